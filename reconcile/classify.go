@@ -1,0 +1,79 @@
+package reconcile
+
+import "time"
+
+// Kind is the way in which a group disagrees. The empty kind is agreement.
+type Kind string
+
+const (
+	InvalidRecord      Kind = "invalid_record"
+	MissingOrder       Kind = "missing_order"
+	CurrencyMismatch   Kind = "currency_mismatch"
+	DisputeKind        Kind = "dispute"
+	DuplicateCharge    Kind = "duplicate_charge"
+	PaidAfterCancel    Kind = "paid_after_cancel"
+	RefundNotSent      Kind = "refund_not_sent"
+	RefundNotRecorded  Kind = "refund_not_recorded"
+	NotCaptured        Kind = "not_captured"
+	StuckPending       Kind = "stuck_pending"
+	PaidWithoutPayment Kind = "paid_without_payment"
+	AmountMismatch     Kind = "amount_mismatch"
+	MissedCompletion   Kind = "missed_completion"
+	ReferenceMismatch  Kind = "reference_mismatch"
+)
+
+// Kinds lists every kind. A group gets the first that applies.
+var Kinds = []Kind{
+	InvalidRecord, MissingOrder, CurrencyMismatch, DisputeKind, DuplicateCharge, PaidAfterCancel, RefundNotSent,
+	RefundNotRecorded, NotCaptured, StuckPending, PaidWithoutPayment, AmountMismatch, MissedCompletion, ReferenceMismatch,
+}
+
+// Fixable reports whether telling the shop again can safely end the mismatch.
+func (k Kind) Fixable() bool { return k == MissedCompletion }
+
+type Action string
+
+const (
+	AutoFix Action = "auto_fix"
+	Review  Action = "review"
+	Ignore  Action = "ignore"
+)
+
+type Severity string
+
+const (
+	Critical Severity = "critical"
+	High     Severity = "high"
+	Medium   Severity = "medium"
+	Low      Severity = "low"
+)
+
+// Severities lists every severity, the worst first.
+var Severities = []Severity{Critical, High, Medium, Low}
+
+// Mismatch is what a rule may ask about a finding.
+type Mismatch struct {
+	Kind          Kind
+	Provider      string
+	Currency      Currency
+	Method        string
+	OrderStatus   Status // Unknown without an order
+	PaymentStatus Status // Unknown without a payment
+	// Difference is the money at stake, never negative. It means nothing unless Measured.
+	Difference Amount
+	Measured   bool
+	Amount     Amount        // the order's, or what the provider holds if that is more
+	Age        time.Duration // since the payment last changed, or since the order was created if there is none
+}
+
+type Decision struct {
+	Rule     string   `json:"rule"`
+	Action   Action   `json:"action"`
+	Severity Severity `json:"severity"`
+	Teams    []string `json:"teams"`
+}
+
+// Classifier is the rule table: a pure function, safe for concurrent use.
+type Classifier interface {
+	Classify(m Mismatch) Decision
+}

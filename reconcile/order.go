@@ -1,0 +1,97 @@
+package reconcile
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// Order is one row of the shop's query. Its JSON form is stored with cases.
+type Order struct {
+	ID         string `json:"id"`
+	Reference  string `json:"reference,omitempty"` // another name under which providers know the order
+	PaymentID  string `json:"payment_id,omitempty"`
+	Provider   string `json:"provider,omitempty"` // a configured account; blank when any may have taken the money
+	CustomerID string `json:"customer_id,omitempty"`
+
+	Status    Status `json:"status,omitzero"`
+	RawStatus string `json:"raw_status,omitempty"` // the shop's own word
+
+	Currency    Currency `json:"currency,omitempty"`
+	Amount      Amount   `json:"amount,omitzero"`
+	Captured    Amount   `json:"captured,omitzero"`
+	Refunded    Amount   `json:"refunded,omitzero"`
+	HasCaptured bool     `json:"has_captured,omitzero"` // the shop records what was captured
+
+	CreatedAt time.Time `json:"created_at,omitzero"`
+	UpdatedAt time.Time `json:"updated_at,omitzero"`
+
+	// Excluded marks an order paid some other way, such as cash on delivery. It counts only if a payment links to it.
+	Excluded bool `json:"excluded,omitzero"`
+	// Invalid names the unreadable field and its value.
+	Invalid string `json:"invalid,omitempty"`
+}
+
+// Collected is what the shop believes it was paid, before refunds.
+func (o *Order) Collected() Amount {
+	switch {
+	case o.Invalid != "" || o.Status == Ignored:
+		return Amount{}
+	case o.HasCaptured:
+		return o.Captured
+	case o.Status.Paid():
+		return o.Amount
+	}
+	return o.Refunded
+}
+
+// PaidBack is what the shop believes was refunded.
+func (o *Order) PaidBack() Amount {
+	switch {
+	case o.Invalid != "" || o.Status == Ignored:
+		return Amount{}
+	case o.Status == Refunded && o.Refunded.IsZero():
+		return o.Collected()
+	}
+	return o.Refunded
+}
+
+// Net is what the shop believes it holds.
+func (o *Order) Net() Amount { return o.Collected().Sub(o.PaidBack()) }
+
+// ChangedAt is the last change that the shop admits to.
+func (o *Order) ChangedAt() time.Time { return later(o.CreatedAt, o.UpdatedAt) }
+
+func (o *Order) outOfScope() bool { return o.Excluded || o.Status == Ignored }
+
+// sameMoney reports whether two rows differ only in their keys and times.
+func (o *Order) sameMoney(p *Order) bool {
+	return o.Status == p.Status && o.Currency == p.Currency && o.Amount == p.Amount &&
+		o.Captured == p.Captured && o.Refunded == p.Refunded
+}
+
+var placeholders = []string{"", "0", "-", "--", "n/a", "na", "nil", "null", "none", "unknown", "undefined"}
+
+// IsKey reports whether text can link records. Blanks and placeholders link nothing.
+func IsKey(text string) bool {
+	if len(text) > 1 && text[0]-'0' <= 9 {
+		return true
+	}
+	text = strings.TrimSpace(text)
+	return !slices.ContainsFunc(placeholders, func(p string) bool { return len(p) == len(text) && strings.EqualFold(p, text) })
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// earlier treats the zero time as unknown.
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}

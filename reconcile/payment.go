@@ -1,0 +1,99 @@
+package reconcile
+
+import "time"
+
+// Payment is one attempt to collect money, with all that happened to it since. Its JSON form is stored with cases.
+type Payment struct {
+	Provider   string   `json:"provider"` // the account's name; sources leave it blank
+	ID         string   `json:"id"`
+	AltIDs     []string `json:"alt_ids,omitempty"` // other ids that a shop may store for it, such as a charge's
+	OrderRef   string   `json:"order_ref,omitempty"`
+	CustomerID string   `json:"customer_id,omitempty"`
+
+	// Status is Pending only while money is processing. A checkout that still waits for the buyer is Created.
+	Status    Status `json:"status,omitzero"`
+	RawStatus string `json:"raw_status,omitempty"` // the provider's own word
+	Method    string `json:"method,omitempty"`     // lower case: card, sepa_debit, blik
+
+	Currency Currency `json:"currency,omitempty"`
+	Amount   Amount   `json:"amount,omitzero"`   // asked for or authorized
+	Captured Amount   `json:"captured,omitzero"` // collected, before refunds
+	Refunded Amount   `json:"refunded,omitzero"` // completed refunds only; the released part of a hold is none
+
+	CreatedAt time.Time `json:"created_at,omitzero"`
+	ChangedAt time.Time `json:"changed_at,omitzero"` // the last known change, refunds and disputes included
+
+	// Unverified marks an Authorized payment that the buyer has paid and the shop's handler has yet to confirm.
+	Unverified bool `json:"unverified,omitzero"`
+	// Unmeasured marks an Underpaid payment that holds money in an amount or unit that the provider does not state.
+	Unmeasured bool `json:"unmeasured,omitzero"`
+	// Fragment marks a payment of which only later movements were read, and not the capture.
+	Fragment bool `json:"fragment,omitzero"`
+	// Excluded marks another shop's payment. It counts only if an order stores its id.
+	Excluded bool `json:"excluded,omitzero"`
+	// Invalid names the unreadable field and its value.
+	Invalid string `json:"invalid,omitempty"`
+
+	Details `json:"details,omitzero"`
+}
+
+// Details are what only some providers tell.
+type Details struct {
+	Refunds   []Refund  `json:"refunds,omitempty"`
+	Disputes  []Dispute `json:"disputes,omitempty"`
+	Attempts  []Attempt `json:"attempts,omitempty"`
+	CaptureBy time.Time `json:"capture_by,omitzero"` // when the authorization lapses
+	Link      string    `json:"link,omitempty"`      // the payment's page at the provider
+}
+
+// IsZero reports whether there is nothing to keep.
+func (d *Details) IsZero() bool {
+	return len(d.Refunds)+len(d.Disputes)+len(d.Attempts)+len(d.Link) == 0 && d.CaptureBy.IsZero()
+}
+
+// Refund is Pending, Succeeded or Failed.
+type Refund struct {
+	ID     string    `json:"id,omitempty"`
+	Status Status    `json:"status,omitzero"`
+	Amount Amount    `json:"amount"`
+	At     time.Time `json:"at,omitzero"`
+}
+
+// Attempt is one try at a payment that allows several.
+type Attempt struct {
+	ID     string    `json:"id,omitempty"`
+	Status Status    `json:"status,omitzero"`
+	Reason string    `json:"reason,omitempty"` // the decline code
+	At     time.Time `json:"at,omitzero"`
+}
+
+type DisputeState string
+
+const (
+	DisputeOpen DisputeState = "open" // inquiries too, and any outcome whose effect on the money is unknown
+	DisputeWon  DisputeState = "won"
+	DisputeLost DisputeState = "lost"
+)
+
+type Dispute struct {
+	ID        string       `json:"id,omitempty"`
+	State     DisputeState `json:"state"`
+	Amount    Amount       `json:"amount"` // in the payment's currency
+	Reason    string       `json:"reason,omitempty"`
+	At        time.Time    `json:"at,omitzero"`
+	RespondBy time.Time    `json:"respond_by,omitzero"`
+}
+
+// Net is what the provider holds for the shop: captured minus refunded minus lost disputes.
+func (p *Payment) Net() Amount { return p.Captured.Sub(p.Refunded).Sub(p.disputed(DisputeLost)) }
+
+func (p *Payment) disputed(state DisputeState) (sum Amount) {
+	for i := range p.Disputes {
+		if p.Disputes[i].State == state {
+			sum = sum.Add(p.Disputes[i].Amount)
+		}
+	}
+	return sum
+}
+
+func (p *Payment) lastChange() time.Time { return later(p.CreatedAt, p.ChangedAt) }

@@ -1,0 +1,206 @@
+package reconcile
+
+import (
+	"slices"
+	"time"
+)
+
+// Report is the result of a run, or of checking one order.
+type Report struct {
+	RunID     string
+	StartedAt time.Time
+	Duration  time.Duration
+	DryRun    bool
+	Window    Window
+	// Problems name each source that was not read completely.
+	Problems []Problem
+	// Notes say what was not checked, and why.
+	Notes []string
+	// Incidents say why fixes were withheld, one for each provider.
+	Incidents []string
+	Counts    Counts
+	Totals    []Total // sorted by currency
+	// Findings are the open cases and those fixed in this run, the worst first. Accepted ones are left out.
+	Findings []*Finding
+	// Cleared are the cases that ended in this run without a fix.
+	Cleared []*Finding
+}
+
+// Complete reports whether every source was read and every cent explained.
+func (r *Report) Complete() bool { return len(r.Problems) == 0 }
+
+// AtRisk sums the money at stake in the open findings, sorted by currency.
+func (r *Report) AtRisk() Sums {
+	var sums Sums
+	for _, f := range r.Findings {
+		if f.Outcome != Fixed && f.AtRisk.Positive() {
+			sums.Add(f.Currency, f.AtRisk)
+		}
+	}
+	slices.SortFunc(sums, func(a, b Money) int { return slices.Compare([]byte(a.Currency), []byte(b.Currency)) })
+	return sums
+}
+
+// Changes counts what happened to the cases since the last report. No case is counted twice.
+type Changes struct {
+	New       int `json:"new"`
+	Fixed     int `json:"fixed"`
+	StillOpen int `json:"still_open"`
+	Cleared   int `json:"cleared"`
+}
+
+func (r *Report) Changes() Changes {
+	changes := Changes{Cleared: len(r.Cleared)}
+	for _, f := range r.Findings {
+		switch {
+		case f.Outcome == Fixed:
+			changes.Fixed++
+		case f.New:
+			changes.New++
+		default:
+			changes.StillOpen++
+		}
+	}
+	return changes
+}
+
+type Problem struct {
+	Source string `json:"source"`
+	Error  string `json:"error"`
+}
+
+// Counts has records in Orders, Payments and Excluded, and groups in the rest.
+type Counts struct {
+	Orders     int `json:"orders"`
+	Payments   int `json:"payments"`
+	Matched    int `json:"matched"`
+	Mismatched int `json:"mismatched"` // Accepted and Ignored among them
+	InFlight   int `json:"in_flight"`
+	Unchecked  int `json:"unchecked"`
+	Excluded   int `json:"excluded"`
+	Accepted   int `json:"accepted"`
+	Ignored    int `json:"ignored"`
+}
+
+// Cause is a line of the bridge between the two nets: a Kind, or one of the constants.
+type Cause string
+
+const (
+	CauseInFlight  Cause = "in_flight"
+	CauseUnchecked Cause = "unchecked"
+	CauseAccepted  Cause = "accepted"
+	CauseIgnored   Cause = "ignored"
+)
+
+// Total bridges one currency: ProviderNet - OrdersNet = the sum of Explained + Unexplained.
+type Total struct {
+	Currency    Currency
+	ProviderNet Amount
+	OrdersNet   Amount
+	Explained   map[Cause]Amount
+	Unexplained Amount
+}
+
+type Outcome string
+
+const (
+	Fixed    Outcome = "fixed"
+	Sent     Outcome = "sent" // not yet seen to work
+	NotSent  Outcome = "failed"
+	Withheld Outcome = "withheld"
+	Planned  Outcome = "planned" // by a dry run
+	Open     Outcome = "open"
+)
+
+// Finding is what is wrong with one group. It holds ids and amounts, never a customer's name or address.
+type Finding struct {
+	Case string // blank for a new finding that is not stored
+	New  bool   // not reported before
+	Kind Kind
+	Decision
+	Outcome    Outcome
+	Provider   string
+	OrderIDs   []string
+	PaymentIDs []string
+	Currency   Currency
+	// Difference is provider minus shop in Currency. It means nothing if Unmeasured.
+	Difference Amount
+	Unmeasured bool
+	// Elsewhere is provider minus shop in the group's other currencies.
+	Elsewhere Sums
+	// AtRisk is the money at stake in Currency: the difference, or a disputed or lapsing amount.
+	AtRisk      Amount
+	Explanation string
+	NextStep    string
+	// Invalid names the unreadable field and value of an invalid record, so that alike ones can be counted.
+	Invalid  string
+	Link     string // the payment's page at the provider
+	OpenedAt time.Time
+}
+
+// OrderID is the group's first order, or blank.
+func (f *Finding) OrderID() string { return first(f.OrderIDs) }
+
+func first(texts []string) string {
+	if len(texts) == 0 {
+		return ""
+	}
+	return texts[0]
+}
+
+// Inquiry answers support's question about one key.
+type Inquiry struct {
+	Report
+	Key   string
+	Found bool
+	// Groups has more than one entry only when the key names an order and, apart from it, a payment.
+	Groups []Dossier
+}
+
+// Checked reports whether the answer can be relied on. If not, Problems and the dossiers' Doubts say why.
+func (q *Inquiry) Checked() bool { return q.Complete() && q.Counts.Unchecked == 0 }
+
+// Standing is where a group ends up. Every group has exactly one.
+type Standing string
+
+const (
+	Matched    Standing = "matched"
+	Mismatched Standing = "mismatched"
+	InFlight   Standing = "in_flight"
+	Unchecked  Standing = "unchecked"
+	Excluded   Standing = "excluded"
+)
+
+// Reply answers a yes-or-no question honestly.
+type Reply string
+
+const (
+	Yes           Reply = "yes"
+	No            Reply = "no"
+	NotYet        Reply = "not_yet"
+	CouldNotCheck Reply = "could_not_check"
+)
+
+// Dossier is both sides of one group, with a verdict in plain words.
+type Dossier struct {
+	Standing Standing
+	Orders   []Order
+	Payments []Payment
+	Held     Sums     // the providers' net
+	Finding  *Finding // nil unless Mismatched; an accepted or ignored one too
+	Doubts   []string // why the group is unchecked or in flight
+	Timeline []Moment // oldest first
+
+	Charged    Reply
+	SafeToShip Reply
+	Summary    string   // one or two sentences
+	NextStep   string   // blank when nobody needs to act
+	Teams      []string // who acts next
+}
+
+// Moment is one line of a timeline.
+type Moment struct {
+	At     time.Time `json:"at"`
+	Source string    `json:"source"` // "shop", a provider's name, "payrecon" or a person
+	What   string    `json:"what"`
+}

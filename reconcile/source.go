@@ -1,0 +1,150 @@
+// Package reconcile matches a shop's orders with its providers' payments, explains every difference,
+// keeps a case for each, and repairs the missed completions. It reaches the world only through the
+// interfaces that it declares.
+package reconcile
+
+import (
+	"context"
+	"time"
+)
+
+// Window is a span of time that includes From and excludes To.
+type Window struct {
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
+}
+
+func (w Window) Contains(t time.Time) bool { return !t.Before(w.From) && t.Before(w.To) }
+func (w Window) Empty() bool               { return !w.From.Before(w.To) }
+
+// Shop reads orders. A read returns everything asked for, or an error.
+type Shop interface {
+	// List returns the orders created or updated in the window.
+	List(ctx context.Context, w Window) (*Orders, error)
+	// Lookup returns the orders of any age that have one of the keys, each row once.
+	Lookup(ctx context.Context, keys Keys) (*Orders, error)
+}
+
+// Keys name orders and payments. The two lists are separate namespaces.
+type Keys struct {
+	OrderRefs  []string `json:"order_refs,omitempty"` // order ids and references
+	PaymentIDs []string `json:"payment_ids,omitempty"`
+}
+
+func (k Keys) Empty() bool { return len(k.OrderRefs)+len(k.PaymentIDs) == 0 }
+
+// Provider reads one account's payments, each with its whole life. A read returns everything asked
+// for, or an error. One engine never calls a provider twice at once, but it does keep it across runs.
+type Provider interface {
+	Abilities() Abilities
+	// List returns the payments created or changed in the window. It is called only if Abilities.Lists.
+	List(ctx context.Context, request ListRequest) (Listing, error)
+	// Lookup returns the current state of every payment, of any age, that has one of the queries' keys.
+	// Keys that cannot be this provider's are skipped, and more payments than were asked for do no harm.
+	Lookup(ctx context.Context, queries []Query) (Answer, error)
+}
+
+// Abilities declare what a provider can see.
+type Abilities struct {
+	// Lists is false for a provider that can only be asked about orders that the shop knows.
+	Lists bool
+	// FromFiles marks a provider that cannot be re-read, so that its fixes wait for a person.
+	FromFiles bool
+	// WatchUnpaid is how long unpaid orders are asked about again, for a provider that would not list a late payment.
+	WatchUnpaid time.Duration
+	// BlindSpots are sentences for the report, such as "cannot list payments: payments without an order are not detected".
+	BlindSpots []string
+}
+
+type ListRequest struct {
+	Window Window
+	// Resume is set when the window continues from the checkpoint. A provider of files then returns
+	// every file that is new since Cursor, whole, and otherwise only the rows of the window.
+	Resume bool
+	// Cursor is what the provider's last complete listing returned, if Resume is set.
+	Cursor []byte
+}
+
+type Listing struct {
+	Payments []*Payments
+	// Covered is the span whose payments are all in this listing. To is the time that the provider's data
+	// reach, and becomes the checkpoint. From may lie before the window when whole files were read.
+	Covered Window
+	Cursor  []byte
+	// Notes are sentences for the report on what this listing could not see.
+	Notes []string
+}
+
+// Query asks for the payments of one group.
+type Query struct {
+	Keys
+	// Created and Changed span the life of the group's orders. They are zero when no order is known.
+	Created, Changed time.Time
+	// Listed is set when this run's listing of the provider already covers the time since Created.
+	Listed bool
+}
+
+type Answer struct {
+	Payments []*Payments
+	Doubts   []Doubt
+}
+
+// Doubt says that a payment of a query may exist although it was not returned.
+type Doubt struct {
+	Query int // an index into the queries
+	// Lagging is set when time alone ends the doubt, because the order is newer than the provider's data.
+	Lagging bool
+	Reason  string
+}
+
+// Fixer makes the shop hear about a completed payment. It never moves money. It is called concurrently.
+type Fixer interface {
+	// Prepare finds or builds what would be sent, and sends nothing.
+	Prepare(ctx context.Context, fix Fix) (Delivery, error)
+}
+
+type Fix struct {
+	Case    string
+	Orders  []Order // the unpaid ones
+	Payment Payment // the one that completed the amount
+}
+
+type Delivery struct {
+	// What is for the case's history: "resent checkout.session.completed evt_1 to we_1".
+	What string
+	// Send makes exactly one try.
+	Send func(ctx context.Context, idempotencyKey string) error
+	// FollowUp, if set, is what a person must still do once the order reads paid. The case stays open for it.
+	FollowUp string
+}
+
+// RefusedError from Prepare or Send means that another try cannot help, so the case goes to review.
+type RefusedError struct{ Reason string }
+
+func (e *RefusedError) Error() string { return e.Reason }
+
+// SetupError is a fault in the configuration that only shows on use, such as a wrong key or a missing column.
+// Its text names the setting and the remedy.
+type SetupError struct{ Reason string }
+
+func (e *SetupError) Error() string { return e.Reason }
+
+// Account is a configured provider.
+type Account struct {
+	Name     string
+	Provider Provider
+	Fixer    Fixer // nil sends missed completions to review
+}
+
+// Memory keeps, for one provider, what it cannot be asked again. It is safe for concurrent use.
+type Memory interface {
+	// Remember adds facts, replacing those with the same key and name.
+	Remember(ctx context.Context, facts []Fact) error
+	// Recall returns all facts that have one of the keys.
+	Recall(ctx context.Context, keys []string) ([]Fact, error)
+}
+
+type Fact struct {
+	Key, Name string
+	Value     []byte
+}

@@ -1,0 +1,73 @@
+// Package sources holds what all providers share: how one is configured and opened, and the HTTP client.
+package sources
+
+import (
+	"log/slog"
+	"time"
+
+	"payrecon/internal/secret"
+	"payrecon/reconcile"
+)
+
+// Settings is one entry under `providers:`. Each provider's package has a struct with yaml tags that
+// embeds Common inline, and a function that returns it filled with the defaults.
+type Settings interface {
+	Shared() *Common
+	// Open checks the settings and builds the provider, without any I/O. A bad setting is a *SettingError.
+	// The provider may be a Resender.
+	Open(env Env) (reconcile.Provider, error)
+}
+
+// Common are the settings that every type of provider has.
+type Common struct {
+	Type    string  `yaml:"type"`
+	Webhook Webhook `yaml:"webhook"`
+	Fix     Fix     `yaml:"fix"`
+}
+
+func (c *Common) Shared() *Common { return c }
+
+// Webhook is the shop's handler for the provider's notifications.
+type Webhook struct {
+	URL    secret.Value `yaml:"url"`
+	Secret secret.Value `yaml:"secret"`
+}
+
+// Route is a way to repair a missed completion.
+type Route string
+
+// Resend has the provider send its own notification again.
+const Resend Route = "resend"
+
+type Fix struct {
+	Via             Route  `yaml:"via"`
+	WebhookEndpoint string `yaml:"webhook_endpoint"`
+	Event           string `yaml:"event"`
+}
+
+// Resender is a provider whose API can send a notification again.
+type Resender interface {
+	// Resender checks the settings under `fix:`, without any I/O.
+	Resender() (reconcile.Fixer, error)
+}
+
+// Env is what a provider is given besides its settings.
+type Env struct {
+	Name     string // the key under `providers:`
+	Dir      string // the configuration's folder, which relative paths start from
+	Location *time.Location
+	Settle   time.Duration
+	Now      func() time.Time
+	Memory   reconcile.Memory
+	Log      *slog.Logger
+	// Progress is told how many more records were read. It is safe for concurrent use.
+	Progress func(records int)
+}
+
+// SettingError names a bad setting by its path below the section that was opened, such as fix.webhook_endpoint.
+type SettingError struct {
+	Setting string
+	Remedy  string
+}
+
+func (e *SettingError) Error() string { return e.Setting + ": " + e.Remedy }
