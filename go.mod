@@ -1,6 +1,6 @@
 module payrecon
 
-go 1.26
+go 1.26.0
 
 require (
 	github.com/bojanz/currency v1.5.1

@@ -1,0 +1,25 @@
+.PHONY: help build install demo test lint bench
+
+PACKAGES ?= ./...
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build bin/payrecon
+	go build -o bin/payrecon ./cmd/payrecon
+
+install: ## Install payrecon into Go's bin folder
+	go install ./cmd/payrecon
+
+demo: ## Run the whole job against a built-in shop, provider and Slack
+	go run ./cmd/payrecon demo
+
+test: ## Run the tests with the race detector and a throwaway PostgreSQL
+	go run ./internal/tools/withpostgres go test -race $(PACKAGES)
+
+lint: ## Run go vet and golangci-lint
+	go vet $(PACKAGES)
+	.ci/lint $(PACKAGES)
+
+bench: ## Measure the speed goals beside their baselines
+	go run ./internal/bench

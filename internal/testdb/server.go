@@ -1,0 +1,132 @@
+package testdb
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"syscall"
+	"time"
+)
+
+// Server is a program on loopback that ends, and whose folder goes, on Stop or when this process ends in any way.
+type Server struct {
+	URL string // a superuser's
+
+	dir      string
+	port     string
+	keeper   *exec.Cmd
+	lifeline io.Closer
+}
+
+// keeperScript runs its arguments until standard input closes, which the kernel sees to even after a SIGKILL.
+const keeperScript = `
+eval "$PREPARE" || touch failed
+("$@" & echo $! >pid; wait $! || touch failed) &
+read -r _
+until [ -s pid ]; do sleep 1; done
+kill -"$SIGNAL" "$(cat pid)"
+wait
+rm -rf "$PWD"`
+
+const startTimeout = 2 * time.Minute
+
+// Start runs a new PostgreSQL. The caller keeps the result until it calls Stop.
+func Start() (*Server, error) {
+	postgres, err := Find("postgres")
+	if err != nil {
+		return nil, err
+	}
+	s, err := newServer()
+	if err != nil {
+		return nil, err
+	}
+	password := rand.Text()
+	s.URL = "postgres://postgres:" + password + "@127.0.0.1:" + s.port + "/postgres?sslmode=disable"
+	// MD5 checks the password without SCRAM's milliseconds on each connection.
+	const initdb = `"${1%/*}/initdb" -D data -U postgres --pwfile=password --auth=md5 -E UTF8 --locale=C --no-sync`
+	return s, s.run(map[string]string{"password": password}, initdb, "QUIT", postgres, "-D", "data", "-p", s.port,
+		"--listen_addresses=127.0.0.1", "--unix_socket_directories=", "--max_connections=300", "--timezone=UTC",
+		"--fsync=off", "--synchronous_commit=off", "--full_page_writes=off")
+}
+
+func newServer() (*Server, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	defer listener.Close()
+	_, port, _ := net.SplitHostPort(listener.Addr().String())
+	dir, err := os.MkdirTemp("", "payrecon-testdb-")
+	return &Server{dir: dir, port: port}, err
+}
+
+// run writes the files, runs the shell line prepare and then the command, and waits until s.URL answers.
+func (s *Server) run(files map[string]string, prepare, stopSignal string, command ...string) (err error) {
+	defer func() {
+		if err != nil {
+			log, _ := os.ReadFile(filepath.Join(s.dir, "log"))
+			err = fmt.Errorf("start %s: %w\n%s", command[0], err, log)
+			s.Stop()
+		}
+	}()
+	for name, text := range files {
+		// The folder is private, and the server may be another user.
+		if err := os.WriteFile(filepath.Join(s.dir, name), []byte(text), 0o644); err != nil {
+			return err
+		}
+	}
+	owner, err := handOver(s.dir)
+	if err != nil {
+		return err
+	}
+	s.keeper = exec.Command("sh", append([]string{"-c", "exec >log 2>&1" + keeperScript, "sh"}, command...)...)
+	s.keeper.Dir = s.dir
+	s.keeper.Env = []string{"PATH=" + os.Getenv("PATH"), "LC_ALL=C", "PREPARE=" + prepare, "SIGNAL=" + stopSignal}
+	// In a session of its own, the keeper outlives a Ctrl-C and cleans up.
+	s.keeper.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Credential: owner}
+	if s.lifeline, err = s.keeper.StdinPipe(); err != nil {
+		return err
+	}
+	if err := s.keeper.Start(); err != nil {
+		return err
+	}
+	for deadline := time.Now().Add(startTimeout); ; time.Sleep(25 * time.Millisecond) {
+		err := execute(s.URL, "SELECT 1")
+		if _, absent := os.Stat(filepath.Join(s.dir, "failed")); err == nil || absent == nil || time.Now().After(deadline) {
+			return err
+		}
+	}
+}
+
+// Stop ends the server and removes its data.
+func (s *Server) Stop() {
+	if s.lifeline != nil {
+		_ = s.lifeline.Close()
+		_ = s.keeper.Wait()
+	}
+	_ = os.RemoveAll(s.dir)
+}
+
+// handOver gives root's folder to an ordinary user, as PostgreSQL will not run as root. It returns nil for anyone else.
+func handOver(dir string) (*syscall.Credential, error) {
+	if os.Geteuid() != 0 {
+		return nil, nil
+	}
+	nobody, err := user.Lookup("nobody")
+	if err != nil {
+		return nil, err
+	}
+	uid, uidErr := strconv.Atoi(nobody.Uid)
+	gid, gidErr := strconv.Atoi(nobody.Gid)
+	if err := errors.Join(uidErr, gidErr); err != nil {
+		return nil, err
+	}
+	return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}, os.Chown(dir, uid, gid)
+}
