@@ -1,0 +1,154 @@
+package fakestripe
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// links lists each kind's expandable fields and what they point to.
+var links = map[kind][]struct {
+	field string
+	to    kind
+}{
+	kindIntent:  {{"latest_charge", kindCharge}},
+	kindCharge:  {{"payment_intent", kindIntent}, {"refunds", kindRefund}},
+	kindRefund:  {{"charge", kindCharge}, {"payment_intent", kindIntent}},
+	kindDispute: {{"charge", kindCharge}, {"payment_intent", kindIntent}},
+	kindSession: {{"payment_intent", kindIntent}},
+}
+
+// expansion is the tree of expand[] paths. A nil branch is not expanded.
+type expansion map[string]expansion
+
+// parseExpansion reads expand[] for a reply that is one object of the kind, or a list of them.
+func parseExpansion(paths []string, of kind, isList bool) (expansion, *apiError) {
+	const maxDepth = 4
+	root := expansion{}
+	for _, path := range paths {
+		fields := strings.Split(path, ".")
+		if len(fields) > maxDepth {
+			return nil, badParam("expand", "You cannot expand more than 4 levels of a property. Property: "+path)
+		}
+		if !root.add(fields, of, isList) {
+			return nil, badParam("expand", "This property cannot be expanded ("+path+").")
+		}
+	}
+	return root, nil
+}
+
+func (e expansion) add(fields []string, of kind, isList bool) bool {
+	if len(fields) == 0 {
+		return true
+	}
+	if isList {
+		return fields[0] == "data" && e.add(fields[1:], of, false)
+	}
+	for _, link := range links[of] {
+		if link.field == fields[0] {
+			if e[link.field] == nil {
+				e[link.field] = expansion{}
+			}
+			return e[link.field].add(fields[1:], link.to, link.to == kindRefund)
+		}
+	}
+	return false
+}
+
+// render appends the object's JSON: its cached plain fields, then its links.
+func (s *Server) render(out []byte, o object, expand expansion) []byte {
+	h := o.head()
+	if h.cached == nil {
+		encoded := marshal(o)
+		h.cached = encoded[:len(encoded)-1]
+	}
+	out = append(out, h.cached...)
+	if s.options.Pad {
+		out = append(out, padding[h.Object]...)
+	}
+	if e, isEvent := o.(*event); isEvent {
+		out = append(s.render(append(out, `,"data":{"object":`...), e.frozen, nil), '}')
+	}
+	for _, link := range links[h.Object] {
+		branch := expand[link.field]
+		if link.to == kindRefund && branch == nil {
+			continue // Stripe leaves a charge's refunds out unless asked.
+		}
+		out = append(append(append(out, `,"`...), link.field...), `":`...)
+		switch target := h.linked(link.to); {
+		case link.to == kindRefund:
+			const embeddedLimit = 10
+			refunds := newestFirst(h.payment.refundsOf(h.ID), embeddedLimit, nil)
+			out = s.renderPage(out, "/v1/charges/"+h.ID+"/refunds", refunds, branch)
+		case target == nil:
+			out = append(out, "null"...)
+		case branch != nil:
+			out = s.render(out, target, branch)
+		default:
+			out = append(append(append(out, '"'), target.head().ID...), '"')
+		}
+	}
+	return append(out, '}')
+}
+
+func (h *header) linked(to kind) object {
+	switch {
+	case to == kindIntent && h.intent != nil:
+		return h.intent
+	case to == kindCharge && h.charge != nil:
+		return h.charge
+	}
+	return nil
+}
+
+type page struct {
+	objects  []object
+	hasMore  bool
+	isSearch bool
+}
+
+// newestFirst takes a page from the end of objects, which are oldest first. A nil keep keeps all.
+func newestFirst(objects []object, limit int, keep func(object) bool) page {
+	var result page
+	for _, o := range slices.Backward(objects) {
+		if keep != nil && !keep(o) {
+			continue
+		}
+		if result.hasMore = len(result.objects) == limit; result.hasMore {
+			break
+		}
+		result.objects = append(result.objects, o)
+	}
+	return result
+}
+
+func (s *Server) renderPage(out []byte, url string, p page, expand expansion) []byte {
+	envelope := `"list"`
+	if p.isSearch {
+		var next nullable
+		if p.hasMore {
+			next = nullable(searchCursorPrefix + p.objects[len(p.objects)-1].head().ID)
+		}
+		envelope = `"search_result","next_page":` + string(marshal(next))
+	}
+	out = fmt.Appendf(out, `{"object":%s,"data":[`, envelope)
+	for i, o := range p.objects {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = s.render(out, o, expand)
+	}
+	return fmt.Appendf(out, `],"has_more":%t,"url":%q}`, p.hasMore, url)
+}
+
+// padding stands for the many small fields of Stripe's objects that reconciliation never reads.
+var padding = map[kind]string{kindIntent: filler(24), kindCharge: filler(92)}
+
+func filler(fields int) string {
+	values := []string{`null`, `"not_applicable"`, `{"enabled":false}`, `null`}
+	var text strings.Builder
+	for i := range fields {
+		fmt.Fprintf(&text, `,"unread_field_%02d":%s`, i, values[i%len(values)])
+	}
+	return text.String()
+}
