@@ -1,0 +1,108 @@
+# The default rule table. The first row whose conditions all hold decides what happens to a finding.
+# The rows of your own file come before these.
+rules:
+  # A status that is not mapped, or an amount or currency that cannot be read.
+  - name: default_invalid_record
+    kind: invalid_record
+    action: review
+    severity: medium
+    teams: engineering
+
+  # Money is held, and no order exists.
+  - name: default_missing_order
+    kind: missing_order
+    action: review
+    severity: high
+    teams: [support, engineering]
+
+  # The order and the payment are in different currencies.
+  - name: default_currency_mismatch
+    kind: currency_mismatch
+    action: review
+    severity: critical
+    teams: finance
+
+  # A dispute is open, or the shop does not show how it ended.
+  - name: default_dispute
+    kind: dispute
+    action: review
+    severity: high
+    teams: finance
+
+  # Several payments hold more than the order is worth.
+  - name: default_duplicate_charge
+    kind: duplicate_charge
+    action: review
+    severity: critical
+    teams: support
+
+  # Money is held for an order that was canceled or has expired.
+  - name: default_paid_after_cancel
+    kind: paid_after_cancel
+    action: review
+    severity: high
+    teams: support
+
+  # The shop shows more refunded than the provider paid back.
+  - name: default_refund_not_sent
+    kind: refund_not_sent
+    action: review
+    severity: high
+    teams: support
+
+  # The provider refunded more than the shop shows.
+  - name: default_refund_not_recorded
+    kind: refund_not_recorded
+    action: review
+    severity: medium
+    teams: finance
+
+  # An authorization is about to lapse uncollected.
+  - name: default_not_captured
+    kind: not_captured
+    action: review
+    severity: high
+    teams: finance
+
+  # Money has been processing for longer than its method takes.
+  - name: default_stuck_pending
+    kind: stuck_pending
+    action: review
+    severity: low
+    teams: support
+
+  # The order is marked paid, and no payment succeeded.
+  - name: default_paid_without_payment
+    kind: paid_without_payment
+    action: review
+    severity: critical
+    teams: finance
+
+  # Too much or too little was collected.
+  - name: default_amount_mismatch
+    kind: amount_mismatch
+    action: review
+    severity: critical
+    teams: finance
+
+  # The exact amount was collected, and the order is still unpaid. For a week, the shop is told again.
+  - name: default_recent_missed_completion
+    kind: missed_completion
+    max_age: 7d
+    action: auto_fix
+    severity: high
+    teams: engineering
+
+  # After a week a person decides: the customer may have been served in another way.
+  - name: default_missed_completion
+    kind: missed_completion
+    action: review
+    severity: high
+    teams: engineering
+
+  # The money agrees, but the payment id, the customer or the times do not.
+  - name: default_reference_mismatch
+    kind: reference_mismatch
+    action: review
+    severity: low
+    teams: engineering
