@@ -26,7 +26,7 @@ func (a *Account) newHeader(of kind, prefix string, at time.Time) header {
 	a.server.serial++
 	serial := a.server.serial
 	// The odd multiplier scrambles without collisions, so that no client can rely on the order of ids.
-	id := fmt.Sprintf("%s_3S%016xSbx%03d", prefix, uint64(serial)*0x9e3779b97f4a7c15, serial%1000) //nolint:gosec // Positive.
+	id := fmt.Sprintf("%s_3S%016xSbx%03d", prefix, uint64(serial)*0x9e3779b97f4a7c15, serial%1000)
 	return header{ID: id, Object: of, Created: at.Unix(), serial: serial}
 }
 

@@ -123,7 +123,8 @@ func (p *Payment) isHeld() bool { return p.intent != nil && p.intent.Status == "
 // release ends a hold, of which the given amount goes back to the buyer.
 func (p *Payment) release(amount int64) {
 	p.intent.AmountCapturable = 0
-	if p.isBeforeBasil && amount > 0 {
+	// A refund is the only way to release a bare charge.
+	if amount > 0 && (p.isBeforeBasil || p.isBare && amount == p.amount) {
 		p.addRefund(amount, "succeeded")
 	}
 }

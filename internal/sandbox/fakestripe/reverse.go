@@ -63,7 +63,7 @@ func (p *Payment) addRefund(amount int64, status string) {
 	p.refunds = append(p.refunds, r)
 	p.account.add(r)
 	p.charge.AmountRefunded += amount
-	p.charge.Refunded = p.refundable() == 0
+	p.charge.Refunded = p.refundable() <= 0
 	changed(r, "refund.created")
 	changed(p.charge, "charge.refunded")
 }

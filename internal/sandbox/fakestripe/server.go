@@ -19,8 +19,8 @@ import (
 
 // The keys that the server accepts. Each mode has its own data.
 const (
-	LiveKey = "rk_live_sandboxOnlyKey4242" //nolint:gosec // Opens only this fake.
-	TestKey = "rk_test_sandboxOnlyKey4242" //nolint:gosec // Opens only this fake.
+	LiveKey = "rk_live_sandboxOnlyKey4242"
+	TestKey = "rk_test_sandboxOnlyKey4242"
 )
 
 const apiVersion = "2026-09-30.endive"

@@ -13,7 +13,7 @@ import (
 )
 
 // WebhookSecret signs the deliveries to every endpoint.
-const WebhookSecret = "whsec_sandboxOnlySecret4242" //nolint:gosec // Signs only this fake's events.
+const WebhookSecret = "whsec_sandboxOnlySecret4242"
 
 const eventRetention = 30 * 24 * time.Hour
 
