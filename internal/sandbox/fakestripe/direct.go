@@ -1,6 +1,7 @@
 package fakestripe
 
 import (
+	"io"
 	"net/http"
 	"net/http/httptest"
 )
@@ -26,5 +27,13 @@ func (t directTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	response := recorder.Result()
 	response.Request = r
+	if response.ContentLength > int64(recorder.Body.Len()) {
+		response.Body = io.NopCloser(io.MultiReader(response.Body, cutLine{}))
+	}
 	return response, nil
 }
+
+// cutLine ends a body that is shorter than its declared length, as a socket would.
+type cutLine struct{}
+
+func (cutLine) Read([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }
