@@ -25,11 +25,12 @@ func (r reply) at(path string) string {
 		var fields map[string]json.RawMessage
 		var items []json.RawMessage
 		var index int
-		if json.Unmarshal(value, &items) == nil && json.Unmarshal([]byte(step), &index) == nil && index < len(items) {
+		switch {
+		case json.Unmarshal(value, &items) == nil && json.Unmarshal([]byte(step), &index) == nil && index < len(items):
 			value = items[index]
-		} else if json.Unmarshal(value, &fields) == nil && fields[step] != nil {
+		case json.Unmarshal(value, &fields) == nil && fields[step] != nil:
 			value = fields[step]
-		} else {
+		default:
 			return "absent"
 		}
 	}
