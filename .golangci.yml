@@ -41,9 +41,9 @@ linters:
         rules:
           files: ["**/rules/**", "!$test"]
           list-mode: lax
-          allow: [payrecon/reconcile]
+          allow: [payrecon/reconcile, payrecon/internal/duration, payrecon/internal/strictyaml]
           deny:
-            - {pkg: payrecon/, desc: rules imports only reconcile}
+            - {pkg: payrecon/, desc: rules imports only reconcile and what reads its file}
         sources:
           files: ["**/sources/**", "!$test"]
           deny:
