@@ -1,0 +1,89 @@
+package report
+
+import (
+	"bufio"
+	"encoding/csv"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"payrecon/reconcile"
+)
+
+var csvHeader = []string{
+	"case", "kind", "severity", "outcome", "new", "provider", "order_id", "payment_ids", "currency", "difference", "at_risk",
+	"explanation", "next_step", "teams", "rule", "action", "other_order_ids", "other_differences", "link", "opened_at", "run",
+}
+
+// CSV writes a row for each finding. Every row says whether the run was complete, and each problem has a row at the top.
+func CSV(w io.Writer, r *reconcile.Report, zone *time.Location) error {
+	run := "complete"
+	if !r.Complete() {
+		run = "incomplete"
+	}
+	if r.DryRun {
+		run += " dry run"
+	}
+	out := csv.NewWriter(bufio.NewWriterSize(w, 1<<16))
+	// A csv.Writer keeps its first error for Error.
+	write := func(row ...string) { _ = out.Write(row) }
+	notice := func(kind, text string) {
+		row := make([]string, len(csvHeader))
+		for column, value := range map[string]string{"kind": kind, "explanation": cell(text), "run": run} {
+			row[slices.Index(csvHeader, column)] = value
+		}
+		write(row...)
+	}
+
+	write(csvHeader...)
+	for _, p := range r.Problems {
+		notice("incomplete_run", "This list may lack mismatches. "+p.Source+": "+p.Error)
+	}
+	if r.DryRun && r.Complete() && len(r.Findings) == 0 {
+		notice("dry_run", Verdict(r))
+	}
+	for _, f := range r.Findings {
+		var difference, openedAt string
+		if !f.Unmeasured {
+			difference = f.Currency.Format(f.Difference)
+		}
+		if !f.OpenedAt.IsZero() {
+			openedAt = f.OpenedAt.In(zone).Format(time.RFC3339)
+		}
+		write(f.Case, string(f.Kind), string(f.Severity), string(f.Outcome), strconv.FormatBool(f.New), cell(f.Provider),
+			cell(f.OrderID()), cell(f.PaymentIDs...), cell(string(f.Currency)), difference, f.Currency.Format(f.AtRisk),
+			cell(f.Explanation), cell(f.NextStep), cell(f.Teams...), cell(f.Rule), string(f.Action),
+			cell(f.OrderIDs[min(1, len(f.OrderIDs)):]...), cell(sumsText(f.Elsewhere)), cell(f.Link), openedAt, run)
+	}
+	out.Flush()
+	return out.Error()
+}
+
+// cell joins users' texts so that a spreadsheet finds no formula in them, even one that splits rows at semicolons.
+func cell(texts ...string) string {
+	text := Plain(strings.Join(texts, ", "))
+	if startsFormula(strings.TrimSpace(text)) {
+		text = "'" + text
+	}
+	if !strings.Contains(text, ";") {
+		return text
+	}
+	parts := strings.Split(text, ";")
+	for i := 1; i < len(parts); i++ {
+		if startsFormula(strings.TrimLeft(parts[i], `"`)) {
+			parts[i] = "'" + parts[i]
+		}
+	}
+	return strings.Join(parts, ";")
+}
+
+func startsFormula(text string) bool {
+	switch first, _ := utf8.DecodeRuneInString(text); first {
+	case '=', '+', '-', '@', '＝', '＋', '－', '＠':
+		return true
+	}
+	return false
+}

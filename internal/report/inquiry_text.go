@@ -1,0 +1,166 @@
+package report
+
+import (
+	"cmp"
+	"io"
+	"strings"
+	"time"
+
+	"payrecon/reconcile"
+)
+
+const secondLayout = "2006-01-02 15:04:05 MST"
+
+// InquiryText answers support's question about one key: the verdict, both sides and a timeline.
+func InquiryText(w io.Writer, q *reconcile.Inquiry, zone *time.Location) error {
+	var p page
+	key := clipID(q.Key)
+	switch {
+	case !q.Complete():
+		p.line("INCOMPLETE: could not check " + key + ". This does not mean that there is no payment.")
+	case !q.Checked():
+		p.line("Could not check " + key + " fully. This does not mean that there is no payment.")
+	case !q.Found:
+		p.line("Not found: no order and no payment has the id " + key)
+	case len(q.Groups) > 1:
+		p.line(key + " names " + Number(len(q.Groups)) + " unrelated records")
+	}
+	p.problems(q.Problems)
+	for i := range q.Groups {
+		if p.Len() > 0 {
+			p.line("")
+		}
+		p.dossier(q, &q.Groups[i], zone)
+	}
+	p.list("Incidents", sentences(q.Incidents))
+	p.list("Notes", sentences(q.Notes))
+	if q.DryRun {
+		p.heading("Dry run: nothing was sent or changed.")
+	}
+	_, err := p.WriteTo(w)
+	return err
+}
+
+func (p *page) dossier(q *reconcile.Inquiry, d *reconcile.Dossier, zone *time.Location) {
+	name := "Key " + clipID(q.Key)
+	switch {
+	case len(d.Orders) > 0:
+		name = "Order " + clipID(d.Orders[0].ID)
+	case len(d.Payments) > 0:
+		name = "Payment " + clipID(d.Payments[0].ID)
+	}
+	p.line(name + ": " + Label(d.Standing))
+	p.field("", d.Summary)
+	p.line("")
+	p.line("  Customer charged  " + Label(d.Charged))
+	p.line("  Safe to ship      " + Label(d.SafeToShip))
+	p.field("  Providers hold    ", sumsText(d.Held))
+	p.field("  Who acts next     ", cmp.Or(Join(": ", strings.Join(d.Teams, ", "), d.NextStep), "nobody"))
+	p.list("Not settled because", sentences(d.Doubts))
+
+	p.line("")
+	for _, line := range columns(sides(d, q.Complete() && d.Standing != reconcile.Unchecked, zone)) {
+		p.line("  " + line)
+	}
+	var timeline [][]string
+	for _, m := range d.Timeline {
+		timeline = append(timeline, []string{timeText(m.At, zone), clipID(m.Source), sentence(m.What)})
+	}
+	p.list("Timeline", columns(timeline))
+
+	if f := d.Finding; f != nil {
+		p.heading("Finding")
+		p.line("  " + Join(" · ", Brief(f), cmp.Or(Progress(f), string(f.Outcome))))
+		if f.Explanation != d.Summary {
+			p.field("  ", f.Explanation)
+		}
+		p.field("  Rule: ", f.Rule+" ("+Join(", ", Label(f.Action), string(f.Severity))+")")
+		p.field("  ", f.Link)
+	}
+}
+
+// side is an order or a payment, as a column of the comparison.
+type side [len(sideLabels)]string
+
+var sideLabels = [...]string{"Order", "Payment", "Provider", "Status", "Amount", "Collected", "Refunded", "Disputes", "Customer", "Created", "Changed", "Unreadable"}
+
+// sides sets each order beside a payment. A side without records says whether that is known for sure.
+func sides(d *reconcile.Dossier, checked bool, zone *time.Location) [][]string {
+	rows := [][]string{{"", "Shop", "Provider"}}
+	noOrder, noPayment := "no order", "no payment"
+	if !checked {
+		noOrder, noPayment = "could not check", "could not check"
+	}
+	pairs := max(len(d.Orders), len(d.Payments), 1)
+	for i := range min(pairs, maxListed) {
+		var shop, provider side
+		if i < len(d.Orders) {
+			shop = orderSide(&d.Orders[i], zone)
+		} else if i == 0 {
+			shop[0] = noOrder
+		}
+		if i < len(d.Payments) {
+			provider = paymentSide(&d.Payments[i], zone)
+		} else if i == 0 {
+			provider[0] = noPayment
+		}
+		if i > 0 {
+			rows = append(rows, nil)
+		}
+		for n, label := range sideLabels {
+			if shop[n] != "" || provider[n] != "" {
+				rows = append(rows, []string{label, clipID(shop[n]), clipID(provider[n])})
+			}
+		}
+	}
+	if pairs > maxListed {
+		left := func(n int, noun string) string { return Count(max(n-maxListed, 0), "more "+noun) }
+		rows = append(rows, nil, []string{"Not shown", left(len(d.Orders), "order"), left(len(d.Payments), "payment")})
+	}
+	return rows
+}
+
+func orderSide(o *reconcile.Order, zone *time.Location) side {
+	return side{
+		o.ID, o.PaymentID, o.Provider, statusText(o.Status, o.RawStatus),
+		moneyText(o.Currency, o.Amount, o.Invalid), moneyText(o.Currency, o.Collected(), o.Invalid), moneyText(o.Currency, o.PaidBack(), o.Invalid),
+		"", o.CustomerID, timeText(o.CreatedAt, zone), timeText(o.UpdatedAt, zone), o.Invalid,
+	}
+}
+
+func paymentSide(p *reconcile.Payment, zone *time.Location) side {
+	collected := moneyText(p.Currency, p.Captured, p.Invalid)
+	if p.Unmeasured {
+		collected = "amount unknown"
+	}
+	disputes := Cut(p.Disputes, len(p.Disputes), func(d reconcile.Dispute) string {
+		return moneyText(p.Currency, d.Amount, "") + " " + string(d.State)
+	})
+	return side{
+		p.OrderRef, p.ID, Join(", ", p.Provider, p.Method), statusText(p.Status, p.RawStatus),
+		moneyText(p.Currency, p.Amount, p.Invalid), collected, moneyText(p.Currency, p.Refunded, p.Invalid),
+		strings.Join(disputes, ", "), p.CustomerID, timeText(p.CreatedAt, zone), timeText(p.ChangedAt, zone), p.Invalid,
+	}
+}
+
+func statusText(status reconcile.Status, raw string) string {
+	if raw == "" || raw == status.String() {
+		return status.String()
+	}
+	return raw + " (" + status.String() + ")"
+}
+
+// moneyText leaves out the zeros of an invalid record, which mean "not known".
+func moneyText(c reconcile.Currency, a reconcile.Amount, invalid string) string {
+	if invalid != "" && a.IsZero() {
+		return ""
+	}
+	return reconcile.Money{Currency: c, Amount: a}.String()
+}
+
+func timeText(t time.Time, zone *time.Location) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.In(zone).Format(secondLayout)
+}

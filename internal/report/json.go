@@ -1,0 +1,190 @@
+package report
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"io"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"payrecon/reconcile"
+)
+
+// runJSON is a report without its lists of findings, which are streamed.
+type runJSON struct {
+	RunID      string              `json:"run_id"`
+	Complete   bool                `json:"complete"`
+	DryRun     bool                `json:"dry_run"`
+	Window     reconcile.Window    `json:"window"`
+	StartedAt  *string             `json:"started_at"`
+	DurationMS int64               `json:"duration_ms"`
+	Problems   []reconcile.Problem `json:"problems"`
+	Incidents  []string            `json:"incidents"`
+	Notes      []string            `json:"notes"`
+	Counts     reconcile.Counts    `json:"counts"`
+	Changes    reconcile.Changes   `json:"changes"`
+	AtRisk     []moneyJSON         `json:"at_risk"`
+	Totals     []totalJSON         `json:"totals"`
+}
+
+type moneyJSON struct {
+	Currency reconcile.Currency `json:"currency"`
+	Amount   string             `json:"amount"`
+}
+
+type totalJSON struct {
+	Currency    reconcile.Currency         `json:"currency"`
+	ProviderNet string                     `json:"provider_net"`
+	OrdersNet   string                     `json:"orders_net"`
+	Explained   map[reconcile.Cause]string `json:"explained"`
+	Unexplained string                     `json:"unexplained"`
+}
+
+type findingJSON struct {
+	Case             string             `json:"case"`
+	Kind             reconcile.Kind     `json:"kind"`
+	Rule             string             `json:"rule"`
+	Action           reconcile.Action   `json:"action"`
+	Severity         reconcile.Severity `json:"severity"`
+	Teams            []string           `json:"teams"`
+	Outcome          reconcile.Outcome  `json:"outcome"`
+	New              bool               `json:"new"`
+	Provider         string             `json:"provider"`
+	OrderID          string             `json:"order_id"`
+	OrderIDs         []string           `json:"order_ids"`
+	PaymentIDs       []string           `json:"payment_ids"`
+	Currency         reconcile.Currency `json:"currency"`
+	Difference       *string            `json:"difference"`
+	OtherDifferences []moneyJSON        `json:"other_differences"`
+	AtRisk           string             `json:"at_risk"`
+	Explanation      string             `json:"explanation"`
+	NextStep         string             `json:"next_step"`
+	Link             string             `json:"link"`
+	OpenedAt         *string            `json:"opened_at"`
+}
+
+// JSON writes the report as one document, with a line for each finding.
+func JSON(w io.Writer, r *reconcile.Report, zone *time.Location) error {
+	return writeDocument(w, newRunJSON(r, zone), r, zone)
+}
+
+func writeDocument[Head runJSON | inquiryJSON](w io.Writer, head Head, r *reconcile.Report, zone *time.Location) error {
+	var piece bytes.Buffer
+	encoder := json.NewEncoder(&piece)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(head); err != nil {
+		return err
+	}
+	encoder.SetIndent("", "")
+
+	// A bufio.Writer keeps its first error for Flush.
+	out := bufio.NewWriterSize(w, 1<<16)
+	write := func(text string) { _, _ = out.WriteString(text) }
+	writePiece := func(cutSuffix string) {
+		_, _ = out.Write(escapeInvisible(piece.Bytes()[:piece.Len()-len(cutSuffix)]))
+		piece.Reset()
+	}
+	writePiece("\n}\n")
+	for _, list := range []struct {
+		name     string
+		findings []*reconcile.Finding
+	}{{"findings", r.Findings}, {"cleared", r.Cleared}} {
+		write(",\n  \"" + list.name + "\": [")
+		before, after := "\n    ", "]"
+		var finding findingJSON
+		for _, f := range list.findings {
+			finding = newFindingJSON(f, zone)
+			if err := encoder.Encode(&finding); err != nil {
+				return err
+			}
+			write(before)
+			writePiece("\n")
+			before, after = ",\n    ", "\n  ]"
+		}
+		write(after)
+	}
+	write("\n}\n")
+	return out.Flush()
+}
+
+// escapeInvisible escapes the control and bidi characters that encoding/json lets through. The values stay the same.
+func escapeInvisible(encoded []byte) []byte {
+	if printableASCII(encoded) {
+		return encoded
+	}
+	escaped := make([]byte, 0, len(encoded))
+	for _, r := range string(encoded) {
+		if r == '\n' || unicode.IsGraphic(r) {
+			escaped = utf8.AppendRune(escaped, r)
+		} else {
+			escaped = appendEscape(escaped, r)
+		}
+	}
+	return escaped
+}
+
+func newRunJSON(r *reconcile.Report, zone *time.Location) runJSON {
+	return runJSON{
+		RunID: r.RunID, Complete: r.Complete(), DryRun: r.DryRun,
+		Window:    reconcile.Window{From: r.Window.From.In(zone), To: r.Window.To.In(zone)},
+		StartedAt: timeJSON(r.StartedAt, zone), DurationMS: r.Duration.Milliseconds(),
+		Problems: orEmpty(r.Problems), Incidents: orEmpty(r.Incidents), Notes: orEmpty(r.Notes),
+		Counts: r.Counts, Changes: r.Changes(), AtRisk: each(r.AtRisk(), newMoneyJSON), Totals: each(r.Totals, newTotalJSON),
+	}
+}
+
+func newMoneyJSON(m reconcile.Money) moneyJSON {
+	return moneyJSON{m.Currency, m.Currency.Format(m.Amount)}
+}
+
+func newTotalJSON(t reconcile.Total) totalJSON {
+	money := t.Currency.Format
+	explained := make(map[reconcile.Cause]string, len(t.Explained))
+	for cause, amount := range t.Explained {
+		explained[cause] = money(amount)
+	}
+	return totalJSON{t.Currency, money(t.ProviderNet), money(t.OrdersNet), explained, money(t.Unexplained)}
+}
+
+func newFindingJSON(f *reconcile.Finding, zone *time.Location) findingJSON {
+	return findingJSON{
+		Case: f.Case, Kind: f.Kind, Rule: f.Rule, Action: f.Action, Severity: f.Severity, Teams: orEmpty(f.Teams),
+		Outcome: f.Outcome, New: f.New, Provider: f.Provider,
+		OrderID: f.OrderID(), OrderIDs: orEmpty(f.OrderIDs), PaymentIDs: orEmpty(f.PaymentIDs),
+		Currency: f.Currency, Difference: measured(f.Currency, f.Difference, f.Unmeasured),
+		OtherDifferences: each(f.Elsewhere, newMoneyJSON), AtRisk: f.Currency.Format(f.AtRisk),
+		Explanation: f.Explanation, NextStep: f.NextStep, Link: f.Link, OpenedAt: timeJSON(f.OpenedAt, zone),
+	}
+}
+
+func measured(c reconcile.Currency, a reconcile.Amount, unmeasured bool) *string {
+	if unmeasured {
+		return nil
+	}
+	return new(c.Format(a))
+}
+
+func timeJSON(t time.Time, zone *time.Location) *string {
+	if t.IsZero() {
+		return nil
+	}
+	return new(t.In(zone).Format(time.RFC3339))
+}
+
+// each converts a list. Like orEmpty it never returns nil, which JSON would write as null.
+func each[T, U any](items []T, convert func(T) U) []U {
+	converted := make([]U, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+func orEmpty[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}
