@@ -114,8 +114,7 @@ func readSpec(item strictyaml.Node, providers []string) (spec, error) {
 
 // checkWords checks the free text, and brings it to the letter case that findings have.
 func (s *spec) checkWords(item strictyaml.Node) error {
-	unprintable := func(r rune) bool { return !unicode.IsPrint(r) }
-	if strings.TrimSpace(s.Name) == "" || strings.ContainsFunc(s.Name, unprintable) {
+	if strings.TrimSpace(s.Name) == "" || strings.ContainsFunc(s.Name, unicode.IsControl) {
 		return item.At("name").Errorf("give the rule a name, on one line; reports show it")
 	}
 	for _, list := range []struct {
@@ -124,7 +123,7 @@ func (s *spec) checkWords(item strictyaml.Node) error {
 	}{{"method", s.Method}, {"teams", s.Teams}} {
 		for i, word := range list.words {
 			if list.words[i] = strings.ToLower(strings.TrimSpace(word)); list.words[i] == "" ||
-				strings.Contains(word, ",") || strings.ContainsFunc(word, unprintable) {
+				strings.Contains(word, ",") || strings.ContainsFunc(word, unicode.IsControl) {
 				return item.At(list.key).Errorf("%q is not one name; write several as a list: [first, second]", word)
 			}
 		}

@@ -81,3 +81,13 @@ func TestFileWithoutRowsIsTheDefaultTable(t *testing.T) {
 		}
 	}
 }
+
+func TestNameMayBeAnyLineOfText(t *testing.T) {
+	const name = "Zażółć 👨\u200d💻"
+	if got := mustLoad(t, "- {action: review, name: "+name+"}").Rows()[0].Name; got != name {
+		t.Errorf("got %q", got)
+	}
+	if _, err := load(t, `- {action: review, name: "a\e[2J"}`); err == nil {
+		t.Error("a control character was accepted")
+	}
+}

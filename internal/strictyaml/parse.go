@@ -76,7 +76,7 @@ func Parse(file string, data []byte, lookupEnv func(string) (string, bool)) (Nod
 
 var parserMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
-// The parser tends to name the line where the enclosing block began, so the usual slips are looked for from there on.
+// The parser names the line where the enclosing block began, or the one after the fault, so the usual slips are looked for from there on.
 var slips = []struct {
 	symptom, line *regexp.Regexp
 	remedy        string
@@ -85,6 +85,9 @@ var slips = []struct {
 		"a tab indents this line; YAML allows only spaces"},
 	{regexp.MustCompile(`expected ',' or`), regexp.MustCompile(`^[^#]*[:,\[]\s*\$\{`),
 		`inside { } or [ ], put a variable in quotes: "${NAME}"`},
+	{regexp.MustCompile(`mapping values|expected ':'`), regexp.MustCompile(`^[\s\w-]*:?\x{a0}`),
+		"this line has a no-break space; retype it with ordinary spaces"},
+	{regexp.MustCompile(`cannot start any token`), regexp.MustCompile("^```"), "remove the ``` lines around the text"},
 	{regexp.MustCompile(`anchor`), regexp.MustCompile(`[:-]\s+\*`),
 		"a value that starts with * refers to an anchor that does not exist; put the value in quotes"},
 }
@@ -98,7 +101,7 @@ func syntaxError(file string, data []byte, err error) error {
 			continue
 		}
 		for i, text := range bytes.Split(data, []byte("\n")) {
-			if i+1 >= line && slip.line.Match(text) {
+			if i+2 >= line && slip.line.Match(text) {
 				return &Error{File: file, Line: i + 1, Err: errors.New(slip.remedy)}
 			}
 		}
