@@ -3,6 +3,7 @@ package database
 import (
 	"bufio"
 	"context"
+	"io"
 	"net"
 	"sync/atomic"
 	"time"
@@ -12,7 +13,9 @@ const (
 	// cancelGrace is how long the server is given to take a cancel request.
 	cancelGrace = time.Second
 	// lib/pq reads 4 KiB at a time, which makes a large result cost many system calls.
-	readBufferSize = 128 << 10
+	readBufferSize = 512 << 10
+	// serverBlockSize is how much of a long result PostgreSQL sends at a time.
+	serverBlockSize = 8 << 10
 )
 
 // A peer that has gone is noticed within a minute.
@@ -35,7 +38,7 @@ func (l *line) DialContext(ctx context.Context, network, address string) (net.Co
 	if err != nil {
 		return nil, err
 	}
-	s := &socket{conn, bufio.NewReaderSize(conn, readBufferSize)}
+	s := &socket{conn, bufio.NewReaderSize(&gatherer{source: conn}, readBufferSize)}
 	l.socket.Store(s)
 	if ctx.Err() != nil {
 		l.cut()
@@ -79,6 +82,22 @@ type socket struct {
 }
 
 func (s *socket) Read(p []byte) (int, error) { return s.reader.Read(p) }
+
+// gatherer lets a long result pile up for a moment whenever it has caught up with the server.
+// Waking for every block costs a fifth of the reader's CPU time.
+type gatherer struct {
+	source   io.Reader
+	caughtUp bool
+}
+
+func (g *gatherer) Read(p []byte) (int, error) {
+	if g.caughtUp {
+		time.Sleep(time.Millisecond)
+	}
+	n, err := g.source.Read(p)
+	g.caughtUp = n >= serverBlockSize && n < readBufferSize/4
+	return n, err
+}
 
 type cancelRequest struct {
 	net.Conn

@@ -1,7 +1,17 @@
 // Package orders reads a shop's orders through the one SELECT that its owner wrote.
 package orders
 
-import "payrecon/internal/secret"
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"payrecon/internal/secret"
+	"payrecon/reconcile"
+	"payrecon/sources"
+)
 
 // Settings is the `orders:` section.
 type Settings struct {
@@ -21,7 +31,74 @@ type Settings struct {
 type Env struct {
 	Dir string // the configuration's folder, which a relative SQLite path starts from
 	// Providers maps the lower-case name or type of each configured account to its name.
+	// A type that several accounts share maps to "", which stands for any of them.
 	Providers map[string]string
 	// Progress, if set, is told how many more rows were read.
 	Progress func(rows int)
+}
+
+// conventions say what the values of the shop's rows mean.
+type conventions struct {
+	statuses map[string]reconcile.Status // by folded word
+	accounts map[string]string           // by folded word
+	zone     *time.Location
+	unit     unit
+}
+
+func fold(word string) string { return strings.ToLower(strings.TrimSpace(word)) }
+
+func badSetting(setting, format string, args ...any) error {
+	return &sources.SettingError{Setting: setting, Remedy: fmt.Sprintf(format, args...)}
+}
+
+func (s Settings) conventions(env Env) (c conventions, err error) {
+	var known bool
+	if c.unit, known = units[fold(s.AmountUnit)]; !known {
+		return c, badSetting("amount_unit", "%q is not a unit; use major, minor or hundredths", s.AmountUnit)
+	}
+	// Local would make the result depend on the machine.
+	if c.zone, err = time.LoadLocation(s.Timezone); err != nil || c.zone == time.Local {
+		return c, badSetting("timezone", "%q is not a time zone; use a name such as Europe/Warsaw or UTC", s.Timezone)
+	}
+	c.statuses, err = foldWords("statuses", s.Statuses, func(name string) (status reconcile.Status, err error) {
+		err = status.UnmarshalText([]byte(name))
+		return status, err
+	})
+	if err != nil {
+		return c, err
+	}
+	// Only PostgreSQL has booleans; elsewhere they are these numbers.
+	for word, number := range map[string]string{"true": "1", "false": "0"} {
+		if _, taken := c.statuses[number]; !taken && c.statuses[word] != reconcile.Unknown {
+			c.statuses[number] = c.statuses[word]
+		}
+	}
+	mapped, err := foldWords("providers", s.Providers, func(name string) (string, error) {
+		account, ok := env.Providers[fold(name)]
+		if !ok {
+			return "", fmt.Errorf("%q is not a configured provider; use one of %s",
+				name, strings.Join(slices.Sorted(maps.Keys(env.Providers)), ", "))
+		}
+		return account, nil
+	})
+	c.accounts = map[string]string{}
+	maps.Copy(c.accounts, env.Providers)
+	maps.Copy(c.accounts, mapped)
+	return c, err
+}
+
+// foldWords parses a setting that maps the shop's words, whose letter case does not count.
+func foldWords[T comparable](setting string, words map[string]string, parse func(string) (T, error)) (map[string]T, error) {
+	folded := map[string]T{}
+	for _, word := range slices.Sorted(maps.Keys(words)) {
+		meaning, err := parse(words[word])
+		if err != nil {
+			return nil, badSetting(setting+"."+word, "%v", err)
+		}
+		if other, seen := folded[fold(word)]; seen && other != meaning {
+			return nil, badSetting(setting+"."+word, "also mapped to %v in another letter case; keep one of the two", other)
+		}
+		folded[fold(word)] = meaning
+	}
+	return folded, nil
 }

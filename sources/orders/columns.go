@@ -1,0 +1,120 @@
+package orders
+
+import (
+	"database/sql"
+	"slices"
+	"strings"
+)
+
+// field is a column that the query may return.
+type field int
+
+const (
+	orderID field = iota
+	status
+	amount
+	currency
+	createdAt
+	updatedAt
+	paymentID
+	reference
+	provider
+	captured
+	refunded
+	customerID
+	fieldCount
+)
+
+var fieldNames = [fieldCount]string{
+	"order_id", "status", "amount", "currency", "created_at",
+	"updated_at", "payment_id", "reference", "provider", "captured", "refunded", "customer_id",
+}
+
+var requiredFields = []field{orderID, status, amount, currency, createdAt}
+
+func (f field) String() string { return fieldNames[f] }
+func (f field) isTime() bool   { return f == createdAt || f == updatedAt }
+
+func list(fields []field) string {
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.String()
+	}
+	return strings.Join(names, ", ")
+}
+
+// column is a field as this query returns it. The zero value is an absent one.
+type column struct {
+	name     string // quoted for SQL
+	typeName string // the driver's, such as INT8
+}
+
+func (c column) present() bool { return c.name != "" }
+
+type columns [fieldCount]column
+
+// findColumns ignores other columns, unless one seems meant as a field: without it the results would be silently wrong.
+func findColumns(types []*sql.ColumnType, d *dialect) (*columns, error) {
+	var found columns
+	var others []string
+	for _, t := range types {
+		f := field(slices.Index(fieldNames[:], fold(t.Name())))
+		switch {
+		case f < 0:
+			others = append(others, t.Name())
+		case found[f].present():
+			return nil, setupError("query", "returns two columns named %s; keep one", f)
+		case f.isTime() && !d.holdsTime(t.DatabaseTypeName()):
+			return nil, setupError("query", "%s is not a timestamp or a date; convert it, with ::timestamptz for text or to_timestamp() for Unix time", f)
+		default:
+			found[f] = column{d.quote + t.Name() + d.quote, t.DatabaseTypeName()}
+		}
+	}
+	for f := range fieldCount {
+		if i := slices.IndexFunc(others, f.resembles); i >= 0 && !found[f].present() {
+			return nil, setupError("query", "returns %q but no %s; write AS %[2]s after it, or leave it out if it is something else", others[i], f)
+		}
+	}
+	if missing := slices.DeleteFunc(slices.Clone(requiredFields), func(f field) bool { return found[f].present() }); len(missing) > 0 {
+		return nil, setupError("query", "does not return %s; name the columns with AS, as in: SELECT ... AS %s", list(missing), missing[0])
+	}
+	return &found, nil
+}
+
+// resembles reports whether name is the field's misspelt (refnded), cut short (updated) or spelt out (refunded_amount).
+func (f field) resembles(name string) bool {
+	name = fold(name)
+	if f == captured || f == refunded {
+		name = strings.TrimPrefix(strings.TrimSuffix(name, "_amount"), "amount_")
+	}
+	return editDistance(name, f.String()) <= 2 || len(name) >= 6 && strings.HasPrefix(f.String(), name)
+}
+
+func editDistance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
+
+// selected lists the present columns in the order of the fields.
+func (cs *columns) selected(d *dialect) string {
+	var expressions []string
+	for f, c := range cs {
+		if c.present() {
+			expressions = append(expressions, d.selected(c, field(f)))
+		}
+	}
+	return strings.Join(expressions, ", ")
+}

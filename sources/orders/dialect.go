@@ -1,0 +1,36 @@
+package orders
+
+import (
+	"database/sql/driver"
+
+	"payrecon/internal/database"
+)
+
+// dialect is all that differs between databases.
+type dialect struct {
+	quote       string // around a column's name
+	placeholder string // before a parameter's number
+	urlParts    string // what to check when the database refuses the URL
+	// prelude runs first in each transaction.
+	prelude   string
+	holdsTime func(typeName string) bool
+	// selected is the expression that reads a column most cheaply.
+	selected func(c column, f field) string
+	// readTime decodes a selected time that is not NULL.
+	readTime func(c *column, value driver.Value) (stamp, bool)
+	// within is the condition that a time is in the window.
+	within func(c column, w *window, bind binder) string
+	// rough is set if within lets other rows through too.
+	rough bool
+	// among is the condition that a column holds one of the keys, or "" if it can hold none.
+	among func(c column, keys []string, bind binder) string
+	// complaint explains an error that is the query's fault, and is "" for any other.
+	complaint func(err error, sql string) string
+	// transient reports whether a read that failed with err may succeed from the start.
+	transient func(err error) bool
+}
+
+// binder adds a parameter and returns its placeholder.
+type binder func(driver.Value) string
+
+var dialects = map[database.Dialect]*dialect{database.Postgres: &postgresDialect, database.SQLite: &sqliteDialect}

@@ -1,0 +1,241 @@
+package orders
+
+import (
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unsafe"
+
+	"payrecon/reconcile"
+)
+
+var (
+	errRequired   = errors.New("a value is required")
+	errUnmapped   = errors.New("not mapped in orders.statuses")
+	errNegative   = errors.New("negative")
+	errNotATime   = errors.New("not a time such as 2026-01-31 14:05:00")
+	errOutOfRange = errors.New("not between the years 1 and 9999")
+)
+
+// The range of times that a case can be stored with.
+var firstSecond, lastSecond = time.Time{}.Unix(), time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC).Unix()
+
+// decoder turns rows into orders, for any dialect, and allocates nothing for an everyday row.
+type decoder struct {
+	conventions
+	dialect *dialect
+	columns *columns
+
+	// row is what the driver fills. It is the start of values, whose last element stays NULL for absent fields.
+	row      []driver.Value
+	values   [fieldCount + 1]driver.Value
+	position [fieldCount]int
+	digits   [fieldCount][]byte
+
+	statusOf   memo[reconcile.Status]
+	currencyOf memo[knownCurrency]
+	accountOf  memo[account]
+
+	order reconcile.Order
+}
+
+type knownCurrency struct {
+	code  reconcile.Currency
+	scale scale
+	err   error
+}
+
+type account struct {
+	name     string
+	excluded bool
+}
+
+// memo remembers the meaning of each word met.
+type memo[T any] map[string]T
+
+func (m memo[T]) get(word string, meaning func(string) T) T {
+	known, ok := m[word]
+	if !ok {
+		word = strings.Clone(word)
+		known = meaning(word)
+		m[word] = known
+	}
+	return known
+}
+
+func newDecoder(c conventions, d *dialect, cs *columns) *decoder {
+	dec := &decoder{
+		conventions: c, dialect: d, columns: cs,
+		statusOf: memo[reconcile.Status]{}, currencyOf: memo[knownCurrency]{}, accountOf: memo[account]{},
+	}
+	for f, c := range cs {
+		dec.position[f] = int(fieldCount)
+		if c.present() {
+			dec.position[f] = len(dec.row)
+			dec.row = dec.values[:len(dec.row)+1]
+		}
+	}
+	return dec
+}
+
+// decode reads d.row. The order and its text last until the next row is fetched.
+func (d *decoder) decode() *reconcile.Order {
+	o := &d.order
+	o.Invalid = ""
+	o.ID, o.Reference, o.PaymentID, o.CustomerID = d.text(orderID), d.text(reference), d.text(paymentID), d.text(customerID)
+	o.RawStatus = d.text(status)
+	o.Status = d.statusOf.get(o.RawStatus, d.findStatus)
+	if d.blank(orderID) {
+		d.reject(orderID, errRequired)
+	}
+	if o.Status == reconcile.Unknown {
+		d.reject(status, errUnmapped)
+	}
+
+	var paidThrough account
+	if word := d.text(provider); word != "" {
+		paidThrough = d.accountOf.get(word, d.findAccount)
+	}
+	o.Provider, o.Excluded = paidThrough.name, paidThrough.excluded
+
+	c := d.currencyOf.get(d.text(currency), d.findCurrency)
+	if o.Currency = c.code; c.err != nil {
+		d.reject(currency, c.err)
+	}
+	var hasAmount bool
+	if o.Amount, hasAmount = d.amount(amount, c.scale); !hasAmount {
+		d.reject(amount, errRequired)
+	}
+	o.Captured, o.HasCaptured = d.amount(captured, c.scale)
+	o.Refunded, _ = d.amount(refunded, c.scale)
+
+	if d.value(createdAt) == nil {
+		d.reject(createdAt, errRequired)
+	}
+	o.CreatedAt, o.UpdatedAt = d.time(createdAt), d.time(updatedAt)
+	return o
+}
+
+// reject keeps the first fault of a row that matters.
+func (d *decoder) reject(f field, cause error) {
+	if d.order.Invalid != "" || d.order.Status == reconcile.Ignored {
+		return
+	}
+	switch {
+	case d.value(f) == nil:
+		d.order.Invalid = fmt.Sprintf("%s NULL: %v", f, errRequired)
+	case errors.Is(cause, errOutOfRange): // the value may be binary
+		d.order.Invalid = fmt.Sprintf("%s: %v", f, cause)
+	default:
+		d.order.Invalid = fmt.Sprintf("%s %.64q: %v", f, d.text(f), cause)
+	}
+}
+
+func (d *decoder) value(f field) driver.Value { return d.values[d.position[f]] }
+func (d *decoder) blank(f field) bool         { return strings.TrimSpace(d.text(f)) == "" }
+
+// text is "" for NULL. It borrows the memory of the driver or the decoder.
+func (d *decoder) text(f field) string {
+	var text []byte
+	switch value := d.value(f).(type) {
+	case nil:
+		return ""
+	case string:
+		return value
+	case []byte:
+		text = value
+	case int64:
+		text = strconv.AppendInt(d.digits[f][:0], value, 10)
+		d.digits[f] = text
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	default:
+		return fmt.Sprint(value)
+	}
+	return unsafe.String(unsafe.SliceData(text), len(text))
+}
+
+func (d *decoder) amount(f field, s scale) (a reconcile.Amount, ok bool) {
+	var err error
+	switch value := d.value(f).(type) {
+	case nil:
+		return a, false
+	case int64:
+		a, err = s.integer(value)
+	case float64:
+		a, err = s.float(value)
+	default:
+		if a, err = s.text(d.text(f)); err != nil && d.blank(f) {
+			return a, false
+		}
+	}
+	if a.Negative() {
+		err = errNegative
+	}
+	if err != nil {
+		d.reject(f, err)
+		return reconcile.Amount{}, false
+	}
+	return a, true
+}
+
+func (d *decoder) time(f field) time.Time {
+	if d.value(f) == nil {
+		return time.Time{}
+	}
+	s, err := d.stamp(f)
+	if err != nil {
+		d.reject(f, err)
+	}
+	// The zero time is how some programs write "never", in any zone.
+	if s.reading.IsZero() {
+		return time.Time{}
+	}
+	return s.in(d.zone)
+}
+
+func (d *decoder) stamp(f field) (stamp, error) {
+	s, ok := d.dialect.readTime(&d.columns[f], d.value(f))
+	if !ok {
+		return stamp{}, errNotATime
+	}
+	if second := s.reading.Unix(); second < firstSecond || second > lastSecond {
+		return stamp{}, errOutOfRange
+	}
+	return s, nil
+}
+
+// mayBeIn reports whether the row is in the window, or has a time that cannot be read.
+func (d *decoder) mayBeIn(w *window) bool {
+	passes := func(f field) bool {
+		s, err := d.stamp(f)
+		return err != nil || w.contains(s)
+	}
+	return passes(createdAt) || d.value(updatedAt) != nil && passes(updatedAt)
+}
+
+func (c *conventions) findStatus(word string) reconcile.Status {
+	found, ok := c.statuses[fold(word)]
+	if !ok {
+		found, _ = reconcile.ParseStatus(word)
+	}
+	return found
+}
+
+// findCurrency gives an unknown currency the usual two decimals, so that its row still shows an amount.
+func (c *conventions) findCurrency(word string) knownCurrency {
+	code, err := reconcile.ParseCurrency(word)
+	decimals := code.Decimals()
+	if err != nil {
+		decimals = 2
+	}
+	return knownCurrency{code, scale{decimals, c.unit(decimals)}, err}
+}
+
+func (c *conventions) findAccount(word string) account {
+	name, configured := c.accounts[fold(word)]
+	return account{name, !configured && fold(word) != ""}
+}

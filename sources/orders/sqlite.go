@@ -1,0 +1,85 @@
+package orders
+
+import (
+	"database/sql/driver"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// In SQLite each value has its own type, whatever its column declares.
+var sqliteDialect = dialect{
+	quote:       `"`,
+	placeholder: "?",
+	urlParts:    "that the path, from the configuration's folder, leads to a SQLite file",
+	holdsTime:   func(string) bool { return true },
+	// The plus hides the declared type, for which the driver would read a zoneless time as UTC.
+	selected: func(c column, _ field) string { return "+" + c.name },
+	readTime: sqliteTime,
+	within:   sqliteWithin,
+	rough:    true,
+	among:    sqliteAmong,
+	complaint: func(err error, _ string) string {
+		if e, ok := errors.AsType[*sqlite.Error](err); ok && e.Code() == sqlite3.SQLITE_ERROR {
+			return e.Error() + "; correct the query"
+		}
+		return ""
+	},
+	transient: func(error) bool { return false },
+}
+
+// Parsing allows a fraction after the seconds of any layout.
+var sqliteLayouts = []struct {
+	layout string
+	clock  clock
+}{
+	{"2006-01-02 15:04:05Z07:00", absolute},
+	{time.DateTime, wall},
+	{"2006-01-02 15:04:05 -0700 MST", absolute}, // as Go programs write it
+	{"2006-01-02 15:04", wall},
+	{time.DateOnly, calendar},
+}
+
+func sqliteTime(_ *column, value driver.Value) (stamp, bool) {
+	switch value := value.(type) {
+	case int64:
+		return stamp{time.Unix(value, 0).UTC(), absolute}, true
+	case string:
+		if day := len(time.DateOnly); len(value) > day && value[day] == 'T' {
+			value = value[:day] + " " + value[day+1:]
+		}
+		value, _, _ = strings.Cut(value, " m=")
+		for _, l := range sqliteLayouts {
+			if t, err := time.Parse(l.layout, value); err == nil {
+				return stamp{t.UTC(), l.clock}, true
+			}
+		}
+	}
+	return stamp{}, false
+}
+
+// sqliteWithin rules out only what starts with a day far from the window. A range over the text could use
+// an index, but would lose every row that spells its time another way.
+func sqliteWithin(c column, w *window, bind binder) string {
+	const margin = 48 * time.Hour
+	return fmt.Sprintf("%[1]s NOT NULL AND (%[1]s NOT GLOB '[12]???-??-??*' OR coalesce(unixepoch(substr(%[1]s, 1, 10)) BETWEEN %s AND %s, 1))",
+		c.name, bind(w[absolute].From.Add(-margin).Unix()), bind(w[absolute].To.Add(margin).Unix()))
+}
+
+// sqliteAmong asks for a key that is an integer both as text and as a number.
+func sqliteAmong(c column, keys []string, bind binder) string {
+	values := make([]json.RawMessage, 0, len(keys))
+	for _, key := range keys {
+		text, _ := json.Marshal(key) // never fails
+		if values = append(values, text); isInteger(64)(key) {
+			values = append(values, json.RawMessage(key))
+		}
+	}
+	array, _ := json.Marshal(values)
+	return fmt.Sprintf("%s IN (SELECT value FROM json_each(%s))", c.name, bind(string(array)))
+}

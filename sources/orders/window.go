@@ -1,0 +1,58 @@
+package orders
+
+import (
+	"time"
+
+	"payrecon/reconcile"
+)
+
+// clock is the way a column tells the time.
+type clock int
+
+const (
+	absolute clock = iota // with a zone
+	wall                  // as a clock in orders.timezone shows it
+	calendar              // the day there
+	clockCount
+)
+
+// stamp is a time as the shop holds it. A reading without a zone is held as if it were UTC.
+type stamp struct {
+	reading time.Time
+	clock   clock
+}
+
+func (s stamp) in(zone *time.Location) time.Time {
+	if s.clock == absolute || zone == time.UTC {
+		return s.reading
+	}
+	year, month, day := s.reading.Date()
+	hour, minute, second := s.reading.Clock()
+	return time.Date(year, month, day, hour, minute, second, s.reading.Nanosecond(), zone).UTC()
+}
+
+// window holds, for each clock, every reading that it can show during a span of time.
+type window [clockCount]reconcile.Window
+
+// clockChangeReach is above the size of any daylight-saving change.
+const clockChangeReach = 3 * time.Hour
+
+// newWindow widens an edge that is near a clock change, where readings repeat or are skipped.
+// A row read by two runs does no harm; one read by none does.
+func newWindow(w reconcile.Window, zone *time.Location) *window {
+	offsets := func(t time.Time) (least, most time.Duration) {
+		_, before := t.Add(-clockChangeReach).In(zone).Zone()
+		_, after := t.Add(clockChangeReach).In(zone).Zone()
+		return time.Duration(min(before, after)) * time.Second, time.Duration(max(before, after)) * time.Second
+	}
+	least, _ := offsets(w.From)
+	_, most := offsets(w.To)
+	from, to := w.From.UTC().Add(least), w.To.UTC().Add(most)
+	return &window{
+		absolute: {From: w.From.UTC(), To: w.To.UTC()},
+		wall:     {From: from, To: to},
+		calendar: {From: from.Truncate(24 * time.Hour), To: to},
+	}
+}
+
+func (w *window) contains(s stamp) bool { return w[s.clock].Contains(s.reading) }
