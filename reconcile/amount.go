@@ -15,6 +15,7 @@ const (
 	attosPerUnit = 1e18
 	// No payment has more digits before the point, and the bound keeps sums far from overflow.
 	maxWholeDigits = 13
+	maxSumDigits   = 17
 )
 
 var powersOfTen = [maxDecimals + 1]int64{
@@ -43,12 +44,14 @@ func MinorUnits(n int64, decimals int) Amount {
 }
 
 // ParseAmount reads a number with a decimal point and no grouping, such as -19.99 or 1.5e3.
-func ParseAmount(text string) (Amount, error) {
+func ParseAmount(text string) (Amount, error) { return parseAmount(text, maxWholeDigits) }
+
+func parseAmount(text string, wholeDigits int) (Amount, error) {
 	digits, negative := strings.CutPrefix(text, "-")
 	var a Amount
 	i := 0
 	for ; i < len(digits) && digits[i]-'0' <= 9; i++ {
-		if a.whole = a.whole*10 + int64(digits[i]-'0'); a.whole >= powersOfTen[maxWholeDigits] {
+		if a.whole = a.whole*10 + int64(digits[i]-'0'); a.whole >= powersOfTen[wholeDigits] {
 			return Amount{}, errTooLarge
 		}
 	}
@@ -147,8 +150,9 @@ func (a Amount) Format(decimals int) string {
 func (a Amount) String() string               { return a.Format(0) }
 func (a Amount) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
 
+// UnmarshalText also reads sums, which may be larger than any one amount.
 func (a *Amount) UnmarshalText(text []byte) (err error) {
-	if *a, err = ParseAmount(string(text)); err != nil {
+	if *a, err = parseAmount(string(text), maxSumDigits); err != nil {
 		return fmt.Errorf("amount %q: %w", text, err)
 	}
 	return nil

@@ -1,6 +1,10 @@
 package reconcile
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"fmt"
+)
 
 // Notifier tells people about a run. Its messages wait in the store until they are sent.
 type Notifier interface {
@@ -11,4 +15,31 @@ type Notifier interface {
 	Compose(report *Report) ([][]byte, error)
 	// Send posts a message. After each step but the last it saves what is left, so that another try repeats no step.
 	Send(ctx context.Context, message []byte, save func(rest []byte) error) error
+}
+
+// deliver sends the outbox, oldest first. One message that is refused does not hold up the others.
+func (e *Engine) deliver(ctx context.Context) error {
+	if e.Notifier == nil {
+		return nil
+	}
+	messages, err := e.Store.Outbox(ctx)
+	if err != nil {
+		return err
+	}
+	var firstErr error
+	failures := 0
+	for _, m := range messages {
+		save := func(rest []byte) error { return e.Store.SaveMessage(ctx, Message{m.ID, rest}) }
+		err := e.Notifier.Send(ctx, m.Body, save)
+		if err == nil {
+			err = save(nil)
+		}
+		if err != nil {
+			firstErr, failures = cmp.Or(firstErr, err), failures+1
+		}
+	}
+	if firstErr != nil {
+		return fmt.Errorf("%d of %d messages stay in the outbox for the next run: %w", failures, len(messages), firstErr)
+	}
+	return nil
 }

@@ -87,8 +87,9 @@ func (p *packer) amount(a Amount) {
 }
 
 // time keeps whole seconds, rounded down, which leaves a record on its side of any window's edge.
+// A time that no order or payment can have counts as unknown.
 func (p *packer) time(t time.Time) {
-	if t.IsZero() {
+	if t.Unix() <= 0 || t.After(never) {
 		p.number(0)
 		return
 	}

@@ -94,11 +94,11 @@ const (
 
 // Total bridges one currency: ProviderNet - OrdersNet = the sum of Explained + Unexplained.
 type Total struct {
-	Currency    Currency
-	ProviderNet Amount
-	OrdersNet   Amount
-	Explained   map[Cause]Amount
-	Unexplained Amount
+	Currency    Currency         `json:"currency"`
+	ProviderNet Amount           `json:"provider_net"`
+	OrdersNet   Amount           `json:"orders_net"`
+	Explained   map[Cause]Amount `json:"explained,omitempty"`
+	Unexplained Amount           `json:"unexplained"`
 }
 
 type Outcome string

@@ -1,0 +1,66 @@
+package store
+
+import (
+	"context"
+	"slices"
+
+	"payrecon/reconcile"
+)
+
+// keysAtATime bounds a query's parameters. The SQLite driver's cost grows with their square.
+const keysAtATime = 200
+
+type memory struct {
+	*Store
+	provider string
+}
+
+// Memory is a provider's own part of the store. It learns only under the lease, so that a dry run
+// or a question about one order changes nothing.
+func (s *Store) Memory(provider string) reconcile.Memory { return memory{s, provider} }
+
+func (m memory) Remember(ctx context.Context, facts []reconcile.Fact) error {
+	if ctx.Value(holderKey{}) == nil || len(facts) == 0 {
+		return nil
+	}
+	// PostgreSQL refuses a statement that sets one row twice.
+	last := map[[2]string]int{}
+	for i, fact := range facts {
+		last[[2]string{fact.Key, fact.Name}] = i
+	}
+	distinct := make([]reconcile.Fact, 0, len(last))
+	for i, fact := range facts {
+		if last[[2]string{fact.Key, fact.Name}] == i {
+			distinct = append(distinct, fact)
+		}
+	}
+	return m.write(ctx, "remember", func(t tx) error {
+		return insertAll(t, `INSERT INTO memory (shop, provider, key, name, value) VALUES %s
+			ON CONFLICT (shop, provider, key, name) DO UPDATE SET value = excluded.value`, distinct,
+			func(args []any, f reconcile.Fact) []any {
+				return append(args, m.shop, m.provider, []byte(f.Key), []byte(f.Name), notNull(f.Value))
+			})
+	})
+}
+
+func (m memory) Recall(ctx context.Context, keys []string) (facts []reconcile.Fact, err error) {
+	if len(keys) == 0 {
+		return nil, nil
+	}
+	err = m.read(ctx, "recall", func(t tx) error {
+		for batch := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(keys))), keysAtATime) {
+			args := []any{m.shop, m.provider}
+			for _, key := range batch {
+				args = append(args, []byte(key))
+			}
+			var found []reconcile.Fact
+			if err := t.all(&found, "SELECT key, name, value FROM memory WHERE shop = ? AND provider = ? AND key IN ("+
+				placeholders(len(batch))+") ORDER BY key, name", args...); err != nil {
+				return err
+			}
+			facts = append(facts, found...)
+		}
+		return nil
+	})
+	return facts, err
+}

@@ -1,0 +1,81 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"time"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"payrecon/internal/database"
+	"payrecon/migrations"
+	"payrecon/reconcile"
+)
+
+// Migrate brings the schema up to date in one transaction. It refuses a store from a newer release.
+func (s *Store) Migrate(ctx context.Context) error {
+	err := s.migrate(ctx)
+	// Processes that create one SQLite file at the same moment are turned away instead of queued.
+	for tries := 0; isBusy(err) && tries < 100; tries++ {
+		time.Sleep(20 * time.Millisecond)
+		err = s.migrate(ctx)
+	}
+	if database.Misconfigured(err) {
+		return &reconcile.SetupError{Reason: err.Error() + "; check the `store` setting"}
+	}
+	return err
+}
+
+func isBusy(err error) bool {
+	e, ok := errors.AsType[*sqlite.Error](err)
+	return ok && e.Code()&0xff == sqlite3.SQLITE_BUSY
+}
+
+func (s *Store) migrate(ctx context.Context) error {
+	steps, err := fs.Glob(migrations.Files, "*.sql")
+	if err != nil {
+		return err
+	}
+	var version int
+	readVersion := func(t tx) error {
+		var tables int
+		if err := t.get(&tables, s.findTable, "payrecon_schema"); err != nil || tables == 0 {
+			return err
+		}
+		if err := t.get(&version, "SELECT version FROM payrecon_schema"); err != nil || version <= len(steps) {
+			return err
+		}
+		return fmt.Errorf("it was written by a newer payrecon (format %d; this one reads up to %d) and is left as it is; upgrade payrecon", version, len(steps))
+	}
+	if err := s.read(ctx, "open", readVersion); err != nil || version == len(steps) {
+		return err
+	}
+	return s.transact(ctx, "migrate", false, func(t tx) error {
+		if s.lockSchema != "" {
+			if err := t.exec(s.lockSchema); err != nil {
+				return err
+			}
+		}
+		if err := t.exec("CREATE TABLE IF NOT EXISTS payrecon_schema (version INTEGER NOT NULL);" +
+			"INSERT INTO payrecon_schema SELECT 0 WHERE NOT EXISTS (SELECT 1 FROM payrecon_schema)"); err != nil {
+			return err
+		}
+		if err := readVersion(t); err != nil {
+			return err
+		}
+		for _, step := range steps[version:] {
+			script, err := migrations.Files.ReadFile(step)
+			if err == nil {
+				_, err = t.ExecContext(ctx, strings.ReplaceAll(string(script), "BIGSERIAL", s.serial))
+			}
+			if err != nil {
+				return fmt.Errorf("%s: %w", step, err)
+			}
+		}
+		return t.exec("UPDATE payrecon_schema SET version = ?", len(steps))
+	})
+}

@@ -1,0 +1,109 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"payrecon/reconcile"
+)
+
+func (s *Store) NextRun(ctx context.Context) (number int64, err error) {
+	err = s.read(ctx, "read the run's number", func(t tx) error {
+		return t.get(&number, "SELECT coalesce(max(run), 0) + 1 FROM progress WHERE shop = ?", s.shop)
+	})
+	return number, err
+}
+
+func (s *Store) Progress(ctx context.Context) (progress reconcile.Progress, err error) {
+	err = s.read(ctx, "read the checkpoints", func(t tx) error {
+		var bodies [][]byte
+		if err := t.all(&bodies, "SELECT body FROM progress WHERE shop = ?", s.shop); err != nil || len(bodies) == 0 {
+			return err
+		}
+		return json.Unmarshal(bodies[0], &progress)
+	})
+	return progress, err
+}
+
+func (s *Store) Fingerprints(ctx context.Context) (bodies [][]byte, err error) {
+	err = s.read(ctx, "read the orders' fingerprints", func(t tx) error {
+		return t.all(&bodies, "SELECT body FROM fingerprints WHERE shop = ? ORDER BY run", s.shop)
+	})
+	return bodies, err
+}
+
+// summary is a report without its findings, which the cases hold.
+type summary struct {
+	Duration  time.Duration       `json:"duration_ns"`
+	Window    reconcile.Window    `json:"window"`
+	Problems  []reconcile.Problem `json:"problems,omitempty"`
+	Notes     []string            `json:"notes,omitempty"`
+	Incidents []string            `json:"incidents,omitempty"`
+	Counts    reconcile.Counts    `json:"counts"`
+	Changes   reconcile.Changes   `json:"changes"`
+	AtRisk    reconcile.Sums      `json:"at_risk,omitempty"`
+	Totals    []reconcile.Total   `json:"totals,omitempty"`
+}
+
+func (s *Store) Finish(ctx context.Context, c reconcile.Conclusion) error {
+	r := c.Report
+	return s.write(ctx, "finish the run", func(t tx) error {
+		progress, err := json.Marshal(c.Progress)
+		if err != nil {
+			return err
+		}
+		brief, err := json.Marshal(summary{r.Duration, r.Window, r.Problems, r.Notes, r.Incidents, r.Counts, r.Changes(), r.AtRisk(), r.Totals})
+		if err != nil {
+			return err
+		}
+		if err := t.exec(`INSERT INTO progress (shop, run, body) VALUES (?, ?, ?)
+			ON CONFLICT (shop) DO UPDATE SET run = excluded.run, body = excluded.body`, s.shop, c.Run, string(progress)); err != nil {
+			return err
+		}
+		if err := t.exec("INSERT INTO runs (shop, number, id, started_at, complete, summary) VALUES (?, ?, ?, ?, ?, ?)",
+			s.shop, c.Run, r.RunID, micros(r.StartedAt), r.Complete(), string(brief)); err != nil {
+			return err
+		}
+		if err := s.saveFingerprints(t, c); err != nil {
+			return err
+		}
+		return insertAll(t, "INSERT INTO outbox (shop, body) VALUES %s", c.Messages, func(args []any, body []byte) []any {
+			return append(args, s.shop, body)
+		})
+	})
+}
+
+func (s *Store) saveFingerprints(t tx, c reconcile.Conclusion) error {
+	if c.Swept {
+		if err := t.exec("DELETE FROM fingerprints WHERE shop = ?", s.shop); err != nil {
+			return err
+		}
+	} else if len(c.Fingerprints) == 0 {
+		return nil
+	}
+	return t.exec("INSERT INTO fingerprints (shop, run, body) VALUES (?, ?, ?)", s.shop, c.Run, notNull(c.Fingerprints))
+}
+
+func notNull(bytes []byte) []byte {
+	if bytes == nil {
+		return []byte{}
+	}
+	return bytes
+}
+
+func (s *Store) Outbox(ctx context.Context) (messages []reconcile.Message, err error) {
+	err = s.read(ctx, "read the outbox", func(t tx) error {
+		return t.all(&messages, "SELECT id, body FROM outbox WHERE shop = ? ORDER BY id", s.shop)
+	})
+	return messages, err
+}
+
+func (s *Store) SaveMessage(ctx context.Context, m reconcile.Message) error {
+	return s.write(ctx, "update the outbox", func(t tx) error {
+		if len(m.Body) == 0 {
+			return t.exec("DELETE FROM outbox WHERE id = ?", m.ID)
+		}
+		return t.exec("UPDATE outbox SET body = ? WHERE id = ?", m.Body, m.ID)
+	})
+}

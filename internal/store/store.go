@@ -1,0 +1,178 @@
+// Package store keeps cases, checkpoints and the outbox in SQLite or PostgreSQL, with one set of queries.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"payrecon/internal/database"
+	"payrecon/internal/secret"
+)
+
+// dialect is all that differs between the two databases.
+type dialect struct {
+	// now is the database's clock, so that pods whose clocks differ agree on when a lease ends.
+	now string
+	// beginWrite keeps a frozen process from holding row locks for ever.
+	beginWrite string
+	// lockSchema makes processes that start together migrate one after the other.
+	lockSchema  string
+	findTable   string
+	serial      string
+	rowsAtATime int // a round trip is what costs in PostgreSQL, and binding in SQLite
+}
+
+var dialects = map[database.Dialect]dialect{
+	database.Postgres: {
+		now:         "CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)",
+		beginWrite:  "SET LOCAL idle_in_transaction_session_timeout = '30s'",
+		lockSchema:  "SELECT pg_advisory_xact_lock(7061797265636)",
+		findTable:   "SELECT count(to_regclass(?))",
+		serial:      "BIGSERIAL",
+		rowsAtATime: 500,
+	},
+	database.SQLite: {
+		now:         "CAST(unixepoch('subsec') * 1000000 AS BIGINT)",
+		findTable:   "SELECT count(*) FROM sqlite_schema WHERE name = ?",
+		serial:      "INTEGER",
+		rowsAtATime: 1,
+	},
+}
+
+// Writers take the lock at once, and readers never wait for them. A commit reaches the disk,
+// because a fix is sent on the strength of it.
+const sqliteOptions = "?_txlock=immediate&_pragma=busy_timeout(60000)&_pragma=page_size(16384)" +
+	"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=cache_size(-16000)"
+
+// Store is one shop's part of the database. It is safe for concurrent use.
+type Store struct {
+	db *database.DB
+	dialect
+	shop string
+}
+
+// Open does not connect. Call Migrate before anything else.
+func Open(location secret.Value, shop string) (*Store, error) {
+	if strings.HasPrefix(string(location), "sqlite:") {
+		location += sqliteOptions
+	}
+	db, err := database.Open(location, "")
+	if err != nil {
+		return nil, err
+	}
+	return &Store{db, dialects[db.Dialect], shop}, nil
+}
+
+func (s *Store) Close() error { return s.db.Close() }
+
+// tx is a transaction whose queries are written with ? for parameters. Reads use one too: outside
+// of one, PgBouncer may hand a statement's two halves to different servers.
+type tx struct {
+	*sqlx.Tx
+	ctx         context.Context
+	rowsAtATime int
+}
+
+func (s *Store) transact(ctx context.Context, doing string, readOnly bool, work func(tx) error) (err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("store: %s: %w", doing, err)
+		}
+	}()
+	inner, err := s.db.BeginTxx(ctx, &sql.TxOptions{ReadOnly: readOnly})
+	if err != nil {
+		return err
+	}
+	defer inner.Rollback() //nolint:errcheck // it does nothing after a commit, and otherwise the first error is the one to tell
+	t := tx{inner, ctx, s.rowsAtATime}
+	if !readOnly && s.beginWrite != "" {
+		if err := t.exec(s.beginWrite); err != nil {
+			return err
+		}
+	}
+	if err := work(t); err != nil {
+		return err
+	}
+	return inner.Commit()
+}
+
+func (s *Store) read(ctx context.Context, doing string, work func(tx) error) error {
+	return s.transact(ctx, doing, true, work)
+}
+
+func (t tx) exec(query string, args ...any) error {
+	_, err := t.affect(query, args...)
+	return err
+}
+
+func (t tx) affect(query string, args ...any) (rows int64, err error) {
+	result, err := t.ExecContext(t.ctx, t.Rebind(query), args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+func (t tx) get(into any, query string, args ...any) error {
+	return t.GetContext(t.ctx, into, t.Rebind(query), args...)
+}
+
+func (t tx) all(into any, query string, args ...any) error {
+	return t.SelectContext(t.ctx, into, t.Rebind(query), args...)
+}
+
+// insertAll runs a statement whose rows stand where it has %s. values appends one item's parameters.
+func insertAll[T any](t tx, statement string, items []T, values func([]any, T) []any) error {
+	// The SQLite driver starts a goroutine for every statement whose context can end. The transaction's still can.
+	ctx := context.WithoutCancel(t.ctx)
+	var (
+		prepared *sql.Stmt // closed with the transaction
+		size     int
+		args     []any
+		err      error
+	)
+	for batch := range slices.Chunk(items, t.rowsAtATime) {
+		args = args[:0]
+		for _, item := range batch {
+			args = values(args, item)
+		}
+		if len(batch) != size {
+			size = len(batch)
+			rows := strings.Repeat(",("+placeholders(len(args)/size)+")", size)[1:]
+			if prepared, err = t.PrepareContext(t.ctx, t.Rebind(fmt.Sprintf(statement, rows))); err != nil { //nolint:sqlclosecheck // see above
+				return err
+			}
+		}
+		if _, err := prepared.ExecContext(ctx, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func placeholders(n int) string { return strings.Repeat(",?", n)[1:] }
+
+func micros(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMicro()
+}
+
+func fromMicros(n int64) time.Time {
+	if n == 0 {
+		return time.Time{}
+	}
+	return time.UnixMicro(n).UTC()
+}
+
+// storable replaces what PostgreSQL refuses in text, which an id from a file may hold.
+func storable(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+}

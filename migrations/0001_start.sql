@@ -1,0 +1,83 @@
+-- Times are microseconds since 1970, and 0 means none. Amounts are decimal text.
+-- Every table starts with the shop, so that several configurations can share one database.
+
+CREATE TABLE leases (
+    shop       TEXT PRIMARY KEY,
+    holder     TEXT NOT NULL,
+    expires_at BIGINT NOT NULL
+);
+
+CREATE TABLE runs (
+    shop       TEXT NOT NULL,
+    number     BIGINT NOT NULL,
+    id         TEXT NOT NULL,
+    started_at BIGINT NOT NULL,
+    complete   BOOLEAN NOT NULL,
+    summary    TEXT NOT NULL, -- JSON
+    PRIMARY KEY (shop, number)
+);
+
+CREATE TABLE progress (
+    shop TEXT PRIMARY KEY,
+    run  BIGINT NOT NULL, -- the last finished one
+    body TEXT NOT NULL    -- JSON: checkpoints and watched groups
+);
+
+CREATE TABLE fingerprints (
+    shop TEXT NOT NULL,
+    run  BIGINT NOT NULL,
+    body BYTEA NOT NULL,
+    PRIMARY KEY (shop, run)
+);
+
+CREATE TABLE cases (
+    shop          TEXT NOT NULL,
+    number        BIGINT NOT NULL,
+    anchor        BIGINT NOT NULL, -- a hash of the first order id, or else payment id
+    kind          TEXT NOT NULL,
+    state         TEXT NOT NULL,
+    severity      TEXT NOT NULL,
+    provider      TEXT NOT NULL,
+    currency      TEXT NOT NULL,
+    at_risk       TEXT NOT NULL,
+    opened_at     BIGINT NOT NULL,
+    opened_run    BIGINT NOT NULL,
+    closed_at     BIGINT NOT NULL,
+    closed_run    BIGINT NOT NULL, -- 0 unless closed
+    stake         BIGINT NOT NULL, -- a hash of the amounts; an acceptance holds while it stays the same
+    explanation   TEXT NOT NULL,
+    details       TEXT NOT NULL,   -- JSON: the rest of the finding, and what was tried
+    evidence      TEXT NOT NULL,   -- JSON: both sides as last read
+    snoozed_until BIGINT NOT NULL DEFAULT 0,
+    approved      BOOLEAN NOT NULL DEFAULT FALSE,
+    PRIMARY KEY (shop, number)
+);
+CREATE INDEX cases_by_anchor ON cases (anchor);
+CREATE INDEX cases_by_closing ON cases (shop, closed_run);
+
+CREATE TABLE case_events (
+    id          BIGSERIAL PRIMARY KEY,
+    shop        TEXT NOT NULL,
+    case_number BIGINT NOT NULL,
+    at          BIGINT NOT NULL,
+    actor       TEXT NOT NULL,
+    type        TEXT NOT NULL,
+    detail      TEXT NOT NULL
+);
+CREATE INDEX case_events_by_case ON case_events (case_number);
+
+CREATE TABLE outbox (
+    id   BIGSERIAL PRIMARY KEY,
+    shop TEXT NOT NULL,
+    body BYTEA NOT NULL
+);
+
+-- What a provider cannot be asked again.
+CREATE TABLE memory (
+    shop     TEXT NOT NULL,
+    provider TEXT NOT NULL,
+    key      BYTEA NOT NULL,
+    name     BYTEA NOT NULL,
+    value    BYTEA NOT NULL,
+    PRIMARY KEY (shop, provider, key, name)
+);

@@ -1,0 +1,157 @@
+package reconcile
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+)
+
+// assessment is all that the rest of a run needs to know about a group that does not plainly agree.
+type assessment struct {
+	verdict
+	root  node
+	cases []*Case
+	// blind is set when a source that bears on the group failed, so that its cases must not close.
+	blind bool
+	paid  bool // the shop shows every order that it still wants as paid
+	watch *Watch
+
+	differences                  Sums // provider minus shop
+	addToOrders, addToProviders  Sums
+	excludedOrders, excludedPays int
+
+	// found is the mismatch as a case that is not yet stored. The docket replaces it with the stored one.
+	found *Case
+	// hazard is why no fix may be sent for it.
+	hazard string
+}
+
+// assessAll judges the groups that do not plainly agree, in the order in which they were read.
+func (s *survey) assessAll() []assessment {
+	roots := s.rootsWithout(plain)
+	assessments := make([]assessment, len(roots))
+	inParallel(len(roots), func(from, to int) {
+		var g group
+		for i := from; i < to; i++ {
+			assessments[i] = s.assess(roots[i], &g)
+		}
+	})
+	s.addHints(assessments)
+	return assessments
+}
+
+func (s *survey) assess(root node, g *group) assessment {
+	var t tally
+	s.load(root, g)
+	g.sort()
+	t.count(g, s.now)
+	a := assessment{
+		verdict: s.judge(g, &t), root: root, cases: s.casesOf(g),
+		blind: s.halt != nil || s.unreadable(g) != nil, paid: t.paid && !t.unpaid,
+		differences: slices.Clone(t.elsewhere), addToOrders: g.adoptedOrders, addToProviders: g.adoptedPayments,
+		excludedOrders: len(g.setAside), excludedPays: g.excludedPayments,
+	}
+	a.differences.Add(t.currency, t.difference())
+	if !t.filledIn.IsZero() {
+		a.addToOrders.Add(t.currency, t.filledIn)
+	}
+	a.watch = s.watch(g, &t, a.verdict)
+	if a.standing != Mismatched {
+		return a
+	}
+
+	about := story{g, &t, g.telling()}
+	c := &Case{Finding: s.finding(about, a.kind), State: CaseOpen}
+	c.Stake, c.Digest = digests(about)
+	if i := slices.IndexFunc(a.cases, func(old *Case) bool { return old.Kind == c.Kind && old.Digest == c.Digest }); i >= 0 {
+		c.Explanation, c.Evidence = a.cases[i].Explanation, a.cases[i].Evidence
+	} else {
+		c.Explanation, c.Evidence = about.explain(a.kind), evidence(Sides{g.orders, about.telling})
+	}
+	if a.found = c; a.kind.Fixable() {
+		a.hazard = about.hazard()
+	}
+	return a
+}
+
+func evidence(sides Sides) []byte {
+	// The only error that these types can give is a year past 9999, which packing keeps out.
+	encoded, _ := json.Marshal(sides)
+	return encoded
+}
+
+// bridge accounts for the difference between the nets. It starts from the sums made while reading
+// and subtracts what the comparison found, so a slip in either leaves something unexplained.
+type bridge struct {
+	provider, orders Sums
+	explained        map[Currency]map[Cause]Amount
+}
+
+func (b *bridge) explain(cause Cause, differences Sums) {
+	for _, m := range differences {
+		if b.explained[m.Currency] == nil {
+			b.explained[m.Currency] = map[Cause]Amount{}
+		}
+		b.explained[m.Currency][cause] = b.explained[m.Currency][cause].Add(m.Amount)
+	}
+}
+
+func (b *bridge) totals() (totals []Total) {
+	currencies := slices.Clone(b.provider)
+	currencies.AddAll(b.orders)
+	for c := range b.explained {
+		currencies.Add(c, Amount{})
+	}
+	for _, m := range currencies {
+		t := Total{Currency: m.Currency, ProviderNet: b.provider.Of(m.Currency), OrdersNet: b.orders.Of(m.Currency), Explained: b.explained[m.Currency]}
+		t.Unexplained = t.ProviderNet.Sub(t.OrdersNet)
+		for _, amount := range t.Explained {
+			t.Unexplained = t.Unexplained.Sub(amount)
+		}
+		totals = append(totals, t)
+	}
+	slices.SortFunc(totals, func(a, b Total) int { return cmp.Compare(a.Currency, b.Currency) })
+	return totals
+}
+
+// sumUp fills in a report's counts and totals. The assessments' cases must be up to date.
+func (s *survey) sumUp(assessments []assessment, report *Report) {
+	counts := Counts{Orders: s.orders, Payments: s.payments, Matched: len(s.rootsWithout(discarded)) - len(assessments)}
+	b := bridge{slices.Clone(s.providerNet), slices.Clone(s.ordersNet), map[Currency]map[Cause]Amount{}}
+	for i := range assessments {
+		a := &assessments[i]
+		b.orders.AddAll(a.addToOrders)
+		b.provider.AddAll(a.addToProviders)
+		counts.Orders -= a.excludedOrders
+		counts.Payments -= a.excludedPays
+		counts.Excluded += a.excludedOrders + a.excludedPays
+		switch a.standing {
+		case Excluded:
+		case Matched:
+			counts.Matched++
+		case InFlight:
+			counts.InFlight++
+			b.explain(CauseInFlight, a.differences)
+		case Unchecked:
+			counts.Unchecked++
+			b.explain(CauseUnchecked, a.differences)
+		case Mismatched:
+			counts.Mismatched++
+			cause := Cause(a.kind)
+			if a.found.Action == Ignore {
+				cause, counts.Ignored = CauseIgnored, counts.Ignored+1
+			} else if a.found.State == CaseAccepted {
+				cause, counts.Accepted = CauseAccepted, counts.Accepted+1
+			}
+			b.explain(cause, a.differences)
+		}
+	}
+	report.Counts, report.Totals, report.Problems = counts, b.totals(), s.problems()
+	for _, t := range report.Totals {
+		if !t.Unexplained.IsZero() {
+			report.Problems = append(report.Problems, Problem{
+				"totals", Money{t.Currency, t.Unexplained}.String() + " is not explained by any finding; this is a fault in payrecon",
+			})
+		}
+	}
+}

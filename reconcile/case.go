@@ -1,0 +1,163 @@
+package reconcile
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+type CaseState string
+
+const (
+	CaseOpen     CaseState = "open"
+	CaseAccepted CaseState = "accepted" // by a person, until its amounts change
+	CaseClosed   CaseState = "closed"
+)
+
+// Case is a finding that is kept until the data agree or a person accepts it.
+type Case struct {
+	Number int64 // zero until stored
+	Finding
+	State                CaseState
+	OpenedRun, ClosedRun int64
+	ClosedAt             time.Time
+
+	// Stake digests the amounts, and Digest everything that the explanation rests on.
+	Stake, Digest int64
+	// Evidence is both sides as last read; see Sides.
+	Evidence []byte
+
+	Repair
+	SnoozedUntil time.Time
+	// Approved lets one fix be sent that would otherwise wait for a person.
+	Approved bool
+
+	Unsaved []Event
+	dirty   bool
+}
+
+// Repair is what was tried for a case. It is stored as JSON.
+type Repair struct {
+	Attempts    int       `json:"attempts,omitempty"`
+	LastAttempt time.Time `json:"last_attempt,omitzero"`
+	LastOutcome Outcome   `json:"last_outcome,omitempty"`
+	// Refusal is why trying again cannot help.
+	Refusal string `json:"refusal,omitempty"`
+	// FollowUp is what a person must do even once the order reads paid.
+	FollowUp string `json:"follow_up,omitempty"`
+}
+
+// Event is a line of a case's history, which is only ever added to.
+type Event struct {
+	At     time.Time
+	Actor  string
+	Type   EventType
+	Detail string
+}
+
+// SystemActor is the actor of the events that no person caused.
+const SystemActor = "payrecon"
+
+type EventType string
+
+const (
+	EventOpened       EventType = "opened"
+	EventChanged      EventType = "changed"
+	EventReopened     EventType = "reopened"
+	EventReclassified EventType = "reclassified"
+	EventAttempted    EventType = "attempted"
+	EventSent         EventType = "sent"
+	EventFailed       EventType = "failed"
+	EventFixed        EventType = "fixed"
+	EventCleared      EventType = "cleared"
+)
+
+// CaseID is the name by which people know a case.
+func CaseID(number int64) string { return "C-" + strconv.FormatInt(number, 10) }
+
+// Anchor is the number under which the store finds a case again. Stores hold it, so it must never change.
+func (c *Case) Anchor() int64 {
+	if len(c.OrderIDs) > 0 {
+		return OrderAnchor(c.OrderIDs[0])
+	}
+	return PaymentAnchor(first(c.PaymentIDs))
+}
+
+func OrderAnchor(id string) int64   { return int64(xxhash.Sum64String(id) &^ 1) }
+func PaymentAnchor(id string) int64 { return int64(xxhash.Sum64String(id) | 1) }
+
+// Sides are the records behind a case.
+type Sides struct {
+	Orders   []Order   `json:"orders,omitempty"`
+	Payments []Payment `json:"payments,omitempty"`
+}
+
+func (c *Case) Sides() (sides Sides, err error) {
+	if err := json.Unmarshal(c.Evidence, &sides); err != nil {
+		return sides, fmt.Errorf("read the evidence of case %s: %w", c.Case, err)
+	}
+	return sides, nil
+}
+
+func (c *Case) record(at time.Time, event EventType, detail string) {
+	c.Unsaved, c.dirty = append(c.Unsaved, Event{at, SystemActor, event, detail}), true
+}
+
+// advise sets what is to be done about the case.
+func (c *Case) advise(at time.Time, decision Decision, outcome Outcome, nextStep string) {
+	if c.Number != 0 && (c.Action != decision.Action || c.Severity != decision.Severity) {
+		c.record(at, EventReclassified, fmt.Sprintf("Now %s, %s (rule %s). %s", decision.Action, decision.Severity, decision.Rule, nextStep))
+	}
+	c.dirty = c.dirty || c.Rule != decision.Rule || !slices.Equal(c.Teams, decision.Teams) || c.Outcome != outcome || c.NextStep != nextStep
+	c.Decision, c.Outcome, c.NextStep = decision, outcome, nextStep
+}
+
+// digests notice a change between runs. They are stored, so a change here reopens accepted cases.
+func digests(s story) (stake, digest int64) {
+	w := make(packer, 0, 256)
+	w.text(string(s.currency))
+	for _, a := range [...]Amount{s.worth, s.collected, s.paidBack, s.captured, s.refunded, s.lost, s.contested} {
+		w.amount(a)
+	}
+	for _, m := range s.elsewhere {
+		if !m.Amount.IsZero() {
+			w.text(m.String())
+		}
+	}
+	stake = int64(xxhash.Sum64(w))
+	for i := range s.orders {
+		w.order(&s.orders[i])
+		w.time(s.orders[i].UpdatedAt)
+	}
+	for i := range s.telling {
+		p := &s.telling[i]
+		w.text(p.ID)
+		w.text(p.RawStatus)
+		w.text(p.Invalid)
+		w.number(uint64(p.Status))
+		w.amount(p.Amount)
+		for _, refund := range p.Refunds {
+			w.number(uint64(refund.Status))
+		}
+		for _, dispute := range p.Disputes {
+			w.text(string(dispute.State))
+			w.time(dispute.RespondBy)
+		}
+	}
+	return stake, int64(xxhash.Sum64(w))
+}
+
+// order writes all that a comparison can see of an order, except its times.
+func (p *packer) order(o *Order) {
+	for _, text := range [...]string{o.ID, o.Reference, o.PaymentID, o.Provider, o.CustomerID, o.RawStatus, o.Invalid, string(o.Currency)} {
+		p.text(text)
+	}
+	p.number(uint64(o.Status))
+	p.amount(o.Amount)
+	p.amount(o.Captured)
+	p.amount(o.Refunded)
+}

@@ -1,0 +1,225 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"slices"
+)
+
+// docket brings the cases up to date with a survey.
+type docket struct {
+	*survey
+	run   int64
+	cases []*Case
+	// readOnly keeps every change in memory.
+	readOnly bool
+	// approved is set when a person asks for the fix.
+	approved bool
+
+	assessments    []assessment
+	fixable        []*assessment
+	repairProblems []Problem
+}
+
+// update opens, changes and closes cases, and stores them.
+func (d *docket) update(ctx context.Context) error {
+	d.assessments = d.assessAll()
+	var unknown []*assessment
+	for i := range d.assessments {
+		a := &d.assessments[i]
+		switch {
+		case a.standing == Matched || a.standing == Excluded:
+			for _, c := range a.cases {
+				d.agree(c, a)
+			}
+		case a.standing != Mismatched:
+		case a.found.Action == Ignore:
+			d.closeOthers(a, nil, "Rule "+a.found.Rule+" ignores the difference.")
+		default:
+			if at := slices.IndexFunc(a.cases, func(c *Case) bool { return c.Kind == a.kind }); at >= 0 {
+				d.revise(a.cases[at], a)
+			} else {
+				unknown = append(unknown, a)
+			}
+			d.closeOthers(a, a.found, "It continues as "+string(a.kind)+".")
+		}
+	}
+	if err := d.open(ctx, unknown); err != nil {
+		return err
+	}
+	return d.save(ctx)
+}
+
+// open gives each mismatch a new case, or its old one if it was seen before.
+func (d *docket) open(ctx context.Context, unknown []*assessment) error {
+	anchors := make([]int64, len(unknown))
+	for i, a := range unknown {
+		anchors[i] = a.found.Anchor()
+	}
+	closed, err := d.Store.CasesAt(ctx, anchors, true)
+	if err != nil {
+		return err
+	}
+	type identity struct {
+		kind                     Kind
+		order, provider, payment string
+	}
+	identify := func(c *Case) identity {
+		if len(c.OrderIDs) > 0 {
+			return identity{kind: c.Kind, order: c.OrderID()}
+		}
+		return identity{kind: c.Kind, provider: c.Provider, payment: first(c.PaymentIDs)}
+	}
+	earlier := map[identity]*Case{}
+	for _, c := range closed {
+		earlier[identify(c)] = c
+	}
+	reopened := map[int64]*Case{}
+	for _, a := range unknown {
+		c := a.found
+		if old := earlier[identify(c)]; old != nil && reopened[old.Number] == nil {
+			c.Number, c.Case, c.Repair = old.Number, old.Case, old.Repair
+			c.FollowUp = ""
+			c.record(d.now, EventReopened, c.Explanation)
+			reopened[c.Number] = c
+		}
+		c.OpenedRun, c.dirty = d.run, true
+		d.decide(c, a, c.Decision)
+		d.cases = append(d.cases, c)
+	}
+	d.cases = slices.DeleteFunc(d.cases, func(c *Case) bool { return c.State == CaseClosed && reopened[c.Number] != nil })
+	return nil
+}
+
+// revise brings an existing case in line with what was found, and makes it the assessment's case.
+func (d *docket) revise(c *Case, a *assessment) {
+	found := a.found
+	if c.Digest != found.Digest || c.Explanation != found.Explanation {
+		switch {
+		case c.State == CaseAccepted && c.Stake != found.Stake:
+			c.State, c.OpenedRun = CaseOpen, d.run
+			c.record(d.now, EventReopened, "The amounts changed after it was accepted. "+found.Explanation)
+		case c.Explanation != found.Explanation:
+			c.record(d.now, EventChanged, found.Explanation)
+		}
+		before := c.Finding
+		c.Finding, c.Stake, c.Digest, c.Evidence, c.dirty = found.Finding, found.Stake, found.Digest, found.Evidence, true
+		c.Case, c.OpenedAt, c.Decision, c.Outcome, c.NextStep = before.Case, before.OpenedAt, before.Decision, before.Outcome, before.NextStep
+	}
+	a.found = c
+	d.decide(c, a, found.Decision)
+}
+
+// decide applies the rule table's decision, as far as the guards allow it.
+func (d *docket) decide(c *Case, a *assessment, decision Decision) {
+	approved := c.Kind.Fixable() && (d.approved || c.Approved)
+	if approved {
+		decision.Action = AutoFix
+	}
+	outcome := cmp.Or(c.LastOutcome, Open)
+	if decision.Action != AutoFix {
+		c.advise(d.now, decision, outcome, nextSteps[c.Kind])
+		return
+	}
+	if obstacle, outcome := d.obstacle(c, a, approved); obstacle != "" {
+		decision.Action = Review
+		c.advise(d.now, decision, outcome, obstacle)
+		return
+	}
+	// The repair sets the outcome. Until then the last one stands, which spares a write on every run.
+	c.advise(d.now, decision, c.Outcome, c.NextStep)
+	d.fixable = append(d.fixable, a)
+}
+
+// agree ends a case whose group now agrees.
+func (d *docket) agree(c *Case, a *assessment) {
+	switch {
+	case a.blind:
+	case c.Attempts == 0 || !a.paid:
+		d.close(c, "The data now agree.")
+	case c.FollowUp != "" && c.State == CaseOpen:
+		if c.Digest != 0 {
+			c.Digest, c.Difference, c.AtRisk = 0, Amount{}, Amount{}
+			c.Explanation = "The order was marked paid without the shop's own handler running."
+			c.record(d.now, EventChanged, c.Explanation)
+		}
+		c.advise(d.now, Decision{c.Rule, Review, c.Severity, c.Teams}, Open, c.FollowUp)
+	default:
+		c.State, c.ClosedRun, c.ClosedAt, c.Outcome, c.NextStep = CaseClosed, d.run, d.now, Fixed, "Nothing: the order now reads paid."
+		c.record(d.now, EventFixed, "The order was read again and now agrees.")
+	}
+}
+
+func (d *docket) closeOthers(a *assessment, keep *Case, why string) {
+	for _, c := range a.cases {
+		if c != keep && !a.blind {
+			d.close(c, why)
+		}
+	}
+}
+
+func (d *docket) close(c *Case, why string) {
+	c.State, c.ClosedRun, c.ClosedAt, c.NextStep = CaseClosed, d.run, d.now, "Nothing. "+why
+	c.record(d.now, EventCleared, why)
+}
+
+func (d *docket) save(ctx context.Context) error {
+	var changed []*Case
+	for _, c := range d.cases {
+		if c.dirty {
+			changed = append(changed, c)
+		}
+	}
+	if d.readOnly || len(changed) == 0 {
+		return nil
+	}
+	if err := d.Store.SaveCases(ctx, changed); err != nil {
+		return err
+	}
+	for _, c := range changed {
+		c.Unsaved, c.dirty = nil, false
+	}
+	return nil
+}
+
+// report fills in all that the survey and the cases have to say.
+func (d *docket) report(report *Report) {
+	d.sumUp(d.assessments, report)
+	report.Problems = append(report.Problems, d.repairProblems...)
+	for _, c := range d.cases {
+		c.New = c.OpenedRun == d.run
+		switch {
+		case c.State == CaseOpen || c.State == CaseClosed && c.Outcome == Fixed:
+			report.Findings = append(report.Findings, &c.Finding)
+		case c.State == CaseClosed:
+			report.Cleared = append(report.Cleared, &c.Finding)
+		}
+	}
+	sortWorstFirst(report.Findings)
+	for _, v := range d.views {
+		for _, spot := range v.BlindSpots {
+			report.Notes = append(report.Notes, v.Name+": "+spot)
+		}
+	}
+	report.Notes = append(report.Notes, uncheckedNotes(d.assessments)...)
+}
+
+// sortWorstFirst sorts small keys instead of chasing pointers, which matters on a night of 200,000 findings.
+func sortWorstFirst(findings []*Finding) {
+	type key struct {
+		rank, at int
+		atRisk   Amount
+	}
+	keys := make([]key, len(findings))
+	for i, f := range findings {
+		keys[i] = key{slices.Index(Severities, f.Severity), i, f.AtRisk}
+		if f.Outcome == Fixed {
+			keys[i].rank = len(Severities)
+		}
+	}
+	slices.SortFunc(keys, func(a, b key) int { return cmp.Or(a.rank-b.rank, b.atRisk.Cmp(a.atRisk), a.at-b.at) })
+	unsorted := slices.Clone(findings)
+	for i, k := range keys {
+		findings[i] = unsorted[k.at]
+	}
+}

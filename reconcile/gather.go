@@ -1,0 +1,264 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+)
+
+// The window of a source that has no checkpoint.
+const firstWindow = 7 * day
+
+// gathering is the first reading of a run: the windows, and whatever earlier runs left open.
+type gathering struct {
+	*survey
+	options  RunOptions
+	progress Progress // becomes the progress to store
+	window   Window   // of the orders
+	sweep    bool
+	prints   *fingerprints
+	notices  []string
+	listings []Listing
+}
+
+func (g *gathering) resumes() bool { return g.options.Window.To.IsZero() }
+
+// windowFrom continues from a checkpoint. The end is rounded up, since sources count in seconds.
+func (g *gathering) windowFrom(checkpoint time.Time) Window {
+	if !g.resumes() {
+		return g.options.Window
+	}
+	w := Window{checkpoint.Add(-g.Settle), g.now.Truncate(time.Second).Add(time.Second)}
+	if checkpoint.IsZero() {
+		w.From = w.To.Add(-firstWindow)
+	}
+	// A checkpoint ahead of the clock would leave the window empty.
+	w.From = earlier(w.From, w.To.Add(-time.Second-g.Settle)).Truncate(time.Second)
+	return w
+}
+
+// list reads both sides at once.
+func (g *gathering) list(ctx context.Context) {
+	g.window = g.windowFrom(g.progress.Orders)
+	read := g.window
+	if g.sweep {
+		read.From = earlier(read.From, read.To.Add(-g.Horizon))
+	}
+	var (
+		readers  sync.WaitGroup
+		shelving sync.Mutex
+		listings = make([]Listing, len(g.views))
+	)
+	for i, v := range g.views {
+		switch {
+		case !v.Lists:
+		case len(g.options.Providers) > 0 && !slices.Contains(g.options.Providers, v.Name):
+			// Its own next listing will bring any payment that the orders do not lead to.
+			v.since = g.window.From
+			g.notices = append(g.notices, v.Name+": was not listed, only asked about the orders")
+		default:
+			readers.Go(func() {
+				checkpoint := g.progress.Providers[v.Name]
+				request := ListRequest{Window: g.windowFrom(checkpoint.Reached)}
+				if request.Resume = g.resumes(); request.Resume {
+					request.Cursor = checkpoint.Cursor
+				}
+				if listings[i], v.err = v.Provider.List(ctx, request); v.err != nil {
+					return
+				}
+				v.listed, v.since = true, listings[i].Covered.From
+				shelving.Lock()
+				defer shelving.Unlock()
+				for _, batch := range listings[i].Payments {
+					g.addPayments(batch, v.Name, false)
+				}
+			})
+		}
+	}
+	orders, err := g.Shop.List(ctx, read)
+	readers.Wait()
+
+	// Whole files bring their period with them, and only the orders of that period can show what they lack.
+	wanted := g.window
+	for i, v := range g.views {
+		if v.WatchUnpaid > 0 {
+			v.since = never
+		}
+		if v.listed && v.FromFiles && g.resumes() && !listings[i].Covered.Empty() {
+			wanted.From = earlier(wanted.From, listings[i].Covered.From)
+		}
+		for _, notice := range listings[i].Notes {
+			g.notices = append(g.notices, v.Name+": "+notice)
+		}
+	}
+	if err == nil && wanted.From.Before(read.From) {
+		read.From = wanted.From
+		orders, err = g.Shop.List(ctx, read)
+	}
+	if err != nil {
+		g.shopFailed(err)
+	} else {
+		g.addOrders(g.sift(orders, read, wanted), true)
+	}
+	g.listings = listings
+}
+
+// sift fingerprints the orders, and keeps those that are in the wanted window or changed unannounced.
+func (g *gathering) sift(orders *Orders, read, wanted Window) *Orders {
+	if !g.resumes() {
+		return orders
+	}
+	g.prints.now = make([]byte, 0, orders.Len()*fingerprintSize)
+	silent := map[string]bool{}
+	inWindow := func(o *Order) bool {
+		return read == wanted || o.CreatedAt.IsZero() || !o.ChangedAt().Before(wanted.From)
+	}
+	dropped := 0
+	for o := range orders.All {
+		if changed := g.prints.take(o); !inWindow(o) && changed {
+			silent[o.ID] = true
+		} else if !inWindow(o) {
+			dropped++
+		}
+	}
+	if dropped == 0 {
+		return orders
+	}
+	var kept Orders
+	for o := range orders.All {
+		if inWindow(o) || silent[o.ID] {
+			kept.Add(o)
+		}
+	}
+	return &kept
+}
+
+// recall brings the groups of the open cases and the watches into the survey. It returns the cases
+// that no longer have any record.
+func (g *gathering) recall(ctx context.Context, cases []*Case) (orphans []*Case, err error) {
+	var q questions
+	cases = slices.DeleteFunc(slices.Clone(cases), func(c *Case) bool { return c.State == CaseClosed })
+	askShop := func(ids []string) {
+		for _, id := range ids {
+			if g.findOrder(id) == none {
+				g.askedShop.addOrderRef(&q.shop, id)
+			}
+		}
+	}
+	for _, c := range cases {
+		askShop(c.OrderIDs)
+	}
+	for _, watch := range g.progress.Watches {
+		if watch.Due.After(g.now) {
+			continue
+		}
+		askShop(watch.Orders)
+		for _, p := range watch.Payments {
+			if v := g.view(p.Provider); v != nil && g.findPayment(p.Provider, p.ID) == none {
+				var query Query
+				v.asked.addPaymentID(&query.Keys, p.ID)
+				q.add(v, none, query)
+			}
+		}
+	}
+	if g.halt == nil {
+		g.ask(ctx, &q)
+	}
+	retired, err := g.addEvidence(cases)
+	for _, c := range cases {
+		// Without its provider a case cannot be judged, so it stays as it is.
+		if !retired[c] && !g.attach(c) {
+			orphans = append(orphans, c)
+		}
+	}
+	return orphans, err
+}
+
+// addEvidence adds the payments that the cases remember and no listing returned. It returns the
+// cases that have such a payment at a provider which is no longer configured.
+func (g *gathering) addEvidence(cases []*Case) (retired map[*Case]bool, err error) {
+	remembered, errs := make([][]Payment, len(cases)), make([]error, len(cases))
+	inParallel(len(cases), func(from, to int) {
+		for i, c := range cases[from:to] {
+			if slices.ContainsFunc(c.PaymentIDs, func(id string) bool { return g.findPayment(c.Provider, id) == none }) {
+				var sides Sides
+				sides, errs[from+i] = c.Sides()
+				remembered[from+i] = sides.Payments
+			}
+		}
+	})
+	retired = map[*Case]bool{}
+	batches := map[string]*Payments{}
+	for _, v := range g.views {
+		batches[v.Name] = &Payments{}
+	}
+	for i, payments := range remembered {
+		for _, p := range payments {
+			if batch := batches[p.Provider]; batch != nil {
+				batch.Add(&p)
+			} else if g.findPayment("", p.ID) == none {
+				retired[cases[i]] = true
+			}
+		}
+	}
+	for _, v := range g.views {
+		g.addPayments(batches[v.Name], v.Name, true)
+	}
+	return retired, errors.Join(errs...)
+}
+
+// attachWatches ties the watches to their groups, and returns those that this run cannot replace.
+func (g *gathering) attachWatches() (kept []Watch) {
+	for i := range g.progress.Watches {
+		watch := &g.progress.Watches[i]
+		n, failed := g.locate(watch.Orders, "", nil), false
+		for _, p := range watch.Payments {
+			found, v := g.findPayment(p.Provider, p.ID), g.view(p.Provider)
+			failed = failed || found == none && v != nil && v.err != nil
+			n = max(n, found)
+		}
+		if failed || n == none && watch.Due.After(g.now) {
+			kept = append(kept, *watch)
+		}
+		if n != none {
+			g.note(n).watch, g.note(n).watchKept = watch, failed
+		}
+	}
+	return kept
+}
+
+// advance moves each checkpoint as far as its source was read. One that has never moved is set to
+// where this run began, so that a failed first run leaves no gap.
+func (g *gathering) advance() {
+	if !g.resumes() {
+		return
+	}
+	reached := g.now.Truncate(time.Second)
+	start := g.windowFrom(time.Time{}).From.Add(g.Settle)
+	g.progress.Providers = maps.Clone(g.progress.Providers)
+	if g.progress.Providers == nil {
+		g.progress.Providers = map[string]Checkpoint{}
+	}
+	for i, v := range g.views {
+		checkpoint := g.progress.Providers[v.Name]
+		if checkpoint.Reached.IsZero() {
+			checkpoint.Reached = start
+		}
+		if listing := g.listings[i]; v.listed && v.err == nil && g.halt == nil {
+			checkpoint = Checkpoint{earlier(later(checkpoint.Reached, listing.Covered.To), reached), listing.Cursor}
+		}
+		g.progress.Providers[v.Name] = checkpoint
+	}
+	switch {
+	case g.halt == nil:
+		g.progress.Orders = reached
+	case g.progress.Orders.IsZero():
+		g.progress.Orders = start
+	}
+	if g.sweep && g.halt == nil {
+		g.progress.SweptAt = reached
+	}
+}

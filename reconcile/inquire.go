@@ -1,0 +1,163 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+)
+
+// Inquire checks one order, by its id or any payment's id, of any age. It changes nothing and needs
+// no lease, unless fix is set: that stands for a person's approval, and sends the fix if it is safe.
+func (e *Engine) Inquire(ctx context.Context, key string, fix bool) (*Inquiry, error) {
+	if fix {
+		held, release, err := e.Store.Lease(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+		ctx = held
+	}
+	store, cancel := outlast(ctx)
+	defer cancel()
+
+	started := time.Now()
+	s := e.newSurvey()
+	doubts := s.find(ctx, key)
+	d := &docket{survey: s, readOnly: !fix, approved: fix}
+	histories, err := d.attachStoredCases(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.update(store); err != nil {
+		return nil, err
+	}
+	inquiry := &Inquiry{Key: key, Report: Report{RunID: runID(s.now, d.run, !fix), StartedAt: s.now, Window: Window{s.now, s.now}}}
+	if fix {
+		if inquiry.Incidents, err = d.repair(ctx, store); err != nil {
+			return nil, err
+		}
+	} else {
+		for _, a := range d.fixable {
+			if nextStep, outcome := d.postponed(a); nextStep != "" {
+				d.setOutcome(a.found, outcome, nextStep)
+			} else {
+				d.setOutcome(a.found, Open, "The next run sends the fix; to send it now, add --fix.")
+			}
+		}
+	}
+	d.report(&inquiry.Report)
+	if !fix {
+		// Only a run closes cases.
+		inquiry.Cleared = nil
+		inquiry.Findings = slices.DeleteFunc(inquiry.Findings, func(f *Finding) bool { return f.Outcome == Fixed })
+	}
+
+	for i := range d.assessments {
+		a := &d.assessments[i]
+		cases := histories[a.root]
+		if a.found != nil && a.found.Number != 0 && !slices.Contains(cases, a.found.Number) {
+			cases = append(cases, a.found.Number)
+		}
+		dossier, err := d.dossier(store, a, cases)
+		if err != nil {
+			return nil, err
+		}
+		inquiry.Groups = append(inquiry.Groups, dossier)
+	}
+	if inquiry.Found = len(inquiry.Groups) > 0; !inquiry.Found {
+		for _, d := range doubts {
+			inquiry.Notes = append(inquiry.Notes, d.view.Name+": "+e.Redact(d.reason))
+		}
+	}
+	inquiry.Duration = time.Since(started)
+	return inquiry, nil
+}
+
+// find reads the groups that have the key. It returns the providers' doubts about a key that the shop does not know.
+func (s *survey) find(ctx context.Context, key string) []doubt {
+	var byOrder, byPayment, providers questions
+	s.askedShop.addOrderRef(&byOrder.shop, key)
+	if s.ask(ctx, &byOrder); s.orders == 0 && s.halt == nil && IsKey(key) {
+		s.askedShop.addPaymentID(&byPayment.shop, key)
+		s.ask(ctx, &byPayment)
+	}
+	if s.orders == 0 && IsKey(key) {
+		for _, v := range s.views {
+			var query Query
+			v.asked.addOrderRef(&query.Keys, key)
+			v.asked.addPaymentID(&query.Keys, key)
+			providers.add(v, none, query)
+		}
+		s.ask(ctx, &providers)
+	}
+	s.complete(ctx)
+	s.unsettled()
+
+	// A provider may return more than it was asked for, and those groups are not the answer.
+	var g group
+	for _, root := range s.rootsWithout(0) {
+		s.load(root, &g)
+		if s.marks[root] &^= plain; !g.mentions(key) {
+			s.discard(root, &g)
+		}
+	}
+	return providers.unplaced
+}
+
+// discard takes a group out of the book's counts and sums.
+func (b *book) discard(root node, g *group) {
+	b.marks[root] |= discarded | plain
+	b.orders -= len(g.orders) + len(g.setAside)
+	b.payments -= len(g.payments) + g.excludedPayments
+	b.ordersNet.AddAll(g.adoptedOrders)
+	b.providerNet.AddAll(g.adoptedPayments)
+	for i := range g.orders {
+		b.ordersNet.Add(g.orders[i].Currency, g.orders[i].Net().Neg())
+	}
+	for i := range g.payments {
+		b.providerNet.Add(g.payments[i].Currency, g.payments[i].Net().Neg())
+	}
+}
+
+func (g *group) mentions(key string) bool {
+	for _, rows := range [...][]Order{g.orders, g.rows, g.setAside} {
+		if slices.ContainsFunc(rows, func(o Order) bool { return o.ID == key || o.Reference == key || o.PaymentID == key }) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(g.payments, func(p Payment) bool {
+		return p.ID == key || p.OrderRef == key || slices.Contains(p.AltIDs, key)
+	})
+}
+
+// attachStoredCases ties the groups to their unclosed cases, and returns the numbers of all their cases.
+func (d *docket) attachStoredCases(ctx context.Context) (map[node][]int64, error) {
+	var anchors []int64
+	var g group
+	for _, root := range d.rootsWithout(discarded) {
+		d.load(root, &g)
+		for _, o := range slices.Concat(g.orders, g.setAside) {
+			anchors = append(anchors, OrderAnchor(o.ID))
+		}
+		for _, p := range g.payments {
+			anchors = append(anchors, PaymentAnchor(p.ID))
+		}
+	}
+	stored, err := d.Store.CasesAt(ctx, anchors, false)
+	run, runErr := d.Store.NextRun(ctx)
+	if err := errors.Join(err, runErr); err != nil {
+		return nil, err
+	}
+	d.run = run
+	numbers := map[node][]int64{}
+	for _, c := range stored {
+		if n := d.locate(c.OrderIDs, c.Provider, c.PaymentIDs); n != none {
+			numbers[d.root(n)] = append(numbers[d.root(n)], c.Number)
+		}
+		if c.State != CaseClosed && d.attach(c) {
+			d.cases = append(d.cases, c)
+		}
+	}
+	return numbers, nil
+}

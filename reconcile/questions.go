@@ -1,0 +1,127 @@
+package reconcile
+
+import "slices"
+
+// keySet remembers what a source was asked, so that no key is asked twice.
+type keySet struct{ orderRefs, paymentIDs map[string]bool }
+
+func (k *keySet) addOrderRef(to *Keys, ref string) { addOnce(&k.orderRefs, &to.OrderRefs, ref) }
+func (k *keySet) addPaymentID(to *Keys, id string) { addOnce(&k.paymentIDs, &to.PaymentIDs, id) }
+
+func addOnce(seen *map[string]bool, list *[]string, key string) {
+	if *seen == nil {
+		*seen = map[string]bool{}
+	}
+	before := len(*seen)
+	if (*seen)[key] = true; len(*seen) > before && key != "" {
+		*list = append(*list, key)
+	}
+}
+
+// questions is one round of look-ups.
+type questions struct {
+	shop      Keys
+	providers map[*view]providerQuestions
+	// unplaced are the doubts about queries that had no group yet.
+	unplaced []doubt
+}
+
+type providerQuestions struct {
+	queries []Query
+	roots   []node
+}
+
+func (q *questions) empty() bool { return q.shop.Empty() && len(q.providers) == 0 }
+
+func (q *questions) add(v *view, root node, query Query) {
+	if query.Empty() || v.closed {
+		return
+	}
+	if q.providers == nil {
+		q.providers = map[*view]providerQuestions{}
+	}
+	earlier := q.providers[v]
+	q.providers[v] = providerQuestions{append(earlier.queries, query), append(earlier.roots, root)}
+}
+
+func (s *survey) questionsFor(roots []node) *questions {
+	var (
+		q questions
+		g group
+		t tally
+	)
+	for _, root := range roots {
+		s.marks[root] |= visited
+		if s.load(root, &g); g.empty() {
+			continue
+		}
+		t.count(&g, s.now)
+		troubled := t.kind() != ""
+		s.questionShop(&q, &g, &t)
+		if s.unchanged(&g, &t) {
+			continue
+		}
+		created, _ := g.life()
+		for _, v := range s.views {
+			remembered := slices.ContainsFunc(g.remembered, func(p Keyed) bool { return p.Provider == v.Name })
+			if remembered || t.hasOrder && g.bearsOn(v.Name) && (troubled || created.Before(v.since)) {
+				q.add(v, root, s.query(v, &g))
+			}
+		}
+	}
+	return &q
+}
+
+// questionShop asks for the orders that the group's payments name, and for others that store their ids.
+func (s *survey) questionShop(q *questions, g *group, t *tally) {
+	for _, refs := range [...][]string{g.looseRefs, g.lookedUp} {
+		for _, ref := range refs {
+			s.askedShop.addOrderRef(&q.shop, ref)
+		}
+	}
+	// Where the group holds no money, its orders are told apart from any other by their own keys.
+	if t.hasOrder && t.captured.IsZero() && len(t.elsewhere) == 0 {
+		return
+	}
+	for i := range g.payments {
+		p := &g.payments[i]
+		s.askedShop.addPaymentID(&q.shop, p.ID)
+		for _, id := range p.AltIDs {
+			s.askedShop.addPaymentID(&q.shop, id)
+		}
+	}
+}
+
+// query has the group's keys that the provider was not yet asked for.
+func (s *survey) query(v *view, g *group) (query Query) {
+	query.Created, query.Changed = g.life()
+	query.Listed = v.listed && len(g.orders) > 0 && !query.Created.Before(v.since)
+	for row := range g.allRows {
+		for _, ref := range [...]string{row.ID, row.Reference} {
+			if IsKey(ref) {
+				v.asked.addOrderRef(&query.Keys, ref)
+			}
+		}
+		if IsKey(row.PaymentID) && (row.Provider == "" || row.Provider == v.Name) && s.findPayment(row.Provider, row.PaymentID) == none {
+			v.asked.addPaymentID(&query.Keys, row.PaymentID)
+		}
+	}
+	for _, p := range g.remembered {
+		if p.Provider == v.Name {
+			v.asked.addPaymentID(&query.Keys, p.ID)
+		}
+	}
+	return query
+}
+
+// unchanged reports whether the group is just as its case recorded it. The listings would have shown a
+// change at a provider, so the daily sweep is soon enough to ask again.
+func (s *survey) unchanged(g *group, t *tally) bool {
+	if !s.trustEvidence || len(g.annotated) == 0 || s.unreadable(g) != nil {
+		return false
+	}
+	g.sort()
+	_, digest := digests(story{g, t, g.telling()})
+	kind := t.kind()
+	return slices.ContainsFunc(s.casesOf(g), func(c *Case) bool { return c.Kind == kind && c.Digest == digest })
+}
