@@ -1,0 +1,197 @@
+package sources
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+
+	"payrecon/internal/secret"
+	"payrecon/reconcile"
+)
+
+const (
+	requestTimeout = 60 * time.Second
+	maxInFlight    = 40
+	maxBodyBytes   = 64 << 20
+	maxMessageLen  = 400
+)
+
+// API describes a provider's HTTP interface to the Client.
+type API struct {
+	BaseURL string
+	// RateLimit is in requests a second on any one endpoint, retries included.
+	RateLimit float64
+	// Header goes with every request, and may hold the credential.
+	Header http.Header
+	// Secrets are masked in whatever an error quotes.
+	Secrets []secret.Value
+	// Credential is the setting to blame for a 401 or 403, and Remedy is what to do about it.
+	Credential, Remedy string
+	// RetryHeader names a reply header whose "true" or "false" overrules the status code.
+	RetryHeader string
+	// Explain reads the provider's code and message from the body of a failure.
+	Explain func(body []byte) (code, message string)
+}
+
+// Client calls one provider, paced and with retries. It follows no redirect, and is safe for concurrent use.
+type Client struct {
+	api           API
+	pacer         *pacer
+	pooled, fresh http.RoundTripper
+	redact        func(string) string
+}
+
+type Request struct {
+	Method string // GET if blank
+	Path   string // escaped, below the base URL
+	// Endpoint names the budget that the request draws on. Path is the default, so set it when Path holds an id.
+	Endpoint string
+	Query    url.Values
+	Header   http.Header
+	Body     []byte
+}
+
+// StatusError is a reply outside 2xx.
+type StatusError struct {
+	Status        int
+	Code, Message string // the provider's own
+	header        http.Header
+}
+
+func (e *StatusError) Error() string {
+	return strings.TrimSuffix(fmt.Sprintf("HTTP %d %s: %s", e.Status, http.StatusText(e.Status), e.Message), ": ")
+}
+
+var errTooLarge = fmt.Errorf("the reply is larger than %d MiB", maxBodyBytes>>20)
+
+// NewClient reports a bad base_url or rate_limit as a *SettingError.
+func NewClient(api API) (*Client, error) {
+	base, err := url.Parse(api.BaseURL)
+	switch {
+	case err != nil || base.Host == "" || base.User != nil || base.RawQuery != "" || base.Fragment != "":
+		return nil, &SettingError{"base_url", "write it as https://host, with no credentials or query"}
+	case base.Scheme != "https" && (base.Scheme != "http" || !isLoopback(base.Hostname())):
+		return nil, &SettingError{"base_url", "use https; plain http would expose the credential, and is allowed only to this machine"}
+	case !(api.RateLimit > 0):
+		return nil, &SettingError{"rate_limit", "give a number of requests a second above 0"}
+	}
+	api.BaseURL = strings.TrimRight(api.BaseURL, "/")
+	return &Client{
+		api:   api,
+		pacer: newPacer(api.RateLimit),
+		pooled: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: maxInFlight, IdleConnTimeout: 30 * time.Second,
+		},
+		// net/http replays a request that has an Idempotency-Key when a reused connection breaks, so none is reused.
+		fresh:  &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true},
+		redact: secret.Redactor(api.Secrets...),
+	}, nil
+}
+
+func isLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && address.IsLoopback()
+}
+
+// Read decodes the JSON reply to a request that is safe to repeat. A refused credential is a
+// *reconcile.SetupError, and any other failing status a *StatusError.
+func (c *Client) Read(ctx context.Context, request Request, reply any) error {
+	var tries retries
+	for {
+		body, err := c.try(ctx, c.pooled, request)
+		if err == nil {
+			// Malformed JSON is retried, as it is how a cut-off body of undeclared length looks.
+			if err = json.Unmarshal(body, reply); err == nil {
+				return nil
+			}
+			err = fmt.Errorf("unreadable reply: %w", err)
+		}
+		wait, again := tries.next(err, c.api.RetryHeader)
+		if !again || ctx.Err() != nil {
+			return c.describe(request, err)
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return c.describe(request, ctx.Err())
+		}
+	}
+}
+
+// SendOnce puts the request on the wire at most once, whatever happens to it. It fails as Read does.
+func (c *Client) SendOnce(ctx context.Context, request Request) error {
+	if _, err := c.try(ctx, c.fresh, request); err != nil {
+		return c.describe(request, err)
+	}
+	return nil
+}
+
+// try uses a bare transport, which neither follows redirects nor quotes the URL in its errors.
+func (c *Client) try(ctx context.Context, transport http.RoundTripper, request Request) ([]byte, error) {
+	done, err := c.pacer.admit(ctx, cmp.Or(request.Endpoint, request.Path))
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+
+	out, err := http.NewRequestWithContext(ctx, request.Method, c.api.BaseURL+request.Path, bytes.NewReader(request.Body))
+	if err != nil {
+		return nil, err
+	}
+	out.URL.RawQuery = request.Query.Encode()
+	out.Header.Set("User-Agent", "payrecon")
+	maps.Copy(out.Header, c.api.Header)
+	maps.Copy(out.Header, request.Header)
+	reply, err := transport.RoundTrip(out)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = reply.Body.Close() }()
+
+	body, err := io.ReadAll(io.LimitReader(reply.Body, maxBodyBytes+1))
+	switch {
+	case reply.StatusCode/100 != 2:
+		return nil, c.failure(reply, body)
+	case len(body) > maxBodyBytes:
+		return nil, errTooLarge
+	}
+	return body, err
+}
+
+func (c *Client) failure(reply *http.Response, body []byte) *StatusError {
+	if reply.StatusCode == http.StatusTooManyRequests {
+		c.pacer.slowDown()
+	}
+	failure := &StatusError{Status: reply.StatusCode, header: reply.Header}
+	if reply.StatusCode/100 == 3 {
+		failure.Message = "redirects are not followed; set base_url to the API's own address"
+	} else if c.api.Explain != nil {
+		code, message := c.api.Explain(body)
+		failure.Code, failure.Message = code, fmt.Sprintf("%.*s", maxMessageLen, c.redact(message))
+	}
+	return failure
+}
+
+func (c *Client) describe(request Request, err error) error {
+	what := c.redact(cmp.Or(request.Method, http.MethodGet) + " " + request.Path)
+	failure, _ := errors.AsType[*StatusError](err)
+	if failure != nil && (failure.Status == http.StatusUnauthorized || failure.Status == http.StatusForbidden) {
+		return &reconcile.SetupError{Reason: fmt.Sprintf("%s was refused for %s (%v); %s", c.api.Credential, what, failure, c.api.Remedy)}
+	}
+	if masked := c.redact(err.Error()); masked != err.Error() {
+		err = errors.New(masked)
+	}
+	return fmt.Errorf("%s: %w", what, err)
+}

@@ -1,0 +1,100 @@
+package sources
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
+)
+
+const (
+	// After a 429 the pace over all endpoints drops to this share of the last second's, but not below minPace.
+	slowdownFactor = 0.6
+	minPace        = 4
+	// Each request then wins a little back, which doubles the pace in about 15 seconds.
+	recoveryPerRequest = 0.05
+)
+
+// pacer spaces the requests to each endpoint. A limit on the whole account depends on the kind of key
+// and on the shop's own traffic, so it is learnt from 429s.
+type pacer struct {
+	perEndpoint rate.Limit
+	overall     *rate.Limiter
+	inFlight    *semaphore.Weighted
+
+	mu       sync.Mutex
+	lanes    map[string]*lane
+	recent   []time.Time // the last second's requests
+	slowedAt time.Time
+}
+
+// lane lets one request at a time wait for its endpoint, so that a long queue neither takes every
+// place in flight nor leaves in a burst after a stall.
+type lane struct {
+	front   *semaphore.Weighted
+	limiter *rate.Limiter
+}
+
+func newPacer(perSecond float64) *pacer {
+	return &pacer{
+		perEndpoint: rate.Limit(perSecond),
+		overall:     rate.NewLimiter(rate.Inf, 1),
+		inFlight:    semaphore.NewWeighted(maxInFlight),
+		lanes:       map[string]*lane{},
+	}
+}
+
+// admit waits for a request's turn. The caller calls done when the reply is read.
+func (p *pacer) admit(ctx context.Context, endpoint string) (done func(), err error) {
+	lane := p.lane(endpoint)
+	if err := lane.front.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer lane.front.Release(1)
+	if err := p.inFlight.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	done = func() { p.inFlight.Release(1) }
+	for _, limiter := range []*rate.Limiter{p.overall, lane.limiter} {
+		if err := limiter.Wait(ctx); err != nil {
+			done()
+			return nil, err
+		}
+	}
+	p.record()
+	return done, nil
+}
+
+func (p *pacer) lane(endpoint string) *lane {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.lanes[endpoint] == nil {
+		p.lanes[endpoint] = &lane{semaphore.NewWeighted(1), rate.NewLimiter(p.perEndpoint, 1)}
+	}
+	return p.lanes[endpoint]
+}
+
+func (p *pacer) record() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := time.Now()
+	p.recent = append(p.recent, now)
+	for now.Sub(p.recent[0]) > time.Second {
+		p.recent = p.recent[1:]
+	}
+	if pace := p.overall.Limit(); pace != rate.Inf {
+		p.overall.SetLimit(pace + recoveryPerRequest)
+	}
+}
+
+// slowDown acts once a second, since the requests already in flight are refused together.
+func (p *pacer) slowDown() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if time.Since(p.slowedAt) >= time.Second {
+		p.slowedAt = time.Now()
+		p.overall.SetLimit(max(minPace, slowdownFactor*rate.Limit(len(p.recent))))
+	}
+}

@@ -1,0 +1,54 @@
+package stripe
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"payrecon/reconcile"
+)
+
+// history is what earlier runs learnt about the account.
+type history struct {
+	// listed are the spans whose payments were all read, and their links remembered.
+	listed []span
+	// checkout is set once an order reference was seen on a Checkout session alone.
+	checkout bool
+}
+
+// historyKey changes with the settings that decide which links are remembered.
+func (p *Provider) historyKey() string {
+	return fmt.Sprintf("history:%s %q %q", p.settings.Account, p.settings.OrderID, p.settings.Only)
+}
+
+func (p *Provider) recallHistory(ctx context.Context) (h history, err error) {
+	facts, err := p.env.Memory.Recall(ctx, []string{p.historyKey()})
+	for _, fact := range facts {
+		switch fact.Name {
+		case "checkout":
+			h.checkout = true
+		case "listed":
+			err = json.Unmarshal(fact.Value, &h.listed)
+		}
+	}
+	if err != nil {
+		return h, fmt.Errorf("recall earlier listings: %w", err)
+	}
+	return h, nil
+}
+
+func (p *Provider) rememberCheckout(ctx context.Context) error {
+	return p.env.Memory.Remember(ctx, []reconcile.Fact{{Key: p.historyKey(), Name: "checkout", Value: []byte("true")}})
+}
+
+func (p *Provider) rememberListed(ctx context.Context, listed span) error {
+	h, err := p.recallHistory(ctx)
+	if err != nil {
+		return err
+	}
+	value, err := json.Marshal(merged(append(h.listed, listed)))
+	if err != nil {
+		return err
+	}
+	return p.env.Memory.Remember(ctx, []reconcile.Fact{{Key: p.historyKey(), Name: "listed", Value: value}})
+}

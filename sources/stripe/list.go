@@ -1,0 +1,122 @@
+package stripe
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"time"
+
+	"payrecon/reconcile"
+)
+
+const (
+	hour = int64(time.Hour / time.Second)
+	day  = 24 * hour
+
+	eventLogSeconds = 30 * day
+	// A session makes its intent when the buyer pays, which may be this long after it was opened.
+	sessionLifeSeconds = day
+	// Up to this many sessions are cheaper to ask for one by one than to list.
+	fewSessions = 10
+)
+
+// changeEvents tell of changes that create no object. charge.succeeded is left out: it would double the
+// pages read, and adds only the settling of a charge without an intent, which the engine asks about anyway.
+var changeEvents = []string{
+	"payment_intent.succeeded", "payment_intent.payment_failed", "payment_intent.canceled",
+	"payment_intent.amount_capturable_updated", "charge.captured", "charge.expired",
+	"refund.updated", "refund.failed", "charge.refund.updated", "charge.dispute.updated", "charge.dispute.closed",
+}
+
+func (e *event) paymentID() string {
+	o := &e.Data.Object
+	return cmp.Or(o.Intent, o.Charge, o.ID)
+}
+
+func (v *reversal) paymentID() string { return cmp.Or(v.Intent, v.Charge) }
+
+// List reads six lists side by side, and then the older payments that they point to.
+func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (reconcile.Listing, error) {
+	r, now := p.newReading(), p.env.Now().Unix()
+	window := spanOf(request.Window.From, request.Window.To)
+	logged := span{max(window.From, now-eventLogSeconds), window.To}
+	listing := reconcile.Listing{Covered: request.Window}
+	if logged.From > window.From {
+		listing.Notes = []string{fmt.Sprintf("Stripe keeps events for 30 days. Payments, refunds and disputes created before %s were listed, "+
+			"but late captures, failed refunds and closed disputes of payments older than the window could not be seen before that day.",
+			time.Unix(logged.From, 0).UTC().Format(time.DateOnly))}
+	}
+
+	err := together(ctx,
+		collectCreated(r, r.addIntent, intentsPath, expand("data.latest_charge"), window),
+		collectCreated(r, r.addCharge, chargesPath, nil, window),
+		collectCreated(r, r.addSession, sessionsPath, nil, window),
+		collectCreated(r, r.addRefund, refundsPath, nil, window),
+		// Disputes are few, and reading on to the present completes those of the window's payments.
+		collectCreated(r, r.addDispute, disputesPath, nil, span{window.From, max(window.To, now+1)}),
+		collectCreated(r, r.addEvent, eventsPath, url.Values{"types[]": changeEvents}, logged),
+	)
+	if err != nil {
+		return listing, err
+	}
+	if err := r.fetchUnloaded(ctx, func(_ string, rec *record) bool { return rec.changedIn(window) }); err != nil {
+		return listing, err
+	}
+	unlinked, err := r.recallLinks(ctx)
+	if err != nil {
+		return listing, err
+	}
+	if err := together(ctx, append(r.details(window), r.earlierSessions(unlinked, window)...)...); err != nil {
+		return listing, err
+	}
+	if listing.Payments, err = r.payments(ctx); err != nil {
+		return listing, err
+	}
+	return listing, p.rememberListed(ctx, span{window.From, min(window.To, now)})
+}
+
+func (r *reading) addRefund(f *refund) {
+	rec := r.record(f.paymentID())
+	rec.refunds = append(rec.refunds, f)
+}
+
+func (r *reading) addDispute(d *dispute) {
+	rec := r.record(d.paymentID())
+	rec.disputes = append(rec.disputes, d)
+}
+
+func (r *reading) addEvent(e *event) {
+	rec := r.record(e.paymentID())
+	rec.lastEvent = max(rec.lastEvent, e.Created)
+}
+
+func (r *record) changedIn(window span) bool {
+	return r.lastEvent > 0 || len(r.charges)+len(r.refunds) > 0 ||
+		slices.ContainsFunc(r.disputes, func(d *dispute) bool { return window.contains(d.Created) })
+}
+
+// earlierSessions returns the steps that find the sessions opened before the window.
+func (r *reading) earlierSessions(unlinked []string, window span) (steps []step) {
+	var edge []string
+	for _, id := range unlinked {
+		switch created := r.records[id].intent.Created; {
+		case !window.contains(created):
+			steps = append(steps, r.seekSession(id))
+		case created-sessionLifeSeconds < window.From:
+			edge = append(edge, id)
+		}
+	}
+	if len(edge) > fewSessions {
+		return append(steps, collectCreated(r, func(s *session) {
+			if rec := r.records[s.Intent.ID]; rec != nil {
+				rec.session = s
+			}
+		}, sessionsPath, nil, span{window.From - sessionLifeSeconds, window.From}))
+	}
+	for _, id := range edge {
+		steps = append(steps, r.seekSession(id))
+	}
+	return steps
+}

@@ -1,0 +1,216 @@
+package stripe
+
+import (
+	"context"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"payrecon/reconcile"
+	"payrecon/sources"
+)
+
+// lookup is the state of one call to Lookup.
+type lookup struct {
+	*reading
+	history
+	queries   []reconcile.Query
+	refs, ids map[string]bool // all that were asked for
+	// searchFailure is why Stripe would not search, if it would not.
+	searchFailure string
+}
+
+// Lookup always asks Stripe. Memory only says which payments to ask for.
+func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (reconcile.Answer, error) {
+	l := &lookup{reading: p.newReading(), queries: queries, refs: map[string]bool{}, ids: map[string]bool{}}
+	for _, phase := range []step{l.recall, l.find, l.complete} {
+		if err := phase(ctx); err != nil {
+			return reconcile.Answer{}, err
+		}
+	}
+	payments, err := l.payments(ctx)
+	if err != nil {
+		return reconcile.Answer{}, err
+	}
+	return reconcile.Answer{Payments: payments, Doubts: l.doubts(payments[0])}, nil
+}
+
+func (l *lookup) recall(ctx context.Context) (err error) {
+	for _, q := range l.queries {
+		for _, ref := range q.OrderRefs {
+			l.refs[ref] = true
+		}
+		for _, id := range q.PaymentIDs {
+			l.ids[id] = true
+		}
+	}
+	if delete(l.refs, ""); len(l.refs) == 0 {
+		return nil
+	}
+	if l.history, err = l.recallHistory(ctx); err != nil {
+		return err
+	}
+	l.checkout = l.checkout || slices.Contains(l.settings.OrderID, clientReference)
+	links, err := l.links.OfOrders(ctx, slices.Collect(maps.Keys(l.refs)))
+	for _, link := range links {
+		l.ids[link.PaymentID] = true
+	}
+	return err
+}
+
+// find reads whatever the keys lead to. One query saves time by asking everything at once,
+// and many save requests by fetching only what the search did not bring.
+func (l *lookup) find(ctx context.Context) error {
+	single, knownCheckout := len(l.queries) == 1, l.checkout
+	steps := append(l.searches(), l.sweeps()...)
+	if !knownCheckout && slices.ContainsFunc(l.queries, needsMoreThanListing) {
+		steps = append(steps, l.detectCheckout)
+	}
+	if single {
+		steps = append(steps, l.fetchAsked()...)
+		for id := range l.ids {
+			if strings.HasPrefix(id, "pi_") {
+				steps = append(steps, l.surroundings(id)...)
+			}
+		}
+	}
+	if err := together(ctx, steps...); err != nil {
+		return err
+	}
+	steps = nil
+	if !single {
+		steps = l.fetchAsked()
+	}
+	if l.checkout && !knownCheckout {
+		steps = append(steps, l.sweeps()...)
+	}
+	return together(ctx, steps...)
+}
+
+// surroundings returns the steps that read what an intent does not bring along: earlier attempts, and its session.
+func (l *lookup) surroundings(id string) []step {
+	steps := []step{collectAll(l.reading, l.addCharge, chargesPath, url.Values{"payment_intent": {id}}), l.seekSession(id)}
+	for i, read := range steps {
+		steps[i] = func(ctx context.Context) error {
+			// Stripe refuses to filter by an id that it does not have.
+			err := read(ctx)
+			if failure, ok := rejected(err); ok && failure.Code == "resource_missing" {
+				return nil
+			}
+			return err
+		}
+	}
+	return steps
+}
+
+func (l *lookup) fetchAsked() (steps []step) {
+	have := map[string]bool{}
+	for id, rec := range l.records {
+		if rec.loaded() {
+			for _, alias := range rec.ids(id) {
+				have[alias] = true
+			}
+		}
+	}
+	for id := range l.ids {
+		if !have[id] {
+			steps = append(steps, l.fetch(id)...)
+		}
+	}
+	return steps
+}
+
+func (r *record) ids(id string) []string {
+	ids := []string{id}
+	if r.charge != nil {
+		ids = append(ids, r.charge.ID)
+	}
+	if r.session != nil {
+		ids = append(ids, r.session.ID)
+	}
+	for _, c := range r.charges {
+		ids = append(ids, c.ID)
+	}
+	return ids
+}
+
+// wanted compares references exactly, which Stripe's search does not.
+func (l *lookup) wanted(id string, rec *record) bool {
+	return slices.ContainsFunc(rec.ids(id), func(id string) bool { return l.ids[id] }) ||
+		slices.ContainsFunc(l.settings.OrderID, func(p Place) bool { return l.refs[rec.own(p)] || l.refs[rec.onSession(p)] })
+}
+
+func (l *lookup) complete(ctx context.Context) error {
+	// An id that was asked for has been fetched already. A charge without its intent is a hit of the search.
+	err := l.fetchUnloaded(ctx, func(id string, rec *record) bool { return !l.ids[id] && (rec.searchHit || l.wanted(id, rec)) })
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(l.records, func(id string, rec *record) bool { return !l.wanted(id, rec) })
+	unlinked, err := l.recallLinks(ctx)
+	if err != nil {
+		return err
+	}
+	steps := l.details(span{})
+	for _, id := range unlinked {
+		steps = append(steps, l.seekSession(id))
+	}
+	return together(ctx, steps...)
+}
+
+func (l *lookup) searches() (steps []step) {
+	var clauses []string
+	for _, ref := range slices.Sorted(maps.Keys(l.refs)) {
+		for _, key := range l.settings.OrderID.metadataKeys() {
+			if utf8.RuneCountInString(ref) <= maxMetadataLen {
+				clauses = append(clauses, metadataClause(key, ref))
+			}
+		}
+	}
+	// What was fetched by id is never older than the search index, so it stays.
+	addIntent := func(in *intent) {
+		if !l.record(in.ID).loaded() {
+			l.addIntent(in)
+		}
+	}
+	addCharge := func(c *charge) {
+		if c.Intent.ID != "" {
+			l.record(c.Intent.ID).searchHit = l.record(c.Intent.ID).searchHit || l.refs[c.first(l.settings.OrderID)]
+		} else if l.record(c.ID).loaded() {
+			return
+		}
+		l.addCharge(c)
+	}
+	for batch := range slices.Chunk(clauses, maxClauses) {
+		steps = append(steps,
+			searchStep(l, addIntent, intentsPath, expand("data.latest_charge.refunds"), batch),
+			searchStep(l, addCharge, chargesPath, nil, batch))
+	}
+	return steps
+}
+
+func searchStep[T listed](l *lookup, add func(T), collection string, query url.Values, clauses []string) step {
+	return collect(l.reading, add, func(ctx context.Context) ([]T, error) {
+		found, err := search[T](ctx, l.Provider, collection, query, clauses)
+		if failure, ok := rejected(err); ok {
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			l.searchFailure = failure.Error()
+			return nil, nil
+		}
+		return found, err
+	})
+}
+
+// detectCheckout looks at the latest sessions for a shop that puts its metadata on them alone,
+// where an empty search would prove nothing.
+func (l *lookup) detectCheckout(ctx context.Context) error {
+	query := url.Values{"status": {"complete"}, "limit": {"10"}, "expand[]": {"data.payment_intent"}}
+	reply, err := readPage[*session](ctx, l.Provider, sources.Request{Path: sessionsPath, Query: query}, nil)
+	l.checkout = slices.ContainsFunc(reply.Data, func(s *session) bool {
+		return s.first(l.settings.OrderID) != "" && (s.Intent.Object == nil || s.Intent.Object.first(l.settings.OrderID) == "")
+	})
+	return err
+}

@@ -1,0 +1,91 @@
+package stripe
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"payrecon/reconcile"
+)
+
+var refundStatuses = map[string]reconcile.Status{
+	"pending": reconcile.Pending, "requires_action": reconcile.Pending,
+	"succeeded": reconcile.Succeeded,
+	"failed":    reconcile.Failed, "canceled": reconcile.Failed,
+}
+
+// disputeOutcomes leaves every other status open, so that a person looks at it.
+var disputeOutcomes = map[string]reconcile.DisputeState{
+	"won": reconcile.DisputeWon, "warning_closed": reconcile.DisputeWon, "lost": reconcile.DisputeLost,
+}
+
+// refundsQuery returns the list of refunds that has yet to be read, or nil if those at hand tell all.
+func (r *record) refundsQuery() url.Values {
+	c := r.charge
+	var standing int64
+	for _, f := range r.refunds {
+		if refundStatuses[f.Status] != reconcile.Failed {
+			standing += f.Amount
+		}
+	}
+	complete := standing == c.AmountRefunded || c.Refunds != nil && !c.Refunds.HasMore
+	if !c.Captured || complete && !slices.ContainsFunc(r.refunds, c.mayBeRelease) {
+		return nil
+	}
+	query := url.Values{"charge": {c.ID}}
+	if c.AmountCaptured < c.Amount {
+		query.Set("expand[]", "data.balance_transaction")
+	}
+	return query
+}
+
+func (c *charge) mayBeRelease(f *refund) bool {
+	return f.Status == "succeeded" && f.Amount == c.Amount-c.AmountCaptured
+}
+
+// released reports whether a Refund only stands for the uncaptured part of a hold, as Stripe recorded it
+// before 2025. A true refund can have the same amount, so the balance transaction decides.
+func (c *charge) released(f *refund) bool {
+	moved := f.Transaction.Object
+	return !c.Captured || c.mayBeRelease(f) && (f.Transaction.ID == "" || moved != nil && moved.Category == "partial_capture_reversal")
+}
+
+func (r *record) addReversals(p *reconcile.Payment) {
+	money := func(v *reversal) reconcile.Amount {
+		if v.Currency != r.sale().Currency {
+			p.Invalid = fmt.Sprintf("currency %q of %s: not the payment's currency", v.Currency, v.ID)
+			return reconcile.Amount{}
+		}
+		return amount(v.Amount, p.Currency)
+	}
+	for _, f := range oldestFirst(r.refunds) {
+		if r.charge.released(f) {
+			continue
+		}
+		refund := reconcile.Refund{ID: f.ID, Status: refundStatuses[f.Status], Amount: money(&f.reversal), At: moment(f.Created)}
+		switch refund.Status {
+		case reconcile.Unknown:
+			p.Invalid = fmt.Sprintf("status %q of %s: not a status of a Stripe refund", f.Status, f.ID)
+			continue
+		case reconcile.Succeeded:
+			p.Refunded = p.Refunded.Add(refund.Amount)
+		}
+		p.Refunds = append(p.Refunds, refund)
+	}
+	for _, d := range oldestFirst(r.disputes) {
+		p.Disputes = append(p.Disputes, reconcile.Dispute{
+			ID: d.ID, State: cmp.Or(disputeOutcomes[d.Status], reconcile.DisputeOpen), Amount: money(&d.reversal),
+			Reason: d.Reason, At: moment(d.Created), RespondBy: moment(d.Evidence.DueBy),
+		})
+	}
+	switch {
+	case p.Status != reconcile.Succeeded:
+	case slices.ContainsFunc(p.Disputes, func(d reconcile.Dispute) bool { return d.State != reconcile.DisputeWon }):
+		p.Status = reconcile.Disputed
+	case p.Refunded.Positive() && p.Captured.Exceeds(p.Refunded):
+		p.Status = reconcile.PartiallyRefunded
+	case p.Refunded.Positive():
+		p.Status = reconcile.Refunded
+	}
+}

@@ -1,0 +1,89 @@
+// Package stripe reads a Stripe account's payments and has Stripe resend their completion events.
+package stripe
+
+import (
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"payrecon/internal/secret"
+	"payrecon/reconcile"
+	"payrecon/sources"
+)
+
+// apiVersion fixes the shape of the replies, whatever the account's own version is.
+const apiVersion = "2026-09-30.endive"
+
+type Settings struct {
+	sources.Common `yaml:",inline"`
+
+	APIKey    secret.Value     `yaml:"api_key"`
+	BaseURL   string           `yaml:"base_url"`
+	Account   string           `yaml:"account"` // a connected account, read with the platform's key
+	OrderID   Places           `yaml:"order_id"`
+	Only      map[Place]string `yaml:"only"`
+	RateLimit float64          `yaml:"rate_limit"`
+}
+
+func Defaults() sources.Settings {
+	return &Settings{BaseURL: "https://api.stripe.com", OrderID: Places{"metadata.order_id"}, RateLimit: 20}
+}
+
+// Provider reads one Stripe account.
+type Provider struct {
+	settings Settings
+	env      sources.Env
+	client   *sources.Client
+	links    sources.Links
+	// cursors is how many requests to one endpoint are kept going, which fills rate_limit when replies take half a second.
+	cursors int
+}
+
+var (
+	keyShape     = regexp.MustCompile(`^[[:graph:]]+$`)
+	accountShape = regexp.MustCompile(`^(acct_\w+)?$`)
+)
+
+func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
+	key := secret.Value(strings.TrimSpace(string(s.APIKey)))
+	switch {
+	case !keyShape.MatchString(string(key)) || strings.HasPrefix(string(key), "pk_") || strings.HasPrefix(string(key), "whsec_"):
+		return nil, badSetting("api_key", "give a restricted (rk_…) or secret (sk_…) key from the Dashboard's API keys page")
+	case !accountShape.MatchString(s.Account):
+		return nil, badSetting("account", "give a connected account's id (acct_…), or leave it out")
+	case len(s.OrderID) == 0:
+		return nil, badSetting("order_id", "name at least one of "+placeNames)
+	}
+	for _, place := range s.OrderID {
+		if !place.valid() {
+			return nil, badSetting("order_id", fmt.Sprintf("%q is not a place on a payment; use %s", place, placeNames))
+		}
+	}
+	for place := range s.Only {
+		if !place.valid() {
+			return nil, badSetting("only", fmt.Sprintf("%q is not a place on a payment; use %s", place, placeNames))
+		}
+	}
+	client, err := sources.NewClient(sources.API{
+		BaseURL:     s.BaseURL,
+		RateLimit:   s.RateLimit,
+		Header:      http.Header{"Authorization": {"Bearer " + string(key)}, "Stripe-Version": {apiVersion}},
+		Secrets:     []secret.Value{key},
+		Credential:  "providers." + env.Name + ".api_key",
+		Remedy:      "use a current key of this account, with the permissions listed in docs/providers/stripe.md",
+		RetryHeader: "Stripe-Should-Retry",
+		Explain:     explain,
+	})
+	if err != nil {
+		return nil, err
+	}
+	cursors := int(min(max(s.RateLimit/2, 2), 12))
+	return &Provider{*s, env, client, sources.Links{Memory: env.Memory}, cursors}, nil
+}
+
+func badSetting(setting, remedy string) error {
+	return &sources.SettingError{Setting: setting, Remedy: remedy}
+}
+
+func (*Provider) Abilities() reconcile.Abilities { return reconcile.Abilities{Lists: true} }
