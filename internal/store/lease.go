@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"log/slog"
 	"sync"
 	"time"
 )
@@ -69,7 +68,7 @@ func (s *Store) acquire(ctx context.Context, holder string) error {
 			return err
 		}
 		if pause < longestPoll && 2*pause >= longestPoll {
-			slog.Info("another run is working; waiting for it")
+			s.log.Info("another run is working; waiting for it")
 		}
 		if err := sleep(ctx, pause); err != nil {
 			return fmt.Errorf("wait for the run that is working: %w", err)

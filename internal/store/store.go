@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"time"
@@ -55,10 +56,11 @@ type Store struct {
 	db *database.DB
 	dialect
 	shop string
+	log  *slog.Logger
 }
 
 // Open does not connect. Call Migrate before anything else.
-func Open(location secret.Value, shop string) (*Store, error) {
+func Open(location secret.Value, shop string, log *slog.Logger) (*Store, error) {
 	if strings.HasPrefix(string(location), "sqlite:") {
 		location += sqliteOptions
 	}
@@ -66,7 +68,7 @@ func Open(location secret.Value, shop string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{db, dialects[db.Dialect], shop}, nil
+	return &Store{db, dialects[db.Dialect], shop, log}, nil
 }
 
 func (s *Store) Close() error { return s.db.Close() }
