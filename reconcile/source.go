@@ -73,6 +73,9 @@ type Listing struct {
 	Cursor  []byte
 	// Notes are sentences for the report on what this listing could not see.
 	Notes []string
+	// Lookup, if set, stands in for the provider's own for the rest of this run. It may leave out what the
+	// listing returned, which the provider's own cannot do, as it does not know where one run ends.
+	Lookup func(ctx context.Context, queries []Query) (Answer, error)
 }
 
 // Query asks for the payments of one group.

@@ -1,0 +1,189 @@
+package statement
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/currency"
+
+	"payrecon/reconcile"
+)
+
+// roundedID needs a point or a plus sign, because real ids such as 5E12345 have neither.
+var roundedID = regexp.MustCompile(`^\d([.,]\d+[eE]\+?|[eE]\+)\d{1,3}$`)
+
+func (r *rowReader) id(field Field) string {
+	if r.columns[field] < 0 {
+		return ""
+	}
+	id := r.row.Text(field)
+	if len(id) >= 3 && id[0] == '=' && id[1] == '"' && id[len(id)-1] == '"' {
+		id = id[2 : len(id)-1] // how exports keep a spreadsheet from making it a number
+	}
+	rounded := len(id) > 3 && (id[1] == '.' || id[1] == ',' || id[2] == '+') && roundedID.MatchString(id) ||
+		r.sheet != nil && len(id) > spreadsheetDigits && allDigits(id) && id[len(id)-1] == '0' && r.sheet.holdsNumber(r.columns[field])
+	switch {
+	case rounded:
+		r.err = fmt.Errorf("%s is an id that a spreadsheet rounded to a number; use the original export, or import the column as text", r.describe(field))
+	case isPrintableASCII(id):
+	case !utf8.ValidString(id):
+		r.err = fmt.Errorf("%s is not UTF-8; set encoding, such as windows-1252", r.describe(field))
+	case strings.ContainsFunc(id, unicode.IsControl):
+		r.reject(field, errControl)
+		return printable(id)
+	}
+	return id
+}
+
+func isPrintableASCII(text string) bool {
+	for i := range len(text) {
+		if text[i]-' ' > '~'-' ' {
+			return false
+		}
+	}
+	return true
+}
+
+func printable(text string) string {
+	return strings.Map(func(c rune) rune {
+		if unicode.IsControl(c) {
+			return utf8.RuneError
+		}
+		return c
+	}, text)
+}
+
+type statusWord struct {
+	word   string
+	status reconcile.Status
+}
+
+var commonStatuses = func() map[string]reconcile.Status {
+	statuses := map[string]reconcile.Status{"cancelled": reconcile.Canceled, "authorised": reconcile.Authorized}
+	for status := reconcile.Created; status <= reconcile.Ignored; status++ {
+		statuses[status.String()] = status
+	}
+	return statuses
+}()
+
+func (r *rowReader) readStatus() {
+	if r.columns[Status] < 0 {
+		r.row.Status = r.options.Status
+		return
+	}
+	meaning := r.statuses.get(r.row.Text(Status), func(word string) statusWord {
+		for _, table := range []map[string]reconcile.Status{r.options.Statuses, r.Statuses, commonStatuses} {
+			if status, ok := named(table, word); ok {
+				return statusWord{printable(word), status}
+			}
+		}
+		return statusWord{word: printable(word)}
+	})
+	if r.row.Status, r.row.RawStatus = meaning.status, meaning.word; meaning.status == reconcile.Unknown {
+		r.reject(Status, errUnknownStatus)
+	}
+}
+
+type typeWord struct {
+	Rule
+	word  string
+	known bool
+}
+
+func (r *rowReader) decideType(word string) typeWord {
+	rule, known := r.rule(word)
+	if effect, ok := named(r.options.Types, word); ok {
+		rule.Effect, rule.IfDebit, known = effect, 0, true
+		rule.OfParent = rule.OfParent || effect > Capture && r.columns[ParentID] >= 0
+	}
+	return typeWord{rule, printable(word), known}
+}
+
+type currencyWord struct {
+	code     reconcile.Currency
+	symbol   string
+	decimals int
+	shift    int // the decimals of the amount unit
+	err      error
+}
+
+func (r *rowReader) readCurrency() *currencyWord {
+	meaning := r.currencies.get(r.row.Text(Currency), func(word string) (c currencyWord) {
+		c.code, c.err = reconcile.ParseCurrency(cmp.Or(word, r.options.Currency))
+		c.decimals = c.code.Decimals()
+		c.shift = map[Unit]int{Minor: c.decimals, Hundredths: 2}[r.Format.AmountUnit]
+		if unit, err := currency.ParseISO(string(c.code)); err == nil {
+			c.symbol = fmt.Sprint(currency.NarrowSymbol(unit))
+		}
+		return c
+	})
+	if r.row.Currency = meaning.code; meaning.err != nil {
+		r.reject(Currency, meaning.err)
+	}
+	return meaning
+}
+
+// amount reports whether the cell holds anything. An unreadable one makes the row invalid.
+func (r *rowReader) amount(field Field, c *currencyWord) (amount reconcile.Amount, given bool) {
+	if r.columns[field] < 0 {
+		return amount, false
+	}
+	text := r.row.Text(field)
+	if text == "" {
+		return amount, false
+	}
+	var err error
+	if number, ok := r.storedNumber(field, text, c); ok {
+		exact := numberReader{mark: choice{fixed: first}}
+		amount, err = exact.read(number, c.shift)
+	} else if amount, err = r.numbers.read(text, c.shift); err != nil {
+		amount, err = r.numbers.read(c.strip(text), c.shift)
+	}
+	if err != nil {
+		r.reject(field, err)
+		return reconcile.Amount{}, true
+	}
+	r.noteExample(&r.numbers.mark, field)
+	return amount, true
+}
+
+func (r *rowReader) storedNumber(field Field, text string, c *currencyWord) (string, bool) {
+	if r.sheet == nil {
+		return "", false
+	}
+	return r.sheet.number(text, r.columns[field], c.decimals)
+}
+
+// strip removes the currency's own code or symbol from either end of an amount. Another currency's stays, and is refused.
+func (c *currencyWord) strip(text string) string {
+	for _, sign := range []string{string(c.code), c.symbol} {
+		before, after, found := strings.Cut(text, sign)
+		if found && (strings.Trim(before, "-\u2212+( ") == "" || strings.Trim(after, "-) ") == "") {
+			return strings.TrimSpace(before) + strings.TrimSpace(after)
+		}
+	}
+	return text
+}
+
+func (r *rowReader) date(field Field, clock string) (stamp, bool) {
+	zone := r.row.Text(Zone)
+	at, err := r.dates.read(r.row.Text(field), clock, zone, r.homes[field])
+	if err != nil {
+		if clock+zone != "" {
+			err = fmt.Errorf("with %s: %w", quote(strings.TrimSpace(clock+" "+zone)), err)
+		}
+		r.reject(field, err)
+	}
+	r.noteExample(&r.dates.order, field)
+	return at, err == nil
+}
+
+func (r *rowReader) noteExample(c *choice, field Field) {
+	if c.needsExample() {
+		c.example = fmt.Sprintf("row %d: %s", r.rows.rowNumber(), r.describe(field))
+	}
+}

@@ -1,0 +1,160 @@
+package statement
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"payrecon/reconcile"
+)
+
+// maxQuietDays is the longest time without a row that a file is still believed to cover.
+const maxQuietDays = 35
+
+// span is a time of which the files hold every payment.
+type span struct {
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
+	// Joins is the latest start of another span that continues this one.
+	Joins time.Time `json:"joins"`
+}
+
+func stated(period reconcile.Window) span { return span{period.From, period.To, period.To} }
+
+type coverage []span
+
+// days notes when a table has rows, by the days of the rows' own zone.
+type days struct {
+	seen    map[int64]*day
+	current *day
+}
+
+type day struct{ number, start, last int64 }
+
+func (d *days) add(at stamp) {
+	number := (at.unix + at.offset) / secondsPerDay
+	if d.current == nil || d.current.number != number {
+		if d.current = d.seen[number]; d.current == nil {
+			if d.seen == nil {
+				d.seen = map[int64]*day{}
+			}
+			d.current = &day{number: number, start: number*secondsPerDay - at.offset}
+			d.seen[number] = d.current
+		}
+	}
+	d.current.last = max(d.current.last, at.unix)
+}
+
+func (d *days) coverage() (c coverage) {
+	var previous int64
+	for _, number := range slices.Sorted(maps.Keys(d.seen)) {
+		start := time.Unix(d.seen[number].start, 0).UTC()
+		if len(c) == 0 || number-previous-1 > maxQuietDays {
+			c = append(c, span{From: start})
+		}
+		// The half day lets the next day begin in another offset, and is too short to hide a missing one.
+		c[len(c)-1].To, c[len(c)-1].Joins = time.Unix(d.seen[number].last, 0).UTC(), start.Add(36*time.Hour)
+		previous = number
+	}
+	return c
+}
+
+// joined returns the spans in order, with a gap between each and the next.
+func (c coverage) joined() (joined coverage) {
+	for _, s := range slices.SortedFunc(slices.Values(c), func(a, b span) int { return a.From.Compare(b.From) }) {
+		if n := len(joined) - 1; n >= 0 && !s.From.After(joined[n].Joins) {
+			joined[n].To, joined[n].Joins = later(joined[n].To, s.To), later(joined[n].Joins, s.Joins)
+		} else {
+			joined = append(joined, s)
+		}
+	}
+	return joined
+}
+
+// reach is the last time, up to limit, that the spans hold. It is zero if they all begin later.
+func (c coverage) reach(limit time.Time) (reach time.Time) {
+	for _, s := range c {
+		if s.From.Before(limit) {
+			reach = later(reach, earlier(s.To, limit))
+		}
+	}
+	return reach
+}
+
+// start is where one file's rows begin in earnest: a lone day long before the rest is a stray.
+func (c coverage) start() time.Time {
+	c = c.joined()
+	for len(c) > 1 && c[0].To.Sub(c[0].From) < 24*time.Hour && c[1].From.Sub(c[0].To) > maxQuietDays*24*time.Hour {
+		c = c[1:]
+	}
+	return c[0].From
+}
+
+// outlasts reports whether a span overlaps one of the others and reaches at least as far.
+func (c coverage) outlasts(others coverage) bool {
+	return slices.ContainsFunc(c, func(s span) bool {
+		return slices.ContainsFunc(others, func(o span) bool { return !s.From.After(o.To) && !s.To.Before(o.To) })
+	})
+}
+
+// gaps describes what joined spans leave out: before the first, and after each.
+func (c coverage) gaps() []string {
+	if len(c) == 0 {
+		return []string{"the statements hold no rows, so they cover no time"}
+	}
+	const layout = "2006-01-02 15:04 MST"
+	gaps := []string{"no statement covers the time before " + c[0].From.UTC().Format(layout)}
+	for i, s := range c[1:] {
+		gaps = append(gaps, fmt.Sprintf("no statement covers %s to %s", c[i].To.UTC().Format(layout), s.From.UTC().Format(layout)))
+	}
+	return append(gaps, "no statement covers the time after "+c[len(c)-1].To.UTC().Format(layout))
+}
+
+// doubts names the queries whose orders did not live wholly inside one of the joined spans.
+func (c coverage) doubts(queries []reconcile.Query, settle time.Duration) (doubts []reconcile.Doubt) {
+	gaps := c.gaps()
+	for i := range queries {
+		q := &queries[i]
+		if q.Created.IsZero() {
+			continue
+		}
+		begun, exactly := slices.BinarySearchFunc(c, q.Created, func(s span, t time.Time) int { return s.From.Compare(t) })
+		if exactly {
+			begun++
+		}
+		if begun == 0 || later(q.Created, q.Changed).Add(settle).After(c[begun-1].To) {
+			doubts = append(doubts, reconcile.Doubt{Query: i, Reason: gaps[begun]})
+		}
+	}
+	return doubts
+}
+
+// notes names the first few gaps between joined spans inside a window.
+func (c coverage) notes(w reconcile.Window) (notes []string) {
+	const maxNotes = 5
+	gaps := c.gaps()
+	for i := 1; i < len(c); i++ {
+		if c[i].From.After(w.From) && c[i].From.Before(w.To) {
+			notes = append(notes, gaps[i])
+		}
+	}
+	if len(notes) > maxNotes {
+		notes = append(notes[:maxNotes], fmt.Sprintf("the statements have %d more gaps", len(notes)-maxNotes))
+	}
+	return notes
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}

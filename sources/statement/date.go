@@ -1,0 +1,259 @@
+package statement
+
+import (
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const secondsPerDay = 24 * 60 * 60
+
+var (
+	errNotADate   = errors.New("not a date")
+	errOtherOrder = errors.New("not a date in the order that date_order names")
+)
+
+// stamp is a moment, with the offset that it was written in, which says where its day begins.
+type stamp struct{ unix, offset int64 }
+
+func (s stamp) time() time.Time { return time.Unix(s.unix, 0).UTC() }
+
+// dateReader reads the dates of one table. The first side of its choice is day first.
+type dateReader struct {
+	order choice
+	zones zoneReader
+	// from1904 is set for workbooks that count days from 1904.
+	from1904 bool
+}
+
+// read takes the time of day and the zone from their own cells, where date has none. Home is the last resort for the zone.
+func (r *dateReader) read(date, clock, zone string, home *time.Location) (stamp, error) {
+	wall, rest, err := r.wallDate(date)
+	if errors.Is(err, errNotADate) {
+		if unix, ok := unixTime(date); ok {
+			_, offset := time.Unix(unix, 0).In(home).Zone()
+			return stamp{unix, int64(offset)}, nil
+		}
+		wall, rest, err = r.serial(date)
+	}
+	if err != nil {
+		return stamp{}, err
+	}
+	if rest == "" && wall%secondsPerDay == 0 {
+		rest = clock
+	}
+	seconds, rest, ok := timeOfDay(rest)
+	if !ok {
+		return stamp{}, errNotADate
+	}
+	if rest != "" {
+		zone = rest
+	}
+	return r.zones.place(wall+seconds, zone, home)
+}
+
+// wallDate reads the date that text begins with, as seconds since 1970 on a clock without a zone.
+func (r *dateReader) wallDate(text string) (wall int64, rest string, err error) {
+	s := scanner{text: text}
+	year, month, day := 0, 0, 0
+	a, width := s.number()
+	switch {
+	case width == 4:
+		s.separator()
+		month, _ = s.number()
+		s.separator()
+		year = a
+		day, _ = s.number()
+	case width == 8 || width == 14:
+		date, _ := strconv.Atoi(text[:8])
+		year, month, day = date/10000, date/100%100, date%100
+		if width == 14 {
+			s = scanner{text: text[8:10] + ":" + text[10:12] + ":" + text[12:]}
+		}
+	case width <= 2:
+		if year, month, day, err = r.yearLast(&s, a, width); err != nil {
+			return 0, "", err
+		}
+	}
+	if year < 1971 || year > 2200 || month < 1 || month > 12 || day < 1 || day > 28 && day > daysIn(year, month) {
+		return 0, "", errNotADate
+	}
+	return daysSince1970(year, month, day) * secondsPerDay, s.rest(), nil
+}
+
+// yearLast reads on after a first number of the given width, which is 0 if the date begins with a word.
+func (r *dateReader) yearLast(s *scanner, a, width int) (year, month, day int, err error) {
+	if width == 0 {
+		word := s.word()
+		if s.separator(); nameIndex(weekdays, word) > 0 {
+			a, width = s.number()
+		} else {
+			month = nameIndex(months, word)
+		}
+	}
+	b, separator := 0, s.separator()
+	if month == 0 {
+		if month = nameIndex(months, s.word()); month == 0 {
+			b, _ = s.number()
+		}
+	}
+	if s.separator(); width == 0 {
+		a, _ = s.number()
+		s.separator()
+	}
+	year, yearWidth := s.number()
+	// 26-03-04 could begin with its year.
+	if yearWidth == 2 && (month != 0 || separator != '-' || r.order.fixed != undecided) {
+		year += 2000
+	}
+	switch {
+	case month != 0:
+		return year, month, a, nil
+	case year < 1971 || min(a, b) < 1 || min(a, b) > 12 || max(a, b) > daysIn(year, min(a, b)):
+		return 0, 0, 0, errNotADate
+	case a > 12 && !r.order.prove(first) || b > 12 && !r.order.prove(second):
+		return 0, 0, 0, errOtherOrder
+	case a > 12 || a == b || b <= 12 && r.order.assume(separator == '.') == first:
+		return year, b, a, nil
+	}
+	return year, a, b, nil
+}
+
+// serial reads a spreadsheet's count of days.
+func (r *dateReader) serial(text string) (wall int64, rest string, err error) {
+	const days1900To1970, days1900To1904, year1990, year2100 = 25569, 1462, 32874, 73051
+	text = strings.Replace(text, ",", ".", 1)
+	days, err := strconv.ParseFloat(text, 64)
+	if r.from1904 {
+		days += days1900To1904
+	}
+	if err != nil || !isPlain(text) || days < year1990 || days > year2100 {
+		return 0, "", errNotADate
+	}
+	return wholeSeconds(days - days1900To1970), "", nil
+}
+
+// wholeSeconds drops a fraction of a second as text does, once the float's own error is rounded away.
+func wholeSeconds(days float64) int64 { return int64(days*secondsPerDay + 0.05) }
+
+// unixTime reads seconds or milliseconds since 1970.
+func unixTime(text string) (int64, bool) {
+	whole, _, _ := strings.Cut(text, ".")
+	if len(whole) != 10 && len(whole) != 13 || !isPlain(text) {
+		return 0, false
+	}
+	seconds, err := strconv.ParseInt(whole[:10], 10, 64)
+	return seconds, err == nil && seconds >= 1e9 && seconds < math.MaxUint32
+}
+
+// timeOfDay reads the time that text may begin with, and leaves the zone.
+func timeOfDay(text string) (seconds int64, zone string, ok bool) {
+	s := scanner{text: text}
+	for s.take('T') || s.take(' ') || s.take(',') {
+	}
+	hour, width := s.number()
+	if width == 0 {
+		return 0, strings.TrimSpace(text), true
+	}
+	if !s.take(':') {
+		// A spreadsheet keeps a time as a fraction of a day.
+		days, err := strconv.ParseFloat(text, 64)
+		return wholeSeconds(days), "", err == nil && days >= 0 && days < 1
+	}
+	minute, minuteWidth := s.number()
+	second, secondWidth := 0, 2
+	if s.take(':') {
+		if second, secondWidth = s.number(); s.take('.') || s.take(',') {
+			s.number()
+		}
+	}
+	if zone = s.rest(); len(zone) > 1 {
+		zone = strings.TrimSpace(zone)
+		if len(zone) >= 2 && zone[1]|' ' == 'm' && (len(zone) == 2 || zone[2] == ' ') && hour <= 12 {
+			switch zone[0] | ' ' {
+			case 'a':
+				hour, zone = hour%12, strings.TrimSpace(zone[2:])
+			case 'p':
+				hour, zone = hour%12+12, strings.TrimSpace(zone[2:])
+			}
+		}
+	}
+	ok = width <= 2 && minuteWidth == 2 && secondWidth == 2 && hour < 24 && minute < 60 && second <= 60
+	return int64(hour*3600 + minute*60 + second), zone, ok
+}
+
+func daysIn(year, month int) int {
+	return int(daysSince1970(year+month/12, month%12+1, 1) - daysSince1970(year, month, 1))
+}
+
+// daysSince1970 counts years from March, which puts the leap day last. It is several times quicker than time.Date.
+func daysSince1970(year, month, day int) int64 {
+	if month < 3 {
+		year, month = year-1, month+12
+	}
+	return int64(365*year + year/4 - year/100 + year/400 + (153*(month-3)+2)/5 + day - 719469)
+}
+
+var (
+	months   = strings.Fields("january february march april may june july august september october november december")
+	weekdays = strings.Fields("monday tuesday wednesday thursday friday saturday sunday")
+)
+
+// nameIndex counts from 1, and accepts a name's first three letters or more.
+func nameIndex(names []string, word string) int {
+	for i, name := range names {
+		if len(word) >= 3 && len(word) <= len(name) && strings.EqualFold(name[:len(word)], word) {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+type scanner struct {
+	text string
+	at   int
+}
+
+func (s *scanner) rest() string { return s.text[s.at:] }
+
+func (s *scanner) take(c byte) bool {
+	if s.at < len(s.text) && s.text[s.at] == c {
+		s.at++
+		return true
+	}
+	return false
+}
+
+// number gives a value that is out of every range, rather than overflow.
+func (s *scanner) number() (n, width int) {
+	text, at := s.text, s.at
+	for ; at < len(text) && text[at]-'0' <= 9; at++ {
+		n = min(n*10+int(text[at]-'0'), 1e8)
+	}
+	width, s.at = at-s.at, at
+	return n, width
+}
+
+func (s *scanner) word() string {
+	start := s.at
+	for s.at < len(s.text) && (s.text[s.at]|' ')-'a' < 26 {
+		s.at++
+	}
+	return s.text[start:s.at]
+}
+
+// separator skips what stands between the parts of a date, and returns its first character.
+func (s *scanner) separator() byte {
+	if s.at == len(s.text) {
+		return 0
+	}
+	c := s.text[s.at]
+	if c != '-' && c != '/' && c != '.' && c != ',' && c != ' ' {
+		return 0
+	}
+	s.at++
+	s.take(' ')
+	return c
+}

@@ -1,0 +1,51 @@
+package statement
+
+import "slices"
+
+// ending tells a file that merely lacks its last line end from one cut off inside its last cell,
+// by comparing that cell with those above it.
+type ending struct {
+	column           int // -1 if the last column is not read
+	isAmount, isWord bool
+	least, most      int // of the measures so far
+	rows             int
+}
+
+func newEnding(h *header) ending {
+	last := len(h.names) - 1
+	holds := func(fields ...Field) bool {
+		return slices.ContainsFunc(fields, func(f Field) bool { return h.columns[f] == last })
+	}
+	if !slices.Contains(h.columns[:], last) {
+		return ending{column: -1}
+	}
+	return ending{column: last, isAmount: holds(Amount, Captured, Refunded, Authorized, Debit), isWord: holds(Status, Currency, Type, Method)}
+}
+
+// looksCut must see every data row. Unreadable says that this row's last cell is.
+func (e *ending) looksCut(cells []string, unended, unreadable bool) bool {
+	if e.column != len(cells)-1 {
+		return false
+	}
+	measure := len(cells[e.column])
+	if e.isAmount {
+		measure = decimalsAndMark(cells[e.column])
+	}
+	if unended && (unreadable || !e.isWord && measure < e.least && e.least == e.most) {
+		return true
+	}
+	if e.rows++; e.rows == 1 {
+		e.least = measure
+	}
+	e.least, e.most = min(e.least, measure), max(e.most, measure)
+	return false
+}
+
+func decimalsAndMark(amount string) int {
+	for i := len(amount) - 1; i >= 0; i-- {
+		if amount[i] == '.' || amount[i] == ',' {
+			return len(amount) - i
+		}
+	}
+	return 0
+}

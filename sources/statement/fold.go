@@ -1,0 +1,201 @@
+package statement
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"payrecon/reconcile"
+)
+
+// folder makes one payment of its movements, and reuses its memory for the next.
+type folder struct {
+	payment  reconcile.Payment
+	distinct []movement
+	altIDs   [1]string
+	captured bool // a capture was read, even if it failed
+}
+
+func (f *folder) fold(a *account, movements []movement) *reconcile.Payment {
+	p := &f.payment
+	*p = reconcile.Payment{ID: a.id, OrderRef: a.orderRef, CustomerID: a.customerID}
+	if f.altIDs[0], f.captured = a.altID, false; a.altID != "" {
+		p.AltIDs = f.altIDs[:]
+	}
+	for i := range movements {
+		m := &movements[i]
+		if p.Invalid == "" {
+			p.Invalid = m.invalid
+		}
+		if at := m.time(); !at.IsZero() {
+			if p.ChangedAt = later(p.ChangedAt, at); p.CreatedAt.IsZero() || at.Before(p.CreatedAt) {
+				p.CreatedAt = at
+			}
+		}
+	}
+	f.dropDuplicates(movements)
+	slices.SortStableFunc(f.distinct, func(a, b movement) int {
+		return cmp.Or(cmp.Compare(stage(a.effect), stage(b.effect)), cmp.Compare(a.at, b.at), cmp.Compare(a.effect, b.effect))
+	})
+	for i := range f.distinct {
+		f.apply(&f.distinct[i])
+	}
+	if p.Captured.Exceeds(p.Amount) {
+		p.Amount = p.Captured
+	}
+	if p.Captured.Positive() || p.Fragment {
+		p.Status = paidStatus(p)
+	}
+	if slices.ContainsFunc(p.Disputes, func(d reconcile.Dispute) bool { return d.State != reconcile.DisputeWon }) {
+		p.Status = reconcile.Disputed
+	}
+	return p
+}
+
+// stage puts a capture before what undoes it, even where the files give only days or list it later.
+func stage(e Effect) Effect { return min(max(e, Expire), Refund) }
+
+// dropDuplicates keeps each movement once. Rows without an id that are alike are distinct within
+// one table and the same across tables, so the table that has most of them counts.
+func (f *folder) dropDuplicates(movements []movement) {
+	identity := func(a, b movement) int {
+		if order := cmp.Or(cmp.Compare(a.effect, b.effect), cmp.Compare(a.id, b.id)); order != 0 || a.id != "" {
+			return order
+		}
+		return cmp.Or(cmp.Compare(a.at, b.at), a.amount.Cmp(b.amount))
+	}
+	slices.SortFunc(movements, func(a, b movement) int {
+		return cmp.Or(identity(a, b), cmp.Compare(a.table, b.table), cmp.Compare(a.at, b.at))
+	})
+	f.distinct = f.distinct[:0]
+	var start, nth int // where the run of alike rows begins in distinct, and the place in it
+	for i, m := range movements {
+		switch {
+		case i == 0 || identity(movements[i-1], m) != 0:
+			start, nth = len(f.distinct), 0
+		case m.id == "" && m.table == movements[i-1].table:
+			nth++
+		default:
+			nth = 0
+		}
+		if start+nth == len(f.distinct) {
+			f.distinct = append(f.distinct, m)
+			continue
+		}
+		kept := &f.distinct[start+nth]
+		if m.table == kept.table && m.amount != kept.amount {
+			f.reject("%s %s: listed with the amounts %s and %s", m.effect, quote(m.id), kept.amount, m.amount)
+		}
+		// Tables are in the order of saving. The later one is right, unless it still waits for what the other has seen.
+		m.at = min(m.at, kept.at)
+		if kept.at = m.at; m.status != reconcile.Pending || kept.status == reconcile.Pending {
+			*kept = m
+		}
+	}
+}
+
+func (f *folder) reject(format string, args ...any) {
+	if f.payment.Invalid == "" {
+		f.payment.Invalid = fmt.Sprintf(format, args...)
+	}
+}
+
+var statusAfter = [...]reconcile.Status{
+	Receive: reconcile.Pending, Authorize: reconcile.Authorized, Fail: reconcile.Failed, Cancel: reconcile.Canceled,
+	Expire: reconcile.Expired, Capture: reconcile.Succeeded,
+}
+
+func (f *folder) apply(m *movement) {
+	p := &f.payment
+	p.RawStatus, p.Method, p.Currency = m.word, cmp.Or(p.Method, m.method), cmp.Or(p.Currency, m.currency)
+	if m.invalid != "" {
+		return
+	}
+	if m.currency != p.Currency {
+		f.reject("currency %q: a %s of a payment in %s", m.currency, m.effect, p.Currency)
+		return
+	}
+	done := m.status.Paid()
+	p.Fragment = m.effect > Capture && !f.captured
+	switch {
+	case m.effect <= Capture:
+		if p.Status = statusAfter[m.effect]; !done && (m.effect == Capture || m.status != reconcile.Pending) {
+			p.Status = m.status
+		}
+		if p.Amount.IsZero() || m.effect == Authorize && !m.amount.IsZero() {
+			p.Amount = m.amount
+		}
+		if f.captured = m.effect == Capture; f.captured && done {
+			p.Captured = p.Captured.Add(m.amount)
+		}
+	case m.effect == Refund:
+		refund := reconcile.Refund{ID: m.id, Status: reconcile.Failed, Amount: m.amount, At: m.time()}
+		if done {
+			refund.Status, p.Refunded = reconcile.Succeeded, p.Refunded.Add(m.amount)
+		} else if m.status == reconcile.Pending {
+			refund.Status = reconcile.Pending
+		}
+		p.Refunds = append(p.Refunds, refund)
+	case m.effect == Hold:
+		f.addDispute(m, reconcile.DisputeOpen)
+	case done:
+		f.undo(m)
+	}
+}
+
+// undo applies the movements that take an earlier one back, or decide it.
+func (f *folder) undo(m *movement) {
+	p := &f.payment
+	switch m.effect { //nolint:exhaustive // apply has the others
+	case CaptureReversal:
+		if p.Fragment {
+			return
+		}
+		if p.Captured = p.Captured.Sub(m.amount); !p.Captured.Positive() {
+			p.Status = reconcile.Failed
+		}
+	case RefundReversal:
+		i := slices.IndexFunc(p.Refunds, func(r reconcile.Refund) bool { return r.Status == reconcile.Succeeded && r.Amount == m.amount })
+		if i >= 0 {
+			p.Refunds[i].Status, p.Refunded = reconcile.Failed, p.Refunded.Sub(m.amount)
+		} else {
+			f.unmatched(m)
+		}
+	case Release:
+		f.decide(m, reconcile.DisputeOpen, reconcile.DisputeWon)
+	case Chargeback:
+		if !f.decide(m, reconcile.DisputeOpen, reconcile.DisputeLost) {
+			f.addDispute(m, reconcile.DisputeLost)
+		}
+	case ChargebackReversal:
+		if !f.decide(m, reconcile.DisputeLost, reconcile.DisputeWon) {
+			f.unmatched(m)
+		}
+	}
+}
+
+func (f *folder) unmatched(m *movement) {
+	if !f.payment.Fragment {
+		f.reject("%s of %s: no file holds what it reverses", m.effect, m.amount)
+	}
+}
+
+func (f *folder) addDispute(m *movement, state reconcile.DisputeState) {
+	f.payment.Disputes = append(f.payment.Disputes, reconcile.Dispute{ID: m.id, State: state, Amount: m.amount, At: m.time()})
+}
+
+// decide moves a dispute of the movement's amount to another state. A hold may be net of fees, so any amount ends one.
+func (f *folder) decide(m *movement, from, to reconcile.DisputeState) bool {
+	disputes := f.payment.Disputes
+	i := slices.IndexFunc(disputes, func(d reconcile.Dispute) bool { return d.State == from && d.Amount == m.amount })
+	if i < 0 && from == reconcile.DisputeOpen {
+		i = slices.IndexFunc(disputes, func(d reconcile.Dispute) bool { return d.State == from })
+	}
+	if i < 0 {
+		return false
+	}
+	if disputes[i].State = to; to == reconcile.DisputeLost {
+		disputes[i].Amount, disputes[i].At = m.amount, m.time()
+	}
+	return true
+}

@@ -1,0 +1,190 @@
+// Package statement reads payments from the files that providers export: CSV, TSV and XLSX, plain or packed.
+// A Layout describes one kind of export as data. New joins layouts and a Source of files into a provider.
+package statement
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"payrecon/reconcile"
+)
+
+// Field is the meaning of a column.
+type Field uint8
+
+const (
+	Amount Field = iota
+	PaymentID
+	AltID // another id of the payment; it stands in for a blank PaymentID
+	OrderID
+	CustomerID
+	Status
+	Method
+	Currency
+	Captured
+	Refunded
+	CreatedAt // in a ledger, the time of the movement
+	UpdatedAt
+	Time // the time of day of CreatedAt, where it has its own column
+	Zone // an offset, abbreviation or IANA name
+
+	// The rest are for ledgers.
+
+	Type
+	MovementID // tells a payment's movements of one effect apart; without it, time and amount do
+	ParentID   // see Rule.OfParent
+	Authorized // an amount that Rule.From can name, as it can Captured and Refunded
+	Debit      // an unsigned amount, read as negative where the rule's own column is blank
+	Direction  // see Layout.DebitWords
+	Extra      // for Layout.Adjust alone
+
+	fieldCount
+)
+
+var fieldNames = [fieldCount]string{
+	"amount", "payment_id", "alt_id", "order_id", "customer_id", "status", "method", "currency", "captured", "refunded",
+	"created_at", "updated_at", "time", "zone", "type", "movement_id", "parent_id", "authorized", "debit", "direction", "extra",
+}
+
+// String is the field's key under `columns:`.
+func (f Field) String() string { return fieldNames[f] }
+
+// Layout describes one kind of export. With Types it is a ledger, whose rows are movements; without, each row is a payment.
+// Headers, statuses and types are compared without regard to letter case, spaces and punctuation.
+type Layout struct {
+	// Columns lists each field's headers, in any language. The first that a file has is used.
+	Columns map[Field][]string
+	// Fallbacks are read where the field's own column is absent or its cell is blank.
+	Fallbacks map[Field][]string
+	// Required fields must have a column. They are how the header row, and the layout among several, is recognized.
+	Required []Field
+	// Statuses come before the common ones. A ledger's row moves money if it is paid, or has no status column.
+	Statuses map[string]reconcile.Status
+	// Types gives each row type its rule. A key that ends in * is a prefix, and the longest match wins.
+	Types map[string]Rule
+	// DebitWords and CreditWords are the values of the Direction column, such as DR and CR.
+	DebitWords, CreditWords []string
+	// Zones gives abbreviations a meaning other than the usual one, such as PST: America/Los_Angeles.
+	Zones map[string]string
+	// Marks is set for files whose first cell says what kind of row it is.
+	Marks *Marks
+	// Format holds what the provider fixes. The user's settings come first.
+	Format Format
+	// Adjust may change a row after it is read, for what data cannot say. It is not called for skipped rows.
+	Adjust func(*Row)
+}
+
+// Marks are the values of a first column that gives each row's kind. Any other value is an error.
+type Marks struct {
+	Header, Data string
+	Period       string // its next two cells are the first and the last second that the file covers
+	Skip         []string
+	// A file with a row marked Opening is cut off unless it has one marked Closing.
+	Opening, Closing string
+}
+
+// Rule says what a ledger's row of one type does to its payment.
+type Rule struct {
+	Effect Effect
+	// IfDebit, if set, replaces Effect when the amount is negative. Otherwise the sign is ignored.
+	IfDebit Effect
+	// From is the field that holds the amount.
+	From Field
+	// OfParent is for rows whose PaymentID is the movement's own id, and whose ParentID names
+	// the payment or an earlier movement of it.
+	OfParent bool
+}
+
+// Effect is what a movement does to its payment.
+type Effect uint8
+
+const (
+	Skip    Effect = iota + 1 // fees, payouts and other rows that belong to no payment
+	Receive                   // the payment is processing
+	Authorize
+	Fail
+	Cancel
+	Expire
+	Capture
+	CaptureReversal
+	Refund
+	RefundReversal
+	Hold // a dispute was opened
+	Release
+	Chargeback
+	ChargebackReversal
+)
+
+var effectNames = []string{
+	"", "skip", "receive", "authorize", "fail", "cancel", "expire", "capture", "capture_reversal",
+	"refund", "refund_reversal", "hold", "release", "chargeback", "chargeback_reversal",
+}
+
+func (e Effect) String() string { return effectNames[e] }
+
+func (e *Effect) UnmarshalText(text []byte) error {
+	i := slices.Index(effectNames, string(text))
+	if i < 1 {
+		return fmt.Errorf("%q is not an effect; use one of %s", text, strings.Join(effectNames[1:], ", "))
+	}
+	*e = Effect(i) //nolint:gosec // an index into effectNames
+	return nil
+}
+
+func (l *Layout) isLedger() bool { return l.Types != nil }
+
+var registry = map[string][]*Layout{
+	"generic":         {generic},
+	"stripe_payments": {stripePayments},
+	"stripe_balance":  {stripeBalance},
+}
+
+// Register makes layouts available as `layout: name`. Call it before any settings are opened.
+func Register(name string, layouts ...*Layout) { registry[name] = layouts }
+
+// fold reduces a name to its letters and digits, in lower case. A name with neither stays as it is.
+func fold(name string) string {
+	folded := strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, name)
+	// The sign of a numeric code is no punctuation.
+	if name = strings.TrimSpace(name); folded == "" || name[0] == '-' {
+		return name
+	}
+	return folded
+}
+
+// named finds a word in a table: as it is written, or else folded, provided that this gives one meaning.
+func named[T comparable](table map[string]T, word string) (meaning T, found bool) {
+	if meaning, found = table[word]; found {
+		return meaning, true
+	}
+	word = fold(word)
+	for key, value := range table {
+		if fold(key) == word && !strings.HasSuffix(key, "*") {
+			if found && value != meaning {
+				return meaning, false
+			}
+			meaning, found = value, true
+		}
+	}
+	return meaning, found
+}
+
+func (l *Layout) rule(rowType string) (Rule, bool) {
+	if rule, ok := named(l.Types, rowType); ok {
+		return rule, true
+	}
+	var longest string
+	for key := range l.Types {
+		if prefix, ok := strings.CutSuffix(key, "*"); ok && len(key) > len(longest) && strings.HasPrefix(fold(rowType), fold(prefix)) {
+			longest = key
+		}
+	}
+	return l.Types[longest], longest != ""
+}

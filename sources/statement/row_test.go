@@ -1,0 +1,61 @@
+package statement
+
+import "testing"
+
+func TestRowValues(t *testing.T) {
+	const header = "payment_id,order_id,status,amount,currency,captured,refunded,created_at\n"
+	for cells, want := range map[string]string{
+		"succeeded,10,eur,,":             "1 succeeded EUR 10/10/0",
+		"succeeded,10,EUR,8,":            "1 succeeded EUR 10/8/0",
+		"succeeded,10,EUR,,-2.50":        "1 partially_refunded EUR 10/10/2.5",
+		"refunded,10,EUR,,":              "1 refunded EUR 10/10/10",
+		"Partially Refunded,10,EUR,10,4": "1 partially_refunded EUR 10/10/4",
+		"authorized,10,EUR,,":            "1 authorized EUR 10/0/0",
+		"OK,10,EUR,,":                    "1 succeeded EUR 10/10/0",
+		"1,10,EUR,,":                     "1 succeeded EUR 10/10/0",
+		"-1,10,EUR,,":                    `invalid: status "-1": not mapped in statuses`,
+		"on_hold,10,EUR,,":               `invalid: status "on_hold": not mapped in statuses`,
+		"partially_refunded,10,EUR,,":    `invalid: status "partially_refunded": ` + errNoRefund.Error(),
+		"succeeded,n/a,EUR,,":            `invalid: amount "n/a": not a number`,
+		"succeeded,,EUR,,":               `invalid: amount "": blank`,
+		"succeeded,$10,EUR,,":            `invalid: amount "$10": not a number`,
+		"succeeded,(10),EUR,,":           `invalid: amount "(10)": ` + errNegative.Error(),
+		"succeeded,10,EURO,,":            `invalid: currency "EURO": not an ISO 4217 code or a known coin`,
+	} {
+		if want[0] == '1' {
+			want += " 2026-03-04T00:00:00"
+		}
+		equal(t, readFile(t, header+"p,1,"+cells+",2026-03-04\n", "statuses: {ok: succeeded, 1: succeeded}"), "p "+want)
+	}
+	equal(t, readFile(t, head+"p,1,failed,1,EUR,soon\n,2,failed,1,EUR,2026-03-04\np3,3,disputed,7,EUR,2026-03-04\n", ""),
+		`p invalid: created_at "soon": not a date`,
+		`a.csv, row 3 invalid: payment_id "": blank`,
+		"p3 3 disputed EUR 7/7/0 2026-03-04T00:00:00, dispute open 7 01-01")
+}
+
+func TestSettingsFillInWhatAFileLeavesOut(t *testing.T) {
+	const config = `
+columns: {payment_id: Nr, order_id: "", amount: Kwota, created_at: Data, time: Godzina}
+currency: jpy
+status: succeeded
+timezone: Europe/Warsaw
+amount_unit: `
+	const content = "Nr;Kwota;Data;Godzina\n7;1500;2026-07-01;12:00\n"
+	equal(t, readFile(t, content, config+"minor"), "7  succeeded JPY 1500/1500/0 2026-07-01T10:00:00")
+	equal(t, readFile(t, content, config+"hundredths"), "7  succeeded JPY 15/15/0 2026-07-01T10:00:00")
+	refused(t, readFile(t, clean, "columns: {refunded: Zwrot}"), `no column "Zwrot"`, "columns.refunded")
+}
+
+func TestStripePaymentsExport(t *testing.T) {
+	const content = `id,Created date (UTC),Amount,Amount Refunded,Currency,Captured,Status,PaymentIntent ID,order_id (metadata)
+ch_1,2026-03-04 10:00:00,"49,90","10,00",eur,true,Paid,pi_1,1001
+ch_2,2026-03-04 10:00:00,"20,00","0,00",eur,false,Paid,pi_2,1002
+ch_3,2026-03-04 10:00:00,"20,00","20,00",eur,false,Refunded,pi_3,1003
+,2026-03-04 10:00:00,"5,00",,eur,,requires_payment_method,pi_4,1004
+`
+	equal(t, readFile(t, content, "layout: stripe_payments\ntimezone: Asia/Tokyo"),
+		"ch_1=pi_1 1001 partially_refunded EUR 49.9/49.9/10 2026-03-04T10:00:00",
+		"ch_2=pi_2 1002 authorized EUR 20/0/0 2026-03-04T10:00:00",
+		"ch_3=pi_3 1003 canceled EUR 20/0/0 2026-03-04T10:00:00",
+		"pi_4 1004 created EUR 5/0/0 2026-03-04T10:00:00")
+}

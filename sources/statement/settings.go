@@ -1,0 +1,220 @@
+package statement
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/transform"
+
+	"payrecon/reconcile"
+	"payrecon/sources"
+)
+
+// Settings is a provider of `type: statement`.
+type Settings struct {
+	sources.Common `yaml:",inline"`
+	Options        `yaml:",inline"`
+
+	Path   string `yaml:"path"`
+	Layout string `yaml:"layout"`
+}
+
+// Options are what a user may say about files of any layout. Other providers' settings can embed them.
+type Options struct {
+	Format `yaml:",inline"`
+
+	Columns  map[string]string           `yaml:"columns"` // field: header
+	Statuses map[string]reconcile.Status `yaml:"statuses"`
+	Types    map[string]Effect           `yaml:"types"`
+	Currency string                      `yaml:"currency"` // for files without the column
+	Status   reconcile.Status            `yaml:"status"`   // likewise
+	Sheet    string                      `yaml:"sheet"`
+	Period   Period                      `yaml:"period"`
+}
+
+// Format says how values are written. What is blank is decided from the file, or has the default that is named.
+type Format struct {
+	DateOrder   DateOrder   `yaml:"date_order"`
+	DecimalMark DecimalMark `yaml:"decimal_mark"`
+	AmountUnit  Unit        `yaml:"amount_unit"` // Major
+	Timezone    string      `yaml:"timezone"`    // UTC
+	Encoding    string      `yaml:"encoding"`    // UTF-8; a byte order mark comes first
+}
+
+type (
+	DateOrder   string
+	DecimalMark string
+	Unit        string
+)
+
+const (
+	DayFirst   DateOrder = "day_first"
+	MonthFirst DateOrder = "month_first"
+
+	Point DecimalMark = "point"
+	Comma DecimalMark = "comma"
+
+	Major      Unit = "major"
+	Minor      Unit = "minor" // by ISO 4217
+	Hundredths Unit = "hundredths"
+)
+
+// Period is what the files cover together. A To without a time includes that day.
+type Period struct {
+	From string `yaml:"from"`
+	To   string `yaml:"to"`
+}
+
+// Defaults returns the settings that a configuration is decoded into.
+func Defaults() sources.Settings { return &Settings{Layout: "generic"} }
+
+func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
+	if s.Path == "" {
+		return nil, badSetting("path", "name a file or a glob, such as statements/*.csv")
+	}
+	if _, err := filepath.Match(s.Path, ""); err != nil {
+		return nil, badSetting("path", "%q is not a valid glob", s.Path)
+	}
+	layouts, ok := registry[s.Layout]
+	if !ok {
+		return nil, notOneOf("layout", s.Layout, slices.Sorted(maps.Keys(registry)))
+	}
+	provider, err := New(env, Path(env.Dir, s.Path), s.Options, layouts...)
+	if err != nil {
+		return nil, err
+	}
+	return provider, nil
+}
+
+func badSetting(setting, format string, args ...any) error {
+	return &sources.SettingError{Setting: setting, Remedy: fmt.Sprintf(format, args...)}
+}
+
+func notOneOf(setting, value string, valid []string) error {
+	return badSetting(setting, "%q is unknown; use one of %s", value, strings.Join(valid, ", "))
+}
+
+// plan is a layout with the user's options applied.
+type plan struct {
+	Layout
+	options   *Options
+	location  *time.Location
+	dateOrder side
+	decimal   side
+}
+
+func newPlan(layout *Layout, o *Options) (*plan, error) {
+	p := &plan{Layout: *layout, options: o}
+	p.Format = Format{
+		DateOrder:   cmp.Or(o.DateOrder, p.Format.DateOrder),
+		DecimalMark: cmp.Or(o.DecimalMark, p.Format.DecimalMark),
+		AmountUnit:  cmp.Or(o.AmountUnit, p.Format.AmountUnit, Major),
+		Timezone:    cmp.Or(o.Timezone, p.Format.Timezone),
+		Encoding:    cmp.Or(o.Encoding, p.Format.Encoding),
+	}
+	if err := p.checkFormat(); err != nil {
+		return nil, err
+	}
+	if _, err := reconcile.ParseCurrency(o.Currency); err != nil && o.Currency != "" {
+		return nil, badSetting("currency", "%q is %v", o.Currency, err)
+	}
+	if len(o.Types) > 0 && !p.isLedger() {
+		return nil, badSetting("types", "this layout has one row per payment; use statuses")
+	}
+	return p, p.mapColumns()
+}
+
+func (p *plan) checkFormat() (err error) {
+	if p.dateOrder, err = sideOf("date_order", p.Format.DateOrder, DayFirst, MonthFirst); err != nil {
+		return err
+	}
+	if p.decimal, err = sideOf("decimal_mark", p.Format.DecimalMark, Point, Comma); err != nil {
+		return err
+	}
+	if units := []string{string(Major), string(Minor), string(Hundredths)}; !slices.Contains(units, string(p.Format.AmountUnit)) {
+		return notOneOf("amount_unit", string(p.Format.AmountUnit), units)
+	}
+	if p.location, err = time.LoadLocation(p.Format.Timezone); err != nil {
+		return badSetting("timezone", "%q is not a zone such as Europe/Warsaw", p.Format.Timezone)
+	}
+	if _, err = htmlindex.Get(p.Format.Encoding); err != nil && p.Format.Encoding != "" {
+		return badSetting("encoding", "%q is not an encoding such as windows-1250 or utf-16le", p.Format.Encoding)
+	}
+	return nil
+}
+
+func sideOf[T ~string](setting string, value, one, other T) (side, error) {
+	switch value {
+	case "":
+		return undecided, nil
+	case one:
+		return first, nil
+	case other:
+		return second, nil
+	}
+	return undecided, notOneOf(setting, string(value), []string{string(one), string(other)})
+}
+
+// mapColumns makes every column that the user names a required one, so that a misspelt header cannot go unnoticed.
+func (p *plan) mapColumns() error {
+	p.Columns, p.Fallbacks = maps.Clone(p.Columns), maps.Clone(p.Fallbacks)
+	p.Required = slices.DeleteFunc(slices.Clone(p.Required), func(f Field) bool {
+		return f == Currency && p.options.Currency != "" || f == Status && p.options.Status != reconcile.Unknown
+	})
+	valid := fieldNames[:Type]
+	if p.isLedger() {
+		valid = fieldNames[:Extra]
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.options.Columns)) {
+		i := slices.Index(valid, name)
+		if i < 0 {
+			return notOneOf("columns."+name, name, valid)
+		}
+		field := Field(i) //nolint:gosec // an index into fieldNames
+		delete(p.Columns, field)
+		delete(p.Fallbacks, field)
+		p.Required = slices.DeleteFunc(p.Required, func(f Field) bool { return f == field })
+		switch header := p.options.Columns[name]; {
+		case header != "":
+			p.Columns[field], p.Required = []string{header}, append(p.Required, field)
+		case slices.Contains([]Field{PaymentID, Amount, CreatedAt, Type, Status, Currency}, field):
+			return badSetting("columns."+name, "name the column's header")
+		}
+	}
+	return nil
+}
+
+func (p *plan) decoder() transform.Transformer {
+	if encoding, err := htmlindex.Get(p.Format.Encoding); err == nil {
+		return encoding.NewDecoder()
+	}
+	return transform.Nop
+}
+
+func (p Period) window(location *time.Location) (w reconcile.Window, err error) {
+	if p == (Period{}) {
+		return w, nil
+	}
+	read := func(setting, text string, days int) (time.Time, error) {
+		if day, err := time.ParseInLocation(time.DateOnly, text, location); err == nil {
+			return day.AddDate(0, 0, days).UTC(), nil
+		}
+		if moment, err := time.Parse(time.RFC3339, text); err == nil {
+			return moment.UTC(), nil
+		}
+		return time.Time{}, badSetting(setting, "%q is not a date such as 2026-03-31 or a time such as 2026-03-31T18:00:00Z", text)
+	}
+	if w.From, err = read("period.from", p.From, 0); err != nil {
+		return w, err
+	}
+	if w.To, err = read("period.to", p.To, 1); err == nil && w.Empty() {
+		err = badSetting("period.to", "must not be before period.from")
+	}
+	return w, err
+}
