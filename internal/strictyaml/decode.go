@@ -73,7 +73,7 @@ func (n Node) unknownKey(entry Node, keys []string) error {
 	if start := strings.TrimSuffix(printable(entry.Key), "…"); slices.Contains(keys, start) {
 		return entry.Errorf("write `%s: value`, with a colon and then a space", start)
 	}
-	if entry.Blank() && closest(entry.Key, keys) == "" {
+	if entry.Blank() && Closest(entry.Key, keys) == "" {
 		// Inside { }, this is what follows the comma in an unquoted password.
 		return n.child("", entry.Line, nil).Errorf("an unknown key without a value; remove it, or quote a value that holds a comma")
 	}

@@ -8,13 +8,14 @@ func Suggest[S ~string](word S, choices []S) string {
 	for i, choice := range choices {
 		names[i] = string(choice)
 	}
-	if name := closest(string(word), names); name != "" {
+	if name := Closest(string(word), names); name != "" {
 		return "did you mean " + name + "?"
 	}
 	return "use one of " + strings.Join(names, ", ")
 }
 
-func closest(word string, choices []string) string {
+// Closest is the choice that word seems a misspelling of, or "".
+func Closest(word string, choices []string) string {
 	best, fewest := "", min(len(word)/2, 2)+1
 	for _, choice := range choices {
 		if edits := editDistance(strings.ToLower(word), strings.ToLower(choice)); edits < fewest {

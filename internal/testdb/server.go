@@ -22,17 +22,25 @@ type Server struct {
 	dir      string
 	port     string
 	keeper   *exec.Cmd
-	lifeline io.Closer
+	lifeline io.WriteCloser
+	// reservation keeps others off the port until the program is about to listen.
+	reservation io.Closer
 }
 
-// keeperScript runs its arguments until standard input closes, which the kernel sees to even after a SIGKILL.
+// keeperScript prepares, waits for a line, and runs its arguments until standard input closes, which the kernel
+// sees to even after a SIGKILL. It repeats the signal, since a program that is still starting ignores it.
 const keeperScript = `
+exec 3>&1 >log 2>&1
 eval "$PREPARE" || touch failed
-("$@" & echo $! >pid; wait $! || touch failed) &
-read -r _
-until [ -s pid ]; do sleep 1; done
-kill -"$SIGNAL" "$(cat pid)"
-wait
+exec 3>&-
+if read -r _; then
+	("$@" & echo $! >pid; wait $!; touch failed) &
+	read -r _
+	until [ -e failed ]; do
+		kill -"$SIGNAL" "$(cat pid)"
+		sleep 0.05
+	done
+fi
 rm -rf "$PWD"`
 
 const startTimeout = 2 * time.Minute
@@ -61,10 +69,12 @@ func newServer() (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer listener.Close()
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	dir, err := os.MkdirTemp("", "payrecon-testdb-")
-	return &Server{dir: dir, port: port}, err
+	if err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
+	return &Server{dir: dir, port: port, reservation: listener}, nil
 }
 
 // run writes the files, runs the shell line prepare and then the command, and waits until s.URL answers.
@@ -86,7 +96,7 @@ func (s *Server) run(files map[string]string, prepare, stopSignal string, comman
 	if err != nil {
 		return err
 	}
-	s.keeper = exec.Command("sh", append([]string{"-c", "exec >log 2>&1" + keeperScript, "sh"}, command...)...)
+	s.keeper = exec.Command("sh", append([]string{"-c", keeperScript, "sh"}, command...)...)
 	s.keeper.Dir = s.dir
 	s.keeper.Env = []string{"PATH=" + os.Getenv("PATH"), "LC_ALL=C", "PREPARE=" + prepare, "SIGNAL=" + stopSignal}
 	// In a session of its own, the keeper outlives a Ctrl-C and cleans up.
@@ -94,7 +104,16 @@ func (s *Server) run(files map[string]string, prepare, stopSignal string, comman
 	if s.lifeline, err = s.keeper.StdinPipe(); err != nil {
 		return err
 	}
+	prepared, err := s.keeper.StdoutPipe()
+	if err != nil {
+		return err
+	}
 	if err := s.keeper.Start(); err != nil {
+		return err
+	}
+	_, _ = io.Copy(io.Discard, prepared)
+	_ = s.reservation.Close()
+	if _, err := io.WriteString(s.lifeline, "\n"); err != nil {
 		return err
 	}
 	for deadline := time.Now().Add(startTimeout); ; time.Sleep(25 * time.Millisecond) {
@@ -107,6 +126,7 @@ func (s *Server) run(files map[string]string, prepare, stopSignal string, comman
 
 // Stop ends the server and removes its data.
 func (s *Server) Stop() {
+	_ = s.reservation.Close()
 	if s.lifeline != nil {
 		_ = s.lifeline.Close()
 		_ = s.keeper.Wait()

@@ -4,6 +4,8 @@ import (
 	"database/sql"
 	"slices"
 	"strings"
+
+	"payrecon/internal/strictyaml"
 )
 
 // field is a column that the query may return.
@@ -87,25 +89,7 @@ func (f field) resembles(name string) bool {
 	if f == captured || f == refunded {
 		name = strings.TrimPrefix(strings.TrimSuffix(name, "_amount"), "amount_")
 	}
-	return editDistance(name, f.String()) <= 2 || len(name) >= 6 && strings.HasPrefix(f.String(), name)
-}
-
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
+	return strictyaml.Closest(name, []string{f.String()}) != "" || len(name) >= 6 && strings.HasPrefix(f.String(), name)
 }
 
 // selected lists the present columns in the order of the fields.
