@@ -48,6 +48,8 @@ func postgresConfig(text string) (pq.Config, error) {
 		return pq.Config{}, errBadDSN
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, defaultConnectTimeout)
+	// These would change how values travel, which EachRow relies on.
+	config.BinaryParameters, config.DisablePreparedBinaryResult = false, false
 	config.ApplicationName = cmp.Or(config.ApplicationName, "payrecon")
 	if config.SSLMode == "" && config.SSLRootCert == "" && config.SSLNegotiation == "" && onLoopback(config) {
 		config.SSLMode = pq.SSLModePrefer

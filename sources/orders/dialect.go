@@ -17,7 +17,7 @@ type dialect struct {
 	// selected is the expression that reads a column most cheaply.
 	selected func(c column, f field) string
 	// readTime decodes a selected time that is not NULL.
-	readTime func(c *column, value driver.Value) (stamp, bool)
+	readTime func(c *column, value *database.Value) (stamp, bool)
 	// within is the condition that a time is in the window.
 	within func(c column, w *window, bind binder) string
 	// rough is set if within lets other rows through too.

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/lib/pq"
+
+	"payrecon/internal/database"
 )
 
 var postgresDialect = dialect{
@@ -67,12 +69,11 @@ func postgresSelected(c column, f field) string {
 // postgresEpoch is 2000-01-01, from which PostgreSQL counts microseconds.
 const postgresEpoch = 946_684_800
 
-func postgresTime(c *column, value driver.Value) (stamp, bool) {
-	sent, ok := value.([]byte)
-	if !ok || len(sent) != 8 {
+func postgresTime(c *column, value *database.Value) (stamp, bool) {
+	if len(value.Text) != 8 {
 		return stamp{}, false
 	}
-	micros := int64(binary.BigEndian.Uint64(sent))
+	micros := int64(binary.BigEndian.Uint64([]byte(value.Text)))
 	return stamp{time.Unix(postgresEpoch+micros/1e6, micros%1e6*1e3).UTC(), postgresClock(c)}, true
 }
 

@@ -1,14 +1,13 @@
 package orders
 
 import (
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
-	"unsafe"
 
+	"payrecon/internal/database"
 	"payrecon/reconcile"
 )
 
@@ -30,8 +29,8 @@ type decoder struct {
 	columns *columns
 
 	// row is what the driver fills. It is the start of values, whose last element stays NULL for absent fields.
-	row      []driver.Value
-	values   [fieldCount + 1]driver.Value
+	row      []database.Value
+	values   [fieldCount + 1]database.Value
 	position [fieldCount]int
 	digits   [fieldCount][]byte
 
@@ -112,7 +111,7 @@ func (d *decoder) decode() *reconcile.Order {
 	o.Captured, o.HasCaptured = d.amount(captured, c.scale)
 	o.Refunded, _ = d.amount(refunded, c.scale)
 
-	if d.value(createdAt) == nil {
+	if d.null(createdAt) {
 		d.reject(createdAt, errRequired)
 	}
 	o.CreatedAt, o.UpdatedAt = d.time(createdAt), d.time(updatedAt)
@@ -125,7 +124,7 @@ func (d *decoder) reject(f field, cause error) {
 		return
 	}
 	switch {
-	case d.value(f) == nil:
+	case d.null(f):
 		d.order.Invalid = fmt.Sprintf("%s NULL: %v", f, errRequired)
 	case errors.Is(cause, errOutOfRange): // the value may be binary
 		d.order.Invalid = fmt.Sprintf("%s: %v", f, cause)
@@ -134,41 +133,35 @@ func (d *decoder) reject(f field, cause error) {
 	}
 }
 
-func (d *decoder) value(f field) driver.Value { return d.values[d.position[f]] }
-func (d *decoder) blank(f field) bool         { return strings.TrimSpace(d.text(f)) == "" }
+func (d *decoder) value(f field) *database.Value { return &d.values[d.position[f]] }
+func (d *decoder) null(f field) bool             { return d.value(f).Kind == database.Null }
+func (d *decoder) blank(f field) bool            { return strings.TrimSpace(d.text(f)) == "" }
 
 // text is "" for NULL. It borrows the memory of the driver or the decoder.
 func (d *decoder) text(f field) string {
-	var text []byte
-	switch value := d.value(f).(type) {
-	case nil:
-		return ""
-	case string:
-		return value
-	case []byte:
-		text = value
-	case int64:
-		text = strconv.AppendInt(d.digits[f][:0], value, 10)
-		d.digits[f] = text
-	case float64:
-		return strconv.FormatFloat(value, 'f', -1, 64)
-	default:
-		return fmt.Sprint(value)
+	switch value := d.value(f); value.Kind {
+	case database.Text:
+		return value.Text
+	case database.Integer:
+		d.digits[f] = strconv.AppendInt(d.digits[f][:0], value.Integer, 10)
+		return database.Borrow(d.digits[f])
+	case database.Float:
+		return strconv.FormatFloat(value.Float, 'f', -1, 64)
 	}
-	return unsafe.String(unsafe.SliceData(text), len(text))
+	return ""
 }
 
 func (d *decoder) amount(f field, s scale) (a reconcile.Amount, ok bool) {
 	var err error
-	switch value := d.value(f).(type) {
-	case nil:
+	switch value := d.value(f); value.Kind {
+	case database.Null:
 		return a, false
-	case int64:
-		a, err = s.integer(value)
-	case float64:
-		a, err = s.float(value)
-	default:
-		if a, err = s.text(d.text(f)); err != nil && d.blank(f) {
+	case database.Integer:
+		a, err = s.integer(value.Integer)
+	case database.Float:
+		a, err = s.float(value.Float)
+	case database.Text:
+		if a, err = s.text(value.Text); err != nil && d.blank(f) {
 			return a, false
 		}
 	}
@@ -183,7 +176,7 @@ func (d *decoder) amount(f field, s scale) (a reconcile.Amount, ok bool) {
 }
 
 func (d *decoder) time(f field) time.Time {
-	if d.value(f) == nil {
+	if d.null(f) {
 		return time.Time{}
 	}
 	s, err := d.stamp(f)
@@ -214,7 +207,7 @@ func (d *decoder) mayBeIn(w *window) bool {
 		s, err := d.stamp(f)
 		return err != nil || w.contains(s)
 	}
-	return passes(createdAt) || d.value(updatedAt) != nil && passes(updatedAt)
+	return passes(createdAt) || !d.null(updatedAt) && passes(updatedAt)
 }
 
 func (c *conventions) findStatus(word string) reconcile.Status {

@@ -1,7 +1,6 @@
 package orders
 
 import (
-	"database/sql/driver"
 	"strings"
 	"testing"
 
@@ -132,7 +131,10 @@ func TestDecodingAllocatesNothing(t *testing.T) {
 		cs[f] = column{f.String(), "TIMESTAMPTZ"}
 	}
 	d := newDecoder(c, &postgresDialect, &cs)
-	copy(d.row, []driver.Value{int64(123456), "succeeded", []byte("19.99"), "EUR", make([]byte, 8)})
+	d.row[orderID] = database.Value{Kind: database.Integer, Integer: 123456}
+	for f, text := range map[field]string{status: "succeeded", amount: "19.99", currency: "EUR", createdAt: strings.Repeat("\x00", 8)} {
+		d.row[f] = database.Value{Kind: database.Text, Text: text}
+	}
 	if allocations := testing.AllocsPerRun(100, func() { d.decode() }); allocations != 0 || d.order.Invalid != "" {
 		t.Errorf("%v allocations for %+v", allocations, d.order)
 	}

@@ -3,10 +3,8 @@ package orders
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -105,7 +103,7 @@ func (s *Shop) readOnce(ctx context.Context, plan func(*columns) []filter) (*rec
 
 	orders, dec, first, filters := &reconcile.Orders{}, newDecoder(s.conventions, s.dialect, cs), firstFilters{}, plan(cs)
 	for i, f := range filters {
-		err := eachRow(ctx, conn, s.filtered(cs, f), f.args, dec.row, func() {
+		err := s.db.EachRow(ctx, conn, s.filtered(cs, f), f.args, dec.row, func() {
 			if f.recheck != nil && !dec.mayBeIn(f.recheck) {
 				return
 			}
@@ -149,30 +147,6 @@ func (s *Shop) describe(ctx context.Context, tx *sqlx.Tx) (*columns, error) {
 		return nil, rows.Err()
 	}
 	return findColumns(types, s.dialect)
-}
-
-// eachRow fills row and calls visit for every row. It asks the driver directly, without the locks and
-// conversions that database/sql spends on each.
-func eachRow(ctx context.Context, conn *sqlx.Conn, query string, args []driver.NamedValue, row []driver.Value, visit func()) error {
-	var failure error
-	// Told of a broken connection, Raw would wait for the open transaction for ever. The rollback discards it instead.
-	err := conn.Raw(func(driverConn any) error {
-		rows, err := driverConn.(driver.QueryerContext).QueryContext(ctx, query, args)
-		if failure = err; err != nil {
-			return nil
-		}
-		for failure = rows.Next(row); failure == nil; failure = rows.Next(row) {
-			visit()
-		}
-		if err := rows.Close(); failure == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
-			failure = err
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return failure
 }
 
 func (s *Shop) explain(err error) error {

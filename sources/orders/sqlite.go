@@ -1,7 +1,6 @@
 package orders
 
 import (
-	"database/sql/driver"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +9,8 @@ import (
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"payrecon/internal/database"
 )
 
 // In SQLite each value has its own type, whatever its column declares.
@@ -45,17 +46,17 @@ var sqliteLayouts = []struct {
 	{time.DateOnly, calendar},
 }
 
-func sqliteTime(_ *column, value driver.Value) (stamp, bool) {
-	switch value := value.(type) {
-	case int64:
-		return stamp{time.Unix(value, 0).UTC(), absolute}, true
-	case string:
-		if day := len(time.DateOnly); len(value) > day && value[day] == 'T' {
-			value = value[:day] + " " + value[day+1:]
+func sqliteTime(_ *column, value *database.Value) (stamp, bool) {
+	switch value.Kind {
+	case database.Integer:
+		return stamp{time.Unix(value.Integer, 0).UTC(), absolute}, true
+	case database.Text:
+		text, _, _ := strings.Cut(value.Text, " m=")
+		if day := len(time.DateOnly); len(text) > day && text[day] == 'T' {
+			text = text[:day] + " " + text[day+1:]
 		}
-		value, _, _ = strings.Cut(value, " m=")
 		for _, l := range sqliteLayouts {
-			if t, err := time.Parse(l.layout, value); err == nil {
+			if t, err := time.Parse(l.layout, text); err == nil {
 				return stamp{t.UTC(), l.clock}, true
 			}
 		}
