@@ -1,0 +1,221 @@
+package alerts
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"payrecon/internal/report"
+	"payrecon/reconcile"
+)
+
+// extent is how much of each list a post shows, and how many bytes of each sentence.
+type extent struct{ cases, currencies, lines, sentenceBytes int }
+
+var (
+	inSummary = extent{cases: 5, currencies: 6, lines: 3, sentenceBytes: 280}
+	inThread  = extent{cases: 20, currencies: 200, lines: 20, sentenceBytes: 900}
+)
+
+const maxIncidents = 8
+
+// Compose renders a message for the main channel, and one for each team's channel that has findings.
+func (s *Slack) Compose(original *reconcile.Report) ([][]byte, error) {
+	r := masked(original, s.redact)
+	views := []view{{r, nil, s.zone}}
+	for _, teams := range s.settings.teamsByChannel() {
+		if v := teamView(r, teams, s.zone); len(v.Findings) > 0 {
+			views = append(views, v)
+		}
+	}
+	stored := make([][]byte, len(views))
+	for i, v := range views {
+		m, err := v.message()
+		if err == nil {
+			stored[i], err = m.encode()
+		}
+		if err != nil {
+			return nil, fmt.Errorf("compose the Slack message: %w", err)
+		}
+	}
+	return stored, nil
+}
+
+// view is the part of a report that one channel is told.
+type view struct {
+	*reconcile.Report
+	teams []string // none for the main channel
+	zone  *time.Location
+}
+
+func teamView(r *reconcile.Report, teams []string, zone *time.Location) view {
+	theirs := func(findings []*reconcile.Finding) []*reconcile.Finding {
+		return slices.DeleteFunc(slices.Clone(findings), func(f *reconcile.Finding) bool {
+			return !slices.ContainsFunc(f.Teams, func(team string) bool { return slices.Contains(teams, team) })
+		})
+	}
+	part := *r
+	part.Findings, part.Cleared, part.Totals, part.Notes = theirs(r.Findings), theirs(r.Cleared), nil, nil
+	if !slices.ContainsFunc(part.Findings, func(f *reconcile.Finding) bool { return f.Outcome == reconcile.Withheld }) {
+		part.Incidents = nil
+	}
+	return view{&part, teams, zone}
+}
+
+func (v view) message() (*message, error) {
+	m := &message{
+		Teams:    v.teams,
+		Urgent:   v.teams == nil && slices.ContainsFunc(v.Findings, urgent),
+		Headline: report.Join(". ", "Payment reconciliation", v.verdict(), v.atRiskLine()),
+		Run:      escape(report.Join(" · run ", report.Period(v.Window, v.zone), v.RunID), inSummary.sentenceBytes),
+		Details:  paginate(v.details()),
+	}
+	m.Summary = v.summary(m.Run)
+	if len(v.Findings) == 0 {
+		return m, nil
+	}
+	csv, err := compress(func(w io.Writer) error { return report.CSV(w, v.Report, v.zone) })
+	m.File = &file{"payrecon-" + v.Window.To.In(v.zone).Format("2006-01-02-1504") + ".csv", csv}
+	return m, err
+}
+
+// urgent is false for a case that was reported before, so that a mention always means news.
+func urgent(f *reconcile.Finding) bool {
+	return f.New && f.Severity == reconcile.Critical && f.Outcome != reconcile.Fixed
+}
+
+func (v view) verdict() string {
+	if v.teams == nil {
+		return report.Verdict(v.Report)
+	}
+	return "For " + escape(strings.Join(v.teams, " and "), maxIDBytes) + " · " + report.Verdict(v.Report)
+}
+
+func (v view) icon() string {
+	_, open := report.Split(v.Findings)
+	switch {
+	case !v.Complete():
+		return "⛔"
+	case slices.ContainsFunc(open, func(f *reconcile.Finding) bool { return f.Severity == reconcile.Critical }):
+		return "🚨"
+	case len(open)+v.Counts.Unchecked > 0:
+		return "⚠️"
+	}
+	return "✅"
+}
+
+// atRisk lists first the currencies with the most cases, since amounts in different currencies do not compare.
+func (v view) atRisk(limit int) []string {
+	cases := map[reconcile.Currency]int{}
+	for _, f := range v.Findings {
+		cases[f.Currency]++
+	}
+	sums := v.AtRisk()
+	slices.SortStableFunc(sums, func(a, b reconcile.Money) int { return cmp.Compare(cases[b.Currency], cases[a.Currency]) })
+	return report.Cut(sums, limit, func(m reconcile.Money) string { return escape(m.String(), maxIDBytes) })
+}
+
+func (v view) atRiskLine() string {
+	if sums := v.atRisk(inSummary.currencies); len(sums) > 0 {
+		return "At risk: " + strings.Join(sums, ", ")
+	}
+	return ""
+}
+
+func (v view) summary(run string) []block {
+	e := inSummary
+	list := report.Shorten(v.Findings, e.cases)
+	var counts, left string
+	if v.teams == nil {
+		counts = report.Counts(v.Counts)
+	}
+	if list.Left > 0 {
+		left = "and " + report.Count(list.Left, "more open case") + ". In all: " + report.Tally(v.Findings)
+	}
+	return slices.Concat(
+		paragraphs(markup, v.icon()+" *"+v.verdict()+"*", v.atRiskLine(), "Cases: "+report.Changes(v.Changes())),
+		paragraphs(plain, slices.Concat(v.problems(e), e.sentences("Incident: ", v.Incidents, maxIncidents))...),
+		e.shortlist(list, func(f *reconcile.Finding) string { return f.Explanation }),
+		paragraphs(plain, left),
+		paragraphs(small, slices.Concat([]string{counts}, e.sentences("Note: ", v.Notes, e.lines), []string{run})...),
+	)
+}
+
+func (v view) details() []block {
+	e := inThread
+	var blocks []block
+	section := func(title string, body []block) {
+		if len(body) > 0 {
+			blocks = append(append(blocks, block{markup, "*" + title + "*"}), body...)
+		}
+	}
+	// What the summary showed whole is not said again.
+	unlessShown := func(title string, whole, shown []string) {
+		if !slices.Equal(whole, shown) {
+			section(title, paragraphs(plain, whole...))
+		}
+	}
+	brief := func(f *reconcile.Finding) string { return escape(report.Brief(f), inSummary.sentenceBytes) }
+
+	unlessShown("Problems", v.problems(e), v.problems(inSummary))
+	unlessShown("Incidents", e.sentences("", v.Incidents, e.lines), inSummary.sentences("", v.Incidents, maxIncidents))
+	unlessShown("At risk", v.atRisk(e.currencies), v.atRisk(inSummary.currencies))
+	section("Totals", paragraphs(plain, report.Cut(v.Totals, e.currencies, bridgeLine)...))
+	list := report.Shorten(v.Findings, e.cases)
+	cases := e.shortlist(list, func(f *reconcile.Finding) string {
+		return report.Join(" Next: ", report.Clip(f.Explanation, e.sentenceBytes/2), report.Join(" · ", f.NextStep, strings.Join(f.Teams, ", ")))
+	})
+	if list.Left > 0 {
+		cases = append(cases, block{plain, "and " + report.Number(list.Left) + " more in the CSV"})
+	}
+	section("Open cases and next steps", cases)
+	fixed, _ := report.Split(v.Findings)
+	section("Fixed, and seen to agree", paragraphs(plain, report.Cut(fixed, e.lines, brief)...))
+	section("Cleared without a fix", paragraphs(plain, report.Cut(v.Cleared, e.lines, brief)...))
+	unlessShown("Notes", e.sentences("", v.Notes, e.lines), inSummary.sentences("", v.Notes, inSummary.lines))
+	return blocks
+}
+
+func (v view) problems(e extent) []string {
+	return report.Cut(v.Problems, e.lines, func(p reconcile.Problem) string {
+		return escape("Problem with "+p.Source+": "+p.Error, e.sentenceBytes)
+	})
+}
+
+func (e extent) sentences(prefix string, texts []string, limit int) []string {
+	return report.Cut(texts, limit, func(text string) string { return prefix + escape(text, e.sentenceBytes) })
+}
+
+func (e extent) shortlist(list report.Shortlist, explain func(*reconcile.Finding) string) []block {
+	var blocks []block
+	for _, f := range list.Worst {
+		blocks = append(append(blocks, caseTitle(f)), paragraphs(small, escape(explain(f), e.sentenceBytes))...)
+	}
+	for _, fold := range list.Folds {
+		blocks = append(blocks, block{plain, escape(report.Fold(fold), e.sentenceBytes)})
+	}
+	return blocks
+}
+
+func caseTitle(f *reconcile.Finding) block {
+	severity := string(f.Severity)
+	if f.New {
+		severity += ", new"
+	}
+	return block{markup, report.Join(" · ",
+		"*"+report.Join(" ", f.Case, report.Label(f.Kind))+"* ("+severity+")", escape(report.Stake(f), maxIDBytes),
+		report.Subject(f, code), report.Progress(f), link(f.Link, "view payment"))}
+}
+
+func bridgeLine(t reconcile.Total) string {
+	money := t.Currency.Format
+	var steps []string
+	for _, step := range report.Bridge(t) {
+		steps = append(steps, step.Label+" "+money(step.Amount))
+	}
+	nets := fmt.Sprintf("%s: providers hold %s, orders say %s", t.Currency, money(t.ProviderNet), money(t.OrdersNet))
+	return escape(report.Join(". Difference: ", nets, strings.Join(steps, ", ")), inThread.sentenceBytes)
+}

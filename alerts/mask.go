@@ -1,0 +1,57 @@
+package alerts
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"payrecon/reconcile"
+)
+
+// emailForm also matches an address inside a URL, as an error may quote it.
+var emailForm = regexp.MustCompile(`[\pL\pM\pN._%+'!#$&*^~-]+(@|%40)[\pL\pM\pN-]+(\.[\pL\pM\pN-]+)+`)
+
+func maskEmails(text string) string {
+	if !strings.Contains(text, "@") && !strings.Contains(text, "%40") {
+		return text
+	}
+	// Only the words that could be an address meet the pattern, which is slow.
+	words := strings.Split(text, " ")
+	for i, word := range words {
+		if strings.ContainsAny(word, "@%") {
+			words[i] = emailForm.ReplaceAllLiteralString(word, "[email hidden]")
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// masked copies a report without email addresses, which some shops use as order ids, and without Slack's secrets.
+func masked(original *reconcile.Report, redact func(string) string) *reconcile.Report {
+	hide := func(text string) string { return maskEmails(redact(text)) }
+	r := *original
+	r.Problems = slices.Clone(r.Problems)
+	for i := range r.Problems {
+		r.Problems[i].Error = hide(r.Problems[i].Error)
+	}
+	r.Notes, r.Incidents = mapped(r.Notes, hide), mapped(r.Incidents, hide)
+	r.Findings, r.Cleared = mapped(r.Findings, maskFinding), mapped(r.Cleared, maskFinding)
+	return &r
+}
+
+func maskFinding(original *reconcile.Finding) *reconcile.Finding {
+	f := *original
+	f.OrderIDs, f.PaymentIDs = mapped(f.OrderIDs, maskEmails), mapped(f.PaymentIDs, maskEmails)
+	f.Explanation, f.NextStep, f.Invalid = maskEmails(f.Explanation), maskEmails(f.NextStep), maskEmails(f.Invalid)
+	if maskEmails(f.Link) != f.Link {
+		f.Link = ""
+	}
+	return &f
+}
+
+func mapped[T any](items []T, change func(T) T) []T {
+	changed := make([]T, len(items))
+	for i, item := range items {
+		changed[i] = change(item)
+	}
+	return changed
+}
