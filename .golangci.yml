@@ -25,11 +25,11 @@ linters:
     depguard:
       rules:
         core:
-          files: ["**/reconcile/**", "!$test"]
+          files: ["${config-path}/reconcile/**", "!$test"]
           deny:
             - {pkg: payrecon/, desc: reconcile imports nothing of ours}
         pure:
-          files: ["**/reconcile/**", "**/rules/**", "!$test"]
+          files: ["${config-path}/reconcile/**", "${config-path}/rules/**", "!$test"]
           deny:
             - {pkg: database/sql, desc: SQL belongs to sources and the store}
             - {pkg: github.com/jmoiron/sqlx, desc: SQL belongs to sources and the store}
@@ -39,19 +39,19 @@ linters:
             - {pkg: github.com/hashicorp/go-retryablehttp, desc: HTTP belongs to sources and alerts}
             - {pkg: github.com/slack-go/slack, desc: Slack belongs to alerts}
         rules:
-          files: ["**/rules/**", "!$test"]
+          files: ["${config-path}/rules/**", "!$test"]
           list-mode: lax
           allow: [payrecon/reconcile, payrecon/internal/duration, payrecon/internal/strictyaml]
           deny:
             - {pkg: payrecon/, desc: rules imports only reconcile and what reads its file}
         sources:
-          files: ["**/sources/**", "!$test"]
+          files: ["${config-path}/sources/**", "!$test"]
           deny:
             - {pkg: payrecon/alerts, desc: data flows from sources to alerts}
             - {pkg: payrecon/rules, desc: a source does not classify}
             - {pkg: payrecon/internal/store, desc: a source remembers through reconcile.Memory}
         fakes:
-          files: ["**/internal/sandbox/**", "!$test"]
+          files: ["${config-path}/internal/sandbox/**", "!$test"]
           deny:
             - {pkg: payrecon/reconcile, desc: a fake is built from the provider's spec and not from our types}
             - {pkg: payrecon/sources, desc: a fake is built from the provider's spec and not from our types}

@@ -23,6 +23,9 @@ func TestLookupReturnsEachRowOnce(t *testing.T) {
 		wantIDs(t, found(t, shop, refs(`a"b\,{'}`, "NULL", "nul\x00", "\xff", "' OR true --", "99999999999999999999")), "4")
 		wantIDs(t, found(t, shop, reconcile.Keys{}), "")
 
+		if f.Dialect == database.SQLite {
+			return // batching is the same for all, and SQLite is slow under the race detector
+		}
 		many := make([]string, keysPerStatement+2)
 		for i := range many {
 			many[i] = strconv.Itoa(-i)
