@@ -10,6 +10,7 @@ const (
 	kindDispute  kind = "dispute"
 	kindSession  kind = "checkout.session"
 	kindEvent    kind = "event"
+	kindMovement kind = "balance_transaction"
 	kindEndpoint kind = "webhook_endpoint"
 )
 
@@ -24,8 +25,9 @@ type header struct {
 	serial  int
 	payment *Payment // nil for events and endpoints
 	intent  *intent
-	charge  *charge // an intent's latest, or a refund's or dispute's own
-	cached  []byte  // the JSON of the plain fields, without the closing brace
+	charge  *charge   // an intent's latest, or a refund's or dispute's own
+	moved   *movement // a refund's, unless it only released a hold
+	cached  []byte    // the JSON of the plain fields, without the closing brace
 }
 
 func (h *header) head() *header { return h }

@@ -13,7 +13,7 @@ var links = map[kind][]struct {
 }{
 	kindIntent:  {{"latest_charge", kindCharge}},
 	kindCharge:  {{"payment_intent", kindIntent}, {"refunds", kindRefund}},
-	kindRefund:  {{"charge", kindCharge}, {"payment_intent", kindIntent}},
+	kindRefund:  {{"charge", kindCharge}, {"payment_intent", kindIntent}, {"balance_transaction", kindMovement}},
 	kindDispute: {{"charge", kindCharge}, {"payment_intent", kindIntent}},
 	kindSession: {{"payment_intent", kindIntent}},
 }
@@ -97,6 +97,8 @@ func (h *header) linked(to kind) object {
 		return h.intent
 	case to == kindCharge && h.charge != nil:
 		return h.charge
+	case to == kindMovement && h.moved != nil:
+		return h.moved
 	}
 	return nil
 }

@@ -60,6 +60,16 @@ func (p *Payment) addRefund(amount int64, status string) {
 	if status == "pending" {
 		r.PendingReason = "processing"
 	}
+	if p.charge.Captured {
+		r.moved = &movement{
+			header: p.newHeader(kindMovement, "txn"),
+			Amount: -amount, Net: -amount, Currency: r.Currency, AvailableOn: p.now.Unix(),
+			BalanceType: "payments", Category: "refund", Status: "available", Type: "refund",
+		}
+		if p.isHeld() {
+			r.moved.Category = "partial_capture_reversal"
+		}
+	}
 	p.refunds = append(p.refunds, r)
 	p.account.add(r)
 	p.charge.AmountRefunded += amount
@@ -135,7 +145,7 @@ func (p *Payment) addDispute(amount int64, dueBy time.Time, status string) *disp
 
 func (p *Payment) moveFunds(d *dispute, amount int64, category, eventType string) {
 	d.BalanceTransactions = append(slices.Clip(d.BalanceTransactions), movement{
-		header: p.newHeader("balance_transaction", "txn"),
+		header: p.newHeader(kindMovement, "txn"),
 		Amount: amount, Net: amount, Currency: d.Currency, AvailableOn: p.now.Unix(),
 		BalanceType: "payments", Category: category, Status: "available", Type: "adjustment",
 	})
