@@ -207,7 +207,7 @@ func searchStep[T listed](l *lookup, add func(T), collection string, query url.V
 // detectCheckout looks at the latest sessions for a shop that puts its metadata on them alone,
 // where an empty search would prove nothing.
 func (l *lookup) detectCheckout(ctx context.Context) error {
-	query := url.Values{"status": {"complete"}, "limit": {"10"}, "expand[]": {"data.payment_intent"}}
+	query := url.Values{"status": {"complete"}, "limit": {"10"}, "expand[]": {"data.payment_intent.latest_charge"}}
 	reply, err := readPage[*session](ctx, l.Provider, sources.Request{Path: sessionsPath, Query: query}, nil)
 	l.checkout = slices.ContainsFunc(reply.Data, func(s *session) bool {
 		return s.first(l.settings.OrderID) != "" && (s.Intent.Object == nil || s.Intent.Object.first(l.settings.OrderID) == "")

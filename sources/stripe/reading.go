@@ -90,7 +90,7 @@ func collectOne[T listed](r *reading, add func(T), path, id, expansion string) s
 
 func (r *reading) addIntent(in *intent) {
 	rec := r.record(in.ID)
-	rec.intent, rec.charge = in, in.LatestCharge.Object
+	rec.intent, rec.charge = in, in.LatestCharge
 }
 
 func (r *reading) addCharge(c *charge) {

@@ -82,7 +82,8 @@ func (r *resender) subscribed(ctx context.Context) ([]string, error) {
 	return types, nil
 }
 
-// completion looks around the payment's last change, and only then through the rest of its life.
+// completion looks around the payment's last change, then through the rest of its life, and last in
+// the newest events, which no fix can share with another.
 func (r *resender) completion(ctx context.Context, payment *reconcile.Payment, types []string) (*event, error) {
 	now := r.env.Now().Unix()
 	index := r.log.index(r.Provider, types)
@@ -99,7 +100,8 @@ func (r *resender) completion(ctx context.Context, payment *reconcile.Payment, t
 		}
 		return nil, err
 	}
-	for _, within := range []span{around(max(payment.ChangedAt.Unix(), payment.CreatedAt.Unix())), life} {
+	settled := span{life.From, now - eventLagSeconds}
+	for _, within := range []span{around(max(payment.ChangedAt.Unix(), payment.CreatedAt.Unix())), settled, life} {
 		switch e, err := best(within); {
 		case err != nil:
 			return nil, err

@@ -87,7 +87,7 @@ func scan[T listed](ctx context.Context, whole span, cursors int, fetch func(con
 			continue
 		}
 		next, pieces := advance(r.cursor, r.Data), 1
-		if len(active)+1 < cursors*3/4+1 && next.amongBusiest(active) {
+		if len(active)+1 < max(cursors*2/3, 2) && next.amongBusiest(active) {
 			pieces = cursors - len(active)
 		}
 		for _, c := range next.cut(pieces) {
@@ -101,7 +101,8 @@ func scan[T listed](ctx context.Context, whole span, cursors int, fetch func(con
 func advance[T listed](c cursor, items []T) cursor {
 	recent := items[len(items)/2:]
 	newest, oldest := recent[0].head().Created, items[len(items)-1].head().Created
-	pageSeconds := max(float64(newest-oldest), 0.25) * float64(len(items)) / float64(len(recent))
+	// Times are whole seconds, so a page that spans two of them may have taken no time at all.
+	pageSeconds := max(float64(newest-oldest-1), 0.125) * float64(len(items)) / float64(len(recent))
 	return cursor{span{c.From, min(c.To, oldest+1)}, lastID(items), float64(oldest-c.From) / pageSeconds}
 }
 

@@ -36,7 +36,7 @@ type Provider struct {
 	env      sources.Env
 	client   *sources.Client
 	links    sources.Links
-	// cursors is how many requests to one endpoint are kept going, which fills rate_limit when replies take half a second.
+	// cursors is how many requests to one endpoint are kept going, which fills rate_limit when replies take 0.6 s.
 	cursors int
 }
 
@@ -78,7 +78,7 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	cursors := int(min(max(s.RateLimit/2, 2), 12))
+	cursors := int(min(max(s.RateLimit*0.6, 2), 12))
 	return &Provider{*s, env, client, sources.Links{Memory: env.Memory}, cursors}, nil
 }
 

@@ -48,12 +48,12 @@ type sale struct {
 
 type intent struct {
 	sale
-	AmountReceived     int64               `json:"amount_received"`
-	CustomerAccount    string              `json:"customer_account"`
-	CanceledAt         int64               `json:"canceled_at"`
-	CancellationReason string              `json:"cancellation_reason"`
-	LastPaymentError   *struct{}           `json:"last_payment_error"`
-	LatestCharge       expandable[*charge] `json:"latest_charge"`
+	AmountReceived     int64     `json:"amount_received"`
+	CustomerAccount    string    `json:"customer_account"`
+	CanceledAt         int64     `json:"canceled_at"`
+	CancellationReason string    `json:"cancellation_reason"`
+	LastPaymentError   *struct{} `json:"last_payment_error"`
+	LatestCharge       *charge   `json:"latest_charge"` // always expanded
 }
 
 type charge struct {
