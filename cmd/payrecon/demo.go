@@ -1,0 +1,39 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"payrecon/internal/sandbox/demo"
+)
+
+func (a *app) demoCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "demo",
+		Short: "Run the whole job against a built-in shop, provider and Slack",
+		Long:  "Needs no set-up, talks only to servers of its own on loopback, and leaves nothing behind.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			dir, err := os.MkdirTemp("", "payrecon-demo-")
+			if err != nil {
+				return err
+			}
+			defer os.RemoveAll(dir)
+			world, err := demo.Start(cmd.Context(), dir, a.now)
+			if err != nil {
+				return fmt.Errorf("set up the demo: %w", err)
+			}
+			defer world.Close()
+
+			a.configPath = world.ConfigPath
+			fmt.Fprintf(a.stderr, "%s\n\n", world.Introduction)
+			if err := a.run(cmd.Context(), runFlags{}); err != nil || a.format == formatJSON {
+				return err
+			}
+			_, err = fmt.Fprintf(a.stdout, "\nWhat Slack received\n\n%s\n", world.SlackMessage())
+			return err
+		},
+	}
+}

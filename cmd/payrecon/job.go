@@ -1,0 +1,148 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"strings"
+
+	"payrecon/alerts"
+	"payrecon/internal/config"
+	"payrecon/internal/secret"
+	"payrecon/internal/store"
+	"payrecon/reconcile"
+	"payrecon/rules"
+	"payrecon/sources"
+	"payrecon/sources/orders"
+)
+
+// job is the parts that a configuration describes.
+type job struct {
+	config   *config.Config
+	engine   *reconcile.Engine
+	store    *store.Store
+	progress *progress
+	closers  []io.Closer
+}
+
+func (a *app) loadConfig() (*config.Config, *rules.Table, error) {
+	c, err := config.Load(a.configPath, a.lookupEnv, providerTypes)
+	if err != nil {
+		return nil, nil, usageError(err)
+	}
+	a.redact = secret.Redactor(c.Secrets()...)
+	table, err := rules.Load(c.Rules, c.ProviderNames())
+	if err != nil {
+		return nil, nil, usageError(err)
+	}
+	return c, table, nil
+}
+
+// withJob opens the job, works with it and closes it. Every setting is checked before the store is touched.
+func (a *app) withJob(ctx context.Context, work func(*job) error) error {
+	c, table, err := a.loadConfig()
+	if err != nil {
+		return err
+	}
+	j := &job{config: c, progress: newProgress(a.stderr), engine: &reconcile.Engine{
+		Rules: table, Settle: c.Settle, Horizon: c.Horizon, MinLinkedPercent: c.MinLinked,
+		MaxFixes: c.Fixes.MaxPerRun, VerifyWithin: c.Fixes.VerifyWithin,
+		Now: a.now, Redact: a.redact, Log: a.logger(),
+	}}
+	defer j.close()
+	if err := j.open(); err != nil {
+		return usageError(err)
+	}
+	if err := j.store.Migrate(ctx); err != nil {
+		return err
+	}
+	return work(j)
+}
+
+func (a *app) logger() *slog.Logger {
+	return slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
+		if kind := attr.Value.Kind(); kind == slog.KindString || kind == slog.KindAny {
+			attr.Value = slog.StringValue(a.redact(attr.Value.String()))
+		}
+		return attr
+	}}))
+}
+
+func (j *job) open() (err error) {
+	c := j.config
+	if j.store, err = store.Open(c.Store, c.Name, j.engine.Log); err != nil {
+		return fmt.Errorf("%s: store: %w", c.Path, err)
+	}
+	j.engine.Store, j.closers = j.store, append(j.closers, j.store)
+
+	shop, err := orders.Open(c.Orders, orders.Env{Dir: c.Dir, Providers: accountNames(c.Providers), Progress: j.progress.add})
+	if err != nil {
+		return c.Locate("orders", err)
+	}
+	j.engine.Shop, j.closers = shop, append(j.closers, shop)
+
+	for _, p := range c.Providers {
+		account, err := j.openAccount(p)
+		if err != nil {
+			return c.Locate("providers."+p.Name, err)
+		}
+		j.engine.Accounts = append(j.engine.Accounts, account)
+	}
+	if c.Slack != nil {
+		if j.engine.Notifier, err = alerts.NewSlack(*c.Slack, c.Location); err != nil {
+			return c.Locate("slack", err)
+		}
+	}
+	return nil
+}
+
+func (j *job) openAccount(p config.Provider) (account reconcile.Account, err error) {
+	account.Name = p.Name
+	account.Provider, err = p.Settings.Open(sources.Env{
+		Name: p.Name, Dir: j.config.Dir, Location: j.config.Location, Settle: j.config.Settle,
+		Now: j.engine.Now, Memory: j.store.Memory(p.Name), Log: j.engine.Log, Progress: j.progress.add,
+	})
+	if err != nil {
+		return account, err
+	}
+	resender, canResend := account.Provider.(sources.Resender)
+	switch fix := p.Settings.Shared().Fix; {
+	case fix == sources.Fix{}:
+	case fix.Via == sources.Resend && canResend:
+		account.Fixer, err = resender.Resender()
+	case canResend:
+		err = &sources.SettingError{Setting: "fix.via", Remedy: "write resend, or remove `fix` to send missed completions to review"}
+	default:
+		err = &sources.SettingError{Setting: "fix", Remedy: "this provider cannot resend; remove `fix`"}
+	}
+	return account, err
+}
+
+// accountNames lets an order name its provider by the account's name or by its type. A type that
+// several accounts share stands for any of them.
+func accountNames(providers []config.Provider) map[string]string {
+	names := map[string]string{}
+	for _, p := range providers {
+		if _, shared := names[p.Settings.Shared().Type]; shared {
+			names[p.Settings.Shared().Type] = ""
+		} else {
+			names[p.Settings.Shared().Type] = p.Name
+		}
+	}
+	for _, p := range providers {
+		if name := strings.ToLower(p.Name); names[name] != "" || name != p.Settings.Shared().Type {
+			names[name] = p.Name
+		}
+	}
+	return names
+}
+
+func (j *job) close() {
+	j.progress.finish()
+	for _, closer := range j.closers {
+		if err := closer.Close(); err != nil {
+			j.engine.Log.Warn("could not close a database", "error", err)
+		}
+	}
+}

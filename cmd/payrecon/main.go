@@ -1,0 +1,24 @@
+// Command payrecon finds the orders whose money disagrees with their payment providers.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+	"time"
+	_ "time/tzdata" // a container may have no zone files
+)
+
+func main() {
+	// Records hold no pointers, so collecting often is cheap, and it keeps the peak close to the data's size.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// After the first signal, a second one ends the process at once.
+	context.AfterFunc(ctx, stop)
+	a := app{stdout: os.Stdout, stderr: os.Stderr, lookupEnv: os.LookupEnv, now: time.Now}
+	os.Exit(a.main(ctx, os.Args[1:]))
+}

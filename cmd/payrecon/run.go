@@ -1,0 +1,84 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"payrecon/internal/report"
+	"payrecon/reconcile"
+)
+
+type runFlags struct {
+	windowFlags
+	dryRun    bool
+	providers []string
+	out       []string
+	failOn    string
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Reconcile, repair and report",
+		Long: "Checks everything since the last complete run; the first run checks 7 days.\n" +
+			"A run with an explicit window leaves the checkpoints alone.",
+		Example: "  payrecon run\n  payrecon run --dry-run --month 2026-12 --out december.csv",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.run(cmd.Context(), f) },
+	}
+	f.addTo(cmd)
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "send nothing, and change no case or checkpoint")
+	cmd.Flags().StringSliceVar(&f.providers, "provider", nil, "list only the provider with this `NAME`; the others are still asked about the orders")
+	cmd.Flags().StringArrayVar(&f.out, "out", nil, "also write the report to a `FILE` ending in "+fileEndings())
+	cmd.Flags().StringVar(&f.failOn, "fail-on", "", "with `review`, exit 3 when a case needs a person")
+	return cmd
+}
+
+func (a *app) run(ctx context.Context, f runFlags) error {
+	if f.failOn != "" && f.failOn != string(reconcile.Review) {
+		return usageError(fmt.Errorf("--fail-on %q: write --fail-on review", f.failOn))
+	}
+	if err := checkOutputs(f.out); err != nil {
+		return usageError(err)
+	}
+	return a.withJob(ctx, func(j *job) error {
+		window, err := f.window(a.now(), j.config.Location)
+		if err != nil {
+			return usageError(err)
+		}
+		for _, name := range f.providers {
+			if names := j.config.ProviderNames(); !slices.Contains(names, name) {
+				return usageError(fmt.Errorf("--provider %q: %s has %s", name, j.config.Path, strings.Join(names, ", ")))
+			}
+		}
+		r, unsent := j.engine.Run(ctx, reconcile.RunOptions{Window: window, DryRun: f.dryRun, Providers: f.providers})
+		if j.progress.finish(); r == nil {
+			return unsent
+		}
+		write := report.Text
+		if a.format == formatJSON {
+			write = report.JSON
+		}
+		err = errors.Join(write(a.stdout, r, j.config.Location), writeOutputs(f.out, r, j.config.Location), unsent, incomplete(r))
+		if err == nil && f.failOn != "" && slices.ContainsFunc(r.Findings, func(f *reconcile.Finding) bool { return f.Outcome != reconcile.Fixed && f.Action == reconcile.Review }) {
+			return exitError{exitFindings, errors.New("there are cases to review")}
+		}
+		if err != nil {
+			return exitError{exitIncomplete, err}
+		}
+		return nil
+	})
+}
+
+func incomplete(r *reconcile.Report) error {
+	if r.Complete() {
+		return nil
+	}
+	return fmt.Errorf("incomplete: %s: %s", r.Problems[0].Source, r.Problems[0].Error)
+}
