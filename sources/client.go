@@ -48,6 +48,7 @@ type Client struct {
 	api           API
 	pacer         *pacer
 	pooled, fresh http.RoundTripper
+	maxBodyBytes  int
 	redact        func(string) string
 }
 
@@ -93,8 +94,9 @@ func NewClient(api API) (*Client, error) {
 			Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: maxInFlight, IdleConnTimeout: 30 * time.Second,
 		},
 		// net/http replays a request that has an Idempotency-Key when a reused connection breaks, so none is reused.
-		fresh:  &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true},
-		redact: secret.Redactor(api.Secrets...),
+		fresh:        &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true},
+		maxBodyBytes: maxBodyBytes,
+		redact:       secret.Redactor(api.Secrets...),
 	}, nil
 }
 
@@ -160,11 +162,11 @@ func (c *Client) try(ctx context.Context, transport http.RoundTripper, request R
 	}
 	defer func() { _ = reply.Body.Close() }()
 
-	body, err := io.ReadAll(io.LimitReader(reply.Body, maxBodyBytes+1))
+	body, err := io.ReadAll(io.LimitReader(reply.Body, int64(c.maxBodyBytes)+1))
 	switch {
 	case reply.StatusCode/100 != 2:
 		return nil, c.failure(reply, body)
-	case len(body) > maxBodyBytes:
+	case len(body) > c.maxBodyBytes:
 		return nil, errTooLarge
 	}
 	return body, err
