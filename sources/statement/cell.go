@@ -2,6 +2,7 @@ package statement
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"regexp"
 	"strings"
@@ -20,9 +21,23 @@ func (r *rowReader) id(field Field) string {
 	if r.columns[field] < 0 {
 		return ""
 	}
+	return r.readID(field)
+}
+
+func (r *rowReader) readID(field Field) string {
 	id := r.row.Text(field)
 	if len(id) >= 3 && id[0] == '=' && id[1] == '"' && id[len(id)-1] == '"' {
 		id = id[2 : len(id)-1] // how exports keep a spreadsheet from making it a number
+	}
+	if n := len(id) - 2; n > 0 && id[n+1] == '0' && (id[n] == '.' || id[n] == ',') && allDigits(id[:n]) {
+		if r.floatID == second {
+			id = id[:n]
+		} else if r.floatID == undecided {
+			r.floatIDs[field].assume(false)
+			r.noteExample(&r.floatIDs[field], field)
+		}
+	} else if id != "" {
+		r.floatIDs[field].prove(first)
 	}
 	rounded := len(id) > 3 && (id[1] == '.' || id[1] == ',' || id[2] == '+') && roundedID.MatchString(id) ||
 		r.sheet != nil && len(id) > spreadsheetDigits && allDigits(id) && id[len(id)-1] == '0' && r.sheet.holdsNumber(r.columns[field])
@@ -40,6 +55,13 @@ func (r *rowReader) id(field Field) string {
 }
 
 func isPrintableASCII(text string) bool {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	for ; len(text) >= 8; text = text[8:] {
+		// A byte below the space borrows from its top bit, and one above the tilde carries into it.
+		if word := binary.LittleEndian.Uint64([]byte(text[:8])); ((word-' '*ones)|(word+ones)|word)&tops != 0 {
+			return false
+		}
+	}
 	for i := range len(text) {
 		if text[i]-' ' > '~'-' ' {
 			return false

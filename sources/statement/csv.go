@@ -2,9 +2,11 @@ package statement
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"strings"
 	"unsafe"
 )
@@ -95,17 +97,28 @@ func (s *splitter) split() error {
 	if strings.IndexByte(line, '"') >= 0 {
 		return s.splitQuoted()
 	}
-	line = strings.TrimSuffix(line, "\r")
-	cells := s.cells[:0]
-	for len(cells) < maxCells {
-		i := strings.IndexByte(line, s.delimiter)
-		if i < 0 {
-			break
-		}
-		cells, line = append(cells, line[:i]), line[i+1:]
-	}
-	s.cells, s.unread, s.unended = append(cells, line), rest, end < 0
+	s.cells, s.unread, s.unended = splitBare(s.cells[:0], strings.TrimSuffix(line, "\r"), s.delimiter), rest, end < 0
 	return nil
+}
+
+// splitBare compares eight bytes at a time, as cells are too short to repay a call of IndexByte.
+func splitBare(cells []string, line string, delimiter byte) []string {
+	const ones, low7 = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	start, i := 0, 0
+	for ; i+8 <= len(line) && len(cells) <= maxCells; i += 8 {
+		word := binary.LittleEndian.Uint64([]byte(line[i:i+8])) ^ ones*uint64(delimiter)
+		// The top bit of each byte that is now zero.
+		for hits := ^((word&low7 + low7) | word | low7); hits != 0; hits &= hits - 1 {
+			end := i + bits.TrailingZeros64(hits)/8
+			cells, start = append(cells, line[start:end]), end+1
+		}
+	}
+	for ; i < len(line) && len(cells) <= maxCells; i++ {
+		if line[i] == delimiter {
+			cells, start = append(cells, line[start:i]), i+1
+		}
+	}
+	return append(cells, line[start:])
 }
 
 func (s *splitter) splitQuoted() error {

@@ -1,6 +1,7 @@
 package statement
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"strconv"
@@ -8,7 +9,10 @@ import (
 	"time"
 )
 
-const secondsPerDay = 24 * 60 * 60
+const (
+	secondsPerDay = 24 * 60 * 60
+	outOfRange    = 1e6 // for every part of a date
+)
 
 var (
 	errNotADate   = errors.New("not a date")
@@ -30,6 +34,39 @@ type dateReader struct {
 
 // read takes the time of day and the zone from their own cells, where date has none. Home is the last resort for the zone.
 func (r *dateReader) read(date, clock, zone string, home *time.Location) (stamp, error) {
+	if wall, rest, ok := isoTime(date); ok {
+		return r.zones.place(wall, cmp.Or(rest, zone), home)
+	}
+	return r.readAny(date, clock, zone, home)
+}
+
+// isoTime is the quick path for 2026-03-04T10:00:00, with a T or a space, alone or before a Z or an offset.
+func isoTime(t string) (wall int64, zone string, ok bool) {
+	const length = len(time.DateTime)
+	if len(t) < length || t[4] != '-' || t[7] != '-' || t[10] != 'T' && t[10] != ' ' || t[13] != ':' || t[16] != ':' {
+		return 0, "", false
+	}
+	year, month, day := twoDigits(t[0], t[1])*100+twoDigits(t[2], t[3]), twoDigits(t[5], t[6]), twoDigits(t[8], t[9])
+	hour, minute, second := twoDigits(t[11], t[12]), twoDigits(t[14], t[15]), twoDigits(t[17], t[18])
+	zone = t[length:]
+	if !isDate(year, month, day) || hour > 23 || minute > 59 || second > 59 || zone != "" && zone != "Z" && zone[0] != '+' && zone[0] != '-' {
+		return 0, "", false
+	}
+	return daysSince1970(year, month, day)*secondsPerDay + int64(hour*3600+minute*60+second), zone, true
+}
+
+func twoDigits(tens, ones byte) int {
+	if tens-'0' > 9 || ones-'0' > 9 {
+		return outOfRange
+	}
+	return int(tens-'0')*10 + int(ones-'0')
+}
+
+func isDate(year, month, day int) bool {
+	return year > 1970 && year <= 2200 && month >= 1 && month <= 12 && day >= 1 && (day <= 28 || day <= daysIn(year, month))
+}
+
+func (r *dateReader) readAny(date, clock, zone string, home *time.Location) (stamp, error) {
 	wall, rest, err := r.wallDate(date)
 	if errors.Is(err, errNotADate) {
 		if unix, ok := unixTime(date); ok {
@@ -48,10 +85,7 @@ func (r *dateReader) read(date, clock, zone string, home *time.Location) (stamp,
 	if !ok {
 		return stamp{}, errNotADate
 	}
-	if rest != "" {
-		zone = rest
-	}
-	return r.zones.place(wall+seconds, zone, home)
+	return r.zones.place(wall+seconds, cmp.Or(rest, zone), home)
 }
 
 // wallDate reads the date that text begins with, as seconds since 1970 on a clock without a zone.
@@ -77,7 +111,7 @@ func (r *dateReader) wallDate(text string) (wall int64, rest string, err error) 
 			return 0, "", err
 		}
 	}
-	if year < 1971 || year > 2200 || month < 1 || month > 12 || day < 1 || day > 28 && day > daysIn(year, month) {
+	if !isDate(year, month, day) {
 		return 0, "", errNotADate
 	}
 	return daysSince1970(year, month, day) * secondsPerDay, s.rest(), nil
@@ -194,66 +228,4 @@ func daysSince1970(year, month, day int) int64 {
 		year, month = year-1, month+12
 	}
 	return int64(365*year + year/4 - year/100 + year/400 + (153*(month-3)+2)/5 + day - 719469)
-}
-
-var (
-	months   = strings.Fields("january february march april may june july august september october november december")
-	weekdays = strings.Fields("monday tuesday wednesday thursday friday saturday sunday")
-)
-
-// nameIndex counts from 1, and accepts a name's first three letters or more.
-func nameIndex(names []string, word string) int {
-	for i, name := range names {
-		if len(word) >= 3 && len(word) <= len(name) && strings.EqualFold(name[:len(word)], word) {
-			return i + 1
-		}
-	}
-	return 0
-}
-
-type scanner struct {
-	text string
-	at   int
-}
-
-func (s *scanner) rest() string { return s.text[s.at:] }
-
-func (s *scanner) take(c byte) bool {
-	if s.at < len(s.text) && s.text[s.at] == c {
-		s.at++
-		return true
-	}
-	return false
-}
-
-// number gives a value that is out of every range, rather than overflow.
-func (s *scanner) number() (n, width int) {
-	text, at := s.text, s.at
-	for ; at < len(text) && text[at]-'0' <= 9; at++ {
-		n = min(n*10+int(text[at]-'0'), 1e8)
-	}
-	width, s.at = at-s.at, at
-	return n, width
-}
-
-func (s *scanner) word() string {
-	start := s.at
-	for s.at < len(s.text) && (s.text[s.at]|' ')-'a' < 26 {
-		s.at++
-	}
-	return s.text[start:s.at]
-}
-
-// separator skips what stands between the parts of a date, and returns its first character.
-func (s *scanner) separator() byte {
-	if s.at == len(s.text) {
-		return 0
-	}
-	c := s.text[s.at]
-	if c != '-' && c != '/' && c != '.' && c != ',' && c != ' ' {
-		return 0
-	}
-	s.at++
-	s.take(' ')
-	return c
 }

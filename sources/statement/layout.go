@@ -48,6 +48,8 @@ var fieldNames = [fieldCount]string{
 	"created_at", "updated_at", "time", "zone", "type", "movement_id", "parent_id", "authorized", "debit", "direction", "extra",
 }
 
+var amountFields = []Field{Amount, Captured, Refunded, Authorized, Debit}
+
 // String is the field's key under `columns:`.
 func (f Field) String() string { return fieldNames[f] }
 

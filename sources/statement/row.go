@@ -28,11 +28,14 @@ type Row struct {
 
 // Text returns a field's cell without the space around it, and "" if there is no such column.
 func (r *Row) Text(field Field) string {
-	column := r.header.columns[field]
-	if column < 0 {
+	if r.header.columns[field] < 0 {
 		return ""
 	}
-	text := r.cells[column]
+	return r.trimmed(field)
+}
+
+func (r *Row) trimmed(field Field) string {
+	text := r.cells[r.header.columns[field]]
 	if text != "" && text[0]-'!' < 0x5e && text[len(text)-1]-'!' < 0x5e {
 		return text
 	}
@@ -56,6 +59,7 @@ type rowReader struct {
 
 	numbers    numberReader
 	dates      dateReader
+	floatIDs   [fieldCount]choice // the first side keeps the .0
 	homes      [fieldCount]*time.Location
 	days       days
 	statuses   cache[statusWord]

@@ -1,6 +1,9 @@
 package statement
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestRowValues(t *testing.T) {
 	const header = "payment_id,order_id,status,amount,currency,captured,refunded,created_at\n"
@@ -31,6 +34,14 @@ func TestRowValues(t *testing.T) {
 		`p invalid: created_at "soon": not a date`,
 		`a.csv, row 3 invalid: payment_id "": blank`,
 		"p3 3 disputed EUR 7/7/0 2026-03-04T00:00:00, dispute open 7 01-01")
+}
+
+func TestControlCharactersInIDs(t *testing.T) {
+	for _, id := range []string{"\x00", "1234567\x1b", "\x7f2345678", "12345678\u0085x"} {
+		if got := readFile(t, head+"p,"+id+",failed,1,EUR,2026-03-04\n", ""); !strings.HasSuffix(got, errControl.Error()) {
+			t.Errorf("%q: got %s", id, got)
+		}
+	}
 }
 
 func TestSettingsFillInWhatAFileLeavesOut(t *testing.T) {

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
-	"time"
 
 	"payrecon/reconcile"
 )
@@ -97,9 +95,10 @@ func (s *scan) start(rows table, plans []*plan, dateOrder, decimal side) error {
 
 func (s *scan) readRows(ctx context.Context) error {
 	const rowsPerCheck = 1 << 14
-	for n := 0; ; n++ {
+	for n := 0; ; {
 		cells, err := s.rows.next()
 		if err == nil {
+			n++
 			err = s.readRow(cells)
 		}
 		if err == nil && n < rowsPerCheck {
@@ -126,7 +125,7 @@ func (s *scan) readRow(cells []string) error {
 	if s.Marks != nil && !isBlank(cells) && strings.TrimSpace(cells[0]) != s.Marks.Data {
 		return s.readMarked(cells)
 	}
-	if len(cells) != s.width {
+	if len(cells) != s.width || s.width == 0 {
 		if isBlank(cells) || s.isRemark(cells) {
 			return nil
 		}
@@ -156,85 +155,6 @@ func (s *scan) readRow(cells []string) error {
 	return err
 }
 
-// fit accepts a row whose cell count differs from the header's only by empty columns that all rows share.
-// Any other difference may have moved a value into its neighbour's column.
-func (s *scan) fit(cells []string) ([]string, error) {
-	shared := min(len(cells), len(s.names))
-	switch {
-	case s.sheet != nil:
-		return append(cells, make([]string, len(s.names)-shared)...), nil
-	case s.width == 0 && isBlank(cells[shared:]) && isBlank(s.names[shared:]):
-		s.width = len(cells)
-		return cells, nil
-	case len(cells) < len(s.names) && s.rows.endsMidRow():
-		return nil, fmt.Errorf("the file is cut off after %d of %d cells; export it again", len(cells), len(s.names))
-	}
-	return nil, fmt.Errorf("%d cells, where the rows above have %d; a cell that holds the separator must be in quotes",
-		len(cells), max(s.width, len(s.names)))
-}
-
-// isRemark knows the lines that do not follow the columns: comments, and totals with cells left out.
-func (s *scan) isRemark(cells []string) bool {
-	first := strings.TrimSpace(cells[0])
-	if strings.HasPrefix(first, "# ") && len(cells) < len(s.names) {
-		return true
-	}
-	return len(cells) <= s.columns[CreatedAt] && isTotal(first) || s.repeatsHeader(cells)
-}
-
-// isNoData is asked about rows without a readable date.
-func (s *scan) isNoData(cells []string) bool {
-	if s.repeatsHeader(cells) {
-		return true
-	}
-	said := false
-	for _, field := range []Field{PaymentID, AltID, OrderID, Status, Type, CreatedAt} {
-		if text := s.row.Text(field); isTotal(text) {
-			return true
-		} else if text != "" {
-			said = true
-		}
-	}
-	return !said || isTotal(cells[0])
-}
-
-func (s *scan) repeatsHeader(cells []string) bool {
-	return slices.EqualFunc(cells, s.names, func(a, b string) bool { return fold(a) == fold(b) })
-}
-
-var totalWords = strings.Fields("total totals subtotal sum summe gesamt gesamtsumme razem suma łącznie totaal totale celkem summa")
-
-func isTotal(cell string) bool {
-	words := strings.Fields(strings.TrimPrefix(strings.ToLower(cell), "grand "))
-	return len(words) > 0 && slices.Contains(totalWords, strings.TrimRight(words[0], ":."))
-}
-
-func (s *scan) readMarked(cells []string) error {
-	switch mark := strings.TrimSpace(cells[0]); mark {
-	case "":
-		return errors.New("the row's first cell does not say what kind of row it is")
-	case s.Marks.Opening, s.Marks.Closing:
-		s.unclosed = mark == s.Marks.Opening
-	case s.Marks.Header:
-		if !s.repeatsHeader(cells) {
-			return errors.New("the columns change in the middle of the file; split it there")
-		}
-	case s.Marks.Period:
-		cells = append(cells, "", "")
-		from, fromErr := s.dates.read(strings.TrimSpace(cells[1]), "", "", s.location)
-		to, toErr := s.dates.read(strings.TrimSpace(cells[2]), "", "", s.location)
-		if fromErr != nil || toErr != nil {
-			return fmt.Errorf("the period from %s to %s is unreadable", quote(cells[1]), quote(cells[2]))
-		}
-		s.periods = append(s.periods, stated(reconcile.Window{From: from.time(), To: to.time().Add(time.Second)}))
-	default:
-		if !slices.Contains(s.Marks.Skip, mark) {
-			return fmt.Errorf("%s is no kind of row in this layout", quote(mark))
-		}
-	}
-	return nil
-}
-
 func (s *scan) verdicts() (dateOrder, decimal side, err error) {
 	explain := func(c *choice, doubt, remedy string) error {
 		evidence := "no other row decides it"
@@ -242,6 +162,11 @@ func (s *scan) verdicts() (dateOrder, decimal side, err error) {
 			evidence = "other rows are written both ways"
 		}
 		return fmt.Errorf("%s: %s %s, and %s; set %s", s.name, c.example, doubt, evidence, remedy)
+	}
+	for _, ids := range s.floatIDs {
+		if _, ok := ids.verdict(); !ok {
+			return 0, 0, explain(&ids, "may be a whole number that a program gave a decimal", "float_ids to keep or trim")
+		}
 	}
 	dateOrder, ok := s.dates.order.verdict()
 	if !ok {

@@ -60,6 +60,7 @@ func TestUnreadableFiles(t *testing.T) {
 		"cut in an amount": {amountLast + "12", `row 3: the file ends in "12"`},
 		"cut in header":    {strings.TrimSpace(head), "ends in its header"},
 		"bare comma":       {replace(clean, "19.99", "19,99"), "row 3: 7 cells, where the rows above have 6"},
+		"bare commas only": {"payment_id,order_id,status,currency,created_at,amount,note\np,1,failed,EUR,2026-03-04,12,50,\n", "row 2: 8 cells"},
 		"short row":        {head + "p1,1,succeeded\n" + secondRow, "row 2: 3 cells"},
 		"stray quote":      {head + `p1,"1` + "\n" + `p2,"2",failed`, "row 2: text follows a closing quote"},
 		"rounded id":       {replace(clean, "p2", "1.23E+15"), `row 3: column "payment_id": "1.23E+15" is an id that a spreadsheet rounded`},
@@ -75,6 +76,14 @@ func TestEveryCutInsideARowIsRefused(t *testing.T) {
 	for end := len(head+firstRow) + 1; end < len(clean)-1; end++ {
 		refused(t, readFile(t, clean[:end], ""), "cut off")
 	}
+}
+
+func TestIDsThatEndInPointZero(t *testing.T) {
+	const floats, rest = head + "p,1042.0,failed,1,EUR,2026-03-04\n", " failed EUR 1/0/0 2026-03-04T00:00:00"
+	refused(t, readFile(t, floats, ""), `row 2: column "order_id": "1042.0"`, "set float_ids")
+	equal(t, readFile(t, floats, "float_ids: trim"), "p 1042"+rest)
+	equal(t, readFile(t, floats, "float_ids: keep"), "p 1042.0"+rest)
+	equal(t, readFile(t, floats+"q,1042.1,failed,1,EUR,2026-03-04\n", ""), "p 1042.0"+rest, "q 1042.1"+rest)
 }
 
 func TestAmbiguity(t *testing.T) {

@@ -42,6 +42,7 @@ type Options struct {
 type Format struct {
 	DateOrder   DateOrder   `yaml:"date_order"`
 	DecimalMark DecimalMark `yaml:"decimal_mark"`
+	FloatIDs    FloatIDs    `yaml:"float_ids"`   // ids such as 1042.0
 	AmountUnit  Unit        `yaml:"amount_unit"` // Major
 	Timezone    string      `yaml:"timezone"`    // UTC
 	Encoding    string      `yaml:"encoding"`    // UTF-8; a byte order mark comes first
@@ -50,6 +51,7 @@ type Format struct {
 type (
 	DateOrder   string
 	DecimalMark string
+	FloatIDs    string
 	Unit        string
 )
 
@@ -59,6 +61,9 @@ const (
 
 	Point DecimalMark = "point"
 	Comma DecimalMark = "comma"
+
+	Keep FloatIDs = "keep"
+	Trim FloatIDs = "trim"
 
 	Major      Unit = "major"
 	Minor      Unit = "minor" // by ISO 4217
@@ -107,6 +112,7 @@ type plan struct {
 	location  *time.Location
 	dateOrder side
 	decimal   side
+	floatID   side
 }
 
 func newPlan(layout *Layout, o *Options) (*plan, error) {
@@ -114,6 +120,7 @@ func newPlan(layout *Layout, o *Options) (*plan, error) {
 	p.Format = Format{
 		DateOrder:   cmp.Or(o.DateOrder, p.Format.DateOrder),
 		DecimalMark: cmp.Or(o.DecimalMark, p.Format.DecimalMark),
+		FloatIDs:    cmp.Or(o.FloatIDs, p.Format.FloatIDs),
 		AmountUnit:  cmp.Or(o.AmountUnit, p.Format.AmountUnit, Major),
 		Timezone:    cmp.Or(o.Timezone, p.Format.Timezone),
 		Encoding:    cmp.Or(o.Encoding, p.Format.Encoding),
@@ -135,6 +142,9 @@ func (p *plan) checkFormat() (err error) {
 		return err
 	}
 	if p.decimal, err = sideOf("decimal_mark", p.Format.DecimalMark, Point, Comma); err != nil {
+		return err
+	}
+	if p.floatID, err = sideOf("float_ids", p.Format.FloatIDs, Keep, Trim); err != nil {
 		return err
 	}
 	if units := []string{string(Major), string(Minor), string(Hundredths)}; !slices.Contains(units, string(p.Format.AmountUnit)) {

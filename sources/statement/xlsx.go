@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -61,8 +62,13 @@ func (s *sheet) number(text string, column, decimals int) (string, bool) {
 	if inDoubt && !s.holdsNumber(column) {
 		return "", false
 	}
-	value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'e', spreadsheetDigits-1, 64), 64)
-	return strconv.FormatFloat(value, 'f', -1, 64), true
+	// A formula's error can reach the digits that a spreadsheet keeps, but stays far below any coin.
+	const noise = 1e-10
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'f', decimals, 64), 64)
+	if decimals > 8 || math.Abs(rounded-value) > noise {
+		rounded, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'e', spreadsheetDigits-1, 64), 64)
+	}
+	return strconv.FormatFloat(rounded, 'f', -1, 64), true
 }
 
 // readWorkbook visits every sheet that has the header, so that a month to a sheet loses no month.
