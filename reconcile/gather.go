@@ -70,6 +70,9 @@ func (g *gathering) list(ctx context.Context) {
 					return
 				}
 				v.listed, v.since = true, listings[i].Covered.From
+				if listings[i].Lookup != nil {
+					v.lookup = listings[i].Lookup
+				}
 				shelving.Lock()
 				defer shelving.Unlock()
 				for _, batch := range listings[i].Payments {

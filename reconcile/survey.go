@@ -37,6 +37,7 @@ type view struct {
 	closed bool
 	err    error
 	asked  keySet
+	lookup func(context.Context, []Query) (Answer, error) // the provider's, or its listing's
 }
 
 // note is what the survey knows of a record beyond the record itself.
@@ -57,7 +58,7 @@ type doubt struct {
 func (e *Engine) newSurvey() *survey {
 	s := &survey{Engine: e, now: e.Now(), notes: map[node]*note{}}
 	for _, account := range e.Accounts {
-		s.views = append(s.views, &view{Account: account, Abilities: account.Provider.Abilities(), since: never})
+		s.views = append(s.views, &view{Account: account, Abilities: account.Provider.Abilities(), since: never, lookup: account.Provider.Lookup})
 	}
 	return s
 }
@@ -198,7 +199,7 @@ func (s *survey) ask(ctx context.Context, q *questions) {
 	}
 	for i, v := range s.views {
 		if queries := q.providers[v].queries; len(queries) > 0 && v.err == nil {
-			readers.Go(func() { answers[i], v.err = v.Provider.Lookup(ctx, queries) })
+			readers.Go(func() { answers[i], v.err = v.lookup(ctx, queries) })
 		}
 	}
 	readers.Wait()

@@ -30,9 +30,11 @@ func (r *rowReader) readID(field Field) string {
 		id = id[2 : len(id)-1] // how exports keep a spreadsheet from making it a number
 	}
 	if n := len(id) - 2; n > 0 && id[n+1] == '0' && (id[n] == '.' || id[n] == ',') && allDigits(id[:n]) {
-		if r.floatID == second {
+		switch r.floatID {
+		case first:
+		case second:
 			id = id[:n]
-		} else if r.floatID == undecided {
+		case undecided:
 			r.floatIDs[field].assume(false)
 			r.noteExample(&r.floatIDs[field], field)
 		}

@@ -73,7 +73,7 @@ func (r *dateReader) readAny(date, clock, zone string, home *time.Location) (sta
 			_, offset := time.Unix(unix, 0).In(home).Zone()
 			return stamp{unix, int64(offset)}, nil
 		}
-		wall, rest, err = r.serial(date)
+		wall, err = r.serial(date)
 	}
 	if err != nil {
 		return stamp{}, err
@@ -156,7 +156,7 @@ func (r *dateReader) yearLast(s *scanner, a, width int) (year, month, day int, e
 }
 
 // serial reads a spreadsheet's count of days.
-func (r *dateReader) serial(text string) (wall int64, rest string, err error) {
+func (r *dateReader) serial(text string) (wall int64, err error) {
 	const days1900To1970, days1900To1904, year1990, year2100 = 25569, 1462, 32874, 73051
 	text = strings.Replace(text, ",", ".", 1)
 	days, err := strconv.ParseFloat(text, 64)
@@ -164,9 +164,9 @@ func (r *dateReader) serial(text string) (wall int64, rest string, err error) {
 		days += days1900To1904
 	}
 	if err != nil || !isPlain(text) || days < year1990 || days > year2100 {
-		return 0, "", errNotADate
+		return 0, errNotADate
 	}
-	return wholeSeconds(days - days1900To1970), "", nil
+	return wholeSeconds(days - days1900To1970), nil
 }
 
 // wholeSeconds drops a fraction of a second as text does, once the float's own error is rounded away.

@@ -103,7 +103,8 @@ func (r *numberReader) join(negative bool, whole, fraction string, shift int) (r
 	digits = append(digits, 0)
 	copy(digits[point+1:], digits[point:])
 	digits[point] = '.'
-	r.scratch = append(digits, fraction...)
+	digits = append(digits, fraction...)
+	r.scratch = digits
 	amount, err := reconcile.ParseAmount(view(r.scratch))
 	if negative {
 		amount = amount.Neg()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -63,7 +64,7 @@ func TestResumeReturnsNewAndChangedFiles(t *testing.T) {
 
 	save(files, "a.csv", paid("A", "2026-03-01 09:00", "2026-03-02 18:00"))
 	listing = resume(t, p, listing.Cursor)
-	equal(t, ids(listing.Payments), "A1 A2")
+	equal(t, ids(listing.Payments), "A1 A2 b1") // b1 is of the same order as A1
 	equal(t, ids(resume(t, open(t, files, "timezone: Asia/Tokyo"), listing.Cursor).Payments), "b1 A1 A2")
 	equal(t, ids(resume(t, p, []byte(`{"version":99}`)).Payments), "b1 A1 A2")
 }
@@ -75,6 +76,21 @@ func TestAnOldExportThatArrivesLateComesWithTheNewerStates(t *testing.T) {
 	save(files, "day.csv", paid("p", "2026-03-01 09:00"))
 	equal(t, lines(resume(t, p, cursor).Payments),
 		"p1 1 succeeded EUR 10/10/0 2026-03-01T09:00:00", "p1 1 refunded EUR 10/10/10 2026-03-01T09:00:00")
+}
+
+func TestASecondChargeInTheDaysNextFileComesWithTheFirst(t *testing.T) {
+	for config, exports := range map[string][2]string{
+		"": {paid("ch_", "2026-03-01 09:00", "2026-03-01 10:00"), paid("again_", "2026-03-01 15:00")},
+		"layout: stripe_balance": {
+			balance(charge, replace(charge, "_1", "_2", "1001", "1002")), balance(replace(charge, "ch_1", "again_1", "_1", "_3")),
+		},
+	} {
+		files := filesOf("morning.csv", exports[0])
+		p := open(t, files, config)
+		cursor := resume(t, p, nil).Cursor
+		save(files, "evening.csv", exports[1])
+		equal(t, strings.Join(slices.Sorted(strings.FieldsSeq(ids(resume(t, p, cursor).Payments))), " "), "again_1 ch_1")
+	}
 }
 
 func TestExplicitWindow(t *testing.T) {

@@ -50,10 +50,7 @@ func (r *run) findFiles(ctx context.Context) error {
 
 func (r *run) list(ctx context.Context) ([]*reconcile.Payments, error) {
 	if r.plans[0].isLedger() {
-		if !slices.ContainsFunc(r.files, func(f *File) bool { return r.listed[f] }) {
-			return nil, nil
-		}
-		return r.fromLedger(ctx, func(_ *account, movements []movement) bool { return r.listsAny(movements) })
+		return r.listLedger(ctx)
 	}
 	var b batches
 	for _, file := range r.files {
@@ -66,7 +63,7 @@ func (r *run) list(ctx context.Context) ([]*reconcile.Payments, error) {
 		}
 		r.returned[file] = !b.leftOut
 	}
-	err := r.addNewerStates(ctx, &b)
+	err := r.addRelated(ctx, &b)
 	return b.filled(), err
 }
 
@@ -75,29 +72,48 @@ func (r *run) inWindow(p *reconcile.Payment) bool {
 	return r.window == nil || r.window.Contains(p.CreatedAt) || r.window.Contains(p.ChangedAt) || p.CreatedAt.IsZero()
 }
 
-func (r *run) listsAny(movements []movement) bool {
-	return slices.ContainsFunc(movements, func(m movement) bool {
+// listLedger returns the payments that have a listed movement, and the other payments of their orders.
+func (r *run) listLedger(ctx context.Context) ([]*reconcile.Payments, error) {
+	if !slices.ContainsFunc(r.files, func(f *File) bool { return r.listed[f] }) {
+		return nil, nil
+	}
+	if err := r.readLedger(ctx); err != nil {
+		return nil, err
+	}
+	isListed := func(m movement) bool {
 		return r.listed[r.ledger.tables[m.table]] && (r.window == nil || r.window.Contains(m.time()) || m.time().IsZero())
-	})
+	}
+	refs := map[string]bool{}
+	if slices.ContainsFunc(r.files, func(f *File) bool { return !r.listed[f] }) {
+		for _, m := range r.ledger.movements {
+			if ref := r.ledger.accounts[m.account].orderRef; isListed(m) {
+				refs[ref] = reconcile.IsKey(ref)
+			}
+		}
+	}
+	return r.ledger.payments(func(a *account, own []movement) bool { return refs[a.orderRef] || slices.ContainsFunc(own, isListed) }), nil
 }
 
-// addNewerStates keeps an old export that arrives late from bringing back states that known files have overtaken.
-func (r *run) addNewerStates(ctx context.Context, b *batches) error {
+// addRelated adds what known files of the same time say of the listed orders, since an order that agrees is not looked up:
+// its other payments, and newer states than those of an old export that arrived late.
+func (r *run) addRelated(ctx context.Context, b *batches) error {
 	var listed coverage
 	for _, file := range r.files {
 		if r.listed[file] {
 			listed = append(listed, r.covers[file.identity()]...)
 		}
 	}
-	var ids map[string]bool
-	b.wanted = func(p *reconcile.Payment) bool { return ids[p.ID] }
+	var refs, ids map[string]bool
 	for _, file := range r.files {
-		if r.listed[file] || !r.covers[file.identity()].outlasts(listed) {
+		known := r.covers[file.identity()]
+		if r.listed[file] || !known.reachesInto(listed) {
 			continue
 		}
 		if ids == nil {
-			ids = b.ids()
+			refs, ids = b.keys()
 		}
+		newer := known.outlasts(listed)
+		b.wanted = func(p *reconcile.Payment) bool { return ids[p.ID] && newer || !ids[p.ID] && refs[p.OrderRef] }
 		if err := r.readInto(ctx, file, b); err != nil {
 			return err
 		}
@@ -130,7 +146,10 @@ func (r *run) search(ctx context.Context, queries []reconcile.Query) ([]*reconci
 		}
 	}
 	if r.plans[0].isLedger() {
-		return r.fromLedger(ctx, func(a *account, _ []movement) bool { return refs[a.orderRef] || ids[a.id] || ids[a.altID] })
+		if err := r.readLedger(ctx); err != nil {
+			return nil, err
+		}
+		return r.ledger.payments(func(a *account, _ []movement) bool { return refs[a.orderRef] || ids[a.id] || ids[a.altID] }), nil
 	}
 	var b batches
 	for _, file := range r.files {
@@ -148,19 +167,20 @@ func (r *run) search(ctx context.Context, queries []reconcile.Query) ([]*reconci
 	return b.filled(), nil
 }
 
-// fromLedger reads all the files, since any of them may hold a part of a payment's life.
-func (r *run) fromLedger(ctx context.Context, wanted func(*account, []movement) bool) ([]*reconcile.Payments, error) {
-	if r.ledger == nil {
-		l := newLedger()
-		for _, file := range r.files {
-			if err := r.readInto(ctx, file, l); err != nil {
-				return nil, err
-			}
-		}
-		l.close()
-		r.ledger = l
+// readLedger reads all the files, since any of them may hold a part of a payment's life.
+func (r *run) readLedger(ctx context.Context) error {
+	if r.ledger != nil {
+		return nil
 	}
-	return r.ledger.payments(wanted), nil
+	l := newLedger()
+	for _, file := range r.files {
+		if err := r.readInto(ctx, file, l); err != nil {
+			return err
+		}
+	}
+	l.close()
+	r.ledger = l
+	return nil
 }
 
 func (r *run) readInto(ctx context.Context, file *File, into sink) (err error) {
@@ -172,7 +192,7 @@ func (r *run) coverage() coverage {
 	if !r.period.Empty() {
 		return coverage{stated(r.period)}
 	}
-	return coverage(slices.Concat(slices.Collect(maps.Values(r.covers))...)).joined()
+	return slices.Concat(slices.Collect(maps.Values(r.covers))...).joined()
 }
 
 func (r *run) covered(request reconcile.ListRequest) reconcile.Window {
@@ -222,12 +242,12 @@ func (b *batches) filled() []*reconcile.Payments {
 	return slices.DeleteFunc(b.all, func(batch *reconcile.Payments) bool { return batch.Len() == 0 })
 }
 
-func (b *batches) ids() map[string]bool {
-	ids := map[string]bool{}
+func (b *batches) keys() (refs, ids map[string]bool) {
+	refs, ids = map[string]bool{}, map[string]bool{}
 	for _, batch := range b.all {
 		for p := range batch.All {
-			ids[p.ID] = true
+			refs[p.OrderRef], ids[p.ID] = reconcile.IsKey(p.OrderRef), true
 		}
 	}
-	return ids
+	return refs, ids
 }
