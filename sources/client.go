@@ -12,8 +12,11 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"payrecon/internal/secret"
 	"payrecon/reconcile"
@@ -24,6 +27,7 @@ const (
 	maxInFlight    = 40
 	maxBodyBytes   = 64 << 20
 	maxMessageLen  = 400
+	userAgent      = "payrecon"
 )
 
 // API describes a provider's HTTP interface to the Client.
@@ -41,6 +45,12 @@ type API struct {
 	RetryHeader string
 	// Explain reads the provider's code and message from the body of a failure.
 	Explain func(body []byte) (code, message string)
+	// Inspect sees every whole reply first, for failures that the status hides. With a nil error the status
+	// decides. Return a *StatusError of 429 for throttling, or of 401 or 403 for a refused credential.
+	Inspect func(status int, body []byte) (retry bool, err error)
+	OAuth   *OAuth
+	// OnlyGET refuses any other method, for a credential that could also move money.
+	OnlyGET bool
 }
 
 // Client calls one provider, paced and with retries. It follows no redirect, and is safe for concurrent use.
@@ -49,7 +59,7 @@ type Client struct {
 	pacer         *pacer
 	pooled, fresh http.RoundTripper
 	maxBodyBytes  int
-	redact        func(string) string
+	token         token
 }
 
 type Request struct {
@@ -60,6 +70,8 @@ type Request struct {
 	Query    url.Values
 	Header   http.Header
 	Body     []byte
+	// Download allows a large, slow body, and follows redirects. Another host gets no header of ours.
+	Download bool
 }
 
 // StatusError is a reply outside 2xx.
@@ -73,15 +85,13 @@ func (e *StatusError) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("HTTP %d %s: %s", e.Status, http.StatusText(e.Status), e.Message), ": ")
 }
 
-var errTooLarge = fmt.Errorf("the reply is larger than %d MiB", maxBodyBytes>>20)
-
 // NewClient reports a bad base_url or rate_limit as a *SettingError.
 func NewClient(api API) (*Client, error) {
 	base, err := url.Parse(api.BaseURL)
 	switch {
 	case err != nil || base.Host == "" || base.User != nil || base.RawQuery != "" || base.Fragment != "":
 		return nil, &SettingError{"base_url", "write it as https://host, with no credentials or query"}
-	case base.Scheme != "https" && (base.Scheme != "http" || !isLoopback(base.Hostname())):
+	case !isPrivate(base):
 		return nil, &SettingError{"base_url", "use https; plain http would expose the credential, and is allowed only to this machine"}
 	case !(api.RateLimit > 0):
 		return nil, &SettingError{"rate_limit", "give a number of requests a second above 0"}
@@ -96,24 +106,45 @@ func NewClient(api API) (*Client, error) {
 		// net/http replays a request that has an Idempotency-Key when a reused connection breaks, so none is reused.
 		fresh:        &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true},
 		maxBodyBytes: maxBodyBytes,
-		redact:       secret.Redactor(api.Secrets...),
+		token:        token{turn: semaphore.NewWeighted(1)},
 	}, nil
 }
 
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && address.IsLoopback()
+// isPrivate reports whether nobody on the way can read a request to the address.
+func isPrivate(u *url.URL) bool { return u.Scheme == "https" || u.Scheme == "http" && isLoopback(u) }
+
+func isLoopback(u *url.URL) bool {
+	address, err := netip.ParseAddr(u.Hostname())
+	return u.Hostname() == "localhost" || err == nil && address.IsLoopback()
 }
 
 // Read decodes the JSON reply to a request that is safe to repeat. A refused credential is a
 // *reconcile.SetupError, and any other failing status a *StatusError.
 func (c *Client) Read(ctx context.Context, request Request, reply any) error {
+	return c.ReadWith(ctx, request, func(body []byte) error { return json.Unmarshal(body, reply) })
+}
+
+// ReadBytes is Read for a reply that is not JSON.
+func (c *Client) ReadBytes(ctx context.Context, request Request) (reply []byte, err error) {
+	err = c.ReadWith(ctx, request, func(body []byte) error {
+		reply = body
+		return nil
+	})
+	return reply, err
+}
+
+// ReadWith is Read with another decoder. What does not decode is retried, as that is how a cut-off
+// body of undeclared length looks.
+func (c *Client) ReadWith(ctx context.Context, request Request, decode func(body []byte) error) error {
 	var tries retries
 	for {
-		body, err := c.try(ctx, c.pooled, request)
+		body, err := c.authorized(ctx, c.pooled, request)
+		if c.tokenRefused(err) && !tries.renewed {
+			tries.renewed = true
+			continue
+		}
 		if err == nil {
-			// Malformed JSON is retried, as it is how a cut-off body of undeclared length looks.
-			if err = json.Unmarshal(body, reply); err == nil {
+			if err = decode(body); err == nil {
 				return nil
 			}
 			err = fmt.Errorf("unreadable reply: %w", err)
@@ -132,7 +163,7 @@ func (c *Client) Read(ctx context.Context, request Request, reply any) error {
 
 // SendOnce puts the request on the wire at most once, whatever happens to it. It fails as Read does.
 func (c *Client) SendOnce(ctx context.Context, request Request) error {
-	if _, err := c.try(ctx, c.fresh, request); err != nil {
+	if _, err := c.authorized(ctx, c.fresh, request); err != nil {
 		return c.describe(request, err)
 	}
 	return nil
@@ -140,12 +171,19 @@ func (c *Client) SendOnce(ctx context.Context, request Request) error {
 
 // try uses a bare transport, which neither follows redirects nor quotes the URL in its errors.
 func (c *Client) try(ctx context.Context, transport http.RoundTripper, request Request) ([]byte, error) {
+	if c.api.OnlyGET && cmp.Or(request.Method, http.MethodGet) != http.MethodGet {
+		return nil, &verdict{err: errors.New("payrecon sends this provider nothing but GET")}
+	}
 	done, err := c.pacer.admit(ctx, cmp.Or(request.Endpoint, request.Path))
 	if err != nil {
 		return nil, err
 	}
 	defer done()
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	timeout, limit := requestTimeout, c.maxBodyBytes
+	if request.Download {
+		timeout, limit, transport = downloadTimeout, maxDownloadBytes, following{transport}
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
 	out, err := http.NewRequestWithContext(ctx, request.Method, c.api.BaseURL+request.Path, bytes.NewReader(request.Body))
@@ -153,7 +191,7 @@ func (c *Client) try(ctx context.Context, transport http.RoundTripper, request R
 		return nil, err
 	}
 	out.URL.RawQuery = request.Query.Encode()
-	out.Header.Set("User-Agent", "payrecon")
+	out.Header.Set("User-Agent", userAgent)
 	maps.Copy(out.Header, c.api.Header)
 	maps.Copy(out.Header, request.Header)
 	reply, err := transport.RoundTrip(out)
@@ -162,14 +200,31 @@ func (c *Client) try(ctx context.Context, transport http.RoundTripper, request R
 	}
 	defer func() { _ = reply.Body.Close() }()
 
-	body, err := io.ReadAll(io.LimitReader(reply.Body, int64(c.maxBodyBytes)+1))
-	switch {
-	case reply.StatusCode/100 != 2:
+	body, err := io.ReadAll(io.LimitReader(reply.Body, int64(limit)+1))
+	if err == nil && len(body) > limit {
+		err = &verdict{err: fmt.Errorf("the reply is larger than %d MiB", limit>>20)}
+	}
+	if err == nil && c.api.Inspect != nil {
+		if retry, hidden := c.api.Inspect(reply.StatusCode, body); hidden != nil {
+			if hasStatus(hidden, http.StatusTooManyRequests) {
+				c.pacer.slowDown()
+			}
+			return nil, &verdict{hidden, retry}
+		}
+	}
+	if reply.StatusCode/100 != 2 {
 		return nil, c.failure(reply, body)
-	case len(body) > c.maxBodyBytes:
-		return nil, errTooLarge
 	}
 	return body, err
+}
+
+func hasStatus(err error, statuses ...int) bool {
+	failure, ok := errors.AsType[*StatusError](err)
+	return ok && slices.Contains(statuses, failure.Status)
+}
+
+func (c *Client) redact(text string) string {
+	return secret.Redactor(slices.Concat(c.api.Secrets, c.oauthSecrets())...)(text)
 }
 
 func (c *Client) failure(reply *http.Response, body []byte) *StatusError {
@@ -187,13 +242,19 @@ func (c *Client) failure(reply *http.Response, body []byte) *StatusError {
 }
 
 func (c *Client) describe(request Request, err error) error {
+	if setup, ok := errors.AsType[*reconcile.SetupError](err); ok {
+		return &reconcile.SetupError{Reason: c.redact(setup.Reason)}
+	}
 	what := c.redact(cmp.Or(request.Method, http.MethodGet) + " " + request.Path)
-	failure, _ := errors.AsType[*StatusError](err)
-	if failure != nil && (failure.Status == http.StatusUnauthorized || failure.Status == http.StatusForbidden) {
-		return &reconcile.SetupError{Reason: fmt.Sprintf("%s was refused for %s (%v); %s", c.api.Credential, what, failure, c.api.Remedy)}
+	if hasStatus(err, http.StatusUnauthorized, http.StatusForbidden) {
+		return c.refused(what, err)
 	}
 	if masked := c.redact(err.Error()); masked != err.Error() {
 		err = errors.New(masked)
 	}
 	return fmt.Errorf("%s: %w", what, err)
+}
+
+func (c *Client) refused(what string, err error) error {
+	return &reconcile.SetupError{Reason: c.redact(fmt.Sprintf("%s was refused for %s (%v); %s", c.api.Credential, what, err, c.api.Remedy))}
 }

@@ -60,14 +60,14 @@ func TestReadRetriesOnlyWhatMayPass(t *testing.T) {
 		"redirect":          {status: 302, tries: 1, header: "Location", value: "/elsewhere", want: "redirects are not followed"},
 		"cut off":           {status: 200, tries: maxFailures, body: `{"a":`, want: "unreadable reply"},
 		"another shape":     {status: 200, tries: 1, body: `[]`, want: "unreadable reply"},
-		"too large":         {status: 200, tries: 1, body: strings.Repeat(" ", 1001), want: "larger than 64 MiB"},
+		"too large":         {status: 200, tries: 1, body: strings.Repeat(" ", 1<<20+1), want: "larger than 1 MiB"},
 		"wrong credential":  {status: 401, tries: 1, body: testKey, want: "api_key was refused for GET /things"},
 		"missing privilege": {status: 403, tries: 1, want: "use another"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				client, tries, start := newClient(t, "http://127.0.0.1"), 0, time.Now()
-				client.maxBodyBytes = 1000
+				client.maxBodyBytes = 1 << 20
 				client.pooled = socketless(func(w http.ResponseWriter, _ *http.Request) {
 					tries++
 					w.Header().Set(c.header, c.value)

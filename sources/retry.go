@@ -19,11 +19,24 @@ const (
 )
 
 // retries counts the failed tries of one request.
-type retries struct{ failures, throttles int }
+type retries struct {
+	failures, throttles int
+	renewed             bool // the access token
+}
+
+// verdict is a failure of which it is already known whether another try can help.
+type verdict struct {
+	err   error
+	retry bool
+}
+
+func (v *verdict) Error() string { return v.err.Error() }
+func (v *verdict) Unwrap() error { return v.err }
 
 // next says whether to try again after err, and how long to wait first.
 func (r *retries) next(err error, retryHeader string) (wait time.Duration, again bool) {
-	if _, misshapen := errors.AsType[*json.UnmarshalTypeError](err); misshapen || errors.Is(err, errTooLarge) {
+	known, decided := errors.AsType[*verdict](err)
+	if _, misshapen := errors.AsType[*json.UnmarshalTypeError](err); misshapen || decided && !known.retry {
 		return 0, false
 	}
 	count, limit := &r.failures, maxFailures
@@ -31,7 +44,7 @@ func (r *retries) next(err error, retryHeader string) (wait time.Duration, again
 		if failure.Status == http.StatusTooManyRequests {
 			count, limit = &r.throttles, maxThrottles
 		}
-		if wait = failure.retryAfter(); !failure.passing(retryHeader) || wait > maxRetryAfter {
+		if wait = failure.retryAfter(); !decided && !failure.passing(retryHeader) || wait > maxRetryAfter {
 			return 0, false
 		}
 	}

@@ -36,13 +36,34 @@ type Webhook struct {
 // Route is a way to repair a missed completion.
 type Route string
 
-// Resend has the provider send its own notification again.
-const Resend Route = "resend"
+const (
+	Resend Route = "resend" // the provider sends its own notification again
+	Replay Route = "replay" // payrecon posts the provider's notification, signed as the provider signs it
+	Hook   Route = "hook"   // payrecon posts its own message
+	SQL    Route = "sql"    // payrecon runs the user's UPDATE
+)
+
+// Restricted is a provider that some routes would harm.
+type Restricted interface {
+	// Routes returns the only routes allowed, and why, as a clause such as "only the shop's handler collects the money".
+	Routes() (allowed []Route, because string)
+}
 
 type Fix struct {
-	Via             Route  `yaml:"via"`
+	Via Route `yaml:"via"`
+
+	// For Resend; Event also for Replay.
 	WebhookEndpoint string `yaml:"webhook_endpoint"`
 	Event           string `yaml:"event"`
+
+	// For Hook.
+	URL    secret.Value `yaml:"url"`
+	Secret secret.Value `yaml:"secret"`
+
+	// For SQL.
+	Database         secret.Value `yaml:"database"`
+	Statement        string       `yaml:"statement"`
+	CoversFulfilment bool         `yaml:"covers_fulfilment"`
 }
 
 // Resender is a provider whose API can send a notification again.
