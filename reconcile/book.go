@@ -167,6 +167,13 @@ func (b *book) keepNewest(n node, at location) {
 		now.payments.SavedAt.Compare(before.payments.SavedAt),
 	) >= 0
 	if newer && !now.remembered {
+		// A look-up may not tell when a debit settled or a hold was captured, which an earlier listing did.
+		if now.payments.SavedAt.IsZero() && kept.lastChange().After(other.lastChange()) {
+			var dated Payments
+			other.ChangedAt = kept.lastChange()
+			dated.Add(&other)
+			b.shelve(&dated.packed, &origin{payments: &dated, provider: now.provider}, func(copied location) { at = copied })
+		}
 		b.entries[n].location, other = at, kept
 		b.marks[n] &^= refLinked
 		b.disturb(n)

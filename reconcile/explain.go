@@ -41,8 +41,9 @@ func (s story) explain(kind Kind) string {
 		return sentences[0]
 	}
 	for _, c := range checks {
-		// Most findings leave the nets unequal, which says nothing new.
-		echo := c.kind == AmountMismatch && (!s.hasOrder || s.captured.IsZero() || s.kept() == s.price() || kind == DuplicateCharge)
+		// Most findings leave the nets unequal, and an uncaptured hold leaves the order unpaid. Neither is news.
+		echo := c.kind == AmountMismatch && (!s.hasOrder || s.captured.IsZero() || s.kept() == s.price() || kind == DuplicateCharge) ||
+			c.kind == PaidWithoutPayment && kind == NotCaptured
 		if c.kind != kind && !echo && c.applies(s.tally) {
 			sentences = append(sentences, s.say(c.kind))
 		}
@@ -232,6 +233,9 @@ func (s story) sayNotCaptured() string {
 		return "The provider holds no authorization, but " + s.state() + "."
 	}
 	sentence := s.money(s.lapsing) + " is authorized in " + s.payment() + " and was never captured"
+	if s.hasOrder {
+		sentence += ", and " + s.state()
+	}
 	for i := range s.telling {
 		if deadline := s.telling[i].CaptureBy; !deadline.IsZero() {
 			return sentence + "; the hold ends " + date(deadline) + "."

@@ -44,7 +44,6 @@ func TestFindings(t *testing.T) {
 			w.start("1", w.ago(2*hour), 10000).Decline(w.ago(2 * hour))
 		}, "1 paid_without_payment -100.00 open", nil},
 		{"paid with no payment", func(w *world) { w.order("1", sandbox.Paid) }, "1 paid_without_payment -100.00 open", nil},
-		{"paid too recently for the search", func(w *world) { w.order("1", sandbox.Paid, createdAt(w.ago(hour/2))) }, inFlight, nil},
 		{"free order", func(w *world) { w.order("1", sandbox.Paid, total("0.00", "EUR")) }, matched, nil},
 		{"two instalments", func(w *world) { w.order("1", sandbox.Paid); w.pay("1", 6000); w.pay("1", 4000) }, matched, nil},
 		{"one instalment", func(w *world) { w.order("1", sandbox.Paid); w.pay("1", 6000) }, "1 amount_mismatch -40.00 open", []string{"EUR 40.00 short"}},

@@ -147,6 +147,9 @@ func (r *record) addAttempts(p *reconcile.Payment) {
 		p.AltIDs = append(p.AltIDs, c.ID)
 		if c.Status == "failed" {
 			p.Attempts = append(p.Attempts, reconcile.Attempt{ID: c.ID, Status: reconcile.Failed, Reason: c.FailureCode, At: moment(c.Created)})
+		} else if len(p.Attempts) > 0 {
+			// Without it, the declines would read as the end of the story.
+			p.Attempts = append(p.Attempts, reconcile.Attempt{ID: c.ID, Status: c.status(), At: moment(c.Created)})
 		}
 	}
 }
