@@ -21,5 +21,6 @@ lint: ## Run go vet and golangci-lint
 	go vet $(PACKAGES)
 	.ci/lint $(PACKAGES)
 
-bench: ## Measure the speed goals beside their baselines
-	go run ./internal/bench
+bench: ## Measure the speed goals beside their baselines; ONLY="files order" picks some
+	.ci/conda duckdb duckdb-cli
+	PATH="$$PATH:$(CURDIR)/.tools/duckdb-cli/bin" go run ./internal/bench $(ONLY)

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+)
+
+// The baselines only list the rows that differ. They keep no cases, apply no rules and prove no totals.
+const differing = `SELECT o.order_id, s.payment_id, o.amount, s.amount, o.status, s.status
+FROM %s o FULL JOIN %s s ON o.order_id = s.order_id
+WHERE o.order_id IS NULL OR s.order_id IS NULL OR o.amount <> s.amount OR o.currency <> s.currency
+   OR (o.status = 'paid') <> (s.status = 'succeeded')`
+
+func (d *dataset) checkedBaseline(u usage) usage {
+	expect("the baseline's count of mismatches", bytes.Count(must(os.ReadFile(d.outputFile())), []byte("\n")), d.mismatches)
+	return u
+}
+
+// duckDB is given the columns' types, which spares it guessing them and keeps money exact.
+func (d *dataset) duckDB() usage {
+	duckdb, err := exec.LookPath("duckdb")
+	if err != nil {
+		panic("the baseline needs DuckDB's command line, duckdb, on the PATH")
+	}
+	exported := filepath.Join(d.dir, "orders.csv")
+	export := d.measure(d.dir, psql(d.url, `\copy (`+ordersQuery+`) TO '`+exported+`' CSV HEADER`)...)
+	table := func(path string) string { return "read_csv('" + path + "', types = {amount: 'DECIMAL(12, 2)'})" }
+	join := d.measure(d.dir, duckdb, "-csv", "-noheader", "-c", fmt.Sprintf(differing, table(exported), table(d.statement)))
+	return d.checkedBaseline(usage{export.Wall + join.Wall, join.MiB})
+}
+
+func (d *dataset) inPostgres() usage {
+	return d.checkedBaseline(d.measure(d.dir, psql(d.url, "SET work_mem = '256MB'",
+		"CREATE TEMP TABLE statement (payment_id text, order_id bigint, status text, amount numeric, currency text, created_at timestamptz)",
+		`\copy statement FROM '`+d.statement+`' CSV HEADER`,
+		fmt.Sprintf(differing, "("+ordersQuery+")", "statement"))...))
+}
+
+func (b *bench) usual() *dataset { return b.dataset(shape{rows: b.rows, percent: 1}) }
+
+func (b *bench) files() {
+	d := b.usual()
+	m := b.medians(d.reconcile, d.duckDB, d.inPostgres)
+	b.show(fmt.Sprintf("payrecon run, %d a side, 1%% mismatched", b.rows), m[0].String())
+	b.show(`psql \copy, then a DuckDB full join`, m[1].String())
+	b.show("COPY and FULL JOIN in PostgreSQL", fmt.Sprintf("%.3f s", m[2].Wall.Seconds()))
+	b.atMost("time against DuckDB", m[0].timesAsLongAs(m[1]), 0.5)
+	b.atMost("memory against DuckDB", m[0].timesTheMemoryOf(m[1]), 1)
+	b.atMost("time against PostgreSQL", m[0].timesAsLongAs(m[2]), 1)
+	small := b.medians(b.dataset(shape{rows: 100, percent: 1}).reconcile)[0]
+	b.atMost("milliseconds for 100 a side", small.Wall.Seconds()*1000, 50)
+}
+
+func (b *bench) badNight() {
+	bad := b.dataset(shape{rows: b.rows, percent: 20})
+	m := b.medians(b.usual().reconcile, bad.reconcile, func() usage { return bad.checked(bad.command("run")) })
+	b.againstUsual(m, "20% mismatched", "a second run over those open cases")
+}
+
+func (b *bench) shapes() {
+	b.againstUsual(b.medians(b.usual().reconcile,
+		b.dataset(shape{rows: b.rows, percent: 1, shuffled: true}).reconcile,
+		b.dataset(shape{rows: b.rows, percent: 1, uuids: true}).reconcile,
+		b.dataset(shape{rows: b.rows, percent: 1, attempts: 50_000}).reconcile,
+	), "shuffled rows", "UUID ids", "one order with 50,000 attempts")
+}
+
+func (b *bench) againstUsual(m []usage, names ...string) {
+	b.show("the usual night", m[0].String())
+	for i, name := range names {
+		b.show(name, m[i+1].String())
+		b.atMost("  time against the usual night", m[i+1].timesAsLongAs(m[0]), 5)
+	}
+}
+
+func (b *bench) scale() {
+	m := b.medians(b.usual().reconcile, b.dataset(shape{rows: 10 * b.rows, percent: 1}).reconcile)
+	b.show(fmt.Sprintf("%d a side", b.rows), m[0].String())
+	b.show(fmt.Sprintf("%d a side", 10*b.rows), m[1].String())
+	b.atMost("growth in time", m[1].timesAsLongAs(m[0]), 11)
+	b.atMost("growth in memory", m[1].timesTheMemoryOf(m[0]), 11)
+}

@@ -1,0 +1,127 @@
+// Command bench measures the speed goals beside their baselines, in one run on one machine.
+// Name benchmarks to run only those: go run ./internal/bench files order
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"payrecon/internal/testdb"
+)
+
+type benchmark struct {
+	name string
+	run  func(*bench)
+}
+
+var benchmarks = []benchmark{
+	{"files", (*bench).files},
+	{"bad-night", (*bench).badNight},
+	{"shapes", (*bench).shapes},
+	{"scale", (*bench).scale},
+	{"order", (*bench).oneOrder},
+	{"stripe", (*bench).stripe},
+}
+
+// bench is what the benchmarks share.
+type bench struct {
+	dir      string
+	payrecon string
+	postgres *testdb.Server
+	rows     int
+	repeats  int
+	datasets map[shape]*dataset
+	missed   int
+}
+
+func main() {
+	log.SetFlags(0)
+	if len(os.Args) > 1 && os.Args[1] == measureArgument {
+		os.Exit(measureChild(os.Args[2:]))
+	}
+	b := &bench{datasets: map[shape]*dataset{}}
+	flag.IntVar(&b.rows, "rows", 1_000_000, "orders and statement rows")
+	flag.IntVar(&b.repeats, "repeats", 5, "runs to take the median of")
+	flag.Parse()
+	for _, name := range flag.Args() {
+		if !slices.ContainsFunc(benchmarks, func(known benchmark) bool { return known.name == name }) {
+			log.Fatalf("there is no benchmark %q", name)
+		}
+	}
+	if b.runAll(flag.Args()); b.missed > 0 {
+		log.Fatalf("\n%d goals were missed", b.missed)
+	}
+}
+
+func (b *bench) runAll(names []string) {
+	b.dir = must(os.MkdirTemp("", "payrecon-bench-"))
+	defer os.RemoveAll(b.dir)
+	b.payrecon = filepath.Join(b.dir, "payrecon")
+	output(exec.Command("go", "build", "-o", b.payrecon, "./cmd/payrecon"))
+	b.postgres = must(testdb.Start())
+	defer b.postgres.Stop()
+
+	fmt.Printf("%d cores, %s, medians of %d runs\n", runtime.NumCPU(), runtime.Version(), b.repeats)
+	for _, each := range benchmarks {
+		if len(names) == 0 || slices.Contains(names, each.name) {
+			fmt.Printf("\n%s\n", each.name)
+			each.run(b)
+		}
+	}
+}
+
+func (b *bench) show(what, figure string) { fmt.Printf("  %-58s %s\n", what, figure) }
+
+// atMost and atLeast print a figure beside its goal.
+func (b *bench) atMost(what string, figure, limit float64) {
+	b.goal(what, figure, "at most", limit, figure <= limit)
+}
+
+func (b *bench) atLeast(what string, figure, limit float64) {
+	b.goal(what, figure, "at least", limit, figure >= limit)
+}
+
+func (b *bench) goal(what string, figure float64, bound string, limit float64, met bool) {
+	verdict := "met"
+	if !met {
+		verdict = "MISSED"
+		b.missed++
+	}
+	b.show(what, fmt.Sprintf("%.3g (%s %g: %s)", figure, bound, limit, verdict))
+}
+
+// A benchmark that cannot run has nothing to recover to.
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// expect stops the benchmark when a result is wrong, since the time of a wrong answer means nothing.
+func expect[T comparable](what string, got, want T) {
+	if got != want {
+		panic(fmt.Sprintf("%s is %v, want %v", what, got, want))
+	}
+}
+
+func output(cmd *exec.Cmd) string {
+	out, err := cmd.Output()
+	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = fmt.Errorf("%s: %w: %s", cmd.Path, err, failed.Stderr)
+	}
+	check(err)
+	return strings.TrimSpace(string(out))
+}
