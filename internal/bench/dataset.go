@@ -56,7 +56,8 @@ FROM (SELECT n, payment_id, id, CASE fault WHEN 4 THEN 'refunded' ELSE 'succeede
 ORDER BY %[5]s`
 
 func psql(url string, commands ...string) []string {
-	args := []string{must(testdb.Find("psql")), "-XqAt", "-v", "ON_ERROR_STOP=1", url}
+	// The one on the PATH may be a wrapper, whose start-up would count against the baselines.
+	args := []string{filepath.Join(filepath.Dir(must(testdb.Find("postgres"))), "psql"), "-XqAt", "-v", "ON_ERROR_STOP=1", url}
 	for _, command := range commands {
 		args = append(args, "-c", command)
 	}
