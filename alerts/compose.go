@@ -195,7 +195,7 @@ func (e extent) shortlist(list report.Shortlist, explain func(*reconcile.Finding
 		blocks = append(append(blocks, caseTitle(f)), paragraphs(small, escape(explain(f), e.sentenceBytes))...)
 	}
 	for _, fold := range list.Folds {
-		blocks = append(blocks, block{plain, escape(report.Fold(fold), e.sentenceBytes)})
+		blocks = append(blocks, block{plain, escape(report.Join(". Next: ", report.Fold(fold), fold[0].NextStep), e.sentenceBytes)})
 	}
 	return blocks
 }

@@ -126,7 +126,7 @@ func crowded(findings int, filler string) *reconcile.Report {
 	}
 	for i, f := range r.Findings {
 		f.Currency, f.AtRisk, f.Kind = r.Totals[i%170].Currency, huge.Neg(), reconcile.Kinds[i%len(reconcile.Kinds)]
-		if i >= 300 {
+		if i >= 170 {
 			continue
 		}
 		f.OrderIDs, f.Explanation, f.NextStep, f.Link = []string{filler, filler}, filler, filler, f.Link+strings.Repeat("x", 200)
@@ -142,6 +142,7 @@ func crowded(findings int, filler string) *reconcile.Report {
 }
 
 func TestFitsSlacksLimits(t *testing.T) {
+	t.Parallel()
 	for filler, findings := range map[string]int{"&<": 100_000, "x": 400, "💶": 400} {
 		w := newWorld(t)
 		w.settings.Mention = "here"

@@ -242,8 +242,8 @@ func TestARefusedUploadDoesNotRepeatTheSummary(t *testing.T) {
 
 func TestARefusedTeamChannelDoesNotRepeatTheSummary(t *testing.T) {
 	w := newWorld(t)
-	w.settings.Teams = map[string]string{"support": "#suport", "finance": "#finance"}
-	w.Refuse("#suport", "not_in_channel")
+	w.settings.Teams = map[string]string{"support": "#helpdesk", "finance": "#finance"}
+	w.Refuse("#helpdesk", "not_in_channel")
 	w.Refuse("#finance", "is_archived")
 	w.compose(sample.Busy())
 	w.mustFail("not_in_channel", "/invite", "slack.teams.support", "unarchive", "slack.teams.finance")

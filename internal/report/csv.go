@@ -54,7 +54,7 @@ func CSV(w io.Writer, r *reconcile.Report, zone *time.Location) error {
 			openedAt = f.OpenedAt.In(zone).Format(time.RFC3339)
 		}
 		write(f.Case, string(f.Kind), string(f.Severity), string(f.Outcome), strconv.FormatBool(f.New), cell(f.Provider),
-			cell(f.OrderID()), cell(f.PaymentIDs...), cell(string(f.Currency)), difference, f.Currency.Format(f.AtRisk),
+			cell(f.OrderID()), cell(f.PaymentIDs...), cell(string(f.Currency)), difference, atRisk(f),
 			cell(f.Explanation), cell(f.NextStep), cell(f.Teams...), cell(f.Rule), string(f.Action),
 			cell(f.OrderIDs[min(1, len(f.OrderIDs)):]...), cell(sumsText(f.Elsewhere)), cell(f.Link), openedAt, run)
 	}

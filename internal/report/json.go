@@ -154,9 +154,17 @@ func newFindingJSON(f *reconcile.Finding, zone *time.Location) findingJSON {
 		Outcome: f.Outcome, New: f.New, Provider: f.Provider,
 		OrderID: f.OrderID(), OrderIDs: orEmpty(f.OrderIDs), PaymentIDs: orEmpty(f.PaymentIDs),
 		Currency: f.Currency, Difference: measured(f.Currency, f.Difference, f.Unmeasured),
-		OtherDifferences: each(f.Elsewhere, newMoneyJSON), AtRisk: f.Currency.Format(f.AtRisk),
+		OtherDifferences: each(f.Elsewhere, newMoneyJSON), AtRisk: atRisk(f),
 		Explanation: f.Explanation, NextStep: f.NextStep, Link: f.Link, OpenedAt: timeJSON(f.OpenedAt, zone),
 	}
+}
+
+// atRisk is zero once a finding is fixed, so that the findings add up to the report's sums.
+func atRisk(f *reconcile.Finding) string {
+	if f.Outcome == reconcile.Fixed {
+		return f.Currency.Format(reconcile.Amount{})
+	}
+	return f.Currency.Format(f.AtRisk)
 }
 
 func measured(c reconcile.Currency, a reconcile.Amount, unmeasured bool) *string {
