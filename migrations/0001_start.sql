@@ -24,10 +24,9 @@ CREATE TABLE progress (
 );
 
 CREATE TABLE fingerprints (
+    id   BIGSERIAL PRIMARY KEY,
     shop TEXT NOT NULL,
-    run  BIGINT NOT NULL,
-    body BYTEA NOT NULL,
-    PRIMARY KEY (shop, run)
+    body BYTEA NOT NULL
 );
 
 CREATE TABLE cases (

@@ -87,7 +87,18 @@ func parseExponent(text string) (Amount, error) {
 }
 
 // FromDecimal refuses a value that an Amount cannot hold exactly.
-func FromDecimal(d decimal.Decimal) (Amount, error) { return ParseAmount(d.String()) }
+func FromDecimal(d decimal.Decimal) (Amount, error) {
+	// Writing out 1e999999999 would take a gigabyte.
+	switch {
+	case d.IsZero():
+		return Amount{}, nil
+	case d.Exponent() > maxWholeDigits:
+		return Amount{}, errTooLarge
+	case int(d.Exponent()) < -maxDecimals-d.NumDigits():
+		return Amount{}, errTooFine
+	}
+	return ParseAmount(d.String())
+}
 
 // Decimal is for the rare arithmetic that goes beyond adding.
 func (a Amount) Decimal() decimal.Decimal {

@@ -28,9 +28,9 @@ type assessment struct {
 
 // assessAll judges the groups that do not plainly agree, in the order in which they were read.
 func (s *survey) assessAll() []assessment {
-	roots := s.rootsWithout(plain)
+	roots := slices.Collect(s.rootsWithout(plain))
 	assessments := make([]assessment, len(roots))
-	inParallel(len(roots), func(from, to int) {
+	inParallel(len(roots), groupsAtATime, func(from, to int) {
 		var g group
 		for i := from; i < to; i++ {
 			assessments[i] = s.assess(roots[i], &g)
@@ -116,7 +116,10 @@ func (b *bridge) totals() (totals []Total) {
 
 // sumUp fills in a report's counts and totals. The assessments' cases must be up to date.
 func (s *survey) sumUp(assessments []assessment, report *Report) {
-	counts := Counts{Orders: s.orders, Payments: s.payments, Matched: len(s.rootsWithout(discarded)) - len(assessments)}
+	counts := Counts{Orders: s.orders, Payments: s.payments, Matched: -len(assessments)}
+	for range s.rootsWithout(discarded) {
+		counts.Matched++
+	}
 	b := bridge{slices.Clone(s.providerNet), slices.Clone(s.ordersNet), map[Currency]map[Cause]Amount{}}
 	for i := range assessments {
 		a := &assessments[i]

@@ -5,6 +5,18 @@ import (
 	"time"
 )
 
+// The bits of a record's flags. Most records have none of the rarer fields, and end before them.
+const (
+	flagRare = 1 << iota
+	flagExcluded
+	flagHasCaptured // of an order; of a payment, that its whole amount was captured
+	flagUnverified
+	flagUnmeasured
+	flagFragment
+	flagAltIDs
+	flagDetails
+)
+
 // Orders is a compact batch of orders. The zero value is empty. It is not safe for concurrent use.
 type Orders struct {
 	packed
@@ -16,24 +28,16 @@ func (b *Orders) Add(o *Order) {
 	if !o.outOfScope() {
 		b.nets.Add(o.Currency, o.Net())
 	}
-	w := &b.scratch
+	rare := o.CustomerID != "" || o.Invalid != "" || !o.Captured.IsZero() || !o.Refunded.IsZero()
 	// The keys come first, so that linking reads no further.
-	w.text(o.ID)
-	w.text(o.Reference)
-	w.text(o.PaymentID)
-	w.text(o.Provider)
-	w.number(uint64(o.Status))
-	w.flags(o.HasCaptured, o.Excluded)
-	w.text(o.CustomerID)
-	w.text(o.RawStatus)
-	w.text(string(o.Currency))
-	w.text(o.Invalid)
-	w.amount(o.Amount)
-	w.amount(o.Captured)
-	w.amount(o.Refunded)
-	w.time(o.CreatedAt)
-	w.time(o.UpdatedAt)
-	b.commit()
+	w := b.begin(len(o.ID) + len(o.Reference) + len(o.PaymentID) + len(o.CustomerID) + len(o.Invalid)).
+		text(o.ID).text(o.Reference).text(o.PaymentID).number(b.label(&labels{o.Currency, o.RawStatus, o.Provider, o.Status}))
+	w = append(w, bit(rare, flagRare)|bit(o.Excluded, flagExcluded)|bit(o.HasCaptured, flagHasCaptured)).
+		amount(o.Amount).times(o.CreatedAt, o.UpdatedAt)
+	if rare {
+		w = w.text(o.CustomerID).text(o.Invalid).amount(o.Captured).amount(o.Refunded)
+	}
+	b.commit(w)
 }
 
 func (b *Orders) Len() int { return b.count }
@@ -41,25 +45,31 @@ func (b *Orders) Len() int { return b.count }
 // All yields the orders in one reused struct.
 func (b *Orders) All(yield func(*Order) bool) {
 	var o Order
-	for record := range b.records {
-		if o.unpack(record); !yield(&o) {
-			return
+	for _, chunk := range b.seal() {
+		for at := range recordsIn(chunk) {
+			if b.unpack(unpacker{chunk, at}, &o); !yield(&o) {
+				return
+			}
 		}
 	}
 }
 
-func (o *Order) unpackKeys(r *unpacker) {
-	o.ID, o.Reference, o.PaymentID, o.Provider = r.text(), r.text(), r.text(), r.text()
+func (b *Orders) unpackKeys(r *unpacker, o *Order) {
+	o.ID, o.Reference, o.PaymentID = r.text(), r.text(), r.text()
+	l := &b.labels[r.number()]
+	o.Currency, o.RawStatus, o.Provider, o.Status = l.currency, l.raw, l.other, l.status
 }
 
-func (o *Order) unpack(r unpacker) {
-	o.unpackKeys(&r)
-	o.Status = Status(r.byte())
+func (b *Orders) unpack(r unpacker, o *Order) {
+	b.unpackKeys(&r, o)
 	flags := r.byte()
-	o.HasCaptured, o.Excluded = flags&1 != 0, flags&2 != 0
-	o.CustomerID, o.RawStatus, o.Currency, o.Invalid = r.text(), r.text(), Currency(r.text()), r.text()
-	o.Amount, o.Captured, o.Refunded = r.amount(), r.amount(), r.amount()
-	o.CreatedAt, o.UpdatedAt = r.time(), r.time()
+	o.HasCaptured, o.Excluded, o.Amount = flags&flagHasCaptured != 0, flags&flagExcluded != 0, r.amount()
+	o.CreatedAt, o.UpdatedAt = r.times()
+	if flags&flagRare != 0 {
+		o.CustomerID, o.Invalid, o.Captured, o.Refunded = r.text(), r.text(), r.amount(), r.amount()
+	} else {
+		o.CustomerID, o.Invalid, o.Captured, o.Refunded = "", "", Amount{}, Amount{}
+	}
 }
 
 // Payments is a compact batch of one provider's payments. The zero value is empty. It is not safe for concurrent use.
@@ -78,32 +88,32 @@ func (b *Payments) Add(p *Payment) {
 	if !p.Excluded {
 		b.nets.Add(p.Currency, p.Net())
 	}
-	w := &b.scratch
-	w.text(p.ID)
-	w.text(p.OrderRef)
-	w.flags(p.Excluded, p.Unverified, p.Unmeasured, p.Fragment, !p.IsZero())
-	w.number(uint64(len(p.AltIDs)))
+	size := len(p.ID) + len(p.OrderRef) + len(p.CustomerID) + len(p.Invalid)
 	for _, id := range p.AltIDs {
-		w.text(id)
+		size += len(id) + 4
 	}
-	w.number(uint64(p.Status))
-	w.text(p.CustomerID)
-	w.text(p.RawStatus)
-	w.text(p.Method)
-	w.text(string(p.Currency))
-	w.text(p.Invalid)
-	w.amount(p.Amount)
-	w.amount(p.Captured)
-	w.amount(p.Refunded)
-	w.time(p.CreatedAt)
-	w.time(p.ChangedAt)
-	if !p.IsZero() {
-		w.number(uint64(len(b.details)))
+	whole, detailed := p.Captured == p.Amount, !p.IsZero()
+	rare := p.CustomerID != "" || p.Invalid != "" || !whole && !p.Captured.IsZero() || !p.Refunded.IsZero()
+	w := append(b.begin(size).text(p.ID).text(p.OrderRef),
+		bit(rare, flagRare)|bit(p.Excluded, flagExcluded)|bit(whole, flagHasCaptured)|bit(p.Unverified, flagUnverified)|
+			bit(p.Unmeasured, flagUnmeasured)|bit(p.Fragment, flagFragment)|bit(len(p.AltIDs) > 0, flagAltIDs)|bit(detailed, flagDetails))
+	if len(p.AltIDs) > 0 {
+		w = w.number(uint64(len(p.AltIDs)))
+		for _, id := range p.AltIDs {
+			w = w.text(id)
+		}
+	}
+	w = w.number(b.label(&labels{p.Currency, p.RawStatus, p.Method, p.Status})).amount(p.Amount).times(p.CreatedAt, p.ChangedAt)
+	if rare {
+		w = w.text(p.CustomerID).text(p.Invalid).amount(p.Captured).amount(p.Refunded)
+	}
+	if detailed {
+		w = w.number(uint64(len(b.details)))
 		b.details = append(b.details, Details{
 			slices.Clone(p.Refunds), slices.Clone(p.Disputes), slices.Clone(p.Attempts), p.CaptureBy, p.Link,
 		})
 	}
-	b.commit()
+	b.commit(w)
 }
 
 func (b *Payments) Len() int { return b.count }
@@ -111,9 +121,11 @@ func (b *Payments) Len() int { return b.count }
 // All yields the payments in one reused struct.
 func (b *Payments) All(yield func(*Payment) bool) {
 	var p Payment
-	for record := range b.records {
-		if p.unpack(record, b.details); !yield(&p) {
-			return
+	for _, chunk := range b.seal() {
+		for at := range recordsIn(chunk) {
+			if b.unpack(unpacker{chunk, at}, &p); !yield(&p) {
+				return
+			}
 		}
 	}
 }
@@ -121,23 +133,28 @@ func (b *Payments) All(yield func(*Payment) bool) {
 // unpackKeys reuses the memory of AltIDs.
 func (p *Payment) unpackKeys(r *unpacker) (flags byte) {
 	p.ID, p.OrderRef, flags = r.text(), r.text(), r.byte()
-	p.Excluded = flags&1 != 0
-	p.AltIDs = p.AltIDs[:0]
-	for range r.number() {
-		p.AltIDs = append(p.AltIDs, r.text())
+	p.Excluded, p.AltIDs = flags&flagExcluded != 0, p.AltIDs[:0]
+	if flags&flagAltIDs != 0 {
+		for range r.number() {
+			p.AltIDs = append(p.AltIDs, r.text())
+		}
 	}
 	return flags
 }
 
-func (p *Payment) unpack(r unpacker, details []Details) {
+func (b *Payments) unpack(r unpacker, p *Payment) {
 	flags := p.unpackKeys(&r)
-	p.Unverified, p.Unmeasured, p.Fragment = flags&2 != 0, flags&4 != 0, flags&8 != 0
-	p.Status = Status(r.byte())
-	p.CustomerID, p.RawStatus, p.Method, p.Currency, p.Invalid = r.text(), r.text(), r.text(), Currency(r.text()), r.text()
-	p.Amount, p.Captured, p.Refunded = r.amount(), r.amount(), r.amount()
-	p.CreatedAt, p.ChangedAt = r.time(), r.time()
-	p.Details = Details{}
-	if flags&16 != 0 {
-		p.Details = details[r.number()]
+	p.Unverified, p.Unmeasured, p.Fragment = flags&flagUnverified != 0, flags&flagUnmeasured != 0, flags&flagFragment != 0
+	l := &b.labels[r.number()]
+	p.Currency, p.RawStatus, p.Method, p.Status, p.Amount = l.currency, l.raw, l.other, l.status, r.amount()
+	p.CreatedAt, p.ChangedAt = r.times()
+	p.CustomerID, p.Invalid, p.Captured, p.Refunded, p.Details = "", "", Amount{}, Amount{}, Details{}
+	if flags&flagRare != 0 {
+		p.CustomerID, p.Invalid, p.Captured, p.Refunded = r.text(), r.text(), r.amount(), r.amount()
+	} else if flags&flagHasCaptured != 0 {
+		p.Captured = p.Amount
+	}
+	if flags&flagDetails != 0 {
+		p.Details = b.details[r.number()]
 	}
 }

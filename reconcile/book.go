@@ -12,7 +12,9 @@ const none node = -1
 
 // origin is the read that a record came from.
 type origin struct {
-	payments *Payments // nil for orders
+	// One of the two is set.
+	orders   *Orders
+	payments *Payments
 	provider string
 	// listed orders came with all their rows. One that was looked up may have further rows under other keys.
 	listed bool
@@ -37,8 +39,9 @@ type mark uint8
 
 const (
 	extraRow  mark = 1 << iota // a further row of an order, kept for its keys
-	refLinked                  // a payment whose order was found
+	loose                      // a payment whose order has not turned up yet
 	annotated                  // the survey has a case, a watch or a doubt for this record
+	joined                     // not the root of its group
 	// These two are set on a group's root, and cleared when the group changes.
 	plain   // agrees, and needs no further thought
 	visited // has had its questions asked
@@ -46,52 +49,68 @@ const (
 	discarded // the root of a group that was read by the way, and is no part of the answer
 )
 
+const pageSize = 1 << 12
+
 // book holds every record that was read, once, and the groups that their keys form.
 type book struct {
-	chunks  []chunk
-	entries []entry
-	marks   []mark
+	chunks []chunk
+	pages  []*[pageSize]entry // growing one slice would hold two copies at the peak
+	marks  []mark
 
 	orderIDs, references, paymentIDs index
-	// Records whose counterpart has not turned up yet.
-	looseOrders, loosePayments []node
+	// looseOrders store the id of a payment that has not turned up yet.
+	looseOrders []node
 
 	ordersNet, providerNet Sums
 	orders, payments       int
 }
 
-func (b *book) origin(n node) *origin { return b.chunks[b.entries[n].chunk].origin }
+func (b *book) entry(n node) *entry   { return &b.pages[uint32(n)/pageSize][uint32(n)%pageSize] }
+func (b *book) size() node            { return node(len(b.marks)) }
+func (b *book) origin(n node) *origin { return b.chunks[b.entry(n).chunk].origin }
 
 func (b *book) record(at location) unpacker {
 	return unpacker{b.chunks[at.chunk].data, int(at.offset)}
 }
 
+func (b *book) readOrder(at location, o *Order) { b.chunks[at.chunk].orders.unpack(b.record(at), o) }
+
 func (b *book) orderAt(at location) (o Order) {
-	o.unpack(b.record(at))
+	b.readOrder(at, &o)
 	return o
 }
 
 func (b *book) readPayment(at location, p *Payment) {
 	from := b.chunks[at.chunk].origin
-	p.unpack(b.record(at), from.payments.details)
+	from.payments.unpack(b.record(at), p)
 	p.Provider = from.provider
 }
 
-// shelve takes over a batch's memory and yields where each record lies.
-func (b *book) shelve(batch *packed, from *origin, each func(location)) {
-	b.entries, b.marks = slices.Grow(b.entries, batch.count), slices.Grow(b.marks, batch.count)
+// warmAtATime is as many index slots as stay in the nearest cache.
+const warmAtATime = 128
+
+// shelve takes over a batch's memory, and passes on where its records lie, a few at a time.
+func (b *book) shelve(batch *packed, from *origin, each func([]location)) {
+	b.marks = slices.Grow(b.marks, batch.count)
+	some := make([]location, 0, min(batch.count, warmAtATime))
 	for _, data := range batch.seal() {
 		b.chunks = append(b.chunks, chunk{data, from})
-		for r := (unpacker{data: data}); r.at < len(data); {
-			length := len(r.text())
-			each(location{uint32(len(b.chunks) - 1), uint32(r.at - length)})
+		for at := range recordsIn(data) {
+			if some = append(some, location{uint32(len(b.chunks) - 1), uint32(at)}); len(some) == warmAtATime {
+				each(some)
+				some = some[:0]
+			}
 		}
 	}
+	each(some)
 }
 
-func (b *book) newNode(at location, m mark) node {
-	n := node(len(b.entries))
-	b.entries, b.marks = append(b.entries, entry{at, n, n}), append(b.marks, m)
+func (b *book) newNode(at location) node {
+	n := b.size()
+	if n%pageSize == 0 {
+		b.pages = append(b.pages, new([pageSize]entry))
+	}
+	*b.entry(n), b.marks = entry{at, n, n}, append(b.marks, 0)
 	return n
 }
 
@@ -99,25 +118,33 @@ func (b *book) addOrders(batch *Orders, listed bool) {
 	b.ordersNet.AddAll(batch.nets)
 	b.orderIDs.reserve(batch.count)
 	var o Order
-	b.shelve(&batch.packed, &origin{listed: listed}, func(at location) {
-		r := b.record(at)
-		o.unpackKeys(&r)
-		hash := hashKey(o.ID)
-		n, known := b.newNode(at, 0), b.findOrderByHash(o.ID, hash)
-		if known != none {
-			b.addRow(known, n)
-		} else {
-			b.orders++
-			b.orderIDs.add(hash, n)
+	var ids, paymentIDs [warmAtATime]uint32
+	b.shelve(&batch.packed, &origin{orders: batch, listed: listed}, func(some []location) {
+		for i, at := range some {
+			r := b.record(at)
+			ids[i], _, paymentIDs[i] = hashKey(r.text()), r.text(), hashKey(r.text())
 		}
-		b.linkOrder(n, &o)
+		b.orderIDs.warm(ids[:len(some)])
+		b.paymentIDs.warm(paymentIDs[:len(some)])
+		for i, at := range some {
+			r := b.record(at)
+			batch.unpackKeys(&r, &o)
+			n, known := b.newNode(at), b.findOrderByHash(o.ID, ids[i])
+			if known != none {
+				b.addRow(known, n)
+			} else {
+				b.orders++
+				b.orderIDs.add(ids[i], n)
+			}
+			b.linkOrder(n, &o, paymentIDs[i])
+		}
 	})
 }
 
 // addRow keeps the newest read as the order, and the other row for its keys alone.
 func (b *book) addRow(order, row node) {
 	b.marks[row] |= extraRow
-	kept, spare := &b.entries[order].location, &b.entries[row].location
+	kept, spare := &b.entry(order).location, &b.entry(row).location
 	if b.origin(order) != b.origin(row) || b.orderAt(*kept).Excluded {
 		*kept, *spare = *spare, *kept
 		b.looseOrders = append(b.looseOrders, order, row)
@@ -131,33 +158,40 @@ func (b *book) addRow(order, row node) {
 func (b *book) addPayments(batch *Payments, provider string, remembered bool) {
 	b.providerNet.AddAll(batch.nets)
 	b.paymentIDs.reserve(batch.count)
-	b.loosePayments = slices.Grow(b.loosePayments, batch.count)
 	var p Payment
-	b.shelve(&batch.packed, &origin{payments: batch, provider: provider, remembered: remembered}, func(at location) {
-		r := b.record(at)
-		p.unpackKeys(&r)
-		hash := hashKey(p.ID)
-		n := b.paymentIDs.find(hash, func(n node) bool { return b.firstKey(n) == p.ID && b.origin(n).provider == provider })
-		if n != none {
-			b.keepNewest(n, at)
-		} else if n, b.payments = b.newNode(at, 0), b.payments+1; p.ID != "" {
-			b.paymentIDs.add(hash, n)
+	var ids [warmAtATime]uint32
+	b.shelve(&batch.packed, &origin{payments: batch, provider: provider, remembered: remembered}, func(some []location) {
+		for i, at := range some {
+			r := b.record(at)
+			ids[i] = hashKey(r.text())
 		}
-		for _, id := range p.AltIDs {
-			if other := b.findPayment(provider, id); other != none {
-				b.join(other, n)
-			} else if IsKey(id) {
-				b.paymentIDs.add(hashKey(id), n)
+		b.paymentIDs.warm(ids[:len(some)])
+		for i, at := range some {
+			r := b.record(at)
+			p.unpackKeys(&r)
+			n := b.paymentIDs.find(ids[i], func(n node) bool { return b.firstKey(n) == p.ID && b.origin(n).provider == provider })
+			if n != none {
+				b.keepNewest(n, at)
+			} else {
+				n, b.payments = b.newNode(at), b.payments+1
+				b.paymentIDs.add(ids[i], n)
+			}
+			b.marks[n] |= loose
+			for _, id := range p.AltIDs {
+				if other := b.findPayment(provider, id); other != none {
+					b.join(other, n)
+				} else if IsKey(id) {
+					b.paymentIDs.add(hashKey(id), n)
+				}
 			}
 		}
-		b.loosePayments = append(b.loosePayments, n)
 	})
 }
 
 // keepNewest settles which of two readings of one payment counts.
 func (b *book) keepNewest(n node, at location) {
 	var kept, other Payment
-	b.readPayment(b.entries[n].location, &kept)
+	b.readPayment(b.entry(n).location, &kept)
 	b.readPayment(at, &other)
 	before, now := b.origin(n), b.chunks[at.chunk].origin
 	newer := before.remembered || now.payments.SavedAt.IsZero() || cmp.Or(
@@ -172,10 +206,9 @@ func (b *book) keepNewest(n node, at location) {
 			var dated Payments
 			other.ChangedAt = kept.lastChange()
 			dated.Add(&other)
-			b.shelve(&dated.packed, &origin{payments: &dated, provider: now.provider}, func(copied location) { at = copied })
+			b.shelve(&dated.packed, &origin{payments: &dated, provider: now.provider}, func(copied []location) { at = copied[0] })
 		}
-		b.entries[n].location, other = at, kept
-		b.marks[n] &^= refLinked
+		b.entry(n).location, other = at, kept
 		b.disturb(n)
 	}
 	if !other.Excluded {

@@ -118,46 +118,37 @@ func (c *Case) advise(at time.Time, decision Decision, outcome Outcome, nextStep
 
 // digests notice a change between runs. They are stored, so a change here reopens accepted cases.
 func digests(s story) (stake, digest int64) {
-	w := make(packer, 0, 256)
-	w.text(string(s.currency))
+	var buffer [256]byte
+	w := packer(buffer[:0]).text(string(s.currency))
 	for _, a := range [...]Amount{s.worth, s.collected, s.paidBack, s.captured, s.refunded, s.lost, s.contested} {
-		w.amount(a)
+		w = w.amount(a)
 	}
 	for _, m := range s.elsewhere {
 		if !m.Amount.IsZero() {
-			w.text(m.String())
+			w = w.text(m.String())
 		}
 	}
 	stake = int64(xxhash.Sum64(w))
 	for i := range s.orders {
-		w.order(&s.orders[i])
-		w.time(s.orders[i].UpdatedAt)
+		w = w.orderKeys(&s.orders[i]).orderState(&s.orders[i]).number(seconds(s.orders[i].UpdatedAt))
 	}
 	for i := range s.telling {
 		p := &s.telling[i]
-		w.text(p.ID)
-		w.text(p.RawStatus)
-		w.text(p.Invalid)
-		w.number(uint64(p.Status))
-		w.amount(p.Amount)
+		w = w.text(p.ID).text(p.RawStatus).text(p.Invalid).number(uint64(p.Status)).amount(p.Amount)
 		for _, refund := range p.Refunds {
-			w.number(uint64(refund.Status))
+			w = w.number(uint64(refund.Status))
 		}
 		for _, dispute := range p.Disputes {
-			w.text(string(dispute.State))
-			w.time(dispute.RespondBy)
+			w = w.text(string(dispute.State)).number(seconds(dispute.RespondBy))
 		}
 	}
 	return stake, int64(xxhash.Sum64(w))
 }
 
-// order writes all that a comparison can see of an order, except its times.
-func (p *packer) order(o *Order) {
-	for _, text := range [...]string{o.ID, o.Reference, o.PaymentID, o.Provider, o.CustomerID, o.RawStatus, o.Invalid, string(o.Currency)} {
-		p.text(text)
-	}
-	p.number(uint64(o.Status))
-	p.amount(o.Amount)
-	p.amount(o.Captured)
-	p.amount(o.Refunded)
+func (p packer) orderKeys(o *Order) packer { return p.text(o.ID).text(o.Reference).text(o.PaymentID) }
+
+// orderState writes the rest that a comparison can see of an order, except its times.
+func (p packer) orderState(o *Order) packer {
+	return p.text(o.Provider).text(o.CustomerID).text(o.RawStatus).text(o.Invalid).text(string(o.Currency)).
+		number(uint64(o.Status)).amount(o.Amount).amount(o.Captured).amount(o.Refunded)
 }

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -30,13 +31,18 @@ type Engine struct {
 	Log    *slog.Logger
 }
 
-// inParallel splits the indexes below n between the processors.
-func inParallel(n int, work func(from, to int)) {
-	const leastShare = 256
-	share := max(n/runtime.GOMAXPROCS(0)+1, leastShare)
+const groupsAtATime = 1024
+
+// inParallel shares the indexes below n between the processors, a step at a time.
+func inParallel(n, step int, work func(from, to int)) {
+	var taken atomic.Int64
 	var workers sync.WaitGroup
-	for from := 0; from < n; from += share {
-		workers.Go(func() { work(from, min(from+share, n)) })
+	for range min(runtime.GOMAXPROCS(0), (n+step-1)/step) {
+		workers.Go(func() {
+			for to := int(taken.Add(int64(step))); to-step < n; to = int(taken.Add(int64(step))) {
+				work(to-step, min(to, n))
+			}
+		})
 	}
 	workers.Wait()
 }

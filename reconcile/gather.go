@@ -101,42 +101,17 @@ func (g *gathering) list(ctx context.Context) {
 		read.From = wanted.From
 		orders, err = g.Shop.List(ctx, read)
 	}
-	if err != nil {
+	switch {
+	case err != nil:
 		g.shopFailed(err)
-	} else {
-		g.addOrders(g.sift(orders, read, wanted), true)
+	case !g.resumes():
+		g.addOrders(orders, true)
+	case read == wanted:
+		g.addOrders(g.prints.sift(orders, time.Time{}), true)
+	default:
+		g.addOrders(g.prints.sift(orders, wanted.From), true)
 	}
 	g.listings = listings
-}
-
-// sift fingerprints the orders, and keeps those that are in the wanted window or changed unannounced.
-func (g *gathering) sift(orders *Orders, read, wanted Window) *Orders {
-	if !g.resumes() {
-		return orders
-	}
-	g.prints.now = make([]byte, 0, orders.Len()*fingerprintSize)
-	silent := map[string]bool{}
-	inWindow := func(o *Order) bool {
-		return read == wanted || o.CreatedAt.IsZero() || !o.ChangedAt().Before(wanted.From)
-	}
-	dropped := 0
-	for o := range orders.All {
-		if changed := g.prints.take(o); !inWindow(o) && changed {
-			silent[o.ID] = true
-		} else if !inWindow(o) {
-			dropped++
-		}
-	}
-	if dropped == 0 {
-		return orders
-	}
-	var kept Orders
-	for o := range orders.All {
-		if inWindow(o) || silent[o.ID] {
-			kept.Add(o)
-		}
-	}
-	return &kept
 }
 
 // recall brings the groups of the open cases and the watches into the survey. It returns the cases
@@ -184,7 +159,7 @@ func (g *gathering) recall(ctx context.Context, cases []*Case) (orphans []*Case,
 // cases that have such a payment at a provider which is no longer configured.
 func (g *gathering) addEvidence(cases []*Case) (retired map[*Case]bool, err error) {
 	remembered, errs := make([][]Payment, len(cases)), make([]error, len(cases))
-	inParallel(len(cases), func(from, to int) {
+	inParallel(len(cases), groupsAtATime, func(from, to int) {
 		for i, c := range cases[from:to] {
 			if slices.ContainsFunc(c.PaymentIDs, func(id string) bool { return g.findPayment(c.Provider, id) == none }) {
 				var sides Sides

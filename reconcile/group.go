@@ -46,7 +46,7 @@ func (b *book) load(root node, g *group) {
 	var conflicting []string
 	outOfScope := false
 	for n := root; ; {
-		at, from := b.entries[n].location, b.origin(n)
+		at, from := b.entry(n).location, b.origin(n)
 		switch {
 		case from.payments != nil:
 			p := grow(&g.payments)
@@ -55,19 +55,19 @@ func (b *book) load(root node, g *group) {
 			if from.remembered {
 				g.remembered = append(g.remembered, Keyed{p.Provider, p.ID})
 			}
-			if b.marks[n]&refLinked == 0 && !p.Excluded && IsKey(p.OrderRef) {
+			if b.marks[n]&loose != 0 {
 				g.looseRefs = append(g.looseRefs, p.OrderRef)
 			}
 		case b.marks[n]&extraRow != 0:
 			row := grow(&g.rows)
-			row.unpack(b.record(at))
+			b.readOrder(at, row)
 			order := b.findOrder(row.ID)
-			if o := b.orderAt(b.entries[order].location); b.origin(order) == from && !o.sameMoney(row) {
+			if o := b.orderAt(b.entry(order).location); b.origin(order) == from && !o.sameMoney(row) {
 				conflicting = append(conflicting, row.ID)
 			}
 		default:
 			o := grow(&g.orders)
-			o.unpack(b.record(at))
+			b.readOrder(at, o)
 			outOfScope = outOfScope || o.outOfScope()
 			if !from.listed {
 				g.lookedUp = append(g.lookedUp, o.ID)
@@ -76,7 +76,7 @@ func (b *book) load(root node, g *group) {
 		if b.marks[n]&annotated != 0 {
 			g.annotated = append(g.annotated, n)
 		}
-		if n = b.entries[n].next; n == root {
+		if n = b.entry(n).next; n == root {
 			break
 		}
 	}

@@ -31,7 +31,7 @@ func (s *survey) addHints(assessments []assessment) {
 		return
 	}
 	var g group
-	for _, root := range s.rootsWithout(0) {
+	for root := range s.rootsWithout(0) {
 		if s.hasOnlyOrders(root) {
 			s.load(root, &g)
 			for i := range g.orders {
@@ -58,7 +58,7 @@ const hintLead = " Orders of the same amount and about the same time that have n
 // hasOnlyOrders is a quick test that spares loading the groups with payments.
 func (b *book) hasOnlyOrders(root node) bool {
 	for n := root; b.origin(n).payments == nil; {
-		if n = b.entries[n].next; n == root {
+		if n = b.entry(n).next; n == root {
 			return true
 		}
 	}

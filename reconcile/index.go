@@ -5,8 +5,9 @@ import "hash/maphash"
 // index finds records by key. It keeps only 32 bits of each key's hash, so the caller compares the
 // keys of the candidates. A map of strings would take six times the memory and burden the collector.
 type index struct {
-	slots []uint64 // hash<<32 | node+1; zero is free
-	used  int
+	slots  []uint64 // hash<<32 | node+1; zero is free
+	used   int
+	warmth uint64 // keeps the compiler from dropping the reads of warm
 }
 
 var hashSeed = maphash.MakeSeed()
@@ -15,9 +16,11 @@ func hashKey(key string) uint32 { return uint32(maphash.String(hashSeed, key)) }
 
 // reserve makes room for more keys, so that a large batch is not rehashed as it goes in.
 func (x *index) reserve(more int) {
-	if need := x.used + more; 3*need > 2*len(x.slots) {
+	if need := x.used + more; 4*need > 3*len(x.slots) {
 		old := x.slots
-		x.slots = make([]uint64, 2*need+8)
+		x.slots = make([]uint64, max(need+need/2, 2*len(old))+8)
+		// Fresh memory that is read before it is written costs the kernel two faults a page.
+		clear(x.slots)
 		for _, slot := range old {
 			if slot != 0 {
 				x.place(slot)
@@ -27,6 +30,15 @@ func (x *index) reserve(more int) {
 }
 
 func (x *index) home(hash uint32) int { return int(uint64(hash) * uint64(len(x.slots)) >> 32) }
+
+// warm reads the keys' slots in one tight loop, so that the processor waits for memory once and not for each.
+func (x *index) warm(hashes []uint32) {
+	if len(x.slots) > 0 {
+		for _, hash := range hashes {
+			x.warmth += x.slots[x.home(hash)]
+		}
+	}
+}
 
 func (x *index) step(i int) int {
 	if i++; i == len(x.slots) {

@@ -96,7 +96,7 @@ func (s *survey) find(ctx context.Context, key string) []doubt {
 
 	// A provider may return more than it was asked for, and those groups are not the answer.
 	var g group
-	for _, root := range s.rootsWithout(0) {
+	for root := range s.rootsWithout(0) {
 		s.load(root, &g)
 		if s.marks[root] &^= plain; !g.mentions(key) {
 			s.discard(root, &g)
@@ -135,7 +135,7 @@ func (g *group) mentions(key string) bool {
 func (d *docket) attachStoredCases(ctx context.Context) (map[node][]int64, error) {
 	var anchors []int64
 	var g group
-	for _, root := range d.rootsWithout(discarded) {
+	for root := range d.rootsWithout(discarded) {
 		d.load(root, &g)
 		for _, o := range slices.Concat(g.orders, g.setAside) {
 			anchors = append(anchors, OrderAnchor(o.ID))

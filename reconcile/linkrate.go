@@ -66,11 +66,11 @@ func (s *survey) tooFewLink(linked, unlinked int) bool {
 // countLinked counts the paid orders that have a payment, but only until they are enough.
 func (s *survey) countLinked(provider string, unlinked int) (linked int) {
 	var g group
-	for n := range node(len(s.entries)) {
+	for n := range s.rootsWithout(0) {
 		if linked+unlinked >= linkSample && !s.tooFewLink(linked, unlinked) {
 			break
 		}
-		if s.entries[n].parent == n && !s.hasOnlyOrders(n) {
+		if !s.hasOnlyOrders(n) {
 			if s.load(n, &g); g.claimsPayment() && g.orders[0].Provider == provider {
 				linked += len(g.orders)
 			}

@@ -1,16 +1,19 @@
 package reconcile
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 // firstKey is the id of an order or a payment.
 func (b *book) firstKey(n node) string {
-	r := b.record(b.entries[n].location)
+	r := b.record(b.entry(n).location)
 	return r.text()
 }
 
 // secondKey is an order's reference, or the order that a payment names.
 func (b *book) secondKey(n node) string {
-	r := b.record(b.entries[n].location)
+	r := b.record(b.entry(n).location)
 	r.text()
 	return r.text()
 }
@@ -38,13 +41,13 @@ func (b *book) answersTo(payment node, provider, id string) bool {
 		return true
 	}
 	var p Payment
-	r := b.record(b.entries[payment].location)
+	r := b.record(b.entry(payment).location)
 	p.unpackKeys(&r)
 	return slices.Contains(p.AltIDs, id)
 }
 
 // linkOrder joins an order's row with the orders that share its reference and the payments whose id it stores.
-func (b *book) linkOrder(n node, o *Order) {
+func (b *book) linkOrder(n node, o *Order, paymentHash uint32) {
 	if IsKey(o.Reference) {
 		if other := b.findReference(o.Reference); other != none {
 			b.join(other, n)
@@ -56,12 +59,12 @@ func (b *book) linkOrder(n node, o *Order) {
 		return
 	}
 	found := false
-	b.paymentIDs.find(hashKey(o.PaymentID), func(payment node) bool {
+	b.paymentIDs.find(paymentHash, func(payment node) bool {
 		if b.answersTo(payment, o.Provider, o.PaymentID) {
 			found = true
 			b.join(payment, n)
 			if b.secondKey(payment) == o.ID {
-				b.marks[payment] |= refLinked
+				b.marks[payment] &^= loose
 			}
 		}
 		return false
@@ -74,35 +77,37 @@ func (b *book) linkOrder(n node, o *Order) {
 // link joins what the latest reads made joinable. asked tells whether the shop was asked for an order reference.
 func (b *book) link(asked func(ref string) bool) {
 	var o Order
-	loose := b.looseOrders
+	waiting := b.looseOrders
 	b.looseOrders = nil
-	for _, n := range loose {
-		r := b.record(b.entries[n].location)
-		o.unpackKeys(&r)
-		b.linkOrder(n, &o)
+	for _, n := range waiting {
+		b.readOrder(b.entry(n).location, &o)
+		b.linkOrder(n, &o, hashKey(o.PaymentID))
 	}
 
 	var p Payment
 	strays := map[string]node{}
-	b.loosePayments = slices.DeleteFunc(b.loosePayments, func(n node) bool {
-		if b.marks[n]&refLinked != 0 {
-			return true
+	some, refs := make([]node, 0, warmAtATime), make([]uint32, 0, warmAtATime)
+	for next := node(0); next < b.size(); {
+		for some, refs = some[:0], refs[:0]; next < b.size() && len(some) < warmAtATime; next++ {
+			if b.marks[next]&loose != 0 {
+				some, refs = append(some, next), append(refs, hashKey(b.secondKey(next)))
+			}
 		}
-		r := b.record(b.entries[n].location)
-		if p.unpackKeys(&r); p.Excluded || !IsKey(p.OrderRef) {
-			return true
+		b.orderIDs.warm(refs)
+		for _, n := range some {
+			r := b.record(b.entry(n).location)
+			if p.unpackKeys(&r); p.Excluded || !IsKey(p.OrderRef) {
+				b.marks[n] &^= loose
+			} else if order := b.orderNamed(p.OrderRef, asked); order != none {
+				b.marks[n] &^= loose
+				b.join(order, n)
+			} else if sibling, ok := strays[p.OrderRef]; ok {
+				b.join(sibling, n)
+			} else {
+				strays[p.OrderRef] = n
+			}
 		}
-		if order := b.orderNamed(p.OrderRef, asked); order != none {
-			b.join(order, n)
-			b.marks[n] |= refLinked
-			return true
-		}
-		if sibling, ok := strays[p.OrderRef]; ok {
-			b.join(sibling, n)
-		}
-		strays[p.OrderRef] = n
-		return false
-	})
+	}
 }
 
 // orderNamed prefers references to ids. One order's display number is often another's row id, so the
@@ -121,9 +126,9 @@ func (b *book) orderNamed(ref string, asked func(string) bool) node {
 }
 
 func (b *book) root(n node) node {
-	for b.entries[n].parent != n {
-		b.entries[n].parent = b.entries[b.entries[n].parent].parent
-		n = b.entries[n].parent
+	for b.entry(n).parent != n {
+		b.entry(n).parent = b.entry(b.entry(n).parent).parent
+		n = b.entry(n).parent
 	}
 	return n
 }
@@ -131,21 +136,22 @@ func (b *book) root(n node) node {
 func (b *book) join(x, y node) {
 	if x, y = b.root(x), b.root(y); x != y {
 		x, y = min(x, y), max(x, y)
-		b.entries[y].parent = x
-		b.entries[x].next, b.entries[y].next = b.entries[y].next, b.entries[x].next
-		b.disturb(x)
+		b.entry(y).parent = x
+		b.entry(x).next, b.entry(y).next = b.entry(y).next, b.entry(x).next
+		b.marks[x], b.marks[y] = b.marks[x]&^(plain|visited), b.marks[y]|joined
 	}
 }
 
 // disturb has a record's group looked at again.
 func (b *book) disturb(n node) { b.marks[b.root(n)] &^= plain | visited }
 
-// rootsWithout lists the groups that have none of the marks.
-func (b *book) rootsWithout(marks mark) (roots []node) {
-	for n := range node(len(b.entries)) {
-		if b.entries[n].parent == n && b.marks[n]&marks == 0 {
-			roots = append(roots, n)
+// rootsWithout yields the groups that have none of the marks.
+func (b *book) rootsWithout(marks mark) iter.Seq[node] {
+	return func(yield func(node) bool) {
+		for n := range b.size() {
+			if b.marks[n]&(marks|joined) == 0 && !yield(n) {
+				return
+			}
 		}
 	}
-	return roots
 }

@@ -4,96 +4,132 @@ import (
 	"encoding/binary"
 	"strings"
 	"time"
+	"unsafe"
 )
 
 // packed holds records as bytes in a few large strings. A million records then cost the garbage
-// collector nothing and take a quarter of the memory of structs. The layout is never stored.
+// collector nothing and take a fifth of the memory of structs. The layout is never stored.
 type packed struct {
 	full    []string
-	current strings.Builder
-	scratch packer
+	current packer
 	count   int
+
+	labels   []labels
+	labelsAt map[labels]int
+	recent   [64]uint32
 }
 
 const (
 	firstChunkSize = 1 << 10
-	maxChunkSize   = 1 << 20
+	maxChunkSize   = 256 << 10
+	// fixedSize bounds the part of a record that is not text.
+	fixedSize = 192
 )
 
-// commit appends the record in scratch, led by its length.
-func (p *packed) commit() {
-	var buffer [binary.MaxVarintLen64]byte
-	length := binary.AppendUvarint(buffer[:0], uint64(len(p.scratch)))
-	if need := len(length) + len(p.scratch); p.current.Cap()-p.current.Len() < need {
-		size := min(max(2*p.current.Cap(), firstChunkSize), maxChunkSize)
+// begin makes room for a record with this much text, and returns the chunk to append it to.
+func (p *packed) begin(textSize int) packer {
+	if need := textSize + fixedSize; cap(p.current)-len(p.current) < need {
+		size := min(max(2*cap(p.current), firstChunkSize), maxChunkSize)
 		p.seal()
-		p.current.Grow(max(size, need))
+		p.current = make(packer, 0, max(size, need))
 	}
-	p.current.Write(length)
-	p.current.Write(p.scratch)
-	p.scratch = p.scratch[:0]
+	return append(p.current, 0)
+}
+
+// commit writes the record's length in the byte before it. A record that is too long for that ends its chunk.
+func (p *packed) commit(w packer) {
+	start := len(p.current)
+	p.current = w
 	p.count++
+	if length := len(w) - start - 1; length <= 0xff {
+		w[start] = byte(length)
+	} else {
+		p.seal()
+	}
 }
 
 // seal returns every chunk written so far.
 func (p *packed) seal() []string {
-	if p.current.Len() > 0 {
-		p.full = append(p.full, p.current.String())
+	if len(p.current) > 0 {
+		// These bytes are never written again: the next record starts after them.
+		p.full, p.current = append(p.full, unsafe.String(&p.current[0], len(p.current))), p.current[len(p.current):]
 	}
-	p.current.Reset()
 	return p.full
 }
 
-// records yields each record. Text read from it points into the chunk and stays valid.
-func (p *packed) records(yield func(unpacker) bool) {
-	for _, chunk := range p.seal() {
-		for rest := (unpacker{data: chunk}); rest.at < len(chunk); {
-			if !yield(unpacker{data: rest.text()}) {
-				return
-			}
+// recordsIn yields where each record of a chunk starts. Text read from it points into the chunk and stays valid.
+func recordsIn(chunk string) func(func(int) bool) {
+	return func(yield func(int) bool) {
+		for at := 0; at < len(chunk) && yield(at+1) && chunk[at] != 0; {
+			at += 1 + int(chunk[at])
 		}
 	}
+}
+
+// labels are the words of a record that few values share, so each set of them is kept once.
+type labels struct {
+	currency Currency
+	raw      string
+	other    string // an order's provider, or a payment's method
+	status   Status
+}
+
+func (p *packed) label(l *labels) uint64 {
+	slot := uint(l.status)*7 + uint(len(l.raw))*3 + uint(len(l.other))
+	for i := range len(l.currency) {
+		slot = slot*5 + uint(l.currency[i])
+	}
+	// Hashing four strings would cost as much as all the rest of a record.
+	recent := &p.recent[slot%uint(len(p.recent))]
+	if int(*recent) >= len(p.labels) || p.labels[*recent] != *l {
+		at, known := p.labelsAt[*l]
+		if !known {
+			if at = len(p.labels); at == 0 {
+				p.labelsAt = map[labels]int{}
+			}
+			p.labels = append(p.labels, labels{Currency(strings.Clone(string(l.currency))), strings.Clone(l.raw), strings.Clone(l.other), l.status})
+			p.labelsAt[p.labels[at]] = at
+		}
+		*recent = uint32(at)
+	}
+	return uint64(*recent)
 }
 
 type packer []byte
 
-func (p *packer) number(n uint64) { *p = binary.AppendUvarint(*p, n) }
+func (p packer) number(n uint64) packer { return binary.AppendUvarint(p, n) }
+func (p packer) text(s string) packer   { return append(p.number(uint64(len(s))), s...) }
 
-func (p *packer) text(s string) {
-	p.number(uint64(len(s)))
-	*p = append(*p, s...)
-}
-
-func (p *packer) flags(flags ...bool) {
-	var bits byte
-	for i, set := range flags {
-		if set {
-			bits |= 1 << i
-		}
+func bit(set bool, value byte) byte {
+	if set {
+		return value
 	}
-	*p = append(*p, bits)
+	return 0
 }
 
 const attosPerCent = attosPerUnit / 100
 
 // amount spends two or three bytes on an everyday price.
-func (p *packer) amount(a Amount) {
-	if uint64(a.whole) < 1<<50 && a.attos%attosPerCent == 0 {
-		p.number(uint64(a.whole*100+a.attos/attosPerCent) << 1)
-		return
+func (p packer) amount(a Amount) packer {
+	if cents := uint64(a.attos) / attosPerCent; uint64(a.whole) < 1<<50 && cents*attosPerCent == uint64(a.attos) {
+		return p.number((uint64(a.whole)*100 + cents) << 1)
 	}
-	p.number(uint64(a.attos)<<1 | 1)
-	p.number(uint64(a.whole))
+	return p.number(uint64(a.attos)<<1 | 1).number(uint64(a.whole))
 }
 
-// time keeps whole seconds, rounded down, which leaves a record on its side of any window's edge.
-// A time that no order or payment can have counts as unknown.
-func (p *packer) time(t time.Time) {
-	if t.Unix() <= 0 || t.After(never) {
-		p.number(0)
-		return
+// seconds rounds down, which leaves a record on its side of any window's edge.
+// A time that no order or payment can have counts as unknown, which is 0.
+func seconds(t time.Time) uint64 {
+	if s := uint64(t.Unix()); s < 1<<37 {
+		return s
 	}
-	p.number(uint64(t.Unix()))
+	return 0
+}
+
+// times writes the second time as its distance from the first, which is mostly one byte.
+func (p packer) times(first, second time.Time) packer {
+	at := seconds(first)
+	return append(p, byte(at), byte(at>>8), byte(at>>16), byte(at>>24), byte(at>>32)).number(seconds(second) - at)
 }
 
 type unpacker struct {
@@ -107,9 +143,9 @@ func (u *unpacker) byte() byte {
 }
 
 func (u *unpacker) number() (n uint64) {
-	for shift := 0; ; shift += 7 {
+	for shift := uint(0); ; shift += 7 {
 		b := u.byte()
-		if n |= uint64(b&0x7f) << shift; b < 0x80 {
+		if n |= uint64(b&0x7f) << (shift & 63); b < 0x80 {
 			return n
 		}
 	}
@@ -129,9 +165,16 @@ func (u *unpacker) amount() Amount {
 	return Amount{int64(u.number()), int64(n >> 1)}
 }
 
-func (u *unpacker) time() time.Time {
-	if seconds := u.number(); seconds != 0 {
-		return time.Unix(int64(seconds), 0).UTC()
+func (u *unpacker) times() (first, second time.Time) {
+	b := u.data[u.at : u.at+5]
+	u.at += 5
+	at := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 | uint64(b[4])<<32
+	return fromSeconds(at), fromSeconds(at + u.number())
+}
+
+func fromSeconds(s uint64) time.Time {
+	if s == 0 {
+		return time.Time{}
 	}
-	return time.Time{}
+	return time.Unix(int64(s), 0).UTC()
 }

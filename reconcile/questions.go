@@ -57,8 +57,10 @@ func (s *survey) questionsFor(roots []node) *questions {
 		}
 		t.count(&g, s.now)
 		troubled := t.kind() != ""
-		s.questionShop(&q, &g, &t)
-		if s.unchanged(&g, &t) {
+		unchanged := s.unchanged(&g, &t)
+		// Another order may store the id of a payment that is old, or too large for the orders at hand.
+		shared := !t.hasOrder || t.captured.Exceeds(t.worth) || !unchanged && t.captured.Positive() && s.predatesListings(&g)
+		if s.questionShop(&q, &g, shared); unchanged {
 			continue
 		}
 		created, _ := g.life()
@@ -73,14 +75,13 @@ func (s *survey) questionsFor(roots []node) *questions {
 }
 
 // questionShop asks for the orders that the group's payments name, and for others that store their ids.
-func (s *survey) questionShop(q *questions, g *group, t *tally) {
+func (s *survey) questionShop(q *questions, g *group, byPaymentID bool) {
 	for _, refs := range [...][]string{g.looseRefs, g.lookedUp} {
 		for _, ref := range refs {
 			s.askedShop.addOrderRef(&q.shop, ref)
 		}
 	}
-	// Where the group holds no money, its orders are told apart from any other by their own keys.
-	if t.hasOrder && t.captured.IsZero() && len(t.elsewhere) == 0 {
+	if !byPaymentID {
 		return
 	}
 	for i := range g.payments {

@@ -62,7 +62,7 @@ type Conclusion struct {
 	Report   *Report
 	Progress Progress
 	// Fingerprints are added to the earlier ones, or replace them if Swept.
-	Fingerprints []byte
+	Fingerprints [][]byte
 	Swept        bool
 	Messages     [][]byte
 }

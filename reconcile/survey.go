@@ -155,18 +155,19 @@ func (s *survey) complete(ctx context.Context) {
 // unsettled links the records, sets aside the groups that plainly agree, and returns the others that changed.
 func (s *survey) unsettled() []node {
 	s.link(func(ref string) bool { return s.askedShop.orderRefs[ref] })
-	roots := s.rootsWithout(plain | visited)
-	inParallel(len(roots), func(from, to int) {
+	inParallel(int(s.size()), 16*groupsAtATime, func(from, to int) {
 		var g group
 		var t tally
-		for _, root := range roots[from:to] {
-			s.load(root, &g)
-			if t.count(&g, s.now); s.plainlyAgrees(&g, &t) {
-				s.marks[root] |= plain
+		for n := node(from); n < node(to); n++ {
+			if s.entry(n).parent == n && s.marks[n]&(plain|visited) == 0 {
+				s.load(n, &g)
+				if t.count(&g, s.now); s.plainlyAgrees(&g, &t) {
+					s.marks[n] |= plain
+				}
 			}
 		}
 	})
-	return slices.DeleteFunc(roots, func(root node) bool { return s.marks[root]&plain != 0 })
+	return slices.Collect(s.rootsWithout(plain | visited))
 }
 
 // plainlyAgrees is true of nearly every group, which then only adds to the count of matches.

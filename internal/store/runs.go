@@ -28,7 +28,7 @@ func (s *Store) Progress(ctx context.Context) (progress reconcile.Progress, err 
 
 func (s *Store) Fingerprints(ctx context.Context) (bodies [][]byte, err error) {
 	err = s.read(ctx, "read the orders' fingerprints", func(t tx) error {
-		return t.all(&bodies, "SELECT body FROM fingerprints WHERE shop = ? ORDER BY run", s.shop)
+		return t.all(&bodies, "SELECT body FROM fingerprints WHERE shop = ? ORDER BY id", s.shop)
 	})
 	return bodies, err
 }
@@ -79,10 +79,12 @@ func (s *Store) saveFingerprints(t tx, c reconcile.Conclusion) error {
 		if err := t.exec("DELETE FROM fingerprints WHERE shop = ?", s.shop); err != nil {
 			return err
 		}
-	} else if len(c.Fingerprints) == 0 {
-		return nil
+		// Even a sweep of no orders is something to compare the next one with.
+		c.Fingerprints = append(c.Fingerprints, []byte{})
 	}
-	return t.exec("INSERT INTO fingerprints (shop, run, body) VALUES (?, ?, ?)", s.shop, c.Run, notNull(c.Fingerprints))
+	return insertAll(t, "INSERT INTO fingerprints (shop, body) VALUES %s", c.Fingerprints, func(args []any, body []byte) []any {
+		return append(args, s.shop, body)
+	})
 }
 
 func notNull(bytes []byte) []byte {

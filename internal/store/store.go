@@ -49,7 +49,7 @@ var dialects = map[database.Dialect]dialect{
 // Writers take the lock at once, and readers never wait for them. A commit reaches the disk,
 // because a fix is sent on the strength of it.
 const sqliteOptions = "?_txlock=immediate&_pragma=busy_timeout(60000)&_pragma=page_size(16384)" +
-	"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=cache_size(-16000)"
+	"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=cache_size(-8000)"
 
 // Store is one shop's part of the database. It is safe for concurrent use.
 type Store struct {
