@@ -88,12 +88,12 @@ func (b *Payments) Add(p *Payment) {
 	if !p.Excluded {
 		b.nets.Add(p.Currency, p.Net())
 	}
-	size := len(p.ID) + len(p.OrderRef) + len(p.CustomerID) + len(p.Invalid)
+	size := len(p.ID) + len(p.OrderRef) + len(p.CustomerID) + len(p.Subscription) + len(p.Invalid)
 	for _, id := range p.AltIDs {
 		size += len(id) + 4
 	}
 	whole, detailed := p.Captured == p.Amount, !p.IsZero()
-	rare := p.CustomerID != "" || p.Invalid != "" || !whole && !p.Captured.IsZero() || !p.Refunded.IsZero()
+	rare := p.CustomerID != "" || p.Subscription != "" || p.Invalid != "" || !whole && !p.Captured.IsZero() || !p.Refunded.IsZero()
 	w := append(b.begin(size).text(p.ID).text(p.OrderRef),
 		bit(rare, flagRare)|bit(p.Excluded, flagExcluded)|bit(whole, flagHasCaptured)|bit(p.Unverified, flagUnverified)|
 			bit(p.Unmeasured, flagUnmeasured)|bit(p.Fragment, flagFragment)|bit(len(p.AltIDs) > 0, flagAltIDs)|bit(detailed, flagDetails))
@@ -105,7 +105,7 @@ func (b *Payments) Add(p *Payment) {
 	}
 	w = w.number(b.label(&labels{p.Currency, p.RawStatus, p.Method, p.Status})).amount(p.Amount).times(p.CreatedAt, p.ChangedAt)
 	if rare {
-		w = w.text(p.CustomerID).text(p.Invalid).amount(p.Captured).amount(p.Refunded)
+		w = w.text(p.CustomerID).text(p.Subscription).text(p.Invalid).amount(p.Captured).amount(p.Refunded)
 	}
 	if detailed {
 		w = w.number(uint64(len(b.details)))
@@ -148,9 +148,9 @@ func (b *Payments) unpack(r unpacker, p *Payment) {
 	l := &b.labels[r.number()]
 	p.Currency, p.RawStatus, p.Method, p.Status, p.Amount = l.currency, l.raw, l.other, l.status, r.amount()
 	p.CreatedAt, p.ChangedAt = r.times()
-	p.CustomerID, p.Invalid, p.Captured, p.Refunded, p.Details = "", "", Amount{}, Amount{}, Details{}
+	p.CustomerID, p.Subscription, p.Invalid, p.Captured, p.Refunded, p.Details = "", "", "", Amount{}, Amount{}, Details{}
 	if flags&flagRare != 0 {
-		p.CustomerID, p.Invalid, p.Captured, p.Refunded = r.text(), r.text(), r.amount(), r.amount()
+		p.CustomerID, p.Subscription, p.Invalid, p.Captured, p.Refunded = r.text(), r.text(), r.text(), r.amount(), r.amount()
 	} else if flags&flagHasCaptured != 0 {
 		p.Captured = p.Amount
 	}

@@ -9,6 +9,8 @@ type Payment struct {
 	AltIDs     []string `json:"alt_ids,omitempty"` // other ids that a shop may store for it, such as a charge's
 	OrderRef   string   `json:"order_ref,omitempty"`
 	CustomerID string   `json:"customer_id,omitempty"`
+	// Subscription is the one that billed it. Such a payment counts for an order only as far as the order lacks money.
+	Subscription string `json:"subscription,omitempty"`
 
 	// Status is Pending only while money is processing. A checkout that still waits for the buyer is Created.
 	Status    Status `json:"status,omitzero"`

@@ -1,0 +1,83 @@
+package reconcile
+
+import (
+	"context"
+	"time"
+)
+
+// Biller is a Provider that runs subscriptions. It is called only when subscriptions are configured.
+// Whether they are or not, it sets Payment.Subscription on the payments that it bills.
+// A read returns everything asked for, or an error. Another shop's subscriptions are left out.
+type Biller interface {
+	// ListSubscriptions returns those that were billed, paid, refunded or ended in the window, and the time that its data reach.
+	ListSubscriptions(ctx context.Context, w Window) (found []Subscription, reached time.Time, err error)
+	// LookupSubscriptions returns the current state of those with the ids, and skips ids that cannot be this provider's.
+	// The first run asks about every subscription of the shop, so a provider that can list them does so when
+	// that takes fewer requests. More than were asked for do no harm.
+	LookupSubscriptions(ctx context.Context, ids []string) ([]Subscription, error)
+}
+
+// RenewalFixer is a Fixer that can also make the shop hear about a paid period.
+type RenewalFixer interface {
+	PrepareRenewal(ctx context.Context, s Subscription, paid Period) (Delivery, error)
+}
+
+// Subscription is the provider's side. Its JSON form is stored with cases.
+type Subscription struct {
+	Provider   string   `json:"provider"` // the account's name; sources leave it blank
+	ID         string   `json:"id"`
+	CustomerID string   `json:"customer_id,omitempty"`
+	RawStatus  string   `json:"raw_status,omitempty"`
+	Currency   Currency `json:"currency,omitempty"`
+	// Periods hold at least the last one that is paid and not refunded, or a trial, and all after it.
+	Periods []Period `json:"periods,omitempty"`
+	// EndedAt is when it ended, if it has. One that is canceled from the end of its period has not ended before then.
+	EndedAt time.Time `json:"ended_at,omitzero"`
+	// Canceled is set once it will not renew.
+	Canceled bool `json:"canceled,omitzero"`
+	// Doubt, if set, is why its periods cannot be relied on. It is then unchecked.
+	Doubt string `json:"doubt,omitempty"`
+	Link  string `json:"link,omitempty"`
+}
+
+// Period is a span that was billed or given as a trial.
+type Period struct {
+	Window
+	State PeriodState `json:"state"`
+	// Proration marks a charge for a change of plan, which buys no time.
+	Proration bool      `json:"proration,omitzero"`
+	Invoice   string    `json:"invoice,omitempty"`
+	PaymentID string    `json:"payment_id,omitempty"`
+	Amount    Amount    `json:"amount,omitzero"`
+	Returned  Amount    `json:"returned,omitzero"` // by refunds and lost disputes
+	Disputed  bool      `json:"disputed,omitzero"`
+	ChangedAt time.Time `json:"changed_at,omitzero"` // when it was paid, or later refunded
+}
+
+type PeriodState string
+
+const (
+	PeriodTrial      PeriodState = "trial"
+	PeriodPaid       PeriodState = "paid" // also by a coupon or a credit, with an Amount of zero
+	PeriodProcessing PeriodState = "processing"
+	PeriodUnpaid     PeriodState = "unpaid" // due, declined or written off
+)
+
+// Subscribers reads the shop's side of subscriptions.
+type Subscribers interface {
+	// Accesses returns the rows with the ids, or all rows if ids is nil.
+	Accesses(ctx context.Context, ids []string) ([]Access, error)
+}
+
+// Access is one row of the shop's query. Its JSON form is stored with cases.
+type Access struct {
+	ID         string    `json:"id"`
+	Until      time.Time `json:"until,omitzero"`  // zero is no access
+	Status     Status    `json:"status,omitzero"` // only Canceled and Ignored mean something
+	RawStatus  string    `json:"raw_status,omitempty"`
+	CustomerID string    `json:"customer_id,omitempty"`
+	UpdatedAt  time.Time `json:"updated_at,omitzero"`
+	Provider   string    `json:"provider,omitempty"`
+	Excluded   bool      `json:"excluded,omitzero"` // billed by a provider that is not configured
+	Invalid    string    `json:"invalid,omitempty"`
+}
