@@ -70,6 +70,7 @@ func (a *app) main(ctx context.Context, args []string) int {
 		a.runCommand(),
 		a.orderCommand(),
 		a.rulesCommand(),
+		a.serveCommand(),
 	)
 	root.SetArgs(args)
 	root.SetOut(a.stdout)

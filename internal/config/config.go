@@ -39,6 +39,7 @@ type Config struct {
 	// Rules is the path of the rule file, ready to open; blank for the default table alone.
 	Rules string                `yaml:"rules"`
 	Slack *alerts.SlackSettings `yaml:"slack"` // nil without Slack
+	Serve Serve                 `yaml:"serve"`
 
 	root strictyaml.Node
 }
@@ -57,6 +58,7 @@ func defaults() Config {
 		Settle:    15 * time.Minute,
 		Horizon:   90 * duration.Day,
 		MinLinked: 5,
+		Serve:     Serve{Listen: "127.0.0.1:8080"},
 		Fixes:     Fixes{MaxPerRun: 500, VerifyWithin: 30 * time.Second},
 	}
 }

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+)
+
+// serverParts are what `payrecon serve` is made of. Each checks its settings and adds its handlers or services.
+var serverParts = []func(*server) error{
+	serveMonitoring,
+}
+
+// How long a request may go on once the server was told to stop.
+const drainWithin = 20 * time.Second
+
+// server is a job that keeps running. Scheduled runs have engines of their own, so this one is free for requests.
+type server struct {
+	*job
+	app *app
+	// mux is served at serve.listen.
+	mux       *http.ServeMux
+	listeners []net.Listener
+	services  []func(context.Context) error
+}
+
+func (a *app) serveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "serve",
+		Short: "Run the schedules, and serve the review pages and metrics",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.withJob(cmd.Context(), func(j *job) error {
+				j.progress.finish()
+				return (&server{job: j, app: a, mux: http.NewServeMux()}).serve(cmd.Context())
+			})
+		},
+	}
+}
+
+func (s *server) serve(ctx context.Context) error {
+	defer func() {
+		for _, listener := range s.listeners {
+			_ = listener.Close() // one that was served is closed already
+		}
+	}()
+	for _, add := range serverParts {
+		if err := add(s); err != nil {
+			return usageError(err)
+		}
+	}
+	if err := s.listen("serve.listen", s.config.Serve.Listen, s.mux); err != nil {
+		return usageError(err)
+	}
+	services, ctx := errgroup.WithContext(ctx)
+	for _, service := range s.services {
+		services.Go(func() error { return service(ctx) })
+	}
+	return services.Wait()
+}
+
+// background adds a service. It must return soon after its context ends; an error from it ends the server.
+func (s *server) background(service func(context.Context) error) {
+	s.services = append(s.services, service)
+}
+
+// listen takes the address of a setting now, and serves it once every part is ready.
+func (s *server) listen(setting, address string, handler http.Handler) error {
+	// A blank address would mean every interface.
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		return fmt.Errorf("%s: %s: write a host and a port, such as 127.0.0.1:8080", s.config.Path, setting)
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return fmt.Errorf("%s: %s: %w; choose another address", s.config.Path, setting, err)
+	}
+	s.listeners = append(s.listeners, listener)
+	log := s.engine.Log
+	web := &http.Server{
+		Handler: handler, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+	}
+	s.background(func(context.Context) error {
+		log.Info("listening", "setting", setting, "url", "http://"+listener.Addr().String())
+		if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			return fmt.Errorf("%s: %w", setting, err)
+		}
+		return nil
+	})
+	s.background(func(ctx context.Context) error {
+		<-ctx.Done()
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainWithin)
+		defer cancel()
+		if web.Shutdown(ctx) != nil {
+			return web.Close()
+		}
+		return nil
+	})
+	return nil
+}
