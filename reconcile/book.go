@@ -188,13 +188,13 @@ func (b *book) addPayments(batch *Payments, provider string, remembered bool) {
 	})
 }
 
-// keepNewest settles which of two readings of one payment counts.
+// keepNewest settles which of two readings of one payment counts. A file never overrules the provider's live answer.
 func (b *book) keepNewest(n node, at location) {
 	var kept, other Payment
 	b.readPayment(b.entry(n).location, &kept)
 	b.readPayment(at, &other)
 	before, now := b.origin(n), b.chunks[at.chunk].origin
-	newer := before.remembered || now.payments.SavedAt.IsZero() || cmp.Or(
+	newer := before.remembered || now.payments.SavedAt.IsZero() || !before.payments.SavedAt.IsZero() && cmp.Or(
 		other.lastChange().Compare(kept.lastChange()),
 		other.Refunded.Cmp(kept.Refunded),
 		cmp.Compare(min(other.Status, Succeeded), min(kept.Status, Succeeded)),

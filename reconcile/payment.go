@@ -89,6 +89,17 @@ type Dispute struct {
 // Net is what the provider holds for the shop: captured minus refunded minus lost disputes.
 func (p *Payment) Net() Amount { return p.Captured.Sub(p.Refunded).Sub(p.disputed(DisputeLost)) }
 
+// PaidStatus is the status of a captured payment, by how much of it was refunded.
+func (p *Payment) PaidStatus() Status {
+	switch {
+	case p.Refunded.IsZero():
+		return Succeeded
+	case p.Captured.Exceeds(p.Refunded):
+		return PartiallyRefunded
+	}
+	return Refunded
+}
+
 func (p *Payment) disputed(state DisputeState) (sum Amount) {
 	for i := range p.Disputes {
 		if p.Disputes[i].State == state {

@@ -106,6 +106,7 @@ func (s *survey) query(v *view, g *group) (query Query) {
 		if IsKey(row.PaymentID) && (row.Provider == "" || row.Provider == v.Name) && s.findPayment(row.Provider, row.PaymentID) == none {
 			v.asked.addPaymentID(&query.Keys, row.PaymentID)
 		}
+		query.StoredIDFound = query.StoredIDFound || IsKey(row.PaymentID) && s.findPayment(v.Name, row.PaymentID) != none
 	}
 	for _, p := range g.remembered {
 		if p.Provider == v.Name {

@@ -85,6 +85,8 @@ type Query struct {
 	Created, Changed time.Time
 	// Listed is set when this run's listing of the provider already covers the time since Created.
 	Listed bool
+	// StoredIDFound is set when a payment id that an order stores is left out, because this provider has already answered for it.
+	StoredIDFound bool
 }
 
 type Answer struct {

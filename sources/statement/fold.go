@@ -44,7 +44,7 @@ func (f *folder) fold(a *account, movements []movement) *reconcile.Payment {
 		p.Amount = p.Captured
 	}
 	if p.Captured.Positive() || p.Fragment {
-		p.Status = paidStatus(p)
+		p.Status = p.PaidStatus()
 	}
 	if slices.ContainsFunc(p.Disputes, func(d reconcile.Dispute) bool { return d.State != reconcile.DisputeWon }) {
 		p.Status = reconcile.Disputed

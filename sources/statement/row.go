@@ -147,7 +147,7 @@ func (r *rowReader) readPayment() {
 	row.Unmeasured = !hasCaptured && row.Status == reconcile.Underpaid
 	switch row.Status { //nolint:exhaustive // the others say nothing of refunds or disputes
 	case reconcile.Succeeded:
-		row.Status = paidStatus(&row.Payment)
+		row.Status = row.PaidStatus()
 	case reconcile.Refunded, reconcile.PartiallyRefunded:
 		if !hasRefunded && row.Status == reconcile.Refunded {
 			row.Refunded = row.Captured
@@ -157,16 +157,6 @@ func (r *rowReader) readPayment() {
 	case reconcile.Disputed:
 		row.Disputes = []reconcile.Dispute{{State: reconcile.DisputeOpen, Amount: row.Captured.Sub(row.Refunded)}}
 	}
-}
-
-func paidStatus(p *reconcile.Payment) reconcile.Status {
-	switch {
-	case p.Refunded.IsZero():
-		return reconcile.Succeeded
-	case p.Captured.Exceeds(p.Refunded):
-		return reconcile.PartiallyRefunded
-	}
-	return reconcile.Refunded
 }
 
 func (r *rowReader) readMovement() {
