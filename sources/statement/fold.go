@@ -137,6 +137,7 @@ func (f *folder) apply(m *movement) {
 		}
 		p.Refunds = append(p.Refunds, refund)
 	case m.effect == Hold:
+		m.amount = cmp.Or(m.amount, p.Net()) // a hold that names no amount is on all of it
 		f.addDispute(m, reconcile.DisputeOpen)
 	case done:
 		f.undo(m)

@@ -72,6 +72,8 @@ type Layout struct {
 	Zones map[string]string
 	// Marks is set for files whose first cell says what kind of row it is.
 	Marks *Marks
+	// Partial is set for files that hold only some of their days' payments, such as the settled ones. They cover no time.
+	Partial bool
 	// Format holds what the provider fixes. The user's settings come first.
 	Format Format
 	// Adjust may change a row after it is read, for what data cannot say. It is not called for skipped rows.

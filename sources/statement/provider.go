@@ -15,6 +15,9 @@ import (
 
 // Provider answers from files. It keeps nothing between calls, so it cannot go stale.
 type Provider struct {
+	// Expected, if set, reports whether the files that follow on from a time are still to come.
+	Expected func(reach time.Time) bool
+
 	source   Source
 	plans    []*plan
 	period   reconcile.Window

@@ -128,7 +128,13 @@ func (r *run) lookup(ctx context.Context, queries []reconcile.Query) (answer rec
 	if answer.Payments, err = r.search(ctx, queries); err != nil {
 		return reconcile.Answer{}, err
 	}
-	answer.Doubts = r.coverage().doubts(queries, r.settle)
+	c := r.coverage()
+	answer.Doubts = c.doubts(queries, r.settle)
+	if len(c) > 0 && r.Expected != nil && r.Expected(c[len(c)-1].To) {
+		for i, doubt := range answer.Doubts {
+			answer.Doubts[i].Lagging = !queries[doubt.Query].Created.Before(c[len(c)-1].From)
+		}
+	}
 	return answer, nil
 }
 

@@ -179,7 +179,7 @@ func (s *scan) verdicts() (dateOrder, decimal side, err error) {
 }
 
 func (s *scan) coverage() coverage {
-	if len(s.periods) > 0 {
+	if len(s.periods) > 0 || s.Partial {
 		return s.periods
 	}
 	return s.days.coverage()

@@ -1,0 +1,155 @@
+package adyen
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"sync"
+
+	"payrecon/reconcile"
+)
+
+// archive keeps reports in the provider's memory, under these keys:
+//
+//	day/DATE        a fact for each report filed under the day, by its name; an empty one says that Adyen had none
+//	index/REPORT    which chunks have which keys
+//	rows/REPORT/N   a chunk
+//	batch           the last settlement batch that was downloaded
+type archive struct {
+	memory reconcile.Memory
+	prefix string
+
+	mu sync.Mutex
+	// unsaved is what the memory dropped, so that a dry run too downloads a report once.
+	unsaved map[string][]reconcile.Fact
+}
+
+func (a *archive) key(kind, name string) string { return a.prefix + kind + "/" + name }
+
+// put is all or nothing, as Remember is. The first fact's value tells whether the memory took them.
+func (a *archive) put(ctx context.Context, facts ...reconcile.Fact) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if err := a.memory.Remember(ctx, facts); err != nil {
+		return fmt.Errorf("store a report: %w", err)
+	}
+	saved, err := a.memory.Recall(ctx, []string{facts[0].Key})
+	if slices.ContainsFunc(saved, func(f reconcile.Fact) bool { return f.Name == facts[0].Name && string(f.Value) == string(facts[0].Value) }) {
+		return err
+	}
+	if a.unsaved == nil {
+		a.unsaved = map[string][]reconcile.Fact{}
+	}
+	for _, fact := range facts {
+		a.unsaved[fact.Key] = append(a.unsaved[fact.Key], fact)
+	}
+	return err
+}
+
+// get returns a key's facts with the latest last.
+func (a *archive) get(ctx context.Context, keys ...string) ([]reconcile.Fact, error) {
+	facts, err := a.memory.Recall(ctx, keys)
+	if err != nil {
+		return nil, fmt.Errorf("read the stored reports: %w", err)
+	}
+	for _, key := range keys {
+		facts = append(facts, a.unsaved[key]...)
+	}
+	return facts, nil
+}
+
+func (a *archive) store(ctx context.Context, d day, r *report, more ...reconcile.Fact) error {
+	index, chunks := pack(r)
+	facts := append([]reconcile.Fact{
+		{Key: a.key("day", d.String()), Name: r.name, Value: []byte{formatVersion}},
+		{Key: a.key("index", r.name), Value: index},
+	}, more...)
+	for number, chunk := range chunks {
+		facts = append(facts, reconcile.Fact{Key: a.key("rows", r.name+"/"+strconv.Itoa(number)), Value: chunk})
+	}
+	return a.put(ctx, facts...)
+}
+
+func (a *archive) storeAbsence(ctx context.Context, d day) error {
+	return a.put(ctx, reconcile.Fact{Key: a.key("day", d.String()), Name: d.report()})
+}
+
+func (a *archive) storeBatch(ctx context.Context, d day, r *report, number int) error {
+	return a.store(ctx, d, r, reconcile.Fact{Key: a.prefix + "batch", Value: strconv.AppendInt(nil, int64(number), 10)})
+}
+
+func (a *archive) lastBatch(ctx context.Context) (int, error) {
+	facts, err := a.get(ctx, a.prefix+"batch")
+	if len(facts) == 0 {
+		return 0, err
+	}
+	return strconv.Atoi(string(facts[len(facts)-1].Value))
+}
+
+// shelf says which of a day's reports are stored, by name. One that is false was asked for in vain.
+type shelf map[string]bool
+
+func (s shelf) reports() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s)), func(name string) bool { return !s[name] })
+}
+
+func (a *archive) shelves(ctx context.Context, days []day) (map[day]shelf, error) {
+	shelves, byKey := map[day]shelf{}, map[string]shelf{}
+	for _, d := range days {
+		shelves[d] = shelf{}
+		byKey[a.key("day", d.String())] = shelves[d]
+	}
+	facts, err := a.get(ctx, slices.Collect(maps.Keys(byKey))...)
+	for _, fact := range facts {
+		byKey[fact.Key][fact.Name] = byKey[fact.Key][fact.Name] || len(fact.Value) > 0
+	}
+	return shelves, err
+}
+
+// scan visits at least the entries of a report that have a wanted key.
+func (a *archive) scan(ctx context.Context, name string, wanted func(hash uint32) bool, visit func(header []byte, e entry)) (err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("%s: %w", name, err)
+		}
+	}()
+	index, err := a.values(ctx, a.key("index", name))
+	if err != nil {
+		return err
+	}
+	numbers, err := chunksWith(index[0], wanted)
+	if err != nil || len(numbers) == 0 {
+		return err
+	}
+	keys := make([]string, len(numbers))
+	for i, number := range numbers {
+		keys[i] = a.key("rows", fmt.Sprintf("%s/%d", name, number))
+	}
+	chunks, err := a.values(ctx, keys...)
+	var u unpacker
+	for i := 0; err == nil && i < len(chunks); i++ {
+		err = u.unpack(chunks[i], visit)
+	}
+	return err
+}
+
+// values returns one for each key.
+func (a *archive) values(ctx context.Context, keys ...string) ([][]byte, error) {
+	facts, err := a.get(ctx, keys...)
+	if err != nil {
+		return nil, err
+	}
+	byKey := map[string][]byte{}
+	for _, fact := range facts {
+		byKey[fact.Key] = fact.Value
+	}
+	values := make([][]byte, len(keys))
+	for i, key := range keys {
+		if values[i] = byKey[key]; values[i] == nil {
+			return nil, errDamaged
+		}
+	}
+	return values, nil
+}

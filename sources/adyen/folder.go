@@ -1,0 +1,43 @@
+package adyen
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	"payrecon/reconcile"
+	"payrecon/sources/statement"
+)
+
+// folder answers from reports that something else has saved.
+type folder struct {
+	*statement.Provider
+	webhooks
+}
+
+func (*folder) Abilities() reconcile.Abilities { return abilities }
+
+func (f *folder) List(ctx context.Context, request reconcile.ListRequest) (reconcile.Listing, error) {
+	listing, err := f.Provider.List(ctx, request)
+	if reach := listing.Covered.To; err == nil && request.Resume && !f.Expected(reach) {
+		return reconcile.Listing{}, fmt.Errorf("no Payment accounting report under path reaches past %s; "+
+			"add the newer ones, or check an earlier period with --day or --month", reach.Format(time.DateOnly))
+	}
+	return listing, err
+}
+
+// datedByName makes a daily report cover its whole day, however few rows it has.
+func datedByName(source statement.Source, zone *time.Location) statement.Source {
+	return func(ctx context.Context) ([]statement.File, error) {
+		files, err := source(ctx)
+		for i := range files {
+			name, _, _ := strings.Cut(path.Base(files[i].Name), ".")
+			if date, err := time.Parse(dailyNameLayout, name); err == nil {
+				files[i].Period = dayOf(date, time.UTC).window(zone)
+			}
+		}
+		return files, err
+	}
+}

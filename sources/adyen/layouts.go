@@ -1,0 +1,139 @@
+package adyen
+
+import (
+	"strings"
+
+	"payrecon/reconcile"
+	"payrecon/sources/statement"
+)
+
+func init() { statement.Register("adyen", accounting, settlement) }
+
+// received is the type of a payment's first row.
+const received = "Received"
+
+// accounting is the Payment accounting report. Its (PC) columns are ledger movements: a capture enters
+// Captured on SentForSettle and leaves it on Settled. Both rows have one reference, so they count once.
+var accounting = &statement.Layout{
+	Columns: map[statement.Field][]string{
+		statement.PaymentID:  {"Psp Reference"},
+		statement.OrderID:    {"Merchant Reference"},
+		statement.CustomerID: {"Shopper Reference"},
+		statement.Method:     {"Payment Method"},
+		statement.CreatedAt:  {"Booking Date"},
+		statement.Zone:       {"TimeZone"},
+		statement.Type:       {"Record Type"},
+		statement.MovementID: {"Modification Psp Reference"},
+		statement.Currency:   {"Payment Currency"},
+		statement.Amount:     {"Received (PC)"},
+		statement.Authorized: {"Authorised (PC)"},
+		statement.Captured:   {"Captured (PC)"},
+	},
+	Required: []statement.Field{
+		statement.PaymentID, statement.OrderID, statement.CreatedAt, statement.Zone, statement.Type, statement.MovementID,
+		statement.Currency, statement.Amount, statement.Authorized, statement.Captured,
+	},
+	Types: withMovements(statement.Captured, map[string]statement.Rule{
+		received:            {Effect: statement.Receive},
+		"AuthorisedPending": {Effect: statement.Receive},
+		"Authorised":        {Effect: statement.Authorize, From: statement.Authorized},
+		"Refused":           {Effect: statement.Fail},
+		"Error":             {Effect: statement.Fail},
+		"Cancelled":         {Effect: statement.Cancel, From: statement.Authorized},
+		"Expired":           {Effect: statement.Expire, From: statement.Authorized},
+	}),
+	Format: statement.Format{FloatIDs: statement.Keep},
+	Adjust: adjust,
+}
+
+// settlement is the Settlement details report. Its gross columns are in the payment's currency.
+var settlement = &statement.Layout{
+	Columns: map[statement.Field][]string{
+		statement.PaymentID:  {"Psp Reference"},
+		statement.OrderID:    {"Merchant Reference"},
+		statement.Method:     {"Payment Method"},
+		statement.CreatedAt:  {"Creation Date"},
+		statement.Zone:       {"TimeZone"},
+		statement.Type:       {"Type"},
+		statement.MovementID: {"Modification Reference"},
+		statement.Currency:   {"Gross Currency"},
+		statement.Amount:     {"Gross Credit (GC)"},
+		statement.Debit:      {"Gross Debit (GC)"},
+	},
+	Required: []statement.Field{
+		statement.PaymentID, statement.OrderID, statement.CreatedAt, statement.Zone, statement.Type, statement.MovementID,
+		statement.Currency, statement.Amount, statement.Debit,
+	},
+	Types: withMovements(statement.Amount, map[string]statement.Rule{
+		"Settled": {Effect: statement.Capture, IfDebit: statement.CaptureReversal},
+	}),
+	Partial: true,
+	Format:  statement.Format{FloatIDs: statement.Keep},
+	Adjust:  adjust,
+}
+
+// movements are the types that both reports share.
+var movements = map[statement.Effect][]string{
+	statement.Capture:            {"SentForSettle", "Settled", "SettledBulk", "SettledExternally", "SettledExternallyWithInfo"},
+	statement.CaptureReversal:    {"CaptureFailed", "SettledReversed"},
+	statement.Refund:             {"SentForRefund", "Refunded", "RefundedBulk", "RefundedExternally", "RefundedExternallyWithInfo"},
+	statement.RefundReversal:     {"RefundFailed", "RefundedReversed"},
+	statement.Chargeback:         {"Chargeback", "ChargebackExternally", "ChargebackExternallyWithInfo", "SecondChargeback"},
+	statement.ChargebackReversal: {"ChargebackReversed", "ChargebackReversedExternallyWithInfo"},
+	statement.Skip: {
+		"MerchantPayout", "Fee", "InvoiceDeduction", "MiscCosts", "PaymentCost", "SettleCost", "DepositCorrection",
+		"BalanceTransfer", "ReserveAdjustment", "PaidOut", "PaidOutReversed", "Retried", "AuthorisationSchemeFee",
+	},
+}
+
+func withMovements(from statement.Field, rules map[string]statement.Rule) map[string]statement.Rule {
+	for effect, types := range movements {
+		for _, name := range types {
+			if _, own := rules[name]; !own {
+				rules[name] = statement.Rule{Effect: effect, From: from}
+			}
+		}
+	}
+	return rules
+}
+
+func adjust(row *statement.Row) {
+	if isEmail(row.CustomerID) {
+		row.CustomerID = ""
+	}
+	switch row.Effect { //nolint:exhaustive // the others are right as read
+	case 0:
+		// An unknown type that names no payment is a cost or a transfer.
+		if row.Text(statement.PaymentID) == "" {
+			row.Effect = statement.Skip
+		}
+	case statement.Receive:
+		// Every checkout is Received, also one that the buyer abandons.
+		if strings.EqualFold(row.RawStatus, received) {
+			row.Status = reconcile.Created
+		}
+	case statement.Capture, statement.Refund:
+		// Without a reference, the rows for sending and for settling would count twice.
+		if row.MovementID == "" {
+			row.MovementID = row.ID
+		}
+	case statement.Chargeback:
+		if row.MovementID != "" && strings.EqualFold(row.RawStatus, "SecondChargeback") {
+			row.MovementID += "/2" // it may repeat the first one's reference
+		}
+		withoutAmount(row, statement.Hold)
+	case statement.ChargebackReversal:
+		withoutAmount(row, statement.Release)
+	}
+}
+
+// withoutAmount is for disputes that the accounting report gives only with their fees added. They stay open
+// until a settlement report has the amount.
+func withoutAmount(row *statement.Row, effect statement.Effect) {
+	if row.Amount.IsZero() && (row.Invalid == "" || strings.HasPrefix(row.Invalid, statement.Captured.String()+` "":`)) {
+		row.Effect, row.Invalid = effect, ""
+	}
+}
+
+// isEmail spots the shops that use the buyer's address as the shopper reference. It is never kept.
+func isEmail(reference string) bool { return strings.Contains(reference, "@") }

@@ -1,0 +1,92 @@
+package adyen
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"payrecon/reconcile"
+)
+
+// gapPatienceDays is how long scheduled runs ask again for a missing day.
+const gapPatienceDays = 35
+
+type cursor struct {
+	Next day   `json:"next"` // the first day that no listing has reached
+	Gaps []day `json:"gaps,omitempty"`
+}
+
+func (p *downloads) List(ctx context.Context, request reconcile.ListRequest) (reconcile.Listing, error) {
+	p.archive.unsaved = nil
+	r, w := p.newReading(), request.Window
+	var before cursor
+	if !request.Resume || json.Unmarshal(request.Cursor, &before) != nil || before.Next == 0 {
+		before = cursor{Next: dayOf(w.From, r.zone)}
+	}
+	first, last := before.Next, min(dayOf(w.To.Add(-1), r.zone), r.today)
+	days := append(before.Gaps, daysFrom(first, last)...) //nolint:gocritic // before is not used again
+	r.oldest = min(r.oldest, first-backfillDays)
+	if err := r.fetchBatches(ctx); err != nil {
+		return reconcile.Listing{}, err
+	}
+	if err := r.open(ctx, days, true); err != nil {
+		return reconcile.Listing{}, err
+	}
+	newest, current, err := r.newest(ctx)
+	if err != nil {
+		return reconcile.Listing{}, err
+	}
+	if !current && last >= newest {
+		return reconcile.Listing{}, fmt.Errorf("no Payment accounting report has come for %s or any day since; check merchant_account, "+
+			"and that the report is generated automatically, as CSV, under Reports in the Customer Area", newest)
+	}
+
+	ids := newKeySet()
+	if err := r.scan(ctx, days, func(uint32) bool { return true }, func(e entry) { ids.add(e.id) }); err != nil {
+		return reconcile.Listing{}, err
+	}
+	listing := reconcile.Listing{}
+	if listing.Payments, err = r.payments(ctx, ids, first-maxLifeDays, reconcile.ListRequest{Window: w, Resume: request.Resume}); err != nil {
+		return reconcile.Listing{}, err
+	}
+	gaps := slices.DeleteFunc(days, func(d day) bool { return d > newest || r.has(d) })
+	if len(gaps) > 0 {
+		// Orders from before the last gap have to be asked about, so that they get their doubt.
+		first = max(first, gaps[len(gaps)-1]+1)
+		listing.Notes = []string{noReportFor(gaps) + ": payments and refunds of that time were not checked"}
+	}
+	listing.Covered = covered(reconcile.Window{From: first.start(r.zone), To: (newest + 1).start(r.zone)}, request)
+	gaps = slices.DeleteFunc(gaps, func(d day) bool { return d < r.today-gapPatienceDays })
+	listing.Cursor, err = json.Marshal(cursor{max(before.Next, min(newest, last)+1), gaps})
+	return listing, err
+}
+
+// covered cuts the whole days that were read down to what the listing returns.
+func covered(read reconcile.Window, request reconcile.ListRequest) reconcile.Window {
+	if read.To.After(request.Window.To) {
+		read.To = request.Window.To
+	}
+	if !request.Resume && read.From.Before(request.Window.From) {
+		read.From = request.Window.From
+	}
+	if read.Empty() {
+		read.From = read.To
+	}
+	return read
+}
+
+// noReportFor names sorted days, with those that follow each other as a range.
+func noReportFor(days []day) string {
+	var ranges []string
+	for start, end := 0, 0; start < len(days); start = end + 1 {
+		for end = start; end+1 < len(days) && days[end+1] == days[end]+1; {
+			end++
+		}
+		if ranges = append(ranges, days[start].String()); end > start {
+			ranges[len(ranges)-1] += " to " + days[end].String()
+		}
+	}
+	return "there is no Payment accounting report for " + strings.Join(ranges, ", ")
+}
