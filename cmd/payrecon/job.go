@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"strings"
 
 	"payrecon/alerts"
 	"payrecon/internal/config"
@@ -13,7 +12,6 @@ import (
 	"payrecon/internal/store"
 	"payrecon/reconcile"
 	"payrecon/rules"
-	"payrecon/sources"
 	"payrecon/sources/orders"
 )
 
@@ -95,47 +93,6 @@ func (j *job) open() (err error) {
 		}
 	}
 	return nil
-}
-
-func (j *job) openAccount(p config.Provider) (account reconcile.Account, err error) {
-	account.Name = p.Name
-	account.Provider, err = p.Settings.Open(sources.Env{
-		Name: p.Name, Dir: j.config.Dir, Location: j.config.Location, Settle: j.config.Settle,
-		Now: j.engine.Now, Memory: j.store.Memory(p.Name), Log: j.engine.Log, Progress: j.progress.add,
-	})
-	if err != nil {
-		return account, err
-	}
-	resender, canResend := account.Provider.(sources.Resender)
-	switch fix := p.Settings.Shared().Fix; {
-	case fix == sources.Fix{}:
-	case fix.Via == sources.Resend && canResend:
-		account.Fixer, err = resender.Resender()
-	case canResend:
-		err = &sources.SettingError{Setting: "fix.via", Remedy: "write resend, or remove `fix` to send missed completions to review"}
-	default:
-		err = &sources.SettingError{Setting: "fix", Remedy: "this provider cannot resend; remove `fix`"}
-	}
-	return account, err
-}
-
-// accountNames lets an order name its provider by the account's name or by its type. A type that
-// several accounts share stands for any of them.
-func accountNames(providers []config.Provider) map[string]string {
-	names := map[string]string{}
-	for _, p := range providers {
-		if _, shared := names[p.Settings.Shared().Type]; shared {
-			names[p.Settings.Shared().Type] = ""
-		} else {
-			names[p.Settings.Shared().Type] = p.Name
-		}
-	}
-	for _, p := range providers {
-		if name := strings.ToLower(p.Name); names[name] != "" || name != p.Settings.Shared().Type {
-			names[name] = p.Name
-		}
-	}
-	return names
 }
 
 func (j *job) close() {

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"io"
+	"strings"
+	"time"
+
+	"payrecon/internal/config"
+	"payrecon/reconcile"
+	"payrecon/sources"
+	"payrecon/sources/repair"
+)
+
+func (j *job) openAccount(p config.Provider) (account reconcile.Account, err error) {
+	account.Name = p.Name
+	account.Provider, err = p.Settings.Open(sources.Env{
+		Name: p.Name, Dir: j.config.Dir, Location: j.config.Location, Settle: j.config.Settle,
+		Now: j.engine.Now, Memory: j.store.Memory(p.Name), Log: j.engine.Log, Progress: j.progress.add,
+	})
+	if err != nil {
+		return account, err
+	}
+	shopZone, err := time.LoadLocation(j.config.Orders.Timezone)
+	if err != nil {
+		return account, err
+	}
+	account.Fixer, err = repair.Open(account.Provider, p.Settings.Shared(), repair.Env{
+		Account: p.Name, Dir: j.config.Dir, ShopZone: shopZone, Now: j.engine.Now,
+	})
+	if closer, ok := account.Fixer.(io.Closer); ok {
+		j.closers = append(j.closers, closer)
+	}
+	return account, err
+}
+
+// accountNames lets an order name its provider by the account's name or by its type. A type that
+// several accounts share stands for any of them.
+func accountNames(providers []config.Provider) map[string]string {
+	names := map[string]string{}
+	for _, p := range providers {
+		if _, shared := names[p.Settings.Shared().Type]; shared {
+			names[p.Settings.Shared().Type] = ""
+		} else {
+			names[p.Settings.Shared().Type] = p.Name
+		}
+	}
+	for _, p := range providers {
+		if name := strings.ToLower(p.Name); names[name] != "" || name != p.Settings.Shared().Type {
+			names[name] = p.Name
+		}
+	}
+	return names
+}

@@ -1,0 +1,103 @@
+package repair
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"payrecon/internal/secret"
+	"payrecon/reconcile"
+	"payrecon/sources"
+)
+
+// Enough of an answer to recognise a firewall's or a maintenance page.
+const maxPageBytes = 32 << 10
+
+// net/http repeats some requests when a reused connection breaks, so none is reused.
+// A bare transport neither follows redirects nor quotes the URL in its errors.
+var transport = &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}
+
+// Endpoint is a handler of the shop. It is safe for concurrent use.
+type Endpoint struct {
+	// An answer that takes longer than Slow is diagnosed, and after Timeout none is awaited.
+	Slow, Timeout time.Duration
+
+	setting   string
+	url       *url.URL
+	delivered func(status int) bool
+}
+
+// NewEndpoint checks the address, without any I/O. Errors and diagnoses call it by its setting, such as
+// webhook.url, because it may hold a credential. Delivered is the sender's own test, usually Scheme.Delivered.
+func NewEndpoint(setting string, address secret.Value, delivered func(status int) bool) (*Endpoint, error) {
+	if address == "" {
+		return nil, badSetting(setting, "missing; give the address of the shop's handler, as in https://shop.example/webhooks/payments")
+	}
+	parsed, err := url.Parse(strings.TrimSpace(string(address)))
+	if err != nil || parsed.Hostname() == "" || parsed.Scheme != "https" && parsed.Scheme != "http" {
+		return nil, badSetting(setting, "not a URL; write it as https://HOST/PATH")
+	}
+	return &Endpoint{Slow: 5 * time.Second, Timeout: 30 * time.Second, setting: setting, url: parsed, delivered: delivered}, nil
+}
+
+// Answer is what came of one post. It keeps nothing that the shop wrote.
+type Answer struct {
+	Status int // 0 if none came
+	// Delivered is the sender's verdict on the status.
+	Delivered bool
+	// Diagnosis is nil if nothing is wrong. A delivered answer may have one, such as a slow handler.
+	Diagnosis *Diagnosis
+}
+
+// Temporary reports whether a post that failed may succeed later, with nothing changed.
+func (a Answer) Temporary() bool {
+	return a.Status == 0 || a.Status >= 500 ||
+		a.Status == http.StatusRequestTimeout || a.Status == http.StatusTooEarly || a.Status == http.StatusTooManyRequests
+}
+
+// Post puts the notification on the wire at most once, and follows no redirect.
+func (e *Endpoint) Post(ctx context.Context, n sources.Notification) Answer {
+	ctx, cancel := context.WithTimeout(ctx, e.Timeout)
+	defer cancel()
+	started := time.Now()
+	response, err := e.roundTrip(ctx, n)
+	if err != nil {
+		return Answer{Diagnosis: e.diagnoseSilence(err)}
+	}
+	defer func() { _ = response.Body.Close() }()
+	took := time.Since(started)
+	// The status has decided, so a body that breaks off changes nothing.
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxPageBytes))
+	return Answer{response.StatusCode, e.delivered(response.StatusCode), e.diagnose(response, body, took)}
+}
+
+func (e *Endpoint) roundTrip(ctx context.Context, n sources.Notification) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.url.String(), bytes.NewReader(n.Body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("User-Agent", "payrecon")
+	maps.Copy(request.Header, n.Header)
+	if user := e.url.User; user != nil {
+		password, _ := user.Password()
+		request.SetBasicAuth(user.Username(), password)
+	}
+	return transport.RoundTrip(request)
+}
+
+// deliver posts a fix. If the shop refuses it, the person who gets the case is told the steps.
+func (e *Endpoint) deliver(ctx context.Context, n sources.Notification, steps string) error {
+	switch answer := e.Post(ctx, n); {
+	case answer.Delivered:
+		return nil
+	case answer.Temporary():
+		return answer.Diagnosis
+	default:
+		return &reconcile.RefusedError{Reason: answer.Diagnosis.Error() + ". " + strings.TrimRight(steps, ". ")}
+	}
+}

@@ -1,0 +1,123 @@
+// Package repair holds the routes by which a shop hears of a missed completion, and tells why a handler
+// does not take a notification. The guards, the caps and the verification are the core's, and so the same for all.
+package repair
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"payrecon/reconcile"
+	"payrecon/sources"
+)
+
+// Env is what a route is given besides its settings.
+type Env struct {
+	Account  string         // the key under `providers:`
+	Dir      string         // the configuration's folder, which a relative SQLite path starts from
+	ShopZone *time.Location // that of the shop's timestamps which have none
+	Now      func() time.Time
+}
+
+// Open returns the route under `fix:`, or nil if there is none, without any I/O. A bad setting is a
+// *sources.SettingError. A route that is an io.Closer must be closed.
+func Open(provider reconcile.Provider, settings *sources.Common, env Env) (reconcile.Fixer, error) {
+	if settings.Fix == (sources.Fix{}) {
+		return nil, nil
+	}
+	if err := checkRoute(provider, settings); err != nil {
+		return nil, err
+	}
+	if err := checkStrays(settings.Fix); err != nil {
+		return nil, err
+	}
+	switch settings.Fix.Via {
+	case sources.Resend:
+		return provider.(sources.Resender).Resender()
+	case sources.Replay:
+		return openReplay(provider.(sources.Replayer), settings.Webhook, env)
+	case sources.Hook:
+		return openHook(settings.Fix, env)
+	}
+	return openUpdate(settings.Fix, env)
+}
+
+var routes = []sources.Route{sources.Resend, sources.Replay, sources.Hook, sources.SQL}
+
+func checkRoute(provider reconcile.Provider, settings *sources.Common) error {
+	obstacles := map[sources.Route]string{}
+	if _, can := provider.(sources.Resender); !can {
+		obstacles[sources.Resend] = "a provider of type " + settings.Type + " has no API that resends a notification"
+	}
+	if _, can := provider.(sources.Replayer); !can {
+		obstacles[sources.Replay] = "payrecon cannot write and sign the notifications of a provider of type " + settings.Type
+	}
+	restricted, isRestricted := provider.(sources.Restricted)
+	var usable []string
+	for _, route := range routes {
+		if isRestricted && obstacles[route] == "" {
+			if allowed, because := restricted.Routes(); !slices.Contains(allowed, route) {
+				obstacles[route] = fmt.Sprintf("%s is not allowed, because %s", route, because)
+			}
+		}
+		if obstacles[route] == "" {
+			usable = append(usable, string(route))
+		}
+	}
+	via := settings.Fix.Via
+	obstacle := obstacles[via]
+	switch {
+	case via == "":
+		obstacle = "missing"
+	case !slices.Contains(routes, via):
+		obstacle = fmt.Sprintf("%q is not a route", via)
+	case obstacle == "":
+		return nil
+	}
+	return badSetting("fix.via", "%s; write %s, or remove `fix` to send missed completions to review", obstacle, strings.Join(usable, " or "))
+}
+
+// checkStrays refuses the settings of another route, which would silently do nothing.
+func checkStrays(fix sources.Fix) error {
+	for _, setting := range []struct {
+		name  string
+		stray bool
+		of    sources.Route
+	}{
+		{"webhook_endpoint", fix.WebhookEndpoint != "", sources.Resend},
+		{"event", fix.Event != "" && fix.Via != sources.Replay, sources.Resend},
+		{"url", fix.URL != "", sources.Hook},
+		{"secret", fix.Secret != "", sources.Hook},
+		{"database", fix.Database != "", sources.SQL},
+		{"statement", fix.Statement != "", sources.SQL},
+		{"covers_fulfilment", fix.CoversFulfilment, sources.SQL},
+	} {
+		switch {
+		case !setting.stray || setting.of == fix.Via:
+		case setting.of == sources.Hook && fix.Via == sources.Replay:
+			return badSetting("fix."+setting.name, "replay uses webhook.%s; move it there", setting.name)
+		default:
+			return badSetting("fix."+setting.name, "belongs to `via: %s` and has no effect on %s; remove it", setting.of, fix.Via)
+		}
+	}
+	return nil
+}
+
+func badSetting(setting, format string, args ...any) error {
+	return &sources.SettingError{Setting: setting, Remedy: fmt.Sprintf(format, args...)}
+}
+
+// distinct keeps one row of each order, sorted by id.
+func distinct(orders []reconcile.Order) []reconcile.Order {
+	sorted := slices.SortedStableFunc(slices.Values(orders), func(a, b reconcile.Order) int { return strings.Compare(a.ID, b.ID) })
+	return slices.CompactFunc(sorted, func(a, b reconcile.Order) bool { return a.ID == b.ID })
+}
+
+// paidAt is the payment's last change: one with a later refund or dispute is never fixed.
+func paidAt(payment *reconcile.Payment) time.Time {
+	if payment.ChangedAt.After(payment.CreatedAt) {
+		return payment.ChangedAt
+	}
+	return payment.CreatedAt
+}

@@ -1,0 +1,62 @@
+package repair
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"payrecon/internal/secret"
+	"payrecon/reconcile"
+	"payrecon/sources"
+)
+
+// replay posts the provider's own completion, signed as the provider signs it.
+type replay struct {
+	provider sources.Replayer
+	endpoint *Endpoint
+	key      secret.Value
+	now      func() time.Time
+}
+
+func openReplay(provider sources.Replayer, webhook sources.Webhook, env Env) (reconcile.Fixer, error) {
+	scheme := provider.Scheme()
+	endpoint, err := NewEndpoint("webhook.url", webhook.URL, scheme.Delivered)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := signChecked(scheme, scheme.Sample(impossibleOrder(), env.Now()), webhook.Secret, env.Now()); err != nil {
+		return nil, err
+	}
+	return &replay{provider, endpoint, webhook.Secret, env.Now}, nil
+}
+
+// signChecked blames webhook.secret for any failure but sources.ErrCannotSign.
+func signChecked(scheme sources.Scheme, n sources.Notification, key secret.Value, at time.Time) (sources.Notification, error) {
+	signed, err := scheme.Sign(n, key, at)
+	switch {
+	case errors.Is(err, sources.ErrCannotSign) || is[*sources.SettingError](err):
+	case key == "":
+		err = badSetting("webhook.secret", "missing; give the secret with which the shop's handler verifies this provider's notifications")
+	case err != nil:
+		err = badSetting("webhook.secret", "%s", secret.Redactor(key)(err.Error()))
+	}
+	return signed, err
+}
+
+func (r *replay) Prepare(ctx context.Context, fix reconcile.Fix) (reconcile.Delivery, error) {
+	completion, err := r.provider.Completion(ctx, fix)
+	if err != nil {
+		return reconcile.Delivery{}, err
+	}
+	return reconcile.Delivery{
+		What: "replayed the completion of " + fix.Payment.ID + " to webhook.url",
+		Send: func(ctx context.Context, _ string) error {
+			signed, err := r.provider.Scheme().Sign(completion, r.key, r.now())
+			if err != nil {
+				return fmt.Errorf("sign the notification: %w", err)
+			}
+			return r.endpoint.deliver(ctx, signed, r.provider.ResendSteps())
+		},
+	}, nil
+}
