@@ -212,7 +212,8 @@ func (c *Client) try(ctx context.Context, transport http.RoundTripper, request R
 			return nil, &verdict{hidden, retry}
 		}
 	}
-	if reply.StatusCode/100 != 2 {
+	// Only the body of a 404 tells a missing record from a wrong address, so one that is cut off is tried again.
+	if reply.StatusCode/100 != 2 && (err == nil || reply.StatusCode != http.StatusNotFound) {
 		return nil, c.failure(reply, body)
 	}
 	return body, err
