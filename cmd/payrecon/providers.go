@@ -2,12 +2,16 @@ package main
 
 import (
 	"payrecon/sources"
+	"payrecon/sources/payu"
+	"payrecon/sources/przelewy24"
 	"payrecon/sources/statement"
 	"payrecon/sources/stripe"
 )
 
 // providerTypes has a line for each value of `type:`.
 var providerTypes = map[string]func() sources.Settings{
-	"statement": statement.Defaults,
-	"stripe":    stripe.Defaults,
+	"payu":       payu.Defaults,
+	"przelewy24": przelewy24.Defaults,
+	"statement":  statement.Defaults,
+	"stripe":     stripe.Defaults,
 }
