@@ -78,8 +78,9 @@ type Payments struct {
 	SavedAt time.Time
 
 	packed
-	details []Details
-	nets    Sums
+	details      []Details
+	nets         Sums
+	refundFailed bool // spares the other batches a search
 }
 
 // Add copies the payment, so a source may reuse the struct and the memory behind its text.
@@ -108,6 +109,7 @@ func (b *Payments) Add(p *Payment) {
 		w = w.text(p.CustomerID).text(p.Subscription).text(p.Invalid).amount(p.Captured).amount(p.Refunded)
 	}
 	if detailed {
+		b.refundFailed = b.refundFailed || slices.ContainsFunc(p.Refunds, func(r Refund) bool { return r.Status == Failed })
 		w = w.number(uint64(len(b.details)))
 		b.details = append(b.details, Details{
 			slices.Clone(p.Refunds), slices.Clone(p.Disputes), slices.Clone(p.Attempts), p.CaptureBy, p.Link,

@@ -24,6 +24,9 @@ type Engine struct {
 	MinLinkedPercent int
 	MaxFixes         int
 	VerifyWithin     time.Duration
+	Thresholds       Thresholds
+	// Source digests the settings that say which orders are the shop's; see Identity.
+	Source uint32
 
 	Now func() time.Time
 	// Redact masks secrets in the errors that reach a report or the store.

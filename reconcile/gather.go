@@ -17,6 +17,7 @@ type gathering struct {
 	*survey
 	options  RunOptions
 	progress Progress // becomes the progress to store
+	start    Recap    // where the windows continue from
 	window   Window   // of the orders
 	sweep    bool
 	prints   *fingerprints
@@ -42,7 +43,7 @@ func (g *gathering) windowFrom(checkpoint time.Time) Window {
 
 // list reads both sides at once.
 func (g *gathering) list(ctx context.Context) {
-	g.window = g.windowFrom(g.progress.Orders)
+	g.window = g.windowFrom(g.start.Orders)
 	read := g.window
 	if g.sweep {
 		read.From = earlier(read.From, read.To.Add(-g.Horizon))
@@ -61,15 +62,15 @@ func (g *gathering) list(ctx context.Context) {
 			g.notices = append(g.notices, v.Name+": was not listed, only asked about the orders")
 		default:
 			readers.Go(func() {
-				checkpoint := g.progress.Providers[v.Name]
+				checkpoint := g.start.Providers[v.Name]
 				request := ListRequest{Window: g.windowFrom(checkpoint.Reached)}
 				if request.Resume = g.resumes(); request.Resume {
 					request.Cursor = checkpoint.Cursor
 				}
-				if listings[i], v.err = v.Provider.List(ctx, request); v.err != nil {
+				if listings[i], v.err = g.options.steps.list(ctx, v, request); v.err != nil {
 					return
 				}
-				v.listed, v.since = true, listings[i].Covered.From
+				v.listed, v.since, v.until = true, listings[i].Covered.From, request.Window.To
 				if listings[i].Lookup != nil {
 					v.lookup = listings[i].Lookup
 				}
@@ -81,7 +82,13 @@ func (g *gathering) list(ctx context.Context) {
 			})
 		}
 	}
-	orders, err := g.Shop.List(ctx, read)
+	orders, err := &Orders{}, error(nil)
+	if !g.options.withoutOrders {
+		orders, err = g.Shop.List(ctx, read)
+	}
+	if err == nil && g.halt == nil {
+		g.progress.Identity.callWitnesses(orders)
+	}
 	readers.Wait()
 
 	// Whole files bring their period with them, and only the orders of that period can show what they lack.

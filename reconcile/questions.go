@@ -96,7 +96,9 @@ func (s *survey) questionShop(q *questions, g *group, byPaymentID bool) {
 // query has the group's keys that the provider was not yet asked for.
 func (s *survey) query(v *view, g *group) (query Query) {
 	query.Created, query.Changed = g.life()
-	query.Listed = v.listed && len(g.orders) > 0 && !query.Created.Before(v.since)
+	query.Listed = v.listed && len(g.orders) > 0 && !query.Created.Before(v.since) &&
+		// An order from the last day of a past window may have been paid after it.
+		v.until.After(earlier(query.Changed.Add(day), s.now))
 	for row := range g.allRows {
 		for _, ref := range [...]string{row.ID, row.Reference} {
 			if IsKey(ref) {

@@ -11,12 +11,14 @@ type Report struct {
 	StartedAt time.Time
 	Duration  time.Duration
 	DryRun    bool
-	Window    Window
+	// OnlyChanges asks for a message without the findings that have not Changed.
+	OnlyChanges bool
+	Window      Window
 	// Problems name each source that was not read completely.
 	Problems []Problem
 	// Notes say what was not checked, and why.
 	Notes []string
-	// Incidents say why fixes were withheld, one for each provider.
+	// Incidents say why a provider's fixes were withheld, or that many of its payments or refunds fail.
 	Incidents []string
 	Counts    Counts
 	Totals    []Total // sorted by currency
@@ -115,8 +117,10 @@ const (
 // Finding is what is wrong with one group. It holds ids and amounts, never a customer's name or address.
 type Finding struct {
 	Case string // blank for a new finding that is not stored
-	New  bool   // not reported before
-	Kind Kind
+	New  bool   // since the last report or, in a full one, since the last full one
+	// Changed is set when this run opened or closed the case or, if it posts only changes, revised it.
+	Changed bool
+	Kind    Kind
 	Decision
 	Outcome    Outcome
 	Provider   string

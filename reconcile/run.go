@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -17,6 +18,16 @@ type RunOptions struct {
 	DryRun bool
 	// Providers narrows which are listed. All are still asked about the orders.
 	Providers []string
+	// OnlyChanges posts only what is news. The next full report takes in what such runs found.
+	OnlyChanges bool
+	// Slot is completed once, however many processes try.
+	Slot Slot
+	// SameShop is a person's word against ErrOtherShop.
+	SameShop bool
+
+	// For a backfill: a run is one of its steps, or ends it.
+	isStep, withoutOrders bool
+	steps                 *steps
 }
 
 // Run reconciles, repairs and reports. A source that cannot be read is a Problem of the report.
@@ -33,20 +44,39 @@ func (e *Engine) Run(ctx context.Context, options RunOptions) (*Report, error) {
 	store, cancel := outlast(ctx)
 	defer cancel()
 
+	if err := e.checkSlot(ctx, options.Slot); err != nil {
+		return nil, err
+	}
 	started := time.Now()
+	options, err := e.backfill(ctx, store, options)
+	if err != nil {
+		return nil, err
+	}
 	g, d, err := e.read(ctx, options)
 	if err != nil {
 		return nil, err
 	}
 	watches := g.attachWatches()
+	var before map[*Case]condition
+	if options.OnlyChanges {
+		before = conditions(d.cases)
+	}
 	if err := d.update(store); err != nil {
 		return nil, err
 	}
 	report := &Report{RunID: runID(g.now, d.run, options.DryRun), StartedAt: g.now, DryRun: options.DryRun, Window: g.window, Notes: g.notices}
+	report.OnlyChanges = options.OnlyChanges
 	if report.Incidents, err = d.repair(ctx, store); err != nil {
 		return nil, err
 	}
 	d.report(report)
+	if err := g.lookBack(store, d, before, report); err != nil {
+		return nil, err
+	}
+	g.checkHealth(report)
+	if ctx.Err() != nil && !report.Complete() {
+		report.Problems = slices.Insert(report.Problems, 0, Problem{"run", "it was stopped: " + context.Cause(ctx).Error()})
+	}
 	if g.resumes() {
 		report.Notes = append(report.Notes, fmt.Sprintf(
 			"Orders that change without a new updated_at are noticed once a day, for %d days after their last known change.", e.Horizon/day))
@@ -57,18 +87,23 @@ func (e *Engine) Run(ctx context.Context, options RunOptions) (*Report, error) {
 	}
 
 	if g.halt == nil {
-		for i := range d.assessments {
-			// A case is read on every run anyway.
-			if a := &d.assessments[i]; a.watch != nil && len(a.cases) == 0 && (a.found == nil || a.found.Number == 0) {
-				watches = append(watches, *a.watch)
-			}
-		}
-		g.progress.Watches = watches
+		g.progress.Watches = append(watches, d.watches()...)
 	}
-	if err := e.finish(store, g, d.run, report); err != nil {
+	post := g.keepRoutine(d.run, report, errors.Is(ctx.Err(), context.Canceled))
+	if err := e.finish(store, g, d.run, report, post); err != nil {
 		return nil, err
 	}
 	return report, e.deliver(store)
+}
+
+func (d *docket) watches() (watches []Watch) {
+	for i := range d.assessments {
+		// A case is read on every run anyway.
+		if a := &d.assessments[i]; a.watch != nil && len(a.cases) == 0 && (a.found == nil || a.found.Number == 0) {
+			watches = append(watches, *a.watch)
+		}
+	}
+	return watches
 }
 
 // read gathers both sides and completes their groups.
@@ -83,7 +118,17 @@ func (e *Engine) read(ctx context.Context, options RunOptions) (*gathering, *doc
 		return nil, nil, err
 	}
 	g.sweep = g.resumes() && g.now.Sub(g.progress.SweptAt).Abs() >= sweepEvery
-	g.trustEvidence = g.resumes() && !g.sweep
+	g.trustEvidence = g.resumes() && !g.sweep || options.isStep
+	if err := g.checkIdentity(ctx); err != nil {
+		return nil, nil, err
+	}
+	g.start = g.startingPoint(d.run)
+	if s := options.steps; s != nil {
+		g.start.Orders, g.start.Providers, g.notices = s.start.Orders, s.start.Providers, s.notes
+	}
+	if options.isStep {
+		g.progress.Watches = nil // They are left to the run that ends the backfill.
+	}
 	var stored [][]byte
 	if g.sweep && !g.progress.SweptAt.IsZero() {
 		if stored, err = e.Store.Fingerprints(ctx); err != nil {
@@ -143,13 +188,17 @@ func (g *gathering) setupError(ctx context.Context) error {
 	return nil
 }
 
-func (e *Engine) finish(ctx context.Context, g *gathering, run int64, report *Report) (err error) {
+func (e *Engine) finish(ctx context.Context, g *gathering, run int64, report *Report, post bool) (err error) {
 	g.advance()
+	g.closeRecap(run, report)
+	if w := g.options.Window; report.Complete() && !w.From.After(g.progress.Backfill.Checked.To) && w.To.After(g.progress.Backfill.Checked.To) {
+		g.progress.Backfill = Backfill{}
+	}
 	conclusion := Conclusion{Run: run, Report: report, Progress: g.progress}
 	if g.halt == nil {
 		conclusion.Fingerprints, conclusion.Swept = g.prints.now, g.sweep
 	}
-	if e.Notifier != nil {
+	if e.Notifier != nil && post {
 		if conclusion.Messages, err = e.Notifier.Compose(report); err != nil {
 			return fmt.Errorf("compose the report: %w", err)
 		}

@@ -15,10 +15,14 @@ type Store interface {
 	Progress(ctx context.Context) (Progress, error)
 	// Fingerprints returns what runs have added since the last sweep, oldest first.
 	Fingerprints(ctx context.Context) ([][]byte, error)
+	// SaveProgress stores a step of a backfill, without finishing the run.
+	SaveProgress(ctx context.Context, progress Progress) error
 	Finish(ctx context.Context, conclusion Conclusion) error
 
 	// CurrentCases returns the cases that are not closed, and those closed by the given run.
 	CurrentCases(ctx context.Context, run int64) ([]*Case, error)
+	// ClosedCases returns the cases that were closed by the runs from one up to another.
+	ClosedCases(ctx context.Context, fromRun, beforeRun int64) ([]*Case, error)
 	// CasesAt returns the cases with one of the anchors: all, or only the closed ones.
 	CasesAt(ctx context.Context, anchors []int64, onlyClosed bool) ([]*Case, error)
 	History(ctx context.Context, caseNumber int64) ([]Event, error)
@@ -41,6 +45,10 @@ type Progress struct {
 	Providers map[string]Checkpoint `json:"providers,omitempty"`
 	SweptAt   time.Time             `json:"swept_at,omitzero"`
 	Watches   []Watch               `json:"watches,omitempty"`
+	Backfill  Backfill              `json:"backfill,omitzero"`
+	Identity  Identity              `json:"identity,omitzero"`
+	Health    map[string]Health     `json:"health,omitempty"`
+	Routine   `json:"routine,omitzero"`
 }
 
 type Checkpoint struct {

@@ -33,6 +33,7 @@ type view struct {
 	// A group created from this time on needs no look-up while it agrees.
 	since  time.Time
 	listed bool
+	until  time.Time // the end of the window that was listed
 	// closed is set when the provider must not be asked, although nothing failed.
 	closed bool
 	err    error
