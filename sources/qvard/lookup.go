@@ -10,16 +10,18 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"payrecon/reconcile"
 	"payrecon/sources"
 )
 
-const parallelLookups = 40
-
 // foreignID matches the ids that are certainly Stripe's.
 var foreignID = regexp.MustCompile(`^(pi|ch|py|cs|in)_\w+$`)
+
+// finding is Qvard's answer for one key. Both fields are zero if it has no such payment.
+type finding struct {
+	payment *reconcile.Payment
+	doubt   string
+}
 
 func (*Provider) List(context.Context, reconcile.ListRequest) (reconcile.Listing, error) {
 	return reconcile.Listing{}, errors.New("there is no API that lists Qvard's payments")
@@ -28,31 +30,31 @@ func (*Provider) List(context.Context, reconcile.ListRequest) (reconcile.Listing
 func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (reconcile.Answer, error) {
 	var answer reconcile.Answer
 	var keys []string
+	askers := map[string][]int{}
 	for i := range queries {
-		own, doubt := p.keysOf(&queries[i])
-		if keys = append(keys, own...); doubt != "" {
-			answer.Doubts = append(answer.Doubts, reconcile.Doubt{Query: i, Reason: doubt})
+		q := &queries[i]
+		if p.lookupBy == PaymentID && len(q.PaymentIDs) == 0 && !q.StoredIDFound {
+			answer.Doubts = append(answer.Doubts, reconcile.Doubt{Query: i, Reason: "the order stores no payment id to ask by; " +
+				"select one as payment_id, or set lookup_by: order_id if Qvard uses the shop's ids"})
+		}
+		for _, key := range p.keysOf(q) {
+			if askers[key] = append(askers[key], i); len(askers[key]) == 1 {
+				keys = append(keys, key)
+			}
 		}
 	}
-	slices.Sort(keys)
-	keys = slices.Compact(keys)
-
-	found := make([]*reconcile.Payment, len(keys))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelLookups)
-	for i, key := range keys {
-		group.Go(func() (err error) {
-			found[i], err = p.get(ctx, key)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+	findings, err := sources.Each(ctx, keys, p.find)
+	if err != nil {
 		return reconcile.Answer{}, err
 	}
 	batch := new(reconcile.Payments)
-	for _, payment := range found {
-		if payment != nil {
-			batch.Add(payment)
+	for i, found := range findings {
+		if found.payment != nil {
+			batch.Add(found.payment)
+		} else if found.doubt != "" {
+			for _, query := range askers[keys[i]] {
+				answer.Doubts = append(answer.Doubts, reconcile.Doubt{Query: query, Reason: found.doubt})
+			}
 		}
 	}
 	answer.Payments = []*reconcile.Payments{batch}
@@ -60,32 +62,35 @@ func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 }
 
 // keysOf never tries an order's id as a payment's unasked: it could be the id of another order's payment.
-func (p *Provider) keysOf(q *reconcile.Query) (keys []string, doubt string) {
+func (p *Provider) keysOf(q *reconcile.Query) []string {
 	if p.lookupBy == OrderID && len(q.OrderRefs) > 0 {
-		keys = slices.Clone(q.OrderRefs)
-	} else if keys = slices.DeleteFunc(slices.Clone(q.PaymentIDs), foreignID.MatchString); len(q.PaymentIDs) == 0 {
-		return nil, "the order stores no payment id to ask by; select one as payment_id, or set lookup_by: order_id if Qvard uses the shop's ids"
+		return q.OrderRefs
 	}
-	// A server reads these as steps along the path.
-	askable := slices.DeleteFunc(keys, func(key string) bool { return strings.Trim(key, ".") == "" })
-	if len(askable) < len(keys) {
-		doubt = "an id of only dots cannot be asked for"
-	}
-	return askable, doubt
+	return slices.DeleteFunc(slices.Clone(q.PaymentIDs), foreignID.MatchString)
 }
 
-// get returns nil for a payment that Qvard does not have.
-func (p *Provider) get(ctx context.Context, key string) (*reconcile.Payment, error) {
+func (p *Provider) find(ctx context.Context, key string) (finding, error) {
+	// A server reads these as steps along the path.
+	if strings.Trim(key, ".") == "" {
+		return finding{doubt: "an id of only dots cannot be asked for"}, nil
+	}
 	var reply wirePayment
 	path := "/api/v1/payment/" + url.PathEscape(key)
 	err := p.client.Read(ctx, sources.Request{Path: path, Endpoint: "payment"}, &reply)
-	if failure, ok := errors.AsType[*sources.StatusError](err); ok && failure.Status == http.StatusNotFound {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
+	if failure, ok := errors.AsType[*sources.StatusError](err); ok {
+		switch failure.Status {
+		case http.StatusNotFound:
+			return finding{}, nil
+		case http.StatusBadRequest, http.StatusRequestURITooLong, http.StatusUnprocessableEntity:
+			// One odd id must not fail every run, and its refusal is no proof that there is no payment.
+			return finding{doubt: fmt.Sprintf("the id was refused with HTTP %d", failure.Status)}, nil
+		}
+	}
+	if err != nil {
+		return finding{}, err
 	}
 	if reply.ID == "" {
-		return nil, fmt.Errorf("GET %s: the reply has no id, so it is no payment; check base_url", path)
+		return finding{}, fmt.Errorf("GET %s: the reply has no id, so it is no payment; check base_url", path)
 	}
 	if p.progress != nil {
 		p.progress(1)
@@ -97,5 +102,5 @@ func (p *Provider) get(ctx context.Context, key string) (*reconcile.Payment, err
 	if p.lookupBy == OrderID {
 		payment.OrderRef = key
 	}
-	return payment, nil
+	return finding{payment: payment}, nil
 }

@@ -1,6 +1,7 @@
 package qvard
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
@@ -48,7 +49,7 @@ var (
 	encoders = map[Encoding]func([]byte) string{
 		Hex: hex.EncodeToString, Base64: base64.StdEncoding.EncodeToString, Base64URL: base64.RawURLEncoding.EncodeToString,
 	}
-	errNoLayout = errors.New("the layout of Qvard's signature is not published, so it must be set; see docs/providers/qvard.md")
+	errNoLayout = errors.New("the layout of Qvard's signature is not published, so it must be set; `payrecon doctor` finds it from one captured webhook")
 )
 
 // String is the layout as the value of the setting `signature`.
@@ -103,9 +104,35 @@ func stampsIn(header string) (stamps []string) {
 	return stamps
 }
 
-// FindLayout returns the layout under which one captured webhook verifies, whatever its age. The body must be
-// the bytes as they arrived. It does not run in constant time, so it is no check for incoming requests.
-func FindLayout(n sources.Notification, key secret.Value) (Layout, error) {
+// ConfirmSignature checks the setting `signature` against one captured webhook, of any age, whose body is the bytes
+// as they arrived. If the setting is absent or wrong, the *sources.SettingError gives the value to write.
+// It needs no Open, which refuses a replay without the setting.
+func (s *Settings) ConfirmSignature(captured sources.Notification) error {
+	key := cmp.Or(s.Webhook.Secret, s.APIKey)
+	if _, ok := s.Signature.signedAt(captured, key); ok {
+		return nil
+	}
+	layout, err := findLayout(captured, key)
+	if err != nil {
+		return err
+	}
+	return badSetting("signature", "the captured webhook verifies with: "+layout.String())
+}
+
+// signedAt returns the time of a signature that is right.
+func (l Layout) signedAt(n sources.Notification, key secret.Value) (time.Time, bool) {
+	header := n.Header.Get(signatureHeader)
+	for _, stamp := range stampsIn(header) {
+		if l.check() == nil && hmac.Equal([]byte(header), []byte(l.header(key, stamp, n.Body))) {
+			ticks, _ := strconv.ParseInt(stamp, 10, 64) // at most 13 digits
+			return time.UnixMilli(ticks * tick[l.Timestamp].Milliseconds()), clockOf[len(stamp)] == l.Timestamp
+		}
+	}
+	return time.Time{}, false
+}
+
+// findLayout does not run in constant time, so it is no check for incoming requests.
+func findLayout(n sources.Notification, key secret.Value) (Layout, error) {
 	header := n.Header.Get(signatureHeader)
 	if header == "" {
 		return Layout{}, errors.New("the webhook has no " + signatureHeader + " header")

@@ -3,13 +3,11 @@ package qvard
 import (
 	"cmp"
 	"context"
-	"crypto/hmac"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"net/http"
-	"strconv"
 	"time"
 
 	"payrecon/internal/secret"
@@ -46,18 +44,14 @@ func (w webhooks) Verify(_ context.Context, n sources.Notification, key secret.V
 	if w.layout == (Layout{}) {
 		return errNoLayout
 	}
-	header := n.Header.Get(signatureHeader)
-	for _, stamp := range stampsIn(header) {
-		if !hmac.Equal([]byte(header), []byte(w.layout.header(key, stamp, n.Body))) {
-			continue
-		}
-		ticks, _ := strconv.ParseInt(stamp, 10, 64) // at most 13 digits
-		if now.Sub(time.UnixMilli(ticks*tick[w.layout.Timestamp].Milliseconds())).Abs() > maxAge {
-			return fmt.Errorf("%w: its timestamp is more than %v from now", sources.ErrBadSignature, maxAge)
-		}
-		return nil
+	at, ok := w.layout.signedAt(n, key)
+	if !ok {
+		return sources.ErrBadSignature
 	}
-	return sources.ErrBadSignature
+	if now.Sub(at).Abs() > maxAge {
+		return fmt.Errorf("%w: its timestamp is more than %v from now", sources.ErrBadSignature, maxAge)
+	}
+	return nil
 }
 
 func (w webhooks) Read(n sources.Notification) (sources.Event, error) {
