@@ -4,6 +4,7 @@ import (
 	"payrecon/sources"
 	"payrecon/sources/payu"
 	"payrecon/sources/przelewy24"
+	"payrecon/sources/qvard"
 	"payrecon/sources/statement"
 	"payrecon/sources/stripe"
 )
@@ -12,6 +13,7 @@ import (
 var providerTypes = map[string]func() sources.Settings{
 	"payu":       payu.Defaults,
 	"przelewy24": przelewy24.Defaults,
+	"qvard":      qvard.Defaults,
 	"statement":  statement.Defaults,
 	"stripe":     stripe.Defaults,
 }
