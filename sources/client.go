@@ -51,6 +51,8 @@ type API struct {
 	OAuth   *OAuth
 	// OnlyGET refuses any other method, for a credential that could also move money.
 	OnlyGET bool
+	// Transport is Env.Transport.
+	Transport http.RoundTripper
 }
 
 // Client calls one provider, paced and with retries. It follows no redirect, and is safe for concurrent use.
@@ -100,11 +102,11 @@ func NewClient(api API) (*Client, error) {
 	return &Client{
 		api:   api,
 		pacer: newPacer(api.RateLimit),
-		pooled: &http.Transport{
+		pooled: cmp.Or[http.RoundTripper](api.Transport, &http.Transport{
 			Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: maxInFlight, IdleConnTimeout: 30 * time.Second,
-		},
+		}),
 		// net/http replays a request that has an Idempotency-Key when a reused connection breaks, so none is reused.
-		fresh:        &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true},
+		fresh:        cmp.Or[http.RoundTripper](api.Transport, &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}),
 		maxBodyBytes: maxBodyBytes,
 		token:        token{turn: semaphore.NewWeighted(1)},
 	}, nil

@@ -3,6 +3,7 @@ package sources
 
 import (
 	"log/slog"
+	"net/http"
 	"time"
 
 	"payrecon/internal/secret"
@@ -83,6 +84,8 @@ type Env struct {
 	Log      *slog.Logger
 	// Progress is told how many more records were read. It is safe for concurrent use.
 	Progress func(records int)
+	// Transport stands in for the network in the simulator, and is otherwise nil.
+	Transport http.RoundTripper
 }
 
 // SettingError names a bad setting by its path below the section that was opened, such as fix.webhook_endpoint.

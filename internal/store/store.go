@@ -68,7 +68,12 @@ func Open(location secret.Value, shop string, log *slog.Logger) (*Store, error) 
 	if err != nil {
 		return nil, err
 	}
-	return &Store{db, dialects[db.Dialect], shop, log}, nil
+	return New(db, shop, log), nil
+}
+
+// New is Open for a pool that the caller has made. The store closes it.
+func New(db *database.DB, shop string, log *slog.Logger) *Store {
+	return &Store{db, dialects[db.Dialect], shop, log}
 }
 
 func (s *Store) Close() error { return s.db.Close() }

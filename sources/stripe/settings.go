@@ -74,6 +74,7 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 		Remedy:      "use a current key of this account, with the permissions listed in docs/providers/stripe.md",
 		RetryHeader: "Stripe-Should-Retry",
 		Explain:     explain,
+		Transport:   env.Transport,
 	})
 	if err != nil {
 		return nil, err
