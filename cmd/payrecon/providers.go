@@ -2,6 +2,7 @@ package main
 
 import (
 	"payrecon/sources"
+	"payrecon/sources/paypal"
 	"payrecon/sources/payu"
 	"payrecon/sources/przelewy24"
 	"payrecon/sources/qvard"
@@ -14,6 +15,7 @@ var providerTypes = map[string]func() sources.Settings{
 	"payu":       payu.Defaults,
 	"przelewy24": przelewy24.Defaults,
 	"qvard":      qvard.Defaults,
+	"paypal":     paypal.Defaults,
 	"statement":  statement.Defaults,
 	"stripe":     stripe.Defaults,
 }
