@@ -1,0 +1,140 @@
+package simulator
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"time"
+)
+
+// step is a point at which a process touches the world.
+type step string
+
+const (
+	beforeStore  step = "before a transaction"
+	beforeCommit step = "before a commit"
+	afterCommit  step = "after a commit"
+	beforeOrders step = "before reading orders"
+	afterOrders  step = "after reading orders"
+	beforeStripe step = "before reading Stripe"
+	afterStripe  step = "after reading Stripe"
+	beforeFix    step = "before sending a fix"
+	afterFix     step = "after sending a fix"
+	beforeSlack  step = "before a call to Slack"
+	afterSlack   step = "after a call to Slack"
+)
+
+var (
+	storeSteps = []step{beforeStore, beforeCommit, afterCommit}
+	// A process is not frozen inside a transaction, where it would hold the one connection that all share.
+	restingSteps = []step{beforeStore, afterCommit, beforeOrders, afterOrders, beforeStripe, afterStripe, beforeFix, afterFix, beforeSlack, afterSlack}
+	allSteps     = append([]step{beforeCommit}, restingSteps...)
+)
+
+// disturbance is something that happens to a run at one of some steps.
+type disturbance struct {
+	name   string
+	weight int
+	steps  []step
+	strike func(*process)
+}
+
+// How a service fails. The network turns each into the reply that it stands for.
+var (
+	errThrottled   = errors.New("throttled")
+	errUnavailable = errors.New("unavailable")
+	errCutOff      = errors.New("cut off")
+)
+
+func disturbances() []disturbance {
+	failing := func(name string, source string, err error, steps ...step) disturbance {
+		return disturbance{name, 1, steps, func(p *process) { p.outage = outage{source, steps, err, pick(p.dice, 1, 3, untilTheEnd)} }}
+	}
+	return []disturbance{
+		{"killed", 5, allSteps, func(p *process) { p.dead = true; p.terminate() }},
+		{"told to stop", 1, allSteps, func(p *process) { p.terminate() }},
+		{"frozen past its lease", 3, restingSteps, (*process).freeze},
+		failing("Stripe throttles", "stripe", errThrottled, beforeStripe, beforeFix),
+		failing("Stripe is down", "stripe", errUnavailable, beforeStripe, beforeFix),
+		failing("Stripe's replies are cut off", "stripe", errCutOff, afterStripe, afterFix),
+		failing("the shop's database drops", "orders", errDropped, beforeOrders, afterOrders),
+		failing("the store drops", "", errDropped, storeSteps...),
+		failing("Slack is down", "", errUnavailable, beforeSlack),
+		failing("Slack throttles", "", errThrottled, beforeSlack),
+		failing("Slack's replies are lost", "", errDropped, afterSlack),
+	}
+}
+
+// outage fails the next calls at some steps.
+type outage struct {
+	source string
+	steps  []step
+	err    error
+	calls  int
+}
+
+const untilTheEnd = math.MaxInt
+
+// plan decides what will happen to the process, and where. It may end before it gets there.
+func (p *process) plan() {
+	var choices []disturbance
+	for _, d := range disturbances() {
+		choices = append(choices, slices.Repeat([]disturbance{d}, d.weight)...)
+	}
+	p.disturbance = new(pick(p.dice, choices...))
+	p.at = pick(p.dice, p.disturbance.steps...)
+	share := p.dice.Float64()
+	p.locked(func() { p.nth = 1 + int(share*float64(p.usual[p.at])) })
+}
+
+// freeze stops the process as SIGSTOP or a stalled node would. Mostly another run takes over meanwhile.
+func (p *process) freeze() {
+	pause := p.dice.between(time.Minute, pick(p.dice, 10*time.Minute, 3*time.Hour))
+	p.frozenUntil = time.Now().Add(pause)
+	rival, takesOver, delay := p.newProcess(p.dice.fork()), !p.dice.oneIn(3), p.dice.between(time.Second, pause)
+	p.others.Go(func() {
+		p.locked(func() { p.signal(frozen) })
+		if takesOver {
+			time.Sleep(delay)
+			rival.run()
+		}
+	})
+}
+
+// reach lets time pass at a step, and returns what keeps the process from going on.
+func (p *process) reach(s step) error {
+	if s != beforeCommit {
+		time.Sleep(p.latency(s))
+	}
+	p.own.Lock()
+	defer p.own.Unlock()
+	if p.reached[s]++; s == p.at && p.reached[s] == p.nth {
+		p.struck = true
+		p.disturbance.strike(p)
+	}
+	if pause := time.Until(p.frozenUntil); pause > 0 && s != beforeCommit {
+		p.own.Unlock()
+		time.Sleep(pause)
+		p.own.Lock()
+	}
+	switch o := &p.outage; {
+	case p.dead:
+		return errKilled
+	case o.calls == 0 || !slices.Contains(o.steps, s):
+		return nil
+	case o.calls != untilTheEnd:
+		o.calls--
+	case p.prepared.IsZero():
+		p.unread = o.source
+	}
+	return p.outage.err
+}
+
+func (p *process) latency(s step) time.Duration {
+	p.own.Lock()
+	defer p.own.Unlock()
+	if slices.Contains(storeSteps, s) {
+		return p.dice.between(time.Millisecond, 5*time.Millisecond)
+	}
+	return p.dice.between(20*time.Millisecond, 250*time.Millisecond)
+}

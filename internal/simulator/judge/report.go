@@ -1,0 +1,178 @@
+package judge
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/shopspring/decimal"
+)
+
+// Run is what could be seen of one process from outside.
+type Run struct {
+	// Output is its JSON report, if it printed one, and Failure is what it printed to standard error.
+	Output  []byte
+	Failure error
+	// Disturbed is set if anything was done to it, and ReachedSlack if it tried to post.
+	Disturbed, ReachedSlack bool
+	// Unread names a source, "orders" or a provider, that it was kept from reading.
+	Unread string
+	// Partial is set for a run with an explicit window, which need not see everything.
+	Partial bool
+}
+
+type report struct {
+	RunID     string    `json:"run_id"`
+	StartedAt time.Time `json:"started_at"`
+	DryRun    bool      `json:"dry_run"`
+	Complete  bool
+	Problems  []struct{ Source, Error string }
+	Totals    []total
+
+	Findings, Cleared []finding
+}
+
+type total struct {
+	Currency    string
+	ProviderNet decimal.Decimal `json:"provider_net"`
+	OrdersNet   decimal.Decimal `json:"orders_net"`
+	Explained   map[string]decimal.Decimal
+	Unexplained decimal.Decimal
+}
+
+type finding struct {
+	Case, Kind, Action, Outcome, Currency string
+	Difference                            decimal.Decimal
+	OrderIDs                              []string `json:"order_ids"`
+	PaymentIDs                            []string `json:"payment_ids"`
+}
+
+// Ended judges a run that has just ended, however it did. It reports whether a fix is still waiting to be sent.
+func (j *Judge) Ended(run Run) (fixesWait bool) {
+	if run.Disturbed && run.ReachedSlack {
+		j.mayRepeat++
+	}
+	if !run.Disturbed && run.Failure != nil {
+		j.breach(NothingForgotten, "a run that nothing disturbed failed: %v", run.Failure)
+	}
+	before := j.progress
+	closed := j.inspectStore()
+	r := &report{}
+	if run.Output == nil || !j.readable("the report", json.Unmarshal(run.Output, r)) {
+		return true
+	}
+	j.checkCompleteness(run, r, before, closed)
+	j.checkSums(r)
+	if r.Complete && !run.Partial {
+		j.checkFindings(r)
+	}
+	if !r.DryRun {
+		j.reports[r.RunID] = r
+		j.checkAgainstStore(run, r)
+	}
+	return slices.ContainsFunc(r.Findings, func(f finding) bool { return f.Action == "auto_fix" && f.Outcome != "fixed" })
+}
+
+func (j *Judge) checkCompleteness(run Run, r *report, before progress, closed []storedCase) {
+	if !run.Disturbed && !r.Complete {
+		j.breach(NoNoise, "run %s is incomplete although nothing disturbed it: %v", r.RunID, r.Problems)
+	}
+	if run.Unread == "" {
+		return
+	}
+	if r.Complete {
+		j.breach(NoFalseAllClear, "run %s calls itself complete although it could not read %s", r.RunID, run.Unread)
+	}
+	// Only when no other run came between can a change in the store be laid at this one's door.
+	if j.progress.id != r.RunID || j.progress.run != before.run+1 || before.run == 0 {
+		return
+	}
+	if was, is := before.checkpoint(run.Unread), j.progress.checkpoint(run.Unread); !is.Equal(was) {
+		j.breach(NoFalseAllClear, "run %s could not read %s, yet moved its checkpoint from %s to %s", r.RunID, run.Unread, stamp(was), stamp(is))
+	}
+	for _, c := range closed {
+		if !c.closedAt.Before(r.StartedAt.Add(time.Second)) || c.closedAt.Before(r.StartedAt) {
+			continue
+		}
+		j.breach(NoFalseAllClear, "run %s could not read %s, yet closed case %d", r.RunID, run.Unread, c.number)
+	}
+}
+
+// checkFindings requires of a complete run exactly the findings that are due.
+func (j *Judge) checkFindings(r *report) {
+	open := map[*History][]finding{}
+	for _, f := range r.Findings {
+		if h := j.about(f.OrderIDs, f.PaymentIDs); f.Outcome != "fixed" {
+			open[h] = append(open[h], f)
+		}
+	}
+	for _, h := range j.histories {
+		truth, due := h.steady(r.StartedAt)
+		switch listed := open[h]; {
+		case !due || truth.Kind == "" && len(listed) == 0:
+		case len(listed) == 0:
+			j.breach(NoFalseAllClear, "run %s is complete and misses a fault: %v", r.RunID, h)
+		case len(listed) > 1 || listed[0].Kind != truth.Kind:
+			j.breach(NoNoise, "run %s lists %+v for %v", r.RunID, listed, h)
+		case listed[0].Currency != truth.Booked.Currency || !listed[0].Difference.Equal(truth.difference()):
+			j.breach(EveryCent, "run %s states a difference of %s %s for %v", r.RunID, listed[0].Currency, listed[0].Difference, h)
+		}
+	}
+}
+
+// checkSums redoes the report's arithmetic, and ties what it explains by a kind to its findings of that kind.
+func (j *Judge) checkSums(r *report) {
+	type line struct{ currency, kind string }
+	listed, moving := map[line]decimal.Decimal{}, map[string]bool{}
+	for _, f := range r.Findings {
+		h := j.about(f.OrderIDs, f.PaymentIDs)
+		if h == nil {
+			j.breach(NoNoise, "run %s lists %+v, which names nothing that the shop sold", r.RunID, f)
+			continue
+		}
+		truth, due := h.steady(r.StartedAt)
+		// A case whose group has just changed stays listed, while its money counts as in flight.
+		moving[f.Kind] = moving[f.Kind] || !due || f.Outcome == "fixed"
+		listed[line{f.Currency, f.Kind}] = listed[line{f.Currency, f.Kind}].Add(f.Difference)
+		if truth.Held.Currency != f.Currency {
+			listed[line{truth.Held.Currency, f.Kind}] = listed[line{truth.Held.Currency, f.Kind}].Add(truth.Held.Amount)
+		}
+	}
+	for _, t := range r.Totals {
+		rest := t.ProviderNet.Sub(t.OrdersNet)
+		for cause, amount := range t.Explained {
+			rest = rest.Sub(amount)
+			if moves, isKind := moving[cause]; r.Complete && isKind && !moves && !amount.Equal(listed[line{t.Currency, cause}]) {
+				j.breach(EveryCent, "run %s explains %s %s by %s, but lists %s", r.RunID, t.Currency, amount, cause, listed[line{t.Currency, cause}])
+			}
+		}
+		if !rest.IsZero() || !t.Unexplained.IsZero() {
+			j.breach(EveryCent, "run %s leaves %s %s unexplained, and admits %s", r.RunID, t.Currency, rest, t.Unexplained)
+		}
+	}
+}
+
+// Audit compares a report on the shop's whole life with all the money that ever moved.
+func (j *Judge) Audit(output []byte) {
+	var r report
+	if !j.readable("the audit's report", json.Unmarshal(output, &r)) {
+		return
+	}
+	j.checkFindings(&r)
+	held, booked := map[string]decimal.Decimal{}, map[string]decimal.Decimal{}
+	for _, h := range j.histories {
+		truth := h.current()
+		held[truth.Held.Currency] = held[truth.Held.Currency].Add(truth.Held.Amount)
+		booked[truth.Booked.Currency] = booked[truth.Booked.Currency].Add(truth.Booked.Amount)
+	}
+	for _, t := range r.Totals {
+		held[t.Currency], booked[t.Currency] = held[t.Currency].Sub(t.ProviderNet), booked[t.Currency].Sub(t.OrdersNet)
+	}
+	for side, rests := range map[string]map[string]decimal.Decimal{"provider_net": held, "orders_net": booked} {
+		for currency, rest := range rests {
+			if !rest.IsZero() {
+				j.breach(EveryCent, "over the shop's whole life, %s is short of the truth by %s %s", side, currency, rest)
+			}
+		}
+	}
+}

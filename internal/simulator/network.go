@@ -1,0 +1,85 @@
+package simulator
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"payrecon/internal/sandbox/fakestripe"
+)
+
+// Nothing listens at these addresses, and nothing is dialled.
+const (
+	stripeHost = "127.0.0.1:1"
+	slackHost  = "127.0.0.1:2"
+)
+
+// takeOverNetwork catches Slack's client, which uses the default transport.
+var takeOverNetwork = sync.OnceFunc(func() { http.DefaultTransport = network{} })
+
+// network hands a process's requests to the fakes of its world.
+type network struct{}
+
+func (network) RoundTrip(r *http.Request) (*http.Response, error) {
+	p, _ := r.Context().Value(processKey{}).(*process)
+	switch {
+	case p == nil:
+		return nil, fmt.Errorf("a request to %s belongs to no simulated process", r.URL.Host)
+	case r.URL.Host == slackHost:
+		return p.exchange(r, p.slack, beforeSlack, afterSlack)
+	case r.Method == http.MethodGet:
+		if strings.HasPrefix(r.URL.Path, "/v1/webhook_endpoints/") {
+			p.own.Lock()
+			p.prepared = time.Now()
+			p.own.Unlock()
+			p.locked(func() { p.signal(preparingFix) })
+		}
+		return p.exchange(r, p.stripe, beforeStripe, afterStripe)
+	case p.options.DryRun || !strings.HasPrefix(r.URL.Path, "/v1/events/") || !strings.HasSuffix(r.URL.Path, "/retry"):
+		p.locked(func() { p.judge.Forbidden(r.Method + " " + r.URL.Path) })
+	}
+	return p.exchange(r, p.stripe, beforeFix, afterFix)
+}
+
+func (p *process) exchange(r *http.Request, service http.Handler, before, after step) (*http.Response, error) {
+	if r.Body != nil {
+		defer r.Body.Close()
+	}
+	switch err := p.reach(before); {
+	case r.Context().Err() != nil:
+		return nil, r.Context().Err()
+	case errors.Is(err, errThrottled):
+		service = refusing(http.StatusTooManyRequests)
+	case errors.Is(err, errUnavailable):
+		service = refusing(http.StatusServiceUnavailable)
+	case err != nil:
+		return nil, err
+	}
+	response, err := fakestripe.Direct(service).Transport.RoundTrip(r)
+	if err != nil {
+		return nil, err
+	}
+	switch err := p.reach(after); {
+	case r.Context().Err() != nil:
+		return nil, r.Context().Err()
+	case errors.Is(err, errCutOff):
+		// With no declared length, nothing but the content shows that the rest is missing.
+		body := must(io.ReadAll(response.Body))
+		response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(body[:len(body)*2/3])), -1
+	case err != nil:
+		return nil, err
+	}
+	return response, nil
+}
+
+func refusing(status int) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Retry-After", "2")
+		fakestripe.Fail(w, status)
+	}
+}

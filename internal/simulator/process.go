@@ -1,0 +1,145 @@
+package simulator
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"payrecon/alerts"
+	"payrecon/internal/report"
+	"payrecon/internal/simulator/judge"
+	"payrecon/reconcile"
+	"payrecon/sources"
+	"payrecon/sources/orders"
+)
+
+// process is one start of payrecon. All that it does to the world passes through reach.
+type process struct {
+	*world
+	options   reconcile.RunOptions
+	terminate context.CancelFunc
+	failure   error
+	// others are the runs that start while it is frozen.
+	others sync.WaitGroup
+
+	// own guards what follows.
+	own     sync.Mutex
+	dice    dice
+	reached map[step]int
+	// The disturbance strikes when the process reaches the step for the nth time.
+	disturbance *disturbance
+	at          step
+	nth         int
+	struck      bool
+
+	dead        bool
+	frozenUntil time.Time
+	outage      outage
+	unread      string
+	prepared    time.Time // when it last began to prepare a fix
+}
+
+type processKey struct{}
+
+var (
+	errKilled  = errors.New("killed")
+	errDropped = errors.New("connection reset by peer")
+)
+
+func (w *world) newProcess(d dice) *process {
+	return &process{world: w, dice: d, reached: map[step]int{}}
+}
+
+// run runs payrecon to its end and has it judged. It reports whether fixes may still be waiting.
+func (p *process) run() (fixesWait bool) {
+	started := time.Now()
+	output := p.execute()
+	p.locked(func() {
+		p.totals.Runs++
+		what := "undisturbed"
+		if p.struck {
+			what = fmt.Sprintf("%s %s (%d)", p.disturbance.name, p.at, p.nth)
+			if p.totals.Disturbances[p.disturbance.name]++; p.dead {
+				p.totals.Kills[string(p.at)]++
+			}
+		} else if !p.options.DryRun {
+			p.usual = p.reached
+		}
+		p.journal = append(p.journal, fmt.Sprintf("%s for %v, %s, dry %t, window %t: %v", started.UTC().Format(time.StampMilli),
+			time.Since(started).Round(time.Millisecond), what, p.options.DryRun, !p.options.Window.Empty(), p.failure))
+		fixesWait = p.judge.Ended(judge.Run{
+			Output: output, Failure: p.failure, Disturbed: p.struck, ReachedSlack: p.reached[beforeSlack] > 0,
+			Unread: p.unread, Partial: !p.options.Window.Empty(),
+		})
+	})
+	p.others.Wait()
+	return fixesWait
+}
+
+// audit is a dry run over the shop's whole life.
+func (p *process) audit() []byte {
+	p.options = reconcile.RunOptions{DryRun: true, Window: reconcile.Window{From: p.opening.Add(-day), To: time.Now()}}
+	return p.execute()
+}
+
+// execute builds the parts as the command does, and returns what it would print.
+func (p *process) execute() (output []byte) {
+	ctx, terminate := context.WithCancel(context.WithValue(context.Background(), processKey{}, p))
+	defer terminate()
+	p.terminate = terminate
+
+	c, log, store := p.config, slog.New(slog.DiscardHandler), p.store.open(p)
+	defer store.Close()
+	provider := must(c.Providers[0].Settings.Open(sources.Env{
+		Name: "stripe", Location: c.Location, Settle: c.Settle, Now: time.Now, Memory: store.Memory("stripe"),
+		Log: log, Progress: func(int) {}, Transport: network{},
+	}))
+	engine := &reconcile.Engine{
+		Shop: shopLine{p.orders, p}, Rules: p.rules, Store: store, Notifier: must(alerts.NewSlack(*c.Slack, c.Location)),
+		Accounts: []reconcile.Account{{Name: "stripe", Provider: provider, Fixer: must(provider.(sources.Resender).Resender())}},
+		Settle:   c.Settle, Horizon: c.Horizon, MinLinkedPercent: c.MinLinked, MaxFixes: c.Fixes.MaxPerRun, VerifyWithin: c.Fixes.VerifyWithin,
+		Now: time.Now, Redact: func(text string) string { return text }, Log: log,
+	}
+	r, err := engine.Run(ctx, p.options)
+	switch p.failure = err; {
+	case p.dead:
+		p.failure = errKilled
+		return nil
+	case r == nil:
+		return nil
+	case !r.Complete():
+		p.failure = errors.Join(err, fmt.Errorf("incomplete: %v", r.Problems))
+	}
+	var printed bytes.Buffer
+	check(report.JSON(&printed, r, c.Location))
+	return printed.Bytes()
+}
+
+// shopLine is a process's connection to the shop's database.
+type shopLine struct {
+	*orders.Shop
+	p *process
+}
+
+func (l shopLine) List(ctx context.Context, w reconcile.Window) (*reconcile.Orders, error) {
+	return l.read(func() (*reconcile.Orders, error) { return l.Shop.List(ctx, w) })
+}
+
+func (l shopLine) Lookup(ctx context.Context, keys reconcile.Keys) (*reconcile.Orders, error) {
+	return l.read(func() (*reconcile.Orders, error) { return l.Shop.Lookup(ctx, keys) })
+}
+
+func (l shopLine) read(read func() (*reconcile.Orders, error)) (*reconcile.Orders, error) {
+	if err := l.p.reach(beforeOrders); err != nil {
+		return nil, err
+	}
+	found, err := read()
+	if lost := l.p.reach(afterOrders); lost != nil {
+		return nil, lost
+	}
+	return found, err
+}

@@ -1,0 +1,193 @@
+package simulator
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"payrecon/internal/sandbox"
+	"payrecon/internal/sandbox/fakestripe"
+	"payrecon/internal/simulator/judge"
+)
+
+// story is what happens to one sale, told in order. It changes the shop and Stripe, and says after each
+// change what is true. It holds the world's lock, except while it waits.
+type story struct {
+	name string
+	tell func(*sale)
+}
+
+// sale is one order and its payments.
+type sale struct {
+	*world
+	dice
+	story   story
+	history *judge.History
+	truth   judge.Truth
+
+	number, currency string
+	price            int64 // in minor units, like held
+	row              sandbox.Order
+	held             int64
+	heldIn           string
+
+	// mail is the webhooks that Stripe has sent and the shop has not received.
+	mail [][]byte
+	// The handler ignores the first deafTo fixes, and applies a later one after lag.
+	deafTo int
+	lag    time.Duration
+}
+
+func (w *world) newSales(size Size) (sales []*sale) {
+	for i := range size.Faulty + size.Sound {
+		s := &sale{world: w, number: strconv.Itoa(1001 + i)}
+		s.dice = newDice(w.seed, s.number)
+		if s.story = faults[i%len(faults)]; i >= size.Faulty {
+			s.story = soundSales[i%len(soundSales)]
+		}
+		s.currency, s.price = pick(s.dice, "EUR", "EUR", "USD", "JPY"), 500+s.Int64N(50000)
+		s.heldIn, s.history = s.currency, w.judge.Follow(fmt.Sprintf("order %s (%s)", s.number, s.story.name))
+		w.judge.Know(s.number, s.history)
+		w.sales[s.number], sales = s, append(sales, s)
+	}
+	w.playing = len(sales)
+	return sales
+}
+
+func (s *sale) play() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.agrees()
+	s.later(0, tradingTime)
+	s.totals.Sales++
+	s.story.tell(s)
+	s.playing--
+}
+
+// until waits for the event, but no longer than the limit. The end of the life ends the story.
+func (s *sale) until(event <-chan struct{}, limit time.Duration) {
+	s.mu.Unlock()
+	defer s.mu.Lock()
+	select {
+	case <-event:
+	case <-time.After(limit):
+	case <-s.ctx.Done():
+		runtime.Goexit()
+	}
+}
+
+func (s *sale) wait(d time.Duration) { s.until(nil, d) }
+
+// moment waits for less than payrecon allows the two sides to agree.
+func (s *sale) moment() {
+	s.wait(s.between(0, pick(s.dice, 3*time.Second, time.Minute, 14*time.Minute)))
+}
+
+// later waits for a time within the bounds. It likes the minutes before a run, and the seconds of the run itself.
+func (s *sale) later(least, most time.Duration) {
+	pause := s.between(least, most)
+	lead := pick(s.dice, s.between(0, 20*time.Minute), s.between(-4*time.Second, 4*time.Second))
+	next, _ := slices.BinarySearchFunc(s.schedule, time.Now().Add(pause), time.Time.Compare)
+	if s.oneIn(2) && next < len(s.schedule) {
+		if nearRun := time.Until(s.schedule[next]) - lead; nearRun >= least && nearRun <= most {
+			pause = nearRun
+		}
+	}
+	s.wait(pause)
+}
+
+// The truth.
+
+func (s *sale) agrees()        { s.declare(judge.Truth{}) }
+func (s *sale) inFlight()      { s.declare(judge.Truth{InFlight: true}) }
+func (s *sale) is(kind string) { s.declare(judge.Truth{Kind: kind}) }
+
+func (s *sale) declare(truth judge.Truth) { s.history.Set(s.withMoney(truth)) }
+
+// plant leaves the sale wrong until payrecon has found it. It reports whether somebody then comes to mend it.
+func (s *sale) plant(kind string) (mended bool) { return s.plantAs(judge.Truth{Kind: kind}) }
+
+func (s *sale) plantAs(truth judge.Truth) (mended bool) {
+	s.until(s.history.Plant(s.withMoney(truth)).Found, longestLife)
+	if s.oneIn(8) {
+		return false
+	}
+	s.later(time.Minute, 2*day)
+	return true
+}
+
+func (s *sale) withMoney(truth judge.Truth) judge.Truth {
+	truth.Held, truth.Booked = judge.Money{Currency: s.heldIn, Amount: major(s.held, s.heldIn)}, judge.Money{Currency: s.currency}
+	if slices.Contains([]string{sandbox.Paid, sandbox.Shipped, sandbox.PartiallyRefunded}, s.row.State) && s.row.Provider == "" {
+		truth.Booked.Amount = decimal.RequireFromString(s.row.Total).Sub(decimal.RequireFromString(s.row.Refunded))
+	}
+	s.truth = truth
+	return truth
+}
+
+func major(units int64, currency string) decimal.Decimal {
+	if currency == "JPY" {
+		return decimal.New(units, 0)
+	}
+	return decimal.New(units, -2)
+}
+
+// The shop.
+
+func (s *sale) text(units int64) string { return major(units, s.currency).String() }
+
+// place writes the order, with whatever the story has already put in its row.
+func (s *sale) place(state string) {
+	s.row.Number, s.row.State, s.row.Total, s.row.Currency, s.row.Refunded = s.number, state, s.text(s.price), s.currency, "0"
+	s.row.CreatedAt, s.row.UpdatedAt = time.Now(), time.Now()
+	check(s.shop.Add(s.t.Context(), s.row))
+}
+
+// book sets the order's state, and saves what else the story has changed in its row.
+func (s *sale) book(state string) {
+	s.row.State, s.row.UpdatedAt = state, time.Now()
+	s.saveSilently()
+}
+
+// saveSilently leaves updated_at as it was.
+func (s *sale) saveSilently() {
+	check(s.shop.Update(s.t.Context(), s.number, func(o *sandbox.Order) { *o = s.row }))
+}
+
+func (s *sale) bookRefund(units int64) {
+	if s.row.Refunded = s.text(units); units == s.price {
+		s.book(sandbox.Refunded)
+	} else {
+		s.book(sandbox.PartiallyRefunded)
+	}
+}
+
+// Stripe.
+
+func (s *sale) checkout(units int64, options ...fakestripe.Option) *fakestripe.Payment {
+	p := s.stripe.Create(time.Now(), units, s.heldIn, append(options, fakestripe.Order(s.number))...)
+	s.judge.Know(p.ID(), s.history)
+	return p
+}
+
+func (s *sale) collect(p *fakestripe.Payment, units int64) *fakestripe.Payment {
+	s.held += units
+	return p.Succeed(time.Now())
+}
+
+func (s *sale) pay(units int64, options ...fakestripe.Option) *fakestripe.Payment {
+	return s.collect(s.checkout(units, options...), units)
+}
+
+func (s *sale) refund(p *fakestripe.Payment, units int64) {
+	s.held -= units
+	p.Refund(time.Now(), units)
+}
+
+// part is some of the price, and someOrAll may be the whole.
+func (s *sale) part() int64      { return 1 + s.Int64N(s.price-1) }
+func (s *sale) someOrAll() int64 { return pick(s.dice, s.part(), s.price) }

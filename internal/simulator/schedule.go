@@ -1,0 +1,86 @@
+package simulator
+
+import (
+	"strconv"
+	"sync"
+	"time"
+
+	"payrecon/reconcile"
+)
+
+// newSchedule mixes runs minutes apart with nightly ones and days of downtime.
+func newSchedule(d dice, opening time.Time) (starts []time.Time) {
+	for at := opening.Add(d.between(time.Hour, 3*day)); at.Sub(opening) < longestLife; {
+		starts = append(starts, at)
+		gap := pick(d, 15*time.Minute, 75*time.Minute, 6*time.Hour, day, day, 3*day)
+		if at.Sub(opening) > tradingTime {
+			gap = 5 * day
+		}
+		at = at.Add(d.between(gap/2, gap))
+	}
+	return starts
+}
+
+// runSchedule starts runs until every sale has played out, or a promise is broken.
+func (w *world) runSchedule() {
+	var jobs sync.WaitGroup
+	defer jobs.Wait()
+	for i, start := range w.schedule {
+		time.Sleep(time.Until(start))
+		var over bool
+		if w.locked(func() { over = w.playing == 0 || len(w.judge.Breaches) > 0 }); over {
+			return
+		}
+		d := newDice(w.seed, "run "+strconv.Itoa(i))
+		if d.oneIn(6) {
+			rival := d.fork()
+			w.locked(func() { w.totals.Disturbances["two runs at once"]++ })
+			jobs.Go(func() { w.job(rival) })
+		}
+		jobs.Go(func() { w.job(d) })
+	}
+}
+
+// job starts a run, and like Kubernetes starts another if that fails.
+func (w *world) job(d dice) {
+	for range 3 {
+		p := w.newProcess(d.fork())
+		switch d.IntN(20) {
+		case 0:
+			p.options.DryRun = true
+		case 1:
+			now := time.Now().Truncate(time.Second)
+			p.options.Window = reconcile.Window{From: now.Add(-d.between(time.Hour, 3*day)).Truncate(time.Second), To: now}
+		}
+		if !d.oneIn(3) {
+			p.plan()
+		}
+		if p.run(); p.failure == nil || d.oneIn(3) {
+			return
+		}
+		time.Sleep(d.between(time.Second, 2*time.Minute))
+	}
+}
+
+// cue is a moment in a run that a sale may wait for, to change at the worst time.
+type cue int
+
+const (
+	preparingFix cue = iota
+	frozen
+)
+
+// await and signal need the lock.
+func (w *world) await(c cue) <-chan struct{} {
+	if w.cues[c] == nil {
+		w.cues[c] = make(chan struct{})
+	}
+	return w.cues[c]
+}
+
+func (w *world) signal(c cue) {
+	if waiting := w.cues[c]; waiting != nil {
+		close(waiting)
+		delete(w.cues, c)
+	}
+}

@@ -1,0 +1,74 @@
+package simulator
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"time"
+
+	"payrecon/internal/sandbox"
+	"payrecon/internal/sandbox/fakestripe"
+	"payrecon/internal/simulator/judge"
+)
+
+// unheard is the truth between a payment's success and the shop's hearing of it.
+var unheard = judge.Truth{Kind: "missed_completion", Fixable: true}
+
+// carryWebhook stands between Stripe and the shop's handler, and tells Stripe that all went well.
+func (w *world) carryWebhook(_ http.ResponseWriter, r *http.Request) {
+	body := must(io.ReadAll(r.Body))
+	_, rest, _ := bytes.Cut(body, []byte(`"order_id":"`))
+	number, _, _ := bytes.Cut(rest, []byte(`"`))
+	s := w.sales[string(number)]
+	p, resent := r.Context().Value(processKey{}).(*process)
+	if !resent {
+		s.mail = append(s.mail, body) // The sale's story is the caller, and holds the lock.
+		return
+	}
+	p.own.Lock()
+	prepared := p.prepared
+	p.own.Unlock()
+	w.locked(func() { s.receiveFix(body, prepared) })
+}
+
+func (s *sale) receiveFix(body []byte, prepared time.Time) {
+	s.totals.Fixes++
+	switch {
+	case !s.judge.Fix(s.history, prepared):
+		s.totals.Overtaken++
+	case s.deafTo > 0:
+		s.deafTo--
+	case s.lag > 0:
+		time.AfterFunc(s.lag, func() {
+			s.locked(func() {
+				if s.ctx.Err() == nil && s.truth.Fixable {
+					s.receive(body)
+				}
+			})
+		})
+	default:
+		s.receive(body)
+	}
+}
+
+// deliver hands the shop the sale's webhooks, in any order and some of them twice.
+func (s *sale) deliver() {
+	s.Shuffle(len(s.mail), func(a, b int) { s.mail[a], s.mail[b] = s.mail[b], s.mail[a] })
+	for _, body := range s.mail {
+		if s.receive(body); s.oneIn(8) {
+			s.receive(body)
+		}
+	}
+	s.mail = nil
+}
+
+// receive runs the shop's handler, and reads from the shop what it did.
+func (s *sale) receive(body []byte) {
+	r := httptest.NewRequest(http.MethodPost, "/", bytes.NewReader(body))
+	r.Header.Set("Stripe-Signature", fakestripe.Sign(fakestripe.WebhookSecret, time.Now(), body))
+	s.handler.ServeHTTP(httptest.NewRecorder(), r)
+	if s.row = must(s.shop.Order(s.t.Context(), s.number)); s.row.State == sandbox.Paid && s.truth.Kind == unheard.Kind {
+		s.agrees()
+	}
+}
