@@ -9,8 +9,10 @@ import (
 // assessment is all that the rest of a run needs to know about a group that does not plainly agree.
 type assessment struct {
 	verdict
-	root  node
-	cases []*Case
+	root node
+	// subject stands in for the root, if it is not about orders.
+	subject subject
+	cases   []*Case
 	// blind is set when a source that bears on the group failed, so that its cases must not close.
 	blind bool
 	paid  bool // the shop shows every order that it still wants as paid
@@ -66,7 +68,7 @@ func (s *survey) assess(root node, g *group) assessment {
 	if i := slices.IndexFunc(a.cases, func(old *Case) bool { return old.Kind == c.Kind && old.Digest == c.Digest }); i >= 0 {
 		c.Explanation, c.Evidence = a.cases[i].Explanation, a.cases[i].Evidence
 	} else {
-		c.Explanation, c.Evidence = about.explain(a.kind), evidence(Sides{g.orders, about.telling})
+		c.Explanation, c.Evidence = about.explain(a.kind), evidence(Sides{Orders: g.orders, Payments: about.telling})
 	}
 	if a.found = c; a.kind.Fixable() {
 		a.hazard = about.hazard()
@@ -116,9 +118,9 @@ func (b *bridge) totals() (totals []Total) {
 
 // sumUp fills in a report's counts and totals. The assessments' cases must be up to date.
 func (s *survey) sumUp(assessments []assessment, report *Report) {
-	counts := Counts{Orders: s.orders, Payments: s.payments, Matched: -len(assessments)}
-	for range s.rootsWithout(discarded) {
-		counts.Matched++
+	counts := Counts{Orders: s.orders, Payments: s.payments, Subscriptions: s.topics.subscriptions, Payouts: s.topics.payouts, Matched: s.topics.agreed}
+	for root := range s.rootsWithout(discarded) {
+		counts.Matched += int(bit(s.marks[root]&plain != 0, 1))
 	}
 	b := bridge{slices.Clone(s.providerNet), slices.Clone(s.ordersNet), map[Currency]map[Cause]Amount{}}
 	for i := range assessments {
@@ -149,7 +151,7 @@ func (s *survey) sumUp(assessments []assessment, report *Report) {
 			b.explain(cause, a.differences)
 		}
 	}
-	report.Counts, report.Totals, report.Problems = counts, b.totals(), s.problems()
+	report.Counts, report.Totals, report.Problems, report.Payouts = counts, b.totals(), s.problems(), s.topics.statements
 	for _, t := range report.Totals {
 		if !t.Unexplained.IsZero() {
 			report.Problems = append(report.Problems, Problem{

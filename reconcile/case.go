@@ -94,6 +94,16 @@ func PaymentAnchor(id string) int64 { return int64(xxhash.Sum64String(id) | 1) }
 type Sides struct {
 	Orders   []Order   `json:"orders,omitempty"`
 	Payments []Payment `json:"payments,omitempty"`
+
+	Access       *Access       `json:"access,omitempty"`
+	Subscription *Subscription `json:"subscription,omitempty"`
+
+	Entries []Entry `json:"entries,omitempty"`
+	Payout  *Payout `json:"payout,omitempty"`
+}
+
+func (s Sides) empty() bool {
+	return len(s.Orders)+len(s.Payments)+len(s.Entries) == 0 && s.Access == nil && s.Subscription == nil && s.Payout == nil
 }
 
 func (c *Case) Sides() (sides Sides, err error) {

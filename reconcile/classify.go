@@ -20,16 +20,22 @@ const (
 	AmountMismatch     Kind = "amount_mismatch"
 	MissedCompletion   Kind = "missed_completion"
 	ReferenceMismatch  Kind = "reference_mismatch"
+
+	RenewalNotApplied Kind = "renewal_not_applied"
+	AccessNotPaid     Kind = "access_not_paid"
+	PayoutNotRecorded Kind = "payout_not_recorded"
+	PayoutMismatch    Kind = "payout_mismatch"
 )
 
 // Kinds lists every kind. A group gets the first that applies.
 var Kinds = []Kind{
 	InvalidRecord, MissingOrder, CurrencyMismatch, DisputeKind, DuplicateCharge, PaidAfterCancel, RefundNotSent,
 	RefundNotRecorded, NotCaptured, StuckPending, PaidWithoutPayment, AmountMismatch, MissedCompletion, ReferenceMismatch,
+	RenewalNotApplied, AccessNotPaid, PayoutNotRecorded, PayoutMismatch,
 }
 
 // Fixable reports whether telling the shop again can safely end the mismatch.
-func (k Kind) Fixable() bool { return k == MissedCompletion }
+func (k Kind) Fixable() bool { return k == MissedCompletion || k == RenewalNotApplied }
 
 type Action string
 

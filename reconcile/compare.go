@@ -9,7 +9,9 @@ type check struct {
 // checks are in the order of Kinds.
 var checks = []check{
 	{InvalidRecord, func(t *tally) bool { return t.invalid != "" }},
-	{MissingOrder, func(t *tally) bool { return !t.hasOrder && (t.held().Positive() || t.unmeasured) }},
+	{MissingOrder, func(t *tally) bool {
+		return !t.hasOrder && (t.held().Positive() && t.holders > t.billed || t.unmeasured)
+	}},
 	{CurrencyMismatch, func(t *tally) bool {
 		return t.mixedCurrencies || t.heldElsewhere || t.paidAbroad && t.captured.IsZero() && t.shopNet().Positive()
 	}},
@@ -19,7 +21,7 @@ var checks = []check{
 		}
 		return t.openDispute || t.disputed && t.captured.Positive()
 	}},
-	{DuplicateCharge, func(t *tally) bool { return t.hasOrder && t.holders > 1 && t.held().Exceeds(t.worth) }},
+	{DuplicateCharge, func(t *tally) bool { return t.hasOrder && t.holders > max(t.billed, 1) && t.held().Exceeds(t.worth) }},
 	{PaidAfterCancel, func(t *tally) bool {
 		return t.abandoned && (t.held().Exceeds(t.wanted) || t.unmeasured && t.wanted.IsZero())
 	}},

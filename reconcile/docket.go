@@ -23,7 +23,7 @@ type docket struct {
 
 // update opens, changes and closes cases, and stores them.
 func (d *docket) update(ctx context.Context) error {
-	d.assessments = d.assessAll()
+	d.assessments = append(d.assessAll(), d.topics.assessments...)
 	var unknown []*assessment
 	for i := range d.assessments {
 		a := &d.assessments[i]
@@ -62,11 +62,12 @@ func (d *docket) open(ctx context.Context, unknown []*assessment) error {
 	}
 	type identity struct {
 		kind                     Kind
+		topic                    Topic
 		order, provider, payment string
 	}
 	identify := func(c *Case) identity {
 		if len(c.OrderIDs) > 0 {
-			return identity{kind: c.Kind, order: c.OrderID()}
+			return identity{kind: c.Kind, topic: c.Topic(), order: c.OrderID()}
 		}
 		return identity{kind: c.Kind, provider: c.Provider, payment: first(c.PaymentIDs)}
 	}
@@ -112,7 +113,8 @@ func (d *docket) revise(c *Case, a *assessment) {
 
 // decide applies the rule table's decision, as far as the guards allow it.
 func (d *docket) decide(c *Case, a *assessment, decision Decision) {
-	approved := c.Kind.Fixable() && (d.approved || c.Approved)
+	// Some handlers add a period each time they hear of a renewal, so only a rule turns that fix on.
+	approved := (d.approved || c.Approved) && (c.Kind == MissedCompletion || decision.Action == AutoFix)
 	if approved {
 		decision.Action = AutoFix
 	}
@@ -145,8 +147,8 @@ func (d *docket) agree(c *Case, a *assessment) {
 		}
 		c.advise(d.now, Decision{c.Rule, Review, c.Severity, c.Teams}, Open, c.FollowUp)
 	default:
-		c.State, c.ClosedRun, c.ClosedAt, c.Outcome, c.NextStep = CaseClosed, d.run, d.now, Fixed, "Nothing: the order now reads paid."
-		c.record(d.now, EventFixed, "The order was read again and now agrees.")
+		c.State, c.ClosedRun, c.ClosedAt, c.Outcome, c.NextStep = CaseClosed, d.run, d.now, Fixed, "Nothing: the "+string(c.Topic())+" now reads paid."
+		c.record(d.now, EventFixed, "The "+string(c.Topic())+" was read again and now agrees.")
 	}
 }
 
@@ -201,7 +203,7 @@ func (d *docket) report(report *Report) {
 			report.Notes = append(report.Notes, v.Name+": "+spot)
 		}
 	}
-	report.Notes = append(report.Notes, uncheckedNotes(d.assessments)...)
+	report.Notes = slices.Concat(report.Notes, uncheckedNotes(d.assessments), d.topics.notes)
 }
 
 // sortWorstFirst sorts small keys instead of chasing pointers, which matters on a night of 200,000 findings.

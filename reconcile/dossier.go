@@ -8,21 +8,20 @@ import (
 )
 
 func (d *docket) dossier(ctx context.Context, a *assessment, cases []int64) (Dossier, error) {
-	var g group
-	var t tally
-	d.load(a.root, &g)
-	g.sort()
-	t.count(&g, d.now)
-	dossier := Dossier{Standing: a.standing, Orders: slices.Concat(g.orders, g.setAside), Payments: g.payments, Doubts: a.reasons}
-	for i := range g.payments {
-		dossier.Held.Add(g.payments[i].Currency, g.payments[i].Net())
+	dossier := Dossier{Topic: OrderTopic, Standing: a.standing, Doubts: a.reasons}
+	if a.subject != nil {
+		dossier.ID, dossier.Sides = a.subject.id(), a.subject.sides()
+		a.subject.describe(&dossier, d.now)
+		if dossier.Topic == SubscriptionTopic && (a.standing == Unchecked || a.standing == Excluded) {
+			dossier.Charged, dossier.SafeToShip = CouldNotCheck, CouldNotCheck
+		}
+		if a.standing == Excluded {
+			dossier.Summary = "The configuration leaves this " + string(dossier.Topic) + " out."
+		}
+	} else if err := d.describeGroup(ctx, a, &dossier); err != nil {
+		return dossier, err
 	}
-	if a.found != nil {
-		dossier.Finding = &a.found.Finding
-	}
-	dossier.conclude(story{&g, &t, g.telling()}, a)
-
-	dossier.Timeline = timeline(dossier.Orders, dossier.Payments)
+	dossier.advise(a)
 	for _, number := range cases {
 		events, err := d.Store.History(ctx, number)
 		if err != nil {
@@ -34,6 +33,31 @@ func (d *docket) dossier(ctx context.Context, a *assessment, cases []int64) (Dos
 	}
 	slices.SortStableFunc(dossier.Timeline, func(a, b Moment) int { return a.At.Compare(b.At) })
 	return dossier, nil
+}
+
+func (d *docket) describeGroup(ctx context.Context, a *assessment, dossier *Dossier) error {
+	var g group
+	var t tally
+	d.load(a.root, &g)
+	g.sort()
+	t.count(&g, d.now)
+	dossier.Orders, dossier.Payments = slices.Concat(g.orders, g.setAside), slices.Concat(g.payments, g.renewals)
+	dossier.conclude(story{&g, &t, g.telling()}, a)
+	dossier.Timeline = timeline(dossier.Orders, dossier.Payments)
+	for i := range dossier.Payments {
+		p := &dossier.Payments[i]
+		dossier.Held.Add(p.Currency, p.Net())
+		carried, err := d.carriers(ctx, p)
+		if err != nil {
+			return err
+		}
+		for _, c := range carried {
+			dossier.Carried = append(dossier.Carried, c)
+			dossier.Timeline = append(dossier.Timeline, Moment{c.Payout.PaidAt, p.Provider,
+				c.Payout.story() + ", with " + Money{c.Payout.Currency, c.Net}.String() + " from " + p.ID + " after fees"})
+		}
+	}
+	return nil
 }
 
 // conclude answers support's three questions.
@@ -66,21 +90,14 @@ func (d *Dossier) conclude(s story, a *assessment) {
 	}
 
 	switch a.standing {
-	case Mismatched:
-		d.Summary, d.NextStep, d.Teams = d.Finding.Explanation, d.Finding.NextStep, d.Finding.Teams
-		if c := a.found; c.Action == Ignore || c.State != CaseOpen {
-			d.NextStep, d.Teams = "", nil
-		}
-		if d.Finding.Outcome == Fixed {
-			d.Summary, d.SafeToShip = d.Summary+" The fix was sent, and the order now reads paid.", Yes
-		}
-	case Unchecked:
-		d.Summary = "This could not be checked (" + strings.Join(a.reasons, "; ") + "). That does not mean that there is no payment."
-		d.NextStep = "Try again later, or look in the provider's panel."
-	case InFlight:
-		d.Summary, d.NextStep = "It is too early to tell: "+strings.Join(a.reasons, "; ")+".", "Wait. A later run judges it."
 	case Excluded:
 		d.Summary, d.Charged = "This is a cart, or is paid in a way that payrecon is not set up to check.", CouldNotCheck
+		if len(s.renewals) > 0 {
+			d.Summary, d.Charged = "This is a payment of subscription "+s.renewals[0].Subscription+", and needs no order.", No
+			if slices.ContainsFunc(s.renewals, func(p Payment) bool { return p.Captured.Positive() }) {
+				d.Charged = Yes
+			}
+		}
 	case Matched:
 		switch {
 		case s.held().Positive():
@@ -90,6 +107,26 @@ func (d *Dossier) conclude(s story, a *assessment) {
 		default:
 			d.Summary = "No money was collected, and the shop expects none."
 		}
+	}
+}
+
+// advise says what is wrong or unknown, and who acts next.
+func (d *Dossier) advise(a *assessment) {
+	switch a.standing {
+	case Mismatched:
+		d.Finding = &a.found.Finding
+		d.Summary, d.NextStep, d.Teams = d.Finding.Explanation, d.Finding.NextStep, d.Finding.Teams
+		if c := a.found; c.Action == Ignore || c.State != CaseOpen {
+			d.NextStep, d.Teams = "", nil
+		}
+		if d.Finding.Outcome == Fixed {
+			d.Summary, d.SafeToShip = d.Summary+" The fix was sent, and the "+string(d.Topic)+" now reads paid.", Yes
+		}
+	case Unchecked:
+		d.Summary = "This could not be checked (" + strings.Join(a.reasons, "; ") + "). That does not mean that there is no payment."
+		d.NextStep = "Try again later, or look in the provider's panel."
+	case InFlight:
+		d.Summary, d.NextStep = "It is too early to tell: "+strings.Join(a.reasons, "; ")+".", "Wait. A later run judges it."
 	}
 }
 

@@ -8,13 +8,18 @@ import (
 	"time"
 )
 
-// Engine reconciles one shop. Every field but Notifier is required.
+// Engine reconciles one shop. Every field but Notifier, Subscribers and Books is required.
 type Engine struct {
 	Shop     Shop
 	Accounts []Account
 	Rules    Classifier
 	Store    Store
 	Notifier Notifier
+
+	Subscribers Subscribers
+	Books       Books
+	// AccessGrace is how long access may outlast what is paid, and BookingGrace how long the books may take over a payout.
+	AccessGrace, BookingGrace time.Duration
 
 	// Settle is how long the two sides may take to agree after a change.
 	Settle time.Duration

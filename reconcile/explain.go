@@ -25,6 +25,10 @@ var nextSteps = map[Kind]string{
 	AmountMismatch:     "Collect or refund the difference, or accept it.",
 	MissedCompletion:   "Resend the payment's notification from the provider's panel, or complete the order by hand.",
 	ReferenceMismatch:  "Check that the payment belongs to this order, and correct the order.",
+	RenewalNotApplied:  "Extend the customer's access to the end of the paid period.",
+	AccessNotPaid:      "Collect the payment, or end the access.",
+	PayoutNotRecorded:  "Find the transfer on the bank statement, and record it in the books.",
+	PayoutMismatch:     "Compare the bank statement with the provider's payout; then correct the books, or ask the provider.",
 }
 
 // story tells what is wrong with a group, in words for finance and support.

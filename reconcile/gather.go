@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -23,6 +24,8 @@ type gathering struct {
 	prints   *fingerprints
 	notices  []string
 	listings []Listing
+	// only, if set, are the subscriptions or payouts to check, and nothing is listed.
+	only []string
 }
 
 func (g *gathering) resumes() bool { return g.options.Window.To.IsZero() }
@@ -41,6 +44,26 @@ func (g *gathering) windowFrom(checkpoint time.Time) Window {
 	return w
 }
 
+func (g *gathering) listRequest(checkpoint Checkpoint) ListRequest {
+	request := ListRequest{Window: g.windowFrom(checkpoint.Reached), Resume: g.resumes()}
+	if request.Resume {
+		request.Cursor = checkpoint.Cursor
+	}
+	return request
+}
+
+func (o RunOptions) lists(provider string) bool {
+	return len(o.Providers) == 0 || slices.Contains(o.Providers, provider)
+}
+
+// firstCheckpoint makes the next window begin where this run's first one did.
+func (g *gathering) firstCheckpoint() time.Time { return g.windowFrom(time.Time{}).From.Add(g.Settle) }
+
+// advanced moves a checkpoint to where a source's data reach, but never back or past the present.
+func (g *gathering) advanced(checkpoint, reached time.Time) time.Time {
+	return earlier(later(cmp.Or(checkpoint, g.firstCheckpoint()), reached), g.now.Truncate(time.Second))
+}
+
 // list reads both sides at once.
 func (g *gathering) list(ctx context.Context) {
 	g.window = g.windowFrom(g.start.Orders)
@@ -56,17 +79,13 @@ func (g *gathering) list(ctx context.Context) {
 	for i, v := range g.views {
 		switch {
 		case !v.Lists:
-		case len(g.options.Providers) > 0 && !slices.Contains(g.options.Providers, v.Name):
+		case !g.options.lists(v.Name):
 			// Its own next listing will bring any payment that the orders do not lead to.
 			v.since = g.window.From
 			g.notices = append(g.notices, v.Name+": was not listed, only asked about the orders")
 		default:
 			readers.Go(func() {
-				checkpoint := g.start.Providers[v.Name]
-				request := ListRequest{Window: g.windowFrom(checkpoint.Reached)}
-				if request.Resume = g.resumes(); request.Resume {
-					request.Cursor = checkpoint.Cursor
-				}
+				request := g.listRequest(g.start.Providers[v.Name])
 				if listings[i], v.err = g.options.steps.list(ctx, v, request); v.err != nil {
 					return
 				}
@@ -125,7 +144,7 @@ func (g *gathering) list(ctx context.Context) {
 // that no longer have any record.
 func (g *gathering) recall(ctx context.Context, cases []*Case) (orphans []*Case, err error) {
 	var q questions
-	cases = slices.DeleteFunc(slices.Clone(cases), func(c *Case) bool { return c.State == CaseClosed })
+	cases = slices.DeleteFunc(slices.Clone(cases), func(c *Case) bool { return c.State == CaseClosed || c.Topic() != OrderTopic })
 	askShop := func(ids []string) {
 		for _, id := range ids {
 			if g.findOrder(id) == none {
@@ -222,7 +241,7 @@ func (g *gathering) advance() {
 		return
 	}
 	reached := g.now.Truncate(time.Second)
-	start := g.windowFrom(time.Time{}).From.Add(g.Settle)
+	start := g.firstCheckpoint()
 	g.progress.Providers = maps.Clone(g.progress.Providers)
 	if g.progress.Providers == nil {
 		g.progress.Providers = map[string]Checkpoint{}
@@ -233,7 +252,7 @@ func (g *gathering) advance() {
 			checkpoint.Reached = start
 		}
 		if listing := g.listings[i]; v.listed && v.err == nil && g.halt == nil {
-			checkpoint = Checkpoint{earlier(later(checkpoint.Reached, listing.Covered.To), reached), listing.Cursor}
+			checkpoint = Checkpoint{Reached: g.advanced(checkpoint.Reached, listing.Covered.To), Cursor: listing.Cursor}
 		}
 		g.progress.Providers[v.Name] = checkpoint
 	}

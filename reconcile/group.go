@@ -17,6 +17,7 @@ type group struct {
 	// setAside are the orders that are out of scope: carts, and orders paid another way.
 	setAside         []Order
 	excludedPayments int
+	renewals         []Payment // they count among the excluded payments
 	// What records that are out of scope add to the nets, because the other side links to them.
 	adoptedOrders, adoptedPayments Sums
 
@@ -43,15 +44,16 @@ func (b *book) load(root node, g *group) {
 	g.root, g.excludedPayments, g.adoptedOrders, g.adoptedPayments = root, 0, nil, nil
 	g.orders, g.rows, g.payments, g.setAside = g.orders[:0], g.rows[:0], g.payments[:0], g.setAside[:0]
 	g.annotated, g.remembered, g.looseRefs, g.lookedUp = g.annotated[:0], g.remembered[:0], g.looseRefs[:0], g.lookedUp[:0]
+	g.renewals = nil
 	var conflicting []string
-	outOfScope := false
+	outOfScope, billed := false, false
 	for n := root; ; {
 		at, from := b.entry(n).location, b.origin(n)
 		switch {
 		case from.payments != nil:
 			p := grow(&g.payments)
 			b.readPayment(at, p)
-			outOfScope = outOfScope || p.Excluded
+			outOfScope, billed = outOfScope || p.Excluded, billed || p.Subscription != ""
 			if from.remembered {
 				g.remembered = append(g.remembered, Keyed{p.Provider, p.ID})
 			}
@@ -83,6 +85,9 @@ func (b *book) load(root node, g *group) {
 	if outOfScope {
 		g.narrow()
 	}
+	if billed {
+		g.setRenewalsAside()
+	}
 	if len(conflicting) > 0 {
 		g.invalidate(conflicting)
 	}
@@ -110,6 +115,40 @@ func (g *group) narrow() {
 			g.adoptedPayments.Add(p.Currency, p.Net())
 		}
 		return false
+	})
+}
+
+// setRenewalsAside keeps of a subscription's payments only those that pay for the group's orders, or are in dispute.
+func (g *group) setRenewalsAside() {
+	g.sort()
+	var lacking Amount
+	stored := map[string]bool{}
+	for row := range g.allRows {
+		stored[row.PaymentID] = true
+	}
+	for i := range g.orders {
+		lacking = lacking.Add(g.orders[i].Amount)
+	}
+	claimed := func(p *Payment) bool {
+		return p.Subscription == "" || stored[p.ID] || slices.ContainsFunc(p.AltIDs, func(id string) bool { return stored[id] })
+	}
+	for i := range g.payments {
+		if claimed(&g.payments[i]) {
+			lacking = lacking.Sub(g.payments[i].Captured)
+		}
+	}
+	created, _ := g.life()
+	g.payments = slices.DeleteFunc(g.payments, func(p Payment) bool {
+		if _, disputed := p.contested(); claimed(&p) || disputed || p.Invalid != "" {
+			return false
+		}
+		if lacking.Positive() && (!p.Amount.Exceeds(lacking) || p.CreatedAt.Sub(created) <= longestLead) {
+			lacking = lacking.Sub(p.Captured)
+			return false
+		}
+		g.renewals, g.excludedPayments = append(g.renewals, p), g.excludedPayments+1
+		g.adoptedPayments.Add(p.Currency, p.Net().Neg())
+		return true
 	})
 }
 

@@ -41,10 +41,11 @@ func (s story) hazard() string {
 func (d *docket) obstacle(c *Case, a *assessment, approved bool) (nextStep string, outcome Outcome) {
 	byHand := " " + nextSteps[c.Kind]
 	v := d.view(c.Provider)
+	_, renews := v.Fixer.(RenewalFixer)
 	switch {
 	case a.hazard != "":
-		return "No fix is sent, because " + a.hazard + ". Check the order, then complete it by hand or refund it.", Withheld
-	case v.Fixer == nil:
+		return "No fix is sent, because " + a.hazard + ". Check the " + string(c.Topic()) + ", then complete it by hand or refund it.", Withheld
+	case v.Fixer == nil || c.Kind == RenewalNotApplied && !renews:
 		return "No fix is configured for " + v.Name + "." + byHand, cmp.Or(c.LastOutcome, Open)
 	case approved:
 	case v.FromFiles:
@@ -64,8 +65,8 @@ func refusalAdvice(c *Case) string {
 }
 
 func exhaustedAdvice(c *Case) string {
-	return fmt.Sprintf("The notification was sent %d times, last on %s, and the order did not change. "+
-		"Find out why the shop's handler does not apply it, or complete the order by hand.", c.Attempts, date(c.LastAttempt))
+	return fmt.Sprintf("The notification was sent %d times, last on %s, and the %s did not change. "+
+		"Find out why the shop's handler does not apply it, or complete the %[3]s by hand.", c.Attempts, date(c.LastAttempt), c.Topic())
 }
 
 // postponed is why a fix must wait for a later run, or blank.
@@ -84,5 +85,5 @@ func (d *docket) postponed(a *assessment) (nextStep string, outcome Outcome) {
 }
 
 func retryAdvice(c *Case) string {
-	return "The order has not changed yet. A run after " + date(c.LastAttempt.Add(attemptSpacing)) + " tries again."
+	return "The " + string(c.Topic()) + " has not changed yet. A run after " + date(c.LastAttempt.Add(attemptSpacing)) + " tries again."
 }

@@ -29,6 +29,10 @@ func (e *Engine) Inquire(ctx context.Context, key string, fix bool) (*Inquiry, e
 	if err != nil {
 		return nil, err
 	}
+	subjectCases, err := d.findSubjects(ctx, key)
+	if err != nil {
+		return nil, err
+	}
 	if err := d.update(store); err != nil {
 		return nil, err
 	}
@@ -56,6 +60,11 @@ func (e *Engine) Inquire(ctx context.Context, key string, fix bool) (*Inquiry, e
 	for i := range d.assessments {
 		a := &d.assessments[i]
 		cases := histories[a.root]
+		if a.subject != nil && a.subject.sides().empty() {
+			continue
+		} else if a.subject != nil {
+			cases = subjectCases[a.subject.id()]
+		}
 		if a.found != nil && a.found.Number != 0 && !slices.Contains(cases, a.found.Number) {
 			cases = append(cases, a.found.Number)
 		}
@@ -105,6 +114,56 @@ func (s *survey) find(ctx context.Context, key string) []doubt {
 	return providers.unplaced
 }
 
+// findSubjects checks the subscriptions that billed the groups' payments and, if no group has the key, the
+// subscription or payout that has it. It returns the numbers of their cases.
+func (d *docket) findSubjects(ctx context.Context, key string) (numbers map[string][]int64, err error) {
+	g := &gathering{survey: d.survey}
+	var found group
+	groups := 0
+	for root := range d.rootsWithout(discarded) {
+		groups++
+		d.load(root, &found)
+		for _, p := range slices.Concat(found.payments, found.renewals) {
+			if p.Subscription != "" && !slices.Contains(g.only, p.Subscription) {
+				g.only = append(g.only, p.Subscription)
+			}
+		}
+	}
+	if groups == 0 && IsKey(key) {
+		g.only = []string{key}
+	}
+	if g.only == nil || d.halt != nil || d.Subscribers == nil && d.Books == nil {
+		return nil, nil
+	}
+	var anchors []int64
+	for _, id := range g.only {
+		anchors = append(anchors, OrderAnchor(id))
+	}
+	stored, err := d.Store.CasesAt(ctx, anchors, false)
+	if err != nil {
+		return nil, err
+	}
+	numbers = map[string][]int64{}
+	for _, c := range stored {
+		if c.Topic() == OrderTopic {
+			continue
+		}
+		if numbers[c.OrderID()] = append(numbers[c.OrderID()], c.Number); c.State != CaseClosed {
+			d.cases = append(d.cases, c)
+		}
+	}
+	if d.Subscribers != nil {
+		g.checkSubscriptions(ctx, casesByID(stored, SubscriptionTopic))
+	}
+	if d.Books != nil && groups+d.topics.subscriptions == 0 {
+		if g.progress, err = d.Store.Progress(ctx); err != nil {
+			return nil, err
+		}
+		g.checkPayouts(ctx, casesByID(stored, PayoutTopic))
+	}
+	return numbers, nil
+}
+
 // discard takes a group out of the book's counts and sums.
 func (b *book) discard(root node, g *group) {
 	b.marks[root] |= discarded | plain
@@ -126,7 +185,7 @@ func (g *group) mentions(key string) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(g.payments, func(p Payment) bool {
+	return slices.ContainsFunc(slices.Concat(g.payments, g.renewals), func(p Payment) bool {
 		return p.ID == key || p.OrderRef == key || slices.Contains(p.AltIDs, key)
 	})
 }
@@ -152,6 +211,9 @@ func (d *docket) attachStoredCases(ctx context.Context) (map[node][]int64, error
 	d.run = run
 	numbers := map[node][]int64{}
 	for _, c := range stored {
+		if c.Topic() != OrderTopic {
+			continue
+		}
 		if n := d.locate(c.OrderIDs, c.Provider, c.PaymentIDs); n != none {
 			numbers[d.root(n)] = append(numbers[d.root(n)], c.Number)
 		}

@@ -14,11 +14,15 @@ func uncheckedNotes(assessments []assessment) (notes []string) {
 	keys := map[string][]string{}
 	for i := range assessments {
 		a := &assessments[i]
-		if a.standing != Unchecked || a.watch == nil || a.blind {
+		var key string
+		switch {
+		case a.standing != Unchecked || a.blind || a.watch == nil && a.subject == nil:
 			continue
-		}
-		key := first(a.watch.Orders)
-		if key == "" && len(a.watch.Payments) > 0 {
+		case a.subject != nil:
+			key = a.subject.id()
+		case len(a.watch.Orders) > 0:
+			key = a.watch.Orders[0]
+		case len(a.watch.Payments) > 0:
 			key = a.watch.Payments[0].ID
 		}
 		keys[a.reasons[0]] = append(keys[a.reasons[0]], key)

@@ -53,6 +53,10 @@ func (s *survey) questionsFor(roots []node) *questions {
 	for _, root := range roots {
 		s.marks[root] |= visited
 		if s.load(root, &g); g.empty() {
+			// A subscription's first payment may be for an order that was not read.
+			if len(g.renewals) > 0 {
+				s.questionShop(&q, &g, false)
+			}
 			continue
 		}
 		t.count(&g, s.now)

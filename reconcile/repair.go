@@ -20,7 +20,8 @@ const (
 // fix is one case on its way through the repair.
 type fix struct {
 	*Case
-	group    *group // as the run read it
+	group    *group   // as the run read it
+	renewal  *renewal // or, if it is about a subscription
 	payment  Payment
 	delivery Delivery
 	err      error
@@ -29,24 +30,32 @@ type fix struct {
 // repair sends the fixes that are due, verifies them, and returns the incidents.
 // Reads stop with ctx; store outlasts it, so that what was sent is recorded.
 func (d *docket) repair(ctx, store context.Context) (incidents []string, err error) {
-	due := map[string][]*assessment{}
+	// A handler may apply orders and not renewals, so each has its own trial.
+	type route struct {
+		provider string
+		kind     Kind
+	}
+	due := map[route][]*assessment{}
 	for _, a := range d.fixable {
 		if nextStep, outcome := d.postponed(a); nextStep != "" {
 			d.setOutcome(a.found, outcome, nextStep)
 		} else {
-			due[a.found.Provider] = append(due[a.found.Provider], a)
+			by := route{a.found.Provider, a.kind}
+			due[by] = append(due[by], a)
 		}
 	}
-	r := repairer{d, ctx, store, d.MaxFixes}
+	r := repairer{docket: d, ctx: ctx, store: store, budget: d.MaxFixes}
 	for _, v := range d.views {
-		queue := due[v.Name]
-		slices.SortStableFunc(queue, func(a, b *assessment) int { return a.found.Attempts - b.found.Attempts })
-		incident, err := r.repairAll(v, queue)
-		if err != nil {
-			return nil, err
-		}
-		if incident != "" {
-			incidents = append(incidents, v.Name+": "+incident)
+		for _, r.kind = range [...]Kind{MissedCompletion, RenewalNotApplied} {
+			queue := due[route{v.Name, r.kind}]
+			slices.SortStableFunc(queue, func(a, b *assessment) int { return a.found.Attempts - b.found.Attempts })
+			incident, err := r.repairAll(v, queue)
+			if err != nil {
+				return nil, err
+			}
+			if incident != "" {
+				incidents = append(incidents, v.Name+": "+incident)
+			}
 		}
 	}
 	return incidents, d.save(store)
@@ -64,6 +73,7 @@ type repairer struct {
 	*docket
 	ctx, store context.Context
 	budget     int
+	kind       Kind // of the fixes at hand
 }
 
 func (r *repairer) repairAll(v *view, queue []*assessment) (incident string, err error) {
@@ -112,7 +122,7 @@ func (r *repairer) repairAll(v *view, queue []*assessment) (incident string, err
 // hasFixed reports whether a send of this run, or of an earlier one, has just been seen to work.
 func (r *repairer) hasFixed(v *view) bool {
 	return slices.ContainsFunc(r.cases, func(c *Case) bool {
-		return c.Provider == v.Name && (c.Outcome == Fixed || c.FollowUp != "" && c.Digest == 0 && c.dirty)
+		return c.Provider == v.Name && c.Kind == r.kind && (c.Outcome == Fixed || c.FollowUp != "" && c.Digest == 0 && c.dirty)
 	})
 }
 
@@ -121,9 +131,13 @@ func (r *repairer) sendWave(v *view, wave []*assessment) ([]*fix, error) {
 	fixes := make([]*fix, len(wave))
 	for i, a := range wave {
 		f := &fix{Case: a.found, group: &group{}}
-		r.load(a.root, f.group)
-		f.group.sort()
-		f.payment = *story{telling: f.group.telling()}.leading()
+		if f.renewal, _ = a.subject.(*renewal); f.renewal != nil {
+			f.payment.ID = first(f.PaymentIDs)
+		} else {
+			r.load(a.root, f.group)
+			f.group.sort()
+			f.payment = *story{telling: f.group.telling()}.leading()
+		}
 		if fixes[i] = f; r.readOnly {
 			r.setOutcome(f.Case, Planned, "A real run would send the fix.")
 		}
@@ -133,6 +147,10 @@ func (r *repairer) sendWave(v *view, wave []*assessment) ([]*fix, error) {
 	}
 
 	each(fixes, func(f *fix) {
+		if f.renewal != nil {
+			f.delivery, f.err = v.Fixer.(RenewalFixer).PrepareRenewal(r.ctx, *f.renewal.sub, f.renewal.unapplied()[0])
+			return
+		}
 		unpaid := slices.DeleteFunc(slices.Clone(f.group.orders), func(o Order) bool { return o.Status.Paid() })
 		f.delivery, f.err = v.Fixer.Prepare(r.ctx, Fix{Case: f.Finding.Case, Orders: unpaid, Payment: f.payment})
 	})

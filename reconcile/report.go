@@ -22,6 +22,8 @@ type Report struct {
 	Incidents []string
 	Counts    Counts
 	Totals    []Total // sorted by currency
+	// Payouts are those that were listed or do not agree, oldest first.
+	Payouts []Payout
 	// Findings are the open cases and those fixed in this run, the worst first. Accepted ones are left out.
 	Findings []*Finding
 	// Cleared are the cases that ended in this run without a fix.
@@ -71,7 +73,7 @@ type Problem struct {
 	Error  string `json:"error"`
 }
 
-// Counts has records in Orders, Payments and Excluded, and groups in the rest.
+// Counts has records in Orders, Payments and Excluded, and groups in the rest. A subscription or a payout is a group.
 type Counts struct {
 	Orders     int `json:"orders"`
 	Payments   int `json:"payments"`
@@ -82,6 +84,9 @@ type Counts struct {
 	Excluded   int `json:"excluded"`
 	Accepted   int `json:"accepted"`
 	Ignored    int `json:"ignored"`
+
+	Subscriptions int `json:"subscriptions"`
+	Payouts       int `json:"payouts"`
 }
 
 // Cause is a line of the bridge between the two nets: a Kind, or one of the constants.
@@ -121,6 +126,8 @@ type Finding struct {
 	// Changed is set when this run opened or closed the case or, if it posts only changes, revised it.
 	Changed bool
 	Kind    Kind
+	// About is set where the kind does not tell the Topic.
+	About Topic
 	Decision
 	Outcome    Outcome
 	Provider   string
@@ -187,9 +194,11 @@ const (
 
 // Dossier is both sides of one group, with a verdict in plain words.
 type Dossier struct {
+	Topic    Topic
+	ID       string // of a subscription or a payout
 	Standing Standing
-	Orders   []Order
-	Payments []Payment
+	Sides
+	Carried  []Carriage
 	Held     Sums     // the providers' net
 	Finding  *Finding // nil unless Mismatched; an accepted or ignored one too
 	Doubts   []string // why the group is unchecked or in flight

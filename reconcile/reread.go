@@ -8,6 +8,9 @@ func (r *repairer) reread(fixes []*fix) []assessment {
 	if len(fixes) == 0 {
 		return nil
 	}
+	if r.kind == RenewalNotApplied {
+		return r.rereadRenewals(fixes)
+	}
 	s := r.newSurvey()
 	var providers, shop questions
 	for _, v := range s.views {
@@ -63,6 +66,9 @@ func (d *docket) adoptFailures(s *survey) {
 
 // turnedPaid asks only the shop, which costs no provider a request, whose orders now read paid.
 func (r *repairer) turnedPaid(fixes []*fix) []*fix {
+	if r.kind == RenewalNotApplied {
+		return r.extended(fixes)
+	}
 	var keys Keys
 	for _, f := range fixes {
 		keys.OrderRefs = append(keys.OrderRefs, f.OrderIDs...)

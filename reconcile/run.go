@@ -158,6 +158,9 @@ func (e *Engine) read(ctx context.Context, options RunOptions) (*gathering, *doc
 	if g.halt != nil {
 		g.unsettled()
 	}
+	if !options.isStep {
+		g.checkTopics(ctx, d.cases)
+	}
 	if d.run == 1 {
 		if err := g.setupError(ctx); err != nil {
 			return nil, nil, err
@@ -175,7 +178,7 @@ func (e *Engine) read(ctx context.Context, options RunOptions) (*gathering, *doc
 // setupError ends a first run before it sends or stores anything. Once payrecon has worked, the same
 // fault is a revoked key or a changed schema, which Slack must hear about.
 func (g *gathering) setupError(ctx context.Context) error {
-	errs := []error{g.haltErr}
+	errs := append([]error{g.haltErr}, g.topics.errs...)
 	for _, v := range g.views {
 		errs = append(errs, v.err)
 	}

@@ -139,6 +139,8 @@ type Account struct {
 	Name     string
 	Provider Provider
 	Fixer    Fixer // nil sends missed completions to review
+	// Memory keeps its payouts, apart from the provider's own.
+	Memory Memory
 }
 
 // Memory keeps, for one provider, what it cannot be asked again. It is safe for concurrent use.

@@ -49,11 +49,16 @@ type Progress struct {
 	Identity  Identity              `json:"identity,omitzero"`
 	Health    map[string]Health     `json:"health,omitempty"`
 	Routine   `json:"routine,omitzero"`
+
+	Subscriptions TopicProgress `json:"subscriptions,omitzero"`
+	Payouts       TopicProgress `json:"payouts,omitzero"`
 }
 
 type Checkpoint struct {
 	Reached time.Time `json:"reached"`
 	Cursor  []byte    `json:"cursor,omitempty"`
+	// Since is the time from which a provider's payouts have been read.
+	Since time.Time `json:"since,omitzero"`
 }
 
 // Watch is a group that a later run must look at again: in flight, unchecked, or unpaid at a provider that cannot list.

@@ -14,9 +14,10 @@ var never = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
 type survey struct {
 	*Engine
 	book
-	now   time.Time
-	views []*view
-	notes map[node]*note
+	now    time.Time
+	views  []*view
+	notes  map[node]*note
+	topics topics
 
 	askedShop keySet
 	// halt is why nothing can be judged: the orders were unreadable, or hardly any of them link.
@@ -139,7 +140,7 @@ func (s *survey) problems() (problems []Problem) {
 			problems = append(problems, Problem{v.Name, s.Redact(v.err.Error())})
 		}
 	}
-	return problems
+	return append(problems, s.topics.problems...)
 }
 
 // complete looks up whatever lacks its counterpart, until no group has anything left to ask.
@@ -173,7 +174,7 @@ func (s *survey) unsettled() []node {
 
 // plainlyAgrees is true of nearly every group, which then only adds to the count of matches.
 func (s *survey) plainlyAgrees(g *group, t *tally) bool {
-	return t.hasOrder && len(g.annotated)+len(g.setAside)+len(g.adoptedOrders)+len(g.adoptedPayments) == 0 &&
+	return t.hasOrder && len(g.annotated)+len(g.setAside)+len(g.renewals)+len(g.adoptedOrders)+len(g.adoptedPayments) == 0 &&
 		!t.waiting() && !t.fragment && t.filledIn.IsZero() && t.kind() == "" && !s.predatesListings(g)
 }
 

@@ -34,6 +34,7 @@ type tally struct {
 	contested                Amount // in open disputes
 	unverified               Amount
 	holders                  int // payments that hold money
+	billed                   int // those of them that a subscription billed
 	openDispute              bool
 	unmeasured, fragment     bool
 	// Money on its way, and money that has been on its way for too long.
@@ -123,7 +124,7 @@ func (t *tally) countPayment(p *Payment, now time.Time) {
 	t.captured, t.refunded = t.captured.Add(p.Captured), t.refunded.Add(p.Refunded)
 	t.lost, t.contested = t.lost.Add(p.disputed(DisputeLost)), t.contested.Add(contested)
 	if net.Positive() {
-		t.holders++
+		t.holders, t.billed = t.holders+1, t.billed+int(bit(p.Subscription != "", 1))
 	}
 
 	switch {

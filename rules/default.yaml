@@ -106,3 +106,32 @@ rules:
     action: review
     severity: low
     teams: engineering
+
+  # A period was paid, and the shop did not extend the access. Some handlers add a period each time they
+  # hear of a renewal, so it is resent only if a rule of your own says auto_fix.
+  - name: default_renewal_not_applied
+    kind: renewal_not_applied
+    action: review
+    severity: high
+    teams: support
+
+  # The shop grants access beyond what is paid, and the grace period is over.
+  - name: default_access_not_paid
+    kind: access_not_paid
+    action: review
+    severity: high
+    teams: support
+
+  # The provider paid out, and the books do not have it.
+  - name: default_payout_not_recorded
+    kind: payout_not_recorded
+    action: review
+    severity: high
+    teams: finance
+
+  # The books have another amount, or a payout that failed or does not exist; or its items do not add up.
+  - name: default_payout_mismatch
+    kind: payout_mismatch
+    action: review
+    severity: high
+    teams: finance
