@@ -42,12 +42,12 @@ func (r *renewal) provider() string {
 }
 
 // periods yields those that buy time.
-func (r *renewal) periods(yield func(*Period) bool) {
-	if r.sub == nil {
+func (s *Subscription) periods(yield func(*Period) bool) {
+	if s == nil {
 		return
 	}
-	for i := range r.sub.Periods {
-		if p := &r.sub.Periods[i]; !p.Proration && !yield(p) {
+	for i := range s.Periods {
+		if p := &s.Periods[i]; !p.Proration && !yield(p) {
 			return
 		}
 	}
@@ -59,9 +59,9 @@ func (p *Period) payment() string {
 	return cmp.Or(p.PaymentID, p.Invoice)
 }
 
-// covered is how far access may go: to the end of the last paid period or trial.
-func (r *renewal) covered() (until time.Time) {
-	for p := range r.periods {
+// CoveredUntil is the end of the last paid period or trial.
+func (s *Subscription) CoveredUntil() (until time.Time) {
+	for p := range s.periods {
 		if p.paid() || p.State == PeriodTrial {
 			until = later(until, p.To)
 		}
@@ -71,7 +71,7 @@ func (r *renewal) covered() (until time.Time) {
 
 // unapplied are the paid periods that the shop has not granted, oldest first. Nothing is owed past the subscription's end.
 func (r *renewal) unapplied() (periods []Period) {
-	for p := range r.periods {
+	for p := range r.sub.periods {
 		owed := earlier(p.To, r.sub.EndedAt)
 		if p.paid() && owed.After(p.From) && owed.Add(-min(periodSlack, p.To.Sub(p.From)/2)).After(r.until()) {
 			periods = append(periods, *p)
@@ -83,7 +83,7 @@ func (r *renewal) unapplied() (periods []Period) {
 
 // lastBeyond is the last period past what is covered, or nil.
 func (r *renewal) lastBeyond(covered time.Time) (last *Period) {
-	for p := range r.periods {
+	for p := range r.sub.periods {
 		if p.To.After(covered) && (last == nil || cmp.Or(p.To.Compare(last.To), p.ChangedAt.Compare(last.ChangedAt)) > 0) {
 			last = p
 		}
@@ -133,7 +133,7 @@ func (s *survey) judgeRenewal(r *renewal, cases []*Case, reached time.Time) (ver
 		return verdict{standing: Mismatched, kind: RenewalNotApplied}, r.notApplied(periods)
 	}
 	// Access that has ended costs nothing more, and cutting it off is how a person mends it.
-	covered := r.covered()
+	covered := r.sub.CoveredUntil()
 	if !r.until().After(s.now) || r.until().Sub(covered) <= max(s.AccessGrace, periodSlack) {
 		return verdict{standing: Matched}, nil
 	}
@@ -198,7 +198,7 @@ func (r *renewal) notPaid(covered time.Time, beyond *Period) *disagreement {
 	if d.Unmeasured = beyond == nil; d.Unmeasured {
 		return d
 	}
-	for p := range r.periods {
+	for p := range r.sub.periods {
 		if p.To.After(covered) && p.From.Before(r.until()) {
 			if d.AtRisk = d.AtRisk.Add(p.Amount); p.payment() != "" {
 				d.PaymentIDs = append(d.PaymentIDs, p.payment())
@@ -242,7 +242,7 @@ func (r *renewal) hazard() string {
 
 func (r *renewal) describe(d *Dossier, now time.Time) {
 	d.Topic, d.Charged, d.SafeToShip = SubscriptionTopic, No, No
-	for p := range r.periods {
+	for p := range r.sub.periods {
 		if p.State == PeriodPaid && p.Amount.Positive() {
 			d.Charged = Yes
 			d.Held.Add(r.sub.Currency, p.Amount.Sub(p.Returned))
@@ -253,7 +253,7 @@ func (r *renewal) describe(d *Dossier, now time.Time) {
 	if r.access != nil && !r.access.UpdatedAt.IsZero() {
 		d.Timeline = append(d.Timeline, Moment{r.access.UpdatedAt, "shop", "subscription " + r.key + " last changed"})
 	}
-	switch covered := r.covered(); {
+	switch covered := r.sub.CoveredUntil(); {
 	case covered.After(now):
 		d.SafeToShip, d.Summary = Yes, "The subscription is paid for, or on trial, until "+date(covered)+", and the shop agrees."
 	case d.Standing == InFlight:

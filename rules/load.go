@@ -166,7 +166,7 @@ func (s *spec) checkSafe(item strictyaml.Node) error {
 	if s.Action == reconcile.AutoFix {
 		fixable := either(slices.DeleteFunc(slices.Clone(reconcile.Kinds), func(k reconcile.Kind) bool { return !k.Fixable() }))
 		if s.Kind == nil {
-			return item.At("action").Errorf("auto_fix is unsafe without a kind; add `kind: %s`", fixable)
+			return item.At("action").Errorf("auto_fix is unsafe without a kind; add `kind: %s`", reconcile.MissedCompletion)
 		}
 		for _, kind := range s.Kind {
 			if !kind.Fixable() {

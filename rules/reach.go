@@ -26,6 +26,12 @@ func (s *spec) impossibleFor(kind reconcile.Kind) (key, why string) {
 		return "max_difference", "its amounts cannot be compared"
 	case moneyIsUnreliable(kind) && s.MaxAmount != nil:
 		return "max_amount", "its amounts cannot be compared"
+	case kind.Topic() != reconcile.OrderTopic && s.OrderStatus != nil:
+		return "order_status", "it has no order"
+	case kind.Topic() != reconcile.OrderTopic && s.PaymentStatus != nil:
+		return "payment_status", "it is not about one payment"
+	case kind.Topic() != reconcile.OrderTopic && s.Method != nil:
+		return "method", "it is not about one payment"
 	case kind == reconcile.MissingOrder && s.OrderStatus != nil:
 		return "order_status", "it has no order"
 	case kind == reconcile.PaidAfterCancel && never(s.OrderStatus, reconcile.Status.Abandoned):

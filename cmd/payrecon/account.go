@@ -12,7 +12,7 @@ import (
 )
 
 func (j *job) openAccount(p config.Provider) (account reconcile.Account, err error) {
-	account.Name = p.Name
+	account.Name, account.Memory = p.Name, j.store.Memory(p.Name+"/payouts")
 	account.Provider, err = p.Settings.Open(sources.Env{
 		Name: p.Name, Dir: j.config.Dir, Location: j.config.Location, Settle: j.config.Settle,
 		Now: j.engine.Now, Memory: j.store.Memory(p.Name), Log: j.engine.Log, Progress: j.progress.add,

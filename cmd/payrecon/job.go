@@ -80,6 +80,10 @@ func (j *job) open() (err error) {
 	}
 	j.engine.Shop, j.closers = shop, append(j.closers, shop)
 
+	if err := j.openLedgers(); err != nil {
+		return err
+	}
+
 	for _, p := range c.Providers {
 		account, err := j.openAccount(p)
 		if err != nil {

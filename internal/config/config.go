@@ -32,10 +32,12 @@ type Config struct {
 	// Horizon is how far back the daily look for silently changed orders goes.
 	Horizon time.Duration `yaml:"horizon"`
 	// MinLinked is the percentage of paid orders that must link to a payment for a run to be believed; 0 turns the check off.
-	MinLinked int             `yaml:"min_linked_percent"`
-	Orders    orders.Settings `yaml:"orders"`
-	Providers []Provider      `yaml:"-"` // in the file's order; see readProviders
-	Fixes     Fixes           `yaml:"fixes"`
+	MinLinked     int             `yaml:"min_linked_percent"`
+	Orders        orders.Settings `yaml:"orders"`
+	Providers     []Provider      `yaml:"-"` // in the file's order; see readProviders
+	Subscriptions Subscriptions   `yaml:"subscriptions"`
+	Payouts       Payouts         `yaml:"payouts"`
+	Fixes         Fixes           `yaml:"fixes"`
 	// Rules is the path of the rule file, ready to open; blank for the default table alone.
 	Rules string                `yaml:"rules"`
 	Slack *alerts.SlackSettings `yaml:"slack"` // nil without Slack
@@ -52,14 +54,16 @@ type Fixes struct {
 
 func defaults() Config {
 	return Config{
-		Name:      "default",
-		Location:  time.UTC,
-		Store:     "payrecon.db",
-		Settle:    15 * time.Minute,
-		Horizon:   90 * duration.Day,
-		MinLinked: 5,
-		Serve:     Serve{Listen: "127.0.0.1:8080"},
-		Fixes:     Fixes{MaxPerRun: 500, VerifyWithin: 30 * time.Second},
+		Name:          "default",
+		Location:      time.UTC,
+		Store:         "payrecon.db",
+		Settle:        15 * time.Minute,
+		Horizon:       90 * duration.Day,
+		MinLinked:     5,
+		Subscriptions: Subscriptions{Grace: defaultAccessGrace},
+		Payouts:       Payouts{Grace: defaultBookingGrace},
+		Serve:         Serve{Listen: "127.0.0.1:8080"},
+		Fixes:         Fixes{MaxPerRun: 500, VerifyWithin: 30 * time.Second},
 	}
 }
 
@@ -90,6 +94,9 @@ func Load(path string, lookupEnv func(string) (string, bool), types map[string]f
 		return nil, err
 	}
 	if err := c.check(); err != nil {
+		return nil, err
+	}
+	if err := c.checkLedgers(); err != nil {
 		return nil, err
 	}
 	if c.Rules != "" {

@@ -16,6 +16,7 @@ type inquiryJSON struct {
 }
 
 type groupJSON struct {
+	Topic      reconcile.Topic    `json:"topic"`
 	Standing   reconcile.Standing `json:"standing"`
 	Charged    reconcile.Reply    `json:"charged"`
 	SafeToShip reconcile.Reply    `json:"safe_to_ship"`
@@ -28,6 +29,12 @@ type groupJSON struct {
 	Payments   []paymentJSON      `json:"payments"`
 	Timeline   []momentJSON       `json:"timeline"`
 	Finding    *findingJSON       `json:"finding"`
+
+	CarriedBy    []carriageJSON          `json:"carried_by"`
+	Access       *reconcile.Access       `json:"access,omitempty"`
+	Subscription *reconcile.Subscription `json:"subscription,omitempty"`
+	Entries      []entryJSON             `json:"entries,omitempty"`
+	Payout       *payoutJSON             `json:"payout,omitempty"`
 }
 
 type orderJSON struct {
@@ -95,7 +102,7 @@ func newGroupJSON(d *reconcile.Dossier, zone *time.Location) groupJSON {
 		Payments: each(d.Payments, func(p reconcile.Payment) paymentJSON { return newPaymentJSON(&p, zone) }),
 		Timeline: each(d.Timeline, func(m reconcile.Moment) momentJSON { return momentJSON{timeJSON(m.At, zone), m.Source, m.What} }),
 	}
-	if d.Finding != nil {
+	if group.addLedgers(d, zone); d.Finding != nil {
 		group.Finding = new(newFindingJSON(d.Finding, zone))
 	}
 	return group

@@ -22,11 +22,11 @@ func inquiry() *reconcile.Inquiry {
 		Key:    "1042", Found: true,
 		Groups: []reconcile.Dossier{{
 			Standing: reconcile.Mismatched, Finding: finding, Held: reconcile.Sums{{Currency: "EUR", Amount: price}},
-			Orders: []reconcile.Order{{ID: "1042", Status: reconcile.Pending, RawStatus: "awaiting_payment", Currency: "EUR", Amount: price, CreatedAt: at(0)}},
-			Payments: []reconcile.Payment{
-				{Provider: "stripe", ID: "pi_1042", OrderRef: "1042", Method: "card", Status: reconcile.Succeeded, Currency: "EUR", Amount: price, Captured: price, CreatedAt: at(3)},
-				{Provider: "stripe", ID: "pi_1041", OrderRef: "1042", Method: "card", Status: reconcile.Failed, Currency: "EUR", Amount: price, CreatedAt: at(1)},
-			},
+			Sides: reconcile.Sides{Orders: []reconcile.Order{{ID: "1042", Status: reconcile.Pending, RawStatus: "awaiting_payment", Currency: "EUR", Amount: price, CreatedAt: at(0)}},
+				Payments: []reconcile.Payment{
+					{Provider: "stripe", ID: "pi_1042", OrderRef: "1042", Method: "card", Status: reconcile.Succeeded, Currency: "EUR", Amount: price, Captured: price, CreatedAt: at(3)},
+					{Provider: "stripe", ID: "pi_1041", OrderRef: "1042", Method: "card", Status: reconcile.Failed, Currency: "EUR", Amount: price, CreatedAt: at(1)},
+				}},
 			Timeline: []reconcile.Moment{
 				{At: at(0), Source: "shop", What: "order created"},
 				{At: at(1), Source: "stripe", What: "pi_1041 declined"},

@@ -23,7 +23,7 @@ func InquiryText(w io.Writer, q *reconcile.Inquiry, zone *time.Location) error {
 	case !q.Found:
 		p.line("Not found: no order and no payment has the id " + key)
 	case len(q.Groups) > 1:
-		p.line(key + " names " + Number(len(q.Groups)) + " unrelated records")
+		p.line(key + " leads to " + Number(len(q.Groups)) + " records")
 	}
 	p.problems(q.Problems)
 	for i := range q.Groups {
@@ -44,6 +44,10 @@ func InquiryText(w io.Writer, q *reconcile.Inquiry, zone *time.Location) error {
 func (p *page) dossier(q *reconcile.Inquiry, d *reconcile.Dossier, zone *time.Location) {
 	name := "Key " + clipID(q.Key)
 	switch {
+	case d.Topic == reconcile.SubscriptionTopic:
+		name = "Subscription " + clipID(d.ID)
+	case d.Topic == reconcile.PayoutTopic:
+		name = "Payout " + clipID(d.ID)
 	case len(d.Orders) > 0:
 		name = "Order " + clipID(d.Orders[0].ID)
 	case len(d.Payments) > 0:
@@ -52,8 +56,15 @@ func (p *page) dossier(q *reconcile.Inquiry, d *reconcile.Dossier, zone *time.Lo
 	p.line(name + ": " + Label(d.Standing))
 	p.field("", d.Summary)
 	p.line("")
-	p.line("  Customer charged  " + Label(d.Charged))
-	p.line("  Safe to ship      " + Label(d.SafeToShip))
+	p.field("  Customer charged  ", Label(d.Charged))
+	if d.Topic == reconcile.SubscriptionTopic {
+		p.field("  Access is covered ", Label(d.SafeToShip))
+	} else {
+		p.field("  Safe to ship      ", Label(d.SafeToShip))
+	}
+	p.field("  Paid out in       ", strings.Join(Cut(d.Carried, maxListed, func(c reconcile.Carriage) string {
+		return clipID(c.Payout.ID) + " (" + moneyText(c.Payout.Currency, c.Net, "") + " after fees, " + c.Payout.Status.String() + ")"
+	}), ", "))
 	p.field("  Providers hold    ", sumsText(d.Held))
 	p.field("  Who acts next     ", cmp.Or(Join(": ", strings.Join(d.Teams, ", "), d.NextStep), "nobody"))
 	p.list("Not settled because", sentences(d.Doubts))
@@ -61,6 +72,9 @@ func (p *page) dossier(q *reconcile.Inquiry, d *reconcile.Dossier, zone *time.Lo
 	p.line("")
 	for _, line := range columns(sides(d, q.Complete() && d.Standing != reconcile.Unchecked, zone)) {
 		p.line("  " + line)
+	}
+	if d.Payout != nil {
+		p.payouts([]reconcile.Payout{*d.Payout}, zone)
 	}
 	var timeline [][]string
 	for _, m := range d.Timeline {
@@ -87,6 +101,9 @@ var sideLabels = [...]string{"Order", "Payment", "Provider", "Status", "Amount",
 // sides sets each order beside a payment. A side without records says whether that is known for sure.
 func sides(d *reconcile.Dossier, checked bool, zone *time.Location) [][]string {
 	rows := [][]string{{"", "Shop", "Provider"}}
+	if d.ID != "" {
+		return append(rows, LedgerSides(d.Sides, zone)...)
+	}
 	noOrder, noPayment := "no order", "no payment"
 	if !checked {
 		noOrder, noPayment = "could not check", "could not check"

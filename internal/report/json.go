@@ -27,6 +27,7 @@ type runJSON struct {
 	Changes    reconcile.Changes   `json:"changes"`
 	AtRisk     []moneyJSON         `json:"at_risk"`
 	Totals     []totalJSON         `json:"totals"`
+	Payouts    []payoutJSON        `json:"payouts"`
 }
 
 type moneyJSON struct {
@@ -45,6 +46,7 @@ type totalJSON struct {
 type findingJSON struct {
 	Case             string             `json:"case"`
 	Kind             reconcile.Kind     `json:"kind"`
+	Topic            reconcile.Topic    `json:"topic"`
 	Rule             string             `json:"rule"`
 	Action           reconcile.Action   `json:"action"`
 	Severity         reconcile.Severity `json:"severity"`
@@ -132,6 +134,7 @@ func newRunJSON(r *reconcile.Report, zone *time.Location) runJSON {
 		StartedAt: timeJSON(r.StartedAt, zone), DurationMS: r.Duration.Milliseconds(),
 		Problems: orEmpty(r.Problems), Incidents: orEmpty(r.Incidents), Notes: orEmpty(r.Notes),
 		Counts: r.Counts, Changes: r.Changes(), AtRisk: each(r.AtRisk(), newMoneyJSON), Totals: each(r.Totals, newTotalJSON),
+		Payouts: each(r.Payouts, func(p reconcile.Payout) payoutJSON { return newPayoutJSON(&p, zone) }),
 	}
 }
 
@@ -150,7 +153,7 @@ func newTotalJSON(t reconcile.Total) totalJSON {
 
 func newFindingJSON(f *reconcile.Finding, zone *time.Location) findingJSON {
 	return findingJSON{
-		Case: f.Case, Kind: f.Kind, Rule: f.Rule, Action: f.Action, Severity: f.Severity, Teams: orEmpty(f.Teams),
+		Case: f.Case, Kind: f.Kind, Topic: f.Topic(), Rule: f.Rule, Action: f.Action, Severity: f.Severity, Teams: orEmpty(f.Teams),
 		Outcome: f.Outcome, New: f.New, Provider: f.Provider,
 		OrderID: f.OrderID(), OrderIDs: orEmpty(f.OrderIDs), PaymentIDs: orEmpty(f.PaymentIDs),
 		Currency: f.Currency, Difference: measured(f.Currency, f.Difference, f.Unmeasured),

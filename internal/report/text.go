@@ -31,6 +31,7 @@ func Text(w io.Writer, r *reconcile.Report, zone *time.Location) error {
 		p.line("At risk  " + sumsText(atRisk))
 	}
 	p.totals(r.Totals)
+	p.payouts(r.Payouts, zone)
 	p.openCases(r.Findings)
 	fixed, _ := Split(r.Findings)
 	p.list("Fixed, and seen to agree", Cut(fixed, maxListed, Brief))

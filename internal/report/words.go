@@ -88,8 +88,14 @@ func Counts(c reconcile.Counts) string {
 		}
 		return ", " + Number(n) + " " + what
 	}
-	text := english.Sprintf("%s and %s: %d matched, %d mismatched",
-		Count(c.Orders, "order"), Count(c.Payments, "payment"), c.Matched, c.Mismatched)
+	read := []string{Count(c.Orders, "order"), Count(c.Payments, "payment")}
+	if c.Subscriptions > 0 {
+		read = append(read, Count(c.Subscriptions, "subscription"))
+	}
+	if c.Payouts > 0 {
+		read = append(read, Count(c.Payouts, "payout"))
+	}
+	text := english.Sprintf("%s and %s: %d matched, %d mismatched", strings.Join(read[:len(read)-1], ", "), read[len(read)-1], c.Matched, c.Mismatched)
 	if among := unlessZero(c.Accepted, "accepted") + unlessZero(c.Ignored, "ignored"); among != "" {
 		text += " (" + strings.TrimPrefix(among, ", ") + ")"
 	}
@@ -109,7 +115,7 @@ func Stake(f *reconcile.Finding) string {
 
 // Subject names a finding by its first order or, without one, its first payment. quote dresses the id.
 func Subject(f *reconcile.Finding, quote func(id string) string) string {
-	noun, ids := "order ", f.OrderIDs
+	noun, ids := string(f.Topic())+" ", f.OrderIDs
 	if len(ids) == 0 {
 		noun, ids = "payment ", f.PaymentIDs
 	}

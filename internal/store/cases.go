@@ -13,6 +13,7 @@ import (
 
 // details is the part of a case that no query filters by.
 type details struct {
+	About      reconcile.Topic   `json:"about,omitempty"`
 	Rule       string            `json:"rule"`
 	Action     reconcile.Action  `json:"action"`
 	Teams      []string          `json:"teams,omitempty"`
@@ -32,7 +33,7 @@ type details struct {
 func encodeDetails(c *reconcile.Case) string {
 	// These types always encode.
 	encoded, _ := json.Marshal(&details{
-		c.Rule, c.Action, c.Teams, c.Outcome, c.OrderIDs, c.PaymentIDs, c.Difference, c.Unmeasured, c.Elsewhere,
+		c.About, c.Rule, c.Action, c.Teams, c.Outcome, c.OrderIDs, c.PaymentIDs, c.Difference, c.Unmeasured, c.Elsewhere,
 		c.NextStep, c.Invalid, c.Link, c.Digest, c.Repair,
 	})
 	return string(encoded)
@@ -42,7 +43,7 @@ func decodeDetails(encoded []byte, c *reconcile.Case) error {
 	var d details
 	err := json.Unmarshal(encoded, &d)
 	c.Rule, c.Action, c.Teams, c.Outcome, c.OrderIDs, c.PaymentIDs = d.Rule, d.Action, d.Teams, d.Outcome, d.OrderIDs, d.PaymentIDs
-	c.Difference, c.Unmeasured, c.Elsewhere = d.Difference, d.Unmeasured, d.Elsewhere
+	c.About, c.Difference, c.Unmeasured, c.Elsewhere = d.About, d.Difference, d.Unmeasured, d.Elsewhere
 	c.NextStep, c.Invalid, c.Link, c.Digest, c.Repair = d.NextStep, d.Invalid, d.Link, d.Digest, d.Repair
 	return err
 }

@@ -36,7 +36,9 @@ func (a *archive) put(ctx context.Context, facts ...reconcile.Fact) error {
 		return fmt.Errorf("store a report: %w", err)
 	}
 	saved, err := a.memory.Recall(ctx, []string{facts[0].Key})
-	if slices.ContainsFunc(saved, func(f reconcile.Fact) bool { return f.Name == facts[0].Name && string(f.Value) == string(facts[0].Value) }) {
+	if slices.ContainsFunc(saved, func(f reconcile.Fact) bool {
+		return f.Name == facts[0].Name && string(f.Value) == string(facts[0].Value)
+	}) {
 		return err
 	}
 	if a.unsaved == nil {

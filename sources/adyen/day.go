@@ -35,7 +35,9 @@ func (d day) String() string { return d.start(time.UTC).Format(time.DateOnly) }
 // report is the name of the day's Payment accounting report.
 func (d day) report() string { return d.start(time.UTC).Format(dailyNameLayout) + ".csv" }
 
-func batchReport(number int) string { return fmt.Sprintf("settlement_detail_report_batch_%d.csv", number) }
+func batchReport(number int) string {
+	return fmt.Sprintf("settlement_detail_report_batch_%d.csv", number)
+}
 
 // overdue reports whether data that end at reach are days later than usual.
 func overdue(reach, now time.Time) bool { return now.Sub(reach) > maxLagDays*24*time.Hour }

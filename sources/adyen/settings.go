@@ -27,7 +27,9 @@ type Settings struct {
 	Types           map[string]statement.Effect `yaml:"types"`
 }
 
-func Defaults() sources.Settings { return &Settings{BaseURL: "https://ca-live.adyen.com", RateLimit: 10} }
+func Defaults() sources.Settings {
+	return &Settings{BaseURL: "https://ca-live.adyen.com", RateLimit: 10}
+}
 
 var (
 	keyShape     = regexp.MustCompile(`^[[:graph:]]+$`)

@@ -44,22 +44,22 @@ func windowFilter(d *dialect, cs *columns, w *window) filter {
 const keysPerStatement = 100_000
 
 // keyFilters searches each column on its own, since an OR across joined tables can use no index.
-func keyFilters(d *dialect, cs *columns, keys reconcile.Keys) (filters []filter) {
-	search := func(keys []string, in ...column) {
-		for batch := range slices.Chunk(storable(keys), keysPerStatement) {
-			for _, c := range in {
-				if !c.present() {
-					continue
-				}
-				var f filter
-				if f.condition = d.among(c, batch, f.binder(d)); f.condition != "" {
-					filters = append(filters, f)
-				}
+func keyFilters(d *dialect, cs *columns, keys reconcile.Keys) []filter {
+	return append(amongFilters(d, keys.OrderRefs, cs[orderID], cs[reference]), amongFilters(d, keys.PaymentIDs, cs[paymentID])...)
+}
+
+func amongFilters(d *dialect, keys []string, in ...column) (filters []filter) {
+	for batch := range slices.Chunk(storable(keys), keysPerStatement) {
+		for _, c := range in {
+			if !c.present() {
+				continue
+			}
+			var f filter
+			if f.condition = d.among(c, batch, f.binder(d)); f.condition != "" {
+				filters = append(filters, f)
 			}
 		}
 	}
-	search(keys.OrderRefs, cs[orderID], cs[reference])
-	search(keys.PaymentIDs, cs[paymentID])
 	return filters
 }
 

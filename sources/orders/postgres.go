@@ -121,7 +121,7 @@ func postgresComplaint(err error, sql string) string {
 	}
 	switch class := e.Code.Class(); {
 	case e.Code == "42501":
-		return e.Message + "; GRANT it to the user in orders.database, who needs SELECT on every table of the query"
+		return e.Message + "; GRANT it to the database's user, who needs SELECT on every table of the query"
 	case e.Code == "25006":
 		return e.Message + "; write a plain SELECT that changes and locks nothing"
 	case class != "42" && class != "0A" && class != "3F" && e.Position == "":

@@ -7,7 +7,7 @@ import (
 )
 
 // statement returns the user's query without its final semicolon, which a subquery cannot have.
-func statement(query string) (string, error) {
+func (s *shape) statement(query string) (string, error) {
 	end, empty := len(query), true
 	for at := 0; at < len(query); {
 		text := database.NextToken(query[at:])
@@ -23,7 +23,7 @@ func statement(query string) (string, error) {
 		at += len(text)
 	}
 	if empty {
-		return "", badSetting("query", "missing; write one SELECT that returns %s", list(requiredFields))
+		return "", badSetting("query", "missing; write one SELECT that returns %s", list(s.required))
 	}
 	return strings.TrimRight(query[:end], " \t\r\n"), nil
 }

@@ -94,16 +94,9 @@ func (d *decoder) decode() *reconcile.Order {
 		d.reject(status, errUnmapped)
 	}
 
-	var paidThrough account
-	if word := d.text(provider); word != "" {
-		paidThrough = d.accountOf.get(word, d.findAccount)
-	}
-	o.Provider, o.Excluded = paidThrough.name, paidThrough.excluded
-
-	c := d.currencyOf.get(d.text(currency), d.findCurrency)
-	if o.Currency = c.code; c.err != nil {
-		d.reject(currency, c.err)
-	}
+	o.Provider, o.Excluded = d.account()
+	c := d.currency()
+	o.Currency = c.code
 	var hasAmount bool
 	if o.Amount, hasAmount = d.amount(amount, c.scale); !hasAmount {
 		d.reject(amount, errRequired)
@@ -116,6 +109,22 @@ func (d *decoder) decode() *reconcile.Order {
 	}
 	o.CreatedAt, o.UpdatedAt = d.time(createdAt), d.time(updatedAt)
 	return o
+}
+
+func (d *decoder) account() (name string, excluded bool) {
+	var paidThrough account
+	if word := d.text(provider); word != "" {
+		paidThrough = d.accountOf.get(word, d.findAccount)
+	}
+	return paidThrough.name, paidThrough.excluded
+}
+
+func (d *decoder) currency() knownCurrency {
+	c := d.currencyOf.get(d.text(currency), d.findCurrency)
+	if c.err != nil {
+		d.reject(currency, c.err)
+	}
+	return c
 }
 
 // reject keeps the first fault of a row that matters.
@@ -151,7 +160,15 @@ func (d *decoder) text(f field) string {
 	return ""
 }
 
-func (d *decoder) amount(f field, s scale) (a reconcile.Amount, ok bool) {
+func (d *decoder) amount(f field, s scale) (reconcile.Amount, bool) {
+	if a, ok := d.signedAmount(f, s); !a.Negative() {
+		return a, ok
+	}
+	d.reject(f, errNegative)
+	return reconcile.Amount{}, false
+}
+
+func (d *decoder) signedAmount(f field, s scale) (a reconcile.Amount, ok bool) {
 	var err error
 	switch value := d.value(f); value.Kind {
 	case database.Null:
@@ -164,9 +181,6 @@ func (d *decoder) amount(f field, s scale) (a reconcile.Amount, ok bool) {
 		if a, err = s.text(value.Text); err != nil && d.blank(f) {
 			return a, false
 		}
-	}
-	if a.Negative() {
-		err = errNegative
 	}
 	if err != nil {
 		d.reject(f, err)

@@ -127,7 +127,7 @@ func TestDecodingAllocatesNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	var cs columns
-	for _, f := range requiredFields {
+	for _, f := range orderShape.required {
 		cs[f] = column{f.String(), "TIMESTAMPTZ"}
 	}
 	d := newDecoder(c, &postgresDialect, &cs)

@@ -95,7 +95,7 @@ func (h *header) complaint() string {
 	var wanted, settings []string
 	for _, field := range h.missing {
 		wanted = append(wanted, fmt.Sprintf("%q", h.Columns[field][0]))
-		if settings = append(settings, "columns."+field.String()); field == Currency || field == Status {
+		if settings = append(settings, "columns."+h.name(field)); field == Currency || field == Status {
 			settings[len(settings)-1] += " (or a fixed " + field.String() + ")"
 		}
 	}

@@ -3,6 +3,7 @@
 package statement
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -76,9 +77,15 @@ type Layout struct {
 	Partial bool
 	// Format holds what the provider fixes. The user's settings come first.
 	Format Format
+	// Names replace the fields' own under `columns:` and in messages.
+	Names map[Field]string
+	// Signed allows a negative Amount in a layout that is no ledger.
+	Signed bool
 	// Adjust may change a row after it is read, for what data cannot say. It is not called for skipped rows.
 	Adjust func(*Row)
 }
+
+func (l *Layout) name(f Field) string { return cmp.Or(l.Names[f], f.String()) }
 
 // Marks are the values of a first column that gives each row's kind. Any other value is an error.
 type Marks struct {

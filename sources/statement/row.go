@@ -136,7 +136,7 @@ func (r *rowReader) readPayment() {
 	row.Captured, hasCaptured = r.amount(Captured, currency)
 	row.Refunded, hasRefunded = r.amount(Refunded, currency)
 	row.Refunded = row.Refunded.Abs()
-	if row.Amount.Negative() {
+	if row.Amount.Negative() && !r.Signed {
 		r.reject(Amount, errNegative)
 	} else if row.Captured.Negative() {
 		r.reject(Captured, errNegative)
@@ -219,7 +219,7 @@ var (
 func (r *rowReader) reject(field Field, reason error) {
 	r.lastUnreadable = r.lastUnreadable || r.columns[field] == len(r.row.cells)-1
 	if r.row.Invalid == "" {
-		r.row.Invalid = fmt.Sprintf("%s %s: %v", field, quote(r.row.Text(field)), reason)
+		r.row.Invalid = fmt.Sprintf("%s %s: %v", r.name(field), quote(r.row.Text(field)), reason)
 	}
 }
 

@@ -181,6 +181,10 @@ func (p *plan) mapColumns() error {
 	if p.isLedger() {
 		valid = fieldNames[:Extra]
 	}
+	valid = slices.Clone(valid)
+	for field, name := range p.Names {
+		valid[field] = name
+	}
 	for _, name := range slices.Sorted(maps.Keys(p.options.Columns)) {
 		i := slices.Index(valid, name)
 		if i < 0 {

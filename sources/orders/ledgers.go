@@ -1,0 +1,85 @@
+package orders
+
+import (
+	"context"
+	"strings"
+
+	"payrecon/reconcile"
+)
+
+// Subscribers is a reconcile.Subscribers. It is safe for concurrent use.
+type Subscribers struct{ *query }
+
+// OpenSubscribers is Open for `subscriptions.query`.
+func OpenSubscribers(settings Settings, env Env) (*Subscribers, error) {
+	q, err := open(settings, env, &subscriptionShape)
+	return &Subscribers{q}, err
+}
+
+func (s *Subscribers) Accesses(ctx context.Context, ids []string) (rows []reconcile.Access, err error) {
+	plan := s.everyRow
+	if ids != nil {
+		plan = func(cs *columns) []filter { return amongFilters(s.dialect, ids, cs[subscriptionID]) }
+	}
+	err = s.read(ctx, plan, func([]filter) visitor {
+		rows = rows[:0]
+		return func(d *decoder, _ int) { rows = append(rows, d.decodeAccess()) }
+	})
+	return rows, err
+}
+
+// decodeAccess takes any status, since access_until alone says how long access lasts.
+func (d *decoder) decodeAccess() reconcile.Access {
+	d.order = reconcile.Order{}
+	a := reconcile.Access{ID: d.owned(subscriptionID), RawStatus: d.owned(status), CustomerID: d.owned(customerID)}
+	if a.Status = d.statusOf.get(a.RawStatus, d.findStatus); a.Status == reconcile.Unknown && strings.Contains(fold(a.RawStatus), "cancel") {
+		a.Status = reconcile.Canceled
+	}
+	a.Provider, a.Excluded = d.account()
+	a.Until, a.UpdatedAt = d.time(accessUntil), d.time(updatedAt)
+	a.Invalid = d.order.Invalid
+	return a
+}
+
+// Books is a reconcile.Books. It is safe for concurrent use.
+type Books struct{ *query }
+
+// OpenBooks is Open for `payouts.query`.
+func OpenBooks(settings Settings, env Env) (*Books, error) {
+	q, err := open(settings, env, &payoutShape)
+	return &Books{q}, err
+}
+
+func (b *Books) Entries(ctx context.Context) (rows []reconcile.Entry, _ reconcile.Window, err error) {
+	err = b.read(ctx, b.everyRow, func([]filter) visitor {
+		rows = rows[:0]
+		return func(d *decoder, _ int) { rows = append(rows, d.decodeEntry()) }
+	})
+	return rows, reconcile.AllTime, err
+}
+
+// decodeEntry allows a negative amount, which takes an earlier entry back.
+func (d *decoder) decodeEntry() reconcile.Entry {
+	d.order = reconcile.Order{}
+	c := d.currency()
+	e := reconcile.Entry{ID: d.owned(payoutID), Currency: c.code}
+	e.Provider, e.Excluded = d.account()
+	var hasAmount bool
+	if e.Amount, hasAmount = d.signedAmount(amount, c.scale); !hasAmount {
+		d.reject(amount, errRequired)
+	}
+	if e.PaidAt = d.time(paidAt); d.null(paidAt) {
+		d.reject(paidAt, errRequired)
+	}
+	e.Invalid = d.order.Invalid
+	return e
+}
+
+func (d *decoder) owned(f field) string { return strings.Clone(d.text(f)) }
+
+// everyRow binds a parameter, because rows come in the expected form only for a statement that has one.
+func (q *query) everyRow(*columns) []filter {
+	var f filter
+	f.condition = f.binder(q.dialect)("all") + " = 'all'"
+	return []filter{f}
+}

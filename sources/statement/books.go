@@ -1,0 +1,59 @@
+package statement
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"payrecon/reconcile"
+	"payrecon/sources"
+)
+
+// booksLayout reads an entry of the books as a payment, with the names that a payout has.
+var booksLayout = &Layout{
+	Columns:  map[Field][]string{PaymentID: {"payout_id"}, Amount: {"amount"}, Currency: {"currency"}, CreatedAt: {"paid_at"}},
+	Required: []Field{PaymentID, Amount, Currency, CreatedAt},
+	Names:    map[Field]string{PaymentID: "payout_id", CreatedAt: "paid_at"},
+	Signed:   true,
+}
+
+// Books is a reconcile.Books that reads exports of the books.
+type Books struct{ files *Provider }
+
+// OpenBooks checks the settings, without any I/O.
+func OpenBooks(env sources.Env, path string, options Options) (*Books, error) {
+	options.Status = reconcile.Succeeded
+	files, err := New(env, Path(env.Dir, path), options, booksLayout)
+	return &Books{files}, err
+}
+
+// Entries counts a row that overlapping exports repeat once. The span is the last that the files cover without a gap.
+func (b *Books) Entries(ctx context.Context) (entries []reconcile.Entry, covered reconcile.Window, err error) {
+	r := b.files.newRun()
+	if err := r.findFiles(ctx); err != nil {
+		return nil, covered, err
+	}
+	for _, file := range r.files {
+		r.listed[file] = true
+	}
+	batches, err := r.list(ctx)
+	if err != nil {
+		return nil, covered, err
+	}
+	// An entry that one file has twice was booked twice.
+	most := map[reconcile.Entry]int{}
+	for _, batch := range batches {
+		inFile := map[reconcile.Entry]int{}
+		for p := range batch.All {
+			e := reconcile.Entry{ID: p.ID, Currency: p.Currency, Amount: p.Amount, PaidAt: p.CreatedAt, Invalid: p.Invalid}
+			if inFile[e]++; inFile[e] > most[e] {
+				most[e], entries = inFile[e], append(entries, e)
+			}
+		}
+	}
+	if spans := r.coverage(); len(spans) > 0 {
+		last := slices.MaxFunc(spans, func(a, b span) int { return a.To.Compare(b.To) })
+		covered = reconcile.Window{From: last.From, To: last.To.Add(time.Second)}
+	}
+	return entries, covered, nil
+}
