@@ -1,0 +1,131 @@
+package braintree
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"payrecon/reconcile"
+)
+
+// The selections ask for no name, address or email. Whatever belongs to another sale gives only that sale's id.
+const (
+	paymentSelection = `__typename
+... on Refund { ...refund merchantAccountId orderId refundedTransaction { id } }
+... on Transaction { ...sale partialCaptureDetails {
+  ... on ChildCapture { parentAuthorization { id } }
+  ... on ParentAuthorization { totalAmountAuthorized { ...money } childCaptures { ...sale } } } }`
+
+	paymentFragments = `
+fragment money on MonetaryAmount { value currencyCode }
+fragment refund on Refund { id legacyId status createdAt amount { ...money } statusHistory { timestamp } }
+fragment sale on Transaction {
+  id legacyId status createdAt amount { ...money } orderId merchantAccountId
+  customer { legacyId } paymentMethodSnapshot { __typename }
+  statusHistory { timestamp ... on AuthorizedEvent { authorizationExpiresAt } }
+  refunds { ...refund }
+  disputes { id legacyId status type createdAt responseDeadline amountDisputed { ...money } amountWon { ...money }
+    processorResponse { reason } originalDispute { id } statusHistory { timestamp } } }`
+
+	disbursedSelection = `__typename id legacyId createdAt merchantAccountId
+... on Refund { refundedTransaction { id legacyId } disbursementDetails { date fundsHeld amount { value currencyCode } } }
+... on Transaction { disbursementDetails { date fundsHeld amount { value currencyCode } }
+  partialCaptureDetails { ... on ParentAuthorization { childCaptures { id } } } }`
+
+	disputeSelection = `id createdAt statusHistory { timestamp } transaction { id }`
+)
+
+const refundType = "Refund"
+
+type money struct {
+	Value        string `json:"value"`
+	CurrencyCode string `json:"currencyCode"`
+}
+
+type reference struct {
+	LegacyID string `json:"legacyId"`
+	ID       string `json:"id"`
+}
+
+// record is what sales, refunds and disputes have in common.
+type record struct {
+	ID        string    `json:"id"`
+	LegacyID  string    `json:"legacyId"`
+	Status    string    `json:"status"`
+	CreatedAt time.Time `json:"createdAt"`
+	History   []struct {
+		At        time.Time `json:"timestamp"`
+		ExpiresAt time.Time `json:"authorizationExpiresAt"`
+	} `json:"statusHistory"`
+}
+
+// name is the id that the SDKs and the Control Panel show.
+func (r *record) name() string { return cmp.Or(r.LegacyID, r.ID) }
+
+func (r *record) moments() []time.Time {
+	moments := []time.Time{r.CreatedAt}
+	for _, event := range r.History {
+		moments = append(moments, event.At)
+	}
+	return moments
+}
+
+// node is a search's result: a sale, a partial capture, a refund or a dispute.
+type node struct {
+	record
+	Typename        string `json:"__typename"`
+	Amount          money  `json:"amount"`
+	OrderID         string `json:"orderId"`
+	MerchantAccount string `json:"merchantAccountId"`
+	Customer        struct {
+		LegacyID string `json:"legacyId"`
+	} `json:"customer"`
+	Method struct {
+		Typename string `json:"__typename"`
+	} `json:"paymentMethodSnapshot"`
+	Refunds  []*node   `json:"refunds"`
+	Disputes []dispute `json:"disputes"`
+	Partial  struct {
+		Parent     reference `json:"parentAuthorization"`
+		Authorized money     `json:"totalAmountAuthorized"`
+		Captures   []*node   `json:"childCaptures"`
+	} `json:"partialCaptureDetails"`
+	Disbursement struct {
+		Date   string `json:"date"`
+		Amount money  `json:"amount"`
+		Held   bool   `json:"fundsHeld"`
+	} `json:"disbursementDetails"`
+	RefundedSale reference `json:"refundedTransaction"`
+	DisputedSale reference `json:"transaction"`
+}
+
+type dispute struct {
+	record
+	Type      string    `json:"type"`
+	Deadline  time.Time `json:"responseDeadline"`
+	Disputed  money     `json:"amountDisputed"`
+	Won       money     `json:"amountWon"`
+	Original  reference `json:"originalDispute"`
+	Processor struct {
+		Reason string `json:"reason"`
+	} `json:"processorResponse"`
+}
+
+// owner is the id of the sale that the node is a part of, if there is one.
+func (n *node) owner() string {
+	return cmp.Or(n.Partial.Parent.ID, n.RefundedSale.ID, n.DisputedSale.ID)
+}
+
+// life has the time of everything that happened to the node and its parts.
+func (n *node) life() []time.Time {
+	life := n.moments()
+	for _, part := range slices.Concat(n.Refunds, n.Partial.Captures) {
+		life = append(life, part.life()...)
+	}
+	for i := range n.Disputes {
+		life = append(life, n.Disputes[i].moments()...)
+	}
+	return life
+}
+
+func (n *node) changedIn(w reconcile.Window) bool { return slices.ContainsFunc(n.life(), w.Contains) }
