@@ -2,6 +2,7 @@ package main
 
 import (
 	"payrecon/sources"
+	"payrecon/sources/braintree"
 	"payrecon/sources/paypal"
 	"payrecon/sources/payu"
 	"payrecon/sources/przelewy24"
@@ -12,6 +13,7 @@ import (
 
 // providerTypes has a line for each value of `type:`.
 var providerTypes = map[string]func() sources.Settings{
+	"braintree":  braintree.Defaults,
 	"payu":       payu.Defaults,
 	"przelewy24": przelewy24.Defaults,
 	"qvard":      qvard.Defaults,
