@@ -21,19 +21,20 @@ var completionEvents = []string{
 // The events of one completion are created within this time of each other.
 const completionSeconds = 120
 
-type resender struct {
-	*Provider
-	log eventLog
-}
+type resender struct{ *Provider }
 
 func (p *Provider) Resender() (reconcile.Fixer, error) {
-	switch fix := p.settings.Fix; {
-	case !strings.HasPrefix(fix.WebhookEndpoint, "we_"):
+	if !strings.HasPrefix(p.settings.Fix.WebhookEndpoint, "we_") {
 		return nil, badSetting("fix.webhook_endpoint", "give the id (we_…) of the shop's endpoint, from the Dashboard's Webhooks page")
-	case fix.Event != "" && !slices.Contains(completionEvents, fix.Event):
-		return nil, badSetting("fix.event", fmt.Sprintf("%q does not complete a payment; use one of %s", fix.Event, strings.Join(completionEvents, ", ")))
 	}
-	return &resender{Provider: p}, nil
+	return &resender{p}, nil
+}
+
+func (p *Provider) wantedEvents() []string {
+	if event := p.settings.Fix.Event; event != "" {
+		return []string{event}
+	}
+	return completionEvents
 }
 
 func refuse(format string, values ...any) error {
@@ -68,10 +69,7 @@ func (r *resender) subscribed(ctx context.Context) ([]string, error) {
 	case endpoint.Status != "enabled":
 		return nil, refuse("webhook endpoint %s is disabled; enable it in Stripe's Dashboard", fix.WebhookEndpoint)
 	}
-	wanted := completionEvents
-	if fix.Event != "" {
-		wanted = []string{fix.Event}
-	}
+	wanted := r.wantedEvents()
 	types := slices.DeleteFunc(slices.Clone(wanted), func(t string) bool {
 		return !slices.Contains(endpoint.EnabledEvents, t) && !slices.Contains(endpoint.EnabledEvents, "*")
 	})
@@ -84,9 +82,9 @@ func (r *resender) subscribed(ctx context.Context) ([]string, error) {
 
 // completion looks around the payment's last change, then through the rest of its life, and last in
 // the newest events, which no fix can share with another.
-func (r *resender) completion(ctx context.Context, payment *reconcile.Payment, types []string) (*event, error) {
-	now := r.env.Now().Unix()
-	index := r.log.index(r.Provider, types)
+func (p *Provider) completion(ctx context.Context, payment *reconcile.Payment, types []string) (*event, error) {
+	now := p.env.Now().Unix()
+	index := p.events.index(p, types)
 	life := span{max(payment.CreatedAt.Unix(), now-eventLogSeconds), now + completionSeconds}
 	around := func(t int64) span {
 		return span{max(t-completionSeconds, life.From), min(t+completionSeconds, life.To)}
@@ -94,7 +92,7 @@ func (r *resender) completion(ctx context.Context, payment *reconcile.Payment, t
 	best := func(within span) (*event, error) {
 		events, err := index.find(ctx, payment.ID, within)
 		for _, t := range types {
-			if i := slices.IndexFunc(events, func(e *event) bool { return e.Type == t && (e.paid() || r.settings.Fix.Event != "") }); i >= 0 {
+			if i := slices.IndexFunc(events, func(e *event) bool { return e.Type == t && (e.paid() || p.settings.Fix.Event != "") }); i >= 0 {
 				return events[i], err
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	"payrecon/internal/secret"
@@ -38,6 +39,7 @@ type Provider struct {
 	links    sources.Links
 	// cursors is how many requests to one endpoint are kept going, which fills rate_limit when replies take 0.6 s.
 	cursors int
+	events  *eventLog
 }
 
 var (
@@ -54,6 +56,8 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 		return nil, badSetting("account", "give a connected account's id (acct_…), or leave it out")
 	case len(s.OrderID) == 0:
 		return nil, badSetting("order_id", "name at least one of "+placeNames)
+	case s.Fix.Event != "" && !slices.Contains(completionEvents, s.Fix.Event):
+		return nil, badSetting("fix.event", fmt.Sprintf("%q does not complete a payment; use one of %s", s.Fix.Event, strings.Join(completionEvents, ", ")))
 	}
 	for _, place := range s.OrderID {
 		if !place.valid() {
@@ -80,7 +84,7 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 		return nil, err
 	}
 	cursors := int(min(max(s.RateLimit*0.6, 2), 12))
-	return &Provider{*s, env, client, sources.Links{Memory: env.Memory}, cursors}, nil
+	return &Provider{*s, env, client, sources.Links{Memory: env.Memory}, cursors, &eventLog{}}, nil
 }
 
 func badSetting(setting, remedy string) error {

@@ -1,0 +1,31 @@
+package stripe
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"payrecon/reconcile"
+	"payrecon/sources"
+)
+
+// Completion is the payment's real event from Stripe's log, so that the shop sees its own API version and every field.
+func (p *Provider) Completion(ctx context.Context, fix reconcile.Fix) (sources.Notification, error) {
+	e, err := p.completion(ctx, &fix.Payment, p.wantedEvents())
+	if err != nil {
+		return sources.Notification{}, err
+	}
+	var body json.RawMessage
+	if err := p.read(ctx, byID(eventsPath, e.ID, nil), &body); err != nil {
+		return sources.Notification{}, err
+	}
+	n := notification(body)
+	if read, err := p.Scheme().Read(n); err != nil || read.ID != e.ID {
+		return sources.Notification{}, errors.New("the reply is not the Stripe event " + e.ID + "; check base_url")
+	}
+	return n, nil
+}
+
+func (*Provider) ResendSteps() string {
+	return "In Stripe's Dashboard, open the payment, choose its completion under Events, and press Resend beside the shop's endpoint."
+}
