@@ -47,12 +47,38 @@ CREATE TABLE cases (
     explanation   TEXT NOT NULL,
     details       TEXT NOT NULL,   -- JSON: the rest of the finding, and what was tried
     evidence      TEXT NOT NULL,   -- JSON: both sides as last read
+    charged       TEXT NOT NULL,   -- the amount and time that a customer would quote
+    charged_at    BIGINT NOT NULL,
+    revision      BIGINT NOT NULL, -- counts the changes of the amounts, from 1
+    approved      BOOLEAN NOT NULL,
+    proposed_by   TEXT NOT NULL,   -- the first of two people to accept
+    assignee      TEXT NOT NULL DEFAULT '',
     snoozed_until BIGINT NOT NULL DEFAULT 0,
-    approved      BOOLEAN NOT NULL DEFAULT FALSE,
+    -- Copies for the queue's index.
+    urgency       BIGINT NOT NULL, -- the severity's place, 0 for the worst
+    size          BIGINT NOT NULL, -- at_risk in hundredths, only to sort by
+    teams         TEXT NOT NULL,   -- each between commas
+    id_bits       BIGINT NOT NULL, -- a Bloom filter of the order and payment ids
     PRIMARY KEY (shop, number)
 );
 CREATE INDEX cases_by_anchor ON cases (anchor);
 CREATE INDEX cases_by_closing ON cases (shop, closed_run);
+-- The queue's order, followed by all that people filter or search by. Scanning it never touches the wide rows,
+-- and one index costs a run far less than one for each filter would.
+CREATE INDEX cases_by_urgency ON cases (shop, state DESC, urgency, size DESC, number,
+    snoozed_until, id_bits, charged, charged_at, kind, provider, currency, opened_at, assignee, proposed_by, teams);
+
+-- The open cases, summed as they change, so that the overview need not read them.
+CREATE TABLE case_tallies (
+    shop     TEXT NOT NULL,
+    day      BIGINT NOT NULL, -- of opening: days since 1970 in UTC
+    kind     TEXT NOT NULL,
+    severity TEXT NOT NULL,
+    currency TEXT NOT NULL,
+    cases    BIGINT NOT NULL,
+    at_risk  TEXT NOT NULL,
+    PRIMARY KEY (shop, day, kind, severity, currency)
+);
 
 CREATE TABLE case_events (
     id          BIGSERIAL PRIMARY KEY,

@@ -74,6 +74,15 @@ const (
 	EventFailed       EventType = "failed"
 	EventFixed        EventType = "fixed"
 	EventCleared      EventType = "cleared"
+
+	// What people do. They may also reopen a case.
+	EventAssigned  EventType = "assigned"
+	EventNoted     EventType = "noted"
+	EventSnoozed   EventType = "snoozed"
+	EventProposed  EventType = "proposed" // an acceptance that waits for a second person
+	EventAccepted  EventType = "accepted"
+	EventApproved  EventType = "approved"
+	EventWithdrawn EventType = "withdrawn" // a snooze, a proposal or an approval; the case stays open
 )
 
 // CaseID is the name by which people know a case.

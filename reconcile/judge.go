@@ -162,9 +162,11 @@ func (s *survey) finding(about story, kind Kind) Finding {
 	since, _ := about.life()
 	if about.hasOrder {
 		f.Provider, m.OrderStatus = about.orders[0].Provider, about.orders[0].Status
+		f.Charge = Charge{about.orders[0].Amount, about.orders[0].CreatedAt}
 	}
 	if p := about.leading(); p != nil {
 		f.Provider, f.Link, m.Method, m.PaymentStatus, since = p.Provider, p.Link, p.Method, p.Status, p.lastChange()
+		f.Charge = Charge{cmp.Or(p.Captured, p.Amount), p.CreatedAt}
 	} else if len(s.views) == 1 {
 		f.Provider = s.views[0].Name
 	}

@@ -140,13 +140,21 @@ type Finding struct {
 	// Elsewhere is provider minus shop in the group's other currencies.
 	Elsewhere Sums
 	// AtRisk is the money at stake in Currency: the difference, or a disputed or lapsing amount.
-	AtRisk      Amount
+	AtRisk Amount
+	// Charge is what the customer would quote: the leading payment, or without one the order.
+	Charge      Charge
 	Explanation string
 	NextStep    string
 	// Invalid names the unreadable field and value of an invalid record, so that alike ones can be counted.
 	Invalid  string
 	Link     string // the payment's page at the provider
 	OpenedAt time.Time
+}
+
+// Charge is an amount and its time, by which support finds a case.
+type Charge struct {
+	Amount Amount
+	At     time.Time
 }
 
 // OrderID is the group's first order, or blank.

@@ -69,6 +69,7 @@ func (a *app) main(ctx context.Context, args []string) int {
 		a.demoCommand(),
 		a.runCommand(),
 		a.orderCommand(),
+		a.casesCommand(),
 		a.rulesCommand(),
 		a.serveCommand(),
 	)

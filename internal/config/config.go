@@ -38,6 +38,7 @@ type Config struct {
 	Subscriptions Subscriptions   `yaml:"subscriptions"`
 	Payouts       Payouts         `yaml:"payouts"`
 	Fixes         Fixes           `yaml:"fixes"`
+	Cases         Cases           `yaml:"cases"`
 	// Rules is the path of the rule file, ready to open; blank for the default table alone.
 	Rules string                `yaml:"rules"`
 	Slack *alerts.SlackSettings `yaml:"slack"` // nil without Slack

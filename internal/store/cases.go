@@ -3,10 +3,10 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"payrecon/reconcile"
 )
@@ -48,40 +48,70 @@ func decodeDetails(encoded []byte, c *reconcile.Case) error {
 	return err
 }
 
-const caseColumns = `number, kind, state, severity, provider, currency, at_risk, opened_at, opened_run, closed_at, closed_run,
-	stake, explanation, details, evidence`
+// Case is a stored case, with what only people need of it.
+type Case struct {
+	reconcile.Case
+	Assignee string
+	// ProposedBy has accepted the case, which stays open until a second person does.
+	ProposedBy string
+	// Revision counts the changes of the amounts, from 1.
+	Revision int64
+}
 
-// cases appends the cases that meet a condition.
-func (s *Store) cases(t tx, cases []*reconcile.Case, where string, args ...any) ([]*reconcile.Case, error) {
-	rows, err := t.QueryContext(t.ctx, t.Rebind("SELECT "+caseColumns+", snoozed_until, approved FROM cases WHERE shop = ? AND "+where),
+// ID is the name by which people know the case.
+func (c *Case) ID() string { return c.Finding.Case }
+
+const caseColumns = `number, kind, state, severity, provider, currency, at_risk, opened_at, opened_run, closed_at, closed_run,
+	stake, explanation, details, evidence, charged, charged_at, revision, approved, proposed_by`
+
+// eachCase visits the cases that meet a condition. The case is reused, so visit copies what it keeps.
+func (s *Store) eachCase(t tx, visit func(*Case), where string, args ...any) error {
+	rows, err := t.QueryContext(t.ctx, t.Rebind("SELECT "+caseColumns+", snoozed_until, assignee FROM cases WHERE shop = ? AND "+where),
 		append([]any{s.shop}, args...)...)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer rows.Close()
 	var (
-		c                           reconcile.Case
-		atRisk, encoded             []byte
-		opened, closed, snoozedTill int64
+		c                                      Case
+		atRisk, charged, encoded               []byte
+		opened, closed, chargedAt, snoozedTill int64
 	)
 	into := []any{
 		&c.Number, (*string)(&c.Kind), (*string)(&c.State), (*string)(&c.Severity), &c.Provider, (*string)(&c.Currency), &atRisk,
-		&opened, &c.OpenedRun, &closed, &c.ClosedRun, &c.Stake, &c.Explanation, &encoded, &c.Evidence, &snoozedTill, &c.Approved,
+		&opened, &c.OpenedRun, &closed, &c.ClosedRun, &c.Stake, &c.Explanation, &encoded, &c.Evidence, &charged, &chargedAt,
+		&c.Revision, &c.Approved, &c.ProposedBy, &snoozedTill, &c.Assignee,
 	}
 	for rows.Next() {
 		if err := rows.Scan(into...); err != nil {
-			return nil, err
+			return err
 		}
-		c.Case, c.OpenedAt, c.ClosedAt, c.SnoozedUntil = reconcile.CaseID(c.Number), fromMicros(opened), fromMicros(closed), fromMicros(snoozedTill)
-		if err := c.AtRisk.UnmarshalText(atRisk); err != nil {
-			return nil, fmt.Errorf("case %s: %w", c.Case, err)
+		c.Finding.Case, c.OpenedAt, c.ClosedAt = reconcile.CaseID(c.Number), fromMicros(opened), fromMicros(closed)
+		c.Charge.At, c.SnoozedUntil = fromMicros(chargedAt), fromMicros(snoozedTill)
+		if err := errors.Join(c.AtRisk.UnmarshalText(atRisk), c.Charge.Amount.UnmarshalText(charged), decodeDetails(encoded, &c.Case)); err != nil {
+			return fmt.Errorf("case %s: %w", c.ID(), err)
 		}
-		if err := decodeDetails(encoded, &c); err != nil {
-			return nil, fmt.Errorf("case %s: %w", c.Case, err)
-		}
-		cases = append(cases, new(c))
+		visit(&c)
 	}
-	return cases, rows.Err()
+	return rows.Err()
+}
+
+// cases appends the cases that meet a condition.
+func (s *Store) cases(t tx, cases []*reconcile.Case, where string, args ...any) ([]*reconcile.Case, error) {
+	err := s.eachCase(t, func(c *Case) { cases = append(cases, new(c.Case)) }, where, args...)
+	return cases, err
+}
+
+// inLists writes numbers as lists for IN, each number once.
+func inLists(numbers []int64) (lists []string) {
+	for batch := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(numbers))), 1000) {
+		var list []byte
+		for _, n := range batch {
+			list = strconv.AppendInt(append(list, ','), n, 10)
+		}
+		lists = append(lists, "("+string(list[1:])+")")
+	}
+	return lists
 }
 
 func byNumber(a, b *reconcile.Case) int { return int(a.Number - b.Number) }
@@ -94,8 +124,6 @@ func (s *Store) CurrentCases(ctx context.Context, run int64) (cases []*reconcile
 	slices.SortFunc(cases, byNumber)
 	return cases, err
 }
-
-const anchorsAtATime = 1000
 
 func (s *Store) CasesAt(ctx context.Context, anchors []int64, onlyClosed bool) (cases []*reconcile.Case, err error) {
 	if len(anchors) == 0 {
@@ -110,12 +138,8 @@ func (s *Store) CasesAt(ctx context.Context, anchors []int64, onlyClosed bool) (
 				return err
 			}
 		}
-		for batch := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(anchors))), anchorsAtATime) {
-			numbers := make([]string, len(batch))
-			for i, anchor := range batch {
-				numbers[i] = strconv.FormatInt(anchor, 10)
-			}
-			if cases, err = s.cases(t, cases, "anchor IN ("+strings.Join(numbers, ",")+")"+where); err != nil {
+		for _, list := range inLists(anchors) {
+			if cases, err = s.cases(t, cases, "anchor IN "+list+where); err != nil {
 				return err
 			}
 		}
@@ -123,65 +147,4 @@ func (s *Store) CasesAt(ctx context.Context, anchors []int64, onlyClosed bool) (
 	})
 	slices.SortFunc(cases, byNumber)
 	return cases, err
-}
-
-func (s *Store) SaveCases(ctx context.Context, cases []*reconcile.Case) error {
-	return s.write(ctx, "save the cases", func(t tx) error { return s.saveCases(t, cases) })
-}
-
-func (s *Store) SaveAttempt(ctx context.Context, c *reconcile.Case) (saved bool, err error) {
-	err = s.write(ctx, "record the attempt", func(t tx) error {
-		free, err := t.affect("UPDATE cases SET approved = FALSE WHERE shop = ? AND number = ? AND state = 'open' AND snoozed_until <= ?",
-			s.shop, c.Number, micros(c.LastAttempt))
-		if saved = free == 1; err != nil || !saved {
-			return err
-		}
-		return s.saveCases(t, []*reconcile.Case{c})
-	})
-	return saved, err
-}
-
-// Only a person accepts a case or takes that back, so between those two states the stored one stands while the stake does.
-const upsertCase = `INSERT INTO cases (shop, anchor, ` + caseColumns + `) VALUES %s
-	ON CONFLICT (shop, number) DO UPDATE SET
-		state = CASE WHEN excluded.state = 'closed' THEN 'closed'
-			WHEN cases.state = 'accepted' AND cases.stake = excluded.stake THEN 'accepted' ELSE 'open' END,
-		approved = cases.approved AND cases.stake = excluded.stake AND excluded.state <> 'closed',
-		anchor = excluded.anchor, severity = excluded.severity, provider = excluded.provider, currency = excluded.currency,
-		at_risk = excluded.at_risk, opened_at = excluded.opened_at, opened_run = excluded.opened_run,
-		closed_at = excluded.closed_at, closed_run = excluded.closed_run, stake = excluded.stake,
-		explanation = excluded.explanation, details = excluded.details, evidence = excluded.evidence`
-
-func (s *Store) saveCases(t tx, cases []*reconcile.Case) error {
-	var highest int64
-	if err := t.get(&highest, "SELECT coalesce(max(number), 0) FROM cases WHERE shop = ?", s.shop); err != nil {
-		return err
-	}
-	next := highest
-	for _, c := range cases {
-		if c.Number == 0 {
-			next++
-			c.Number, c.Case = next, reconcile.CaseID(next)
-		}
-	}
-	err := insertAll(t, upsertCase, cases, func(args []any, c *reconcile.Case) []any {
-		return append(args, s.shop, c.Anchor(), c.Number, string(c.Kind), string(c.State), string(c.Severity), c.Provider,
-			string(c.Currency), c.AtRisk.String(), micros(c.OpenedAt), c.OpenedRun, micros(c.ClosedAt), c.ClosedRun,
-			c.Stake, storable(c.Explanation), encodeDetails(c), string(c.Evidence))
-	})
-	if err != nil {
-		return err
-	}
-	if err := t.exec(`INSERT INTO case_events (shop, case_number, at, actor, type, detail)
-		SELECT shop, number, opened_at, ?, ?, explanation FROM cases WHERE shop = ? AND number > ?`,
-		reconcile.SystemActor, string(reconcile.EventOpened), s.shop, highest); err != nil {
-		return err
-	}
-	var events []caseEvent
-	for _, c := range cases {
-		for _, e := range c.Unsaved {
-			events = append(events, caseEvent{c.Number, e})
-		}
-	}
-	return s.addEvents(t, events)
 }

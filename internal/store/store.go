@@ -23,7 +23,9 @@ type dialect struct {
 	// beginWrite keeps a frozen process from holding row locks for ever.
 	beginWrite string
 	// lockSchema makes processes that start together migrate one after the other.
-	lockSchema  string
+	lockSchema string
+	// lockCases makes a run and people change a shop's cases one after the other.
+	lockCases   string
 	findTable   string
 	serial      string
 	rowsAtATime int // a round trip is what costs in PostgreSQL, and binding in SQLite
@@ -34,6 +36,7 @@ var dialects = map[database.Dialect]dialect{
 		now:         "CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)",
 		beginWrite:  "SET LOCAL idle_in_transaction_session_timeout = '30s'",
 		lockSchema:  "SELECT pg_advisory_xact_lock(7061797265636)",
+		lockCases:   "SELECT pg_advisory_xact_lock(?)",
 		findTable:   "SELECT count(to_regclass(?))",
 		serial:      "BIGSERIAL",
 		rowsAtATime: 500,

@@ -1,0 +1,255 @@
+package desk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"payrecon/internal/duration"
+	"payrecon/internal/report"
+	"payrecon/internal/store"
+	"payrecon/reconcile"
+)
+
+type Verb string
+
+const (
+	Assign  Verb = "assign"
+	Note    Verb = "note"
+	Snooze  Verb = "snooze"
+	Accept  Verb = "accept"
+	Reopen  Verb = "reopen" // also takes back a snooze, a proposal or an approval
+	Approve Verb = "approve"
+)
+
+var Verbs = []Verb{Note, Assign, Snooze, Accept, Approve, Reopen}
+
+const (
+	MaxCases      = 10_000 // in one change
+	MaxReason     = 4000   // characters
+	maxName       = 200    // bytes
+	longestSnooze = 366 * duration.Day
+)
+
+// Change is what a person asks for.
+type Change struct {
+	Verb  Verb
+	Cases []string // as ParseRef reads them
+	// Reason is why, or the note itself. Only assigning may go without.
+	Reason string
+	To     string // Assign: a name, or "nobody"
+	Until  string // Snooze: a date, or a length of time
+}
+
+// Nobody stands for no assignee, in a change and in a filter.
+const Nobody = "nobody"
+
+// order is a change that was checked.
+type order struct {
+	verb     Verb
+	by       Person
+	reason   string
+	assignee string
+	until    time.Time
+	seen     map[int64]Ref
+}
+
+// Apply makes the change to every case, or to none, and returns them as they then stand.
+func (d *Desk) Apply(ctx context.Context, by Person, change Change) (changed []*store.Case, err error) {
+	o, numbers, err := d.check(by, change)
+	if err != nil {
+		return nil, err
+	}
+	err = d.Store.EditCases(ctx, numbers, func(cases []*store.Case) error {
+		for i, number := range numbers {
+			if i == len(cases) || cases[i].Number != number {
+				return noSuchCase(number)
+			}
+			if err := cmp.Or(o.sawAmounts(cases[i]), d.Obstacle(by, o.verb, cases[i])); err != nil {
+				return err
+			}
+			d.carryOut(o, cases[i])
+		}
+		changed = cases
+		return nil
+	})
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		if len(numbers) > 1 {
+			refusal.Reason += "; none of the " + report.Count(len(numbers), "case") + " was changed"
+		}
+		return nil, refusal
+	}
+	return changed, err
+}
+
+func (d *Desk) check(by Person, change Change) (o order, numbers []int64, err error) {
+	o = order{verb: change.Verb, by: by, seen: map[int64]Ref{}}
+	o.reason = strings.TrimSpace(strings.ReplaceAll(change.Reason, "\r\n", "\n"))
+	switch {
+	case !slices.Contains(Verbs, o.verb):
+		return o, nil, refuse(Invalid, "choose what to do: one of %v", Verbs)
+	case len(change.Cases) == 0:
+		return o, nil, refuse(Invalid, "choose at least one case")
+	case len(change.Cases) > MaxCases:
+		return o, nil, refuse(Invalid, "change at most %s at a time", report.Count(MaxCases, "case"))
+	case utf8.RuneCountInString(o.reason) > MaxReason:
+		return o, nil, refuse(Invalid, "the text is too long; keep it to %s", report.Count(MaxReason, "character"))
+	case o.verb == Note && !visible(o.reason):
+		return o, nil, refuse(Invalid, "the note is empty; write something")
+	case o.verb != Assign && !visible(o.reason):
+		return o, nil, refuse(Invalid, "give a reason to %s; the history keeps it", o.verb)
+	}
+	if o.by.Name, err = personName(by.Name); err != nil {
+		return o, nil, err
+	}
+	if o.verb == Assign && !strings.EqualFold(strings.TrimSpace(change.To), Nobody) {
+		o.assignee, err = personName(change.To)
+		o.assignee = strings.ToLower(o.assignee)
+	} else if o.verb == Snooze {
+		o.until, err = d.snoozeEnd(strings.TrimSpace(change.Until))
+	}
+	if err != nil {
+		return o, nil, err
+	}
+	for _, text := range change.Cases {
+		ref, err := ParseRef(text)
+		if err != nil {
+			return o, nil, err
+		}
+		if _, twice := o.seen[ref.Number]; !twice {
+			o.seen[ref.Number], numbers = ref, append(numbers, ref.Number)
+		}
+	}
+	return o, numbers, nil
+}
+
+func visible(text string) bool {
+	return strings.ContainsFunc(text, func(r rune) bool { return unicode.IsGraphic(r) && !unicode.IsSpace(r) })
+}
+
+// personName refuses what could pass for payrecon itself, or make one person look like two.
+func personName(text string) (string, error) {
+	name := strings.Join(strings.Fields(text), " ")
+	if name == "" || len(name) > maxName || report.Plain(name) != name || !utf8.ValidString(name) ||
+		strings.EqualFold(name, reconcile.SystemActor) || strings.EqualFold(name, Nobody) {
+		return "", refuse(Invalid, "%q cannot be a person's name; write one such as finance@shop.example", report.Clip(text, 80))
+	}
+	return name, nil
+}
+
+func (d *Desk) snoozeEnd(text string) (time.Time, error) {
+	until, err := time.ParseInLocation(time.DateOnly, text, d.Zone)
+	if length, notLength := duration.Parse(text); notLength == nil {
+		until, err = d.Now().Add(length), nil
+	}
+	if err != nil || !until.After(d.Now()) || until.Sub(d.Now()) > longestSnooze {
+		return until, refuse(Invalid, "snooze until a date within the coming year, such as %s, or for a time such as 7d",
+			d.Now().In(d.Zone).AddDate(0, 0, 7).Format(time.DateOnly))
+	}
+	return until, nil
+}
+
+func (o order) sawAmounts(c *store.Case) error {
+	if o.verb != Accept && o.verb != Approve || o.seen[c.Number] == RefOf(c) || c.State != reconcile.CaseOpen {
+		return nil
+	}
+	return refuse(Conflict, "the amounts of %s have changed: %s If that is what you mean to %s, do it again for %s",
+		c.ID(), report.Clip(c.Explanation, 1000), o.verb, RefOf(c))
+}
+
+// Obstacle is the refusal that a person would meet with a case as it stands, or nil.
+func (d *Desk) Obstacle(by Person, verb Verb, c *store.Case) error {
+	switch {
+	case by.Role < Reviewer:
+		return refuse(Forbidden, "a viewer cannot change cases")
+	case verb == Note:
+	case c.State == reconcile.CaseClosed:
+		return refuse(Conflict, "%s is closed; it opens again by itself if the data disagree", c.ID())
+	case verb == Assign:
+	case verb == Reopen:
+		if c.State == reconcile.CaseOpen && c.ProposedBy == "" && !c.Approved && !d.snoozed(c) {
+			return refuse(Conflict, "%s is open already", c.ID())
+		}
+	case c.State == reconcile.CaseAccepted:
+		return refuse(Conflict, "%s is accepted already; add a note, or reopen it first", c.ID())
+	case verb == Accept && c.ProposedBy != "":
+		if strings.EqualFold(c.ProposedBy, strings.Join(strings.Fields(by.Name), " ")) {
+			return refuse(Forbidden, "you proposed to accept %s, so another person must confirm it", c.ID())
+		}
+		if by.Role < Approver {
+			return refuse(Forbidden, "%s proposed to accept %s, and only an approver can confirm it", c.ProposedBy, c.ID())
+		}
+	case verb == Approve:
+		return d.fixObstacle(by, c)
+	}
+	return nil
+}
+
+func (d *Desk) fixObstacle(by Person, c *store.Case) error {
+	switch {
+	case by.Role < Approver:
+		return refuse(Forbidden, "only an approver can approve a fix")
+	case !c.Kind.Fixable():
+		return refuse(Conflict, "%s (%s) has no fix to approve; only a missed completion does", c.ID(), report.Label(c.Kind))
+	case !d.Providers[c.Provider]:
+		return refuse(Conflict, "no fix is configured for %s, so complete the order of %s by hand", c.Provider, c.ID())
+	case c.Approved:
+		return refuse(Conflict, "the fix for %s is approved already; the next run sends it if that is safe", c.ID())
+	case c.ProposedBy != "" || d.snoozed(c):
+		return refuse(Conflict, "%s is snoozed or about to be accepted; reopen it first", c.ID())
+	}
+	return nil
+}
+
+// NeedsTwo reports whether accepting a case takes a second person. An amount that is not known counts as above any limit.
+func (d *Desk) NeedsTwo(c *store.Case) bool {
+	above := func(m reconcile.Money) bool {
+		limit, listed := d.Limits[m.Currency]
+		return !listed || m.Amount.Abs().Exceeds(limit)
+	}
+	own := reconcile.Sums{{Currency: c.Currency, Amount: c.AtRisk}, {Currency: c.Currency, Amount: c.Difference}}
+	return d.Limits != nil && (c.Unmeasured || c.Kind == reconcile.InvalidRecord || slices.ContainsFunc(append(own, c.Elsewhere...), above))
+}
+
+func (d *Desk) carryOut(o order, c *store.Case) {
+	record := func(event reconcile.EventType, what string) {
+		c.Unsaved = append(c.Unsaved, reconcile.Event{At: d.Now(), Actor: o.by.Name, Type: event, Detail: report.Join(" ", what, o.reason)})
+	}
+	stake := cmp.Or(report.Stake(&c.Finding), "No money") + " at stake"
+	switch o.verb {
+	case Note:
+		record(reconcile.EventNoted, "")
+	case Assign:
+		record(reconcile.EventAssigned, "From "+cmp.Or(c.Assignee, Nobody)+" to "+cmp.Or(o.assignee, Nobody)+".")
+		c.Assignee = o.assignee
+	case Snooze:
+		record(reconcile.EventSnoozed, "Until "+o.until.In(d.Zone).Format("2006-01-02 15:04 MST")+".")
+		c.SnoozedUntil = o.until
+	case Approve:
+		record(reconcile.EventApproved, "The fix may be sent.")
+		c.Approved = true
+	case Accept:
+		if c.Approved = false; c.ProposedBy == "" && d.NeedsTwo(c) {
+			record(reconcile.EventProposed, stake+".")
+			c.ProposedBy = o.by.Name
+			return
+		}
+		if c.ProposedBy != "" {
+			stake += ", as " + c.ProposedBy + " proposed"
+		}
+		record(reconcile.EventAccepted, stake+".")
+		c.State, c.ProposedBy, c.SnoozedUntil = reconcile.CaseAccepted, "", time.Time{}
+	case Reopen:
+		if c.State == reconcile.CaseAccepted {
+			record(reconcile.EventReopened, "")
+		} else {
+			record(reconcile.EventWithdrawn, "Was: "+d.Status(c)+".")
+		}
+		c.State, c.ProposedBy, c.Approved, c.SnoozedUntil = reconcile.CaseOpen, "", false, time.Time{}
+	}
+}

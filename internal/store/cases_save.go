@@ -1,0 +1,220 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"payrecon/reconcile"
+)
+
+// holdCases keeps every other writer of the shop's cases out until the transaction ends. In SQLite any writer does.
+func (s *Store) holdCases(t tx) error {
+	if s.lockCases == "" {
+		return nil
+	}
+	return t.exec(s.lockCases, int64(xxhash.Sum64String("payrecon cases "+s.shop)))
+}
+
+func (s *Store) SaveCases(ctx context.Context, cases []*reconcile.Case) error {
+	return s.write(ctx, "save the cases", func(t tx) error {
+		if err := s.holdCases(t); err != nil {
+			return err
+		}
+		return s.saveCases(t, cases)
+	})
+}
+
+func (s *Store) SaveAttempt(ctx context.Context, c *reconcile.Case) (saved bool, err error) {
+	err = s.write(ctx, "record the attempt", func(t tx) error {
+		if err := s.holdCases(t); err != nil {
+			return err
+		}
+		// A fix that rests on an approval uses it up, and is not sent if it was withdrawn.
+		free, err := t.affect(`UPDATE cases SET approved = FALSE
+			WHERE shop = ? AND number = ? AND state = 'open' AND snoozed_until <= ? AND (approved OR NOT ?)`,
+			s.shop, c.Number, micros(c.LastAttempt), c.Approved)
+		if saved = free == 1; err != nil || !saved {
+			return err
+		}
+		return s.saveCases(t, []*reconcile.Case{c})
+	})
+	return saved, err
+}
+
+const upsertCase = `INSERT INTO cases (shop, anchor, ` + caseColumns + `, urgency, size, teams, id_bits) VALUES %s
+	ON CONFLICT (shop, number) DO UPDATE SET
+		anchor = excluded.anchor, state = excluded.state, severity = excluded.severity, provider = excluded.provider,
+		currency = excluded.currency, at_risk = excluded.at_risk, opened_at = excluded.opened_at, opened_run = excluded.opened_run,
+		closed_at = excluded.closed_at, closed_run = excluded.closed_run, stake = excluded.stake,
+		explanation = excluded.explanation, details = excluded.details, evidence = excluded.evidence,
+		charged = excluded.charged, charged_at = excluded.charged_at,
+		revision = excluded.revision, approved = excluded.approved, proposed_by = excluded.proposed_by,
+		urgency = excluded.urgency, size = excluded.size, teams = excluded.teams, id_bits = excluded.id_bits`
+
+// decided is what people have decided of a case's amounts.
+type decided struct {
+	State      reconcile.CaseState
+	Revision   int64
+	Approved   bool
+	ProposedBy string `db:"proposed_by"`
+}
+
+// standing is what a run must know of the stored case to save over it.
+type standing struct {
+	Number, Stake int64
+	AtRisk        string `db:"at_risk"`
+	decided
+	TallyKey
+}
+
+// after is what stands once a run has saved c. People's decisions hold while the amounts do; lapsed says which did not.
+func (old standing) after(c *reconcile.Case) (next decided, lapsed reconcile.Event) {
+	switch {
+	case c.State == reconcile.CaseClosed:
+		return decided{State: c.State, Revision: old.Revision}, lapsed
+	case old.State != reconcile.CaseClosed && old.Stake == c.Stake && (old.State == reconcile.CaseAccepted || old.AtRisk == c.AtRisk.String()):
+		return old.decided, lapsed
+	case old.State == reconcile.CaseAccepted:
+		// The run says so itself, unless the case was accepted while it worked.
+		if !slices.ContainsFunc(c.Unsaved, func(e reconcile.Event) bool { return e.Type == reconcile.EventReopened }) {
+			lapsed = reconcile.Event{Type: reconcile.EventReopened, Detail: "The amounts changed after it was accepted."}
+		}
+	case old.ProposedBy != "":
+		lapsed = reconcile.Event{Type: reconcile.EventWithdrawn, Detail: "The amounts changed after " + old.ProposedBy + " proposed to accept them."}
+	case old.Approved:
+		lapsed = reconcile.Event{Type: reconcile.EventWithdrawn, Detail: "The amounts changed after the fix was approved."}
+	}
+	return decided{State: reconcile.CaseOpen, Revision: old.Revision + 1}, lapsed
+}
+
+func (s *Store) standings(t tx, cases []*reconcile.Case) (map[int64]standing, error) {
+	var numbers []int64
+	for _, c := range cases {
+		if c.Number != 0 {
+			numbers = append(numbers, c.Number)
+		}
+	}
+	standings := make(map[int64]standing, len(numbers))
+	for _, list := range inLists(numbers) {
+		var rows []standing
+		if err := t.all(&rows, `SELECT number, stake, at_risk, state, revision, approved, proposed_by,
+			opened_at / `+microsPerDay+` AS day, kind, severity, currency FROM cases WHERE shop = ? AND number IN `+list, s.shop); err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			standings[row.Number] = row
+		}
+	}
+	return standings, nil
+}
+
+func (s *Store) saveCases(t tx, cases []*reconcile.Case) error {
+	var highest int64
+	if err := t.get(&highest, "SELECT coalesce(max(number), 0) FROM cases WHERE shop = ?", s.shop); err != nil {
+		return err
+	}
+	stored, err := s.standings(t, cases)
+	if err != nil {
+		return err
+	}
+	type row struct {
+		*reconcile.Case
+		decided decided
+	}
+	var (
+		rows    = make([]row, len(cases))
+		events  []caseEvent
+		changes = tallyChanges{}
+		next    = highest
+	)
+	for i, c := range cases {
+		if c.Number == 0 {
+			next++
+			c.Number, c.Case = next, reconcile.CaseID(next)
+		}
+		old := stored[c.Number]
+		decided, lapsed := old.after(c)
+		if old.State == reconcile.CaseOpen {
+			var atRisk reconcile.Amount
+			if err := atRisk.UnmarshalText([]byte(old.AtRisk)); err != nil {
+				return err
+			}
+			changes.add(old.TallyKey, -1, atRisk.Neg())
+		}
+		if decided.State == reconcile.CaseOpen {
+			changes.add(tallyKey(c), 1, c.AtRisk)
+		}
+		rows[i], lapsed.At, lapsed.Actor = row{c, decided}, time.Now(), reconcile.SystemActor
+		for _, e := range c.Unsaved {
+			events, lapsed.At = append(events, caseEvent{c.Number, e}), e.At
+		}
+		if lapsed.Type != "" {
+			events = append(events, caseEvent{c.Number, lapsed})
+		}
+	}
+	err = insertAll(t, upsertCase, rows, func(args []any, c row) []any {
+		atRisk := c.AtRisk.String()
+		return append(args, s.shop, c.Anchor(), c.Number, string(c.Kind), string(c.decided.State), string(c.Severity), c.Provider,
+			string(c.Currency), atRisk, micros(c.OpenedAt), c.OpenedRun, micros(c.ClosedAt), c.ClosedRun,
+			c.Stake, storable(c.Explanation), encodeDetails(c.Case), string(c.Evidence), c.Charge.Amount.String(), micros(c.Charge.At),
+			c.decided.Revision, c.decided.Approved, c.decided.ProposedBy,
+			int64(slices.Index(reconcile.Severities, c.Severity)), hundredths(atRisk), teamList(strings.Join(c.Teams, ",")),
+			idBits(c.OrderIDs...)|idBits(c.PaymentIDs...))
+	})
+	if err != nil {
+		return err
+	}
+	if err := t.exec(`INSERT INTO case_events (shop, case_number, at, actor, type, detail)
+		SELECT shop, number, opened_at, ?, ?, explanation FROM cases WHERE shop = ? AND number > ?`,
+		reconcile.SystemActor, string(reconcile.EventOpened), s.shop, highest); err != nil {
+		return err
+	}
+	if err := s.addEvents(t, events); err != nil {
+		return err
+	}
+	return s.saveTallies(t, changes)
+}
+
+// EditCases lets a person change cases: all of them, or on any error none. It needs no lease. edit gets the cases that
+// exist as they stand, with other writers held off, and may set State, SnoozedUntil, Approved, Assignee, ProposedBy and Unsaved.
+func (s *Store) EditCases(ctx context.Context, numbers []int64, edit func([]*Case) error) error {
+	return s.transact(ctx, "change the cases", false, func(t tx) error {
+		if err := s.holdCases(t); err != nil {
+			return err
+		}
+		cases, err := s.numbered(t, numbers)
+		if err != nil {
+			return err
+		}
+		changes := tallyChanges{}
+		for _, c := range cases {
+			if c.State == reconcile.CaseOpen {
+				changes.add(tallyKey(&c.Case), -1, c.AtRisk.Neg())
+			}
+		}
+		if err := edit(cases); err != nil {
+			return err
+		}
+		var events []caseEvent
+		for _, c := range cases {
+			if c.State == reconcile.CaseOpen {
+				changes.add(tallyKey(&c.Case), 1, c.AtRisk)
+			}
+			for _, e := range c.Unsaved {
+				events = append(events, caseEvent{c.Number, e})
+			}
+			if err := t.exec("UPDATE cases SET state = ?, snoozed_until = ?, approved = ?, assignee = ?, proposed_by = ? WHERE shop = ? AND number = ?",
+				string(c.State), micros(c.SnoozedUntil), c.Approved, storable(c.Assignee), storable(c.ProposedBy), s.shop, c.Number); err != nil {
+				return err
+			}
+		}
+		if err := s.addEvents(t, events); err != nil {
+			return err
+		}
+		return s.saveTallies(t, changes)
+	})
+}
