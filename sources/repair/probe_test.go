@@ -1,0 +1,97 @@
+package repair
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"payrecon/internal/secret"
+	"payrecon/sources"
+)
+
+const key = "the right key"
+
+// plainScheme signs by naming the key.
+type plainScheme struct {
+	sources.Scheme
+	cannotSign bool
+}
+
+func (plainScheme) Delivered(status int) bool { return exactly200(status) }
+
+func (plainScheme) Sample(orderRef string, _ time.Time) sources.Notification {
+	return sources.Notification{Body: []byte(orderRef)}
+}
+
+func (s plainScheme) Sign(n sources.Notification, key secret.Value, _ time.Time) (sources.Notification, error) {
+	if s.cannotSign {
+		return sources.Notification{}, sources.ErrCannotSign
+	}
+	return sources.Notification{Header: http.Header{"Signature": {string(key)}}, Body: n.Body}, nil
+}
+
+func TestProbe(t *testing.T) {
+	t.Parallel()
+	type check struct {
+		verdict Verdict
+		fault   Fault
+	}
+	passed, skipped := check{Passed, ""}, check{Skipped, ""}
+	for name, c := range map[string]struct {
+		cannotSign      bool
+		toGood, toBad   int
+		signed, badSign check
+	}{
+		"works":                        {false, 200, 400, passed, passed},
+		"hides from strangers":         {false, 200, 404, passed, passed},
+		"takes any signature":          {false, 200, 200, passed, check{Warned, TakesBadSignature}},
+		"throws on a bad signature":    {false, 200, 500, passed, check{Warned, ServerError}},
+		"answers 204":                  {false, 204, 400, check{Failed, WrongSuccess}, passed},
+		"404 for an unknown order":     {false, 404, 400, check{Failed, UnknownOrder}, passed},
+		"throws on an unknown order":   {false, 500, 401, check{Failed, UnknownOrder}, passed},
+		"wrong path":                   {false, 404, 404, check{Failed, WrongPath}, skipped},
+		"redirect":                     {false, 301, 301, check{Failed, Redirect}, skipped},
+		"another secret":               {false, 400, 400, check{Failed, Rejected}, passed},
+		"broken":                       {false, 500, 500, check{Failed, ServerError}, check{Warned, ServerError}},
+		"cannot sign":                  {true, 0, 400, skipped, passed},
+		"cannot sign, and wrong path":  {true, 0, 404, skipped, check{Failed, WrongPath}},
+		"cannot sign, and takes a lie": {true, 0, 204, skipped, check{Warned, TakesBadSignature}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var requests atomic.Int32
+			address := serve(t, func(w http.ResponseWriter, r *http.Request) {
+				requests.Add(1)
+				if order, _ := io.ReadAll(r.Body); !strings.HasPrefix(string(order), "payrecon-probe-") {
+					t.Errorf("the probe names the order %q", order)
+				}
+				if r.Header.Get("Signature") == key {
+					answering(c.toGood, "")(w, r)
+				} else {
+					answering(c.toBad, "")(w, r)
+				}
+			})
+			probed, err := Probe(t.Context(), plainScheme{cannotSign: c.cannotSign}, sources.Webhook{URL: secret.Value(address), Secret: key}, time.Now())
+			if err != nil || probed.Signed.Verdict != c.signed.verdict || probed.BadlySigned.Verdict != c.badSign.verdict {
+				t.Fatalf("got %+v, %v", probed, err)
+			}
+			expectDiagnosis(t, probed.Signed.Diagnosis, c.signed.fault, "webhook.url")
+			expectDiagnosis(t, probed.BadlySigned.Diagnosis, c.badSign.fault, "webhook.url")
+			if got := requests.Load(); (got == 1) != c.cannotSign || got > 2 {
+				t.Errorf("%d requests were made", got)
+			}
+		})
+	}
+}
+
+func TestProbeSendsNothingWithoutItsSettings(t *testing.T) {
+	t.Parallel()
+	address := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("a request was made") })
+	for setting, webhook := range map[string]sources.Webhook{"webhook.url": {Secret: key}, "webhook.secret": {URL: secret.Value(address)}} {
+		if _, err := Probe(t.Context(), plainScheme{}, webhook, time.Now()); err == nil || !strings.HasPrefix(err.Error(), setting+": missing") {
+			t.Errorf("without %s: %v", setting, err)
+		}
+	}
+}
