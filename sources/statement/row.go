@@ -24,6 +24,7 @@ type Row struct {
 	ofParent bool
 	cells    []string
 	header   *header
+	reader   *rowReader
 }
 
 // Text returns a field's cell without the space around it, and "" if there is no such column.
@@ -66,11 +67,12 @@ type rowReader struct {
 	currencies cache[currencyWord]
 	types      cache[typeWord]
 	methods    cache[string]
+	named      cache[int] // columns, by header
 }
 
 func (r *rowReader) prepare(place string, rows table, h header) {
 	r.place, r.rows, r.header = place, rows, h
-	r.row.header = &r.header
+	r.row.header, r.row.reader = &r.header, r
 	r.dates.zones.aliases = h.Zones
 	if s, ok := rows.(*sheet); ok {
 		r.sheet, r.dates.from1904 = s, s.from1904

@@ -1,0 +1,50 @@
+package statement
+
+import (
+	"context"
+	"slices"
+
+	"payrecon/reconcile"
+)
+
+// Tables reads a file for something other than its payments, such as a payout's items.
+// It returns what convert makes of each row that is not skipped, table by table.
+func Tables[T any](ctx context.Context, p *Provider, file *File, convert func(*Row) T) ([][]T, error) {
+	c := converter[T]{convert: convert}
+	_, err := p.read(ctx, file, &c)
+	return c.tables, err
+}
+
+type converter[T any] struct {
+	convert func(*Row) T
+	tables  [][]T
+}
+
+func (c *converter[T]) begin(_ *File, again bool) {
+	if again {
+		c.tables = c.tables[:len(c.tables)-1]
+	}
+	c.tables = append(c.tables, nil)
+}
+
+func (c *converter[T]) add(row *Row) {
+	last := &c.tables[len(c.tables)-1]
+	*last = append(*last, c.convert(row))
+}
+
+// AmountUnder reads a column that has no field, as an amount in the row's currency.
+// It is zero if the cell is blank or the column absent. An unreadable one makes the row invalid.
+func (r *Row) AmountUnder(header string) reconcile.Amount {
+	reader := r.reader
+	own := reader.columns[Extra]
+	reader.columns[Extra] = reader.column(header)
+	amount, _ := reader.amount(Extra, reader.readCurrency())
+	reader.columns[Extra] = own
+	return amount
+}
+
+func (r *rowReader) column(header string) int {
+	return *r.named.get(header, func(header string) int {
+		return slices.IndexFunc(r.names, func(name string) bool { return fold(name) == fold(header) })
+	})
+}
