@@ -16,7 +16,7 @@ import (
 //	day/DATE        a fact for each report filed under the day, by its name; an empty one says that Adyen had none
 //	index/REPORT    which chunks have which keys
 //	rows/REPORT/N   a chunk
-//	batch           the last settlement batch that was downloaded
+//	batches         a fact for each settlement report, by its number, with its day
 type archive struct {
 	memory reconcile.Memory
 	prefix string
@@ -79,15 +79,21 @@ func (a *archive) storeAbsence(ctx context.Context, d day) error {
 }
 
 func (a *archive) storeBatch(ctx context.Context, d day, r *report, number int) error {
-	return a.store(ctx, d, r, reconcile.Fact{Key: a.prefix + "batch", Value: strconv.AppendInt(nil, int64(number), 10)})
+	return a.store(ctx, d, r, reconcile.Fact{Key: a.prefix + "batches", Name: strconv.Itoa(number), Value: []byte(strconv.Itoa(int(d)))})
 }
 
-func (a *archive) lastBatch(ctx context.Context) (int, error) {
-	facts, err := a.get(ctx, a.prefix+"batch")
-	if len(facts) == 0 {
-		return 0, err
+// batches returns the day that each stored settlement report is filed under, by its number.
+func (a *archive) batches(ctx context.Context) (map[int]day, error) {
+	facts, err := a.get(ctx, a.prefix+"batches")
+	days := map[int]day{}
+	for _, fact := range facts {
+		number, numberErr := strconv.Atoi(fact.Name)
+		d, dayErr := strconv.Atoi(string(fact.Value))
+		if days[number] = day(d); numberErr != nil || dayErr != nil {
+			return nil, errDamaged
+		}
 	}
-	return strconv.Atoi(string(facts[len(facts)-1].Value))
+	return days, err
 }
 
 // shelf says which of a day's reports are stored, by name. One that is false was asked for in vain.
@@ -109,6 +115,8 @@ func (a *archive) shelves(ctx context.Context, days []day) (map[day]shelf, error
 	}
 	return shelves, err
 }
+
+func anyKey(uint32) bool { return true }
 
 // scan visits at least the entries of a report that have a wanted key.
 func (a *archive) scan(ctx context.Context, name string, wanted func(hash uint32) bool, visit func(header []byte, e entry)) (err error) {

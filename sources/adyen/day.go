@@ -13,8 +13,9 @@ type day int
 const (
 	secondsPerDay = 24 * 60 * 60
 	// A day's report usually comes within hours of its end.
-	maxLagDays      = 3
-	dailyNameLayout = "payments_accounting_report_2006_01_02"
+	maxLagDays       = 3
+	accountingPrefix = "payments_accounting_report_"
+	dailyNameLayout  = accountingPrefix + "2006_01_02"
 )
 
 func dayOf(t time.Time, zone *time.Location) day {

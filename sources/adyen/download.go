@@ -19,6 +19,8 @@ const (
 	parallelDownloads = 3
 	// backfillDays is how far before its window a run downloads, to find where older payments began.
 	backfillDays = 90
+	// batchesAhead is how many numbers past the last known batch are tried, so that a missing one hides no later ones.
+	batchesAhead = 3
 )
 
 // downloads answers from reports that it downloads once and keeps.
@@ -30,6 +32,7 @@ type downloads struct {
 	archive    *archive
 	options    statement.Options
 	firstBatch int
+	allowGaps  bool
 }
 
 func (*downloads) Abilities() reconcile.Abilities { return abilities }
@@ -90,28 +93,38 @@ func (r *reading) open(ctx context.Context, days []day, insist bool) error {
 	return group.Wait()
 }
 
-// fetchBatches downloads the settlement reports that are new, and files each under the day of its last row.
-func (r *reading) fetchBatches(ctx context.Context) error {
+// fetchBatches downloads the settlement reports that are not yet stored, and files each under the day of its last row.
+// It returns the days of all, by number.
+func (r *reading) fetchBatches(ctx context.Context) (map[int]day, error) {
 	if r.firstBatch == 0 {
-		return nil
+		return nil, nil
 	}
-	last, err := r.archive.lastBatch(ctx)
-	for number := max(last+1, r.firstBatch); err == nil; number++ {
+	batches, err := r.archive.batches(ctx)
+	last := r.firstBatch - 1
+	for number := range batches {
+		if last = max(last, number); number < r.firstBatch {
+			delete(batches, number)
+		}
+	}
+	for number := r.firstBatch; err == nil && number <= last+batchesAhead; number++ {
+		if _, stored := batches[number]; stored {
+			continue
+		}
 		var report *report
-		if report, err = r.download(ctx, batchReport(number), settlement); report == nil {
-			break
+		if report, err = r.download(ctx, batchReport(number), settlement, payoutColumns...); report == nil {
+			continue
 		}
-		d := r.today
-		if at, err := time.Parse(time.DateTime, report.lastDate); err == nil {
-			d = min(d, dayOf(at, time.UTC))
+		batches[number], last = r.today, max(last, number)
+		if at, unreadable := time.Parse(time.DateTime, report.lastDate); unreadable == nil {
+			batches[number] = min(r.today, dayOf(at, time.UTC))
 		}
-		err = r.archive.storeBatch(ctx, d, report, number)
+		err = r.archive.storeBatch(ctx, batches[number], report, number)
 	}
-	return err
+	return batches, err
 }
 
 // download returns nil for a report that Adyen does not have.
-func (r *reading) download(ctx context.Context, name string, layout *statement.Layout) (*report, error) {
+func (r *reading) download(ctx context.Context, name string, layout *statement.Layout, more ...string) (*report, error) {
 	content, err := r.client.ReadBytes(ctx, sources.Request{
 		Path: "/reports/download/MerchantAccount/" + r.account + "/" + name, Endpoint: "download", Download: true,
 	})
@@ -120,7 +133,7 @@ func (r *reading) download(ctx context.Context, name string, layout *statement.L
 	} else if err != nil {
 		return nil, err
 	}
-	return trim(name, content, layout)
+	return trim(name, content, layout, more)
 }
 
 // newest returns the last day that has a report. If even that is overdue, it returns a day on which one should have come.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"payrecon/reconcile"
+	"payrecon/sources"
 	"payrecon/sources/statement"
 )
 
@@ -15,6 +16,9 @@ import (
 type folder struct {
 	*statement.Provider
 	webhooks
+	env    sources.Env
+	source statement.Source
+	format statement.Format
 }
 
 func (*folder) Abilities() reconcile.Abilities { return abilities }

@@ -9,8 +9,10 @@ import (
 
 func init() { statement.Register("adyen", accounting, settlement) }
 
-// received is the type of a payment's first row.
-const received = "Received"
+const (
+	received       = "Received" // the type of a payment's first row
+	merchantPayout = "MerchantPayout"
+)
 
 // accounting is the Payment accounting report. Its (PC) columns are ledger movements: a capture enters
 // Captured on SentForSettle and leaves it on Settled. Both rows have one reference, so they count once.
@@ -80,11 +82,12 @@ var movements = map[statement.Effect][]string{
 	statement.RefundReversal:     {"RefundFailed", "RefundedReversed"},
 	statement.Chargeback:         {"Chargeback", "ChargebackExternally", "ChargebackExternallyWithInfo", "SecondChargeback"},
 	statement.ChargebackReversal: {"ChargebackReversed", "ChargebackReversedExternallyWithInfo"},
-	statement.Skip: {
-		"MerchantPayout", "Fee", "InvoiceDeduction", "MiscCosts", "PaymentCost", "SettleCost", "DepositCorrection",
-		"BalanceTransfer", "ReserveAdjustment", "PaidOut", "PaidOutReversed", "Retried", "AuthorisationSchemeFee",
-	},
+	statement.Skip: append([]string{
+		merchantPayout, "DepositCorrection", "BalanceTransfer", "ReserveAdjustment", "PaidOut", "PaidOutReversed", "Retried",
+	}, costs...),
 }
+
+var costs = []string{"Fee", "InvoiceDeduction", "MiscCosts", "PaymentCost", "SettleCost", "AuthorisationSchemeFee"}
 
 func withMovements(from statement.Field, rules map[string]statement.Rule) map[string]statement.Rule {
 	for effect, types := range movements {
@@ -101,7 +104,7 @@ func adjust(row *statement.Row) {
 	if isEmail(row.CustomerID) {
 		row.CustomerID = ""
 	}
-	switch row.Effect { //nolint:exhaustive // the others are right as read
+	switch row.Effect { // the others are right as read
 	case 0:
 		// An unknown type that names no payment is a cost or a transfer.
 		if row.Text(statement.PaymentID) == "" {

@@ -26,9 +26,9 @@ func (p *downloads) List(ctx context.Context, request reconcile.ListRequest) (re
 		before = cursor{Next: dayOf(w.From, r.zone)}
 	}
 	first, last := before.Next, min(dayOf(w.To.Add(-1), r.zone), r.today)
-	days := append(before.Gaps, daysFrom(first, last)...) //nolint:gocritic // before is not used again
+	days := slices.Concat(before.Gaps, daysFrom(first, last))
 	r.oldest = min(r.oldest, first-backfillDays)
-	if err := r.fetchBatches(ctx); err != nil {
+	if _, err := r.fetchBatches(ctx); err != nil {
 		return reconcile.Listing{}, err
 	}
 	if err := r.open(ctx, days, true); err != nil {
@@ -43,24 +43,46 @@ func (p *downloads) List(ctx context.Context, request reconcile.ListRequest) (re
 			"and that the report is generated automatically, as CSV, under Reports in the Customer Area", newest)
 	}
 
+	gaps := slices.DeleteFunc(slices.Clone(days), func(d day) bool { return d > newest || r.has(d) })
+	awaited := gaps
+	if request.Resume && len(request.Cursor) == 0 {
+		// A first run may reach back to before the reports were switched on.
+		for d := first; len(awaited) > 0 && awaited[0] == d; d++ {
+			awaited = awaited[1:]
+		}
+	}
+	if err := r.checkGaps(awaited); err != nil {
+		return reconcile.Listing{}, err
+	}
+
 	ids := newKeySet()
-	if err := r.scan(ctx, days, func(uint32) bool { return true }, func(e entry) { ids.add(e.id) }); err != nil {
+	if err := r.scan(ctx, days, anyKey, func(e entry) { ids.add(e.id) }); err != nil {
 		return reconcile.Listing{}, err
 	}
 	listing := reconcile.Listing{}
 	if listing.Payments, err = r.payments(ctx, ids, first-maxLifeDays, reconcile.ListRequest{Window: w, Resume: request.Resume}); err != nil {
 		return reconcile.Listing{}, err
 	}
-	gaps := slices.DeleteFunc(days, func(d day) bool { return d > newest || r.has(d) })
 	if len(gaps) > 0 {
 		// Orders from before the last gap have to be asked about, so that they get their doubt.
 		first = max(first, gaps[len(gaps)-1]+1)
 		listing.Notes = []string{noReportFor(gaps) + ": payments and refunds of that time were not checked"}
 	}
 	listing.Covered = covered(reconcile.Window{From: first.start(r.zone), To: (newest + 1).start(r.zone)}, request)
-	gaps = slices.DeleteFunc(gaps, func(d day) bool { return d < r.today-gapPatienceDays })
-	listing.Cursor, err = json.Marshal(cursor{max(before.Next, min(newest, last)+1), gaps})
+	awaited = slices.DeleteFunc(awaited, func(d day) bool { return d < r.today-gapPatienceDays })
+	listing.Cursor, err = json.Marshal(cursor{max(before.Next, min(newest, last)+1), awaited})
 	return listing, err
+}
+
+const gapRemedy = "ask Adyen to generate it, or set allow_gaps: true to go on without it"
+
+// checkGaps fails once a missing day is later than a report can be.
+func (r *reading) checkGaps(gaps []day) error {
+	late := slices.DeleteFunc(slices.Clone(gaps), func(d day) bool { return !overdue((d + 1).start(r.zone), r.now) })
+	if len(late) == 0 || r.allowGaps {
+		return nil
+	}
+	return fmt.Errorf("%s; %s", noReportFor(late), gapRemedy)
 }
 
 // covered cuts the whole days that were read down to what the listing returns.

@@ -23,7 +23,8 @@ func (p *downloads) Lookup(ctx context.Context, queries []reconcile.Query) (answ
 			refs.add(ref)
 		}
 		for _, id := range q.PaymentIDs {
-			if referenceShape.MatchString(id) {
+			// An id that no report has yet would be sought in all of them.
+			if referenceShape.MatchString(id) && dayOf(q.Created, r.zone) <= newest {
 				ids.add(id)
 			}
 		}

@@ -27,7 +27,7 @@ var (
 	errDamaged     = errors.New("the stored copy is damaged; restore the store from a backup")
 )
 
-func hashOf(key string) uint32 { return uint32(xxhash.Sum64String(key)) } //nolint:gosec // the low half is meant
+func hashOf(key string) uint32 { return uint32(xxhash.Sum64String(key)) } // the low half is meant
 
 func appendText[T string | []byte](to []byte, text T) []byte {
 	return append(binary.AppendUvarint(to, uint64(len(text))), text...)
@@ -93,7 +93,7 @@ func (u *unpacker) unpack(chunk []byte, visit func(header []byte, e entry)) erro
 	}
 	u.plain.Reset()
 	if err = u.zip.Reset(bytes.NewReader(chunk)); err == nil {
-		_, err = io.Copy(&u.plain, &u.zip) //nolint:gosec // we packed it
+		_, err = io.Copy(&u.plain, &u.zip) // we packed it
 	}
 	text := func() []byte {
 		size, sizeErr := binary.ReadUvarint(&u.plain)
@@ -101,7 +101,7 @@ func (u *unpacker) unpack(chunk []byte, visit func(header []byte, e entry)) erro
 			err = errDamaged
 			return nil
 		}
-		return u.plain.Next(int(size)) //nolint:gosec // checked above
+		return u.plain.Next(int(size)) // checked above
 	}
 	for header := text(); err == nil && u.plain.Len() > 0; {
 		visit(header, entry{string(text()), string(text()), len(text()) > 0, text()})

@@ -28,7 +28,8 @@ type entry struct {
 	rows         []byte // CSV lines
 }
 
-func trim(name string, content []byte, layout *statement.Layout) (*report, error) {
+// trim keeps the layout's columns, and those of more that the report has.
+func trim(name string, content []byte, layout *statement.Layout, more []string) (*report, error) {
 	in := csv.NewReader(bytes.NewReader(bytes.TrimPrefix(content, []byte("\uFEFF"))))
 	in.ReuseRecord = true
 	header, err := in.Read()
@@ -43,6 +44,11 @@ func trim(name string, content []byte, layout *statement.Layout) (*report, error
 		} else if slices.Contains(layout.Required, field) {
 			return nil, fmt.Errorf("%s has no column %q; add it to the report in the Customer Area, and generate the report again",
 				name, layout.Columns[field][0])
+		}
+	}
+	for _, name := range more {
+		if i := slices.Index(header, name); i >= 0 {
+			kept = append(kept, i)
 		}
 	}
 	var line bytes.Buffer

@@ -23,7 +23,8 @@ type Settings struct {
 	BaseURL         string                      `yaml:"base_url"`
 	RateLimit       float64                     `yaml:"rate_limit"`
 	FirstBatch      int                         `yaml:"first_batch"` // 0 downloads no settlement reports
-	Path            string                      `yaml:"path"`        // in place of downloading
+	AllowGaps       bool                        `yaml:"allow_gaps"`
+	Path            string                      `yaml:"path"` // in place of downloading
 	Types           map[string]statement.Effect `yaml:"types"`
 }
 
@@ -44,8 +45,8 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 		return nil, badSetting("timezone", "give the time zone of the Adyen account, such as Europe/Amsterdam; it decides where a daily report ends")
 	case (s.Path == "" || replays) && !accountShape.MatchString(s.MerchantAccount):
 		return nil, badSetting("merchant_account", "give the merchant account's name as the Customer Area shows it")
-	case s.Path != "" && (s.APIKey != "" || s.FirstBatch != 0):
-		return nil, badSetting("path", "reports are either downloaded or read from disk; remove path, or api_key and first_batch")
+	case s.Path != "" && (s.APIKey != "" || s.FirstBatch != 0 || s.AllowGaps):
+		return nil, badSetting("path", "reports are either downloaded or read from disk; remove path, or api_key, first_batch and allow_gaps")
 	case s.FirstBatch < 0:
 		return nil, badSetting("first_batch", "give the number of the first settlement batch to download")
 	}
@@ -72,7 +73,7 @@ func (s *Settings) openFolder(env sources.Env, hooks webhooks, zone *time.Locati
 		return nil, err
 	}
 	files.Expected = func(reach time.Time) bool { return !overdue(reach, env.Now()) }
-	return &folder{files, hooks}, nil
+	return &folder{files, hooks, env, source, s.Format}, nil
 }
 
 func (s *Settings) openDownloads(env sources.Env, hooks webhooks, zone *time.Location) (reconcile.Provider, error) {
@@ -96,7 +97,7 @@ func (s *Settings) openDownloads(env sources.Env, hooks webhooks, zone *time.Loc
 		return nil, err
 	}
 	return &downloads{
-		webhooks: hooks, env: env, zone: zone, client: client, firstBatch: s.FirstBatch,
+		webhooks: hooks, env: env, zone: zone, client: client, firstBatch: s.FirstBatch, allowGaps: s.AllowGaps,
 		archive: &archive{memory: env.Memory, prefix: s.MerchantAccount + "/"},
 		options: statement.Options{Format: statement.Format{Timezone: s.Timezone, DecimalMark: statement.Point}, Types: s.Types},
 	}, nil

@@ -158,7 +158,8 @@ func (webhooks) Read(n sources.Notification) (sources.Event, error) {
 func (webhooks) Delivered(status int) bool { return status/100 == 2 }
 
 func (w webhooks) Sample(orderRef string, at time.Time) sources.Notification {
-	return w.authorisation(&reconcile.Payment{ID: "PAYRECON00SAMPLE", OrderRef: orderRef, Method: "visa", Currency: "EUR", CreatedAt: at}, 100)
+	id := fmt.Sprintf("PAYRECON%08X", hashOf(orderRef))
+	return w.authorisation(&reconcile.Payment{ID: id, OrderRef: orderRef, Method: "visa", Currency: "EUR", CreatedAt: at}, 100)
 }
 
 // unusualDecimals are the currencies that Adyen counts otherwise than ISO 4217.
@@ -168,7 +169,7 @@ func (w webhooks) Completion(_ context.Context, fix reconcile.Fix) (sources.Noti
 	p := &fix.Payment
 	decimals, unusual := unusualDecimals[p.Currency]
 	if !unusual {
-		decimals = int32(p.Currency.Decimals()) //nolint:gosec // at most 18
+		decimals = int32(p.Currency.Decimals())
 	}
 	minor := p.Captured.Decimal().Shift(decimals)
 	if !minor.IsInteger() || !minor.BigInt().IsInt64() {
