@@ -165,7 +165,7 @@ func (r *rowReader) readMovement() {
 	row := &r.row
 	rule := r.types.get(row.Text(Type), r.decideType)
 	row.Effect, row.Debit, row.ofParent = rule.Effect, false, false
-	if row.Effect == Skip {
+	if row.Effect == Skip && rule.IfDebit == 0 {
 		return
 	}
 	if !rule.known {
