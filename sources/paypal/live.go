@@ -83,7 +83,8 @@ func (p *Provider) withCheckout(ctx context.Context, r *resource, collection str
 
 func (p *Provider) draftOf(r *resource, statuses map[string]reconcile.Status) *draft {
 	d := newDraft(r.ID, r.orderRef(p.settings.OrderID), r.Amount, r.Created.at, r.Updated.at)
-	d.live, d.CaptureBy, d.Subscription = true, r.Expires.at, subscriptionID(r.V1Billing)
+	// CaptureBy stays blank: an authorization lasts 29 days, but its funds are held for only 3.
+	d.live, d.Subscription = true, subscriptionID(r.V1Billing)
 	d.setStatus(r.status(), statuses)
 	d.alsoKnownAs(r.Extra.Related.Order, r.Extra.Related.Authorization, r.V1Payment)
 	return d

@@ -79,6 +79,7 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 		Credential: "providers." + env.Name + ".client_secret",
 		Remedy:     "check client_id and base_url (live or sandbox), and give the app the features listed in docs/providers/paypal.md",
 		Explain:    explain,
+		Transport:  env.Transport,
 	})
 	if err != nil {
 		return nil, err

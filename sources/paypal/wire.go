@@ -139,7 +139,6 @@ type resource struct {
 	V1Billing string  `json:"billing_agreement_id"`
 	Created   instant `json:"create_time"`
 	Updated   instant `json:"update_time"`
-	Expires   instant `json:"expiration_time"`
 	Links     links   `json:"links"`
 	Extra     struct {
 		Related struct {
