@@ -25,9 +25,9 @@ const maxIncidents = 8
 // Compose renders a message for the main channel, and one for each team's channel that has findings.
 func (s *Slack) Compose(original *reconcile.Report) ([][]byte, error) {
 	r := masked(original, s.redact)
-	views := []view{{r, nil, s.zone}}
+	views := []view{s.view(r, nil)}
 	for _, teams := range s.settings.teamsByChannel() {
-		if v := teamView(r, teams, s.zone); len(v.Findings) > 0 {
+		if v := s.view(teamPart(r, teams), teams); len(v.listed) > 0 || r.OnlyChanges && len(v.Cleared) > 0 {
 			views = append(views, v)
 		}
 	}
@@ -49,9 +49,20 @@ type view struct {
 	*reconcile.Report
 	teams []string // none for the main channel
 	zone  *time.Location
+	shop  string
+	// listed are the findings to show one by one. The verdict and the sums are about all.
+	listed []*reconcile.Finding
 }
 
-func teamView(r *reconcile.Report, teams []string, zone *time.Location) view {
+func (s *Slack) view(r *reconcile.Report, teams []string) view {
+	v := view{r, teams, s.zone, s.Shop, r.Findings}
+	if r.OnlyChanges {
+		v.listed = slices.DeleteFunc(slices.Clone(r.Findings), func(f *reconcile.Finding) bool { return !f.Changed })
+	}
+	return v
+}
+
+func teamPart(r *reconcile.Report, teams []string) *reconcile.Report {
 	theirs := func(findings []*reconcile.Finding) []*reconcile.Finding {
 		return slices.DeleteFunc(slices.Clone(findings), func(f *reconcile.Finding) bool {
 			return !slices.ContainsFunc(f.Teams, func(team string) bool { return slices.Contains(teams, team) })
@@ -62,29 +73,31 @@ func teamView(r *reconcile.Report, teams []string, zone *time.Location) view {
 	if !slices.ContainsFunc(part.Findings, func(f *reconcile.Finding) bool { return f.Outcome == reconcile.Withheld }) {
 		part.Incidents = nil
 	}
-	return view{&part, teams, zone}
+	return &part
 }
 
 func (v view) message() (*message, error) {
 	m := &message{
 		Teams:    v.teams,
 		Urgent:   v.teams == nil && slices.ContainsFunc(v.Findings, urgent),
-		Headline: report.Join(". ", "Payment reconciliation", v.verdict(), v.atRiskLine()),
+		Headline: report.Join(". ", title(v.shop), v.verdict(), v.atRiskLine()),
 		Run:      escape(report.Join(" · run ", report.Period(v.Window, v.zone), v.RunID), inSummary.sentenceBytes),
 		Details:  paginate(v.details()),
 	}
 	m.Summary = v.summary(m.Run)
-	if len(v.Findings) == 0 {
+	if len(v.listed) == 0 || v.OnlyChanges && len(v.listed) <= inThread.cases {
 		return m, nil
 	}
-	csv, err := compress(func(w io.Writer) error { return report.CSV(w, v.Report, v.zone) })
-	m.File = &file{"payrecon-" + v.Window.To.In(v.zone).Format("2006-01-02-1504") + ".csv", csv}
+	rows := *v.Report
+	rows.Findings = v.listed
+	csv, err := compress(func(w io.Writer) error { return report.CSV(w, &rows, v.zone) })
+	m.File = &file{report.Join("-", "payrecon", v.shop, v.Window.To.In(v.zone).Format("2006-01-02-1504")) + ".csv", csv}
 	return m, err
 }
 
 // urgent is false for a case that was reported before, so that a mention always means news.
 func urgent(f *reconcile.Finding) bool {
-	return f.New && f.Severity == reconcile.Critical && f.Outcome != reconcile.Fixed
+	return f.New && f.Changed && f.Severity == reconcile.Critical && f.Outcome != reconcile.Fixed
 }
 
 func (v view) verdict() string {
@@ -101,7 +114,7 @@ func (v view) icon() string {
 		return "⛔"
 	case slices.ContainsFunc(open, func(f *reconcile.Finding) bool { return f.Severity == reconcile.Critical }):
 		return "🚨"
-	case len(open)+v.Counts.Unchecked > 0:
+	case len(open)+v.Counts.Unchecked+len(v.Incidents) > 0:
 		return "⚠️"
 	}
 	return "✅"
@@ -127,20 +140,23 @@ func (v view) atRiskLine() string {
 
 func (v view) summary(run string) []block {
 	e := inSummary
-	list := report.Shorten(v.Findings, e.cases)
-	var counts, left string
+	list := report.Shorten(v.listed, e.cases)
+	var counts, left, scope string
+	if v.OnlyChanges {
+		scope = "Only what changed is listed."
+	}
 	if v.teams == nil {
 		counts = report.Counts(v.Counts)
 	}
 	if list.Left > 0 {
-		left = "and " + report.Count(list.Left, "more open case") + ". In all: " + report.Tally(v.Findings)
+		left = "and " + report.Count(list.Left, "more open case") + ". In all: " + report.Tally(v.listed)
 	}
 	return slices.Concat(
-		paragraphs(markup, v.icon()+" *"+v.verdict()+"*", v.atRiskLine(), "Cases: "+report.Changes(v.Changes())),
+		paragraphs(markup, v.icon()+" *"+v.verdict()+"*", shopLine(v.shop), v.atRiskLine(), "Cases: "+report.Changes(v.Changes())),
 		paragraphs(plain, slices.Concat(v.problems(e), e.sentences("Incident: ", v.Incidents, maxIncidents))...),
 		e.shortlist(list, func(f *reconcile.Finding) string { return f.Explanation }),
 		paragraphs(plain, left),
-		paragraphs(small, slices.Concat([]string{counts}, e.sentences("Note: ", v.Notes, e.lines), []string{run})...),
+		paragraphs(small, slices.Concat([]string{scope, counts}, e.sentences("Note: ", v.Notes, e.lines), []string{run})...),
 	)
 }
 
@@ -163,8 +179,10 @@ func (v view) details() []block {
 	unlessShown("Problems", v.problems(e), v.problems(inSummary))
 	unlessShown("Incidents", e.sentences("", v.Incidents, e.lines), inSummary.sentences("", v.Incidents, maxIncidents))
 	unlessShown("At risk", v.atRisk(e.currencies), v.atRisk(inSummary.currencies))
-	section("Totals", paragraphs(plain, report.Cut(v.Totals, e.currencies, bridgeLine)...))
-	list := report.Shorten(v.Findings, e.cases)
+	if !v.OnlyChanges {
+		section("Totals", paragraphs(plain, report.Cut(v.Totals, e.currencies, bridgeLine)...))
+	}
+	list := report.Shorten(v.listed, e.cases)
 	cases := e.shortlist(list, func(f *reconcile.Finding) string {
 		return report.Join(" Next: ", report.Clip(f.Explanation, e.sentenceBytes/2), report.Join(" · ", f.NextStep, strings.Join(f.Teams, ", ")))
 	})

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"payrecon/internal/secret"
+	"payrecon/internal/strictyaml"
 	"payrecon/sources"
 )
 
@@ -67,6 +68,17 @@ func (s SlackSettings) validate() error {
 	for _, team := range slices.Sorted(maps.Keys(s.Teams)) {
 		if !channelForm.MatchString(s.Teams[team]) {
 			return bad("teams."+team, channelRemedy)
+		}
+	}
+	return nil
+}
+
+// CheckTeams refuses a team that no rule names, whose channel would stay silent for ever.
+func (s SlackSettings) CheckTeams(known []string) error {
+	known = slices.Compact(slices.Sorted(slices.Values(known)))
+	for _, team := range slices.Sorted(maps.Keys(s.Teams)) {
+		if !slices.Contains(known, team) {
+			return &sources.SettingError{Setting: "teams." + team, Remedy: "no rule names this team; " + strictyaml.Suggest(team, known)}
 		}
 	}
 	return nil

@@ -25,6 +25,9 @@ const (
 
 // Slack posts reports by bot token or incoming webhook.
 type Slack struct {
+	// Shop, if set, is named in every message.
+	Shop string
+
 	settings SlackSettings
 	zone     *time.Location
 	api      *slack.Client

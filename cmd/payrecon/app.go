@@ -72,6 +72,7 @@ func (a *app) main(ctx context.Context, args []string) int {
 		a.casesCommand(),
 		a.rulesCommand(),
 		a.serveCommand(),
+		a.versionCommand(),
 	)
 	root.SetArgs(args)
 	root.SetOut(a.stdout)

@@ -18,6 +18,7 @@ import (
 // job is the parts that a configuration describes.
 type job struct {
 	config   *config.Config
+	table    *rules.Table
 	engine   *reconcile.Engine
 	store    *store.Store
 	progress *progress
@@ -43,17 +44,25 @@ func (a *app) withJob(ctx context.Context, work func(*job) error) error {
 	if err != nil {
 		return err
 	}
-	j := &job{config: c, progress: newProgress(a.stderr), engine: &reconcile.Engine{
+	return a.withParts(c, table, func(j *job) error {
+		if err := j.migrate(ctx); err != nil {
+			return err
+		}
+		return work(j)
+	})
+}
+
+// withParts is withJob for work that must also deal with a store that is down.
+func (a *app) withParts(c *config.Config, table *rules.Table, work func(*job) error) error {
+	j := &job{config: c, table: table, progress: newProgress(a.stderr), engine: &reconcile.Engine{
 		Rules: table, Settle: c.Settle, Horizon: c.Horizon, MinLinkedPercent: c.MinLinked,
 		MaxFixes: c.Fixes.MaxPerRun, VerifyWithin: c.Fixes.VerifyWithin,
+		Thresholds: c.Monitoring.Thresholds(), Source: c.Source(),
 		Now: a.now, Redact: a.redact, Log: a.logger(),
 	}}
 	defer j.close()
 	if err := j.open(); err != nil {
 		return usageError(err)
-	}
-	if err := j.store.Migrate(ctx); err != nil {
-		return err
 	}
 	return work(j)
 }
@@ -92,11 +101,24 @@ func (j *job) open() (err error) {
 		j.engine.Accounts = append(j.engine.Accounts, account)
 	}
 	if c.Slack != nil {
-		if j.engine.Notifier, err = alerts.NewSlack(*c.Slack, c.Location); err != nil {
-			return c.Locate("slack", err)
-		}
+		return c.Locate("slack", j.openSlack())
 	}
 	return nil
+}
+
+func (j *job) openSlack() error {
+	slack, err := alerts.NewSlack(*j.config.Slack, j.config.Location)
+	if err != nil {
+		return err
+	}
+	if j.engine.Notifier = slack; j.config.Name != config.DefaultName {
+		slack.Shop = j.config.Name
+	}
+	var teams []string
+	for _, row := range j.table.Rows() {
+		teams = append(teams, row.Teams...)
+	}
+	return j.config.Slack.CheckTeams(teams)
 }
 
 func (j *job) close() {

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -18,7 +19,12 @@ func main() {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// After the first signal, a second one ends the process at once.
-	context.AfterFunc(ctx, stop)
+	context.AfterFunc(ctx, func() {
+		stop()
+		time.Sleep(exitAfter)
+		fmt.Fprintln(os.Stderr, "payrecon: gave up waiting for the work to stop; the next run takes it up")
+		os.Exit(exitIncomplete)
+	})
 	a := app{stdout: os.Stdout, stderr: os.Stderr, lookupEnv: os.LookupEnv, now: time.Now}
 	os.Exit(a.main(ctx, os.Args[1:]))
 }

@@ -15,10 +15,11 @@ import (
 
 type runFlags struct {
 	windowFlags
-	dryRun    bool
-	providers []string
-	out       []string
-	failOn    string
+	dryRun                bool
+	providers             []string
+	out                   []string
+	onlyChanges, sameShop bool
+	failOn                string
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -37,6 +38,8 @@ func (a *app) runCommand() *cobra.Command {
 	cmd.Flags().StringSliceVar(&f.providers, "provider", nil, "list only the provider with this `NAME`; the others are still asked about the orders")
 	cmd.Flags().StringArrayVar(&f.out, "out", nil, "also write the report to a `FILE` ending in "+fileEndings())
 	cmd.Flags().StringVar(&f.failOn, "fail-on", "", "with `review`, exit 3 when a case needs a person")
+	cmd.Flags().BoolVar(&f.onlyChanges, "only-changes", false, "post to Slack only what changed, if anything; the next run without it sums up")
+	cmd.Flags().BoolVar(&f.sameShop, "same-shop", false, "confirm that a changed database or query still reads the shop whose records the store holds")
 	return cmd
 }
 
@@ -47,7 +50,11 @@ func (a *app) run(ctx context.Context, f runFlags) error {
 	if err := checkOutputs(f.out); err != nil {
 		return usageError(err)
 	}
-	return a.withJob(ctx, func(j *job) error {
+	c, table, err := a.loadConfig()
+	if err != nil {
+		return err
+	}
+	return a.withParts(c, table, func(j *job) error {
 		window, err := f.window(a.now(), j.config.Location)
 		if err != nil {
 			return usageError(err)
@@ -57,7 +64,9 @@ func (a *app) run(ctx context.Context, f runFlags) error {
 				return usageError(fmt.Errorf("--provider %q: %s has %s", name, j.config.Path, strings.Join(names, ", ")))
 			}
 		}
-		r, unsent := j.engine.Run(ctx, reconcile.RunOptions{Window: window, DryRun: f.dryRun, Providers: f.providers})
+		r, unsent := j.reconcile(ctx, reconcile.RunOptions{
+			Window: window, DryRun: f.dryRun, Providers: f.providers, OnlyChanges: f.onlyChanges, SameShop: f.sameShop,
+		}, true)
 		if j.progress.finish(); r == nil {
 			return unsent
 		}

@@ -16,6 +16,7 @@ import (
 // serverParts are what `payrecon serve` is made of. Each checks its settings and adds its handlers or services.
 var serverParts = []func(*server) error{
 	serveMonitoring,
+	serveSchedules,
 }
 
 // How long a request may go on once the server was told to stop.
@@ -24,7 +25,8 @@ const drainWithin = 20 * time.Second
 // server is a job that keeps running. Scheduled runs have engines of their own, so this one is free for requests.
 type server struct {
 	*job
-	app *app
+	app         *app
+	noSchedules bool
 	// mux is served at serve.listen.
 	mux       *http.ServeMux
 	listeners []net.Listener
@@ -32,20 +34,34 @@ type server struct {
 }
 
 func (a *app) serveCommand() *cobra.Command {
-	return &cobra.Command{
+	s := &server{app: a, mux: http.NewServeMux()}
+	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the schedules, and serve the review pages and metrics",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.withJob(cmd.Context(), func(j *job) error {
+			c, table, err := a.loadConfig()
+			if err != nil {
+				return err
+			}
+			return a.withParts(c, table, func(j *job) error {
 				j.progress.finish()
-				return (&server{job: j, app: a, mux: http.NewServeMux()}).serve(cmd.Context())
+				s.job = j
+				return s.serve(cmd.Context())
 			})
 		},
 	}
+	cmd.Flags().BoolVar(&s.noSchedules, "no-schedules", false, "run nothing, because cron or a CronJob does")
+	return cmd
 }
 
 func (s *server) serve(ctx context.Context) error {
+	if err := s.migrate(ctx); err != nil {
+		if !s.noSchedules && ctx.Err() == nil {
+			s.afterwards(ctx, s.failureNotice(err))
+		}
+		return err
+	}
 	defer func() {
 		for _, listener := range s.listeners {
 			_ = listener.Close() // one that was served is closed already

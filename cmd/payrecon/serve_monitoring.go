@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
@@ -11,7 +12,10 @@ import (
 func serveMonitoring(s *server) error {
 	alone := http.NewServeMux()
 	for _, mux := range []*http.ServeMux{s.mux, alone} {
-		mux.Handle("GET /metrics", promhttp.Handler())
+		mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
+			all := prometheus.Gatherers{s.metrics().Gather(r.Context()), prometheus.DefaultGatherer}
+			promhttp.HandlerFor(all, promhttp.HandlerOpts{}).ServeHTTP(w, r)
+		})
 		// A restart cures no outage of a database or provider, so health says only that the process answers.
 		mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	}

@@ -44,6 +44,12 @@ type Config struct {
 	Slack *alerts.SlackSettings `yaml:"slack"` // nil without Slack
 	Serve Serve                 `yaml:"serve"`
 
+	Schedules  map[string]Schedule `yaml:"schedules"`
+	Monitoring alerts.Monitoring   `yaml:"monitoring"`
+	// Deadline ends a run, and KeepRuns is how long the summary of one is stored.
+	Deadline time.Duration `yaml:"deadline"`
+	KeepRuns time.Duration `yaml:"keep_runs"`
+
 	root strictyaml.Node
 }
 
@@ -53,9 +59,12 @@ type Fixes struct {
 	VerifyWithin time.Duration `yaml:"verify_within"`
 }
 
+// DefaultName is the name of a shop that was given none.
+const DefaultName = "default"
+
 func defaults() Config {
 	return Config{
-		Name:          "default",
+		Name:          DefaultName,
 		Location:      time.UTC,
 		Store:         "payrecon.db",
 		Settle:        15 * time.Minute,
@@ -65,6 +74,10 @@ func defaults() Config {
 		Payouts:       Payouts{Grace: defaultBookingGrace},
 		Serve:         Serve{Listen: "127.0.0.1:8080"},
 		Fixes:         Fixes{MaxPerRun: 500, VerifyWithin: 30 * time.Second},
+		Schedules:     defaultSchedules(),
+		Monitoring:    alerts.DefaultMonitoring(),
+		Deadline:      time.Hour,
+		KeepRuns:      400 * duration.Day,
 	}
 }
 
@@ -98,6 +111,9 @@ func Load(path string, lookupEnv func(string) (string, bool), types map[string]f
 		return nil, err
 	}
 	if err := c.checkLedgers(); err != nil {
+		return nil, err
+	}
+	if err := c.checkUnattended(lookupEnv); err != nil {
 		return nil, err
 	}
 	if c.Rules != "" {

@@ -73,7 +73,7 @@ func Finding(n int, kind reconcile.Kind, severity reconcile.Severity, team strin
 // Busy is a night with something of everything.
 func Busy() *reconcile.Report {
 	twice := Finding(1041, reconcile.DuplicateCharge, reconcile.Critical, "support")
-	twice.New, twice.PaymentIDs = true, []string{"pi_1041", "pi_1041b"}
+	twice.New, twice.Changed, twice.PaymentIDs = true, true, []string{"pi_1041", "pi_1041b"}
 	twice.Explanation, twice.NextStep = "2 payments hold EUR 99.80 for an order of EUR 49.90.", "Refund one of them."
 
 	yen := Finding(1007, reconcile.CurrencyMismatch, reconcile.Critical, "finance")

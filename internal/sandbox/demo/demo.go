@@ -25,7 +25,8 @@ type World struct {
 	closers []func()
 }
 
-const configuration = `orders:
+const configuration = `store: payrecon.db
+orders:
   database: sqlite:shop.db
   query: %s
   statuses: %s

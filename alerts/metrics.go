@@ -1,0 +1,137 @@
+package alerts
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"payrecon/reconcile"
+)
+
+// Metrics come from the store, so that every replica and a restarted one tell the same.
+type Metrics struct {
+	Shop      string
+	Providers []string
+	Schedules []string
+	Read      func(context.Context) (reconcile.Overview, error)
+}
+
+// Gather never fails for the store's sake: that is the metric payrecon_store_up.
+func (m Metrics) Gather(ctx context.Context) prometheus.Gatherer {
+	return m.read(ctx).registry(prometheus.Labels{"shop": m.Shop})
+}
+
+// Prometheus gives up on a scrape after 10 s.
+const readTimeout = 3 * time.Second
+
+func (m Metrics) read(ctx context.Context) *reading {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	o, err := m.Read(ctx)
+	r := &reading{storeUp: err == nil}
+	r.gauge("store_up", "Whether the store could be read.", number(r.storeUp))
+	if !r.storeUp {
+		return r
+	}
+	r.add(prometheus.CounterValue, "runs_total", "Finished runs, complete or not.", float64(o.Runs))
+	r.time("last_complete_run", "When the last complete run began.", o.LastComplete)
+	r.gauge("unsent_messages", "Slack messages that wait in the outbox.", float64(o.Unsent))
+	for _, c := range o.OpenCases {
+		r.gauge("open_cases", "Cases that are neither closed nor accepted.", float64(c.Cases),
+			"kind", string(c.Kind), "severity", string(c.Severity), "provider", c.Provider)
+	}
+	if o.Runs > 0 {
+		r.lastRun(&o)
+		r.sources(&o.Progress, m.Providers)
+	}
+	for _, name := range m.Schedules {
+		if slot, ran := o.Progress.Slots[name]; ran {
+			r.time("schedule_done", "The last slot that the schedule completed.", slot.Done, "schedule", name)
+		}
+	}
+	return r
+}
+
+func (r *reading) lastRun(o *reconcile.Overview) {
+	r.time("last_run", "When the last run began.", o.StartedAt)
+	r.gauge("last_run_complete", "Whether the last run read every source.", number(o.Complete))
+	r.gauge("last_run_duration_seconds", "How long the last run took.", o.Duration.Seconds())
+	r.gauge("last_run_incidents", "Incidents that the last run reported.", float64(o.Incidents))
+	c := o.Counts
+	for side, n := range map[string]int{"orders": c.Orders, "payments": c.Payments} {
+		r.gauge("last_run_records", "Records that the last run read.", float64(n), "side", side)
+	}
+	for standing, n := range map[reconcile.Standing]int{
+		reconcile.Matched: c.Matched, reconcile.Mismatched: c.Mismatched, reconcile.InFlight: c.InFlight, reconcile.Unchecked: c.Unchecked,
+	} {
+		r.gauge("last_run_groups", "How the last run's groups ended up.", float64(n), "standing", string(standing))
+	}
+}
+
+func (r *reading) sources(p *reconcile.Progress, providers []string) {
+	checkpoints := map[string]time.Time{"orders": p.Orders}
+	for _, name := range providers {
+		checkpoints[name] = p.Providers[name].Reached
+		h, listed := p.Health[name]
+		if !listed {
+			continue
+		}
+		r.gauge("failed_refunds", "Refunds that failed within a day.", float64(len(h.FailedRefunds)), "provider", name)
+		for period, outcomes := range map[string]reconcile.Outcomes{"latest": h.Latest, "usual": h.Usual} {
+			if outcomes.Ended > 0 {
+				r.gauge("failed_payments_ratio", "The share of payments that failed.", outcomes.Share(), "provider", name, "period", period)
+			}
+		}
+	}
+	for source, reached := range checkpoints {
+		r.gauge("source_up", "Whether the last run could read the source.", number(!slices.Contains(p.Failing, source)), "source", source)
+		r.time("checkpoint", "The time up to which the source was read.", reached, "source", source)
+	}
+}
+
+// reading is a prometheus.Collector of fixed values.
+type reading struct {
+	storeUp bool
+	metrics []prometheus.Metric
+}
+
+func (*reading) Describe(chan<- *prometheus.Desc) {}
+
+func (r *reading) Collect(into chan<- prometheus.Metric) {
+	for _, m := range r.metrics {
+		into <- m
+	}
+}
+
+func (r *reading) registry(labels prometheus.Labels) *prometheus.Registry {
+	registry := prometheus.NewRegistry()
+	prometheus.WrapRegistererWith(labels, registry).MustRegister(r)
+	return registry
+}
+
+// add takes labels as pairs of name and value.
+func (r *reading) add(kind prometheus.ValueType, name, help string, value float64, labels ...string) {
+	named := prometheus.Labels{}
+	for pair := range slices.Chunk(labels, 2) {
+		named[pair[0]] = pair[1]
+	}
+	r.metrics = append(r.metrics, prometheus.MustNewConstMetric(prometheus.NewDesc("payrecon_"+name, help, nil, named), kind, value))
+}
+
+func (r *reading) gauge(name, help string, value float64, labels ...string) {
+	r.add(prometheus.GaugeValue, name, help, value, labels...)
+}
+
+// time gives 0 for never, which every rule on age takes for too old.
+func (r *reading) time(name, help string, t time.Time, labels ...string) {
+	r.gauge(name+"_timestamp_seconds", help, float64(max(t.Unix(), 0)), labels...)
+}
+
+func number(b bool) float64 {
+	if b {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,116 @@
+package alerts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/hashicorp/go-retryablehttp"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/push"
+
+	"payrecon/internal/secret"
+	"payrecon/reconcile"
+	"payrecon/sources"
+)
+
+// Monitoring is the `monitoring:` section.
+type Monitoring struct {
+	// Whoever knows HeartbeatURL can hide an outage.
+	HeartbeatURL   secret.Value `yaml:"heartbeat_url"`
+	PushgatewayURL secret.Value `yaml:"pushgateway_url"`
+	Textfile       string       `yaml:"textfile"`
+
+	FailedPoints  int `yaml:"failed_payments_jump"`
+	FailedRefunds int `yaml:"failed_refunds"`
+	StuckPayments int `yaml:"stuck_payments"`
+}
+
+func DefaultMonitoring() Monitoring {
+	return Monitoring{FailedPoints: 10, FailedRefunds: 3, StuckPayments: 5}
+}
+
+// Check returns a *sources.SettingError, or nil.
+func (m Monitoring) Check() error {
+	bad := func(setting, remedy string) error { return &sources.SettingError{Setting: setting, Remedy: remedy} }
+	const wholeURL, count = "give a whole URL, starting with https:// or http://", "use a positive number, or 0 to turn the alert off"
+	switch {
+	case m.HeartbeatURL != "" && !isHTTP(string(m.HeartbeatURL)):
+		return bad("heartbeat_url", wholeURL)
+	case m.PushgatewayURL != "" && !isHTTP(string(m.PushgatewayURL)):
+		return bad("pushgateway_url", wholeURL)
+	case m.FailedPoints < 0 || m.FailedPoints > 100:
+		return bad("failed_payments_jump", "use percentage points from 1 to 100, or 0 to turn the alert off")
+	case m.FailedRefunds < 0:
+		return bad("failed_refunds", count)
+	case m.StuckPayments < 0:
+		return bad("stuck_payments", count)
+	}
+	return nil
+}
+
+func (m Monitoring) Thresholds() reconcile.Thresholds {
+	return reconcile.Thresholds{FailedPoints: m.FailedPoints, FailedRefunds: m.FailedRefunds, StuckPayments: m.StuckPayments}
+}
+
+// Ping tells the heartbeat service, if there is one, that a run was complete.
+func (m Monitoring) Ping(ctx context.Context) error {
+	if m.HeartbeatURL == "" {
+		return nil
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, string(m.HeartbeatURL), nil)
+	if err != nil {
+		return err
+	}
+	response, err := discreet{}.Do(request)
+	if err != nil {
+		return fmt.Errorf("monitoring.heartbeat_url: %w", err)
+	}
+	return response.Body.Close()
+}
+
+// Publish leaves the metrics where they outlive the process.
+func (m Monitoring) Publish(ctx context.Context, metrics Metrics) (err error) {
+	if m.Textfile == "" && m.PushgatewayURL == "" {
+		return nil
+	}
+	r := metrics.read(ctx)
+	if m.Textfile != "" {
+		if failure := prometheus.WriteToTextfile(m.Textfile, r.registry(prometheus.Labels{"shop": metrics.Shop})); failure != nil {
+			err = fmt.Errorf("monitoring.textfile: %w", failure)
+		}
+	}
+	if m.PushgatewayURL != "" {
+		pusher := push.New(string(m.PushgatewayURL), "payrecon").Grouping("shop", metrics.Shop).Gatherer(r.registry(nil)).Client(discreet{})
+		send := pusher.PushContext
+		if !r.storeUp {
+			send = pusher.AddContext // keeps the last values beside payrecon_store_up 0
+		}
+		if failure := send(ctx); failure != nil {
+			err = errors.Join(err, fmt.Errorf("monitoring.pushgateway_url: %w", failure))
+		}
+	}
+	return err
+}
+
+// discreet is an HTTP client that tries three times, and whose errors never quote the URL.
+type discreet struct{}
+
+func (discreet) Do(request *http.Request) (*http.Response, error) {
+	client := retryablehttp.NewClient()
+	client.Logger, client.RetryMax, client.RetryWaitMin = nil, 2, 200*time.Millisecond
+	client.ErrorHandler = retryablehttp.PassthroughErrorHandler
+	defer client.HTTPClient.CloseIdleConnections()
+	response, err := client.StandardClient().Do(request)
+	if quoting, ok := errors.AsType[*url.Error](err); ok {
+		return nil, quoting.Err
+	}
+	if err == nil && response.StatusCode/100 != 2 {
+		_ = response.Body.Close()
+		return nil, fmt.Errorf("the answer was HTTP %d", response.StatusCode)
+	}
+	return response, err
+}

@@ -1,0 +1,43 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+
+	"payrecon/reconcile"
+)
+
+func (s *Store) Overview(ctx context.Context) (o reconcile.Overview, err error) {
+	if o.Progress, err = s.Progress(ctx); err != nil {
+		return o, err
+	}
+	err = s.read(ctx, "read the overview", func(t tx) error {
+		var last []struct {
+			Number, Started int64
+			Complete        bool
+			Summary         []byte
+		}
+		if err := t.all(&last, "SELECT number, started_at AS started, complete, summary FROM runs WHERE shop = ? ORDER BY number DESC LIMIT 1", s.shop); err != nil {
+			return err
+		}
+		for _, run := range last {
+			var brief summary
+			if err := json.Unmarshal(run.Summary, &brief); err != nil {
+				return err
+			}
+			o.Runs, o.StartedAt, o.Complete = run.Number, fromMicros(run.Started), run.Complete
+			o.Duration, o.Counts, o.Incidents = brief.Duration, brief.Counts, len(brief.Incidents)
+		}
+		var lastComplete int64
+		if err := t.get(&lastComplete, "SELECT coalesce(max(started_at), 0) FROM runs WHERE shop = ? AND complete", s.shop); err != nil {
+			return err
+		}
+		o.LastComplete = fromMicros(lastComplete)
+		if err := t.get(&o.Unsent, "SELECT count(*) FROM outbox WHERE shop = ?", s.shop); err != nil {
+			return err
+		}
+		return t.all(&o.OpenCases, `SELECT kind, severity, provider, count(*) AS cases FROM cases
+			WHERE shop = ? AND closed_run = 0 AND state = 'open' GROUP BY kind, severity, provider`, s.shop)
+	})
+	return o, err
+}
