@@ -2,6 +2,7 @@ package main
 
 import (
 	"payrecon/sources"
+	"payrecon/sources/adyen"
 	"payrecon/sources/braintree"
 	"payrecon/sources/paypal"
 	"payrecon/sources/payu"
@@ -13,6 +14,7 @@ import (
 
 // providerTypes has a line for each value of `type:`.
 var providerTypes = map[string]func() sources.Settings{
+	"adyen":      adyen.Defaults,
 	"braintree":  braintree.Defaults,
 	"payu":       payu.Defaults,
 	"przelewy24": przelewy24.Defaults,
