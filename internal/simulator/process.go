@@ -69,8 +69,10 @@ func (p *process) run() (fixesWait bool) {
 		} else if !p.options.DryRun {
 			p.usual = p.reached
 		}
-		p.journal = append(p.journal, fmt.Sprintf("%s for %v, %s, dry %t, window %t: %v", started.UTC().Format(time.StampMilli),
-			time.Since(started).Round(time.Millisecond), what, p.options.DryRun, !p.options.Window.Empty(), p.failure))
+		if len(p.judge.Breaches) == 0 {
+			p.journal = append(p.journal, fmt.Sprintf("%s for %v, %s, dry %t, window %t: %v", started.UTC().Format(time.StampMilli),
+				time.Since(started).Round(time.Millisecond), what, p.options.DryRun, !p.options.Window.Empty(), p.failure))
+		}
 		fixesWait = p.judge.Ended(judge.Run{
 			Output: output, Failure: p.failure, Disturbed: p.struck, ReachedSlack: p.reached[beforeSlack] > 0,
 			Unread: p.unread, Partial: !p.options.Window.Empty(),

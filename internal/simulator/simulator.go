@@ -92,7 +92,7 @@ func Live(t *testing.T, seed uint64, size Size) (totals Totals) {
 			t.Errorf("seed %d breaks %q: %s", seed, breach.Promise, breach.Detail)
 		}
 		if t.Failed() {
-			t.Logf("the runs:\n%s\nplay it again with: make soak FIRST=%d SEEDS=1", strings.Join(w.journal, "\n"), seed)
+			t.Logf("the last runs:\n%s\nplay it again with: make soak FIRST=%d SEEDS=1", strings.Join(w.journal[max(len(w.journal)-8, 0):], "\n"), seed)
 		}
 	})
 	return totals

@@ -71,8 +71,15 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	if err := together(ctx, append(r.details(window), r.earlierSessions(unlinked, window)...)...); err != nil {
 		return listing, err
 	}
+	latest := span{max(min(window.To, now)-eventLagSeconds, now-int64(p.env.Settle.Seconds())), now + day}
+	if err := r.dateChanges(ctx, latest); err != nil {
+		return listing, err
+	}
 	if listing.Payments, err = r.payments(ctx); err != nil {
 		return listing, err
+	}
+	listing.Lookup = func(ctx context.Context, queries []reconcile.Query) (reconcile.Answer, error) {
+		return p.lookup(ctx, queries, latest)
 	}
 	return listing, p.rememberListed(ctx, span{window.From, min(window.To, now)})
 }
@@ -90,6 +97,19 @@ func (r *reading) addDispute(d *dispute) {
 func (r *reading) addEvent(e *event) {
 	rec := r.record(e.paymentID())
 	rec.lastEvent = max(rec.lastEvent, e.Created)
+}
+
+// dateChanges reads the events that came after the listing's own. Only its event dates a capture or a settled
+// debit, so one that happened while payments were being read would look old, and be judged before its webhook is due.
+func (r *reading) dateChanges(ctx context.Context, latest span) error {
+	if len(r.records) == 0 {
+		return nil
+	}
+	return collectCreated(r, func(e *event) {
+		if r.records[e.paymentID()] != nil {
+			r.addEvent(e)
+		}
+	}, eventsPath, url.Values{"types[]": changeEvents}, latest)(ctx)
 }
 
 func (r *record) changedIn(window span) bool {

@@ -24,11 +24,19 @@ type lookup struct {
 
 // Lookup always asks Stripe. Memory only says which payments to ask for.
 func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (reconcile.Answer, error) {
+	return p.lookup(ctx, queries, span{})
+}
+
+// lookup also dates the changes in the latest span, which may be empty.
+func (p *Provider) lookup(ctx context.Context, queries []reconcile.Query, latest span) (reconcile.Answer, error) {
 	l := &lookup{reading: p.newReading(), queries: queries, refs: map[string]bool{}, ids: map[string]bool{}}
 	for _, phase := range []step{l.recall, l.find, l.complete} {
 		if err := phase(ctx); err != nil {
 			return reconcile.Answer{}, err
 		}
+	}
+	if err := l.dateChanges(ctx, latest); err != nil {
+		return reconcile.Answer{}, err
 	}
 	payments, err := l.payments(ctx)
 	if err != nil {

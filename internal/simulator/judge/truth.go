@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,6 +32,14 @@ type Truth struct {
 }
 
 func (t Truth) agrees() bool { return t.Kind == "" && !t.InFlight }
+
+func (t Truth) String() string {
+	standing := cmp.Or(t.Kind, "agrees")
+	if t.InFlight {
+		standing = "in flight"
+	}
+	return fmt.Sprintf("%s: held %v, booked %v", standing, t.Held, t.Booked)
+}
 
 // difference is provider minus shop, in the shop's currency.
 func (t Truth) difference() decimal.Decimal {
@@ -114,7 +123,7 @@ func (h *History) String() string {
 	var text strings.Builder
 	text.WriteString(h.name)
 	for _, p := range h.phases {
-		fmt.Fprintf(&text, "\n  %s %+v", stamp(p.from), p.Truth)
+		fmt.Fprintf(&text, "\n  %s %v", stamp(p.from), p.Truth)
 	}
 	for _, at := range h.resends {
 		fmt.Fprintf(&text, "\n  %s a fix arrived", stamp(at))
