@@ -71,7 +71,7 @@ func (s *survey) stillSettling(g *group, kind Kind) bool {
 		}
 	}
 	// Nor may an order that something touches every few minutes stay in flight for ever.
-	if watch := s.watchOf(g); watch != nil && watch.Due.IsZero() && s.now.Sub(watch.Since) > max(sweepEvery, s.Settle) {
+	if watch := s.watchOf(g); watch != nil && watch.Kind == kind && watch.Due.IsZero() && s.now.Sub(watch.Since) > max(sweepEvery, s.Settle) {
 		return false
 	}
 	_, changed := g.life()
@@ -90,11 +90,13 @@ func (s *survey) watchOf(g *group) *Watch {
 // doubtsAbout returns the providers' doubts that could change the verdict, and whether time alone ends them all.
 func (s *survey) doubtsAbout(g *group, t *tally, kind Kind) (reasons []string, lagging bool) {
 	noMoney := kind == "" && t.captured.IsZero() && t.worth.Positive()
+	// The price may have come by another payment, as when the one at hand is a second charge that was refunded.
+	short := kind != "" && kind != InvalidRecord && !t.openDispute && t.wanted.Sub(t.paidBack).Exceeds(t.held())
 	lagging = true
 	for _, n := range g.annotated {
 		for _, d := range s.notes[n].doubts {
 			behind := kind.awaitsNews() && (d.lagging || d.view.FromFiles) && g.hasPaymentAt(d.view.Name)
-			if noMoney || behind || t.restsOnAbsence(kind) {
+			if noMoney || behind || short && d.view.err != nil || t.restsOnAbsence(kind) {
 				reasons, lagging = append(reasons, d.view.Name+": "+s.Redact(d.reason)), lagging && d.lagging
 			}
 		}
@@ -105,8 +107,8 @@ func (s *survey) doubtsAbout(g *group, t *tally, kind Kind) (reasons []string, l
 
 // watch returns what a later run needs to look at the group again, or nil.
 func (s *survey) watch(g *group, t *tally, v verdict) *Watch {
-	watch := Watch{Since: s.now}
-	if before := s.watchOf(g); before != nil && before.Due.IsZero() {
+	watch := Watch{Kind: v.kind, Since: s.now}
+	if before := s.watchOf(g); before != nil && before.Kind == v.kind && before.Due.IsZero() {
 		watch.Since = before.Since
 	}
 	switch {

@@ -63,10 +63,12 @@ type Checkpoint struct {
 
 // Watch is a group that a later run must look at again: in flight, unchecked, or unpaid at a provider that cannot list.
 type Watch struct {
-	Orders   []string  `json:"orders,omitempty"`
-	Payments []Keyed   `json:"payments,omitempty"`
-	Since    time.Time `json:"since"`
-	Due      time.Time `json:"due,omitzero"`
+	Orders   []string `json:"orders,omitempty"`
+	Payments []Keyed  `json:"payments,omitempty"`
+	// Since is when the records began to disagree as Kind says, or to agree if it is blank.
+	Kind  Kind      `json:"kind,omitempty"`
+	Since time.Time `json:"since"`
+	Due   time.Time `json:"due,omitzero"`
 }
 
 // Conclusion is all that a run stores at its end, at once: a checkpoint never moves without the report.
