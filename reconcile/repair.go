@@ -15,6 +15,10 @@ const (
 	trialFixes = 3
 	// A wave is re-read and then sent at once. It is small, so that each re-read is fresh.
 	waveSize = 10
+	// A re-read that began longer ago than this allows no fix: the process was frozen, or a source is crawling.
+	rereadLife = 2 * time.Minute
+	// A fix that is cleared at the last moment still has this long to be sent and answered.
+	sendTime = time.Minute
 )
 
 // fix is one case on its way through the repair.
@@ -161,10 +165,18 @@ func (r *repairer) sendWave(v *view, wave []*assessment) ([]*fix, error) {
 		return f.err != nil
 	})
 
+	// The deadline also stops a process that freezes after it has stored an attempt, and wakes when another has taken over.
+	readAt := r.Now()
+	sending, cancel := context.WithTimeout(r.ctx, rereadLife+sendTime)
+	defer cancel()
 	fresh := r.reread(fixes)
 	var cleared []*fix
 	for i, f := range fixes {
 		if !r.stillSafe(f, &fresh[i]) {
+			continue
+		}
+		if r.Now().Sub(readAt) > rereadLife {
+			r.setOutcome(f.Case, Withheld, "Reading the order again took too long to act on. The next run sends the fix.")
 			continue
 		}
 		// The attempt is stored first: after a crash it may have gone out, and must not go out twice.
@@ -184,7 +196,7 @@ func (r *repairer) sendWave(v *view, wave []*assessment) ([]*fix, error) {
 	}
 
 	each(cleared, func(f *fix) {
-		f.err = f.delivery.Send(r.ctx, fmt.Sprintf("payrecon-%s-%d-%x", f.Finding.Case, f.Attempts, uint64(PaymentAnchor(f.payment.ID))))
+		f.err = f.delivery.Send(sending, fmt.Sprintf("payrecon-%s-%d-%x", f.Finding.Case, f.Attempts, uint64(PaymentAnchor(f.payment.ID))))
 	})
 	for _, f := range cleared {
 		if f.err != nil {
