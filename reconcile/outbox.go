@@ -18,6 +18,7 @@ type Notifier interface {
 }
 
 // deliver sends the outbox, oldest first. One message that is refused does not hold up the others.
+// A store that cannot record a post does, since each further post would be made again by the next run.
 func (e *Engine) deliver(ctx context.Context) error {
 	if e.Notifier == nil {
 		return nil
@@ -28,14 +29,22 @@ func (e *Engine) deliver(ctx context.Context) error {
 	}
 	var firstErr error
 	failures := 0
-	for _, m := range messages {
-		save := func(rest []byte) error { return e.Store.SaveMessage(ctx, Message{m.ID, rest}) }
+	for i, m := range messages {
+		var unsaved error
+		save := func(rest []byte) error {
+			unsaved = e.Store.SaveMessage(ctx, Message{m.ID, rest})
+			return unsaved
+		}
 		err := e.Notifier.Send(ctx, m.Body, save)
 		if err == nil {
 			err = save(nil)
 		}
 		if err != nil {
 			firstErr, failures = cmp.Or(firstErr, err), failures+1
+		}
+		if unsaved != nil {
+			failures += len(messages) - i - 1
+			break
 		}
 	}
 	if firstErr != nil {

@@ -79,8 +79,10 @@ func (s *Store) acquire(ctx context.Context, holder string) error {
 // write is a transaction that renews the lease, and fails if the context does not hold it.
 func (s *Store) write(ctx context.Context, doing string, work func(tx) error) error {
 	holder, _ := ctx.Value(holderKey{}).(string)
-	return s.transact(ctx, doing, false, func(t tx) error {
+	var failed bool
+	err := s.transact(ctx, doing, false, func(t tx) error {
 		if err := work(t); err != nil {
+			failed = true
 			return err
 		}
 		// The check comes last, so that even a long write leaves a fresh lease behind.
@@ -90,6 +92,19 @@ func (s *Store) write(ctx context.Context, doing string, work func(tx) error) er
 		}
 		return err
 	})
+	// The work of a run that was overtaken collides with its successor's, which is not the cause to tell.
+	if failed && s.lost(ctx, holder) {
+		return fmt.Errorf("store: %s: %w", doing, ErrLeaseLost)
+	}
+	return err
+}
+
+func (s *Store) lost(ctx context.Context, holder string) bool {
+	var held int
+	err := s.read(ctx, "read the lease", func(t tx) error {
+		return t.get(&held, "SELECT count(*) FROM leases WHERE shop = ? AND holder = ?", s.shop, holder)
+	})
+	return err == nil && held == 0
 }
 
 func sleep(ctx context.Context, d time.Duration) error {
