@@ -55,6 +55,10 @@ linters:
           deny:
             - {pkg: payrecon/reconcile, desc: a fake is built from the provider's spec and not from our types}
             - {pkg: payrecon/sources, desc: a fake is built from the provider's spec and not from our types}
+        judge:
+          files: ["${config-path}/internal/simulator/judge/**"]
+          deny:
+            - {pkg: payrecon/, desc: the judge shares no code with what it judges}
         commands:
           files: [$all]
           deny:

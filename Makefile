@@ -1,4 +1,4 @@
-.PHONY: help build install demo test lint bench
+.PHONY: soak help build install demo test lint bench
 
 PACKAGES ?= ./...
 
@@ -16,6 +16,9 @@ demo: ## Run the whole job against a built-in shop, provider and Slack
 
 test: ## Run the tests with the race detector and a throwaway PostgreSQL
 	go run ./internal/tools/withpostgres go test -race $(PACKAGES)
+
+soak: ## Play many of the simulator's lives; SEEDS=1000 says how many, FIRST=1 where to start
+	go test -C internal/simulator -run Soak -timeout 0 -seeds $(or $(SEEDS),100) -first $(or $(FIRST),1)
 
 lint: ## Run go vet and golangci-lint
 	go vet $(PACKAGES)

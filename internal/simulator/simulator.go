@@ -70,8 +70,8 @@ type world struct {
 	journal []string
 }
 
-// Live plays the life that the seed decides, and returns its totals. Each breach of a promise is an error of t.
-func Live(t *testing.T, seed uint64, size Size) (totals Totals) {
+// Live plays the life that the seed decides, and hands its totals to record. Each breach of a promise is an error of t.
+func Live(t *testing.T, seed uint64, size Size, record func(Totals)) {
 	takeOverNetwork()
 	synctest.Test(t, func(t *testing.T) {
 		ctx, end := context.WithCancel(t.Context())
@@ -87,7 +87,7 @@ func Live(t *testing.T, seed uint64, size Size) (totals Totals) {
 			w.closeBooks()
 		}
 		w.totals.Planted, w.totals.Found = w.judge.Planted()
-		totals = w.totals
+		record(w.totals)
 		for _, breach := range w.judge.Breaches[:min(len(w.judge.Breaches), 3)] {
 			t.Errorf("seed %d breaks %q: %s", seed, breach.Promise, breach.Detail)
 		}
@@ -95,7 +95,6 @@ func Live(t *testing.T, seed uint64, size Size) (totals Totals) {
 			t.Logf("the last runs:\n%s\nplay it again with: make soak FIRST=%d SEEDS=1", strings.Join(w.journal[max(len(w.journal)-8, 0):], "\n"), seed)
 		}
 	})
-	return totals
 }
 
 const configuration = `orders:

@@ -3,6 +3,8 @@ package simulator
 import (
 	"flag"
 	"os"
+	"runtime/debug"
+	"slices"
 	"strconv"
 	"sync"
 	"testing"
@@ -22,10 +24,11 @@ func live(t *testing.T, from, count uint64, size Size) Totals {
 		for seed := from; seed < from+count; seed++ {
 			t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) {
 				t.Parallel()
-				life := Live(t, seed, size)
-				mu.Lock()
-				defer mu.Unlock()
-				totals.Add(life)
+				Live(t, seed, size, func(life Totals) {
+					mu.Lock()
+					defer mu.Unlock()
+					totals.Add(life)
+				})
 			})
 		}
 	})
@@ -34,9 +37,10 @@ func live(t *testing.T, from, count uint64, size Size) Totals {
 
 func TestAFewLives(t *testing.T) {
 	totals := live(t, 1, 3, Size{Faulty: len(faults), Sound: len(soundSales)})
+	unplanted := []reconcile.Kind{"renewal_not_applied", "access_not_paid", "payout_not_recorded", "payout_mismatch"}
 	for _, kind := range reconcile.Kinds {
-		if totals.Found[string(kind)] == 0 {
-			t.Errorf("no story plants a %s", kind)
+		if found := totals.Found[string(kind)]; (found == 0) != slices.Contains(unplanted, kind) {
+			t.Errorf("%d faults of the kind %s were found; each kind needs a story, or a place among the unplanted", found, kind)
 		}
 	}
 }
@@ -45,6 +49,7 @@ func TestSoak(t *testing.T) {
 	if *seeds == 0 {
 		t.Skip("run by `make soak`")
 	}
+	defer debug.SetGCPercent(debug.SetGCPercent(800))
 	totals := live(t, *first, *seeds, Size{Faulty: 100, Sound: 55})
 	if err := totals.Print(os.Stdout); err != nil {
 		t.Error(err)

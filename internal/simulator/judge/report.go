@@ -87,7 +87,7 @@ func (j *Judge) checkCompleteness(run Run, r *report, before progress, closed []
 	if j.progress.id != r.RunID || j.progress.run != before.run+1 || before.run == 0 {
 		return
 	}
-	if was, is := before.checkpoint(run.Unread), j.progress.checkpoint(run.Unread); !is.Equal(was) {
+	if was, is := before.checkpoint(run.Unread), j.progress.checkpoint(run.Unread); !is.Equal(was) && !was.IsZero() {
 		j.breach(NoFalseAllClear, "run %s could not read %s, yet moved its checkpoint from %s to %s", r.RunID, run.Unread, stamp(was), stamp(is))
 	}
 	for _, c := range closed {

@@ -10,7 +10,7 @@ import (
 )
 
 type storedCase struct {
-	number             int64
+	number, stake      int64
 	kind, state        string
 	openedAt, closedAt time.Time
 	sale               *History
@@ -52,7 +52,7 @@ func (j *Judge) inspectStore() (closed []storedCase) {
 	var c storedCase
 	var openedAt, closedAt int64
 	count := 0
-	j.each("SELECT number, kind, state, opened_at, closed_at FROM cases", nil, []any{&c.number, &c.kind, &c.state, &openedAt, &closedAt}, func() {
+	j.each("SELECT number, stake, kind, state, opened_at, closed_at FROM cases", nil, []any{&c.number, &c.stake, &c.kind, &c.state, &openedAt, &closedAt}, func() {
 		c.openedAt, c.closedAt, c.sale = time.UnixMicro(openedAt), time.UnixMicro(closedAt), j.cases[c.number].sale
 		if count++; c != j.cases[c.number] {
 			changed = append(changed, c)
