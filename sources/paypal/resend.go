@@ -17,16 +17,17 @@ import (
 )
 
 const (
-	webhooksPath = "/v1/notifications/webhooks"
-	eventsPath   = "/v1/notifications/webhooks-events"
+	webhooksPath  = "/v1/notifications/webhooks"
+	eventsPath    = "/v1/notifications/webhooks-events"
+	saleCompleted = "PAYMENT.SALE.COMPLETED"
 	// An event is created within eventDelay of what it tells. At most maxEventPages are read to find it.
 	eventDelay    = 10 * time.Minute
 	maxEventPages = 20
-	byHand        = "resend it from Webhooks Events in PayPal's developer dashboard, or complete the order by hand"
+	byHand        = "resend it from Webhooks Events in PayPal's developer dashboard, or apply the payment by hand"
 )
 
 var (
-	completionEvents = []string{"PAYMENT.CAPTURE.COMPLETED", "PAYMENT.SALE.COMPLETED"}
+	completionEvents = []string{"PAYMENT.CAPTURE.COMPLETED", saleCompleted}
 	webhookIDShape   = regexp.MustCompile(`^[0-9A-Za-z]+$`)
 )
 
@@ -54,6 +55,23 @@ func refuse(format string, values ...any) error {
 }
 
 func (r resender) Prepare(ctx context.Context, fix reconcile.Fix) (reconcile.Delivery, error) {
+	return r.prepare(ctx, &fix.Payment)
+}
+
+// PrepareRenewal ignores fix.event, as a subscription's payment is always a sale.
+func (r resender) PrepareRenewal(ctx context.Context, _ reconcile.Subscription, paid reconcile.Period) (reconcile.Delivery, error) {
+	// The period may have come from the search, which does not show the last hours' refunds.
+	var sale resource
+	if found, err := r.get(ctx, salesPath, paid.PaymentID, &sale); err != nil {
+		return reconcile.Delivery{}, err
+	} else if !found || sale.status() != "COMPLETED" {
+		return reconcile.Delivery{}, refuse("PayPal no longer shows %s as completed; check it in the dashboard", paid.PaymentID)
+	}
+	r.types = []string{saleCompleted}
+	return r.prepare(ctx, &reconcile.Payment{ID: paid.PaymentID, CreatedAt: paid.ChangedAt})
+}
+
+func (r resender) prepare(ctx context.Context, payment *reconcile.Payment) (reconcile.Delivery, error) {
 	types, err := r.subscribed(ctx)
 	if err != nil {
 		return reconcile.Delivery{}, err
@@ -62,7 +80,6 @@ func (r resender) Prepare(ctx context.Context, fix reconcile.Fix) (reconcile.Del
 		return url.Values{"start_time": {stamp(t.Add(-time.Minute))}, "end_time": {stamp(earliest(t.Add(eventDelay), r.env.Now()))}}
 	}
 	// PayPal does not say which id its transaction_id filter matches, so the times of the payment are tried too.
-	payment := &fix.Payment
 	for _, query := range []url.Values{{"transaction_id": {payment.ID}}, around(latest(payment.CreatedAt, payment.ChangedAt)), around(payment.CreatedAt)} {
 		for _, eventType := range types {
 			if id, err := r.find(ctx, query, eventType, payment.ID); err != nil {
@@ -75,7 +92,7 @@ func (r resender) Prepare(ctx context.Context, fix reconcile.Fix) (reconcile.Del
 			}
 		}
 	}
-	return reconcile.Delivery{}, refuse("PayPal shows this app no %s event for %s: it is too old, or another app or the classic API took the payment; complete the order by hand",
+	return reconcile.Delivery{}, refuse("PayPal shows this app no %s event for %s: it is too old, or another app or the classic API took the payment; apply the payment by hand",
 		strings.Join(types, " or "), payment.ID)
 }
 

@@ -107,8 +107,12 @@ func explain(body []byte) (code, message string) {
 }
 
 // get reads one object, and reports whether PayPal has it.
-func (p *Provider) get(ctx context.Context, collection, id string, reply interface{ identity() string }) (bool, error) {
-	err := p.client.Read(ctx, sources.Request{Path: collection + "/" + url.PathEscape(id), Endpoint: collection}, reply)
+func (p *Provider) get(ctx context.Context, collection, id string, reply identified) (bool, error) {
+	return p.getWith(ctx, collection, id, nil, reply)
+}
+
+func (p *Provider) getWith(ctx context.Context, collection, id string, query url.Values, reply identified) (bool, error) {
+	err := p.client.Read(ctx, sources.Request{Path: collection + "/" + url.PathEscape(id), Endpoint: collection, Query: query}, reply)
 	// A 404 without one of PayPal's names for it is a proxy's, or a wrong base_url.
 	if failure, ok := errors.AsType[*sources.StatusError](err); ok && failure.Status == http.StatusNotFound && failure.Code != "" {
 		return false, nil

@@ -119,6 +119,8 @@ func subscriptionID(id string) string {
 	return ""
 }
 
+type identified interface{ identity() string }
+
 type object struct {
 	ID string `json:"id"`
 }

@@ -37,12 +37,13 @@ type Account struct {
 	tokens   map[string]time.Time
 	requests map[string]int
 
-	rows       []*row
-	objects    map[string]func() object // by path
-	disputes   []*Dispute
-	events     []event
-	webhookURL string
-	resends    []string
+	rows          []*row
+	objects       map[string]func() object // by path
+	disputes      []*Dispute
+	subscriptions []*Subscription
+	events        []event
+	webhookURL    string
+	resends       []string
 }
 
 // object is a JSON object of the API.
@@ -62,9 +63,11 @@ func New(options Options) *Account {
 	a.route("GET /v1/customer/disputes", a.authorized(a.listDisputes))
 	a.route("GET /v1/notifications/webhooks-events", a.authorized(a.listEvents))
 	a.route("POST /v1/notifications/webhooks-events/{id}/resend", a.authorized(a.resend))
+	a.route("GET /v1/billing/subscriptions", a.authorized(a.listSubscriptions))
+	a.route("GET /v1/billing/subscriptions/{id}/transactions", a.authorized(a.listTransactions))
 	for _, collection := range []string{
 		"/v2/payments/captures", "/v2/payments/authorizations", "/v2/checkout/orders", "/v1/payments/sale",
-		"/v1/customer/disputes", "/v1/notifications/webhooks",
+		"/v1/customer/disputes", "/v1/notifications/webhooks", "/v1/billing/plans", "/v1/billing/subscriptions",
 	} {
 		a.route("GET "+collection+"/{id}", a.authorized(a.show))
 	}
