@@ -29,6 +29,7 @@ var benchmarks = []benchmark{
 	{"scale", (*bench).scale},
 	{"order", (*bench).oneOrder},
 	{"stripe", (*bench).stripe},
+	{"lookups", (*bench).lookups},
 }
 
 // bench is what the benchmarks share.
