@@ -164,6 +164,10 @@ func (p *Provider) payment(o *retrieved, refunds []refund) *reconcile.Payment {
 	}
 	date := func(field, text string) time.Time {
 		at, err := time.Parse(time.RFC3339, text)
+		// Clients report a refund's time in milliseconds.
+		if millis, notNumber := strconv.ParseInt(text, 10, 64); notNumber == nil {
+			at, err = time.UnixMilli(millis), nil
+		}
 		if check(err == nil || text == "", field, text, "not a time") && at.After(out.ChangedAt) {
 			out.ChangedAt = at.UTC()
 		}

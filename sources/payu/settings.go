@@ -26,17 +26,20 @@ type Settings struct {
 
 	Path              string `yaml:"path"` // of statements, if there are any
 	statement.Options `yaml:",inline"`
+
+	Payouts PayoutSource `yaml:"payouts"`
 }
 
 func Defaults() sources.Settings { return &Settings{BaseURL: "https://secure.payu.com", RateLimit: 10} }
 
 // Provider reads one point of sale.
 type Provider struct {
-	settings   Settings
-	env        sources.Env
-	client     *sources.Client
-	links      sources.Links
-	statements *statement.Provider // nil without a path
+	settings    Settings
+	env         sources.Env
+	client      *sources.Client
+	links       sources.Links
+	statements  *statement.Provider // nil without a path
+	withdrawals *statement.Provider // the same files, read for payouts
 }
 
 var numberShape = regexp.MustCompile(`^\d+$`)
@@ -65,9 +68,12 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 	}
 	p := &Provider{settings: *s, env: env, client: client, links: sources.Links{Memory: env.Memory}}
 	if s.Path != "" {
-		if p.statements, err = statement.New(env, statement.Path(env.Dir, s.Path), s.Options, layout(s.PosID, s.OrderIDSeparator)); err != nil {
+		if p.statements, err = statement.New(env, statement.Path(env.Dir, s.Path), s.Options, paymentLayout(s.PosID, s.OrderIDSeparator)); err != nil {
 			return nil, err
 		}
+	}
+	if err := p.openPayouts(); err != nil {
+		return nil, err
 	}
 	return p, nil
 }

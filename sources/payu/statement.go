@@ -8,54 +8,52 @@ import (
 	"payrecon/sources/statement"
 )
 
-func init() { statement.Register("payu", layout("", "")) }
+func init() { statement.Register("payu", paymentLayout("", "")) }
 
-// layout reads PayU's CSV statement. Where a file says which point of sale a row belongs to, it keeps only those of posID.
-func layout(posID string, separator sources.Separator) *statement.Layout {
-	skip := statement.Rule{Effect: statement.Skip}
+// operations reads PayU's CSV statement. Where a file says which point of sale a row belongs to, it keeps only those of posID.
+func operations(posID string, types map[string]statement.Rule, adjust func(*statement.Row)) *statement.Layout {
 	return &statement.Layout{
 		Columns: map[statement.Field][]string{
 			statement.CreatedAt: {"Date"},
 			statement.PaymentID: {"Trans ID"},
 			statement.OrderID:   {"Order ID"},
-			statement.ParentID:  {"Order ID"},
 			statement.Type:      {"Type of operation"},
 			statement.Amount:    {"Amount"},
 			statement.Currency:  {"Currency"},
 			statement.Extra:     {"POS ID"},
 		},
-		Fallbacks: map[statement.Field][]string{statement.ParentID: {"Trans ID"}},
-		Required:  []statement.Field{statement.CreatedAt, statement.PaymentID, statement.OrderID, statement.Type, statement.Amount, statement.Currency},
-		Types: map[string]statement.Rule{
-			"t": {Effect: statement.Capture, OfParent: true}, "c": {Effect: statement.Refund},
-			// Commissions, payouts, and overpayments, which are no part of an order's amount.
-			"r": skip, "cr": skip, "rc": skip, "bc": skip, "w": skip, "wc": skip, "nt": skip, "or": skip, "orc": skip,
-		},
-		Format: statement.Format{Timezone: "Europe/Warsaw"},
+		Required: []statement.Field{statement.CreatedAt, statement.PaymentID, statement.OrderID, statement.Type, statement.Amount, statement.Currency},
+		Types:    types,
+		Format:   statement.Format{Timezone: "Europe/Warsaw"},
 		Adjust: func(row *statement.Row) {
 			if pos := row.Text(statement.Extra); pos != "" && posID != "" && pos != posID {
 				row.Effect = statement.Skip
 			}
-			followOrderID(row)
-			row.OrderRef = separator.OrderRef(row.OrderRef)
+			adjust(row)
 		},
 	}
 }
 
-// followOrderID ties a refund to its purchase by Order ID, which is unique to a point of sale. Whether a refund
-// has the purchase's Trans ID or its own is not documented, and this holds either way.
-func followOrderID(row *statement.Row) {
-	isPurchase := row.Effect == statement.Capture
-	if isPurchase && row.MovementID != "" {
-		row.ID = row.MovementID
+var skip = statement.Rule{Effect: statement.Skip}
+
+func paymentLayout(posID string, separator sources.Separator) *statement.Layout {
+	types := map[string]statement.Rule{
+		"t": {Effect: statement.Capture}, "c": {Effect: statement.Refund},
+		// Commissions, payouts, and overpayments, which are no part of an order's amount.
+		"r": skip, "cr": skip, "rc": skip, "bc": skip, "w": skip, "wc": skip, "nt": skip, "or": skip, "orc": skip,
 	}
-	switch alias := "Order ID " + row.OrderRef; {
-	case row.OrderRef == "":
-	case isPurchase:
-		row.MovementID = alias
-	case row.Effect == statement.Refund:
-		row.ID = alias
-	}
+	// A refund is tied to its purchase by Order ID, which is unique to a point of sale. Whether it has
+	// the purchase's Trans ID or its own is not documented, and this holds either way.
+	return operations(posID, types, func(row *statement.Row) {
+		switch alias := "Order ID " + row.OrderRef; {
+		case row.OrderRef == "":
+		case row.Effect == statement.Capture:
+			row.AlsoKnownAs(alias)
+		case row.Effect == statement.Refund:
+			row.ID = alias
+		}
+		row.OrderRef = separator.OrderRef(row.OrderRef)
+	})
 }
 
 func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (reconcile.Listing, error) {

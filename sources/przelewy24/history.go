@@ -3,10 +3,8 @@ package przelewy24
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"time"
 
@@ -15,7 +13,6 @@ import (
 )
 
 const (
-	maxReportDays = 31
 	// lookback finds a transfer that arrives days after its registration, whichever of the two dates the report goes by.
 	lookback = watchUnpaid
 	// zoneDoubt keeps a scheduled run from skipping a payment whose time is ambiguous, or in UTC after all.
@@ -27,19 +24,12 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	if request.Resume {
 		w.From = w.From.Add(-zoneDoubt)
 	}
-	// An unreadable time may belong to any window.
-	inWindow := func(times ...string) bool {
-		return slices.ContainsFunc(times, func(text string) bool {
-			at, ok := p.time(text)
-			return !ok || w.Contains(at)
-		})
-	}
 
 	// Refunds are read up to now, since a payment comes with its whole life.
 	refunded, wanted := map[int64]bool{}, map[int64]bool{}
 	if p.settings.Refunds {
 		err := readHistory(ctx, p, "refund", w.From.Add(-lookback), now, func(_ *historyRow[refundRow], r refundRow) {
-			if refunded[r.OrderID] = true; inWindow(r.DateIn, r.DateOut) {
+			if refunded[r.OrderID] = true; p.within(w, r.DateIn, r.DateOut) {
 				wanted[r.OrderID] = true
 			}
 		})
@@ -50,7 +40,7 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	changed := map[string]*transaction{}
 	err := readHistory(ctx, p, "transaction", w.From.Add(-lookback), w.To, func(row *historyRow[transaction], t transaction) {
 		t.OrderID, t.Amount, t.Currency = cmp.Or(t.OrderID, t.SpecOrderID), row.Amount, row.Currency
-		if wanted[t.OrderID] || inWindow(t.Registered, t.Paid, t.Verified) {
+		if wanted[t.OrderID] || p.within(w, t.Registered, t.Paid, t.Verified) {
 			changed[t.id()] = &t
 			delete(wanted, t.OrderID)
 		}
@@ -78,11 +68,23 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 		return reconcile.Listing{}, err
 	}
 	batch, err := p.keep(ctx, append(payments, older...))
-	covered := request.Window
-	if now.Add(time.Second).Before(covered.To) {
-		covered.To = now
+	return reconcile.Listing{Payments: batch, Covered: upTo(request.Window, now)}, err
+}
+
+// within reports whether one of the times is in the window. An unreadable one may belong to any.
+func (p *Provider) within(w reconcile.Window, times ...string) bool {
+	return slices.ContainsFunc(times, func(text string) bool {
+		at, ok := p.time(text)
+		return !ok || w.Contains(at)
+	})
+}
+
+// upTo cuts off the future, but not the second by which a run rounds its window up.
+func upTo(w reconcile.Window, now time.Time) reconcile.Window {
+	if now.Add(time.Second).Before(w.To) {
+		w.To = now
 	}
-	return reconcile.Listing{Payments: batch, Covered: covered}, err
+	return w
 }
 
 // refundedPayment finds an old payment through its refunds, which alone lead from an orderId to a sessionId.
@@ -104,58 +106,4 @@ func (p *Provider) refundedPayment(ctx context.Context, orderID int64) (*reconci
 
 func errRefundUnknown(orderID int64) error {
 	return fmt.Errorf("the history lists a refund of transaction %d that the refund look-up does not know; ask Przelewy24 to enable that service", orderID)
-}
-
-// readHistory passes on every row of one type in the days from first to last.
-func readHistory[D any](ctx context.Context, p *Provider, kind string, first, last time.Time, take func(*historyRow[D], D)) error {
-	const layout = "20060102"
-	last = slices.MinFunc([]time.Time{last, p.env.Now()}, time.Time.Compare)
-	lastDay := last.In(p.zone).Format(layout)
-	for day := first.In(p.zone); day.Format(layout) <= lastDay; day = day.AddDate(0, 0, maxReportDays) {
-		from, to := day.Format(layout), min(day.AddDate(0, 0, maxReportDays-1).Format(layout), lastDay)
-		if err := readPages(ctx, p.client, url.Values{"type": {kind}, "dateFrom": {from}, "dateTo": {to}}, take); err != nil {
-			return fmt.Errorf("read the history from %s to %s: %w", from, to, p.needs("history", err))
-		}
-	}
-	return nil
-}
-
-// readPages goes by the count of records as well as the token, since how the last page shows is not specified.
-func readPages[D any](ctx context.Context, client *sources.Client, query url.Values, take func(*historyRow[D], D)) error {
-	const endpoint = "/report/history"
-	request := sources.Request{Path: endpoint, Query: query}
-	tokens := map[string]bool{}
-	for read, stated := 0, 0; ; {
-		var page historyPage[D]
-		if err := client.Read(ctx, request, &page); err != nil {
-			return err
-		}
-		if page.Rows == nil {
-			return errors.New("the reply has no data")
-		}
-		for _, row := range *page.Rows {
-			if row.Type != query.Get("type") {
-				continue
-			}
-			if len(row.Details) == 0 {
-				return errors.New("a row has no details")
-			}
-			for _, details := range row.Details {
-				take(&row, details)
-			}
-		}
-		if read += len(*page.Rows); len(page.Pages) > 0 {
-			stated = page.Pages[0].RecordsAll
-		}
-		switch ended := page.Token == "" || len(*page.Rows) == 0; {
-		case tokens[page.Token] && !ended && read != stated:
-			return errors.New("its pages go round in a circle")
-		case ended && read < stated:
-			return fmt.Errorf("it ended after %d of %d records", read, stated)
-		case ended || read == stated:
-			return nil
-		}
-		tokens[page.Token] = true
-		request = sources.Request{Path: endpoint + "/" + url.PathEscape(page.Token), Endpoint: endpoint}
-	}
 }

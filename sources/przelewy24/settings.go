@@ -23,9 +23,10 @@ type Settings struct {
 	APIKey     secret.Value `yaml:"api_key"`
 	BaseURL    string       `yaml:"base_url"`
 	RateLimit  float64      `yaml:"rate_limit"`
-	// History and Refunds say which of the services that Przelewy24 enables on request the account has.
-	History bool `yaml:"history"`
-	Refunds bool `yaml:"refunds"`
+	// These say which of the services that Przelewy24 enables on request the account has.
+	History      bool `yaml:"history"`
+	Refunds      bool `yaml:"refunds"`
+	BatchDetails bool `yaml:"batch_details"`
 
 	OrderIDSeparator sources.Separator `yaml:"order_id_separator"`
 }

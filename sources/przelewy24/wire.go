@@ -59,9 +59,10 @@ type historyRow[Details any] struct {
 	Details  many[Details] `json:"details"`
 }
 
-type historyPage[Details any] struct {
-	Rows  *[]historyRow[Details] `json:"data"`
-	Token string                 `json:"token"`
+// page is a part of a report.
+type page[Row any] struct {
+	Rows  many[Row] `json:"data"`
+	Token string    `json:"token"`
 	Pages many[struct {
 		RecordsAll int `json:"recordsAll"`
 	}] `json:"pageInformation"`

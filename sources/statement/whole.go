@@ -1,0 +1,32 @@
+package statement
+
+import (
+	"context"
+
+	"payrecon/reconcile"
+)
+
+// Whole lists all that the files hold. It covers their last stretch without a gap, and notes the gaps in the window.
+func (p *Provider) Whole(ctx context.Context, w reconcile.Window) (listing reconcile.Listing, err error) {
+	r := p.newRun()
+	if err := r.findFiles(ctx); err != nil {
+		return listing, err
+	}
+	for _, file := range r.files {
+		r.listed[file] = true
+	}
+	if listing.Payments, err = r.list(ctx); err != nil {
+		return listing, err
+	}
+	spans := r.coverage()
+	for _, s := range spans {
+		if s.From.Before(w.To) {
+			listing.Covered = reconcile.Window{From: s.From, To: earlier(s.To, w.To)}
+		}
+	}
+	listing.Notes = spans.notes(w)
+	return listing, nil
+}
+
+// AlsoKnownAs, in Layout.Adjust, lets other rows of a ledger name this row's payment by another id.
+func (r *Row) AlsoKnownAs(id string) { r.MovementID, r.ofParent = id, true }
