@@ -68,6 +68,10 @@ func (s *gatewaySubscription) subscription(reversed map[string]reconcile.Payment
 		period.Proration = slices.ContainsFunc(sub.Periods, func(earlier reconcile.Period) bool {
 			return earlier.State == reconcile.PeriodPaid && earlier.To.Equal(period.To)
 		})
+		// Another attempt is for the same debt.
+		sub.Periods = slices.DeleteFunc(sub.Periods, func(earlier reconcile.Period) bool {
+			return earlier.State == reconcile.PeriodUnpaid && earlier.To.Equal(period.To)
+		})
 		sub.Periods, sub.CustomerID = append(sub.Periods, period), t.CustomerID
 		sub.Currency, sub.Doubt = cmp.Or(sale.Currency, sub.Currency), cmp.Or(sub.Doubt, sale.Invalid)
 	}

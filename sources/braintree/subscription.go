@@ -16,6 +16,7 @@ import (
 
 const (
 	idsPerSearch = 500
+	longestCycle = 12 // months
 	// A page of subscriptions has all their transactions, and runs to megabytes.
 	pagesAtOnce = 8
 )
@@ -39,7 +40,7 @@ func billedBy(w reconcile.Window, sales []reconcile.Payment) billed {
 }
 
 // ListSubscriptions has no search by change to use. It takes those whose payments changed, the new ones,
-// and those that fell due, which a canceled one still does when its paid time runs out.
+// and those whose next billing date shows that a period ended in the window.
 func (p *Provider) ListSubscriptions(ctx context.Context, w reconcile.Window) ([]reconcile.Subscription, time.Time, error) {
 	if known := p.lastBilled.window; known.From.After(w.From) || known.To.Before(w.To) {
 		if _, err := p.List(ctx, reconcile.ListRequest{Window: w}); err != nil {
@@ -51,13 +52,36 @@ func (p *Provider) ListSubscriptions(ctx context.Context, w reconcile.Window) ([
 	if err != nil {
 		return nil, time.Time{}, err
 	}
-	dates := reconcile.Window{From: w.From.Add(-day).Truncate(day), To: w.To.Truncate(day)}
-	due, err := p.subscriptionsCreated(ctx, span{reconcile.Window{From: beginning, To: end}, time.Minute}, between(dates))
+	ever := span{reconcile.Window{From: beginning, To: end}, time.Minute}
+	turned, err := sources.Each(ctx, nextBillingDates(w), func(ctx context.Context, dates reconcile.Window) ([]string, error) {
+		return p.subscriptionsCreated(ctx, ever, between(dates))
+	})
 	if err != nil {
 		return nil, time.Time{}, err
 	}
-	found, err := p.readSubscriptions(ctx, slices.Concat(p.lastBilled.ids, created, due))
+	found, err := p.readSubscriptions(ctx, slices.Concat(append(turned, p.lastBilled.ids, created)...))
 	return found, w.To, err
+}
+
+// nextBillingDates are those of a subscription whose period ended in the window: still that day if it is
+// canceled, and whole months later if it renewed, which a free period does without any transaction.
+func nextBillingDates(w reconcile.Window) (ranges []reconcile.Window) {
+	first, last := w.From.UTC().Add(-day/2).Truncate(day), w.To.UTC().Add(day/2).Truncate(day)
+	for months := range longestCycle + 1 {
+		// After the last day of a short month, billing may return to the 31st.
+		to := slices.MaxFunc([]time.Time{monthsOn(last, months), monthsOn(last.Add(day), months).Add(-day)}, time.Time.Compare)
+		ranges = append(ranges, reconcile.Window{From: monthsOn(first, months), To: to})
+	}
+	return ranges
+}
+
+// monthsOn stops at the end of a month that is too short.
+func monthsOn(date time.Time, months int) time.Time {
+	later := date.AddDate(0, months, 0)
+	if later.Day() != date.Day() {
+		return later.AddDate(0, 0, -later.Day())
+	}
+	return later
 }
 
 func (p *Provider) LookupSubscriptions(ctx context.Context, ids []string) ([]reconcile.Subscription, error) {

@@ -56,9 +56,9 @@ func TestPeriods(t *testing.T) {
 		"processing 10 to 01-01": func(s *fake.Subscription) { s.Renew("AUTHORIZED", "SETTLEMENT_PENDING") },
 		"proration 4 to 12-01":   func(s *fake.Subscription) { s.Charge(on(11, 20), "4.00") },
 		"ended 11-20":            func(s *fake.Subscription) { s.Become(on(11, 20), "Canceled") },
-		"unpaid 10 to 01-01, paid 10 to 01-01": func(s *fake.Subscription) {
+		"paid 12 to 01-01": func(s *fake.Subscription) {
 			s.Renew(declined)
-			s.Charge(today, "10.00")
+			s.Charge(today, "12.00")
 		},
 		"paid 0 to 01-01, unpaid 10 to 02-01": func(s *fake.Subscription) {
 			s.Renew()
@@ -95,7 +95,9 @@ func TestChangedSubscriptionsAreListed(t *testing.T) {
 	renewed.Renew(fake.Paid...)
 	refunded.Renew(fake.Paid...).Refund(today, "10.00")
 	g.subscriber(on(12, 1))
-	want := []string{renewed.ID, refunded.ID, g.Subscribe(today, plan, 30).ID}
+	free := g.subscriber(on(11, 14))
+	free.Renew()
+	want := []string{renewed.ID, refunded.ID, free.ID, g.Subscribe(today, plan, 30).ID}
 	for i := range 50 {
 		lapsed := g.subscriber(on(11, 15).Add(time.Duration(i) * time.Minute))
 		lapsed.Become(lastWeek, "Canceled")
@@ -108,6 +110,14 @@ func TestChangedSubscriptionsAreListed(t *testing.T) {
 	}
 	if !slices.Equal(got, want) || !reached.Equal(now) || err != nil {
 		t.Errorf("listed %v up to %v (%v), want %v", got, reached, err, want)
+	}
+}
+
+func TestNextBillingDatesAtTheEndsOfMonths(t *testing.T) {
+	for billed, want := range map[time.Time]string{on(1, 31): "02-28 02-28", on(2, 28): "03-28 03-31", on(3, 15): "04-15 04-15"} {
+		noon := billed.Add(3 * time.Hour)
+		got := nextBillingDates(reconcile.Window{From: noon, To: noon.Add(-time.Second)})[1]
+		reads(t, []string{got.From.Format("01-02 ") + got.To.Format("01-02")}, want)
 	}
 }
 

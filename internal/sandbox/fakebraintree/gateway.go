@@ -139,7 +139,8 @@ func (sub *Subscription) xml() string {
 	}
 	for _, e := range slices.Backward(sub.history) {
 		history = append(history, element("status-event", "",
-			datetime("timestamp", e.at), text("status", e.status), text("currency-iso-code", sub.price.Currency)))
+			datetime("timestamp", e.at), text("status", e.status), text("currency-iso-code", sub.price.Currency),
+			text("price", sub.price.Amount), text("balance", sub.balance)))
 	}
 	return element("subscription", "", text("id", sub.ID), text("status", sub.history[len(sub.history)-1].status),
 		text("merchant-account-id", sub.price.MerchantAccount), datetime("created-at", sub.history[0].at),
