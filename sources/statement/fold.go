@@ -40,6 +40,8 @@ func (f *folder) fold(a *account, movements []movement) *reconcile.Payment {
 	for i := range f.distinct {
 		f.apply(&f.distinct[i])
 	}
+	// An unreadable row may be the capture, and must be reported as what it is.
+	p.Fragment = p.Fragment && p.Invalid == ""
 	if p.Captured.Exceeds(p.Amount) {
 		p.Amount = p.Captured
 	}
