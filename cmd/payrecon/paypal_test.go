@@ -183,6 +183,17 @@ func TestPayPalLinksAndOtherRows(t *testing.T) {
 	equal(t, "excluded", w.run().finds("unpaid paid_without_payment -100.00 open").counts(4, 0, 0).Counts.Excluded, 1)
 }
 
+func TestPayPalExportWithAnUnreadableCapture(t *testing.T) {
+	w := newWorld(t)
+	w.moreProviders = "paypal: {type: statement, layout: paypal, path: activity.csv}"
+	w.order("1", sandbox.Paid)
+	w.write("activity.csv", `Date,Time,TimeZone,Type,Status,Currency,Gross,Transaction ID,Reference Txn ID,Invoice Number
+12/14/2026,15:00:00,PST,Website Payment,Completed,EUR,#REF!,SALE,,1
+12/14/2026,15:30:00,PST,Payment Refund,Completed,EUR,-30.00,REFUND,SALE,1
+`)
+	contains(t, w.run().stdout, `"kind":"invalid_record"`, "#REF!")
+}
+
 func TestPayPalPaymentOutsideTheWindowIsFound(t *testing.T) {
 	w := newPayPalWorld(t)
 	midnight := w.now().Truncate(day).Add(-day)

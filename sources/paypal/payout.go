@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"payrecon/reconcile"
 )
@@ -29,19 +30,17 @@ func (p *Provider) Payouts(ctx context.Context, request reconcile.PayoutRequest)
 	if listing.Covered, err = coverable(request.Window, reach); err != nil {
 		return listing, err
 	}
-	// A withdrawal's row may stay as it was when the bank sends the money back, so the search goes on past the window.
-	rows, err := p.rows(ctx, merged(between(listing.Covered.From, reach.To)), withdrawalCodes...)
+	book, err := p.withdrawals(ctx, listing.Covered.From, reach)
 	if err != nil {
 		return listing, err
 	}
-	book, payouts := newLedger(), map[string]reconcile.Payout{}
-	book.add(rows)
+	payouts := map[string]reconcile.Payout{}
 	for _, r := range book.where(func(x *row) bool { return strings.HasPrefix(x.Code, "T04") && !x.Created.at.After(listing.Covered.To) }) {
 		if payouts[r.ID], err = payoutOf(r); err != nil {
 			return listing, err
 		}
 	}
-	for _, r := range book.where(func(x *row) bool { return x.Code == withdrawalReversalCode && x.Status == "S" }) {
+	for _, r := range book.where((*row).returnsWithdrawal) {
 		id := book.paymentOf(r)
 		returned, listed := payouts[id]
 		if !listed && r.Created.at.After(listing.Covered.To) {
@@ -59,6 +58,25 @@ func (p *Provider) Payouts(ctx context.Context, request reconcile.PayoutRequest)
 		listing.Payouts = append(listing.Payouts, payouts[id])
 	}
 	return listing, nil
+}
+
+func (r *row) returnsWithdrawal() bool { return r.Code == withdrawalReversalCode && r.Status == "S" }
+
+// withdrawals reads their rows up to the present, as one's own row may not show that the bank sent it back.
+// A return takes the search a month further back, for the withdrawal's date and bank reference.
+func (p *Provider) withdrawals(ctx context.Context, from time.Time, reach reconcile.Window) (*ledger, error) {
+	book := newLedger()
+	rows, err := p.rows(ctx, merged(between(from, reach.To)), withdrawalCodes...)
+	book.add(rows)
+	returned := map[string]bool{}
+	for _, r := range book.where((*row).returnsWithdrawal) {
+		returned[r.Parent] = true
+	}
+	if err == nil && len(returned) > 0 {
+		rows, err = p.rows(ctx, merged(between(latest(from.Add(-maxSpan), reach.From), from)), withdrawalCodes...)
+		book.add(slices.DeleteFunc(rows, func(r row) bool { return !returned[r.ID] }))
+	}
+	return book, err
 }
 
 func payoutOf(r *row) (reconcile.Payout, error) {
