@@ -1,9 +1,9 @@
-.PHONY: soak help build install demo test lint bench
+.PHONY: soak help build install demo test lint bench dist manifests
 
 PACKAGES ?= ./...
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/payrecon
 	go build -o bin/payrecon ./cmd/payrecon
@@ -27,3 +27,9 @@ lint: ## Run go vet and golangci-lint
 bench: ## Measure the speed goals beside their baselines; ONLY="files order" picks some
 	.ci/conda duckdb duckdb-cli
 	PATH="$$PATH:$(CURDIR)/.tools/duckdb-cli/bin" go run ./internal/bench $(ONLY)
+
+dist: ## Build archives for Linux, macOS and Windows into dist/, with checksums
+	.ci/dist
+
+manifests: ## Check deploy/ against a throwaway kube-apiserver and promtool
+	.ci/manifests

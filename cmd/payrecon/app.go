@@ -65,6 +65,8 @@ func (a *app) main(ctx context.Context, args []string) int {
 	root.PersistentFlags().StringVar(&a.configPath, "config", cmp.Or(fromEnv, "payrecon.yaml"), "the configuration `FILE`; or set PAYRECON_CONFIG")
 	a.format = formatText
 	root.PersistentFlags().Var(&a.format, "format", "text or json")
+	// It fails only for a flag that does not exist.
+	_ = root.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{string(formatText), string(formatJSON)}, cobra.ShellCompDirectiveNoFileComp))
 	root.AddCommand(
 		a.demoCommand(),
 		a.runCommand(),

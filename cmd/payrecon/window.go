@@ -23,7 +23,7 @@ func (f *windowFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&f.from, "from", "", "check from this `TIME` on, such as 2026-12-01 or 2026-12-01T08:00")
 	flags.StringVar(&f.to, "to", "", "with --from: check up to, but not including, this `TIME` (default now)")
 	flags.StringVar(&f.day, "day", "", "check one `DAY`: 2026-12-01, today or yesterday")
-	flags.StringVar(&f.month, "month", "", "check one `MONTH`, such as 2026-12")
+	flags.StringVar(&f.month, "month", "", "check one `MONTH`, such as 2026-12, or last")
 	cmd.MarkFlagsMutuallyExclusive("since", "from", "day", "month")
 }
 
@@ -43,6 +43,8 @@ func (f *windowFlags) window(now time.Time, zone *time.Location) (w reconcile.Wi
 		}
 	case f.day != "":
 		w, err = dayWindow(f.day, now.In(zone))
+	case f.month == "last":
+		w = monthBefore(now, zone)
 	case f.month != "":
 		if w.From, err = time.ParseInLocation("2006-01", f.month, zone); err != nil {
 			err = fmt.Errorf("--month %q: write it as 2026-12", f.month)

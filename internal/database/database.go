@@ -67,7 +67,8 @@ func openSQLite(location, dir string, readOnly bool) (*DB, error) {
 	if readOnly {
 		options.Set("mode", "ro")
 	}
-	file := url.URL{Scheme: "file", Path: filepath.ToSlash(path), RawQuery: options.Encode()}
+	// Without the slash, a Windows drive would be read as a host.
+	file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options.Encode()}
 	db, err := sqlx.Open("sqlite", file.String())
 	if err != nil {
 		return nil, fmt.Errorf("open the SQLite file: %w", err)
