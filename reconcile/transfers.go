@@ -198,7 +198,8 @@ func (g *gathering) doubtAbout(t *transfer, payers []payer) *verdict {
 			return &verdict{Unchecked, "", []string{v.Name + ": shows no payouts; a provider column in the books would tell whose entry it is"}}
 		case at.Add(-bankDelay).Before(payers[i].checkpoint.Since):
 			return &verdict{Unchecked, "", []string{v.Name + ": its payouts of that time were not read"}}
-		case g.resumes() && at.Add(day).After(payers[i].checkpoint.Reached):
+		case g.resumes() && at.Add(day).After(payers[i].checkpoint.Reached),
+			!g.resumes() && earlier(at.Add(day), g.options.Window.To).After(payers[i].listing.Covered.To):
 			return &verdict{InFlight, "", []string{v.Name + ": its payouts do not reach that day yet"}}
 		}
 	}
