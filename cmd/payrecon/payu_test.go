@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"payrecon/internal/sandbox"
 	"payrecon/internal/sandbox/fakepayu"
@@ -128,4 +129,61 @@ t;55,00;2026-12-12;502;2002_a;999999
 c;-20,00;2026-12-13;503;1001_a;`+fakepayu.PosID+`
 c;-5,00;2026-12-14;501;1001_a;`+fakepayu.PosID+"\n")
 	w.run().finds("1001 refund_not_recorded -25.00 open")
+}
+
+// booksAt configures the books of one provider, and returns how to add an entry in PLN.
+func (w *world) booksAt(provider string) (book func(id, amount string, at time.Time)) {
+	must(w.db.ExecContext(w.Context(), "CREATE TABLE bank (payout_id text, amount numeric, paid_at timestamptz)"))
+	w.settings += fmt.Sprintf("\npayouts: {query: \"SELECT *, 'PLN' AS currency, '%s' AS provider FROM bank\"}", provider)
+	return func(id, amount string, at time.Time) {
+		must(w.db.ExecContext(w.Context(), "INSERT INTO bank VALUES ($1, $2, $3)", id, amount, at))
+	}
+}
+
+func TestPayUPayoutsInStatements(t *testing.T) {
+	w, payu := withPayU(t, "path: payu.csv")
+	book, at := w.booksAt("payu"), w.ago(4*day)
+	book(payu.PayOut(w.ago(20*day), 10000, "PLN").TransID, "100.00", w.ago(20*day))
+	book(payu.PayOut(at, 20000, "PLN").TransID, "199.00", at)
+	bounced := payu.PayOut(at, 30000, "PLN")
+	book(bounced.TransID, "300.00", at)
+	payu.PayOut(at, 40000, "PLN")
+	book("1234", "500.00", w.ago(6*day))
+	book("after-the-files", "600.00", w.ago(2*day))
+	w.write("payu.csv", payu.Statement(time.Time{}, w.now()))
+
+	want := []string{"payout_mismatch 1.00 open", "payout_not_recorded 400.00 open", "payout_mismatch -500.00 open"}
+	w.run("--dry-run", "--since", "168h").findsPayouts(want...)
+	w.run().findsPayouts(want...)
+
+	bounced.Cancel(w.now())
+	w.wait(day)
+	w.write("payu.csv", payu.Statement(time.Time{}, w.now()))
+	w.run().findsPayouts(append(want, "payout_mismatch -300.00 open", "payout_mismatch -600.00 open")...)
+}
+
+func TestPayUPayoutsByLookup(t *testing.T) {
+	w, payu := withPayU(t, "payouts: lookup, currency: PLN")
+	book, at := w.booksAt("payu"), w.ago(day)
+	bounced := payu.PayOut(at, 10000, "PLN")
+	book(bounced.ID, "100.00", at)
+	book(payu.PayOut(at, 20000, "PLN").SetStatus("WAITING").ID, "200.00", at)
+	book(strings.Repeat("a", 32), "300.00", at)
+	w.run().findsPayouts("payout_mismatch -300.00 open")
+
+	bounced.Cancel(w.now())
+	w.wait(2 * day)
+	want := []string{"payout_mismatch -300.00 open", "payout_mismatch -100.00 open"}
+	w.run().findsPayouts(want...)
+	w.wait(13 * day)
+	contains(t, w.run().findsPayouts(append(want, "payout_mismatch 0.00 open")...).stdout, "has not arrived")
+}
+
+// findsPayouts is finds without the ids, which the fakes make up.
+func (r *result) findsPayouts(want ...string) *result {
+	r.t.Helper()
+	for i := range r.Findings {
+		r.Findings[i].OrderID = ""
+	}
+	return r.finds(want...)
 }

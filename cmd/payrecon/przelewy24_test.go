@@ -133,3 +133,29 @@ func TestPrzelewy24ServicesThatAreNotEnabled(t *testing.T) {
 	w.moreProviders = strings.Replace(w.moreProviders, "refunds: true", "refunds: false", 1)
 	contains(t, strings.Join(w.run().counts(1, 0, 0).Notes, "\n"), "a partial refund is not seen")
 }
+
+func TestPrzelewy24Payouts(t *testing.T) {
+	w := withPrzelewy24(t, p24.Options{PageSize: 2}, "history: true, batch_details: true")
+	book, at := w.booksAt("p24"), w.ago(3*day)
+	sell := func(number, refunded string) *p24.Transaction {
+		w.order(number, sandbox.Paid, atPrzelewy24, createdAt(at), func(o *sandbox.Order) { o.Refunded = refunded })
+		return w.account.Collect(at, number, 10000, "PLN")
+	}
+	sell("1001", "0")
+	sell("1002", "30").Refund(at, 3000, p24.RefundDone)
+	book(fmt.Sprint(w.account.PayOut(at, "PLN", 0).ID), "168.00", at)
+	sell("1003", "0")
+	book(fmt.Sprint(w.account.PayOut(at, "PLN", 1).ID), "98.99", at)
+	sell("1004", "0")
+	unbooked := w.account.PayOut(at, "PLN", 0)
+	book("9999", "5.00", at)
+
+	want := []string{"payout_mismatch 0.00 open", "payout_mismatch -5.00 open"}
+	r := w.run().findsPayouts(append(want, "payout_not_recorded 99.00 open")...)
+	contains(t, r.stdout, "Its items add up to PLN 99.00", `"balances"`, `"170.00"`)
+	contains(t, w.command("order", "1002").stdout, "7001 (PLN 69.00 after fees")
+
+	book(fmt.Sprint(unbooked.ID), "99.00", at)
+	w.wait(day)
+	w.run().findsPayouts(want...)
+}

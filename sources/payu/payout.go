@@ -5,8 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
+	"time"
 
 	"payrecon/reconcile"
 	"payrecon/sources"
@@ -57,10 +59,36 @@ func (p *Provider) Payouts(ctx context.Context, request reconcile.PayoutRequest)
 	}
 	ids := slices.DeleteFunc(slices.Clone(request.IDs), func(id string) bool { return !payoutIDShape.MatchString(id) })
 	found, err := sources.Each(ctx, ids, p.payout)
-	return reconcile.PayoutListing{
-		Payouts: slices.DeleteFunc(found, func(payout reconcile.Payout) bool { return payout.ID == "" }), LookedUp: true,
-		Notes: []string{"payouts are only looked up: one that the books lack is not detected"},
-	}, err
+	if err != nil {
+		return reconcile.PayoutListing{}, err
+	}
+	found = slices.DeleteFunc(found, func(payout reconcile.Payout) bool { return payout.ID == "" })
+	err = p.dateByFirstSight(ctx, found)
+	return reconcile.PayoutListing{Payouts: found, LookedUp: true, Notes: []string{"payouts are only looked up: one that the books lack is not detected"}}, err
+}
+
+// dateByFirstSight stands in for the date that a look-up lacks, so that a pending payout has an age.
+func (p *Provider) dateByFirstSight(ctx context.Context, payouts []reconcile.Payout) error {
+	now := p.env.Now().UTC().Truncate(time.Second)
+	unseen := map[string]*reconcile.Payout{}
+	for i := range payouts {
+		unseen["first-seen:"+payouts[i].ID] = &payouts[i]
+	}
+	seen, err := p.env.Memory.Recall(ctx, slices.Collect(maps.Keys(unseen)))
+	if err != nil {
+		return err
+	}
+	for _, fact := range seen {
+		if err := unseen[fact.Key].PaidAt.UnmarshalText(fact.Value); err != nil {
+			return err
+		}
+		delete(unseen, fact.Key)
+	}
+	var facts []reconcile.Fact
+	for key, payout := range unseen {
+		payout.PaidAt, facts = now, append(facts, reconcile.Fact{Key: key, Value: now.AppendFormat(nil, time.RFC3339)})
+	}
+	return p.env.Memory.Remember(ctx, facts)
 }
 
 var payoutIDShape = regexp.MustCompile(`^[0-9a-f]{32}$`)

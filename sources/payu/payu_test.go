@@ -126,12 +126,12 @@ func TestPayoutsInStatements(t *testing.T) {
 2026-12-11;99;70,00;PLN;wc;
 2026-12-11;103;12,00;PLN;t;1001
 `)
-	request := reconcile.PayoutRequest{ListRequest: reconcile.ListRequest{Window: reconcile.Window{From: now.AddDate(0, 0, -7), To: now}, Resume: true}}
+	request := reconcile.PayoutRequest{ListRequest: reconcile.ListRequest{Window: reconcile.Window{From: now.AddDate(0, 0, -20), To: now}, Resume: true}}
 	listing := payouts(t, provider, request, "97 succeeded 500 PLN", "98 canceled 500 PLN", "99 canceled 70 PLN", "102 succeeded 500 PLN")
-	if from := listing.Covered.From.Format(time.RFC3339); from != "2026-12-09T23:00:00Z" || len(listing.Notes) != 1 {
-		t.Errorf("the gap is covered from %s, with the notes %q", from, listing.Notes)
+	if to := listing.Covered.To.Format(time.RFC3339); to != "2026-12-01T23:00:00Z" || len(listing.Notes) != 1 {
+		t.Errorf("files with a gap cover up to %s, with the notes %q", to, listing.Notes)
 	}
-	request.Resume = false
+	request.Resume, request.Window.From = false, now.AddDate(0, 0, -7)
 	payouts(t, provider, request, "98 canceled 500 PLN", "99 canceled 70 PLN", "102 succeeded 500 PLN")
 	payouts(t, provider, reconcile.PayoutRequest{IDs: []string{"97"}}, "97 succeeded 500 PLN")
 }

@@ -19,7 +19,7 @@ import (
 const maxSessionID = 100
 
 var (
-	orderIDShape = regexp.MustCompile(`^\d{1,19}$`)
+	orderIDShape = regexp.MustCompile(`^[1-9]\d{0,18}$`)
 	// A sessionId is whatever the shop chose, so only the plainly foreign can be skipped.
 	foreignShape = regexp.MustCompile(`^(pi|ch|py|cs)_\w+$`)
 )

@@ -6,7 +6,7 @@ import (
 	"payrecon/reconcile"
 )
 
-// Whole lists all that the files hold. It covers their last stretch without a gap, and notes the gaps in the window.
+// Whole lists all that the files hold. It covers their first stretch in the window, and notes the gaps after it.
 func (p *Provider) Whole(ctx context.Context, w reconcile.Window) (listing reconcile.Listing, err error) {
 	r := p.newRun()
 	if err := r.findFiles(ctx); err != nil {
@@ -20,7 +20,7 @@ func (p *Provider) Whole(ctx context.Context, w reconcile.Window) (listing recon
 	}
 	spans := r.coverage()
 	for _, s := range spans {
-		if s.From.Before(w.To) {
+		if s.From.Before(w.To) && !listing.Covered.To.After(w.From) {
 			listing.Covered = reconcile.Window{From: s.From, To: earlier(s.To, w.To)}
 		}
 	}

@@ -140,6 +140,14 @@ func (a *Account) PayOut(at time.Time, amount int64, currency string) *Payout {
 	return p
 }
 
+// SetStatus is for PENDING, WAITING and REALIZED.
+func (p *Payout) SetStatus(status string) *Payout {
+	p.account.mu.Lock()
+	defer p.account.mu.Unlock()
+	p.status = status
+	return p
+}
+
 // Cancel puts the money back on the balance.
 func (p *Payout) Cancel(at time.Time) {
 	a := p.account
