@@ -19,6 +19,8 @@ const (
 	parallelDownloads = 3
 	// backfillDays is how far before its window a run downloads, to find where older payments began.
 	backfillDays = 90
+	// recentDays is how far it downloads to find a key that has no date.
+	recentDays = 7
 	// batchesAhead is how many numbers past the last known batch are tried, so that a missing one hides no later ones.
 	batchesAhead = 3
 )
@@ -40,16 +42,17 @@ func (*downloads) Abilities() reconcile.Abilities { return abilities }
 // reading is one listing or look-up, with what it knows of the days.
 type reading struct {
 	*downloads
-	now     time.Time
-	today   day
-	oldest  day // no earlier report is downloaded unasked
-	shelves map[day]shelf
+	now   time.Time
+	today day
+	// No report before oldest is downloaded unasked, and none before sought unless a payment is known to go back that far.
+	oldest, sought day
+	shelves        map[day]shelf
 }
 
 func (p *downloads) newReading() *reading {
 	now := p.env.Now()
 	today := dayOf(now, p.zone)
-	return &reading{p, now, today, today - backfillDays, map[day]shelf{}}
+	return &reading{p, now, today, today - backfillDays, today - recentDays, map[day]shelf{}}
 }
 
 func (r *reading) has(d day) bool { return r.shelves[d][d.report()] }
@@ -61,22 +64,20 @@ func daysFrom(first, last day) (days []day) {
 	return days
 }
 
-// open makes the days' reports ready to scan. It asks Adyen again for an old one that was absent only if told to insist.
-func (r *reading) open(ctx context.Context, days []day, insist bool) error {
-	days = slices.DeleteFunc(slices.Clone(days), func(d day) bool { return r.shelves[d] != nil })
-	if len(days) == 0 {
-		return nil
-	}
-	shelves, err := r.archive.shelves(ctx, days)
+// open makes the days' reports ready to scan. It downloads none from before since, and asks Adyen again
+// for an old one that was absent only if told to insist.
+func (r *reading) open(ctx context.Context, days []day, since day, insist bool) error {
+	shelves, err := r.archive.shelves(ctx, slices.DeleteFunc(slices.Clone(days), func(d day) bool { return r.shelves[d] != nil }))
 	if err != nil {
 		return err
 	}
 	maps.Copy(r.shelves, shelves)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelDownloads)
-	for d, shelf := range shelves {
+	for _, d := range days {
+		shelf := r.shelves[d]
 		stored, asked := shelf[d.report()]
-		if stored || d >= r.today || !insist && (d < r.oldest || asked && d < r.today-maxLagDays) {
+		if stored || d >= r.today || d < since || asked && (shelves[d] == nil || !insist && d < r.today-maxLagDays) {
 			continue
 		}
 		group.Go(func() error {
@@ -139,7 +140,7 @@ func (r *reading) download(ctx context.Context, name string, layout *statement.L
 // newest returns the last day that has a report. If even that is overdue, it returns a day on which one should have come.
 func (r *reading) newest(ctx context.Context) (newest day, current bool, err error) {
 	for newest = r.today - 1; !overdue((newest + 1).start(r.zone), r.now); newest-- {
-		if err := r.open(ctx, []day{newest}, false); err != nil || r.has(newest) {
+		if err := r.open(ctx, []day{newest}, r.oldest, false); err != nil || r.has(newest) {
 			return newest, true, err
 		}
 	}

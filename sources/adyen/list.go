@@ -31,7 +31,7 @@ func (p *downloads) List(ctx context.Context, request reconcile.ListRequest) (re
 	if _, err := r.fetchBatches(ctx); err != nil {
 		return reconcile.Listing{}, err
 	}
-	if err := r.open(ctx, days, true); err != nil {
+	if err := r.open(ctx, days, 0, true); err != nil {
 		return reconcile.Listing{}, err
 	}
 	newest, current, err := r.newest(ctx)

@@ -47,10 +47,14 @@ func (r *reading) scan(ctx context.Context, days []day, wanted func(hash uint32)
 // lives gathers all the rows of the payments. It goes back from today only until each has shown its first row,
 // and at most to the floor, so its cost follows the payments' age and not the archive's.
 func (r *reading) lives(ctx context.Context, ids keySet, floor day) (files []statement.File, err error) {
-	unopened := len(ids.keys)
+	unopened, unfinished := len(ids.keys), map[string]bool{} // those that have shown only later rows
 	for d := r.today; d >= floor && unopened > 0; d-- {
-		if r.shelves[d] == nil {
-			if err := r.open(ctx, daysFrom(max(d-daysAtATime+1, floor), d), false); err != nil {
+		if _, asked := r.shelves[d][d.report()]; !asked {
+			since := max(r.sought, r.oldest)
+			if len(unfinished) > 0 {
+				since = r.oldest
+			}
+			if err := r.open(ctx, daysFrom(max(d-daysAtATime+1, floor), d), since, false); err != nil {
 				return nil, err
 			}
 		}
@@ -66,6 +70,9 @@ func (r *reading) lives(ctx context.Context, ids keySet, floor day) (files []sta
 				}
 				if content = append(content, e.rows...); e.opens && open {
 					ids.keys[e.id], unopened = false, unopened-1
+					delete(unfinished, e.id)
+				} else if open {
+					unfinished[e.id] = true
 				}
 			})
 			if err != nil {

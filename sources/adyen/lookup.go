@@ -29,12 +29,15 @@ func (p *downloads) Lookup(ctx context.Context, queries []reconcile.Query) (answ
 			}
 		}
 		from := r.firstDay(q)
+		if !q.Created.IsZero() {
+			r.sought = min(r.sought, from)
+		}
 		if floor = min(floor, from); len(q.OrderRefs) > 0 || !q.Created.IsZero() {
 			first = min(first, from)
 		}
 	}
 	days := daysFrom(first, r.today)
-	if err := r.open(ctx, days, false); err != nil {
+	if err := r.open(ctx, days, max(r.sought, r.oldest), false); err != nil {
 		return answer, err
 	}
 	err = r.scan(ctx, days, refs.mayHave, func(e entry) {
@@ -71,7 +74,9 @@ func (r *reading) firstDay(q *reconcile.Query) day {
 
 // doubt says what the reports lack of an order's life. Days after newest are still to come.
 func (r *reading) doubt(q *reconcile.Query, newest day) reconcile.Doubt {
-	if q.Created.IsZero() {
+	if q.Created.IsZero() && len(q.OrderRefs) > 0 {
+		return reconcile.Doubt{Reason: "only the stored reports and those of the last week were searched"}
+	} else if q.Created.IsZero() {
 		return reconcile.Doubt{}
 	}
 	last := dayOf(slices.MaxFunc([]time.Time{q.Created, q.Changed}, time.Time.Compare).Add(r.env.Settle), r.zone)

@@ -53,20 +53,18 @@ func (r *payoutReading) take(key string, read func() ([]batch, error)) error {
 	return nil
 }
 
-// listing covers the time since the last missing batch, which it returns, or 0.
+// listing covers the time up to the first missing batch, which it returns, or 0.
 func (r *payoutReading) listing(ifNone string) (listing reconcile.PayoutListing, missing int, err error) {
 	for _, number := range slices.Sorted(maps.Keys(r.batches)) {
 		listing.Payouts, listing.Notes = append(listing.Payouts, r.batches[number].payouts...), append(listing.Notes, r.batches[number].notes...)
 	}
 	numbers := slices.Sorted(maps.Keys(r.closed))
 	for i, number := range numbers {
-		if i > 0 && numbers[i-1] != number-1 {
-			missing = number - 1
+		if number != numbers[0]+i {
+			missing = numbers[0] + i
+			break
 		}
-		if i == 0 || missing == number-1 {
-			listing.Covered.From = r.closed[number]
-		}
-		listing.Covered.To = r.closed[number].Add(time.Second)
+		listing.Covered = reconcile.Window{From: r.closed[numbers[0]], To: r.closed[number].Add(time.Second)}
 	}
 	if len(numbers) == 0 {
 		listing.Notes = append(listing.Notes, ifNone)
@@ -133,7 +131,7 @@ func (p *downloads) Payouts(ctx context.Context, request reconcile.PayoutRequest
 		return reconcile.PayoutListing{}, fmt.Errorf("%s; %s", noBatch(missing), gapRemedy)
 	}
 	// A payout of which Adyen has had days to write a report, and has not, did not take place.
-	if quiet := reading.now.AddDate(0, 0, -maxLagDays); len(days) > 0 && quiet.After(listing.Covered.To) {
+	if quiet := reading.now.AddDate(0, 0, -maxLagDays); len(days) > 0 && missing == 0 && quiet.After(listing.Covered.To) {
 		listing.Covered.To = quiet
 	}
 	return listing, err
