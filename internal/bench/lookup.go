@@ -13,6 +13,7 @@ import (
 	"payrecon/internal/sandbox"
 	"payrecon/internal/sandbox/fakepayu"
 	"payrecon/internal/sandbox/fakeprzelewy24"
+	"payrecon/internal/sandbox/fakeqvard"
 )
 
 const (
@@ -35,6 +36,12 @@ func (b *bench) lookups() {
 			p24.Collect(at, number, 2500, "PLN")
 			return ""
 		})
+
+	qvard := &fakeqvard.Server{}
+	b.shareOfRateLimit("Qvard", qvard, "/api/v1/payment/", "type: qvard, api_key: "+fakeqvard.Key, func(at time.Time, number string) string {
+		qvard.Pay("q"+number, at, "25", "PLN")
+		return "q" + number
+	})
 }
 
 // shareOfRateLimit divides the requests to the endpoint by what the limit allows in the time of the whole process.

@@ -30,6 +30,7 @@ var benchmarks = []benchmark{
 	{"order", (*bench).oneOrder},
 	{"stripe", (*bench).stripe},
 	{"lookups", (*bench).lookups},
+	{"adyen", (*bench).adyen},
 }
 
 // bench is what the benchmarks share.

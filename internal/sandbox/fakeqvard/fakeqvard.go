@@ -41,15 +41,10 @@ type Payment struct {
 	ExpiresAt  time.Time   `json:"expiresAt"`
 }
 
-type Request struct {
-	Method, Path string
-	At           time.Time // by the real clock
-}
+type Request struct{ Method, Path string }
 
 // Server is an http.Handler. The zero value has no payments.
 type Server struct {
-	Latency time.Duration
-
 	mu       sync.Mutex
 	payments map[string]Payment
 	requests []Request
@@ -104,9 +99,8 @@ func (s *Server) TakeRequests() []Request {
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
-	s.requests = append(s.requests, Request{r.Method, r.URL.Path, time.Now()})
+	s.requests = append(s.requests, Request{r.Method, r.URL.Path})
 	s.mu.Unlock()
-	time.Sleep(s.Latency)
 	if r.Header.Get("Authorization") != "Bearer "+Key {
 		http.Error(w, `{"message":"Unauthorized"}`, http.StatusUnauthorized)
 		return
