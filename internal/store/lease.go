@@ -13,7 +13,7 @@ import (
 const (
 	leaseLife    = 30 * time.Second
 	leaseRenewal = leaseLife / 4
-	longestPoll  = time.Second
+	longestPoll  = 400 * time.Millisecond
 )
 
 // ErrLeaseLost means that another run took over, and this one must write nothing more.

@@ -143,7 +143,6 @@ func insertAll[T any](t tx, statement string, items []T, values func([]any, T) [
 	ctx := context.WithoutCancel(t.ctx)
 	var (
 		prepared *sql.Stmt // closed with the transaction
-		size     int
 		args     []any
 		err      error
 	)
@@ -152,14 +151,22 @@ func insertAll[T any](t tx, statement string, items []T, values func([]any, T) [
 		for _, item := range batch {
 			args = values(args, item)
 		}
-		if len(batch) != size {
-			size = len(batch)
-			rows := strings.Repeat(",("+placeholders(len(args)/size)+")", size)[1:]
-			if prepared, err = t.PrepareContext(t.ctx, t.Rebind(fmt.Sprintf(statement, rows))); err != nil { //nolint:sqlclosecheck // see above
+		query := func() string {
+			return t.Rebind(fmt.Sprintf(statement, strings.Repeat(",("+placeholders(len(args)/len(batch))+")", len(batch))[1:]))
+		}
+		// Only SQLite prepares. PostgreSQL would name the statement, and behind PgBouncer the name outlives
+		// the transaction on a connection that other clients share.
+		if t.rowsAtATime == 1 && prepared == nil {
+			if prepared, err = t.PrepareContext(t.ctx, query()); err != nil { //nolint:sqlclosecheck // see above
 				return err
 			}
 		}
-		if _, err := prepared.ExecContext(ctx, args...); err != nil {
+		if prepared != nil {
+			_, err = prepared.ExecContext(ctx, args...)
+		} else {
+			_, err = t.ExecContext(t.ctx, query(), args...)
+		}
+		if err != nil {
 			return err
 		}
 	}
