@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -143,15 +142,7 @@ func TestFixesStopAtTheLimitOfARun(t *testing.T) {
 }
 
 // whilePreparing changes the world after the scan, when the fix looks for its event.
-func (w *world) whilePreparing(change func()) {
-	var once sync.Once
-	w.stripe.SetHook(func(_ http.ResponseWriter, r *http.Request) bool {
-		if strings.HasPrefix(r.URL.Path, "/v1/webhook_endpoints") {
-			once.Do(change)
-		}
-		return false
-	})
-}
+func (w *world) whilePreparing(change func()) { w.onRequest("/v1/webhook_endpoints", change) }
 
 func TestChangeBetweenScanAndFixStopsIt(t *testing.T) {
 	t.Parallel()

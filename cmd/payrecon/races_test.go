@@ -1,0 +1,113 @@
+package main
+
+import (
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"payrecon/internal/sandbox"
+	"payrecon/internal/sandbox/fakestripe"
+)
+
+// These tests pin what the simulator has found.
+
+// onRequest changes the world once, just before Stripe answers the first request whose path starts so.
+func (w *world) onRequest(path string, change func()) {
+	var once sync.Once
+	w.stripe.SetHook(func(_ http.ResponseWriter, r *http.Request) bool {
+		if strings.HasPrefix(r.URL.Path, path) {
+			once.Do(change)
+		}
+		return false
+	})
+}
+
+func TestDebitThatSettlesDuringTheRunGetsItsSettlingTime(t *testing.T) {
+	w := newWorld(t)
+	w.order("1", sandbox.AwaitingPayment)
+	debit := w.start("1", w.ago(3*hour), 10000, fakestripe.Method("sepa_debit")).Process(w.ago(3 * hour))
+	w.run().counts(0, 1, 0)
+
+	w.wait(hour)
+	w.onRequest("/v1/payment_intents/"+debit.ID(), func() { debit.Succeed(w.now()) })
+	w.run().finds().counts(0, 1, 0)
+	w.resends(0)
+	w.wait(hour)
+	w.run().finds("1 missed_completion 100.00 fixed")
+}
+
+func TestFreshChangeSettlesAlthoughTheOrderWasInFlightLastNight(t *testing.T) {
+	w := newWorld(t)
+	w.order("1", sandbox.AwaitingPayment)
+	w.start("1", w.now(), 10000).Succeed(w.now())
+	w.run().counts(0, 1, 0)
+
+	w.wait(day)
+	w.setState("1", sandbox.Cancelled)
+	w.run().finds().counts(0, 1, 0)
+	w.wait(hour)
+	w.run().finds("1 paid_after_cancel 100.00 open")
+}
+
+func TestRefundedSecondChargeIsNoFindingWhileTheFirstCannotBeRead(t *testing.T) {
+	w := newWorld(t)
+	w.order("1", sandbox.Paid, createdAt(w.ago(20*day)))
+	w.start("1", w.ago(20*day), 10000).Succeed(w.ago(20 * day))
+	w.pay("1", 10000).Refund(w.ago(hour), 10000)
+	w.failStripe("/v1/payment_intents/search")
+	w.incompleteRun("stripe").finds().counts(0, 0, 1)
+
+	w.stripe.SetHook(nil)
+	w.run().finds().counts(1, 0, 0)
+}
+
+// duringReread acts once the fix has been prepared and its payment is read again.
+func (w *world) duringReread(change func()) {
+	w.whilePreparing(func() { w.onRequest("/v1/payment_intents/", change) })
+}
+
+func TestStaleRereadSendsNothing(t *testing.T) {
+	w := newWorld(t)
+	w.loseWebhooks("1")
+	w.duringReread(func() { w.wait(10 * time.Minute) })
+	w.run().finds("1 missed_completion 100.00 withheld").explains("took too long")
+	w.resends(0)
+	w.run().finds("1 missed_completion 100.00 fixed")
+}
+
+func TestOvertakenRunSendsNothingAndSaysWhy(t *testing.T) {
+	onBothStores(t, func(w *world) {
+		w.run()
+		w.loseWebhooks("1")
+		w.wait(day)
+		db := w.openStore()
+		overtake := func() {
+			w.stripe.SetHook(nil)
+			db.MustExec("DELETE FROM leases")
+			equal(w, "the successor's exit code", w.commandAsConfigured("run").code, exitComplete)
+		}
+		w.duringReread(overtake)
+		contains(w, w.command("run").stderr, "another run took over")
+		w.resends(1)
+
+		// With nothing else to store, its first write collides with the successor's.
+		w.wait(day)
+		w.onRequest("/v1/disputes", overtake)
+		contains(w, w.command("run").stderr, "another run took over")
+	})
+}
+
+func TestPostingStopsWhenTheStoreCannotRecordIt(t *testing.T) {
+	w := newWorld(t)
+	w.slack.SetDown(true)
+	for range 3 {
+		w.json(exitIncomplete, "run")
+	}
+	w.slack.SetDown(false)
+	w.openStore().MustExec(`CREATE TRIGGER keep BEFORE DELETE ON outbox BEGIN SELECT RAISE(FAIL, 'disk full'); END;
+		CREATE TRIGGER hold BEFORE UPDATE ON outbox BEGIN SELECT RAISE(FAIL, 'disk full'); END`)
+	contains(t, w.json(exitIncomplete, "run").stderr, "4 of 4 messages", "disk full")
+	equal(t, "summaries that the next run will repeat", len(w.slack.Summaries()), 1)
+}
