@@ -21,12 +21,17 @@ const (
 type Orders struct {
 	packed
 	nets Sums // summed while reading, apart from the comparison that they check
+	// stalest is the earliest of the orders' last changes.
+	stalest time.Time
 }
 
 // Add copies the order, so a source may reuse the struct and the memory behind its text.
 func (b *Orders) Add(o *Order) {
 	if !o.outOfScope() {
 		b.nets.Add(o.Currency, o.Net())
+	}
+	if b.count == 0 || o.CreatedAt.Before(b.stalest) && o.UpdatedAt.Before(b.stalest) {
+		b.stalest = o.ChangedAt()
 	}
 	rare := o.CustomerID != "" || o.Invalid != "" || !o.Captured.IsZero() || !o.Refunded.IsZero()
 	// The keys come first, so that linking reads no further.

@@ -165,10 +165,15 @@ func (u *unpacker) amount() Amount {
 	return Amount{int64(u.number()), int64(n >> 1)}
 }
 
-func (u *unpacker) times() (first, second time.Time) {
+// moment reads the first of two times, in seconds.
+func (u *unpacker) moment() uint64 {
 	b := u.data[u.at : u.at+5]
 	u.at += 5
-	at := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 | uint64(b[4])<<32
+	return uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 | uint64(b[4])<<32
+}
+
+func (u *unpacker) times() (first, second time.Time) {
+	at := u.moment()
 	return fromSeconds(at), fromSeconds(at + u.number())
 }
 

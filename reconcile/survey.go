@@ -161,12 +161,16 @@ func (s *survey) unsettled() []node {
 		var g group
 		var t tally
 		for n := node(from); n < node(to); n++ {
-			if s.entry(n).parent == n && s.marks[n]&(plain|visited) == 0 {
+			if s.marks[n]&(joined|plain|visited) != 0 {
+				continue
+			}
+			if !s.obviouslyAgrees(n) {
 				s.load(n, &g)
-				if t.count(&g, s.now); s.plainlyAgrees(&g, &t) {
-					s.marks[n] |= plain
+				if t.count(&g, s.now); !s.plainlyAgrees(&g, &t) {
+					continue
 				}
 			}
+			s.marks[n] |= plain
 		}
 	})
 	return slices.Collect(s.rootsWithout(plain | visited))

@@ -15,7 +15,7 @@ import (
 func main() {
 	// Records hold no pointers, so collecting often is cheap, and it keeps the peak close to the data's size.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
+		debug.SetGCPercent(25)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// After the first signal, a second one ends the process at once.

@@ -32,7 +32,7 @@ func (s *Subscribers) Accesses(ctx context.Context, ids []string) (rows []reconc
 func (d *decoder) decodeAccess() reconcile.Access {
 	d.order = reconcile.Order{}
 	a := reconcile.Access{ID: d.owned(subscriptionID), RawStatus: d.owned(status), CustomerID: d.owned(customerID)}
-	if a.Status = d.statusOf.get(a.RawStatus, d.findStatus); a.Status == reconcile.Unknown && strings.Contains(fold(a.RawStatus), "cancel") {
+	if a.Status = *d.statusOf.Get(a.RawStatus, d.findStatus); a.Status == reconcile.Unknown && strings.Contains(fold(a.RawStatus), "cancel") {
 		a.Status = reconcile.Canceled
 	}
 	a.Provider, a.Excluded = d.account()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"payrecon/internal/database"
+	"payrecon/internal/wordcache"
 	"payrecon/reconcile"
 )
 
@@ -34,9 +35,9 @@ type decoder struct {
 	position [fieldCount]int
 	digits   [fieldCount][]byte
 
-	statusOf   memo[reconcile.Status]
-	currencyOf memo[knownCurrency]
-	accountOf  memo[account]
+	statusOf   wordcache.Cache[reconcile.Status]
+	currencyOf wordcache.Cache[knownCurrency]
+	accountOf  wordcache.Cache[account]
 
 	order reconcile.Order
 }
@@ -52,24 +53,8 @@ type account struct {
 	excluded bool
 }
 
-// memo remembers the meaning of each word met.
-type memo[T any] map[string]T
-
-func (m memo[T]) get(word string, meaning func(string) T) T {
-	known, ok := m[word]
-	if !ok {
-		word = strings.Clone(word)
-		known = meaning(word)
-		m[word] = known
-	}
-	return known
-}
-
 func newDecoder(c conventions, d *dialect, cs *columns) *decoder {
-	dec := &decoder{
-		conventions: c, dialect: d, columns: cs,
-		statusOf: memo[reconcile.Status]{}, currencyOf: memo[knownCurrency]{}, accountOf: memo[account]{},
-	}
+	dec := &decoder{conventions: c, dialect: d, columns: cs}
 	for f, c := range cs {
 		dec.position[f] = int(fieldCount)
 		if c.present() {
@@ -86,7 +71,7 @@ func (d *decoder) decode() *reconcile.Order {
 	o.Invalid = ""
 	o.ID, o.Reference, o.PaymentID, o.CustomerID = d.text(orderID), d.text(reference), d.text(paymentID), d.text(customerID)
 	o.RawStatus = d.text(status)
-	o.Status = d.statusOf.get(o.RawStatus, d.findStatus)
+	o.Status = *d.statusOf.Get(o.RawStatus, d.findStatus)
 	if d.blank(orderID) {
 		d.reject(orderID, errRequired)
 	}
@@ -114,13 +99,13 @@ func (d *decoder) decode() *reconcile.Order {
 func (d *decoder) account() (name string, excluded bool) {
 	var paidThrough account
 	if word := d.text(provider); word != "" {
-		paidThrough = d.accountOf.get(word, d.findAccount)
+		paidThrough = *d.accountOf.Get(word, d.findAccount)
 	}
 	return paidThrough.name, paidThrough.excluded
 }
 
-func (d *decoder) currency() knownCurrency {
-	c := d.currencyOf.get(d.text(currency), d.findCurrency)
+func (d *decoder) currency() *knownCurrency {
+	c := d.currencyOf.Get(d.text(currency), d.findCurrency)
 	if c.err != nil {
 		d.reject(currency, c.err)
 	}

@@ -99,7 +99,7 @@ func (r *rowReader) readStatus() {
 		r.row.Status = r.options.Status
 		return
 	}
-	meaning := r.statuses.get(r.row.Text(Status), func(word string) statusWord {
+	meaning := r.statuses.Get(r.row.Text(Status), func(word string) statusWord {
 		for _, table := range []map[string]reconcile.Status{r.options.Statuses, r.Statuses, commonStatuses} {
 			if status, ok := named(table, word); ok {
 				return statusWord{printable(word), status}
@@ -136,7 +136,7 @@ type currencyWord struct {
 }
 
 func (r *rowReader) readCurrency() *currencyWord {
-	meaning := r.currencies.get(r.row.Text(Currency), func(word string) (c currencyWord) {
+	meaning := r.currencies.Get(r.row.Text(Currency), func(word string) (c currencyWord) {
 		c.code, c.err = reconcile.ParseCurrency(cmp.Or(word, r.options.Currency))
 		c.decimals = c.code.Decimals()
 		c.shift = map[Unit]int{Minor: c.decimals, Hundredths: 2}[r.Format.AmountUnit]

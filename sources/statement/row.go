@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"payrecon/internal/wordcache"
 	"payrecon/reconcile"
 )
 
@@ -63,11 +64,11 @@ type rowReader struct {
 	floatIDs   [fieldCount]choice // the first side keeps the .0
 	homes      [fieldCount]*time.Location
 	days       days
-	statuses   cache[statusWord]
-	currencies cache[currencyWord]
-	types      cache[typeWord]
-	methods    cache[string]
-	named      cache[int] // columns, by header
+	statuses   wordcache.Cache[statusWord]
+	currencies wordcache.Cache[currencyWord]
+	types      wordcache.Cache[typeWord]
+	methods    wordcache.Cache[string]
+	named      wordcache.Cache[int] // columns, by header
 }
 
 func (r *rowReader) prepare(place string, rows table, h header) {
@@ -117,7 +118,7 @@ func (r *rowReader) readKeys() {
 		row.ID = fmt.Sprintf("%s, row %d", r.place, r.rows.rowNumber())
 	}
 	if method := row.Text(Method); method != "" {
-		row.Method = *r.methods.get(method, func(word string) string { return strings.ToLower(printable(word)) })
+		row.Method = *r.methods.Get(method, func(word string) string { return strings.ToLower(printable(word)) })
 	}
 }
 
@@ -163,7 +164,7 @@ func (r *rowReader) readPayment() {
 
 func (r *rowReader) readMovement() {
 	row := &r.row
-	rule := r.types.get(row.Text(Type), r.decideType)
+	rule := r.types.Get(row.Text(Type), r.decideType)
 	row.Effect, row.Debit, row.ofParent = rule.Effect, false, false
 	if row.Effect == Skip && rule.IfDebit == 0 {
 		return

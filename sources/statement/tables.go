@@ -44,7 +44,7 @@ func (r *Row) AmountUnder(header string) reconcile.Amount {
 }
 
 func (r *rowReader) column(header string) int {
-	return *r.named.get(header, func(header string) int {
+	return *r.named.Get(header, func(header string) int {
 		return slices.IndexFunc(r.names, func(name string) bool { return fold(name) == fold(header) })
 	})
 }

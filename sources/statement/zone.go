@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 	"time"
+
+	"payrecon/internal/wordcache"
 )
 
 var errUnknownZone = errors.New("its zone is unknown or has several meanings; set timezone to the zone that uses it")
@@ -18,7 +20,7 @@ var zoneMinutes = map[string]int{
 
 type zoneReader struct {
 	aliases map[string]string
-	known   cache[*time.Location]
+	known   wordcache.Cache[*time.Location]
 }
 
 // place finds the moment at which a zone's clocks showed wall.
@@ -27,7 +29,7 @@ func (z *zoneReader) place(wall int64, zone string, home *time.Location) (stamp,
 	if zone == "Z" {
 		location = time.UTC
 	} else if zone != "" {
-		location = *z.known.get(zone, z.find)
+		location = *z.known.Get(zone, z.find)
 	}
 	if location == time.UTC {
 		return stamp{wall, 0}, nil

@@ -1,9 +1,10 @@
-package statement
+// Package wordcache spares the readers of long tables a decision for each row.
+package wordcache
 
 import "strings"
 
-// cache remembers what the few distinct words of a column mean.
-type cache[T any] struct {
+// Cache remembers what the few distinct words of a column mean.
+type Cache[T any] struct {
 	common []cached[T] // searched in order, which beats a map for a handful
 	others map[string]*T
 }
@@ -13,8 +14,8 @@ type cached[T any] struct {
 	meaning *T
 }
 
-// get passes decide a copy of the word, which it may keep.
-func (c *cache[T]) get(word string, decide func(string) T) *T {
+// Get passes decide a copy of the word, which it may keep.
+func (c *Cache[T]) Get(word string, decide func(string) T) *T {
 	const maxCommon, maxOthers = 8, 4096
 	for i := range c.common {
 		if c.common[i].word == word {

@@ -1,0 +1,130 @@
+package reconcile
+
+import (
+	"reflect"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestRecordsSurvivePacking(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		wantOrders, wantPayments := rapid.SliceOfN(rapid.Custom(drawOrder), 0, 12).Draw(t, "orders"), rapid.SliceOfN(rapid.Custom(drawPayment), 0, 12).Draw(t, "payments")
+		var orders Orders
+		var payments Payments
+		for i := range wantOrders {
+			wantOrders[i].Amount = anyAmount.Draw(t, "amount")
+			orders.Add(&wantOrders[i])
+		}
+		for i := range wantPayments {
+			payments.Add(&wantPayments[i])
+		}
+		for o := range orders.All {
+			if *o != wantOrders[0] {
+				t.Fatalf("got %+v, want %+v", *o, wantOrders[0])
+			}
+			wantOrders = wantOrders[1:]
+		}
+		for p := range payments.All {
+			got := *p
+			if got.AltIDs = append([]string(nil), p.AltIDs...); !reflect.DeepEqual(got, wantPayments[0]) {
+				t.Fatalf("got %+v, want %+v", got, wantPayments[0])
+			}
+			wantPayments = wantPayments[1:]
+		}
+		if len(wantOrders)+len(wantPayments) > 0 {
+			t.Fatal("records were lost")
+		}
+	})
+}
+
+func TestTheShortCutSaysNothingElse(t *testing.T) {
+	taken := 0
+	rapid.Check(t, func(t *rapid.T) {
+		s := drawSurvey(t)
+		s.link(func(string) bool { return true })
+		for root := range s.rootsWithout(0) {
+			if s.obviouslyAgrees(root) {
+				taken++
+				var g group
+				var sums tally
+				s.load(root, &g)
+				if sums.count(&g, s.now); !s.plainlyAgrees(&g, &sums) {
+					t.Fatalf("%+v and %+v are %q", g.orders, g.payments, sums.kind())
+				}
+			}
+		}
+	})
+	if taken < 10 {
+		t.Errorf("the short cut was taken only %d times", taken)
+	}
+}
+
+func TestEveryCentIsExplained(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := drawSurvey(t)
+		s.unsettled()
+		assessments := s.assessAll()
+		var report Report
+		if s.sumUp(assessments, &report); !report.Complete() {
+			t.Fatalf("%+v\n%+v", report.Problems, report.Totals)
+		}
+		for _, a := range assessments {
+			if a.found != nil && (a.found.Explanation == "" || a.found.AtRisk.Negative()) {
+				t.Fatalf("%+v", a.found.Finding)
+			}
+		}
+	})
+}
+
+func TestOnlyTheExactUntouchedAmountIsFixed(t *testing.T) {
+	fixable := 0
+	rapid.Check(t, func(t *rapid.T) {
+		s := drawSurvey(t)
+		var orders Orders
+		o := drawOrder(t)
+		o.Status = Pending
+		orders.Add(&o)
+		s.addOrders(&orders, true)
+		s.unsettled()
+		for _, a := range s.assessAll() {
+			if a.found == nil || a.kind != MissedCompletion || a.hazard != "" {
+				continue
+			}
+			fixable++
+			var g group
+			s.load(a.root, &g)
+			var owed Sums
+			for _, o := range g.orders {
+				if owed.Add(o.Currency, o.Amount); o.Status.Abandoned() || o.Refunded.Positive() {
+					t.Fatalf("a fix for %+v", o)
+				}
+			}
+			for _, p := range g.payments {
+				if owed.Add(p.Currency, p.Captured.Neg()); p.Refunded.Positive() || len(p.Refunds)+len(p.Disputes) > 0 {
+					t.Fatalf("a fix by %+v", p)
+				}
+			}
+			if slices.ContainsFunc(owed, func(m Money) bool { return !m.Amount.IsZero() }) {
+				t.Fatalf("a fix although %v is owed", owed)
+			}
+		}
+	})
+	if fixable < 10 {
+		t.Errorf("only %d groups were fixable", fixable)
+	}
+}
+
+func TestChecksAreInTheOrderOfKinds(t *testing.T) {
+	for i, c := range checks {
+		if c.kind != Kinds[i] {
+			t.Errorf("check %d is %s, want %s", i, c.kind, Kinds[i])
+		}
+	}
+	for _, kind := range Kinds {
+		if nextSteps[kind] == "" {
+			t.Errorf("%s has no next step", kind)
+		}
+	}
+}
