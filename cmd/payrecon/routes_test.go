@@ -94,8 +94,9 @@ func TestEachRouteFixesWhatIsSafeUpToTheCap(t *testing.T) {
 		w.pay("refunded", 10000).Refund(w.ago(hour), 10000)
 		w.order("short", sandbox.AwaitingPayment)
 		w.pay("short", 4000)
-		w.order("canceled", sandbox.Cancelled)
-		w.pay("canceled", 10000)
+		w.loseWebhooks("canceled")
+		w.setState("canceled", sandbox.Cancelled)
+		w.wait(hour)
 
 		equal(w, "planned", w.run("--dry-run").outcomes()["planned"], 2)
 		equal(w, "sends of a dry run", r.sends(), 0)

@@ -63,7 +63,7 @@ type hookRecord struct {
 func (h *hook) Prepare(_ context.Context, fix reconcile.Fix) (reconcile.Delivery, error) {
 	p := &fix.Payment
 	data := hookData{Case: fix.Case, Provider: h.env.Account, Payment: hookRecord{p.ID, p.RawStatus, p.Currency.Format(p.Captured), p.Currency}}
-	for _, o := range distinct(fix.Orders) {
+	for _, o := range fix.Orders {
 		data.Orders = append(data.Orders, hookRecord{o.ID, o.RawStatus, o.Currency.Format(o.Amount), o.Currency})
 	}
 	body, err := json.Marshal(hookMessage{"payment.completed", paidAt(p).UTC(), data})

@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"payrecon/internal/secret"
@@ -101,14 +100,14 @@ func judgeBadlySigned(bad Answer) Check {
 	if bad.Diagnosis != nil {
 		fault = bad.Diagnosis.Fault
 	}
-	switch {
-	case fault == Rejected:
+	switch fault {
+	case Rejected:
 		return Check{Verdict: Passed}
-	case fault == ServerError:
+	case ServerError:
 		return Check{Warned, &Diagnosis{ServerError,
 			fmt.Sprintf("webhook.url answered HTTP %d to a bad signature", bad.Status),
-			fmt.Sprintf("look in the shop's log whether the handler failed, and have it answer %d", http.StatusBadRequest)}}
-	case fault == "" || fault == WrongSuccess:
+			"look in the shop's log whether the handler failed, and have it answer 400"}}
+	case "", WrongSuccess:
 		// Some handlers, WooCommerce's among them, answer so while they reject the event.
 		return Check{Warned, &Diagnosis{TakesBadSignature,
 			fmt.Sprintf("webhook.url answered HTTP %d to a bad signature", bad.Status),

@@ -8,8 +8,12 @@ import (
 	"testing"
 	"time"
 
+	"payrecon/internal/database"
+	"payrecon/internal/sandbox"
+	"payrecon/internal/sandbox/fakestripe"
 	"payrecon/internal/secret"
 	"payrecon/sources"
+	"payrecon/sources/stripe"
 )
 
 const key = "the right key"
@@ -83,6 +87,32 @@ func TestProbe(t *testing.T) {
 				t.Errorf("%d requests were made", got)
 			}
 		})
+	}
+}
+
+func TestProbeOfAWorkingStripeHandler(t *testing.T) {
+	t.Parallel()
+	db, err := database.Open("sqlite:shop.db", t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	shop, err := sandbox.NewShop(t.Context(), db.DB.DB, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	settings := stripe.Defaults().(*stripe.Settings)
+	settings.APIKey, settings.BaseURL = fakestripe.LiveKey, serve(t, func(http.ResponseWriter, *http.Request) { t.Error("Stripe was called") })
+	provider, err := settings.Open(sources.Env{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	address := secret.Value(serve(t, shop.StripeHandler(fakestripe.WebhookSecret).ServeHTTP))
+	for key, want := range map[secret.Value]Verdict{fakestripe.WebhookSecret: Passed, "whsec_another": Failed} {
+		probed, err := Probe(t.Context(), provider.(sources.Notifying).Scheme(), sources.Webhook{URL: address, Secret: key}, time.Now())
+		if err != nil || probed.Signed.Verdict != want || probed.BadlySigned.Verdict != Passed {
+			t.Errorf("got %+v, %v; want %s", probed, err, want)
+		}
 	}
 }
 

@@ -108,12 +108,6 @@ func badSetting(setting, format string, args ...any) error {
 	return &sources.SettingError{Setting: setting, Remedy: fmt.Sprintf(format, args...)}
 }
 
-// distinct keeps one row of each order, sorted by id.
-func distinct(orders []reconcile.Order) []reconcile.Order {
-	sorted := slices.SortedStableFunc(slices.Values(orders), func(a, b reconcile.Order) int { return strings.Compare(a.ID, b.ID) })
-	return slices.CompactFunc(sorted, func(a, b reconcile.Order) bool { return a.ID == b.ID })
-}
-
 // paidAt is the payment's last change: one with a later refund or dispute is never fixed.
 func paidAt(payment *reconcile.Payment) time.Time {
 	if payment.ChangedAt.After(payment.CreatedAt) {

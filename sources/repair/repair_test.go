@@ -58,7 +58,7 @@ func TestHookMessage(t *testing.T) {
 		return reconcile.Order{ID: id, RawStatus: "awaiting_payment", Currency: "EUR", Amount: reconcile.MinorUnits(cents, 2)}
 	}
 	delivery, err := fixer.Prepare(t.Context(), reconcile.Fix{
-		Case: "C-7", Orders: []reconcile.Order{order("2", 990), order(`1"`, 4000), order("2", 990)},
+		Case: "C-7", Orders: []reconcile.Order{order(`1"`, 4000), order("2", 990)},
 		Payment: reconcile.Payment{
 			ID: "pi_1", RawStatus: "succeeded", Currency: "EUR", Captured: reconcile.MinorUnits(4990, 2), CreatedAt: env.Now(),
 		},

@@ -64,7 +64,7 @@ func (u *update) run(ctx context.Context, fix *reconcile.Fix) error {
 		return fmt.Errorf("connect to fix.database: %w", err)
 	}
 	defer func() { _ = tx.Rollback() }()
-	for _, order := range distinct(fix.Orders) {
+	for _, order := range fix.Orders {
 		result, err := tx.ExecContext(ctx, u.statement.sql, u.statement.arguments(subject{fix, &order, u.env.Account, u.timestamp(paidAt(&fix.Payment))})...)
 		if err != nil {
 			return fmt.Errorf("run fix.statement: %w", err)

@@ -44,7 +44,7 @@ func TestUpdateChangesEveryOrderOfAPaymentOrNone(t *testing.T) {
 				t.Errorf("with a canceled order: %q, %v", paid, err)
 			}
 			const rest = " 2021-02-25 17:02:10 C-7 cards '; -- EUR"
-			if paid, err := run("2", "1", "2"); err != nil || !slices.Equal(paid, []string{"1" + rest, "2" + rest}) {
+			if paid, err := run("1", "2"); err != nil || !slices.Equal(paid, []string{"1" + rest, "2" + rest}) {
 				t.Errorf("got %q, %v", paid, err)
 			}
 		})
