@@ -180,7 +180,10 @@ func TestPayPalLinksAndOtherRows(t *testing.T) {
 	w.paypal.Book(w.ago(day), "T0000", "-100.00", "EUR", "unpaid")
 	w.paypal.Book(w.ago(day), "T0200", "100.00", "EUR", "unpaid")
 	w.paypal.Book(w.ago(day), "T0003", "100.00", "EUR", "through Braintree")
-	equal(t, "excluded", w.run().finds("unpaid paid_without_payment -100.00 open").counts(4, 0, 0).Counts.Excluded, 1)
+	foreign := w.purchase("long ago through Braintree", 50*day)
+	foreign.Code = "T0003"
+	w.paypal.Pay(foreign).Refund(w.ago(day), "30.00")
+	equal(t, "excluded", w.run().finds("unpaid paid_without_payment -100.00 open").counts(4, 0, 0).Counts.Excluded, 2)
 }
 
 func TestPayPalExportWithAnUnreadableCapture(t *testing.T) {

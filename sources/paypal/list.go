@@ -30,6 +30,9 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (lis
 	if err := r.fetchAll(ctx, append(r.draftRows(rows, request.Window.From), disputed...)); err != nil {
 		return listing, err
 	}
+	if err := r.markExcluded(ctx, listing.Covered.From); err != nil {
+		return listing, err
+	}
 	r.addOrphans(rows, disputed)
 	listing.Payments, err = r.payments(ctx)
 	listing.Lookup = s.lookup
@@ -73,6 +76,26 @@ func (s *snapshot) disputedIn(w reconcile.Window) (ids []string) {
 		}
 	}
 	return ids
+}
+
+// markExcluded finds the rows of the payments from before the time, since only a row has an event code.
+func (r *reading) markExcluded(ctx context.Context, before time.Time) error {
+	if len(r.settings.Exclude) == 0 {
+		return nil
+	}
+	var around []reconcile.Window
+	for _, d := range r.drafts {
+		if d.CreatedAt.Before(before) && !d.Excluded {
+			around = append(around, between(latest(d.CreatedAt.Add(-time.Hour), r.reach.From), earliest(d.CreatedAt.Add(day), before)))
+		}
+	}
+	rows, err := r.rows(ctx, merged(around...), r.settings.Exclude...)
+	for _, row := range rows {
+		if d := r.drafts[row.ID]; d != nil {
+			d.Excluded = true
+		}
+	}
+	return err
 }
 
 // addOrphans keeps money that went back from a payment which PayPal does not show, so that it is not lost from sight.
