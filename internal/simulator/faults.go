@@ -25,6 +25,8 @@ var faults = []story{
 	}},
 	{"changed just before its fix", func(s *sale) { changeUnderFix(s, preparingFix) }},
 	{"changed while its run is frozen", func(s *sale) { changeUnderFix(s, frozen) }},
+	{"accepted or snoozed between fixes", leftAlone},
+	{"accepted, then worse", acceptedThenWorse},
 	{"paid by another customer", otherCustomer},
 	{"no order", noOrder},
 	{"other currency", otherCurrency},

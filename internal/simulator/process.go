@@ -2,6 +2,7 @@ package simulator
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,16 +71,26 @@ func (p *process) run() (fixesWait bool) {
 			p.usual = p.reached
 		}
 		if len(p.judge.Breaches) == 0 {
-			p.journal = append(p.journal, fmt.Sprintf("%s for %v, %s, dry %t, window %t: %v", started.UTC().Format(time.StampMilli),
-				time.Since(started).Round(time.Millisecond), what, p.options.DryRun, !p.options.Window.Empty(), p.failure))
+			p.journal = append(p.journal, fmt.Sprintf("%s for %v, %s, %s: %v", started.UTC().Format(time.StampMilli),
+				time.Since(started).Round(time.Millisecond), what, p.mode(), p.failure))
 		}
 		fixesWait = p.judge.Ended(judge.Run{
 			Output: output, Failure: p.failure, Disturbed: p.struck, ReachedSlack: p.reached[beforeSlack] > 0,
-			Unread: p.unread, Partial: !p.options.Window.Empty(),
+			Unread: p.unread, Partial: !p.options.Window.Empty(), Started: started, Slot: p.options.Slot.At, OnlyChanges: p.options.OnlyChanges,
 		})
 	})
 	p.others.Wait()
 	return fixesWait
+}
+
+func (p *process) mode() string {
+	switch {
+	case p.options.DryRun:
+		return "dry run"
+	case !p.options.Window.Empty():
+		return "explicit window"
+	}
+	return cmp.Or(p.options.Slot.Schedule, "plain run")
 }
 
 // audit is a dry run over the shop's whole life.
@@ -110,6 +121,9 @@ func (p *process) execute() (output []byte) {
 	switch p.failure = err; {
 	case p.dead:
 		p.failure = errKilled
+		return nil
+	case errors.Is(err, reconcile.ErrSlotDone):
+		p.failure = nil
 		return nil
 	case r == nil:
 		return nil

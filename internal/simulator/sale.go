@@ -28,12 +28,15 @@ type sale struct {
 	story   story
 	history *judge.History
 	truth   judge.Truth
+	fault   *judge.Fault // the last one planted
 
 	number, currency string
 	price            int64 // in minor units, like held
 	row              sandbox.Order
 	held             int64
 	heldIn           string
+	// viaCheckout leaves the order's number on the Checkout Session alone, where Stripe cannot search for it.
+	viaCheckout bool
 
 	// mail is the webhooks that Stripe has sent and the shop has not received.
 	mail [][]byte
@@ -50,6 +53,7 @@ func (w *world) newSales(size Size) (sales []*sale) {
 			s.story = soundSales[i%len(soundSales)]
 		}
 		s.currency, s.price = pick(s.dice, "EUR", "EUR", "USD", "JPY"), 500+s.Int64N(50000)
+		s.viaCheckout = w.usesCheckout && !s.oneIn(4)
 		s.heldIn, s.history = s.currency, w.judge.Follow(fmt.Sprintf("order %s (%s)", s.number, s.story.name))
 		w.judge.Know(s.number, s.history)
 		w.sales[s.number], sales = s, append(sales, s)
@@ -112,12 +116,17 @@ func (s *sale) declare(truth judge.Truth) { s.history.Set(s.withMoney(truth)) }
 func (s *sale) plant(kind string) (mended bool) { return s.plantAs(judge.Truth{Kind: kind}) }
 
 func (s *sale) plantAs(truth judge.Truth) (mended bool) {
-	s.until(s.history.Plant(s.withMoney(truth)).Found, longestLife)
+	s.until(s.plantNow(truth).Found, longestLife)
 	if s.oneIn(8) {
 		return false
 	}
 	s.later(time.Minute, 2*day)
 	return true
+}
+
+func (s *sale) plantNow(truth judge.Truth) *judge.Fault {
+	s.fault = s.history.Plant(s.withMoney(truth))
+	return s.fault
 }
 
 func (s *sale) withMoney(truth judge.Truth) judge.Truth {
@@ -169,14 +178,17 @@ func (s *sale) bookRefund(units int64) {
 // Stripe.
 
 func (s *sale) checkout(units int64, options ...fakestripe.Option) *fakestripe.Payment {
-	p := s.stripe.Create(time.Now(), units, s.heldIn, append(options, fakestripe.Order(s.number))...)
-	s.judge.Know(p.ID(), s.history)
-	return p
+	link := fakestripe.Order(s.number)
+	if s.viaCheckout {
+		link = fakestripe.Checkout(s.number)
+	}
+	return s.stripe.Create(time.Now(), units, s.heldIn, append(options, link)...)
 }
 
 func (s *sale) collect(p *fakestripe.Payment, units int64) *fakestripe.Payment {
 	s.held += units
-	return p.Succeed(time.Now())
+	s.judge.Know(p.Succeed(time.Now()).ID(), s.history)
+	return p
 }
 
 func (s *sale) pay(units int64, options ...fakestripe.Option) *fakestripe.Payment {

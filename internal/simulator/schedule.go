@@ -32,17 +32,23 @@ func (w *world) runSchedule() {
 			return
 		}
 		d := newDice(w.seed, "run "+strconv.Itoa(i))
+		var options reconcile.RunOptions
+		if w.served && d.oneIn(3) {
+			options.Slot = reconcile.Slot{Schedule: "daily", At: start}
+		} else if w.served {
+			options.Slot, options.OnlyChanges = reconcile.Slot{Schedule: "frequent", At: start}, true
+		}
 		if d.oneIn(6) {
 			rival := d.fork()
 			w.locked(func() { w.totals.Disturbances["two runs at once"]++ })
-			jobs.Go(func() { w.job(rival) })
+			jobs.Go(func() { w.job(rival, options) })
 		}
-		jobs.Go(func() { w.job(d) })
+		jobs.Go(func() { w.job(d, options) })
 	}
 }
 
 // job starts a run, and like Kubernetes starts another if that fails.
-func (w *world) job(d dice) {
+func (w *world) job(d dice, options reconcile.RunOptions) {
 	for range 3 {
 		p := w.newProcess(d.fork())
 		switch d.IntN(20) {
@@ -51,6 +57,8 @@ func (w *world) job(d dice) {
 		case 1:
 			now := time.Now().Truncate(time.Second)
 			p.options.Window = reconcile.Window{From: now.Add(-d.between(time.Hour, 3*day)).Truncate(time.Second), To: now}
+		default:
+			p.options = options
 		}
 		if !d.oneIn(3) {
 			p.plan()

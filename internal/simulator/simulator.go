@@ -18,6 +18,7 @@ import (
 
 	"payrecon/internal/config"
 	"payrecon/internal/database"
+	"payrecon/internal/desk"
 	"payrecon/internal/sandbox"
 	"payrecon/internal/sandbox/fakeslack"
 	"payrecon/internal/sandbox/fakestripe"
@@ -55,6 +56,11 @@ type world struct {
 	rules  *rules.Table
 	orders *orders.Shop
 
+	desk *desk.Desk
+
+	usesCheckout bool
+	// served shops run as under `payrecon serve`: by slots, most of which post only what changed.
+	served   bool
 	opening  time.Time
 	schedule []time.Time
 
@@ -106,6 +112,7 @@ providers:
     type: stripe
     api_key: %s
     base_url: http://%s
+    order_id: %s
     fix: {via: resend, webhook_endpoint: %s}
 slack: {token: %s, channel: "#payments", api_url: "http://%s%s"}
 `
@@ -117,6 +124,7 @@ func newWorld(ctx context.Context, t *testing.T, seed uint64) *world {
 		t: t, ctx: ctx, seed: seed, opening: time.Now(), slack: fakeslack.New(),
 		sales: map[string]*sale{}, cues: map[cue]chan struct{}{}, usual: map[step]int{}, totals: NewTotals(),
 	}
+	w.usesCheckout, w.served = seed%3 == 0, seed%2 == 0
 	w.totals.Seeds, w.schedule = 1, newSchedule(d, w.opening)
 
 	dir := t.TempDir()
@@ -128,11 +136,17 @@ func newWorld(ctx context.Context, t *testing.T, seed uint64) *world {
 	w.stripe = fakestripe.New(fakestripe.Options{
 		SearchLag: pick(d, 0, time.Minute, 45*time.Minute), Webhooks: fakestripe.Direct(http.HandlerFunc(w.carryWebhook)),
 	})
-	endpoint := w.stripe.AddEndpoint("http://127.0.0.1/webhooks", "payment_intent.succeeded", "payment_intent.payment_failed")
+	places := "metadata.order_id"
+	events := []string{"payment_intent.succeeded", "payment_intent.payment_failed"}
+	if w.usesCheckout {
+		places = "[metadata.order_id, client_reference_id]"
+		events = append(events, "checkout.session.completed", "checkout.session.async_payment_succeeded")
+	}
+	endpoint := w.stripe.AddEndpoint("http://127.0.0.1/webhooks", events...)
 
 	path := filepath.Join(dir, "payrecon.yaml")
 	check(os.WriteFile(path, fmt.Appendf(nil, configuration, shopURL, sandbox.Query, sandbox.Statuses,
-		fakestripe.LiveKey, stripeHost, endpoint.ID, fakeslack.Token, slackHost, fakeslack.APIPath), 0o600))
+		fakestripe.LiveKey, stripeHost, places, endpoint.ID, fakeslack.Token, slackHost, fakeslack.APIPath), 0o600))
 	w.config = must(config.Load(path, func(string) (string, bool) { return "", false }, map[string]func() sources.Settings{"stripe": stripe.Defaults}))
 	w.rules = must(rules.Load("", w.config.ProviderNames()))
 	w.orders = must(orders.Open(w.config.Orders, orders.Env{Providers: map[string]string{"stripe": "stripe"}}))
@@ -140,9 +154,11 @@ func newWorld(ctx context.Context, t *testing.T, seed uint64) *world {
 	w.store = newStoreServer()
 	tables := sql.OpenDB(storeLine{w.store, nil})
 	w.judge = judge.New(tables)
-	w.store.migrate(ctx)
+	w.desk = &desk.Desk{Store: w.store.open(nil), Zone: time.UTC, Now: time.Now}
+	check(w.desk.Store.Migrate(ctx))
 	t.Cleanup(func() {
 		check(tables.Close())
+		check(w.desk.Store.Close())
 		w.store.close()
 		check(w.orders.Close())
 		check(db.Close())

@@ -143,6 +143,7 @@ func (s *sale) process(state, method string) *fakestripe.Payment {
 }
 
 func (s *sale) authorize(state string) *fakestripe.Payment {
+	s.viaCheckout = false // A session has no event for a capture, so the shop would never hear of one.
 	s.place(state)
 	p := s.checkout(s.price).Authorize(time.Now())
 	s.inFlight()

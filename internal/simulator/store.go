@@ -46,11 +46,6 @@ func (s *storeServer) open(p *process) *store.Store {
 	return store.New(db, "default", slog.New(slog.DiscardHandler))
 }
 
-func (s *storeServer) migrate(ctx context.Context) {
-	opened := s.open(nil)
-	check(errors.Join(opened.Migrate(ctx), opened.Close()))
-}
-
 func (s *storeServer) close() {
 	for _, statement := range s.prepared {
 		check(statement.Close())

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"time"
 
 	"payrecon/internal/sandbox"
@@ -15,13 +16,20 @@ import (
 // unheard is the truth between a payment's success and the shop's hearing of it.
 var unheard = judge.Truth{Kind: "missed_completion", Fixable: true}
 
+var orderNumber = regexp.MustCompile(`_id":"(\d+)"`) // order_id or client_reference_id
+
 // carryWebhook stands between Stripe and the shop's handler, and tells Stripe that all went well.
 func (w *world) carryWebhook(_ http.ResponseWriter, r *http.Request) {
 	body := must(io.ReadAll(r.Body))
-	_, rest, _ := bytes.Cut(body, []byte(`"order_id":"`))
-	number, _, _ := bytes.Cut(rest, []byte(`"`))
-	s := w.sales[string(number)]
 	p, resent := r.Context().Value(processKey{}).(*process)
+	number := orderNumber.FindSubmatch(body)
+	if number == nil {
+		if resent {
+			w.locked(func() { w.judge.Forbidden("an event that names no order: " + string(body)) })
+		}
+		return
+	}
+	s := w.sales[string(number[1])]
 	if !resent {
 		s.mail = append(s.mail, body) // The sale's story is the caller, and holds the lock.
 		return

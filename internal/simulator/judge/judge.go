@@ -36,6 +36,8 @@ type Breach struct {
 	Detail  string
 }
 
+type period struct{ from, until time.Time }
+
 // Judge follows one shop's life. It is not safe for concurrent use.
 type Judge struct {
 	Breaches []Breach
@@ -48,12 +50,17 @@ type Judge struct {
 	events   int64
 	progress progress
 	reports  map[string]*report // by run id
+	// scheduled are the lives of the runs that a schedule started.
+	scheduled []period
+	slotsDone map[int64]bool
 	// mayRepeat counts the runs that were cut off while they talked to Slack. Each may have left one post unrecorded.
 	mayRepeat int
 }
 
 func New(store *sql.DB) *Judge {
-	return &Judge{store: store, byKey: map[string]*History{}, cases: map[int64]storedCase{}, reports: map[string]*report{}}
+	return &Judge{
+		store: store, byKey: map[string]*History{}, cases: map[int64]storedCase{}, reports: map[string]*report{}, slotsDone: map[int64]bool{},
+	}
 }
 
 // Follow starts the history of a sale.
@@ -71,7 +78,7 @@ func (j *Judge) Planted() (planted, found map[string]int) {
 	planted, found = map[string]int{}, map[string]int{}
 	for _, h := range j.histories {
 		for _, f := range h.faults {
-			if planted[f.Kind]++; f.isFound {
+			if planted[f.Kind]++; f.Case != "" {
 				found[f.Kind]++
 			}
 		}

@@ -19,15 +19,21 @@ type Run struct {
 	Unread string
 	// Partial is set for a run with an explicit window, which need not see everything.
 	Partial bool
+	Started time.Time
+	// Slot is the time that a schedule ran it for, if any. Such a run may keep a failure from Slack,
+	// as it is tried again; and with OnlyChanges, all that is not news.
+	Slot        time.Time
+	OnlyChanges bool
 }
 
 type report struct {
-	RunID     string    `json:"run_id"`
-	StartedAt time.Time `json:"started_at"`
-	DryRun    bool      `json:"dry_run"`
-	Complete  bool
-	Problems  []struct{ Source, Error string }
-	Totals    []total
+	RunID       string    `json:"run_id"`
+	StartedAt   time.Time `json:"started_at"`
+	DryRun      bool      `json:"dry_run"`
+	Complete    bool
+	onlyChanges bool
+	Problems    []struct{ Source, Error string }
+	Totals      []total
 
 	Findings, Cleared []finding
 }
@@ -42,6 +48,7 @@ type total struct {
 
 type finding struct {
 	Case, Kind, Action, Outcome, Currency string
+	New                                   bool
 	Difference                            decimal.Decimal
 	OrderIDs                              []string `json:"order_ids"`
 	PaymentIDs                            []string `json:"payment_ids"`
@@ -57,7 +64,10 @@ func (j *Judge) Ended(run Run) (fixesWait bool) {
 	}
 	before := j.progress
 	closed := j.inspectStore()
-	r := &report{}
+	if !run.Slot.IsZero() {
+		j.scheduled = append(j.scheduled, period{run.Started, time.Now()})
+	}
+	r := &report{onlyChanges: run.OnlyChanges}
 	if run.Output == nil || !j.readable("the report", json.Unmarshal(run.Output, r)) {
 		return true
 	}
@@ -69,6 +79,12 @@ func (j *Judge) Ended(run Run) (fixesWait bool) {
 	if !r.DryRun {
 		j.reports[r.RunID] = r
 		j.checkAgainstStore(run, r)
+	}
+	if slot := run.Slot.UnixNano(); !run.Slot.IsZero() && r.Complete {
+		if j.slotsDone[slot] {
+			j.breach(NoNoise, "run %s did the slot of %s a second time", r.RunID, stamp(run.Slot))
+		}
+		j.slotsDone[slot] = true
 	}
 	return slices.ContainsFunc(r.Findings, func(f finding) bool { return f.Action == "auto_fix" && f.Outcome != "fixed" })
 }
@@ -108,6 +124,9 @@ func (j *Judge) checkFindings(r *report) {
 	}
 	for _, h := range j.histories {
 		truth, due := h.steady(r.StartedAt)
+		if truth.Accepted {
+			truth.Kind = ""
+		}
 		switch listed := open[h]; {
 		case !due || truth.Kind == "" && len(listed) == 0:
 		case len(listed) == 0:

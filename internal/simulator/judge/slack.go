@@ -2,7 +2,9 @@ package judge
 
 import (
 	"regexp"
+	"slices"
 	"strings"
+	"time"
 )
 
 // Thread is a summary in Slack, with the text of its replies and files.
@@ -17,41 +19,16 @@ func (j *Judge) Close(threads []Thread, fixesWait bool) (repeats int) {
 	}
 	for _, h := range j.histories {
 		for _, f := range h.faults {
-			if !f.isFound {
+			if f.Case == "" {
 				j.breach(NoFalseAllClear, "a %s was never found: %v", f.Kind, h)
 			}
 		}
 	}
 
 	told := map[string]bool{}
-	var id string
-	var complete bool
-	j.each("SELECT id, complete FROM runs", nil, []any{&id, &complete}, func() {
-		posts, mentioned := 0, map[string]bool{}
-		for _, thread := range threads {
-			if !strings.Contains(thread.Summary, id+"\n") {
-				continue
-			}
-			if posts++; !complete && !strings.Contains(strings.ToLower(thread.Summary), "incomplete") {
-				j.breach(NoFalseAllClear, "run %s was incomplete, and Slack was told:\n%s", id, thread.Summary)
-			}
-			for _, id := range caseID.FindAllString(thread.Rest, -1) {
-				mentioned[id], told[id] = true, true
-			}
-		}
-		if repeats += posts - 1; posts == 0 {
-			j.breach(NothingForgotten, "run %s never reached Slack", id)
-		} else if r := j.reports[id]; r != nil {
-			for _, f := range r.Findings {
-				if !mentioned[f.Case] {
-					j.breach(NothingForgotten, "Slack's thread of run %s lacks case %s", id, f.Case)
-				}
-			}
-			// Slack shows only the first of many cleared cases.
-			for _, f := range r.Cleared {
-				told[f.Case] = true
-			}
-		}
+	var run storedRun
+	j.each("SELECT id, started_at, complete FROM runs", nil, []any{&run.id, &run.startedAt, &run.complete}, func() {
+		repeats += max(j.checkPosted(run, threads, told)-1, 0)
 	})
 	for _, c := range j.cases {
 		if !told[c.id()] {
@@ -62,4 +39,50 @@ func (j *Judge) Close(threads []Thread, fixesWait bool) (repeats int) {
 		j.breach(NoNoise, "%d summaries were posted twice, although only %d runs were disturbed while posting", repeats, j.mayRepeat)
 	}
 	return repeats
+}
+
+type storedRun struct {
+	id        string
+	startedAt int64
+	complete  bool
+}
+
+// checkPosted looks for a run in Slack, and adds the cases that it told of.
+func (j *Judge) checkPosted(run storedRun, threads []Thread, told map[string]bool) (posts int) {
+	mentioned := map[string]bool{}
+	for _, thread := range threads {
+		if !strings.Contains(thread.Summary, run.id+"\n") {
+			continue
+		}
+		if posts++; !run.complete && !strings.Contains(strings.ToLower(thread.Summary), "incomplete") {
+			j.breach(NoFalseAllClear, "run %s was incomplete, and Slack was told:\n%s", run.id, thread.Summary)
+		}
+		for _, id := range caseID.FindAllString(thread.Summary+thread.Rest, -1) {
+			mentioned[id], told[id] = true, true
+		}
+	}
+	r := j.reports[run.id]
+	if posts == 0 && !j.mayKeepQuiet(run, r) {
+		j.breach(NothingForgotten, "run %s never reached Slack", run.id)
+	}
+	if r == nil {
+		return posts
+	}
+	for _, f := range r.Findings {
+		if !mentioned[f.Case] && (posts > 0 && !r.onlyChanges || f.New && r.onlyChanges) {
+			j.breach(NothingForgotten, "Slack's thread of run %s lacks case %s", run.id, f.Case)
+		}
+	}
+	// Slack shows only the first of many cleared cases.
+	for _, f := range r.Cleared {
+		told[f.Case] = told[f.Case] || posts > 0
+	}
+	return posts
+}
+
+// mayKeepQuiet is given no report for a run that died before printing it.
+func (j *Judge) mayKeepQuiet(run storedRun, r *report) bool {
+	started := time.UnixMicro(run.startedAt + 1)
+	return (r == nil || r.onlyChanges || !run.complete) &&
+		slices.ContainsFunc(j.scheduled, func(p period) bool { return started.After(p.from) && started.Before(p.until) })
 }

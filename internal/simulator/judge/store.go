@@ -107,8 +107,8 @@ func (j *Judge) checkCase(c storedCase) {
 		j.breach(NothingForgotten, "case %d (%s) was closed at %s for %v", c.number, c.kind, stamp(c.closedAt), h)
 	}
 	for _, f := range h.faults {
-		if f.Kind == c.kind && !f.isFound {
-			f.isFound = true
+		if f.Kind == c.kind && f.Case == "" {
+			f.Case = c.id()
 			close(f.Found)
 		}
 	}

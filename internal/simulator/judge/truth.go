@@ -23,6 +23,8 @@ type Truth struct {
 	InFlight bool
 	// Fixable is set while telling the shop again would be right.
 	Fixable bool
+	// Accepted is set once a person has accepted these amounts, which takes the finding out of the reports.
+	Accepted bool
 	// Undated marks a change that leaves no timestamp, so that payrecon cannot wait for it to settle.
 	Undated bool
 	// Grace is how much longer than the settling time payrecon may take to see it.
@@ -70,8 +72,8 @@ type History struct {
 type Fault struct {
 	Kind string
 	// Found is closed once the store has a case of the kind for the sale.
-	Found   chan struct{}
-	isFound bool
+	Found chan struct{}
+	Case  string
 }
 
 // Set records what is true from now on.

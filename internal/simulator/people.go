@@ -1,0 +1,46 @@
+package simulator
+
+import (
+	"time"
+
+	"payrecon/internal/desk"
+	"payrecon/internal/sandbox"
+	"payrecon/internal/simulator/judge"
+)
+
+// decide has a person act on the sale's case, which takes no lease. It reports whether the desk allowed it.
+func (s *sale) decide(verb desk.Verb, until string) bool {
+	finance := desk.Person{Name: "finance@shop.example", Role: desk.Approver}
+	_, err := s.desk.Apply(s.t.Context(), finance, desk.Change{Verb: verb, Cases: []string{s.fault.Case}, Reason: "known", Until: until})
+	return err == nil
+}
+
+// acceptedThenWorse must be reported again, because the acceptance was of other amounts.
+func acceptedThenWorse(s *sale) {
+	p := s.sell()
+	s.later(time.Hour, 3*day)
+	s.refund(p, 1+s.part()/3)
+	if s.plant("refund_not_recorded") && s.decide(desk.Accept, "") {
+		s.declare(judge.Truth{Kind: "refund_not_recorded", Accepted: true})
+		s.later(time.Minute, 3*day)
+		s.refund(p, 1+s.part()/3)
+		s.plant("refund_not_recorded")
+	}
+}
+
+// leftAlone is a missed completion whose further fixes a person stops, for good or for a while.
+func leftAlone(s *sale) {
+	s.deafTo = 2
+	s.payUnheard()
+	s.until(s.plantNow(unheard).Found, longestLife)
+	s.until(s.await(pick(s.dice, preparingFix, frozen)), 2*day)
+	switch {
+	case s.row.State == sandbox.Paid:
+	case s.oneIn(2) && s.decide(desk.Accept, ""):
+		s.declare(judge.Truth{Kind: unheard.Kind, Accepted: true})
+	case s.decide(desk.Snooze, "2d"):
+		s.is(unheard.Kind)
+		s.wait(2 * day)
+		s.declare(unheard)
+	}
+}
