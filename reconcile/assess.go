@@ -64,7 +64,10 @@ func (s *survey) assess(root node, g *group) assessment {
 
 	about := story{g, &t, g.telling()}
 	c := &Case{Finding: s.finding(about, a.kind), State: CaseOpen}
-	c.Stake, c.Digest = digests(about)
+	if c.Stake, c.Digest = digests(about); a.blind {
+		// The evidence may lack a payment, so the next run must not take the group for unchanged.
+		c.Digest = ^c.Digest
+	}
 	if i := slices.IndexFunc(a.cases, func(old *Case) bool { return old.Kind == c.Kind && old.Digest == c.Digest }); i >= 0 {
 		c.Explanation, c.Evidence = a.cases[i].Explanation, a.cases[i].Evidence
 	} else {

@@ -63,6 +63,21 @@ func TestRefundedSecondChargeIsNoFindingWhileTheFirstCannotBeRead(t *testing.T) 
 	w.run().finds().counts(1, 0, 0)
 }
 
+func TestCaseOpenedWithoutItsProviderIsCompletedByTheNextRun(t *testing.T) {
+	w := newWorld(t)
+	w.order("1", sandbox.Paid)
+	w.pay("1", 10000)
+	w.run().finds()
+
+	w.wait(hour)
+	w.setState("1", "on_hold")
+	w.wait(hour)
+	w.failStripe("/v1")
+	w.incompleteRun("stripe").finds("1 invalid_record 0.00 open")
+	w.stripe.SetHook(nil)
+	w.run().finds("1 invalid_record 100.00 open")
+}
+
 // duringReread acts once the fix has been prepared and its payment is read again.
 func (w *world) duringReread(change func()) {
 	w.whilePreparing(func() { w.onRequest("/v1/payment_intents/", change) })
