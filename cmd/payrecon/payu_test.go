@@ -187,3 +187,12 @@ func (r *result) findsPayouts(want ...string) *result {
 	}
 	return r.finds(want...)
 }
+
+func TestPayUStatementWithoutCredentials(t *testing.T) {
+	w, payu := withPayU(t, "")
+	w.moreProviders = "payu: {type: statement, layout: payu, path: payu.csv}"
+	w.order("1001", sandbox.Paid, atPayU, createdAt(w.ago(3*day)))
+	payu.Pay(w.ago(3*day), "1001", 10000, "PLN").Refund(w.ago(day), 2500, "FINALIZED")
+	w.write("payu.csv", payu.Statement(time.Time{}, w.now()))
+	w.run().finds("1001 refund_not_recorded -25.00 open")
+}
