@@ -128,9 +128,11 @@ func TestAMissingDayIsAwaitedThenFails(t *testing.T) {
 
 func TestAnExplicitWindowNeedsAllItsDays(t *testing.T) {
 	a := newAccount(t)
-	a.Withhold(a.DailyReport(a.ago(20)), true)
-	_, err := a.open().List(t.Context(), reconcile.ListRequest{Window: reconcile.Window{From: a.ago(20), To: a.ago(19)}})
-	says(t, err, "no Payment accounting report for 2026-10-17")
+	for days := 18; days <= 20; days++ {
+		a.Withhold(a.DailyReport(a.ago(days)), true)
+	}
+	_, err := a.open().List(t.Context(), reconcile.ListRequest{Window: reconcile.Window{From: a.ago(20), To: a.ago(17)}})
+	says(t, err, "no Payment accounting report for 2026-10-17 to 2026-10-19;")
 }
 
 func TestAnOrderNewerThanTheReportsCostsNoOldOnes(t *testing.T) {

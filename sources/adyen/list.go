@@ -102,12 +102,11 @@ func covered(read reconcile.Window, request reconcile.ListRequest) reconcile.Win
 // noReportFor names sorted days, with those that follow each other as a range.
 func noReportFor(days []day) string {
 	var ranges []string
-	for start, end := 0, 0; start < len(days); start = end + 1 {
-		for end = start; end+1 < len(days) && days[end+1] == days[end]+1; {
-			end++
-		}
-		if ranges = append(ranges, days[start].String()); end > start {
-			ranges[len(ranges)-1] += " to " + days[end].String()
+	for i, d := range days {
+		if i == 0 || days[i-1] != d-1 {
+			ranges = append(ranges, d.String())
+		} else if i == len(days)-1 || days[i+1] != d+1 {
+			ranges[len(ranges)-1] += " to " + d.String()
 		}
 	}
 	return "there is no Payment accounting report for " + strings.Join(ranges, ", ")

@@ -66,7 +66,7 @@ func TestOddBatches(t *testing.T) {
 	same(t, append(proofs(returned), returned.Notes...),
 		`batch 41 credits back a payout of EUR 1107.78 ("TX1200000041XT batch 41, ShopECOM"); check whether the bank returned it`)
 	_, err := edited(".11", "n/a")
-	says(t, err, `"n/a"`)
+	says(t, err, `Markup (NC) "n/a"`)
 	_, err = edited("2.50,41", "2.50,")
 	says(t, err, `Batch Number "": not a number`)
 }

@@ -3,6 +3,7 @@ package statement
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"payrecon/reconcile"
 )
@@ -36,10 +37,12 @@ func (c *converter[T]) add(row *Row) {
 // It is zero if the cell is blank or the column absent. An unreadable one makes the row invalid.
 func (r *Row) AmountUnder(header string) reconcile.Amount {
 	reader := r.reader
-	own := reader.columns[Extra]
+	own, valid := reader.columns[Extra], r.Invalid == ""
 	reader.columns[Extra] = reader.column(header)
 	amount, _ := reader.amount(Extra, reader.readCurrency())
-	reader.columns[Extra] = own
+	if reader.columns[Extra] = own; valid {
+		r.Invalid = strings.Replace(r.Invalid, Extra.String(), header, 1)
+	}
 	return amount
 }
 
