@@ -54,8 +54,8 @@ func (h Health) observe(listing *Listing, now time.Time, settle time.Duration) H
 	dayAgo := now.Add(-day)
 	maps.DeleteFunc(h.FailedRefunds, func(_ string, at time.Time) bool { return at.Before(dayAgo) })
 	fresh := Window{later(h.Counted, listing.Covered.From), earlier(listing.Covered.To, now.Add(-settle))}
+	h.Pooled = h.Pooled.plus(sampleOutcomes(listing.Payments, fresh), 1)
 	for _, batch := range listing.Payments {
-		h.Pooled = h.Pooled.plus(batch.outcomes(fresh), 1)
 		if !batch.refundFailed {
 			continue
 		}
@@ -74,28 +74,37 @@ func (h Health) observe(listing *Listing, now time.Time, settle time.Duration) H
 	return h
 }
 
-// outcomes reads a large batch at a stride: a share needs no more than some thousands of payments.
-func (b *Payments) outcomes(created Window) (o Outcomes) {
+// sampleOutcomes reads a large listing at a stride: a share needs no more than some thousands of payments.
+func sampleOutcomes(batches []*Payments, created Window) (o Outcomes) {
+	const enough = 8192
+	var total, skipped int
+	for _, b := range batches {
+		total += b.count
+	}
 	var p Payment
-	stride, n := 1+b.count/4096, 0
-	for _, chunk := range b.seal() {
-		for at := range recordsIn(chunk) {
-			if n++; n < stride {
-				continue
-			}
-			n = 0
-			if b.unpack(unpacker{chunk, at}, &p); p.Excluded || !created.Contains(p.CreatedAt) {
-				continue
-			}
-			if p.Status == Failed {
-				o.Failed++
-			}
-			if p.Status == Failed || p.Status == Authorized || p.Status.Paid() {
-				o.Ended++
+	for _, b := range batches {
+		for _, chunk := range b.seal() {
+			for at := range recordsIn(chunk) {
+				if skipped++; skipped <= total/enough {
+					continue
+				}
+				skipped = 0
+				if b.unpack(unpacker{chunk, at}, &p); !p.Excluded && created.Contains(p.CreatedAt) {
+					o.count(p.Status)
+				}
 			}
 		}
 	}
-	return Outcomes{}.plus(o, float64(stride))
+	return o
+}
+
+func (o *Outcomes) count(status Status) {
+	if status == Failed {
+		o.Failed++
+	}
+	if status == Failed || status == Authorized || status.Paid() {
+		o.Ended++
+	}
 }
 
 func (h Health) jumped(points int, now time.Time) bool {
@@ -125,7 +134,7 @@ func (g *gathering) checkHealth(report *Report) {
 			g.progress.Health = with(g.progress.Health, v.Name, h)
 		}
 		if h.jumped(limit.FailedPoints, g.now) {
-			raise("Payments are failing", fmt.Sprintf("%.0f%% of the latest %.0f failed, against the usual %.0f%%. Check the checkout and the provider's status page.",
+			raise("Payments are failing", fmt.Sprintf("%.0f%% failed in the latest sample of %.0f, against the usual %.0f%%. Check the checkout and the provider's status page.",
 				100*h.Latest.Share(), h.Latest.Ended, 100*h.Usual.Share()))
 		}
 		if n := len(h.FailedRefunds); limit.FailedRefunds > 0 && n >= limit.FailedRefunds {

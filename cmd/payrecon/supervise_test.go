@@ -129,7 +129,7 @@ func TestJumpInFailedPayments(t *testing.T) {
 		{90, 10, ""},
 		{15, 5, ""}, // could be chance
 		{2, 10, ""}, // too few to tell
-		{2, 10, "Payments are failing at stripe: 83% of the latest 24 failed, against the usual 13%."},
+		{2, 10, "Payments are failing at stripe: 83% failed in the latest sample of 24, against the usual 13%."},
 		{18, 2, ""},
 	} {
 		w.trade(step.succeeded, step.failed)
