@@ -87,7 +87,7 @@ func (e *Engine) Run(ctx context.Context, options RunOptions) (*Report, error) {
 	}
 
 	if g.halt == nil {
-		g.progress.Watches = append(watches, d.watches()...)
+		g.progress.Watches = slices.Concat(watches, d.watches())
 	}
 	post := g.keepRoutine(d.run, report, errors.Is(ctx.Err(), context.Canceled))
 	if err := e.finish(store, g, d.run, report, post); err != nil {

@@ -70,7 +70,8 @@ func (r *replica) waitsFor(schedule, next string) {
 
 func (r *replica) fetch(setting, path string) (status int, body string) {
 	r.w.Helper()
-	response := must(http.Get(r.logs("setting="+setting+` url=(\S+)`) + path))
+	response, err := http.Get(r.logs("setting="+setting+` url=(\S+)`) + path)
+	r.w.check(err)
 	defer response.Body.Close()
 	return response.StatusCode, string(must(io.ReadAll(response.Body)))
 }
@@ -274,14 +275,14 @@ func TestBadSettingsForUnattendedRunsAreRefused(t *testing.T) {
 	w := newWorld(t)
 	good := w.configuration()
 	for config, want := range map[string]string{
-		good + `schedules: {daily: {cron: "0 0 30 2 *"}}`:                  "schedules.daily.cron: this time never comes",
-		good + `schedules: {daily: {cron: "CRON_TZ=UTC"}}`:                 "schedules.daily.cron: remove the time zone",
-		good + `schedules: {daily: {report: full}}`:                        "schedules.daily.cron: missing",
-		good + `schedules: {daily: {cron: "@daily", report: some}}`:        "use full, changes or month",
-		good + `serve: {listen: "8080"}`:                                   "serve.listen",
-		good + `monitoring: {heartbeat_url: ping.example/abc}`:             "monitoring.heartbeat_url: give a whole URL",
-		good + `deadline: 0s`:                                              "deadline: must be longer",
-		strings.Replace(good, "api_url", "teams: {suport: s}, api_url", 1): "slack.teams.suport: no rule names this team; did you mean support?",
+		good + `schedules: {daily: {cron: "0 0 30 2 *"}}`:                   "schedules.daily.cron: this time never comes",
+		good + `schedules: {daily: {cron: "CRON_TZ=UTC"}}`:                  "schedules.daily.cron: remove the time zone",
+		good + `schedules: {daily: {report: full}}`:                         "schedules.daily.cron: missing",
+		good + `schedules: {daily: {cron: "@daily", report: some}}`:         "use full, changes or month",
+		good + `serve: {listen: "8080"}`:                                    "serve.listen",
+		good + `monitoring: {heartbeat_url: ping.example/abc}`:              "monitoring.heartbeat_url: give a whole URL",
+		good + `deadline: 0s`:                                               "deadline: must be longer",
+		strings.Replace(good, "api_url", "teams: {supporT: s}, api_url", 1): "slack.teams.supporT: no rule names this team; did you mean support?",
 	} {
 		w.write("payrecon.yaml", config)
 		out := w.commandAsConfigured("serve")
