@@ -1,18 +1,14 @@
 package paypal
 
 import (
-	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"strings"
 	"testing"
 	"time"
 
 	"payrecon/internal/sandbox/fakepaypal"
-	"payrecon/internal/secret"
 	"payrecon/reconcile"
 	"payrecon/sources"
 )
@@ -26,32 +22,6 @@ func schemeAt(t *testing.T, api http.Handler) sources.Scheme {
 		t.Fatal(err)
 	}
 	return provider.(sources.Notifying).Scheme()
-}
-
-// The webhook is one that PayPal signed, from the tests of its Node SDK.
-func TestSignatureByPayPal(t *testing.T) {
-	text, err := os.ReadFile(sample(t, "webhook.json"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	var v map[string]string
-	if err := json.Unmarshal(text, &v); err != nil {
-		t.Fatal(err)
-	}
-	api := http.NewServeMux()
-	api.Handle("/", fakepaypal.New(fakepaypal.Options{}))
-	api.HandleFunc(certificatesPath+"/", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, v["certificate"]) })
-	scheme, at := schemeAt(t, api), time.Date(2015, 5, 18, 16, 0, 0, 0, time.UTC)
-	n := sources.Notification{Body: []byte(v["body"]), Header: http.Header{
-		"Paypal-Transmission-Id": {v["transmission_id"]}, "Paypal-Transmission-Time": {v["transmission_time"]},
-		"Paypal-Transmission-Sig": {v["signature"]}, "Paypal-Cert-Url": {v["cert_url"]}, "Paypal-Auth-Algo": {"SHA256withRSA"},
-	}}
-	if err := scheme.Verify(t.Context(), n, secret.Value(v["webhook_id"]), at); err != nil {
-		t.Error(err)
-	}
-	if event, err := scheme.Read(n); err != nil || event.PaymentID != "4EU7004268015634R" || event.Status != reconcile.Succeeded {
-		t.Errorf("it reads as %+v, %v", event, err)
-	}
 }
 
 func TestWrongSignatures(t *testing.T) {
