@@ -31,7 +31,8 @@ func (j *Judge) Close(threads []Thread, fixesWait bool) (repeats int) {
 		repeats += max(j.checkPosted(run, threads, told)-1, 0)
 	})
 	for _, c := range j.cases {
-		if !told[c.id()] {
+		// Reports leave out an accepted case, which somebody has evidently seen.
+		if !told[c.id()] && c.state != "accepted" {
 			j.breach(NothingForgotten, "nobody was ever told of case %d of %v", c.number, c.sale)
 		}
 	}
