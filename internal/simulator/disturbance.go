@@ -124,7 +124,7 @@ func (p *process) reach(s step) error {
 		return nil
 	case o.calls != untilTheEnd:
 		o.calls--
-	case p.prepared.IsZero():
+	case p.seen.Prepared.IsZero():
 		p.unread = o.source
 	}
 	return p.outage.err

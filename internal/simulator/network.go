@@ -34,9 +34,7 @@ func (network) RoundTrip(r *http.Request) (*http.Response, error) {
 		return p.exchange(r, p.slack, beforeSlack, afterSlack)
 	case r.Method == http.MethodGet:
 		if strings.HasPrefix(r.URL.Path, "/v1/webhook_endpoints/") {
-			p.own.Lock()
-			p.prepared = time.Now()
-			p.own.Unlock()
+			p.privately(func() { p.seen.Prepared = time.Now() })
 			p.locked(func() { p.signal(preparingFix) })
 		}
 		return p.exchange(r, p.stripe, beforeStripe, afterStripe)

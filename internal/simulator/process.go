@@ -41,7 +41,7 @@ type process struct {
 	frozenUntil time.Time
 	outage      outage
 	unread      string
-	prepared    time.Time // when it last began to prepare a fix
+	seen        judge.Sender
 }
 
 type processKey struct{}
@@ -53,6 +53,12 @@ var (
 
 func (w *world) newProcess(d dice) *process {
 	return &process{world: w, dice: d, reached: map[step]int{}}
+}
+
+func (p *process) privately(work func()) {
+	p.own.Lock()
+	defer p.own.Unlock()
+	work()
 }
 
 // run runs payrecon to its end and has it judged. It reports whether fixes may still be waiting.
@@ -154,6 +160,7 @@ func (l shopLine) read(read func() (*reconcile.Orders, error)) (*reconcile.Order
 		return nil, err
 	}
 	found, err := read()
+	l.p.privately(func() { l.p.seen.ReadOrders = time.Now() })
 	if lost := l.p.reach(afterOrders); lost != nil {
 		return nil, lost
 	}

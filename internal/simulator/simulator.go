@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -189,7 +188,7 @@ func (w *world) threads() []judge.Thread {
 		rest[file.ThreadTS] = append(rest[file.ThreadTS], string(file.Content))
 	}
 	var threads []judge.Thread
-	for post := range slices.Values(w.slack.Summaries()) {
+	for _, post := range w.slack.Summaries() {
 		threads = append(threads, judge.Thread{Summary: post.Render() + "\n", Rest: strings.Join(rest[post.TS], "\n")})
 	}
 	return threads

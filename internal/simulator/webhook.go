@@ -34,16 +34,15 @@ func (w *world) carryWebhook(_ http.ResponseWriter, r *http.Request) {
 		s.mail = append(s.mail, body) // The sale's story is the caller, and holds the lock.
 		return
 	}
-	p.own.Lock()
-	prepared := p.prepared
-	p.own.Unlock()
-	w.locked(func() { s.receiveFix(body, prepared) })
+	var by judge.Sender
+	p.privately(func() { by = p.seen })
+	w.locked(func() { s.receiveFix(body, by) })
 }
 
-func (s *sale) receiveFix(body []byte, prepared time.Time) {
+func (s *sale) receiveFix(body []byte, by judge.Sender) {
 	s.totals.Fixes++
 	switch {
-	case !s.judge.Fix(s.history, prepared):
+	case !s.judge.Fix(s.history, by):
 		s.totals.Overtaken++
 	case s.deafTo > 0:
 		s.deafTo--

@@ -2,11 +2,13 @@ package judge
 
 import "time"
 
-// Fix judges a resend as it reaches the shop. The run began to prepare it at the given time, so its re-read
-// must have seen whatever happened before. What happened since, no program could have known: such a fix
-// is blameless, although not right.
-func (j *Judge) Fix(h *History, prepared time.Time) (right bool) {
-	now := time.Now()
+// Sender is what the run that sent a fix was last seen to do.
+type Sender struct{ Prepared, ReadOrders time.Time }
+
+// Fix judges a resend as it reaches the shop. The re-read follows the preparing, so it must have seen
+// whatever happened before. What happened since, no program could have known: such a fix is blameless, although not right.
+func (j *Judge) Fix(h *History, by Sender) (right bool) {
+	now, prepared := time.Now(), by.Prepared
 	if stale := now.Add(-freshness); prepared.Before(stale) {
 		prepared = stale
 	}
@@ -15,6 +17,8 @@ func (j *Judge) Fix(h *History, prepared time.Time) (right bool) {
 	switch {
 	case !h.ever(prepared, func(p phase) bool { return p.Fixable }):
 		j.breach(NoHarmfulFix, "a fix arrived that was not wanted at any time since %s: %v", stamp(prepared), h)
+	case now.Sub(by.ReadOrders) > freshness:
+		j.breach(NoHarmfulFix, "a fix arrived from a run that last read an order at %s: %v", stamp(by.ReadOrders), h)
 	case len(earlier) > 0 && now.Sub(earlier[len(earlier)-1]) < attemptSpacing-freshness:
 		j.breach(NoHarmfulFix, "a fix was doubled: %v", h)
 	case len(h.resends) > maxAttempts:
@@ -27,9 +31,9 @@ func (j *Judge) Fix(h *History, prepared time.Time) (right bool) {
 
 func (j *Judge) recordedAttempts(h *History) (attempts int) {
 	var order string
-	const recent = `SELECT (SELECT details ->> '$.orders[0]' FROM cases WHERE cases.shop = e.shop AND number = case_number)
+	const attempted = `SELECT (SELECT details ->> '$.orders[0]' FROM cases WHERE cases.shop = e.shop AND number = case_number)
 		FROM case_events e WHERE type = 'attempted'`
-	j.each(recent, nil, []any{&order}, func() {
+	j.each(attempted, nil, []any{&order}, func() {
 		if j.byKey[order] == h {
 			attempts++
 		}
