@@ -14,6 +14,7 @@ const (
 	beforeStore  step = "before a transaction"
 	beforeCommit step = "before a commit"
 	afterCommit  step = "after a commit"
+	afterAttempt step = "after storing an attempt"
 	beforeOrders step = "before reading orders"
 	afterOrders  step = "after reading orders"
 	beforeStripe step = "before reading Stripe"
@@ -25,10 +26,12 @@ const (
 )
 
 var (
-	storeSteps = []step{beforeStore, beforeCommit, afterCommit}
+	storeSteps = []step{beforeStore, beforeCommit, afterCommit, afterAttempt}
 	// A process is not frozen inside a transaction, where it would hold the one connection that all share.
-	restingSteps = []step{beforeStore, afterCommit, beforeOrders, afterOrders, beforeStripe, afterStripe, beforeFix, afterFix, beforeSlack, afterSlack}
-	allSteps     = append([]step{beforeCommit}, restingSteps...)
+	restingSteps = []step{
+		beforeStore, afterCommit, afterAttempt, beforeOrders, afterOrders, beforeStripe, afterStripe, beforeFix, afterFix, beforeSlack, afterSlack,
+	}
+	allSteps = append([]step{beforeCommit}, restingSteps...)
 )
 
 // disturbance is something that happens to a run at one of some steps.

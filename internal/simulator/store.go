@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"time"
 
@@ -97,6 +98,8 @@ func (l storeLine) reach(s step) error {
 type session struct {
 	storeLine
 	inTransaction, readOnly bool
+	// committed is the step that follows the commit.
+	committed step
 }
 
 func (s *session) BeginTx(_ context.Context, options driver.TxOptions) (driver.Tx, error) {
@@ -104,7 +107,7 @@ func (s *session) BeginTx(_ context.Context, options driver.TxOptions) (driver.T
 		return nil, err
 	}
 	s.turn <- struct{}{}
-	s.inTransaction, s.readOnly = true, options.ReadOnly
+	s.inTransaction, s.readOnly, s.committed = true, options.ReadOnly, afterCommit
 	must(s.exec("BEGIN", nil))
 	return s, nil
 }
@@ -116,7 +119,7 @@ func (s *session) Commit() error {
 	if err := s.reach(beforeCommit); err != nil {
 		return errors.Join(err, s.Rollback())
 	}
-	return errors.Join(s.end("COMMIT"), s.reach(afterCommit))
+	return errors.Join(s.end("COMMIT"), s.reach(s.committed))
 }
 
 func (s *session) Rollback() error { return s.end("ROLLBACK") }
@@ -148,6 +151,9 @@ func (sessionStatement) NumInput() int { return -1 }
 
 func (s sessionStatement) ExecContext(_ context.Context, args []driver.NamedValue) (driver.Result, error) {
 	defer s.session.borrow()()
+	if slices.ContainsFunc(args, func(arg driver.NamedValue) bool { return arg.Value == "attempted" }) {
+		s.session.committed = afterAttempt
+	}
 	return s.session.exec(s.query, args)
 }
 
