@@ -97,8 +97,9 @@ func TestInterruptedLongWindowGoesOnOnce(t *testing.T) {
 
 func TestOrderPaidJustAfterAPastWindowIsNoFinding(t *testing.T) {
 	w := newWorld(t)
+	w.stripeSettings += "\n    order_id: client_reference_id" // which Stripe cannot search
 	midnight := time.Date(2026, 12, 11, 0, 0, 0, 0, time.UTC)
 	w.order("1", sandbox.Paid, createdAt(midnight.Add(-time.Minute)))
-	w.start("1", midnight.Add(time.Minute), 10000).Succeed(midnight.Add(time.Minute))
+	w.start("", midnight.Add(time.Minute), 10000, fakestripe.Checkout("1")).Succeed(midnight.Add(time.Minute))
 	w.run("--day", "2026-12-10").finds().counts(1, 0, 0)
 }
