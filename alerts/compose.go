@@ -50,12 +50,13 @@ type view struct {
 	teams []string // none for the main channel
 	zone  *time.Location
 	shop  string
+	pages string
 	// listed are the findings to show one by one. The verdict and the sums are about all.
 	listed []*reconcile.Finding
 }
 
 func (s *Slack) view(r *reconcile.Report, teams []string) view {
-	v := view{r, teams, s.zone, s.Shop, r.Findings}
+	v := view{r, teams, s.zone, s.Shop, s.Pages, r.Findings}
 	if r.OnlyChanges {
 		v.listed = slices.DeleteFunc(slices.Clone(r.Findings), func(f *reconcile.Finding) bool { return !f.Changed })
 	}
@@ -154,7 +155,7 @@ func (v view) summary(run string) []block {
 	return slices.Concat(
 		paragraphs(markup, v.icon()+" *"+v.verdict()+"*", shopLine(v.shop), v.atRiskLine(), "Cases: "+report.Changes(v.Changes())),
 		paragraphs(plain, slices.Concat(v.problems(e), e.sentences("Incident: ", v.Incidents, maxIncidents))...),
-		e.shortlist(list, func(f *reconcile.Finding) string { return f.Explanation }),
+		e.shortlist(list, v.pages, func(f *reconcile.Finding) string { return f.Explanation }),
 		paragraphs(plain, left),
 		paragraphs(small, slices.Concat([]string{scope, counts}, e.sentences("Note: ", v.Notes, e.lines), []string{run})...),
 	)
@@ -183,7 +184,7 @@ func (v view) details() []block {
 		section("Totals", paragraphs(plain, report.Cut(v.Totals, e.currencies, bridgeLine)...))
 	}
 	list := report.Shorten(v.listed, e.cases)
-	cases := e.shortlist(list, func(f *reconcile.Finding) string {
+	cases := e.shortlist(list, v.pages, func(f *reconcile.Finding) string {
 		return report.Join(" Next: ", report.Clip(f.Explanation, e.sentenceBytes/2), report.Join(" · ", f.NextStep, strings.Join(f.Teams, ", ")))
 	})
 	if list.Left > 0 {
@@ -207,10 +208,10 @@ func (e extent) sentences(prefix string, texts []string, limit int) []string {
 	return report.Cut(texts, limit, func(text string) string { return prefix + escape(text, e.sentenceBytes) })
 }
 
-func (e extent) shortlist(list report.Shortlist, explain func(*reconcile.Finding) string) []block {
+func (e extent) shortlist(list report.Shortlist, pages string, explain func(*reconcile.Finding) string) []block {
 	var blocks []block
 	for _, f := range list.Worst {
-		blocks = append(append(blocks, caseTitle(f)), paragraphs(small, escape(explain(f), e.sentenceBytes))...)
+		blocks = append(append(blocks, caseTitle(f, pages)), paragraphs(small, escape(explain(f), e.sentenceBytes))...)
 	}
 	for _, fold := range list.Folds {
 		blocks = append(blocks, block{plain, escape(report.Join(". Next: ", report.Fold(fold), fold[0].NextStep), e.sentenceBytes)})
@@ -218,13 +219,13 @@ func (e extent) shortlist(list report.Shortlist, explain func(*reconcile.Finding
 	return blocks
 }
 
-func caseTitle(f *reconcile.Finding) block {
+func caseTitle(f *reconcile.Finding, pages string) block {
 	severity := string(f.Severity)
 	if f.New {
 		severity += ", new"
 	}
 	return block{markup, report.Join(" · ",
-		"*"+report.Join(" ", f.Case, report.Label(f.Kind))+"* ("+severity+")", escape(report.Stake(f), maxIDBytes),
+		"*"+report.Join(" ", cmp.Or(link(pages+"/cases/"+f.Case, f.Case), f.Case), report.Label(f.Kind))+"* ("+severity+")", escape(report.Stake(f), maxIDBytes),
 		report.Subject(f, code), report.Progress(f), link(f.Link, "view payment"))}
 }
 

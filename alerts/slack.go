@@ -28,6 +28,9 @@ type Slack struct {
 	// Shop, if set, is named in every message.
 	Shop string
 
+	// Pages, if set, is the address of the review pages, to which each case then links.
+	Pages string
+
 	settings SlackSettings
 	zone     *time.Location
 	api      *slack.Client

@@ -43,7 +43,7 @@ func (d *docket) describeGroup(ctx context.Context, a *assessment, dossier *Doss
 	t.count(&g, d.now)
 	dossier.Orders, dossier.Payments = slices.Concat(g.orders, g.setAside), slices.Concat(g.payments, g.renewals)
 	dossier.conclude(story{&g, &t, g.telling()}, a)
-	dossier.Timeline = timeline(dossier.Orders, dossier.Payments)
+	dossier.Timeline = dossier.Moments()
 	for i := range dossier.Payments {
 		p := &dossier.Payments[i]
 		dossier.Held.Add(p.Currency, p.Net())
@@ -130,14 +130,15 @@ func (d *Dossier) advise(a *assessment) {
 	}
 }
 
-func timeline(orders []Order, payments []Payment) (moments []Moment) {
-	for _, o := range orders {
+// Moments are what happened to the orders and payments, record by record.
+func (s Sides) Moments() (moments []Moment) {
+	for _, o := range s.Orders {
 		moments = append(moments, Moment{o.CreatedAt, "shop", "order " + o.ID + " created for " + Money{o.Currency, o.Amount}.String()})
 		if o.UpdatedAt.After(o.CreatedAt) {
 			moments = append(moments, Moment{o.UpdatedAt, "shop", "order " + o.ID + " last changed; it is " + cmp.Or(o.RawStatus, o.Status.String())})
 		}
 	}
-	for _, p := range payments {
+	for _, p := range s.Payments {
 		add := func(m Moment) {
 			m.At, m.Source = cmp.Or(m.At, p.lastChange()), p.Provider
 			moments = append(moments, m)

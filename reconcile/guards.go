@@ -50,7 +50,7 @@ func (d *docket) obstacle(c *Case, a *assessment, approved bool) (nextStep strin
 	case approved:
 	case v.FromFiles:
 		return v.Name + " is known only from files, so the fix waits for a person: check the payment in the provider's panel, " +
-			"then approve with `payrecon order KEY --fix`.", cmp.Or(c.LastOutcome, Withheld)
+			"then approve the case, or run `payrecon order KEY --fix`.", cmp.Or(c.LastOutcome, Withheld)
 	// Where nothing was sent, the daily sweep tries again: the cause may have been mended.
 	case c.Refusal != "" && (c.Attempts > 0 || d.trustEvidence):
 		return refusalAdvice(c), NotSent

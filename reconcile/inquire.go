@@ -46,7 +46,7 @@ func (e *Engine) Inquire(ctx context.Context, key string, fix bool) (*Inquiry, e
 			if nextStep, outcome := d.postponed(a); nextStep != "" {
 				d.setOutcome(a.found, outcome, nextStep)
 			} else {
-				d.setOutcome(a.found, Open, "The next run sends the fix; to send it now, add --fix.")
+				d.setOutcome(a.found, Open, "The next run sends the fix; to send it now, run `payrecon order KEY --fix`.")
 			}
 		}
 	}

@@ -10,7 +10,8 @@ import (
 )
 
 func (a *app) demoCommand() *cobra.Command {
-	return &cobra.Command{
+	var serve bool
+	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Run the whole job against a built-in shop, provider and Slack",
 		Long:  "Needs no set-up, talks only to servers of its own on loopback, and leaves nothing behind.",
@@ -21,6 +22,9 @@ func (a *app) demoCommand() *cobra.Command {
 				return err
 			}
 			defer os.RemoveAll(dir)
+			if serve {
+				return a.serveDemo(cmd.Context(), dir)
+			}
 			world, err := demo.Start(cmd.Context(), dir, a.now)
 			if err != nil {
 				return fmt.Errorf("set up the demo: %w", err)
@@ -36,4 +40,6 @@ func (a *app) demoCommand() *cobra.Command {
 			return err
 		},
 	}
+	cmd.Flags().BoolVar(&serve, "serve", false, "serve the review pages on a month of history, until interrupted")
+	return cmd
 }

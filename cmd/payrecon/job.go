@@ -111,6 +111,7 @@ func (j *job) openSlack() error {
 	if err != nil {
 		return err
 	}
+	slack.Pages = j.config.Serve.URL
 	if j.engine.Notifier = slack; j.config.Name != config.DefaultName {
 		slack.Shop = j.config.Name
 	}

@@ -17,6 +17,7 @@ import (
 var serverParts = []func(*server) error{
 	serveMonitoring,
 	serveSchedules,
+	servePages,
 }
 
 // How long a request may go on once the server was told to stop.

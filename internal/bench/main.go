@@ -28,6 +28,7 @@ var benchmarks = []benchmark{
 	{"shapes", (*bench).shapes},
 	{"scale", (*bench).scale},
 	{"order", (*bench).oneOrder},
+	{"cases", (*bench).cases},
 	{"stripe", (*bench).stripe},
 	{"lookups", (*bench).lookups},
 	{"adyen", (*bench).adyen},

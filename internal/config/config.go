@@ -116,6 +116,9 @@ func Load(path string, lookupEnv func(string) (string, bool), types map[string]f
 	if err := c.checkUnattended(lookupEnv); err != nil {
 		return nil, err
 	}
+	if err := c.checkServe(); err != nil {
+		return nil, err
+	}
 	if c.Rules != "" {
 		c.Rules = inFolder(filepath.Dir(path), c.Rules)
 	}

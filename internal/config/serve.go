@@ -1,9 +1,43 @@
 package config
 
+import (
+	"net/url"
+	"strings"
+
+	"payrecon/internal/secret"
+)
+
 // Serve is the `serve:` section.
 type Serve struct {
 	// Listen is the address of the review pages, the metrics and the health check.
 	Listen string `yaml:"listen"`
 	// MetricsListen, if set, serves the metrics and the health check alone, so that they can be public while the pages are not.
 	MetricsListen string `yaml:"metrics_listen"`
+	// URL is where people reach the pages, with no slash at its end. Slack links to it.
+	URL  string `yaml:"url"`
+	OIDC *OIDC  `yaml:"oidc"` // nil for the secret link
+}
+
+// OIDC is the sign-in of the review pages.
+type OIDC struct {
+	Issuer       string       `yaml:"issuer"`
+	ClientID     string       `yaml:"client_id"`
+	ClientSecret secret.Value `yaml:"client_secret"`
+	Scopes       []string     `yaml:"scopes"`
+	NameClaim    string       `yaml:"name_claim"`
+	GroupsClaim  string       `yaml:"groups_claim"`
+	// Each role lists names, group:NAME and domain:NAME.
+	Viewers   []string `yaml:"viewers"`
+	Reviewers []string `yaml:"reviewers"`
+	Approvers []string `yaml:"approvers"`
+}
+
+func (c *Config) checkServe() error {
+	if c.Serve.URL = strings.TrimSuffix(c.Serve.URL, "/"); c.Serve.URL == "" {
+		return nil
+	}
+	if u, err := url.Parse(c.Serve.URL); err != nil || u.Hostname() == "" || c.Serve.URL != "https://"+u.Host && c.Serve.URL != "http://"+u.Host {
+		return c.root.At("serve.url").Errorf("write the pages' address with no path, such as https://payrecon.shop.example")
+	}
+	return nil
 }

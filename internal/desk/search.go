@@ -85,3 +85,20 @@ func (d *Desk) Search(ctx context.Context, q Query) ([]*store.Case, error) {
 	}
 	return cases, nil
 }
+
+// OrdersCharged asks the shop for the orders of a query's amount and days, whether or not they have a case.
+func OrdersCharged(ctx context.Context, shop reconcile.Shop, q Query) (found []reconcile.Order, err error) {
+	orders, err := shop.List(ctx, q.Days)
+	if err != nil {
+		return nil, err
+	}
+	for o := range orders.All {
+		alike := o.Amount == q.Money.Amount && (q.Money.Currency == "" || q.Money.Currency == o.Currency)
+		if alike && !slices.ContainsFunc(found, func(other reconcile.Order) bool { return other.ID == o.ID }) {
+			if found = append(found, *o); len(found) == MaxMatches {
+				break
+			}
+		}
+	}
+	return found, nil
+}

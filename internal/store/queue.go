@@ -117,7 +117,7 @@ func (s *Store) ListCases(ctx context.Context, f CaseFilter, offset, limit int) 
 		}
 		// A page that is partly filled is the last one, which spares a second scan.
 		if total = offset + len(numbers); len(numbers) == limit || len(numbers) == 0 && offset > 0 {
-			if err := t.get(&total, "SELECT count(*) FROM cases WHERE shop = ?"+c.sql, append([]any{s.shop}, c.args...)...); err != nil {
+			if err := s.count(t, c, &total); err != nil {
 				return err
 			}
 		}
@@ -125,6 +125,15 @@ func (s *Store) ListCases(ctx context.Context, f CaseFilter, offset, limit int) 
 		return err
 	})
 	return cases, total, err
+}
+
+func (s *Store) count(t tx, c conditions, total *int) error {
+	return t.get(total, "SELECT count(*) FROM cases WHERE shop = ?"+c.sql, append([]any{s.shop}, c.args...)...)
+}
+
+func (s *Store) CountCases(ctx context.Context, f CaseFilter) (total int, err error) {
+	err = s.read(ctx, "count the cases", func(t tx) error { return s.count(t, f.conditions(), &total) })
+	return total, err
 }
 
 // Case returns nil if there is none with the number.

@@ -21,6 +21,8 @@ type World struct {
 	ConfigPath   string
 	Introduction string
 
+	shop    *sandbox.Shop
+	stripe  *fakestripe.Server
 	slack   *fakeslack.Server
 	closers []func()
 }
@@ -35,6 +37,7 @@ providers:
     type: stripe
     api_key: %s
     base_url: %s
+    rate_limit: 2000
     fix: {via: resend, webhook_endpoint: %s}
 slack: {token: %s, channel: "#payments", api_url: %q}
 `
@@ -63,6 +66,7 @@ func Start(ctx context.Context, dir string, now func() time.Time) (_ *World, err
 	handler := httptest.NewServer(shop.StripeHandler(fakestripe.WebhookSecret))
 	w.closers = append(w.closers, w.slack.Close, stripe.Close, handler.Close)
 
+	w.shop, w.stripe = shop, stripe
 	week := trade{stripe: stripe, start: now().Add(-6*24*time.Hour - 12*time.Hour), now: now()}
 	faults := week.play()
 	if err := shop.Add(ctx, week.orders...); err != nil {

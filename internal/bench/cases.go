@@ -1,0 +1,73 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// cases times the review pages and `cases list` on the open cases of a bad night, in both stores.
+func (b *bench) cases() {
+	d := b.dataset(shape{rows: b.rows, percent: 20})
+	configuration := string(must(os.ReadFile(filepath.Join(d.dir, "payrecon.yaml"))))
+	configuration = strings.Replace(configuration, "statement.csv", d.statement, 1) + "serve: {listen: \"127.0.0.1:0\"}\n"
+	postgres := must(b.postgres.NewDatabase())
+	for _, store := range [][2]string{{"SQLite", "payrecon.db"}, {"PostgreSQL", postgres}} {
+		j := b.newJob(fmt.Sprintf("%sstore: %q\n", configuration, store[1]))
+		b.show(fmt.Sprintf("%s: the run that opens %d cases", store[0], d.mismatches), d.checked(j.firstRun()).String())
+		if store[1] == postgres {
+			runSQL(postgres, "VACUUM ANALYZE") // as autovacuum does within a minute
+		}
+		list := b.medians(func() usage { return j.command("cases", "list") })[0]
+		expect("the list's total", strings.Contains(string(must(os.ReadFile(b.outputFile()))), fmt.Sprintf(`"total": %d,`, d.mismatches)), true)
+		b.atMost("  milliseconds for cases list", list.Wall.Seconds()*1000, 100)
+		b.pages(j, d)
+	}
+}
+
+func (b *bench) pages(j job, d *dataset) {
+	server := exec.Command(b.payrecon, "serve", "--no-schedules")
+	server.Dir = j.dir
+	announced := bufio.NewReader(must(server.StdoutPipe()))
+	check(server.Start())
+	defer func() {
+		check(server.Process.Signal(os.Interrupt))
+		check(server.Wait())
+	}()
+	entrance := must(url.Parse(strings.TrimSpace(strings.TrimPrefix(must(announced.ReadString('\n')), "Review pages:"))))
+	client := &http.Client{Jar: must(cookiejar.New(nil))}
+	get := func(path, want string) usage {
+		started := time.Now()
+		response := must(client.Get(must(entrance.Parse(path)).String()))
+		defer response.Body.Close()
+		page := string(must(io.ReadAll(response.Body)))
+		expect(path+" shows "+want, response.StatusCode == http.StatusOK && strings.Contains(page, want), true)
+		return usage{Wall: time.Since(started)}
+	}
+	get(entrance.String(), "Overview")
+
+	// The order is one that the dataset leaves pending, although it was paid.
+	order := strings.Split(runSQL(d.url, "SELECT id, 'pi_' || left(md5((id - 1000000)::text), 24), amount, (created_at AT TIME ZONE 'UTC')::date FROM orders WHERE id = 1000001"), "|")
+	for _, page := range [][3]string{
+		{"the overview", "/", "At risk in EUR"},
+		{"the queue", "/cases", "Next"},
+		{"the queue's last page", fmt.Sprintf("/cases?page=%d", (d.mismatches+49)/50), "Previous"},
+		{"the queue with four filters", "/cases?kind=refund_not_recorded&currency=PLN&team=finance&assignee=nobody", "Refund not recorded</a>"},
+		{"a filter that nothing passes", "/cases?team=legal", "No cases here"},
+		{"a case", "/cases/C-1", "Timeline"},
+		{"a search by order id", "/search?q=" + order[0], "Order " + order[0]},
+		{"a search by payment id", "/search?q=" + order[1], "Order " + order[0]},
+		{"a search by amount and date", "/search?q=" + order[2] + "+" + order[3], "Order " + order[0]},
+		{"the runs", "/runs", "Providers hold"},
+	} {
+		b.atMost("  milliseconds for "+page[0], b.medians(func() usage { return get(page[1], page[2]) })[0].Wall.Seconds()*1000, 100)
+	}
+}

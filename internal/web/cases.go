@@ -1,0 +1,250 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"time"
+
+	"payrecon/internal/desk"
+	"payrecon/internal/report"
+	"payrecon/internal/store"
+	"payrecon/reconcile"
+)
+
+// caseRow is a case as the tables show it.
+type caseRow struct {
+	*store.Case
+	Ref, Status string
+	Age         int
+	Ticked      bool
+}
+
+type caseTable struct {
+	Rows       []caseRow
+	Selectable bool
+}
+
+func (p *Pages) caseRow(c *store.Case) caseRow {
+	return caseRow{Case: c, Ref: desk.RefOf(c).String(), Status: p.Desk.Status(c), Age: p.Desk.Age(c)}
+}
+
+func (p *Pages) caseTable(cases []*store.Case, ticked []string) (t caseTable) {
+	for _, c := range cases {
+		row := p.caseRow(c)
+		row.Ticked = slices.Contains(ticked, row.Ref)
+		t.Rows = append(t.Rows, row)
+	}
+	return t
+}
+
+// form is the change that a page offers. After a refusal it holds what was typed, so that nothing is lost.
+type form struct {
+	desk.Change
+	Verbs   []desk.Verb
+	Refusal *failure
+	Done    string
+}
+
+func (f form) status() int { return cmp.Or(f.Refusal, &failure{Status: http.StatusOK}).Status }
+
+var outcomes = map[desk.Verb]string{
+	desk.Note: "Noted on %s.", desk.Assign: "Assigned %s.", desk.Snooze: "Snoozed %s.", desk.Accept: "Accepted %s.", desk.Reopen: "Reopened %s.",
+	desk.Approve: "Approved the fix for %s. The next run sends it if that is safe.",
+}
+
+// freshForm confirms the change that led here. The address carries only a verb and counts, so it cannot be made to say anything else.
+func (p *Pages) freshForm(v *visit) form {
+	f := form{Change: desk.Change{Verb: desk.Note, To: v.person.Name, Until: p.Desk.Now().In(p.Desk.Zone).AddDate(0, 0, 7).Format(time.DateOnly)}}
+	done, _ := strconv.Atoi(v.Form.Get("done"))
+	if outcome := outcomes[desk.Verb(v.Form.Get("did"))]; outcome != "" && done > 0 {
+		f.Done = fmt.Sprintf(outcome, report.Count(done, "case"))
+	}
+	if waiting, _ := strconv.Atoi(v.Form.Get("waiting")); waiting > 0 {
+		f.Done = report.Join(" ", f.Done, "A second person must confirm "+report.Count(waiting, "case")+".")
+	}
+	return f
+}
+
+// change applies a posted form and returns to the page, or shows the page again with the refusal.
+func (p *Pages) change(v *visit, show func(*visit, form) error) error {
+	posted := v.PostForm
+	change := desk.Change{Verb: desk.Verb(posted.Get("verb")), Cases: posted["case"], Reason: posted.Get("reason"), To: posted.Get("to"), Until: posted.Get("until")}
+	if posted.Has("whole_page") {
+		change.Cases = posted["on_page"]
+	}
+	cases, err := p.Desk.Apply(v.Context(), v.person, change)
+	if err != nil {
+		return show(v, form{Change: change, Refusal: p.explain(v, err)})
+	}
+	waiting := 0
+	for _, c := range cases {
+		if change.Verb == desk.Accept && c.ProposedBy != "" {
+			waiting++
+		}
+	}
+	back := withQuery(v.URL, "did", string(change.Verb), "done", strconv.Itoa(len(cases)-waiting), "waiting", strconv.Itoa(waiting))
+	http.Redirect(v.w, v.Request, back, http.StatusSeeOther)
+	return nil
+}
+
+// withQuery is the same page with some parameters set, given as names and values, and without the last change's confirmation.
+func withQuery(page *url.URL, pairs ...string) string {
+	query := page.Query()
+	maps.DeleteFunc(query, func(name string, _ []string) bool { return name == "did" || name == "done" || name == "waiting" })
+	for pair := range slices.Chunk(pairs, 2) {
+		query.Set(pair[0], pair[1])
+	}
+	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
+	return (&url.URL{Path: page.Path, RawQuery: query.Encode()}).String()
+}
+
+type queueView struct {
+	desk.Filter
+	Table              caseTable
+	Form               form
+	Views              []link
+	Choices            []choice
+	Filtered           bool
+	First, Last, Total int
+	Previous, Next     string
+}
+
+// choice is a filter with a list of values.
+type choice struct {
+	Name, Value string
+	Options     []string
+}
+
+var viewLabels = map[desk.View]string{desk.ToDo: "To do", desk.Proposed: "Awaiting a second person", desk.Open: "All open", desk.All: "Everything"}
+
+func (p *Pages) queue(v *visit) error       { return p.showQueue(v, p.freshForm(v)) }
+func (p *Pages) changeQueue(v *visit) error { return p.change(v, p.showQueue) }
+
+func (p *Pages) showQueue(v *visit, f form) error {
+	get := v.URL.Query().Get
+	filter := desk.Filter{
+		Kind: get("kind"), Severity: get("severity"), Provider: get("provider"), Currency: get("currency"),
+		Team: get("team"), Assignee: get("assignee"), Age: get("age"),
+	}
+	view := queueView{Form: f, Filtered: filter != desk.Filter{}}
+	filter.View, filter.Size = cmp.Or(get("state"), string(desk.ToDo)), desk.PageSize
+	filter.Page, _ = strconv.Atoi(cmp.Or(get("page"), "1")) // the desk refuses a zero
+	listing, err := p.Desk.List(v.Context(), filter)
+	if err == nil && len(listing.Cases) == 0 && listing.Total > 0 {
+		// The last page has just been worked off.
+		filter.Page = (listing.Total + desk.PageSize - 1) / desk.PageSize
+		listing, err = p.Desk.List(v.Context(), filter)
+	}
+	if err != nil {
+		return err
+	}
+	view.Filter, view.Table = filter, p.caseTable(listing.Cases, f.Cases)
+	view.First, view.Last, view.Total = listing.Offset+1, listing.Offset+len(listing.Cases), listing.Total
+	if filter.Page > 1 {
+		view.Previous = withQuery(v.URL, "page", strconv.Itoa(filter.Page-1))
+	}
+	if listing.More() {
+		view.Next = withQuery(v.URL, "page", strconv.Itoa(filter.Page+1))
+	}
+	for _, each := range desk.Views {
+		view.Views = append(view.Views, link{cmp.Or(viewLabels[each], capital(string(each))), withQuery(v.URL, "state", string(each), "page", ""), string(each) == filter.View})
+	}
+	view.Choices = []choice{
+		newChoice("severity", filter.Severity, reconcile.Severities), newChoice("kind", filter.Kind, reconcile.Kinds),
+		newChoice("provider", filter.Provider, slices.Sorted(maps.Keys(p.Desk.Providers))),
+	}
+	view.Form.Verbs = p.verbsFor(v, f, listing.Cases...)
+	view.Table.Selectable = len(view.Form.Verbs) > 0
+	return render(p, v, f.status(), "queue", "Cases", view)
+}
+
+func newChoice[T ~string](name, value string, options []T) choice {
+	c := choice{Name: name, Value: value}
+	for _, option := range options {
+		c.Options = append(c.Options, string(option))
+	}
+	return c
+}
+
+// verbsFor offers what the person could do with any of the cases, and what they have just tried.
+func (p *Pages) verbsFor(v *visit, f form, cases ...*store.Case) []desk.Verb {
+	return slices.DeleteFunc(slices.Clone(desk.Verbs), func(verb desk.Verb) bool {
+		tried := f.Refusal != nil && verb == f.Verb
+		return !tried && !slices.ContainsFunc(cases, func(c *store.Case) bool { return p.Desk.Obstacle(v.person, verb, c) == nil })
+	})
+}
+
+type caseView struct {
+	caseRow
+	Form     form
+	NeedsTwo bool
+	Sides    []sideRow
+	Timeline []moment
+	Zone     *time.Location
+}
+
+// moment is a line of a timeline.
+type moment struct {
+	At               time.Time
+	Who, What, Words string
+	ByPerson         bool
+}
+
+type sideRow struct {
+	Label, Shop, Provider string
+	First, Differs        bool
+}
+
+func (p *Pages) showCase(v *visit) error   { return p.showFile(v, p.freshForm(v)) }
+func (p *Pages) changeCase(v *visit) error { return p.change(v, p.showFile) }
+
+func (p *Pages) showFile(v *visit, f form) error {
+	ref, err := desk.ParseRef(v.PathValue("id"))
+	if err != nil {
+		return &failure{http.StatusNotFound, "There is no such case."}
+	}
+	file, err := p.Desk.Show(v.Context(), ref.Number)
+	if err != nil {
+		return err
+	}
+	f.Verbs = p.verbsFor(v, f, file.Case)
+	view := caseView{
+		caseRow: p.caseRow(file.Case), Form: f, NeedsTwo: p.Desk.NeedsTwo(file.Case), Zone: p.Desk.Zone,
+		Sides: p.sideRows(report.Evidence(&file.Case.Case, file.Sides), true), Timeline: moments(file.Sides.Moments()),
+	}
+	for _, e := range file.History {
+		view.Timeline = append(view.Timeline, moment{e.At, e.Actor, string(e.Type), e.Detail, e.Actor != reconcile.SystemActor})
+	}
+	slices.SortStableFunc(view.Timeline, func(a, b moment) int { return a.At.Compare(b.At) })
+	return render(p, v, f.status(), "case", file.ID()+" "+report.Label(file.Kind), view)
+}
+
+// An order may have thousands of attempts.
+const maxMoments = 100
+
+// moments keeps the latest of what happened at the shop and the providers.
+func moments(timeline []reconcile.Moment) (shown []moment) {
+	if left := len(timeline) - maxMoments; left > 0 {
+		shown, timeline = []moment{{At: timeline[0].At, Words: report.Count(left, "earlier event") + " not shown"}}, timeline[left:]
+	}
+	for _, m := range timeline {
+		shown = append(shown, moment{At: m.At, Who: m.Source, Words: capital(report.Clip(m.What, desk.MaxReason))})
+	}
+	return shown
+}
+
+func (p *Pages) sideRows(d *reconcile.Dossier, checked bool) (rows []sideRow) {
+	cells := report.SideBySide(d, checked, p.Desk.Zone)
+	for i := 1; i < len(cells); i++ {
+		if row := cells[i]; row != nil {
+			compared := slices.Contains([]string{"Amount", "Collected", "Refunded", "Customer", "Until"}, row[0]) && row[1] != "" && row[2] != ""
+			rows = append(rows, sideRow{row[0], row[1], row[2], cells[i-1] == nil, compared && row[1] != row[2]})
+		}
+	}
+	return rows
+}

@@ -1,0 +1,154 @@
+package web
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"maps"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"payrecon/internal/config"
+	"payrecon/internal/desk"
+	"payrecon/sources"
+)
+
+const sessionLife = 12 * time.Hour
+
+// Gate lets people in: by a secret link on loopback, or through an identity provider.
+// Sessions live in memory, so signing out and restarting both end them for good.
+type Gate struct {
+	issuer *issuer // nil for the secret link
+	key    string
+	owner  desk.Person
+	secure bool
+	now    func() time.Time
+
+	mu       sync.Mutex
+	sessions map[[sha256.Size]byte]session
+}
+
+type session struct {
+	desk.Person
+	ends time.Time
+}
+
+// NewGate refuses to expose the pages without OIDC. Whoever has the secret link acts as owner.
+// A bad setting is a *sources.SettingError.
+func NewGate(settings config.Serve, owner desk.Person, now func() time.Time) (g *Gate, err error) {
+	g = &Gate{owner: owner, now: now, sessions: map[[sha256.Size]byte]session{}}
+	public, err := url.Parse(settings.URL)
+	if err != nil {
+		return nil, err
+	}
+	_, _, malformed := net.SplitHostPort(settings.Listen) // listening reports that
+	switch {
+	case settings.OIDC != nil:
+		g.secure = public.Scheme == "https"
+		g.issuer, err = newIssuer(*settings.OIDC, settings.URL)
+	case malformed == nil && !loopback(settings.Listen):
+		err = &sources.SettingError{Setting: "listen", Remedy: "the review pages are served beyond loopback only with sign-in: add serve.oidc, " +
+			"or listen on 127.0.0.1:8080 and give the metrics an address of their own in serve.metrics_listen"}
+	case settings.URL != "" && !loopback(public.Host):
+		err = &sources.SettingError{Setting: "url", Remedy: "the review pages are served beyond loopback only with sign-in: add serve.oidc, or remove this"}
+	default:
+		g.key = rand.Text()
+	}
+	return g, err
+}
+
+// loopback takes a host with or without a port.
+func loopback(address string) bool {
+	host := (&url.URL{Host: address}).Hostname()
+	ip, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
+}
+
+// Entrance is the path at which people come in. Without OIDC it holds the secret.
+func (g *Gate) Entrance() string {
+	if g.issuer != nil {
+		return "/"
+	}
+	return "/signin?key=" + g.key
+}
+
+// answersTo turns away a site that has pointed its own name at loopback, and a proxy that would expose the pages.
+func (g *Gate) answersTo(host string) bool { return g.issuer != nil || loopback(host) }
+
+// cookie is named for the port, because browsers share cookies between the ports of a host.
+// It is Lax so that a link in Slack arrives signed in.
+func (g *Gate) cookie(r *http.Request, name, value string, life time.Duration) *http.Cookie {
+	name = "payrecon_" + name + (&url.URL{Host: r.Host}).Port()
+	if g.secure {
+		name = "__Host-" + name
+	}
+	return &http.Cookie{Name: name, Value: value, Path: "/", MaxAge: int(life.Seconds()), HttpOnly: true, Secure: g.secure, SameSite: http.SameSiteLaxMode}
+}
+
+func (g *Gate) cookieValue(r *http.Request, name string) string {
+	cookie, err := r.Cookie(g.cookie(r, name, "", 0).Name)
+	if err != nil {
+		return ""
+	}
+	return cookie.Value
+}
+
+func (g *Gate) sessionKey(r *http.Request) [sha256.Size]byte {
+	return sha256.Sum256([]byte(g.cookieValue(r, "session")))
+}
+
+// recognize returns the zero Person for a visitor who is not signed in.
+func (g *Gate) recognize(r *http.Request) desk.Person {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if s := g.sessions[g.sessionKey(r)]; s.ends.After(g.now()) {
+		return s.Person
+	}
+	return desk.Person{}
+}
+
+func (g *Gate) admit(v *visit, person desk.Person, next string) {
+	token, now := rand.Text(), g.now()
+	g.mu.Lock()
+	maps.DeleteFunc(g.sessions, func(_ [sha256.Size]byte, s session) bool { return !s.ends.After(now) })
+	delete(g.sessions, g.sessionKey(v.Request))
+	g.sessions[sha256.Sum256([]byte(token))] = session{person, now.Add(sessionLife)}
+	g.mu.Unlock()
+	http.SetCookie(v.w, g.cookie(v.Request, "session", token, sessionLife))
+	http.Redirect(v.w, v.Request, next, http.StatusSeeOther)
+}
+
+// signInAt is blank where only the secret link leads in.
+func (g *Gate) signInAt(r *http.Request) string {
+	if g.issuer == nil {
+		return ""
+	}
+	return "/signin?" + url.Values{"next": {r.URL.RequestURI()}}.Encode()
+}
+
+func (p *Pages) signIn(v *visit) error {
+	g := p.Gate
+	if g.issuer != nil {
+		return p.sendToIssuer(v)
+	}
+	if subtle.ConstantTimeCompare([]byte(v.Form.Get("key")), []byte(g.key)) != 1 {
+		return &failure{http.StatusUnauthorized, "That link is wrong, or from before the last start."}
+	}
+	g.admit(v, g.owner, "/")
+	return nil
+}
+
+func (p *Pages) signOut(v *visit) error {
+	g := p.Gate
+	g.mu.Lock()
+	delete(g.sessions, g.sessionKey(v.Request))
+	g.mu.Unlock()
+	http.SetCookie(v.w, g.cookie(v.Request, "session", "", -time.Second))
+	http.Redirect(v.w, v.Request, "/", http.StatusSeeOther)
+	return nil
+}

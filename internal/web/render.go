@@ -1,0 +1,122 @@
+package web
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"payrecon/internal/config"
+	"payrecon/internal/desk"
+	"payrecon/internal/report"
+	"payrecon/reconcile"
+)
+
+var (
+	//go:embed templates/*.html
+	templateFiles embed.FS
+	// The style sheet is part of every page, so that nothing at all is served to a stranger but the way in.
+	//go:embed style.css
+	styleSheet string
+
+	styleHash     = sha256.Sum256([]byte(styleSheet))
+	contentPolicy = "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(styleHash[:]) +
+		"'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+// Templates are parsed on the first request, so that other commands do not pay for them.
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"number": report.Number, "count": report.Count, "counts": report.Counts, "changes": report.Changes, "bridge": report.Bridge,
+		"clip": report.Clip, "join": strings.Join, "amount": amount, "stake": stake,
+		"label": func(name any) string { return capital(report.Label(fmt.Sprint(name))) },
+		"subject": func(f reconcile.Finding) string {
+			return capital(report.Subject(&f, func(id string) string { return report.Clip(id, 60) }))
+		},
+		"when": func(t time.Time, zone *time.Location) string { return t.In(zone).Format("2 Jan 2006, 15:04") },
+	}).ParseFS(templateFiles, "templates/*.html"))
+})
+
+// frame is what surrounds every page.
+type frame struct {
+	Title, Shop, Search string
+	Person              desk.Person
+	Navigation          []link
+	Zone                *time.Location
+	Style               template.CSS
+	Body                template.HTML
+}
+
+type link struct {
+	Label, URL string
+	Current    bool
+}
+
+// render writes the template with the name inside the frame. If it fails, it has written nothing.
+func render[View any](p *Pages, v *visit, status int, name, title string, view View) error {
+	var body, page bytes.Buffer
+	if err := templates().ExecuteTemplate(&body, name+".html", view); err != nil {
+		return err
+	}
+	f := frame{Title: title, Person: v.person, Zone: p.Desk.Zone, Style: template.CSS(styleSheet), Body: template.HTML(body.String())}
+	if v.person.Role != anyone {
+		f.Search = v.Form.Get("q")
+		if p.Shop != config.DefaultName {
+			f.Shop = p.Shop
+		}
+		for _, route := range Routes() {
+			if path := strings.TrimSuffix(strings.TrimPrefix(route.Pattern, "GET "), "{$}"); route.Title != "" {
+				f.Navigation = append(f.Navigation, link{route.Title, path, v.URL.Path == path || strings.HasPrefix(v.URL.Path, path+"/")})
+			}
+		}
+	}
+	if err := templates().ExecuteTemplate(&page, "frame.html", f); err != nil {
+		return err
+	}
+	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	v.w.WriteHeader(status)
+	_, _ = v.w.Write(bytes.Map(unmask, page.Bytes())) // a visitor who has left needs no answer
+	return nil
+}
+
+// unmask shows the characters with which a shop's text could turn the figures beside it round.
+func unmask(r rune) rune {
+	if r >= utf8.RuneSelf && unicode.Is(unicode.Bidi_Control, r) {
+		return utf8.RuneError
+	}
+	return r
+}
+
+func capital(text string) string {
+	if text == "" || text[0] < 'a' || text[0] > 'z' {
+		return text
+	}
+	return strings.ToUpper(text[:1]) + text[1:]
+}
+
+// amount groups the digits before the point.
+func amount(c reconcile.Currency, a reconcile.Amount) string {
+	text := c.Format(a.Abs())
+	whole, _, _ := strings.Cut(text, ".")
+	for i := len(whole) - 3; i > 0; i -= 3 {
+		text = text[:i] + "," + text[i:]
+	}
+	if a.Negative() {
+		return "−" + text
+	}
+	return text
+}
+
+func stake(f reconcile.Finding) string {
+	if f.AtRisk.Positive() {
+		return string(f.Currency) + " " + amount(f.Currency, f.AtRisk)
+	}
+	return report.Stake(&f)
+}

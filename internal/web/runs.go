@@ -1,0 +1,83 @@
+package web
+
+import (
+	"math"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"payrecon/internal/store"
+)
+
+const (
+	runsOnAPage    = 30
+	downloadWithin = 5 * time.Minute
+)
+
+type runTable struct {
+	Runs []store.PastRun
+	Zone *time.Location
+}
+
+type runsView struct {
+	runTable
+	Downloads []Download
+	Older     int64
+}
+
+func (p *Pages) runs(v *visit) error {
+	before, err := strconv.ParseInt(v.Form.Get("before"), 10, 64)
+	if err != nil {
+		before = math.MaxInt64
+	}
+	runs, err := p.Desk.Store.PastRuns(v.Context(), before, runsOnAPage+1)
+	if err != nil {
+		return err
+	}
+	view := runsView{Downloads: p.Downloads}
+	if len(runs) > runsOnAPage {
+		runs, view.Older = runs[:runsOnAPage], runs[runsOnAPage-1].Number
+	}
+	view.runTable = runTable{runs, p.Desk.Zone}
+	return render(p, v, http.StatusOK, "runs", "Runs", view)
+}
+
+// download writes one report at a time, which bounds the memory that the pages take.
+func (p *Pages) download(v *visit) error {
+	i := slices.IndexFunc(p.Downloads, func(d Download) bool { return d.Format == v.PathValue("format") })
+	if i < 0 {
+		return &failure{http.StatusNotFound, "The report has no such format."}
+	}
+	d := p.Downloads[i]
+	return p.downloading.take(v.Context(), func() error {
+		// A stalled browser must not keep the turn.
+		if err := http.NewResponseController(v.w).SetWriteDeadline(time.Now().Add(downloadWithin)); err != nil {
+			return err
+		}
+		file := &attachment{w: v.w, contentType: d.ContentType, name: "payrecon-" + p.Desk.Now().In(p.Desk.Zone).Format("2006-01-02-1504.") + d.Format}
+		err := d.Write(v.Context(), file)
+		if err != nil && file.begun {
+			// Breaking the connection keeps half a report from being saved as a whole one.
+			p.log.Warn("a download broke off", "error", err)
+			panic(http.ErrAbortHandler)
+		}
+		return err
+	})
+}
+
+// attachment becomes a file only with its first byte, so that an earlier failure can still be a page.
+type attachment struct {
+	w                 http.ResponseWriter
+	name, contentType string
+	begun             bool
+}
+
+func (a *attachment) Write(data []byte) (int, error) {
+	if !a.begun {
+		a.begun = true
+		a.w.Header().Set("Content-Type", a.contentType)
+		a.w.Header().Set("Content-Disposition", `attachment; filename="`+a.name+`"`)
+	}
+	return a.w.Write(data)
+}

@@ -1,0 +1,170 @@
+// Package web serves the review pages. They are rendered on the server, run no script and load nothing.
+package web
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net/http"
+
+	"payrecon/internal/desk"
+	"payrecon/reconcile"
+)
+
+// Route is a page or a form. Only those in routes exist, and each passes through the same checks.
+type Route struct {
+	Pattern string
+	// Title, if set, gives the page a place in the navigation.
+	Title string
+	Role  desk.Role
+	serve func(*Pages, *visit) error
+}
+
+// Routes lists the pages in the order of the navigation. A new page is a line here and a file in templates/.
+func Routes() []Route {
+	return []Route{
+		{"GET /{$}", "Overview", desk.Viewer, (*Pages).overview},
+		{"GET /cases", "Cases", desk.Viewer, (*Pages).queue},
+		{"GET /runs", "Runs", desk.Viewer, (*Pages).runs},
+
+		{"POST /cases", "", desk.Reviewer, (*Pages).changeQueue},
+		{"GET /cases/{id}", "", desk.Viewer, (*Pages).showCase},
+		{"POST /cases/{id}", "", desk.Reviewer, (*Pages).changeCase},
+		{"GET /search", "", desk.Viewer, (*Pages).search},
+		{"GET /report/{format}", "", desk.Viewer, (*Pages).download},
+		{"POST /signout", "", desk.Viewer, (*Pages).signOut},
+	}
+}
+
+// Pages is the site. Every field is required.
+type Pages struct {
+	Desk *desk.Desk
+	// Engine answers the search box, and must have no other user.
+	Engine    *reconcile.Engine
+	Downloads []Download
+	Gate      *Gate
+	// Shop is the configuration's name.
+	Shop string
+
+	log                    *slog.Logger
+	inquiring, downloading turn
+}
+
+// Download is the current report in one format.
+type Download struct {
+	Format, Label, ContentType string
+	Write                      func(context.Context, io.Writer) error
+}
+
+// visit is one request.
+type visit struct {
+	*http.Request
+	w      http.ResponseWriter
+	person desk.Person
+}
+
+const maxFormBytes = 1 << 20
+
+func (p *Pages) Handler() http.Handler {
+	p.log, p.inquiring, p.downloading = p.Engine.Log, make(turn, 1), make(turn, 1)
+	mux := http.NewServeMux()
+	for _, route := range Routes() {
+		mux.Handle(route.Pattern, p.handle(route.Role, route.serve))
+	}
+	mux.Handle("/", p.handle(desk.Viewer, func(*Pages, *visit) error { return &failure{http.StatusNotFound, "There is no such page."} }))
+	mux.Handle("GET /signin", p.handle(anyone, (*Pages).signIn))
+	mux.Handle("GET "+callbackPath, p.handle(anyone, (*Pages).signedIn))
+
+	sameOrigin := http.NewCrossOriginProtection().Handler(mux)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		header := w.Header()
+		header.Set("Content-Security-Policy", contentPolicy)
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Referrer-Policy", "same-origin")
+		header.Set("Cross-Origin-Resource-Policy", "same-origin")
+		header.Set("Cache-Control", "no-store")
+		if !p.Gate.answersTo(r.Host) {
+			http.Error(w, "These pages answer only to localhost. Any other address needs serve.oidc.", http.StatusMisdirectedRequest)
+			return
+		}
+		r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
+		sameOrigin.ServeHTTP(w, r)
+	})
+}
+
+const anyone desk.Role = 0
+
+func (p *Pages) handle(role desk.Role, serve func(*Pages, *visit) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		v := &visit{r, w, p.Gate.recognize(r)}
+		var err error
+		switch {
+		case v.person.Role == anyone && role != anyone:
+			err = &failure{http.StatusUnauthorized, ""}
+		case v.person.Role < role:
+			err = &failure{http.StatusForbidden, "This needs the role " + role.String() + ", and yours is " + v.person.Role.String() + "."}
+		case r.ParseForm() != nil:
+			err = &failure{http.StatusBadRequest, "The request is malformed, or larger than 1 MiB."}
+		default:
+			err = serve(p, v)
+		}
+		if err != nil {
+			p.fail(v, err)
+		}
+	}
+}
+
+// failure is an error whose text is for the visitor.
+type failure struct {
+	Status  int
+	Message string
+}
+
+func (f *failure) Error() string { return f.Message }
+
+var statuses = map[desk.Cause]int{
+	desk.Invalid: http.StatusBadRequest, desk.NotFound: http.StatusNotFound, desk.Forbidden: http.StatusForbidden, desk.Conflict: http.StatusConflict,
+}
+
+// explain keeps the cause of an unexpected error for the log.
+func (p *Pages) explain(v *visit, err error) *failure {
+	if f, ok := errors.AsType[*failure](err); ok {
+		return f
+	}
+	if refusal, ok := errors.AsType[*desk.Refusal](err); ok {
+		return &failure{statuses[refusal.Cause], capital(refusal.Reason) + "."}
+	}
+	if v.Context().Err() == nil {
+		p.log.Error("a page failed", "page", v.Pattern, "error", err)
+	}
+	return &failure{http.StatusInternalServerError, "Something went wrong; the log of payrecon serve says what. Try again in a moment."}
+}
+
+func (p *Pages) fail(v *visit, err error) {
+	f := p.explain(v, err)
+	view := struct {
+		*failure
+		SignInAt string
+	}{f, p.Gate.signInAt(v.Request)}
+	title := http.StatusText(f.Status)
+	if f.Status == http.StatusUnauthorized {
+		title = "Sign in"
+	}
+	if err := render(p, v, f.Status, "failure", title, view); err != nil {
+		http.Error(v.w, p.explain(v, err).Message, http.StatusInternalServerError)
+	}
+}
+
+// turn lets one request at a time do something.
+type turn chan struct{}
+
+func (t turn) take(ctx context.Context, work func() error) error {
+	select {
+	case t <- struct{}{}:
+		defer func() { <-t }()
+		return work()
+	case <-ctx.Done():
+		return &failure{http.StatusServiceUnavailable, "Other requests are ahead of this one. Try again in a moment."}
+	}
+}
