@@ -25,34 +25,33 @@ type dialect struct {
 	// lockSchema makes processes that start together migrate one after the other.
 	lockSchema string
 	// lockCases makes a run and people change a shop's cases one after the other.
-	lockCases   string
-	findTable   string
-	serial      string
-	rowsAtATime int // a round trip is what costs in PostgreSQL, and binding in SQLite
+	lockCases string
+	findTable string
+	serial    string
+	rowByRow  bool // a round trip is what costs in PostgreSQL, and binding in SQLite
 }
 
 var dialects = map[database.Dialect]dialect{
 	database.Postgres: {
-		now:         "CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)",
-		beginWrite:  "SET LOCAL idle_in_transaction_session_timeout = '30s'",
-		lockSchema:  "SELECT pg_advisory_xact_lock(7061797265636)",
-		lockCases:   "SELECT pg_advisory_xact_lock(?)",
-		findTable:   "SELECT count(to_regclass(?))",
-		serial:      "BIGSERIAL",
-		rowsAtATime: 500,
+		now:        "CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)",
+		beginWrite: "SET LOCAL idle_in_transaction_session_timeout = '30s'",
+		lockSchema: "SELECT pg_advisory_xact_lock(7061797265636)",
+		lockCases:  "SELECT pg_advisory_xact_lock(?)",
+		findTable:  "SELECT count(to_regclass(?))",
+		serial:     "BIGSERIAL",
 	},
 	database.SQLite: {
-		now:         "CAST(unixepoch('subsec') * 1000000 AS BIGINT)",
-		findTable:   "SELECT count(*) FROM sqlite_schema WHERE name = ?",
-		serial:      "INTEGER",
-		rowsAtATime: 1,
+		now:       "CAST(unixepoch('subsec') * 1000000 AS BIGINT)",
+		findTable: "SELECT count(*) FROM sqlite_schema WHERE name = ?",
+		serial:    "INTEGER",
+		rowByRow:  true,
 	},
 }
 
 // Writers take the lock at once, and readers never wait for them. A commit reaches the disk,
-// because a fix is sent on the strength of it.
+// because a fix is sent on the strength of it. The cache holds the indexes of 200,000 new cases.
 const sqliteOptions = "?_txlock=immediate&_pragma=busy_timeout(60000)&_pragma=page_size(16384)" +
-	"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=cache_size(-8000)"
+	"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=cache_size(-64000)"
 
 // Store is one shop's part of the database. It is safe for concurrent use.
 type Store struct {
@@ -85,8 +84,8 @@ func (s *Store) Close() error { return s.db.Close() }
 // of one, PgBouncer may hand a statement's two halves to different servers.
 type tx struct {
 	*sqlx.Tx
-	ctx         context.Context
-	rowsAtATime int
+	ctx      context.Context
+	rowByRow bool
 }
 
 func (s *Store) transact(ctx context.Context, doing string, readOnly bool, work func(tx) error) (err error) {
@@ -100,7 +99,7 @@ func (s *Store) transact(ctx context.Context, doing string, readOnly bool, work 
 		return err
 	}
 	defer inner.Rollback() //nolint:errcheck // it does nothing after a commit, and otherwise the first error is the one to tell
-	t := tx{inner, ctx, s.rowsAtATime}
+	t := tx{inner, ctx, s.rowByRow}
 	if !readOnly && s.beginWrite != "" {
 		if err := t.exec(s.beginWrite); err != nil {
 			return err
@@ -138,39 +137,58 @@ func (t tx) all(into any, query string, args ...any) error {
 }
 
 // insertAll runs a statement whose rows stand where it has %s. values appends one item's parameters.
-func insertAll[T any](t tx, statement string, items []T, values func([]any, T) []any) error {
-	// The SQLite driver starts a goroutine for every statement whose context can end. The transaction's still can.
-	ctx := context.WithoutCancel(t.ctx)
-	var (
-		prepared *sql.Stmt // closed with the transaction
-		args     []any
-		err      error
-	)
-	for batch := range slices.Chunk(items, t.rowsAtATime) {
-		args = args[:0]
-		for _, item := range batch {
-			args = values(args, item)
-		}
-		query := func() string {
-			return t.Rebind(fmt.Sprintf(statement, strings.Repeat(",("+placeholders(len(args)/len(batch))+")", len(batch))[1:]))
-		}
-		// Only SQLite prepares. PostgreSQL would name the statement, and behind PgBouncer the name outlives
-		// the transaction on a connection that other clients share.
-		if t.rowsAtATime == 1 && prepared == nil {
-			if prepared, err = t.PrepareContext(t.ctx, query()); err != nil { //nolint:sqlclosecheck // see above
-				return err
+// It is called for the next items while the database takes the last.
+func insertAll[T any](t tx, statement string, items []T, values func([]any, T) []any) (err error) {
+	const itemsAhead = 500
+	encode := func(items []T) <-chan []any {
+		encoded := make(chan []any, 1)
+		go func() {
+			var args []any
+			for i, item := range items {
+				if args = values(args, item); i == 0 {
+					args = slices.Grow(args, len(args)*len(items))
+				}
 			}
-		}
-		if prepared != nil {
-			_, err = prepared.ExecContext(ctx, args...)
-		} else {
-			_, err = t.ExecContext(t.ctx, query(), args...)
-		}
-		if err != nil {
-			return err
+			encoded <- args
+		}()
+		return encoded
+	}
+	insert := inserter{tx: t, statement: statement}
+	for next := encode(items[:min(len(items), itemsAhead)]); len(items) > 0 && err == nil; {
+		args, rows := <-next, min(len(items), itemsAhead)
+		items = items[rows:]
+		next = encode(items[:min(len(items), itemsAhead)])
+		if err = insert.rows(args, len(args)/rows); err != nil {
+			<-next
 		}
 	}
-	return nil
+	return err
+}
+
+type inserter struct {
+	tx
+	statement string
+	prepared  *sql.Stmt // closed with the transaction
+}
+
+func (in *inserter) rows(args []any, width int) (err error) {
+	query := func(rows int) string {
+		return in.Rebind(fmt.Sprintf(in.statement, strings.Repeat(",("+placeholders(width)+")", rows)[1:]))
+	}
+	// PostgreSQL would name a prepared statement, and behind PgBouncer the name outlives the transaction
+	// on a connection that other clients share.
+	if !in.rowByRow {
+		_, err = in.ExecContext(in.ctx, query(len(args)/width), args...)
+		return err
+	}
+	if in.prepared == nil {
+		in.prepared, err = in.PrepareContext(in.ctx, query(1)) //nolint:sqlclosecheck // see inserter
+	}
+	// The SQLite driver starts a goroutine for every statement whose context can end. The transaction's still can.
+	for ctx := context.WithoutCancel(in.ctx); len(args) > 0 && err == nil; args = args[width:] {
+		_, err = in.prepared.ExecContext(ctx, args[:width]...)
+	}
+	return err
 }
 
 func placeholders(n int) string { return strings.Repeat(",?", n)[1:] }
