@@ -157,6 +157,12 @@ func (j *Judge) checkSums(r *report) {
 			listed[line{truth.Held.Currency, f.Kind}] = listed[line{truth.Held.Currency, f.Kind}].Add(truth.Held.Amount)
 		}
 	}
+	// The totals are as the run read them, and a case may have cleared since, when it was read again for its fix.
+	for _, f := range r.Cleared {
+		if f.Action == "auto_fix" {
+			moving[f.Kind] = true
+		}
+	}
 	for _, t := range r.Totals {
 		rest := t.ProviderNet.Sub(t.OrdersNet)
 		for cause, amount := range t.Explained {

@@ -71,7 +71,7 @@ func (j *Judge) checkPosted(run storedRun, threads []Thread, told map[string]boo
 	}
 	for _, f := range r.Findings {
 		if !mentioned[f.Case] && (posts > 0 && !r.onlyChanges || f.New && r.onlyChanges) {
-			j.breach(NothingForgotten, "Slack's thread of run %s lacks case %s", run.id, f.Case)
+			j.breach(NothingForgotten, "run %s was posted %d times (only changes: %t), never with %+v", run.id, posts, r.onlyChanges, f)
 		}
 	}
 	// Slack shows only the first of many cleared cases.
