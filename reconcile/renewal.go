@@ -54,15 +54,17 @@ func (s *Subscription) periods(yield func(*Period) bool) {
 }
 
 func (p *Period) returned() bool { return p.Returned.Positive() && !p.Amount.Exceeds(p.Returned) }
-func (p *Period) paid() bool     { return p.State == PeriodPaid && !p.returned() }
 func (p *Period) payment() string {
 	return cmp.Or(p.PaymentID, p.Invoice)
 }
 
+// Paid is false once all the money has gone back.
+func (p *Period) Paid() bool { return p.State == PeriodPaid && !p.returned() }
+
 // CoveredUntil is the end of the last paid period or trial.
 func (s *Subscription) CoveredUntil() (until time.Time) {
 	for p := range s.periods {
-		if p.paid() || p.State == PeriodTrial {
+		if p.Paid() || p.State == PeriodTrial {
 			until = later(until, p.To)
 		}
 	}
@@ -73,7 +75,7 @@ func (s *Subscription) CoveredUntil() (until time.Time) {
 func (r *renewal) unapplied() (periods []Period) {
 	for p := range r.sub.periods {
 		owed := earlier(p.To, r.sub.EndedAt)
-		if p.paid() && owed.After(p.From) && owed.Add(-min(periodSlack, p.To.Sub(p.From)/2)).After(r.until()) {
+		if p.Paid() && owed.After(p.From) && owed.Add(-min(periodSlack, p.To.Sub(p.From)/2)).After(r.until()) {
 			periods = append(periods, *p)
 		}
 	}
@@ -114,7 +116,7 @@ func (s *survey) assessRenewal(r *renewal, cases []*Case, reached time.Time) ass
 
 func (s *survey) judgeRenewal(r *renewal, cases []*Case, reached time.Time) (verdict, *disagreement) {
 	switch {
-	case r.access != nil && (r.access.Status == Ignored || r.access.Excluded && r.sub == nil):
+	case r.access != nil && (r.access.Status == Ignored || r.access.Excluded && r.sub == nil), r.access == nil && r.sub != nil && r.sub.Excluded:
 		return verdict{standing: Excluded}, nil
 	case r.access != nil && r.access.Invalid != "":
 		return verdict{standing: Mismatched, kind: InvalidRecord}, invalid(SubscriptionTopic, r.key, r.access.Invalid)
@@ -148,7 +150,7 @@ func (s *survey) judgeRenewal(r *renewal, cases []*Case, reached time.Time) (ver
 func (s *survey) paymentMayCome(r *renewal, covered time.Time, beyond *Period, reached time.Time) string {
 	changed, due := r.access.UpdatedAt, covered
 	if beyond != nil {
-		changed, due = later(changed, beyond.ChangedAt), cmp.Or(covered, beyond.From)
+		changed, due = later(changed, beyond.ChangedAt), later(cmp.Or(covered, beyond.From), beyond.DueAt)
 	}
 	switch {
 	case reached.Sub(changed) < s.Settle && changed.Sub(s.now) < day:
@@ -230,7 +232,8 @@ func (r *renewal) hazard() string {
 		return "the subscription is canceled"
 	case IsKey(r.access.CustomerID) && IsKey(r.sub.CustomerID) && r.access.CustomerID != r.sub.CustomerID:
 		return "the subscription has another customer"
-	case len(periods) > 1:
+	// A provider need not return the periods before the last paid one, so a gap counts too.
+	case len(periods) > 1 || !r.until().IsZero() && periods[0].From.Sub(r.until()) > periods[0].To.Sub(periods[0].From)/2:
 		return "several periods are missing"
 	case periods[0].payment() == "":
 		return "the period has no invoice"

@@ -7,7 +7,7 @@ import (
 
 // Biller is a Provider that runs subscriptions. It is called only when subscriptions are configured.
 // Whether they are or not, it sets Payment.Subscription on the payments that it bills.
-// A read returns everything asked for, or an error. Another shop's subscriptions are left out.
+// A read returns everything asked for, or an error. Another shop's subscriptions are left out, or marked Excluded.
 type Biller interface {
 	// ListSubscriptions returns those that were billed, paid, refunded or ended in the window, and the time that its data reach.
 	ListSubscriptions(ctx context.Context, w Window) (found []Subscription, reached time.Time, err error)
@@ -35,6 +35,8 @@ type Subscription struct {
 	EndedAt time.Time `json:"ended_at,omitzero"`
 	// Canceled is set once it will not renew.
 	Canceled bool `json:"canceled,omitzero"`
+	// Excluded marks one that is not labelled as this shop's. It counts only if the shop has its row.
+	Excluded bool `json:"excluded,omitzero"`
 	// Doubt, if set, is why its periods cannot be relied on. It is then unchecked.
 	Doubt string `json:"doubt,omitempty"`
 	Link  string `json:"link,omitempty"`
@@ -52,6 +54,7 @@ type Period struct {
 	Returned  Amount    `json:"returned,omitzero"` // by refunds and lost disputes
 	Disputed  bool      `json:"disputed,omitzero"`
 	ChangedAt time.Time `json:"changed_at,omitzero"` // when it was paid, or later refunded
+	DueAt     time.Time `json:"due_at,omitzero"`     // of an open invoice with terms of payment
 }
 
 type PeriodState string

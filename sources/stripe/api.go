@@ -24,7 +24,14 @@ const (
 	eventsPath    = "/v1/events"
 	endpointsPath = "/v1/webhook_endpoints"
 
+	subscriptionsPath   = "/v1/subscriptions"
+	invoicesPath        = "/v1/invoices"
+	invoicePaymentsPath = "/v1/invoice_payments"
+	payoutsPath         = "/v1/payouts"
+	transactionsPath    = "/v1/balance_transactions"
+
 	pageSize = 100
+	maxIDLen = 255
 	// Stripe's limits on a search: clauses in a query, and the length of a metadata value.
 	maxClauses     = 10
 	maxMetadataLen = 500
@@ -104,7 +111,11 @@ func listAll[T listed](ctx context.Context, p *Provider, path string, query url.
 
 // listCreated returns what was created in the span, in no order.
 func listCreated[T listed](ctx context.Context, p *Provider, path string, query url.Values, created span) ([]T, error) {
-	return scan(ctx, created, p.cursors, func(ctx context.Context, c cursor) (page[T], error) {
+	return scan(ctx, created, p.cursors, createdPages[T](p, path, query))
+}
+
+func createdPages[T listed](p *Provider, path string, query url.Values) func(context.Context, cursor) (page[T], error) {
+	return func(ctx context.Context, c cursor) (page[T], error) {
 		reply, err := readPage[T](ctx, p, sources.Request{Path: path, Query: query}, map[string]string{
 			"created[gte]": strconv.FormatInt(c.From, 10), "created[lt]": strconv.FormatInt(c.To, 10), "starting_after": c.after,
 		})
@@ -112,7 +123,7 @@ func listCreated[T listed](ctx context.Context, p *Provider, path string, query 
 			p.env.Progress(len(reply.Data))
 		}
 		return reply, err
-	})
+	}
 }
 
 var quoteEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)

@@ -18,7 +18,9 @@ const (
 func needsMoreThanListing(q reconcile.Query) bool { return len(q.OrderRefs) > 0 && !q.Listed }
 
 // searchSuffices reports whether every reference is in a place that Stripe can search.
-func (l *lookup) searchSuffices() bool { return !l.checkout && !l.settings.OrderID.unsearchable() }
+func (l *lookup) searchSuffices() bool {
+	return !l.checkout && !l.invoiced && !l.settings.OrderID.unsearchable()
+}
 
 // unseen returns the part of the orders' life that no earlier listing covered and that is to be listed now,
 // and whether that is all of it.
@@ -52,6 +54,9 @@ func (l *lookup) sweeps() (steps []step) {
 		if l.checkout {
 			steps = append(steps, collectCreated(l.reading, l.addSession, sessionsPath, nil, s))
 		}
+		if l.invoiced {
+			steps = append(steps, collectCreated(l.reading, l.addInvoice, invoicePaymentsPath, expand("data.invoice"), s))
+		}
 		if l.settings.OrderID.unsearchable() {
 			steps = append(steps,
 				collectCreated(l.reading, l.addIntent, intentsPath, expand("data.latest_charge"), s),
@@ -74,6 +79,10 @@ func (l *lookup) doubts(found *reconcile.Payments) (doubts []reconcile.Doubt) {
 			byID[id] = funded
 		}
 	}
+	subscribed := map[string]bool{}
+	for _, s := range l.started {
+		subscribed[s.ID], subscribed[s.first(l.settings.OrderID)] = true, true
+	}
 	for i, q := range l.queries {
 		answers := func(keys []string, found map[string]bool) bool {
 			return slices.ContainsFunc(keys, func(key string) bool {
@@ -84,7 +93,7 @@ func (l *lookup) doubts(found *reconcile.Payments) (doubts []reconcile.Doubt) {
 		if answers(q.OrderRefs, byRef) || answers(q.PaymentIDs, byID) {
 			continue
 		}
-		if doubt := l.doubt(q); doubt.Reason != "" {
+		if doubt := l.doubt(q, subscribed); doubt.Reason != "" {
 			doubt.Query = i
 			doubts = append(doubts, doubt)
 		}
@@ -92,10 +101,12 @@ func (l *lookup) doubts(found *reconcile.Payments) (doubts []reconcile.Doubt) {
 	return doubts
 }
 
-func (l *lookup) doubt(q reconcile.Query) reconcile.Doubt {
+func (l *lookup) doubt(q reconcile.Query, subscribed map[string]bool) reconcile.Doubt {
 	switch {
-	case slices.ContainsFunc(slices.Concat(q.OrderRefs, q.PaymentIDs), func(key string) bool { return key != "" && l.subscriptions[key] }):
-		return reconcile.Doubt{Reason: "its Checkout session started a subscription, whose invoices are not read"}
+	case slices.ContainsFunc(slices.Concat(q.OrderRefs, q.PaymentIDs), func(key string) bool { return key != "" && subscribed[key] }):
+		return reconcile.Doubt{Reason: "its Checkout session started a subscription with nothing to pay at first, as in a trial"}
+	case !q.Created.IsZero() && len(distinct(q.PaymentIDs, "sub_")) > 0:
+		return reconcile.Doubt{Reason: "the order stores a subscription's id, which names no one payment; store the invoice's"}
 	case !needsMoreThanListing(q):
 		return reconcile.Doubt{}
 	case l.searchFailure != "":

@@ -45,15 +45,19 @@ type eventIndex struct {
 	underway  map[span]chan struct{}
 }
 
-// find returns a payment's known events, which include all of those in the span.
-func (x *eventIndex) find(ctx context.Context, paymentID string, within span) ([]*event, error) {
+// find returns the known events of a payment by all its ids, which include all of those in the span.
+func (x *eventIndex) find(ctx context.Context, ids []string, within span) ([]*event, error) {
 	for {
 		gaps, wait := x.claim(within)
 		if wait == nil {
 			err := x.load(ctx, gaps)
 			x.mu.Lock()
 			defer x.mu.Unlock()
-			return slices.Clone(x.byPayment[paymentID]), err
+			var events []*event
+			for _, id := range ids {
+				events = append(events, x.byPayment[id]...)
+			}
+			return events, err
 		}
 		select {
 		case <-wait:

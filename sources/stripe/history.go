@@ -14,7 +14,11 @@ type history struct {
 	listed []span
 	// checkout is set once an order reference was seen on a Checkout session alone.
 	checkout bool
+	// invoiced is set once one was seen on a subscription alone.
+	invoiced bool
 }
+
+const checkoutHabit, invoiceHabit = "checkout", "invoiced"
 
 // historyKey changes with the settings that decide which links are remembered.
 func (p *Provider) historyKey() string {
@@ -25,8 +29,10 @@ func (p *Provider) recallHistory(ctx context.Context) (h history, err error) {
 	facts, err := p.env.Memory.Recall(ctx, []string{p.historyKey()})
 	for _, fact := range facts {
 		switch fact.Name {
-		case "checkout":
+		case checkoutHabit:
 			h.checkout = true
+		case invoiceHabit:
+			h.invoiced = true
 		case "listed":
 			err = json.Unmarshal(fact.Value, &h.listed)
 		}
@@ -37,8 +43,13 @@ func (p *Provider) recallHistory(ctx context.Context) (h history, err error) {
 	return h, nil
 }
 
-func (p *Provider) rememberCheckout(ctx context.Context) error {
-	return p.env.Memory.Remember(ctx, []reconcile.Fact{{Key: p.historyKey(), Name: "checkout", Value: []byte("true")}})
+func (p *Provider) rememberHabits(ctx context.Context, habits []string) error {
+	for _, habit := range distinct(habits, "") {
+		if err := p.env.Memory.Remember(ctx, []reconcile.Fact{{Key: p.historyKey(), Name: habit, Value: []byte("true")}}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (p *Provider) rememberListed(ctx context.Context, listed span) error {

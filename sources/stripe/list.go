@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"payrecon/reconcile"
@@ -18,8 +19,6 @@ const (
 	eventLogSeconds = 30 * day
 	// A session makes its intent when the buyer pays, which may be this long after it was opened.
 	sessionLifeSeconds = day
-	// Up to this many sessions are cheaper to ask for one by one than to list.
-	fewSessions = 10
 )
 
 // changeEvents tell of changes that create no object. charge.succeeded is left out: it would double the
@@ -32,6 +31,9 @@ var changeEvents = []string{
 
 func (e *event) paymentID() string {
 	o := &e.Data.Object
+	if strings.HasPrefix(e.Type, "invoice.") {
+		return o.ID
+	}
 	return cmp.Or(o.Intent, o.Charge, o.ID)
 }
 
@@ -64,6 +66,12 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	if err := r.fetchUnloaded(ctx, func(_ string, rec *record) bool { return rec.changedIn(window) }); err != nil {
 		return listing, err
 	}
+	if err := r.findInvoices(ctx, window); err != nil {
+		return listing, err
+	}
+	if r.joinSessions(); r.invoicesRefused && r.anyUnlabelled() {
+		listing.Notes = append(listing.Notes, "The key may not read Invoices. If the shop has subscriptions, allow that, or a renewal is reported as missing_order.")
+	}
 	unlinked, err := r.recallLinks(ctx)
 	if err != nil {
 		return listing, err
@@ -71,6 +79,7 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	if err := together(ctx, append(r.details(window), r.earlierSessions(unlinked, window)...)...); err != nil {
 		return listing, err
 	}
+	r.joinSessions()
 	latest := span{max(min(window.To, now)-eventLagSeconds, now-int64(p.env.Settle.Seconds())), now + day}
 	if err := r.dateChanges(ctx, latest); err != nil {
 		return listing, err
@@ -82,6 +91,16 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 		return p.lookup(ctx, queries, latest)
 	}
 	return listing, p.rememberListed(ctx, span{window.From, min(window.To, now)})
+}
+
+// anyUnlabelled reports whether a customer paid money that names no order.
+func (r *reading) anyUnlabelled() bool {
+	for _, rec := range r.records {
+		if ref, _ := rec.orderRef(r.settings.OrderID); ref == "" && rec.mayBeBilled(r.settings.OrderID) && rec.intent.AmountReceived > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *reading) addRefund(f *refund) {
@@ -128,10 +147,12 @@ func (r *reading) earlierSessions(unlinked []string, window span) (steps []step)
 			edge = append(edge, id)
 		}
 	}
-	if len(edge) > fewSessions {
+	if len(edge) > few {
 		return append(steps, collectCreated(r, func(s *session) {
 			if rec := r.records[s.Intent.ID]; rec != nil {
 				rec.session = s
+			} else if s.Subscription != "" {
+				r.addSession(s)
 			}
 		}, sessionsPath, nil, span{window.From - sessionLifeSeconds, window.From}))
 	}

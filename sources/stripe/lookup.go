@@ -30,7 +30,7 @@ func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 // lookup also dates the changes in the latest span, which may be empty.
 func (p *Provider) lookup(ctx context.Context, queries []reconcile.Query, latest span) (reconcile.Answer, error) {
 	l := &lookup{reading: p.newReading(), queries: queries, refs: map[string]bool{}, ids: map[string]bool{}}
-	for _, phase := range []step{l.recall, l.find, l.complete} {
+	for _, phase := range []step{l.recall, l.find, l.firstPayments, l.complete} {
 		if err := phase(ctx); err != nil {
 			return reconcile.Answer{}, err
 		}
@@ -99,18 +99,18 @@ func (l *lookup) find(ctx context.Context) error {
 
 // surroundings returns the steps that read what an intent does not bring along: earlier attempts, and its session.
 func (l *lookup) surroundings(id string) []step {
-	steps := []step{collectAll(l.reading, l.addCharge, chargesPath, url.Values{"payment_intent": {id}}), l.seekSession(id)}
-	for i, read := range steps {
-		steps[i] = func(ctx context.Context) error {
-			// Stripe refuses to filter by an id that it does not have.
-			err := read(ctx)
-			if failure, ok := rejected(err); ok && failure.Code == "resource_missing" {
-				return nil
-			}
-			return err
+	return []step{unlessMissing(collectAll(l.reading, l.addCharge, chargesPath, url.Values{"payment_intent": {id}})), unlessMissing(l.seekSession(id))}
+}
+
+// unlessMissing is for a list that is filtered by an id of the shop's: Stripe refuses one that it does not have.
+func unlessMissing(read step) step {
+	return func(ctx context.Context) error {
+		err := read(ctx)
+		if failure, ok := rejected(err); ok && failure.Code == "resource_missing" {
+			return nil
 		}
+		return err
 	}
-	return steps
 }
 
 func (l *lookup) fetchAsked() (steps []step) {
@@ -138,6 +138,9 @@ func (r *record) ids(id string) []string {
 	if r.session != nil {
 		ids = append(ids, r.session.ID)
 	}
+	if r.invoice != nil {
+		ids = append(ids, r.invoice.ID)
+	}
 	for _, c := range r.charges {
 		ids = append(ids, c.ID)
 	}
@@ -157,6 +160,14 @@ func (l *lookup) complete(ctx context.Context) error {
 		return err
 	}
 	maps.DeleteFunc(l.records, func(id string, rec *record) bool { return !l.wanted(id, rec) })
+	if err := l.findInvoices(ctx, span{}); err != nil {
+		return err
+	}
+	for _, rec := range l.records {
+		// Its session was sought by the intent, which the session of a subscription does not name.
+		rec.sessionSought = rec.sessionSought && !rec.startsSubscription()
+	}
+	l.joinSessions()
 	unlinked, err := l.recallLinks(ctx)
 	if err != nil {
 		return err
@@ -165,7 +176,9 @@ func (l *lookup) complete(ctx context.Context) error {
 	for _, id := range unlinked {
 		steps = append(steps, l.seekSession(id))
 	}
-	return together(ctx, steps...)
+	err = together(ctx, steps...)
+	l.joinSessions()
+	return err
 }
 
 func (l *lookup) searches() (steps []step) {

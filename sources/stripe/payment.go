@@ -53,7 +53,7 @@ func (r *record) payment(settings *Settings) reconcile.Payment {
 		CreatedAt: moment(s.Created), ChangedAt: moment(r.changedAt()), Excluded: r.excluded(settings.Only),
 	}
 	p.OrderRef, _ = r.orderRef(settings.OrderID)
-	p.Link = dashboardLink(settings.Account, s)
+	p.Link = dashboardLink(settings.Account, s.Livemode, "payments", s.ID)
 	if p.Status == reconcile.Unknown {
 		p.Invalid = fmt.Sprintf("status %q: not a status of a Stripe payment", s.Status)
 	}
@@ -71,6 +71,9 @@ func (r *record) payment(settings *Settings) reconcile.Payment {
 	}
 	if id := r.sessionID(); id != "" {
 		p.AltIDs = append(p.AltIDs, id)
+	}
+	if r.invoice != nil {
+		p.Subscription, p.AltIDs = r.subscriptionID(), append(p.AltIDs, r.invoice.ID)
 	}
 	if r.charge != nil {
 		p.Method = r.charge.Method.Type
@@ -154,10 +157,10 @@ func (r *record) addAttempts(p *reconcile.Payment) {
 	}
 }
 
-func dashboardLink(account string, s *sale) string {
+func dashboardLink(account string, live bool, collection, id string) string {
 	mode := "test"
-	if s.Livemode {
+	if live {
 		mode = ""
 	}
-	return "https://dashboard.stripe.com/" + path.Join(account, mode, "payments", url.PathEscape(s.ID))
+	return "https://dashboard.stripe.com/" + path.Join(account, mode, collection, url.PathEscape(id))
 }

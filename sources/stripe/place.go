@@ -94,11 +94,15 @@ func (r *record) own(place Place) (value string) {
 	return value
 }
 
-func (r *record) onSession(place Place) string {
-	if r.session == nil {
-		return ""
+// onSession reads a place on what the payment began with: its Checkout session, or the subscription that it is the first of.
+func (r *record) onSession(place Place) (value string) {
+	if r.session != nil {
+		value = r.session.at(place)
 	}
-	return r.session.at(place)
+	if value == "" && r.startsSubscription() {
+		value = r.invoice.Parent.Details.at(place)
+	}
+	return value
 }
 
 // orderRef also reports whether Stripe's search would find the payment by that reference. A session's
@@ -113,15 +117,20 @@ func (r *record) orderRef(places Places) (ref string, searchable bool) {
 			return ref, searchable
 		}
 	}
+	for _, place := range places {
+		if ref = r.onSession(place); ref != "" {
+			return ref, false
+		}
+	}
 	if r.session != nil {
-		return r.session.first(places), false
+		return "", false
 	}
 	return r.link.OrderRef, false
 }
 
 // needsSession reports whether a Checkout session could change whose payment this is.
 func (r *record) needsSession(s *Settings) bool {
-	if r.intent == nil || r.session != nil || r.sessionSought {
+	if r.intent == nil || r.session != nil || r.sessionSought || r.subscriptionID() != "" && !r.startsSubscription() {
 		return false
 	}
 	for place := range s.Only {
@@ -138,7 +147,11 @@ func (r *record) needsSession(s *Settings) bool {
 
 func (r *record) excluded(only map[Place]string) bool {
 	for place, want := range only {
-		if cmp.Or(r.own(place), r.onSession(place)) != want {
+		value := cmp.Or(r.own(place), r.onSession(place))
+		if value == "" && r.invoice != nil {
+			value = r.invoice.Parent.Details.at(place)
+		}
+		if value != want {
 			return true
 		}
 	}

@@ -20,6 +20,7 @@ type record struct {
 	charge  *charge // the latest
 	charges []*charge
 	session *session
+	invoice *invoice     // if one billed it
 	link    sources.Link // remembered from an earlier run
 	// sessionSought is set once the lack of a session is certain.
 	sessionSought bool
@@ -45,12 +46,13 @@ type reading struct {
 	*Provider
 	mu      sync.Mutex
 	records map[string]*record // by payment id
-	// subscriptions are the ids and order references of completed sessions that were paid through an invoice.
-	subscriptions map[string]bool
+	// started are the completed sessions that were paid through an invoice, by the subscription that each started.
+	started         map[string]*session
+	invoicesRefused bool
 }
 
 func (p *Provider) newReading() *reading {
-	return &reading{Provider: p, records: map[string]*record{}, subscriptions: map[string]bool{}}
+	return &reading{Provider: p, records: map[string]*record{}, started: map[string]*session{}}
 }
 
 func (r *reading) record(id string) *record {
@@ -113,19 +115,21 @@ func (r *reading) addSession(s *session) {
 	}
 	if s.Intent.ID != "" {
 		r.record(s.Intent.ID).session = s
-	} else if s.Mode == "subscription" && s.Status == "complete" {
-		r.subscriptions[s.ID], r.subscriptions[s.first(r.settings.OrderID)] = true, true
+	} else if s.Subscription != "" && s.Status == "complete" {
+		r.started[s.Subscription] = s
 	}
 }
 
 // fetch returns the step that reads a payment by any of its ids, and none for an id that is not Stripe's.
 func (r *reading) fetch(id string) []step {
 	switch prefix, _, _ := strings.Cut(id, "_"); {
-	case prefix == id || len(id) > 255:
+	case prefix == id || len(id) > maxIDLen:
 	case prefix == "pi":
 		return []step{collectOne(r, r.addIntent, intentsPath, id, "latest_charge.refunds")}
 	case prefix == "ch" || prefix == "py":
 		return []step{collectOne(r, r.addCharge, chargesPath, id, "payment_intent.latest_charge.refunds")}
+	case prefix == "in":
+		return []step{unlessMissing(collectAll(r, r.addInvoice, invoicePaymentsPath, with(expand("data.invoice"), "invoice", id)))}
 	case prefix == "cs":
 		return []step{collectOne(r, r.addSession, sessionsPath, id, "payment_intent.latest_charge.refunds")}
 	}
@@ -146,7 +150,10 @@ func (r *reading) fetchUnloaded(ctx context.Context, wanted func(id string, rec 
 }
 
 func (r *reading) seekSession(id string) step {
-	r.record(id).sessionSought = true
+	rec := r.record(id)
+	if rec.sessionSought = true; rec.startsSubscription() {
+		return collectAll(r, r.addSession, sessionsPath, url.Values{"subscription": {rec.invoice.subscriptionID()}})
+	}
 	return collectAll(r, r.addSession, sessionsPath, url.Values{"payment_intent": {id}})
 }
 
@@ -201,16 +208,19 @@ func (r *reading) payments(ctx context.Context) ([]*reconcile.Payments, error) {
 	})
 	var batch reconcile.Payments
 	var links []sources.Link
-	var err error
+	var habits []string
 	for _, rec := range records {
 		payment := rec.payment(&r.settings)
 		batch.Add(&payment)
 		if ref, searchable := rec.orderRef(r.settings.OrderID); ref != "" && !searchable && !payment.Excluded && ref != rec.link.OrderRef {
 			links = append(links, sources.Link{OrderRef: ref, PaymentID: payment.ID, Via: rec.sessionID()})
+			if rec.sessionID() != "" {
+				habits = append(habits, checkoutHabit)
+			} else if rec.startsSubscription() {
+				habits = append(habits, invoiceHabit)
+			}
 		}
 	}
-	if slices.ContainsFunc(links, func(l sources.Link) bool { return l.Via != "" }) {
-		err = r.rememberCheckout(ctx)
-	}
+	err := r.rememberHabits(ctx, habits)
 	return []*reconcile.Payments{&batch}, errors.Join(err, r.links.Remember(ctx, links))
 }

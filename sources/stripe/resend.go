@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"payrecon/reconcile"
 	"payrecon/sources"
@@ -17,6 +18,9 @@ var completionEvents = []string{
 	"checkout.session.async_payment_succeeded", "checkout.session.completed",
 	"payment_intent.succeeded", "charge.captured", "charge.succeeded",
 }
+
+// renewalEvents are in order of preference too. The second is not sent for an invoice that was marked paid by hand.
+var renewalEvents = []string{"invoice.paid", "invoice.payment_succeeded"}
 
 // The events of one completion are created within this time of each other.
 const completionSeconds = 120
@@ -42,11 +46,24 @@ func refuse(format string, values ...any) error {
 }
 
 func (r *resender) Prepare(ctx context.Context, fix reconcile.Fix) (reconcile.Delivery, error) {
-	types, err := r.subscribed(ctx)
+	return r.prepare(ctx, &fix.Payment, r.wantedEvents())
+}
+
+// PrepareRenewal looks for the events of the period's invoice.
+func (r *resender) PrepareRenewal(ctx context.Context, _ reconcile.Subscription, paid reconcile.Period) (reconcile.Delivery, error) {
+	wanted := renewalEvents
+	if r.settings.RenewalEvent != "" {
+		wanted = []string{r.settings.RenewalEvent}
+	}
+	return r.prepare(ctx, &reconcile.Payment{ID: paid.Invoice, CreatedAt: paid.ChangedAt.Add(-completionSeconds * time.Second), ChangedAt: paid.ChangedAt}, wanted)
+}
+
+func (r *resender) prepare(ctx context.Context, payment *reconcile.Payment, wanted []string) (reconcile.Delivery, error) {
+	types, err := r.subscribed(ctx, wanted)
 	if err != nil {
 		return reconcile.Delivery{}, err
 	}
-	e, err := r.completion(ctx, &fix.Payment, types)
+	e, err := r.completion(ctx, payment, types)
 	if err != nil {
 		return reconcile.Delivery{}, err
 	}
@@ -56,8 +73,8 @@ func (r *resender) Prepare(ctx context.Context, fix reconcile.Fix) (reconcile.De
 	}, nil
 }
 
-// subscribed returns the completion events that may be sent to the endpoint.
-func (r *resender) subscribed(ctx context.Context) ([]string, error) {
+// subscribed returns those of the wanted events that may be sent to the endpoint.
+func (r *resender) subscribed(ctx context.Context, wanted []string) ([]string, error) {
 	fix := r.settings.Fix
 	var endpoint webhookEndpoint
 	// The endpoint belongs to the key's own account, also when it hears connected ones.
@@ -69,7 +86,6 @@ func (r *resender) subscribed(ctx context.Context) ([]string, error) {
 	case endpoint.Status != "enabled":
 		return nil, refuse("webhook endpoint %s is disabled; enable it in Stripe's Dashboard", fix.WebhookEndpoint)
 	}
-	wanted := r.wantedEvents()
 	types := slices.DeleteFunc(slices.Clone(wanted), func(t string) bool {
 		return !slices.Contains(endpoint.EnabledEvents, t) && !slices.Contains(endpoint.EnabledEvents, "*")
 	})
@@ -90,7 +106,7 @@ func (p *Provider) completion(ctx context.Context, payment *reconcile.Payment, t
 		return span{max(t-completionSeconds, life.From), min(t+completionSeconds, life.To)}
 	}
 	best := func(within span) (*event, error) {
-		events, err := index.find(ctx, payment.ID, within)
+		events, err := index.find(ctx, append([]string{payment.ID}, payment.AltIDs...), within)
 		for _, t := range types {
 			if i := slices.IndexFunc(events, func(e *event) bool { return e.Type == t && (e.paid() || p.settings.Fix.Event != "") }); i >= 0 {
 				return events[i], err
@@ -111,9 +127,9 @@ func (p *Provider) completion(ctx context.Context, payment *reconcile.Payment, t
 		}
 	}
 	if payment.CreatedAt.Unix() < life.From {
-		return nil, refuse("the events of %s are older than the 30 days in which Stripe can resend them; complete the order by hand", payment.ID)
+		return nil, refuse("the events of %s are older than the 30 days in which Stripe can resend them; update the shop by hand", payment.ID)
 	}
-	return nil, refuse("Stripe has no %s event that shows %s as paid; complete the order by hand, or check fix.event and the endpoint's events",
+	return nil, refuse("Stripe has no %s event that shows %s as paid; update the shop by hand, or check fix.event and the endpoint's events",
 		strings.Join(types, " or "), payment.ID)
 }
 
@@ -139,7 +155,7 @@ func (r *resender) send(ctx context.Context, eventID, idempotencyKey string) err
 		Body:   []byte(form.Encode()),
 	})
 	if failure, ok := rejected(err); ok {
-		return refuse("Stripe would not resend %s (%v); resend it from the Dashboard, or complete the order by hand", eventID, failure)
+		return refuse("Stripe would not resend %s (%v); resend it from the Dashboard, or update the shop by hand", eventID, failure)
 	}
 	return err
 }

@@ -1,4 +1,4 @@
-// Package stripe reads a Stripe account's payments and has Stripe resend their completion events.
+// Package stripe reads a Stripe account's payments, subscriptions and payouts, and has Stripe resend their completion events.
 package stripe
 
 import (
@@ -25,6 +25,8 @@ type Settings struct {
 	OrderID   Places           `yaml:"order_id"`
 	Only      map[Place]string `yaml:"only"`
 	RateLimit float64          `yaml:"rate_limit"`
+	// RenewalEvent is for an endpoint that subscribes to both events of a paid invoice, and acts on one.
+	RenewalEvent string `yaml:"renewal_event"`
 }
 
 func Defaults() sources.Settings {
@@ -58,6 +60,8 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 		return nil, badSetting("order_id", "name at least one of "+placeNames)
 	case s.Fix.Event != "" && !slices.Contains(completionEvents, s.Fix.Event):
 		return nil, badSetting("fix.event", fmt.Sprintf("%q does not complete a payment; use one of %s", s.Fix.Event, strings.Join(completionEvents, ", ")))
+	case s.RenewalEvent != "" && !slices.Contains(renewalEvents, s.RenewalEvent):
+		return nil, badSetting("renewal_event", fmt.Sprintf("%q does not tell of a paid invoice; use %s", s.RenewalEvent, strings.Join(renewalEvents, " or ")))
 	}
 	for _, place := range s.OrderID {
 		if !place.valid() {

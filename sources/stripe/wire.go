@@ -90,11 +90,6 @@ type refund struct {
 	Transaction expandable[*balanceTransaction] `json:"balance_transaction"`
 }
 
-type balanceTransaction struct {
-	object
-	Category string `json:"reporting_category"`
-}
-
 type dispute struct {
 	reversal
 	Evidence struct {
@@ -105,9 +100,11 @@ type dispute struct {
 type session struct {
 	object
 	labels
-	Mode   string              `json:"mode"`
 	Status string              `json:"status"`
 	Intent expandable[*intent] `json:"payment_intent"`
+	// A session that starts a subscription has these, and no intent.
+	Subscription string `json:"subscription"`
+	Invoice      string `json:"invoice"`
 }
 
 // event keeps only fields that read the same in every API version, since an event is frozen in its own.
@@ -121,6 +118,9 @@ type event struct {
 			Charge        string `json:"charge"`
 			Captured      bool   `json:"captured"`
 			PaymentStatus string `json:"payment_status"`
+			// An invoice names its subscription in the first before 2025, and in the second since.
+			Subscription string        `json:"subscription"`
+			Parent       invoiceParent `json:"parent"`
 		} `json:"object"`
 	} `json:"data"`
 }

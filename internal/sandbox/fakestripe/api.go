@@ -25,9 +25,14 @@ var resources = []resource{
 	{"/v1/charges", kindCharge, []string{"created", "customer", "payment_intent"}},
 	{"/v1/refunds", kindRefund, []string{"created", "charge", "payment_intent"}},
 	{"/v1/disputes", kindDispute, []string{"created", "charge", "payment_intent"}},
-	{"/v1/checkout/sessions", kindSession, []string{"created", "customer", "payment_intent", "status"}},
+	{"/v1/checkout/sessions", kindSession, []string{"created", "customer", "payment_intent", "status", "subscription"}},
 	{"/v1/events", kindEvent, []string{"created", "delivery_success", "type", "types"}},
 	{"/v1/webhook_endpoints", kindEndpoint, nil},
+	{"/v1/subscriptions", kindSubscription, []string{"created", "customer", "status"}},
+	{"/v1/invoices", kindInvoice, []string{"created", "customer", "status", "subscription"}},
+	{"/v1/invoice_payments", kindInvoicePayment, []string{"created", "invoice", "payment", "status"}},
+	{"/v1/payouts", kindPayout, []string{"created", "status"}},
+	{"/v1/balance_transactions", kindMovement, []string{"created", "payout", "type"}},
 }
 
 // operation appends its reply to out.
@@ -72,14 +77,14 @@ func (s *Server) handle(serve operation, params ...string) http.HandlerFunc {
 
 var (
 	arrayParam = regexp.MustCompile(`^(expand|types)\[\d*\]$`)
-	rangeParam = regexp.MustCompile(`^created\[(gt|gte|lt|lte)\]$`)
+	hashParam  = regexp.MustCompile(`^(created\[(gt|gte|lt|lte)|payment\[(type|payment_intent))\]$`)
 )
 
 func checkParams(form url.Values, known []string) *apiError {
 	for _, param := range slices.Sorted(maps.Keys(form)) {
 		name, _, hasBrackets := strings.Cut(param, "[")
 		isPlain := !hasBrackets && name != "expand" && name != "types"
-		isWellFormed := isPlain || arrayParam.MatchString(param) || rangeParam.MatchString(param)
+		isWellFormed := isPlain || arrayParam.MatchString(param) || hashParam.MatchString(param)
 		if !isWellFormed || !slices.Contains(known, name) {
 			return badParam(param, "Received unknown parameter: "+param).withCode("parameter_unknown")
 		}
@@ -128,7 +133,7 @@ func (res resource) list(out []byte, a *Account, r *http.Request) ([]byte, *apiE
 	if err != nil {
 		return nil, err
 	}
-	keep, err := listFilter(r.Form)
+	keep, err := listFilter(res.kind, r.Form)
 	if err != nil {
 		return nil, err
 	}
@@ -188,7 +193,7 @@ func createdRange(form url.Values) (first, last int64, err *apiError) {
 	return first, last, nil
 }
 
-func listFilter(form url.Values) (func(object) bool, *apiError) {
+func listFilter(of kind, form url.Values) (func(object) bool, *apiError) {
 	const maxTypes = 20
 	types, pattern := array(form, "types"), form.Get("type")
 	if len(types) > maxTypes {
@@ -207,8 +212,11 @@ func listFilter(form url.Values) (func(object) bool, *apiError) {
 			return matches
 		})
 	}
-	for _, name := range []string{"charge", "customer", "delivery_success", "payment_intent", "status"} {
-		if value := form.Get(name); value != "" {
+	if of == kindSubscription && !form.Has("status") {
+		tests = append(tests, func(o object) bool { return textField(o, "status") != "canceled" })
+	}
+	for _, name := range []string{"charge", "customer", "delivery_success", "invoice", "payment[payment_intent]", "payment_intent", "payout", "status", "subscription"} {
+		if value := form.Get(name); value != "" && (of != kindSubscription || value != "all") {
 			tests = append(tests, func(o object) bool { return textField(o, name) == value })
 		}
 	}

@@ -13,6 +13,9 @@ func (p *Payment) Succeed(at time.Time) *Payment {
 		p.intent.AmountReceived = p.amount
 		p.moveIntent("succeeded", "payment_intent.succeeded")
 		p.completeSession("paid")
+		if p.invoice != nil {
+			p.invoice.settle()
+		}
 	})
 }
 
@@ -27,6 +30,9 @@ func (p *Payment) Decline(at time.Time) *Payment {
 		changed(c, "charge.failed")
 		p.intent.LastPaymentError = &apiError{Type: "card_error", Code: string(c.FailureCode), Message: "The payment was declined."}
 		p.moveIntent("requires_payment_method", "payment_intent.payment_failed")
+		if p.invoice != nil {
+			p.invoice.decline()
+		}
 		if p.session != nil && p.session.Status == "complete" {
 			changed(p.session, "checkout.session.async_payment_failed")
 		}

@@ -37,7 +37,12 @@ func (s *sale) saleField(name, status string, amount int64) string {
 
 func (i *intent) field(name string) string { return i.saleField(name, i.Status, i.Amount) }
 
-func (s *session) field(name string) string { return s.saleField(name, s.Status, s.AmountTotal) }
+func (s *session) field(name string) string {
+	if name == "subscription" {
+		return string(s.Subscription)
+	}
+	return s.saleField(name, s.Status, s.AmountTotal)
+}
 
 func (c *charge) field(name string) string {
 	switch name {

@@ -12,6 +12,11 @@ const (
 	kindEvent    kind = "event"
 	kindMovement kind = "balance_transaction"
 	kindEndpoint kind = "webhook_endpoint"
+
+	kindSubscription   kind = "subscription"
+	kindInvoice        kind = "invoice"
+	kindInvoicePayment kind = "invoice_payment"
+	kindPayout         kind = "payout"
 )
 
 // object is anything with an id.
@@ -27,7 +32,8 @@ type header struct {
 	intent  *intent
 	charge  *charge   // an intent's latest, or a refund's or dispute's own
 	moved   *movement // a refund's, unless it only released a hold
-	cached  []byte    // the JSON of the plain fields, without the closing brace
+	paidOut bool
+	cached  []byte // the JSON of the plain fields, without the closing brace
 }
 
 func (h *header) head() *header { return h }
@@ -147,7 +153,7 @@ type dispute struct {
 	} `json:"evidence_details"`
 }
 
-// movement is a dispute's balance transaction.
+// movement is a balance transaction. Only those of a payout can be listed.
 type movement struct {
 	header
 	Amount      int64       `json:"amount"`
@@ -160,6 +166,9 @@ type movement struct {
 	Category    string      `json:"reporting_category"`
 	Status      string      `json:"status"`
 	Type        string      `json:"type"`
+
+	source object
+	payout *payout
 }
 
 type session struct {
@@ -170,6 +179,8 @@ type session struct {
 	Mode              string      `json:"mode"`
 	AmountTotal       int64       `json:"amount_total"`
 	ClientReferenceID nullable    `json:"client_reference_id"`
+	Subscription      nullable    `json:"subscription"`
+	Invoice           nullable    `json:"invoice"`
 	CustomerDetails   person      `json:"customer_details"`
 	ExpiresAt         int64       `json:"expires_at"`
 	MethodTypes       []string    `json:"payment_method_types"`

@@ -24,6 +24,7 @@ type Payment struct {
 	charge   *charge // the latest
 	refunds  []*refund
 	disputes []*dispute
+	invoice  *invoice // if a subscription billed it
 
 	now    time.Time // of the step under way
 	outbox []*event  // emitted by the step under way
@@ -36,13 +37,7 @@ func (a *Account) Pay(at time.Time, amount int64, currency string, options ...Op
 
 // Create starts a payment with no attempt. Left so, it is an abandoned one.
 func (a *Account) Create(at time.Time, amount int64, currency string, options ...Option) *Payment {
-	p := &Payment{
-		account: a, amount: amount, method: "card",
-		sale: sale{Livemode: a.key.live, Currency: strings.ToLower(currency), Metadata: metadata{}},
-	}
-	for _, option := range options {
-		option(p)
-	}
+	p := a.newPayment(amount, currency, options)
 	return p.step(at, func() {
 		if p.session == nil {
 			p.createIntent()
@@ -50,6 +45,17 @@ func (a *Account) Create(at time.Time, amount int64, currency string, options ..
 			p.createSession()
 		}
 	})
+}
+
+func (a *Account) newPayment(amount int64, currency string, options []Option) *Payment {
+	p := &Payment{
+		account: a, amount: amount, method: "card",
+		sale: sale{Livemode: a.key.live, Currency: strings.ToLower(currency), Metadata: metadata{}},
+	}
+	for _, option := range options {
+		option(p)
+	}
+	return p
 }
 
 // ID returns the intent's id, or a bare charge's. It is empty for a Checkout that nobody tried to pay.

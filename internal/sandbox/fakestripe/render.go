@@ -16,6 +16,17 @@ var links = map[kind][]struct {
 	kindRefund:  {{"charge", kindCharge}, {"payment_intent", kindIntent}, {"balance_transaction", kindMovement}},
 	kindDispute: {{"charge", kindCharge}, {"payment_intent", kindIntent}},
 	kindSession: {{"payment_intent", kindIntent}},
+
+	kindSubscription:   {{"latest_invoice", kindInvoice}},
+	kindInvoice:        {{"parent.subscription_details.subscription", kindSubscription}, {"payments", kindInvoicePayment}},
+	kindInvoicePayment: {{"invoice", kindInvoice}, {"payment.payment_intent", kindIntent}},
+	kindPayout:         {{"reversed_by", kindPayout}},
+	kindMovement:       {{field: "source"}},
+}
+
+// linker is an object that writes its own links.
+type linker interface {
+	appendLinks(out []byte, server *Server, expand expansion) []byte
 }
 
 // expansion is the tree of expand[] paths. A nil branch is not expanded.
@@ -45,11 +56,11 @@ func (e expansion) add(fields []string, of kind, isList bool) bool {
 		return fields[0] == "data" && e.add(fields[1:], of, false)
 	}
 	for _, link := range links[of] {
-		if link.field == fields[0] {
+		if path := strings.Split(link.field, "."); slices.Equal(path, fields[:min(len(path), len(fields))]) {
 			if e[link.field] == nil {
 				e[link.field] = expansion{}
 			}
-			return e[link.field].add(fields[1:], link.to, link.to == kindRefund)
+			return e[link.field].add(fields[len(path):], link.to, link.to == kindRefund || link.to == kindInvoicePayment)
 		}
 	}
 	return false
@@ -69,26 +80,35 @@ func (s *Server) render(out []byte, o object, expand expansion) []byte {
 	if e, isEvent := o.(*event); isEvent {
 		out = append(s.render(append(out, `,"data":{"object":`...), e.frozen, nil), '}')
 	}
+	if own, ok := o.(linker); ok {
+		return append(own.appendLinks(out, s, expand), '}')
+	}
 	for _, link := range links[h.Object] {
 		branch := expand[link.field]
 		if link.to == kindRefund && branch == nil {
 			continue // Stripe leaves a charge's refunds out unless asked.
 		}
 		out = append(append(append(out, `,"`...), link.field...), `":`...)
-		switch target := h.linked(link.to); {
-		case link.to == kindRefund:
+		if link.to == kindRefund {
 			const embeddedLimit = 10
 			refunds := newestFirst(h.payment.refundsOf(h.ID), embeddedLimit, nil)
 			out = s.renderPage(out, "/v1/charges/"+h.ID+"/refunds", refunds, branch)
-		case target == nil:
-			out = append(out, "null"...)
-		case branch != nil:
-			out = s.render(out, target, branch)
-		default:
-			out = append(append(append(out, '"'), target.head().ID...), '"')
+		} else {
+			out = s.link(out, h.linked(link.to), branch)
 		}
 	}
 	return append(out, '}')
+}
+
+// link appends the target's id, or the target itself if it is expanded.
+func (s *Server) link(out []byte, target object, branch expansion) []byte {
+	switch {
+	case target == nil:
+		return append(out, "null"...)
+	case branch != nil:
+		return s.render(out, target, branch)
+	}
+	return append(append(append(out, '"'), target.head().ID...), '"')
 }
 
 func (h *header) linked(to kind) object {

@@ -1,0 +1,180 @@
+package fakestripe
+
+import (
+	"strings"
+	"time"
+)
+
+// DisputeFee is kept for each chargeback.
+const DisputeFee = 1500
+
+// Fee is what Stripe keeps of a charge: 1.5% and 25 cents.
+func Fee(amount int64) int64 { return amount*15/1000 + 25 }
+
+// Payout is a transfer to the bank. It is in transit until Arrive or Fail.
+type Payout struct {
+	steps  *Payment // is never paid
+	object *payout
+}
+
+type payout struct {
+	header
+	Livemode       bool     `json:"livemode"`
+	Amount         int64    `json:"amount"`
+	Currency       string   `json:"currency"`
+	ArrivalDate    int64    `json:"arrival_date"`
+	Automatic      bool     `json:"automatic"`
+	Status         string   `json:"status"`
+	Reconciliation string   `json:"reconciliation_status"`
+	FailureCode    nullable `json:"failure_code"`
+	Original       nullable `json:"original_payout"`
+	Trace          struct {
+		Status string   `json:"status"`
+		Value  nullable `json:"value"`
+	} `json:"trace_id"`
+
+	reversedBy *payout
+}
+
+// PayOut sends all that was collected before the time and not yet paid out, less refunds, disputes and fees.
+// Its items can be listed from Reconcile on.
+func (a *Account) PayOut(at time.Time, currency string) *Payout {
+	o := a.ManualPayout(at, 0, currency)
+	return o.step(at, func(p *payout) {
+		p.Automatic, p.Reconciliation = true, "in_progress"
+		for _, of := range []kind{kindCharge, kindRefund, kindDispute} {
+			for _, source := range a.lists[of].between(0, at.Unix()-1) {
+				if h := source.head(); !h.paidOut && h.payment.sale.Currency == p.Currency {
+					h.paidOut = o.carry(source)
+				}
+			}
+		}
+	})
+}
+
+// ManualPayout sends an amount of the shop's choice, which Stripe cannot itemize.
+func (a *Account) ManualPayout(at time.Time, amount int64, currency string) *Payout {
+	o := &Payout{steps: a.newPayment(0, currency, nil)}
+	o.steps.step(at, func() {
+		o.object = &payout{
+			header: o.steps.newHeader(kindPayout, "po"), Livemode: a.key.live, Amount: amount, Currency: o.steps.sale.Currency,
+			ArrivalDate: at.Add(24 * time.Hour).Unix(), Status: "in_transit", Reconciliation: "not_applicable",
+		}
+		o.object.Trace.Status = "pending"
+		a.add(o.object)
+	})
+	return o
+}
+
+func (o *Payout) ID() string { return o.object.ID }
+
+// Amount is what the bank receives.
+func (o *Payout) Amount() int64 { return o.object.Amount }
+
+// BankReference is its trace id, which Stripe shows once it has arrived.
+func (o *Payout) BankReference() string { return strings.ToUpper(strings.TrimPrefix(o.ID(), "po_")) }
+
+// Adjust adds an item that belongs to no payment, in a reporting category such as fee or risk_reserved_funds.
+func (o *Payout) Adjust(category string, amount int64) *Payout {
+	return o.step(time.Unix(o.object.Created, 0), func(*payout) { o.addItem(nil, "adjustment", category, amount, 0) })
+}
+
+// Withhold lowers the amount with no item to show for it.
+func (o *Payout) Withhold(amount int64) *Payout {
+	return o.step(time.Time{}, func(p *payout) { p.Amount -= amount })
+}
+
+// Reconcile makes the items of an automatic payout available. As at Stripe, the payout itself is one of them.
+func (o *Payout) Reconcile(at time.Time) *Payout {
+	return o.step(at, func(p *payout) {
+		require(p.Reconciliation == "in_progress", "only an automatic payout is reconciled, and only once")
+		amount := p.Amount
+		o.addItem(p, "payout", "payout", -amount, 0)
+		p.Amount, p.Reconciliation = amount, "completed"
+	}, "payout.reconciliation_completed")
+}
+
+// Arrive marks it paid.
+func (o *Payout) Arrive(at time.Time) *Payout {
+	return o.step(at, func(p *payout) {
+		p.Status, p.ArrivalDate, p.Trace.Status, p.Trace.Value = "paid", at.Unix(), "supported", nullable(o.BankReference())
+	}, "payout.paid")
+}
+
+// Fail has the bank return it, even if it had arrived.
+func (o *Payout) Fail(at time.Time) *Payout {
+	return o.step(at, func(p *payout) { p.Status, p.FailureCode = "failed", "account_closed" }, "payout.failed")
+}
+
+// Reverse draws the money back from the bank by another payout, which it returns.
+func (o *Payout) Reverse(at time.Time) *Payout {
+	reversal := o.steps.account.ManualPayout(at, -o.Amount(), o.object.Currency)
+	reversal.step(at, func(p *payout) { p.Original, o.object.reversedBy = nullable(o.ID()), p })
+	return reversal
+}
+
+func (o *Payout) step(at time.Time, change func(*payout), eventTypes ...string) *Payout {
+	o.steps.step(at, func() {
+		change(o.object)
+		changed(o.object, eventTypes...)
+	})
+	return o
+}
+
+// carry adds the source's items, and reports whether it has any.
+func (o *Payout) carry(source object) bool {
+	switch s := source.(type) {
+	case *charge:
+		if s.Status != "succeeded" || !s.Captured {
+			return false
+		}
+		o.addItem(s, "charge", "charge", s.AmountCaptured, Fee(s.AmountCaptured))
+	case *refund:
+		if s.Status != "succeeded" || s.moved == nil || s.moved.Category != "refund" {
+			return false
+		}
+		o.addItem(s, "refund", "refund", -s.Amount, 0)
+	case *dispute:
+		for _, m := range s.BalanceTransactions {
+			var fee int64
+			if m.Amount < 0 {
+				fee = DisputeFee
+			}
+			o.addItem(s, m.Type, m.Category, m.Amount, fee)
+		}
+	}
+	return true
+}
+
+func (o *Payout) addItem(source object, itemType, category string, amount, fee int64) {
+	m := &movement{
+		header: o.steps.newHeader(kindMovement, "txn"), source: source, payout: o.object,
+		Amount: amount, Fee: fee, Net: amount - fee, Currency: o.object.Currency, AvailableOn: o.object.Created,
+		BalanceType: "payments", Category: category, Status: "available", Type: itemType,
+	}
+	if source != nil {
+		m.Created = source.head().Created
+	}
+	o.object.Amount += m.Net
+	o.steps.account.add(m)
+}
+
+func (p *payout) appendLinks(out []byte, server *Server, expand expansion) []byte {
+	return server.link(append(out, `,"reversed_by":`...), present(p.reversedBy), expand["reversed_by"])
+}
+
+func (m *movement) appendLinks(out []byte, server *Server, expand expansion) []byte {
+	return server.link(append(out, `,"source":`...), m.source, expand["source"])
+}
+
+func (p *payout) field(string) string { return p.Status }
+
+func (m *movement) field(name string) string {
+	switch {
+	case name == "type":
+		return m.Type
+	case m.payout.Reconciliation == "completed":
+		return m.payout.ID
+	}
+	return ""
+}

@@ -1,0 +1,135 @@
+package stripe
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"payrecon/reconcile"
+)
+
+// member is a subscription with its latest invoices, newest first and with none left out between them.
+type member struct {
+	*subscription
+	invoices []*invoice
+	// whole is set once there are no earlier ones.
+	whole bool
+}
+
+func (m *member) add(in *invoice) {
+	if slices.ContainsFunc(m.invoices, func(other *invoice) bool { return other.ID == in.ID }) {
+		return
+	}
+	at := slices.IndexFunc(m.invoices, func(other *invoice) bool {
+		return other.Created < in.Created || other.Created == in.Created && in.ID == m.LatestInvoice.ID
+	})
+	if at < 0 {
+		at = len(m.invoices)
+	}
+	m.invoices = slices.Insert(m.invoices, at, in)
+}
+
+func (s *subscription) current() (current span) {
+	for _, item := range s.Items.Data {
+		if item.End > current.To {
+			current = span{item.Start, item.End}
+		}
+	}
+	return current
+}
+
+func (s span) window() reconcile.Window {
+	return reconcile.Window{From: moment(s.From), To: moment(s.To)}
+}
+
+func (b *billing) convert(m *member) reconcile.Subscription {
+	s := reconcile.Subscription{
+		ID: m.ID, CustomerID: cmp.Or(m.Customer, m.CustomerAccount), RawStatus: m.Status, EndedAt: moment(m.EndedAt),
+		Canceled: m.CancelAtPeriodEnd || m.EndedAt != 0 || m.CancelAt != 0 && m.CancelAt <= m.current().To,
+		Link:     dashboardLink(b.settings.Account, m.Livemode, "subscriptions", m.ID),
+	}
+	var err error
+	if s.Currency, err = reconcile.ParseCurrency(m.Currency); err != nil {
+		s.Doubt = fmt.Sprintf("currency %q: %v", m.Currency, err)
+	}
+	for place, want := range b.settings.Only {
+		s.Excluded = s.Excluded || m.at(place) != want
+	}
+	s.Periods, _, _ = b.periods(m)
+	slices.Reverse(s.Periods)
+	return s
+}
+
+// periods go from the newest back to the last paid one or a trial, and report whether they reached it. They end
+// there even if earlier invoices are at hand, so that the answer does not depend on how it was read.
+func (b *billing) periods(m *member) (periods []reconcile.Period, invoices []*invoice, reached bool) {
+	trial, next := span{m.TrialStart, m.TrialEnd}, m.current().To
+	for i, in := range m.invoices {
+		bought, proration := in.bought(next)
+		if !proration && trial.contains(bought.To-1) {
+			return append(periods, reconcile.Period{Window: trial.window(), State: reconcile.PeriodTrial}), m.invoices[:i], true
+		}
+		p := b.period(in)
+		p.Window, p.Proration = bought.window(), proration
+		if periods = append(periods, p); proration {
+			continue
+		}
+		if next = bought.From; p.Paid() {
+			return periods, m.invoices[:i+1], true
+		}
+	}
+	// Without prorations, the time until the billing day is free and has no invoice.
+	if len(m.invoices) == 0 && (m.Status == "active" || m.Status == "trialing") {
+		periods = append(periods, reconcile.Period{Window: m.current().window(), State: reconcile.PeriodTrial})
+	}
+	return periods, m.invoices, false
+}
+
+// bought is the time that an invoice pays for. The next period begins at next.
+func (in *invoice) bought(next int64) (bought span, proration bool) {
+	// The first period is prorated too if it runs until a fixed billing day.
+	beginsPeriod := in.Reason == "subscription_create" || in.Reason == "subscription_cycle"
+	for _, l := range in.Lines.Data {
+		if item := l.Parent.Item; item != nil && (beginsPeriod || !item.Proration) && l.Period.End > max(bought.To, in.Created+hour) {
+			bought = span{l.Period.Start, l.Period.End}
+		}
+	}
+	if bought.empty() {
+		// Usage is billed afterwards, and paying for it keeps the next period open. A long invoice shows only its first lines.
+		return span{min(in.Created, next), next}, !beginsPeriod
+	}
+	return bought, in.Reason == "subscription_threshold"
+}
+
+func (b *billing) period(in *invoice) reconcile.Period {
+	currency, _ := reconcile.ParseCurrency(in.Currency) // it is the subscription's
+	p := reconcile.Period{State: reconcile.PeriodUnpaid, Invoice: in.ID, Amount: amount(in.AmountDue, currency)}
+	switch {
+	case in.Status == "paid":
+		p.State, p.Amount = reconcile.PeriodPaid, amount(in.AmountPaid, currency)
+	case b.processing[in.ID]:
+		p.State = reconcile.PeriodProcessing
+	case in.Status == "open":
+		p.DueAt = moment(in.DueDate)
+	}
+	changed, returned := max(in.Created, in.Transitions.PaidAt), int64(0)
+	for _, payment := range in.Payments.Data {
+		if payment.Status == "paid" || p.State != reconcile.PeriodPaid {
+			p.PaymentID = cmp.Or(p.PaymentID, payment.paymentID())
+		}
+		rec := cmp.Or(b.reversed[payment.paymentID()], &record{})
+		for _, f := range rec.refunds {
+			if refundStatuses[f.Status] != reconcile.Failed {
+				changed, returned = max(changed, f.Created), returned+f.Amount
+			}
+		}
+		for _, d := range rec.disputes {
+			outcome := disputeOutcomes[d.Status]
+			if p.Disputed = p.Disputed || outcome != reconcile.DisputeWon; outcome == reconcile.DisputeLost {
+				changed, returned = max(changed, d.Created), returned+d.Amount
+			}
+		}
+	}
+	p.ChangedAt, p.Returned = moment(changed), amount(returned, currency)
+	return p
+}

@@ -1,0 +1,278 @@
+package stripe
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"payrecon/reconcile"
+)
+
+const (
+	// A renewal's invoice is a draft for an hour or two before it is paid.
+	draftSeconds = 3 * hour
+	// Earlier invoices are listed this much at a time, which is one of each monthly subscription.
+	invoiceSliceSeconds = 32 * day
+)
+
+// billingEvents tell of what happens to an older invoice or its payment. A renewal itself shows as a new invoice.
+var billingEvents = []string{
+	"invoice.paid", "invoice.payment_failed", "invoice.voided", "invoice.marked_uncollectible", "customer.subscription.deleted",
+	"refund.failed", "charge.dispute.closed",
+}
+
+// billing is the state of one read of subscriptions.
+type billing struct {
+	*Provider
+	now     int64
+	members map[string]*member
+	// reversed holds the refunds and disputes of each payment that was asked about.
+	reversed   map[string]*record
+	processing map[string]bool // by invoice
+}
+
+func (p *Provider) newBilling() *billing {
+	return &billing{p, p.env.Now().Unix(), map[string]*member{}, map[string]*record{}, map[string]bool{}}
+}
+
+// ListSubscriptions reads the window's invoices with their subscriptions, and then those that other changes point to.
+func (p *Provider) ListSubscriptions(ctx context.Context, w reconcile.Window) ([]reconcile.Subscription, time.Time, error) {
+	b, window := p.newBilling(), spanOf(w.From, w.To)
+	var invoices []*invoice
+	var events []*event
+	var refunds, disputes []*reversal
+	query := url.Values{"expand[]": {"data.payments", "data.parent.subscription_details.subscription"}}
+	err := together(ctx,
+		createdInto(p, &invoices, invoicesPath, query, span{window.From - draftSeconds, window.To}),
+		createdInto(p, &events, eventsPath, url.Values{"types[]": billingEvents}, span{max(window.From, b.now-eventLogSeconds), window.To}),
+		createdInto(p, &refunds, refundsPath, nil, window),
+		createdInto(p, &disputes, disputesPath, nil, window),
+	)
+	if err != nil {
+		return nil, w.To, err
+	}
+	var ids, intents []string
+	for _, in := range invoices {
+		if s := in.Parent.Details.Subscription.Object; s != nil && s.LatestInvoice.ID == in.ID {
+			b.members[s.ID] = &member{subscription: s}
+		}
+		ids = append(ids, in.subscriptionID())
+	}
+	b.addInvoices(invoices)
+	for _, e := range events {
+		if o := &e.Data.Object; strings.HasPrefix(e.Type, "invoice.") {
+			ids = append(ids, cmp.Or(o.Parent.Details.Subscription.ID, o.Subscription))
+		} else {
+			ids, intents = append(ids, o.ID), append(intents, o.Intent)
+		}
+	}
+	for _, v := range slices.Concat(refunds, disputes) {
+		intents = append(intents, v.Intent)
+	}
+	// An intent does not name its invoice.
+	billed, err := forEach(ctx, distinct(intents, "pi_"), func(ctx context.Context, id string) ([]*invoicePayment, error) {
+		return listAll[*invoicePayment](ctx, p, invoicePaymentsPath, invoiceOf(id))
+	})
+	if err != nil {
+		return nil, w.To, err
+	}
+	for _, payment := range billed {
+		if in := payment.Invoice.Object; in != nil {
+			ids = append(ids, in.subscriptionID())
+		}
+	}
+	found, err := b.read(ctx, ids)
+	return found, w.To, err
+}
+
+func (p *Provider) LookupSubscriptions(ctx context.Context, ids []string) ([]reconcile.Subscription, error) {
+	return p.newBilling().read(ctx, ids)
+}
+
+// read returns the members at hand and those with the ids.
+func (b *billing) read(ctx context.Context, ids []string) (found []reconcile.Subscription, err error) {
+	if err := b.findMembers(ctx, slices.DeleteFunc(distinct(ids, "sub_"), func(id string) bool { return b.members[id] != nil })); err != nil {
+		return nil, err
+	}
+	// A refund can show that the last paid period lies further back.
+	for {
+		if err := b.readPayments(ctx); err != nil {
+			return nil, err
+		}
+		short := b.short()
+		if len(short) == 0 {
+			break
+		}
+		if err := b.readEarlier(ctx, short); err != nil {
+			return nil, err
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(b.members)) {
+		found = append(found, b.convert(b.members[id]))
+	}
+	return found, nil
+}
+
+func (b *billing) findMembers(ctx context.Context, ids []string) error {
+	var all []*subscription
+	whole, err := b.tryListing(ctx, subscriptionsPath, len(ids), func(budget *pageBudget) (whole bool, err error) {
+		query := url.Values{"status": {"all"}, "expand[]": {"data.latest_invoice.payments"}}
+		all, whole, err = listWithin[*subscription](ctx, b.Provider, subscriptionsPath, query, span{0, b.now + day}, budget)
+		return whole, err
+	})
+	if err == nil && !whole {
+		all, err = forEach(ctx, ids, func(ctx context.Context, id string) ([]*subscription, error) {
+			return get[*subscription](ctx, b.Provider, subscriptionsPath, id, expand("latest_invoice.payments"))
+		})
+	}
+	for _, s := range all {
+		if _, wanted := slices.BinarySearch(ids, s.ID); wanted {
+			m := &member{subscription: s, whole: s.LatestInvoice.Object == nil}
+			if b.members[s.ID] = m; !m.whole {
+				m.invoices = []*invoice{s.LatestInvoice.Object}
+			}
+		}
+	}
+	return err
+}
+
+// tryListing lists in place of so many requests, unless the list was longer than that when it was last tried.
+func (b *billing) tryListing(ctx context.Context, path string, requests int, list func(*pageBudget) (whole bool, err error)) (bool, error) {
+	if requests <= few {
+		return false, nil
+	}
+	key := "pages:" + b.settings.Account + path
+	facts, err := b.env.Memory.Recall(ctx, []string{key})
+	if err != nil {
+		return false, fmt.Errorf("recall the length of %s: %w", path, err)
+	}
+	for _, fact := range facts {
+		if pages, _ := strconv.Atoi(string(fact.Value)); pages > requests {
+			return false, nil
+		}
+	}
+	budget := budgetOf(requests)
+	whole, err := list(budget)
+	if err != nil {
+		return false, err
+	}
+	pages := int64(requests) - budget.Load()
+	if !whole {
+		pages *= 2
+	}
+	return whole, b.env.Memory.Remember(ctx, []reconcile.Fact{{Key: key, Value: strconv.AppendInt(nil, pages, 10)}})
+}
+
+func (b *billing) addInvoices(invoices []*invoice) {
+	for _, in := range slices.Backward(oldestFirst(invoices)) {
+		if m := b.members[in.subscriptionID()]; m != nil {
+			m.add(in)
+		}
+	}
+}
+
+// short are the members whose invoices at hand do not reach back to a paid period.
+func (b *billing) short() (ids []string) {
+	for id, m := range b.members {
+		if _, _, reached := b.periods(m); !reached && !m.whole {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// readEarlier lists all invoices from the present back while that is cheaper than asking for each member's.
+func (b *billing) readEarlier(ctx context.Context, short []string) error {
+	query := expand("data.payments")
+	_, err := b.tryListing(ctx, invoicesPath, len(short), func(budget *pageBudget) (bool, error) {
+		for to := b.now + 1; len(short) > few; to -= invoiceSliceSeconds {
+			invoices, whole, err := listWithin[*invoice](ctx, b.Provider, invoicesPath, query, span{to - invoiceSliceSeconds, to}, budget)
+			if !whole {
+				return false, err
+			}
+			b.addInvoices(invoices)
+			for _, m := range b.members {
+				m.whole = m.whole || m.Created >= to-invoiceSliceSeconds
+			}
+			short = b.short()
+		}
+		return true, nil
+	})
+	if err != nil {
+		return err
+	}
+	invoices, err := forEach(ctx, short, func(ctx context.Context, id string) ([]*invoice, error) {
+		return listAll[*invoice](ctx, b.Provider, invoicesPath, with(query, "subscription", id))
+	})
+	b.addInvoices(invoices)
+	for _, id := range short {
+		b.members[id].whole = true
+	}
+	return err
+}
+
+// readPayments reads what became of the payments of the invoices that count, until no further invoice does.
+func (b *billing) readPayments(ctx context.Context) error {
+	var paid, open []string
+	since := span{b.now, b.now + day}
+	for _, m := range b.members {
+		_, invoices, _ := b.periods(m)
+		for _, in := range invoices {
+			for _, payment := range in.Payments.Data {
+				_, asked := b.processing[in.ID]
+				switch id := payment.Payment.Intent.ID; {
+				case id != "" && payment.Status == "paid" && b.reversed[id] == nil:
+					paid, b.reversed[id] = append(paid, id), &record{}
+				case id != "" && payment.Status == "open" && in.Status == "open" && !asked:
+					open, b.processing[in.ID] = append(open, in.ID), false
+				default:
+					continue
+				}
+				since.From = min(since.From, in.Created)
+			}
+		}
+	}
+	if len(paid)+len(open) == 0 {
+		return nil
+	}
+	var refunds []*refund
+	var disputes []*dispute
+	var attempts []*invoicePayment
+	err := together(ctx,
+		into(&refunds, func(ctx context.Context) ([]*refund, error) {
+			return listFor[*refund](ctx, b.Provider, refundsPath, nil, since, "payment_intent", paid)
+		}),
+		into(&disputes, func(ctx context.Context) ([]*dispute, error) {
+			return listFor[*dispute](ctx, b.Provider, disputesPath, nil, since, "payment_intent", paid)
+		}),
+		into(&attempts, func(ctx context.Context) ([]*invoicePayment, error) {
+			return listFor[*invoicePayment](ctx, b.Provider, invoicePaymentsPath, with(expand("data.payment.payment_intent"), "status", "open"), since, "invoice", open)
+		}),
+	)
+	if err != nil {
+		return err
+	}
+	slices.Sort(paid)
+	for _, f := range refunds {
+		if _, wanted := slices.BinarySearch(paid, f.Intent); wanted {
+			b.reversed[f.Intent].refunds = append(b.reversed[f.Intent].refunds, f)
+		}
+	}
+	for _, d := range disputes {
+		if _, wanted := slices.BinarySearch(paid, d.Intent); wanted {
+			b.reversed[d.Intent].disputes = append(b.reversed[d.Intent].disputes, d)
+		}
+	}
+	for _, attempt := range attempts {
+		if intent := attempt.Payment.Intent.Object; intent != nil && intent.Status == "processing" {
+			b.processing[attempt.Invoice.ID] = true
+		}
+	}
+	return b.readPayments(ctx)
+}
