@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -146,7 +147,7 @@ func TestAnApprovedFixIsSentByTheNextRun(t *testing.T) {
 	w.pay("1", 10000)
 	w.run().finds("1 missed_completion 100.00 open")
 	w.cases(0, "approve", "C-1", "--reason", "Checked")
-	w.cases(0, "reopen", "C-1", "--reason", "Not yet")
+	w.meanwhile("cases", "reopen", "C-1", "--reason", "Not yet")
 	w.run()
 	w.resends(0)
 	w.cases(0, "approve", "C-1", "--reason", "Checked")
@@ -172,6 +173,31 @@ func TestPeopleAndARunAtOnceLoseNothing(t *testing.T) {
 		c := w.showCase("C-1")
 		equal(w, "the case", fmt.Sprint(c.Ref, " ", c.Assignee, " ", len(c.History)), "C-1.2 support 5")
 		equal(w, "the state", w.showCase("C-2").State, "accepted")
+	})
+}
+
+// meanwhile runs a command once, in the middle of the next run: when that, having read its cases, asks Stripe about a payment.
+func (w *world) meanwhile(args ...string) {
+	var once sync.Once
+	w.stripe.SetHook(func(_ http.ResponseWriter, r *http.Request) bool {
+		if strings.HasPrefix(r.URL.Path, "/v1/payment_intents/") {
+			once.Do(func() { equal(w, fmt.Sprint("the exit code of ", args), w.commandAsConfigured(args...).code, 0) })
+		}
+		return false
+	})
+}
+
+func TestADecisionDuringARunHoldsOnlyForItsAmounts(t *testing.T) {
+	onBothStores(t, func(w *world) {
+		w.underpaid()
+		w.check(w.shop.Update(w.Context(), "1", func(o *sandbox.Order) { o.Total = "120.00" }))
+		w.setState("2", sandbox.Shipped)
+		w.wait(day)
+		w.meanwhile("cases", "accept", "C-1", "C-2", "--reason", "Goodwill", "--by", "finance")
+		w.run()
+		w.lists("C-1.2")
+		w.lists("C-2", "--state", "accepted")
+		equal(w, "the history", w.showCase("C-1").events(), "payrecon opened, finance accepted, payrecon changed, payrecon reopened")
 	})
 }
 

@@ -90,7 +90,7 @@ func demoDecision(c *store.Case, age int) (by string, change desk.Change) {
 		return team, desk.Change{Verb: desk.Note, Reason: "Wrote to the customer, and am waiting for an answer."}
 	case age == 3 && c.Number%9 == 0:
 		return team, desk.Change{Verb: desk.Snooze, Until: "14d", Reason: "The customer is away."}
-	case age >= 3+int(c.Number%4) && c.Number%5 != 0:
+	case age >= 2+int(c.Number%3) && c.Number%7 != 0:
 		return "finance", desk.Change{Verb: desk.Accept, Reason: "Settled with the customer by bank transfer, and booked by hand."}
 	}
 	return "", change

@@ -58,6 +58,8 @@ func TestFinanceWorksACaseOfTheDemoInABrowser(t *testing.T) {
 	contains(t, change("accept", "A voucher"), "Accepted 1 case.", "EUR 10.00 at stake. A voucher")
 
 	open(chromedp.Click(chromedp.CSS(`.top a[href="/cases"]`)))
+	w.check(chromedp.Do(ctx, chromedp.Click(chromedp.CSS("input[name=case]"))))
+	contains(t, change("assign", "Mine"), "Assigned 1 case.")
 	w.check(chromedp.Do(ctx, chromedp.Click(chromedp.CSS("input[name=whole_page]"))))
 	contains(t, change("snooze", "After the audit"), "Snoozed", "No cases here")
 

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"payrecon/internal/report"
 	"payrecon/internal/store"
 	"payrecon/reconcile"
@@ -55,7 +57,14 @@ func (d *Desk) List(ctx context.Context, f Filter) (l Listing, err error) {
 		return l, err
 	}
 	l.Offset = (f.Page - 1) * f.Size
-	l.Cases, l.Total, err = d.Store.ListCases(ctx, filter, l.Offset, f.Size)
+	// Each may scan the whole index, so they run side by side.
+	var counting errgroup.Group
+	counting.Go(func() (err error) {
+		l.Total, err = d.Store.CountCases(ctx, filter)
+		return err
+	})
+	l.Cases, err = d.Store.ListCases(ctx, filter, l.Offset, f.Size)
+	err = cmp.Or(err, counting.Wait())
 	return l, err
 }
 

@@ -107,32 +107,27 @@ func (s *Store) numbered(t tx, numbers []int64) (cases []*Case, err error) {
 	return cases, nil
 }
 
-// ListCases returns a page of the cases that pass the filter, and how many pass in all.
-func (s *Store) ListCases(ctx context.Context, f CaseFilter, offset, limit int) (cases []*Case, total int, err error) {
-	err = s.read(ctx, "list the cases", func(t tx) error {
-		c := f.conditions()
-		numbers, err := s.matching(t, c, offset, limit)
-		if err != nil {
-			return err
-		}
-		// A page that is partly filled is the last one, which spares a second scan.
-		if total = offset + len(numbers); len(numbers) == limit || len(numbers) == 0 && offset > 0 {
-			if err := s.count(t, c, &total); err != nil {
-				return err
-			}
-		}
-		cases, err = s.numbered(t, numbers)
-		return err
-	})
-	return cases, total, err
+// ListCases returns a page of the cases that pass the filter.
+func (s *Store) ListCases(ctx context.Context, f CaseFilter, offset, limit int) ([]*Case, error) {
+	return s.list(ctx, f.conditions(), offset, limit)
 }
 
-func (s *Store) count(t tx, c conditions, total *int) error {
-	return t.get(total, "SELECT count(*) FROM cases WHERE shop = ?"+c.sql, append([]any{s.shop}, c.args...)...)
+func (s *Store) list(ctx context.Context, c conditions, offset, limit int) (cases []*Case, err error) {
+	err = s.read(ctx, "list the cases", func(t tx) error {
+		numbers, err := s.matching(t, c, offset, limit)
+		if err == nil {
+			cases, err = s.numbered(t, numbers)
+		}
+		return err
+	})
+	return cases, err
 }
 
 func (s *Store) CountCases(ctx context.Context, f CaseFilter) (total int, err error) {
-	err = s.read(ctx, "count the cases", func(t tx) error { return s.count(t, f.conditions(), &total) })
+	c := f.conditions()
+	err = s.read(ctx, "count the cases", func(t tx) error {
+		return t.get(&total, "SELECT count(*) FROM cases WHERE shop = ?"+c.sql, append([]any{s.shop}, c.args...)...)
+	})
 	return total, err
 }
 
@@ -167,15 +162,8 @@ func (s *Store) CasesWithID(ctx context.Context, id string, limit int) (cases []
 }
 
 // CasesCharged returns up to limit cases, in any state, whose charge has the amount and lies in the window. The currency may be blank.
-func (s *Store) CasesCharged(ctx context.Context, m reconcile.Money, w reconcile.Window, limit int) (cases []*Case, err error) {
-	err = s.read(ctx, "search the cases", func(t tx) error {
-		c := conditions{" AND charged = ? AND charged_at >= ? AND charged_at < ?", []any{m.Amount.String(), micros(w.From), micros(w.To)}}
-		c.addIf(m.Currency != "", "currency = ?", string(m.Currency))
-		numbers, err := s.matching(t, c, 0, limit)
-		if err == nil {
-			cases, err = s.numbered(t, numbers)
-		}
-		return err
-	})
-	return cases, err
+func (s *Store) CasesCharged(ctx context.Context, m reconcile.Money, w reconcile.Window, limit int) ([]*Case, error) {
+	c := conditions{" AND charged = ? AND charged_at >= ? AND charged_at < ?", []any{m.Amount.String(), micros(w.From), micros(w.To)}}
+	c.addIf(m.Currency != "", "currency = ?", string(m.Currency))
+	return s.list(ctx, c, 0, limit)
 }

@@ -55,7 +55,7 @@ func (p *Pages) overview(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
-	runs, err := d.Store.PastRuns(v.Context(), math.MaxInt64, 5)
+	runs, err := d.Store.PastRuns(v.Context(), math.MaxInt64, 8)
 	if err != nil {
 		return err
 	}
@@ -119,15 +119,16 @@ type tick struct {
 
 func newTrend(daily []store.PastRun, firstDay store.Day) (t trend) {
 	open := func(run store.PastRun) int { return run.Changes.New + run.Changes.StillOpen }
-	const lines = 4
-	step := 1
+	most, step := 1, 1
 	for _, run := range daily {
-		for i := 0; step*lines < open(run); i++ {
-			step = []int{1, 2, 5}[i%3] * int(math.Pow10(i/3))
-		}
+		most = max(most, open(run))
 	}
+	for i := 0; 5*step < most; i++ {
+		step = []int{1, 2, 5}[i%3] * int(math.Pow10(i/3))
+	}
+	lines := (most + step - 1) / step
 	for i := range lines + 1 {
-		t.Grid = append(t.Grid, tick{100 - 100*float64(i)/lines, report.Number(i * step)})
+		t.Grid = append(t.Grid, tick{100 - 100*float64(i)/float64(lines), report.Number(i * step)})
 	}
 	centre := func(day store.Day) float64 { return 100 * (float64(day-firstDay) + 0.5) / trendDays }
 	for day := firstDay + trendDays - 2; day >= firstDay; day -= 7 {

@@ -14,7 +14,7 @@ import (
 // MonthDays is how far back the history goes. Stripe keeps its events for 30 days.
 const MonthDays = 28
 
-const monthSettings = `cases: {second_person_above: {EUR: 250, USD: 250}}
+const monthSettings = `cases: {second_person_above: {EUR: 150, USD: 150}}
 serve: {listen: "127.0.0.1:0"}
 `
 
