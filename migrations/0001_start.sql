@@ -61,7 +61,7 @@ CREATE TABLE cases (
     id_bits       BIGINT NOT NULL, -- a Bloom filter of the order and payment ids
     PRIMARY KEY (shop, number)
 );
-CREATE INDEX cases_by_anchor ON cases (anchor);
+CREATE INDEX cases_by_anchor ON cases (shop, anchor);
 CREATE INDEX cases_by_closing ON cases (shop, closed_run);
 -- The queue's order, followed by all that people filter or search by. Scanning it never touches the wide rows,
 -- and one index costs a run far less than one for each filter would.

@@ -130,21 +130,21 @@ func (s *Store) CasesAt(ctx context.Context, anchors []int64, onlyClosed bool) (
 		return nil, nil
 	}
 	err = s.read(ctx, "find earlier cases", func(t tx) error {
-		where := ""
 		if onlyClosed {
-			where = " AND state = 'closed'"
 			var exist bool
 			if err := t.get(&exist, "SELECT EXISTS (SELECT 1 FROM cases WHERE shop = ? AND closed_run > 0)", s.shop); err != nil || !exist {
 				return err
 			}
 		}
 		for _, list := range inLists(anchors) {
-			if cases, err = s.cases(t, cases, "anchor IN "+list+where); err != nil {
+			if cases, err = s.cases(t, cases, "anchor IN "+list); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+	// Asked for the state too, SQLite would scan every closed case for each list of anchors.
+	cases = slices.DeleteFunc(cases, func(c *reconcile.Case) bool { return onlyClosed && c.State != reconcile.CaseClosed })
 	slices.SortFunc(cases, byNumber)
 	return cases, err
 }
