@@ -95,7 +95,7 @@ func (s *survey) doubtsAbout(g *group, t *tally, kind Kind) (reasons []string, l
 	lagging = true
 	for _, n := range g.annotated {
 		for _, d := range s.notes[n].doubts {
-			behind := kind.awaitsNews() && (d.lagging || d.view.FromFiles) && g.hasPaymentAt(d.view.Name)
+			behind := kind.awaitsNews() && (d.lagging && !d.current || d.view.FromFiles) && g.hasPaymentAt(d.view.Name)
 			if noMoney || behind || short && d.view.err != nil || t.restsOnAbsence(kind) {
 				reasons, lagging = append(reasons, d.view.Name+": "+s.Redact(d.reason)), lagging && d.lagging
 			}

@@ -99,6 +99,8 @@ type Doubt struct {
 	Query int // an index into the queries
 	// Lagging is set when time alone ends the doubt, because the order is newer than the provider's data.
 	Lagging bool
+	// Current is set when the payments that are known are up to date, and only an unknown one may be lacking.
+	Current bool
 	Reason  string
 }
 

@@ -52,9 +52,9 @@ type note struct {
 }
 
 type doubt struct {
-	view    *view
-	lagging bool
-	reason  string
+	view             *view
+	lagging, current bool
+	reason           string
 }
 
 func (e *Engine) newSurvey() *survey {
@@ -224,9 +224,9 @@ func (s *survey) ask(ctx context.Context, q *questions) {
 		}
 		for _, d := range answers[i].Doubts {
 			if root := roots[d.Query]; root != none {
-				s.note(root).doubts = append(s.note(root).doubts, doubt{v, d.Lagging, d.Reason})
+				s.note(root).doubts = append(s.note(root).doubts, doubt{v, d.Lagging, d.Current, d.Reason})
 			} else {
-				q.unplaced = append(q.unplaced, doubt{v, d.Lagging, d.Reason})
+				q.unplaced = append(q.unplaced, doubt{v, d.Lagging, d.Current, d.Reason})
 			}
 		}
 	}

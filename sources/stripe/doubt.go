@@ -114,7 +114,7 @@ func (l *lookup) doubt(q reconcile.Query, subscribed map[string]bool) reconcile.
 	case !l.searchSuffices() && q.Created.IsZero():
 		return reconcile.Doubt{Reason: "Stripe cannot search where this shop puts its order ids, and no order says when to look; use the payment's id"}
 	case len(l.settings.OrderID.metadataKeys()) > 0 && q.Created.Unix() > l.env.Now().Unix()-searchLagSeconds:
-		return reconcile.Doubt{Lagging: true, Reason: "the order is under an hour old, and Stripe's search may not show its payment yet"}
+		return reconcile.Doubt{Lagging: true, Current: true, Reason: "the order is under an hour old, and Stripe's search may not show its payment yet"}
 	}
 	if _, whole := l.unseen(q); !l.searchSuffices() && !whole {
 		return reconcile.Doubt{Reason: "Stripe cannot search where this shop puts its order ids, and no run has listed the order's whole life; " +
