@@ -86,7 +86,8 @@ func (v view) message() (*message, error) {
 		Details:  paginate(v.details()),
 	}
 	m.Summary = v.summary(m.Run)
-	if len(v.listed) == 0 || v.OnlyChanges && len(v.listed) <= inThread.cases {
+	// A few changes need no file, unless some are folded into a line that names none of them.
+	if len(v.listed) == 0 || v.OnlyChanges && len(v.listed) <= inThread.cases && len(report.Shorten(v.listed, inThread.cases).Folds) == 0 {
 		return m, nil
 	}
 	rows := *v.Report

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"net/http"
 	"strings"
 	"sync"
@@ -76,6 +77,38 @@ func TestCaseOpenedWithoutItsProviderIsCompletedByTheNextRun(t *testing.T) {
 	w.incompleteRun("stripe").finds("1 invalid_record 0.00 open")
 	w.stripe.SetHook(nil)
 	w.run().finds("1 invalid_record 100.00 open")
+}
+
+func TestWhileSearchLagsOnlyWhatRestsOnItWaits(t *testing.T) {
+	w := newWorld(t)
+	w.run()
+	w.wait(40 * time.Minute)
+	w.order("1", sandbox.Cancelled, createdAt(w.ago(58*time.Minute)))
+	w.start("1", w.ago(20*time.Minute), 10000).Succeed(w.ago(20 * time.Minute))
+	// The first of these two payments lies before the window, so only the search could show it.
+	w.order("2", sandbox.Paid, createdAt(w.ago(58*time.Minute)), func(o *sandbox.Order) { o.UpdatedAt = w.ago(50 * time.Minute) })
+	w.start("2", w.ago(58*time.Minute), 6000).Succeed(w.ago(58 * time.Minute))
+	w.start("2", w.ago(50*time.Minute), 4000).Succeed(w.ago(50 * time.Minute))
+	w.stripe.SetHook(func(reply http.ResponseWriter, r *http.Request) bool {
+		if !strings.HasSuffix(r.URL.Path, "/search") {
+			return false
+		}
+		return must(io.WriteString(reply, `{"object":"search_result","data":[],"has_more":false}`)) > 0
+	})
+	w.run().finds("1 paid_after_cancel 100.00 open").counts(0, 1, 0)
+}
+
+func TestChangesThatSlackFoldsComeWithTheirFile(t *testing.T) {
+	w := newWorld(t)
+	for _, number := range numbers(3) {
+		w.order(number, "on_hold")
+	}
+	w.run("--only-changes")
+	if files := w.slack.Files(); len(files) == 1 {
+		contains(t, string(files[0].Content), "C-1,", "C-2,", "C-3,")
+	} else {
+		t.Errorf("%d files were posted, want 1", len(files))
+	}
 }
 
 // duringReread acts once the fix has been prepared and its payment is read again.
