@@ -14,8 +14,8 @@ install: ## Install payrecon into Go's bin folder
 demo: ## Run the whole job against a built-in shop, provider and Slack
 	go run ./cmd/payrecon demo
 
-test: ## Run the tests with the race detector and a throwaway PostgreSQL
-	go run ./internal/tools/withpostgres go test -race $(PACKAGES)
+test: ## Run the tests with the race detector and a throwaway PostgreSQL and MariaDB
+	go run ./internal/tools/withdatabases go test -race $(PACKAGES)
 
 soak: ## Play many of the simulator's lives; SEEDS=1000 says how many, FIRST=1 where to start
 	go test -C internal/simulator -run Soak -timeout 0 -seeds $(or $(SEEDS),100) -first $(or $(FIRST),1)

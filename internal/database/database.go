@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/jmoiron/sqlx"
@@ -20,6 +21,7 @@ type Dialect string
 
 const (
 	Postgres Dialect = "postgres"
+	MySQL    Dialect = "mysql" // and MariaDB
 	SQLite   Dialect = "sqlite"
 )
 
@@ -29,20 +31,23 @@ type DB struct {
 	Dialect Dialect
 }
 
-var errUnknownForm = errors.New("not a database URL; write postgres://USER:PASSWORD@HOST/DATABASE or sqlite:PATH")
+var errUnknownForm = errors.New("not a database URL; write postgres://USER:PASSWORD@HOST/DATABASE, the same with mysql://, or sqlite:PATH")
 
-// Open accepts postgres://, postgresql://, a key=value string, and sqlite:PATH or sqlite://PATH with the
+// Open accepts postgres://, postgresql://, a key=value string, mysql://, mariadb://, and sqlite:PATH or sqlite://PATH with the
 // driver's options after a "?". A relative path starts from dir. It does not connect, and no error holds the password.
 func Open(location secret.Value, dir string) (*DB, error) { return open(location, dir, false) }
 
 // OpenReadOnly is Open, except that a SQLite file is neither created nor written.
-// PostgreSQL has no such setting that survives PgBouncer, so use read-only transactions there.
+// A server has no such setting that survives a pooler, so use read-only transactions there.
 func OpenReadOnly(location secret.Value, dir string) (*DB, error) { return open(location, dir, true) }
 
 func open(location secret.Value, dir string, readOnly bool) (*DB, error) {
 	text := strings.TrimSpace(string(location))
 	if path, ok := strings.CutPrefix(text, "sqlite:"); ok {
 		return openSQLite(strings.TrimPrefix(path, "//"), dir, readOnly)
+	}
+	if scheme, _, ok := strings.Cut(text, "://"); ok && slices.Contains(mysqlSchemes, scheme) {
+		return openMySQL(text)
 	}
 	if key, _, ok := strings.Cut(text, "="); isPostgresURL(text) || ok && !strings.ContainsAny(key, ":/@") {
 		return openPostgres(text)
@@ -91,5 +96,5 @@ func Misconfigured(err error) bool {
 		code := e.Code() & 0xff
 		return code == sqlite3.SQLITE_CANTOPEN || code == sqlite3.SQLITE_NOTADB
 	}
-	return errors.Is(err, pq.ErrSSLNotSupported)
+	return errors.Is(err, pq.ErrSSLNotSupported) || mysqlMisconfigured(err)
 }

@@ -79,7 +79,7 @@ func TestBadURLsAreRefusedWithoutThePassword(t *testing.T) {
 		"postgres://u:123#hunter2@localhost/shop":          "percent-encode",
 		"postgres://u:hunter2@localhost/shop?sslmode=none": "sslmode",
 		"host=localhost password=two hunter2":              "single quotes",
-		"mysql://u:hunter2@localhost/shop?tls=true":        "not a database URL",
+		"mssql://u:hunter2@localhost/shop?tls=true":        "not a database URL",
 		"u:hunter2@localhost/shop":                         "not a database URL",
 		"sqlite:":                                          "not a database URL",
 		"":                                                 "not a database URL",

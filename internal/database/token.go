@@ -9,8 +9,14 @@ import (
 // Words are matched whole, so that a final e or a $ inside one starts nothing.
 var token = regexp.MustCompile(`(?s)^(?:--[^\n]*|/\*|\$(?:[\pL_][\pL\d_]*)?\$|[eE]'(?:[^'\\]|\\.|'')*'|'[^']*'|"[^"]*"|[\pL_][\pL\d_$]*|.)`)
 
+// MySQL has backslashes in all text, names in backticks, comments after #, and none within another.
+var mysqlToken = regexp.MustCompile(`(?s)^(?:--(?:[ \t\r][^\n]*|\n|$)|#[^\n]*\n?|/\*.*?\*/|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\x60[^\x60]*\x60|[\pL_][\pL\d_$]*|.)`)
+
 // NextToken returns the start of some SQL. It leaves a comment or quote that never closes for the database to complain about.
-func NextToken(text string) string {
+func (d Dialect) NextToken(text string) string {
+	if d == MySQL {
+		return mysqlToken.FindString(text)
+	}
 	start := token.FindString(text)
 	switch {
 	case start == "/*":
@@ -34,5 +40,5 @@ func NextToken(text string) string {
 
 // IsFiller reports whether a token is white space or a comment.
 func IsFiller(token string) bool {
-	return strings.TrimSpace(token) == "" || strings.HasPrefix(token, "--") || strings.HasPrefix(token, "/*")
+	return strings.TrimSpace(token) == "" || strings.HasPrefix(token, "--") || strings.HasPrefix(token, "/*") || len(token) > 1 && token[0] == '#'
 }

@@ -9,7 +9,7 @@ import (
 
 // Package managers keep the server's programs off the PATH.
 var programFolders = []string{
-	"/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin", "/usr/libexec/postgresql*", "/usr/sbin",
+	"/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin", "/usr/libexec/postgresql*", "/usr/sbin", "/usr/libexec",
 	"/opt/homebrew/opt/postgresql*/bin", "/usr/local/opt/postgresql*/bin",
 }
 
@@ -23,5 +23,5 @@ func Find(program string) (string, error) {
 			return slices.Max(paths), nil
 		}
 	}
-	return "", fmt.Errorf("%s is not installed; `make test` installs PostgreSQL or says how to", program)
+	return "", fmt.Errorf("%s is not installed; `make test` installs it or says how to", program)
 }

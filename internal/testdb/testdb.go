@@ -1,9 +1,10 @@
-// Package testdb gives tests and benchmarks empty databases on a real, throwaway PostgreSQL.
+// Package testdb gives tests and benchmarks empty databases on a real, throwaway PostgreSQL or MariaDB.
 package testdb
 
 import (
 	"crypto/rand"
 	"database/sql"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -11,63 +12,92 @@ import (
 	"sync"
 	"testing"
 
-	_ "github.com/lib/pq" // registers the driver
+	_ "github.com/go-sql-driver/mysql" // registers the driver
+	_ "github.com/lib/pq"              // registers the driver
 )
 
-// ServerVariable holds a superuser's URL of the server that `make test` shares between packages.
-const ServerVariable = "PAYRECON_TEST_POSTGRES"
+// Product is a kind of server.
+type Product struct {
+	Program string // which shows that it is installed
+	Package string // as .ci/install knows it
+	// Variable holds a superuser's URL of the server that `make test` shares between packages.
+	Variable string
+	Start    func() (*Server, error)
 
-// own keeps this process's server reachable, for its lifeline would close if it were collected.
-var own *Server
+	createOptions, dropOptions string
 
-var shared = sync.OnceValues(func() (serverURL string, err error) {
-	if serverURL = os.Getenv(ServerVariable); serverURL != "" {
-		return serverURL, nil
+	once sync.Once
+	// own keeps this process's server reachable, for its lifeline would close if it were collected.
+	own *Server
+	err error
+}
+
+var (
+	postgres = &Product{
+		Program: "postgres", Package: "postgresql", Variable: "PAYRECON_TEST_POSTGRES", Start: Start,
+		createOptions: " TEMPLATE template0", dropOptions: " WITH (FORCE)",
 	}
-	if own, err = Start(); err != nil {
-		return "", err
-	}
-	return own.URL, nil
-})
+	mariadb = &Product{Program: "mariadbd", Package: "mariadb", Variable: "PAYRECON_TEST_MARIADB", Start: StartMariaDB}
+
+	Products = []*Product{postgres, mariadb}
+)
 
 // Postgres returns a superuser's URL of a new empty database, which is dropped when the test ends.
 // Outside `make test` the first call starts a server that ends with the process, so no TestMain is needed.
 func Postgres(t testing.TB) string {
 	t.Helper()
-	serverURL, err := shared()
-	if err != nil {
-		t.Fatal(err)
+	return postgres.database(t)
+}
+
+// MariaDB is Postgres for a MariaDB.
+func MariaDB(t testing.TB) string {
+	t.Helper()
+	return mariadb.database(t)
+}
+
+func (p *Product) database(t testing.TB) string {
+	t.Helper()
+	serverURL := os.Getenv(p.Variable)
+	if serverURL == "" {
+		if p.once.Do(func() { p.own, p.err = p.Start() }); p.err != nil {
+			t.Fatal(p.err)
+		}
+		serverURL = p.own.URL
 	}
-	databaseURL, name, err := create(serverURL)
+	databaseURL, name, err := p.create(serverURL)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
-		if err := execute(serverURL, "DROP DATABASE "+name+" WITH (FORCE)"); err != nil {
+		if err := execute(serverURL, "DROP DATABASE "+name+p.dropOptions); err != nil {
 			t.Error(err)
 		}
 	})
 	return databaseURL
 }
 
-// NewDatabase returns the URL of a new empty database that lasts as long as the server.
+// NewDatabase returns the URL of a new empty database that lasts as long as the server, which is a PostgreSQL.
 func (s *Server) NewDatabase() (string, error) {
-	databaseURL, _, err := create(s.URL)
+	databaseURL, _, err := postgres.create(s.URL)
 	return databaseURL, err
 }
 
-func create(serverURL string) (databaseURL, name string, err error) {
+func (p *Product) create(serverURL string) (databaseURL, name string, err error) {
 	u, err := url.Parse(serverURL)
 	if err != nil {
-		return "", "", fmt.Errorf("%s is not a URL", ServerVariable)
+		return "", "", errors.New(p.Variable + " is not a URL")
 	}
 	name = "test_" + strings.ToLower(rand.Text())
 	u.Path = "/" + name
-	return u.String(), name, execute(serverURL, "CREATE DATABASE "+name+" TEMPLATE template0")
+	return u.String(), name, execute(serverURL, "CREATE DATABASE "+name+p.createOptions)
 }
 
 func execute(serverURL, statement string) error {
-	db, err := sql.Open("postgres", serverURL)
+	driver, source := "postgres", serverURL
+	if u, err := url.Parse(serverURL); err == nil && u.Scheme == "mysql" {
+		driver, source = "mysql", fmt.Sprintf("%s@tcp(%s)/", u.User, u.Host)
+	}
+	db, err := sql.Open(driver, source)
 	if err != nil {
 		return err
 	}

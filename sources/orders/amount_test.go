@@ -4,8 +4,10 @@ import (
 	"math"
 	"math/rand/v2"
 	"strconv"
+	"strings"
 	"testing"
 
+	"payrecon/internal/database"
 	"payrecon/reconcile"
 )
 
@@ -31,6 +33,9 @@ func TestAmountsInEachUnit(t *testing.T) {
 			{"major", "BTC", "CAST(0.123456789012 AS float)", "0.123456789012"},
 			{"major", "ETH", "CAST(1e-5 AS float) / 3", "0.000003333333333333"},
 		} {
+			if f.Dialect == database.MySQL {
+				c.value = strings.NewReplacer("numeric", "decimal", "float", "double").Replace(c.value)
+			}
 			o := onlyOrder(t, f, Settings{AmountUnit: c.unit}, c.value+" AS amount", c.value+" AS refunded", "'"+c.currency+"' AS currency")
 			if o.Amount.String() != c.want || o.Refunded != o.Amount || o.Invalid != "" {
 				t.Errorf("%+v: got %+v", c, o)

@@ -94,7 +94,7 @@ func (s *shape) findColumns(types []*sql.ColumnType, d *dialect) (*columns, erro
 		case found[f].present():
 			return nil, s.setupError("query", "returns two columns named %s; keep one", f)
 		case f.isTime() && !d.holdsTime(t.DatabaseTypeName()):
-			return nil, s.setupError("query", "%s is not a timestamp or a date; convert it, with ::timestamptz for text or to_timestamp() for Unix time", f)
+			return nil, s.setupError("query", "%s is not a timestamp or a date; convert it, with %s", f, d.toTime)
 		default:
 			found[f] = column{d.quote + t.Name() + d.quote, t.DatabaseTypeName()}
 		}

@@ -2,8 +2,8 @@ package orders
 
 import (
 	"database/sql/driver"
+	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -21,7 +21,7 @@ type filter struct {
 func (f *filter) binder(d *dialect) binder {
 	return func(value driver.Value) string {
 		f.args = append(f.args, driver.NamedValue{Ordinal: len(f.args) + 1, Value: value})
-		return d.placeholder + strconv.Itoa(len(f.args))
+		return d.placeholder(len(f.args))
 	}
 }
 
@@ -33,7 +33,7 @@ func windowFilter(d *dialect, cs *columns, w *window) filter {
 			f.condition += "(" + d.within(c, w, f.binder(d)) + ") OR "
 		}
 	}
-	f.condition += cs[createdAt].name + " IS NULL"
+	f.condition += fmt.Sprintf(d.timeless, cs[createdAt].name)
 	if d.rough {
 		f.recheck = w
 	}
@@ -49,7 +49,7 @@ func keyFilters(d *dialect, cs *columns, keys reconcile.Keys) []filter {
 }
 
 func amongFilters(d *dialect, keys []string, in ...column) (filters []filter) {
-	for batch := range slices.Chunk(storable(keys), keysPerStatement) {
+	for batch := range slices.Chunk(storable(keys), d.keysAtATime) {
 		for _, c := range in {
 			if !c.present() {
 				continue

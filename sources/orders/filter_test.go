@@ -26,11 +26,12 @@ func TestLookupReturnsEachRowOnce(t *testing.T) {
 		if f.Dialect == database.SQLite {
 			return // batching is the same for all, and SQLite is slow under the race detector
 		}
-		many := make([]string, keysPerStatement+2)
+		batch := shop.dialect.keysAtATime
+		many := make([]string, batch+2)
 		for i := range many {
 			many[i] = strconv.Itoa(-i)
 		}
-		many[0], many[keysPerStatement], many[keysPerStatement+1] = "1", "R1", "3"
+		many[0], many[batch], many[batch+1] = "1", "R1", "3"
 		wantIDs(t, found(t, shop, refs(many...)), "1 1 3")
 	})
 }

@@ -18,16 +18,19 @@ import (
 
 var postgresDialect = dialect{
 	quote:       `"`,
-	placeholder: "$",
+	placeholder: func(ordinal int) string { return "$" + strconv.Itoa(ordinal) },
 	urlParts:    "the user, password, database name and options such as sslmode in the URL",
 	// Compiling takes longer than the look-up of an order, and floats must come with all their digits.
-	prelude:   "SET LOCAL jit = off; SET LOCAL extra_float_digits = 3",
-	holdsTime: func(typeName string) bool { return strings.HasPrefix(typeName, "TIMESTAMP") || typeName == "DATE" },
-	selected:  postgresSelected,
-	readTime:  postgresTime,
-	within:    postgresWithin,
-	among:     postgresAmong,
-	complaint: postgresComplaint,
+	prelude:     "SET LOCAL jit = off; SET LOCAL extra_float_digits = 3",
+	holdsTime:   func(typeName string) bool { return strings.HasPrefix(typeName, "TIMESTAMP") || typeName == "DATE" },
+	toTime:      "::timestamptz for text or to_timestamp() for Unix time",
+	selected:    postgresSelected,
+	readTime:    postgresTime,
+	within:      postgresWithin,
+	timeless:    "%s IS NULL",
+	among:       postgresAmong,
+	keysAtATime: keysPerStatement,
+	complaint:   postgresComplaint,
 	transient: func(err error) bool {
 		// A standby cancels a query that holds up its replay, or ends the whole connection.
 		return pq.As(err, "40001", "40P01") != nil || errors.Is(err, driver.ErrBadConn)

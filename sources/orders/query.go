@@ -7,10 +7,10 @@ import (
 )
 
 // statement returns the user's query without its final semicolon, which a subquery cannot have.
-func (s *shape) statement(query string) (string, error) {
+func (s *shape) statement(query string, d database.Dialect) (string, error) {
 	end, empty := len(query), true
 	for at := 0; at < len(query); {
-		text := database.NextToken(query[at:])
+		text := d.NextToken(query[at:])
 		switch {
 		case database.IsFiller(text):
 		case text == ";":

@@ -31,7 +31,7 @@ func FuzzStatement(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, query string) {
-		if got, err := orderShape.statement(query); err == nil && (got == "" || got != query[:len(got)]) {
+		if got, err := orderShape.statement(query, database.Postgres); err == nil && (got == "" || got != query[:len(got)]) {
 			t.Errorf("%q became %q", query, got)
 		}
 	})

@@ -33,14 +33,15 @@ func open(settings Settings, env Env, shape *shape) (*query, error) {
 		return nil, badSetting("database", "missing; give the shop's URL, as in postgres://USER:PASSWORD@HOST/DATABASE")
 	}
 	var err error
-	if q.statement, err = shape.statement(settings.Query); err != nil {
-		return nil, err
-	}
 	if q.conventions, err = settings.conventions(env); err != nil {
 		return nil, err
 	}
 	if q.db, err = database.OpenReadOnly(settings.Database, env.Dir); err != nil {
 		return nil, badSetting("database", "%v", err)
+	}
+	if q.statement, err = shape.statement(settings.Query, q.db.Dialect); err != nil {
+		_ = q.Close()
+		return nil, err
 	}
 	q.dialect = dialects[q.db.Dialect]
 	return q, nil

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"payrecon/internal/database"
+	"payrecon/internal/database/databasetest"
 	"payrecon/internal/secret"
 	"payrecon/internal/testdb"
 	"payrecon/reconcile"
@@ -41,17 +42,16 @@ type fixture struct {
 
 func newFixture(t testing.TB, dialect database.Dialect, schema string) fixture {
 	t.Helper()
-	location := secret.Value("sqlite:" + filepath.Join(t.TempDir(), "shop.db"))
-	if dialect == database.Postgres {
-		location = secret.Value(testdb.Postgres(t))
+	var location string
+	switch dialect {
+	case database.Postgres:
+		location = testdb.Postgres(t)
+	case database.MySQL:
+		location, schema = testdb.MariaDB(t), forMySQL(schema)
+	case database.SQLite:
+		location = "sqlite:" + filepath.Join(t.TempDir(), "shop.db")
 	}
-	db, err := database.Open(location, "")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = db.Close() })
-	db.MustExec(schema)
-	return fixture{db, location}
+	return fixture{databasetest.Load(t, location, schema), secret.Value(location)}
 }
 
 func inEachDialect(t *testing.T, schema string, test func(*testing.T, fixture)) {

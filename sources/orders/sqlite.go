@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -16,15 +17,17 @@ import (
 // In SQLite each value has its own type, whatever its column declares.
 var sqliteDialect = dialect{
 	quote:       `"`,
-	placeholder: "?",
+	placeholder: func(ordinal int) string { return "?" + strconv.Itoa(ordinal) },
 	urlParts:    "that the path, from the configuration's folder, leads to a SQLite file",
 	holdsTime:   func(string) bool { return true },
 	// The plus hides the declared type, for which the driver would read a zoneless time as UTC.
-	selected: func(c column, _ field) string { return "+" + c.name },
-	readTime: sqliteTime,
-	within:   sqliteWithin,
-	rough:    true,
-	among:    sqliteAmong,
+	selected:    func(c column, _ field) string { return "+" + c.name },
+	readTime:    sqliteTime,
+	within:      sqliteWithin,
+	rough:       true,
+	timeless:    "%s IS NULL",
+	among:       sqliteAmong,
+	keysAtATime: keysPerStatement,
 	complaint: func(err error, _ string) string {
 		if e, ok := errors.AsType[*sqlite.Error](err); ok && e.Code() == sqlite3.SQLITE_ERROR {
 			return e.Error() + "; correct the query"

@@ -42,7 +42,7 @@ func TestNoRowIsLostAtAClockChange(t *testing.T) {
 			shop := f.open(t, Settings{Query: timesQuery, Timezone: change.zone})
 			for from := at(change.at).Add(-2 * time.Hour); from.Before(at(change.at).Add(2 * time.Hour)); from = from.Add(step) {
 				written := from.Add(step / 2)
-				f.MustExec("INSERT INTO orders VALUES ($1, $2)", written.String(), written.In(shop.conventions.zone).Format(time.DateTime))
+				f.MustExec(f.Rebind("INSERT INTO orders VALUES (?, ?)"), written.String(), written.In(shop.conventions.zone).Format(time.DateTime))
 				orders := listed(t, shop, reconcile.Window{From: from, To: from.Add(step)})
 				i := slices.IndexFunc(orders, func(o reconcile.Order) bool { return o.ID == written.String() })
 				if i < 0 || orders[i].CreatedAt.Sub(written).Abs() > time.Hour {

@@ -49,9 +49,9 @@ func parseStatement(text string, dialect database.Dialect) (statement, error) {
 		ended, inWhere, keyed bool
 	)
 	for text != "" {
-		token := database.NextToken(text)
+		token := dialect.NextToken(text)
 		text = text[len(token):]
-		switch next := database.NextToken(text); {
+		switch next := dialect.NextToken(text); {
 		case database.IsFiller(token):
 		case token == ";":
 			ended = true

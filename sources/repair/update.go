@@ -64,6 +64,12 @@ func (u *update) run(ctx context.Context, fix *reconcile.Fix) error {
 		return fmt.Errorf("connect to fix.database: %w", err)
 	}
 	defer func() { _ = tx.Rollback() }()
+	if u.db.Dialect == database.MySQL {
+		// In the shop's zone, :paid_at is right for a TIMESTAMP and for a DATETIME.
+		if _, err := tx.ExecContext(ctx, "SET time_zone = ?", paidAt(&fix.Payment).In(u.env.ShopZone).Format("-07:00")); err != nil {
+			return fmt.Errorf("set the time zone of fix.database: %w", err)
+		}
+	}
 	for _, order := range fix.Orders {
 		result, err := tx.ExecContext(ctx, u.statement.sql, u.statement.arguments(subject{fix, &order, u.env.Account, u.timestamp(paidAt(&fix.Payment))})...)
 		if err != nil {

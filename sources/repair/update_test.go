@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"payrecon/internal/database/databasetest"
 	"payrecon/internal/secret"
 	"payrecon/internal/testdb"
 	"payrecon/reconcile"
@@ -48,5 +49,34 @@ func TestUpdateChangesEveryOrderOfAPaymentOrNone(t *testing.T) {
 				t.Errorf("got %q, %v", paid, err)
 			}
 		})
+	}
+}
+
+func TestUpdateInMySQL(t *testing.T) {
+	t.Parallel()
+	location := testdb.MariaDB(t)
+	db := databasetest.Load(t, location, `CREATE TABLE orders (id bigint unsigned, number varchar(9), stamped timestamp NULL, dated datetime, note text);
+		INSERT INTO orders (id, number) VALUES (9007199254740992, 'ab'), (9007199254740993, 'AB')`)
+	env := env
+	env.ShopZone = time.FixedZone("+02", 2*3600)
+	run := func(key, id string) error {
+		fixer, err := openUpdate(sources.Fix{Database: secret.Value(location), Statement: "# it's :ours?\n" +
+			"UPDATE `orders` SET stamped = :paid_at, dated = :paid_at, note = CONCAT('\\':a?', :payment_id) WHERE " + key + " = :order_id"}, env)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer fixer.(*update).Close()
+		return fixer.(*update).run(t.Context(), &reconcile.Fix{Orders: []reconcile.Order{{ID: id}}, Payment: reconcile.Payment{ID: `\'; --`, CreatedAt: env.Now()}})
+	}
+	if err := run("number", "ab"); !is[*reconcile.RefusedError](err) {
+		t.Errorf("with two numbers that differ only in case: %v", err)
+	}
+	if err := run("id", "9007199254740993"); err != nil {
+		t.Fatal(err)
+	}
+	var changed []string
+	err := db.Select(&changed, "SELECT CONCAT_WS(' ', number, stamped, dated, note) FROM orders WHERE note IS NOT NULL")
+	if want := `AB 2021-02-25 15:02:10 2021-02-25 17:02:10 ':a?\'; --`; err != nil || !slices.Equal(changed, []string{want}) {
+		t.Errorf("got %q, %v", changed, err)
 	}
 }

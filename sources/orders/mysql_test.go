@@ -1,0 +1,117 @@
+package orders
+
+import (
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"payrecon/internal/database"
+	"payrecon/reconcile"
+)
+
+var zonedTime = regexp.MustCompile(`\d{4}-\d\d-\d\d[ T][\d:.]+(Z|\+\d\d:\d\d)`)
+
+// forMySQL translates a schema that is written for PostgreSQL. One that names its engine is MySQL's already.
+func forMySQL(schema string) string {
+	if strings.Contains(schema, "ENGINE") {
+		return schema
+	}
+	schema = zonedTime.ReplaceAllStringFunc(schema, func(text string) string {
+		return at(strings.Replace(text, " ", "T", 1)).UTC().Format(time.DateTime + ".999999")
+	})
+	return strings.NewReplacer("timestamptz", "timestamp(6) NULL", "timestamp", "datetime(6)", "numeric(", "decimal(", "numeric", "decimal(20,6)", `\`, `\\`).Replace(schema)
+}
+
+func TestMySQLKeysMatchExactly(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, database.MySQL, oneRowSchema)
+	strangers := []string{"007", "+7", "7 ", "7.0", "7abc", "-0", "pi_1", "AB", "ab ", "E", "18446744073709551614", "9007199254740992", "?", `\`, "') OR ('1"}
+	for i, c := range []struct{ idType, id string }{
+		{"int", "7"}, {"int", "0"}, {"int unsigned", "4294967295"}, {"bigint", "9007199254740993"}, {"bigint unsigned", "18446744073709551615"},
+		{"decimal(30)", "7"}, {"varchar(9)", "7"}, {"varchar(9)", "ab"}, {"char(9)", "ab"}, {"varchar(9) CHARSET latin1", "é"},
+		{"varchar(9) CHARSET utf8mb3", "ab"}, {"varbinary(9)", "ab"}, {"text", "🙂"}, {"enum('ab')", "ab"}, {"uuid", "0b0e7c1a-5d1f-4a5e-9c3b-2f6d8e9a1b2c"},
+	} {
+		f.MustExec(fmt.Sprintf("CREATE TABLE t%d (id %s, KEY (id%s)) SELECT ? AS id", i, c.idType, map[string]string{"text": "(9)"}[c.idType]), c.id)
+		shop := f.open(t, Settings{Query: fmt.Sprintf("%s, t%d", oneRow("id AS order_id"), i)})
+		for _, others := range [][]string{strangers, append([]string{"😀", "É"}, strangers...)} {
+			wantIDs(t, found(t, shop, refs(append([]string{c.id}, others...)...)), c.id)
+			wantIDs(t, found(t, shop, refs(others...)), "")
+		}
+	}
+}
+
+func TestMySQLTypes(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, database.MySQL, `CREATE TABLE one (created_at datetime, stamped timestamp NULL, never datetime, half datetime,
+			single float, exact decimal(26,8), paid bit(1)) ENGINE InnoDB;
+		INSERT INTO one VALUES ('2026-01-10 12:00:00', FROM_UNIXTIME(1768046400), '0000-00-00', '2026-01-00', 12345.67, 9007199254740.99, 1)`)
+	settings := Settings{Timezone: "Asia/Tokyo", Statuses: map[string]string{"true": "succeeded"}}
+	o := onlyOrder(t, f, settings, "stamped AS updated_at", "exact AS amount", "single AS refunded", "paid AS status")
+	if !o.CreatedAt.Equal(at("2026-01-10T03:00:00Z")) || !o.UpdatedAt.Equal(at("2026-01-10T12:00:00Z")) ||
+		o.Amount.String() != "9007199254740.99" || o.Refunded.String() != "12345.67" || o.Status != reconcile.Succeeded {
+		t.Errorf("got %+v", o)
+	}
+	wantIDs(t, listed(t, f.open(t, Settings{Query: oneRow("stamped AS created_at")}), reconcile.AllTime), "A")
+	wantIDs(t, listed(t, f.open(t, Settings{Query: oneRow("stamped AS created_at")}), between("2025-01-01T00:00:00Z", "2026-01-10T12:00:00Z")), "")
+	for expression, want := range map[string]string{
+		"never AS updated_at": "",
+		"never AS created_at": "created_at NULL: a value is required",
+		"half AS updated_at":  `updated_at "2026-01-00 00:00:00": not a time such as 2026-01-31 14:05:00`,
+	} {
+		if o := onlyOrder(t, f, settings, expression); o.Invalid != want || !o.UpdatedAt.IsZero() {
+			t.Errorf("%s: got %+v, want Invalid %q", expression, o, want)
+		}
+	}
+	for query, id := range map[string]string{
+		oneRow(`'a\';?' AS order_id`, "1 AS `a;'?`") + "; # it's ours; ?": "a';?",
+		oneRow(`"$x$;" AS order_id`, "1--1 AS two") + " /* /* ? */;":      "$x$;",
+	} {
+		wantIDs(t, found(t, f.open(t, Settings{Query: query}), refs(id)), id)
+	}
+}
+
+func TestMySQLRefusalsNameTheRemedy(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, database.MySQL, oneRowSchema+"; CREATE SEQUENCE numbers; CREATE TABLE other (n int)")
+	for query, want := range map[string]string{
+		"SELECT 1,\n2 2\nFROM one":             `line 2: syntax error near "2"`,
+		oneRow("1767225600 AS created_at"):     "FROM_UNIXTIME()",
+		oneRow("nextval(numbers) AS order_id"): "changes and locks nothing",
+		oneRow() + ", one AS two":              "ambiguous",
+	} {
+		wantSetupError(t, f.open(t, Settings{Query: query}), "orders.query: ", want)
+	}
+	settings := Settings{Query: oneRow()}
+	var user string
+	if err := f.Get(&user, "SELECT DATABASE()"); err != nil {
+		t.Fatal(err)
+	}
+	f.MustExec("GRANT SELECT ON other TO " + user + " IDENTIFIED BY 'r@ght/'")
+	t.Cleanup(func() { f.MustExec("DROP USER " + user) })
+	as := func(password string) *Shop {
+		return f.changed(func(u *url.URL) { u.Scheme, u.User = "mariadb", url.UserPassword(user, password) }).open(t, settings)
+	}
+	wantSetupError(t, as("r@ght/"), "orders.query: SELECT command denied", "GRANT")
+	wantSetupError(t, as("wrong"), "orders.database: ", "Access denied")
+	wantSetupError(t, f.changed(func(u *url.URL) { u.Path = "/nonesuch" }).open(t, settings), "orders.database: ", "nonesuch")
+}
+
+func TestMySQLFiltersUseTheShopsIndexes(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, database.MySQL, `CREATE TABLE orders (id bigint unsigned PRIMARY KEY, number varchar(20) CHARSET latin1, intent char(20),
+			created_at datetime, updated_at timestamp NULL, note text, KEY (number), KEY (intent), KEY (created_at), KEY (updated_at)) ENGINE InnoDB;
+		INSERT INTO orders SELECT seq, CONCAT('R', seq), CONCAT('pi_', seq), '2020-01-01' + INTERVAL seq DAY, '2020-01-02' + INTERVAL seq DAY, '' FROM seq_1_to_5000;
+		ANALYZE TABLE orders`)
+	// Rows that a statement takes from the table are counted on its connection.
+	shop := f.open(t, Settings{Query: "SELECT id AS order_id, number AS reference, intent AS payment_id, created_at, updated_at, " + paidTenEuros + " FROM orders"})
+	shop.db.SetMaxOpenConns(1)
+	wantIDs(t, found(t, shop, reconcile.Keys{OrderRefs: []string{"7", "R8"}, PaymentIDs: []string{"pi_9"}}), "7 8 9")
+	wantIDs(t, listed(t, shop, between("2020-01-11T00:00:00Z", "2020-01-12T00:00:00Z")), "10 9")
+	var read int
+	if err := shop.db.Get(&read, "SELECT SUM(variable_value) FROM information_schema.session_status WHERE variable_name LIKE 'HANDLER_READ%'"); err != nil || read > 100 {
+		t.Errorf("%d of 5000 rows were read (%v)", read, err)
+	}
+}
