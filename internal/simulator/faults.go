@@ -75,16 +75,19 @@ func changeUnderFix(s *sale, moment cue) {
 	s.declare(unheard)
 	s.wait(16 * time.Minute)
 	s.until(s.await(moment), 3*day)
-	switch {
-	case !s.truth.Fixable || s.oneIn(4):
+	if !s.truth.Fixable || s.oneIn(4) {
 		dispute(s, p)
-	case s.oneIn(2):
+		return
+	}
+	if s.oneIn(2) {
 		s.book(sandbox.Cancelled)
 		canceledButPaid(s, p)
-	case s.oneIn(2):
+		return
+	}
+	if s.oneIn(2) {
 		s.refund(p, s.part())
 		s.plant("refund_not_recorded")
-	default:
+	} else {
 		s.row.Total = s.text(s.price + s.part())
 		s.book(s.row.State)
 		s.plant("amount_mismatch")

@@ -191,8 +191,8 @@ func (s *sale) collect(p *fakestripe.Payment, units int64) *fakestripe.Payment {
 	return p
 }
 
-func (s *sale) pay(units int64, options ...fakestripe.Option) *fakestripe.Payment {
-	return s.collect(s.checkout(units, options...), units)
+func (s *sale) pay(units int64) *fakestripe.Payment {
+	return s.collect(s.checkout(units), units)
 }
 
 func (s *sale) refund(p *fakestripe.Payment, units int64) {

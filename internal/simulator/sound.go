@@ -101,8 +101,8 @@ var soundSales = []story{
 }
 
 // sell is an order that is paid, and whose shop hears so in time.
-func (s *sale) sell(options ...fakestripe.Option) *fakestripe.Payment {
-	p := s.payUnheard(options...)
+func (s *sale) sell() *fakestripe.Payment {
+	p := s.payUnheard()
 	s.hearSoon()
 	return p
 }

@@ -33,7 +33,7 @@ func (j *Judge) recordedAttempts(h *History) (attempts int) {
 	var order string
 	const attempted = `SELECT (SELECT details ->> '$.orders[0]' FROM cases WHERE cases.shop = e.shop AND number = case_number)
 		FROM case_events e WHERE type = 'attempted'`
-	j.each(attempted, nil, []any{&order}, func() {
+	j.each(attempted, []any{&order}, func() {
 		if j.byKey[order] == h {
 			attempts++
 		}

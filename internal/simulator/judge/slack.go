@@ -27,7 +27,7 @@ func (j *Judge) Close(threads []Thread, fixesWait bool) (repeats int) {
 
 	told := map[string]bool{}
 	var run storedRun
-	j.each("SELECT id, started_at, complete FROM runs", nil, []any{&run.id, &run.startedAt, &run.complete}, func() {
+	j.each("SELECT id, started_at, complete FROM runs", []any{&run.id, &run.startedAt, &run.complete}, func() {
 		repeats += max(j.checkPosted(run, threads, told)-1, 0)
 	})
 	for _, c := range j.cases {

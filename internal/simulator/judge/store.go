@@ -33,8 +33,8 @@ func (p progress) checkpoint(source string) time.Time {
 }
 
 // each calls visit after scanning each row of a query.
-func (j *Judge) each(query string, args, into []any, visit func()) {
-	rows, err := j.store.Query(query, args...)
+func (j *Judge) each(query string, into []any, visit func()) {
+	rows, err := j.store.Query(query)
 	if !j.readable("the store", err) {
 		return
 	}
@@ -52,7 +52,7 @@ func (j *Judge) inspectStore() (closed []storedCase) {
 	var c storedCase
 	var openedAt, closedAt int64
 	count := 0
-	j.each("SELECT number, stake, kind, state, opened_at, closed_at FROM cases", nil, []any{&c.number, &c.stake, &c.kind, &c.state, &openedAt, &closedAt}, func() {
+	j.each("SELECT number, stake, kind, state, opened_at, closed_at FROM cases", []any{&c.number, &c.stake, &c.kind, &c.state, &openedAt, &closedAt}, func() {
 		c.openedAt, c.closedAt, c.sale = time.UnixMicro(openedAt), time.UnixMicro(closedAt), j.cases[c.number].sale
 		if count++; c != j.cases[c.number] {
 			changed = append(changed, c)
@@ -67,8 +67,8 @@ func (j *Judge) inspectStore() (closed []storedCase) {
 	var events int64
 	var body []byte
 	j.progress = progress{}
-	j.each("SELECT count(*) FROM case_events", nil, []any{&events}, func() {})
-	j.each("SELECT run, id, body FROM progress JOIN runs ON number = run", nil, []any{&j.progress.run, &j.progress.id, &body}, func() {
+	j.each("SELECT count(*) FROM case_events", []any{&events}, func() {})
+	j.each("SELECT run, id, body FROM progress JOIN runs ON number = run", []any{&j.progress.run, &j.progress.id, &body}, func() {
 		j.readable("the checkpoints", json.Unmarshal(body, &j.progress))
 	})
 	if count < len(j.cases) || events < j.events {
@@ -131,7 +131,7 @@ func (j *Judge) checkAgainstStore(run Run, r *report) {
 		}
 	}
 	var unsent int
-	if j.each("SELECT count(*) FROM outbox", nil, []any{&unsent}, func() {}); run.Failure == nil && unsent > 0 {
+	if j.each("SELECT count(*) FROM outbox", []any{&unsent}, func() {}); run.Failure == nil && unsent > 0 {
 		j.breach(NothingForgotten, "run %s succeeded with %d messages unsent", r.RunID, unsent)
 	}
 }
