@@ -25,6 +25,7 @@ const (
 
 // app is one invocation: what it gets from the process, and the flags that every command has.
 type app struct {
+	stdin          io.Reader
 	stdout, stderr io.Writer
 	lookupEnv      func(string) (string, bool)
 	now            func() time.Time
@@ -69,6 +70,7 @@ func (a *app) main(ctx context.Context, args []string) int {
 	_ = root.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{string(formatText), string(formatJSON)}, cobra.ShellCompDirectiveNoFileComp))
 	root.AddCommand(
 		a.demoCommand(),
+		a.initCommand(),
 		a.runCommand(),
 		a.orderCommand(),
 		a.casesCommand(),

@@ -25,6 +25,6 @@ func main() {
 		fmt.Fprintln(os.Stderr, "payrecon: gave up waiting for the work to stop; the next run takes it up")
 		os.Exit(exitIncomplete)
 	})
-	a := app{stdout: os.Stdout, stderr: os.Stderr, lookupEnv: os.LookupEnv, now: time.Now}
+	a := app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, lookupEnv: os.LookupEnv, now: time.Now}
 	os.Exit(a.main(ctx, os.Args[1:]))
 }

@@ -1,0 +1,47 @@
+name: Medusa v2
+databases: [postgres]
+table: order
+tables:
+  order: [id, display_id, version, status, currency_code, created_at, updated_at, deleted_at]
+  order_summary: [order_id, version, totals, updated_at, deleted_at]
+  order_payment_collection: [order_id, payment_collection_id, deleted_at]
+  payment_session: [id, payment_collection_id, provider_id, data, deleted_at]
+  payment: [id, payment_collection_id, provider_id, amount, canceled_at, deleted_at]
+  capture: [payment_id, amount, deleted_at]
+  refund: [payment_id, amount, deleted_at]
+  currency: [code, decimal_digits]
+about: |
+  Medusa stores no payment status, so the query works one out from Stripe's captures. Its sums can have more decimals
+  than Stripe charges, and are rounded. What was paid another way is taken off the amount.
+query: |
+  SELECT o.display_id AS order_id, session.id AS reference, session.data->>'id' AS payment_id,
+         CASE WHEN session.id IS NULL THEN 'other' ELSE 'stripe' END AS provider,
+         CASE WHEN o.status = 'canceled' THEN 'canceled'
+              WHEN m.captured >= m.amount THEN 'succeeded'
+              WHEN m.captured > 0 THEN 'underpaid'
+              WHEN s.authorized THEN 'authorized'
+              ELSE 'pending' END AS status,
+         m.amount, m.captured, m.refunded, o.currency_code AS currency,
+         o.created_at, greatest(o.updated_at, summary.updated_at) AS updated_at
+  FROM {order} o
+  LEFT JOIN {order_summary} summary ON summary.order_id = o.id AND summary.version = o.version AND summary.deleted_at IS NULL
+  LEFT JOIN {currency} c ON c.code = o.currency_code
+  LEFT JOIN ({order_payment_collection} link JOIN {payment_session} session USING (payment_collection_id))
+    ON link.order_id = o.id AND link.deleted_at IS NULL AND session.deleted_at IS NULL AND session.provider_id LIKE '%stripe%'
+  CROSS JOIN LATERAL (
+    SELECT bool_or(stripe AND p.canceled_at IS NULL) AS authorized,
+           sum(p.amount) FILTER (WHERE NOT stripe AND p.canceled_at IS NULL) AS elsewhere,
+           sum((SELECT sum(amount) FROM {capture} WHERE payment_id = p.id AND deleted_at IS NULL)) FILTER (WHERE stripe) AS captured,
+           sum((SELECT sum(amount) FROM {refund} WHERE payment_id = p.id AND deleted_at IS NULL)) FILTER (WHERE stripe) AS refunded
+    FROM {order_payment_collection} l JOIN {payment} p USING (payment_collection_id), LATERAL (SELECT p.provider_id LIKE '%stripe%' AS stripe) way
+    WHERE l.order_id = o.id AND l.deleted_at IS NULL AND p.deleted_at IS NULL
+  ) s
+  CROSS JOIN LATERAL (
+    SELECT round(total - least(total, coalesce(s.elsewhere, 0)), digits) AS amount,
+           round(coalesce(s.captured, 0), digits) AS captured, round(s.refunded, digits) AS refunded
+    FROM (SELECT (summary.totals->>'current_order_total')::numeric AS total, coalesce(c.decimal_digits, 2) AS digits) given
+  ) m
+  WHERE o.deleted_at IS NULL
+order_id: metadata.session_id
+linking: |
+  Stripe never gets the order's number. A payment links by its id, or by the payment session's id that Medusa puts here.

@@ -1,0 +1,43 @@
+name: WooCommerce (posts)
+databases: [mysql]
+table: posts
+tables:
+  posts: [ID, post_type, post_status, post_parent, post_date_gmt, post_modified_gmt]
+  postmeta: [post_id, meta_key, meta_value]
+when: {table: options, has: "option_name = 'woocommerce_version'"}
+about: |
+  Orders and refunds are posts. An order on hold counts as unpaid. Orders of other gateways are left out.
+  The reference is the display number, where a plugin makes it differ from the id.
+  After a move to High-Performance Order Storage these rows go stale: run init again then.
+query: |
+  SELECT o.ID AS order_id, number.meta_value AS reference, intent.meta_value AS payment_id,
+         CASE WHEN method.meta_value LIKE 'stripe%' THEN 'stripe' ELSE coalesce(nullif(method.meta_value, ''), 'other') END AS provider,
+         o.post_status AS status, total.meta_value AS amount, currency.meta_value AS currency,
+         (SELECT sum(CAST(m.meta_value AS DECIMAL(26, 8)))
+          FROM {posts} r JOIN {postmeta} m ON m.post_id = r.ID AND m.meta_key = '_refund_amount'
+          WHERE r.post_parent = o.ID AND r.post_type = 'shop_order_refund') AS refunded,
+         o.post_date_gmt AS created_at, o.post_modified_gmt AS updated_at
+  FROM {posts} o
+  LEFT JOIN {postmeta} total ON total.post_id = o.ID AND total.meta_key = '_order_total'
+  LEFT JOIN {postmeta} currency ON currency.post_id = o.ID AND currency.meta_key = '_order_currency'
+  LEFT JOIN {postmeta} method ON method.post_id = o.ID AND method.meta_key = '_payment_method'
+  LEFT JOIN {postmeta} intent ON intent.post_id = o.ID AND intent.meta_key = '_stripe_intent_id'
+  LEFT JOIN {postmeta} number ON number.post_id = o.ID AND number.meta_key IN ('_order_number', '_order_number_formatted')
+  WHERE o.post_type = 'shop_order'
+# CONCAT keeps the server from sorting every order that it finds by type.
+seen_statuses: SELECT post_status FROM {posts} WHERE CONCAT(post_type) = 'shop_order' ORDER BY ID DESC
+statuses:
+  wc-pending: pending
+  wc-on-hold: pending
+  wc-processing: succeeded
+  wc-completed: succeeded
+  wc-cancelled: canceled
+  wc-refunded: refunded
+  wc-failed: failed
+  wc-checkout-draft: ignore
+  auto-draft: ignore
+  draft: ignore
+  trash: ignore
+order_id: metadata.order_id
+linking: |
+  A payment links by its id, or by the order's display number that the Stripe gateway puts here.

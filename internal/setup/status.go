@@ -1,0 +1,86 @@
+package setup
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"payrecon/reconcile"
+)
+
+// Status is one of the shop's words.
+type Status struct {
+	Word    string
+	Meaning string // a common status; blank if nobody knows
+	Seen    int    // in the sample
+}
+
+// More values than this are not statuses, and may be anything, so none is shown.
+const maxStatuses = 40
+
+// plainWords say what they mean. Shipped, completed and processing do not: each is unpaid in some shops.
+var plainWords = map[string]reconcile.Status{
+	"paid":   reconcile.Succeeded,
+	"unpaid": reconcile.Pending, "not_paid": reconcile.Pending, "awaiting_payment": reconcile.Pending,
+	"pending_payment": reconcile.Pending, "payment_pending": reconcile.Pending, "waiting_for_payment": reconcile.Pending,
+	"payment_failed": reconcile.Failed, "declined": reconcile.Failed, "cancelled": reconcile.Canceled,
+	"partially_refunded": reconcile.PartiallyRefunded, "cart": reconcile.Ignored, "draft": reconcile.Ignored,
+}
+
+func fold(word string) string { return strings.ToLower(strings.TrimSpace(word)) }
+
+// mapStatuses adds the words that were seen or given, the most frequent first.
+func (d *Draft) mapStatuses(seen []string, options Options) {
+	counts := map[string]int{}
+	for _, word := range seen {
+		counts[fold(word)]++
+	}
+	if len(counts) > maxStatuses {
+		d.doubt("orders.statuses", "the status column has over %d values, so it is probably the wrong column", maxStatuses)
+		clear(counts)
+	}
+	known := func(word string) int {
+		return slices.IndexFunc(d.Statuses, func(s Status) bool { return s.Word == word })
+	}
+	var open []string
+	for _, word := range slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }) {
+		if known(word) >= 0 {
+			continue
+		}
+		status := Status{Word: word, Seen: counts[word]}
+		if meaning, common := reconcile.ParseStatus(word); common {
+			status.Meaning = meaning.String()
+		} else if meaning, plain := plainWords[separators.Replace(word)]; plain {
+			status.Meaning = meaning.String()
+		} else if !slices.ContainsFunc(options.Paid, func(paid string) bool { return fold(paid) == word }) {
+			if status.Meaning = askMeaning(status, options); status.Meaning == "" {
+				open = append(open, word)
+			}
+		}
+		d.Statuses = append(d.Statuses, status)
+	}
+	for _, word := range options.Paid {
+		if known(fold(word)) < 0 {
+			d.Statuses = append(d.Statuses, Status{Word: fold(word)})
+			d.doubt("orders.statuses", "no order that was looked at has the status %q, which --paid names", word)
+		}
+		d.Statuses[known(fold(word))].Meaning = reconcile.Succeeded.String()
+	}
+	if len(open) > 0 {
+		d.doubt("orders.statuses", "say what %s mean; until then each such order is an invalid_record", quoteAll(open))
+	} else if len(d.Statuses) == 0 && d.Platform == "" {
+		d.doubt("orders.statuses", "no status was seen; list each with its common status")
+	}
+}
+
+var separators = strings.NewReplacer(" ", "_", "-", "_")
+
+func askMeaning(s Status, options Options) string {
+	answer := options.Ask(Question{
+		fmt.Sprintf("What does the status %q (%d orders seen) mean? succeeded (paid), pending (unpaid), canceled, refunded, ignore, or another common status", s.Word, s.Seen),
+		func(answer string) error { return new(reconcile.Status).UnmarshalText([]byte(answer)) },
+	})
+	return fold(answer)
+}
