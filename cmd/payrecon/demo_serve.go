@@ -36,8 +36,8 @@ func (a *app) serveDemo(ctx context.Context, dir string) error {
 			return err
 		}
 		for day := range demo.MonthDays + 1 {
-			daysLeft := time.Duration(demo.MonthDays - day)
-			behind.Store(int64(daysLeft * duration.Day))
+			daysLeft := demo.MonthDays - day
+			behind.Store(int64(daysLeft) * int64(duration.Day))
 			if err := world.PlayDay(ctx, day, a.now()); err != nil {
 				return err
 			}

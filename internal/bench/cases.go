@@ -46,7 +46,8 @@ func (b *bench) pages(j job, d *dataset) {
 	client := &http.Client{Jar: must(cookiejar.New(nil))}
 	get := func(path, want string) usage {
 		started := time.Now()
-		response := must(client.Get(must(entrance.Parse(path)).String()))
+		response, err := client.Get(must(entrance.Parse(path)).String())
+		check(err)
 		defer response.Body.Close()
 		page := string(must(io.ReadAll(response.Body)))
 		expect(path+" shows "+want, response.StatusCode == http.StatusOK && strings.Contains(page, want), true)

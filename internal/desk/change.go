@@ -195,7 +195,7 @@ func (d *Desk) fixObstacle(by Person, c *store.Case) error {
 	case by.Role < Approver:
 		return refuse(Forbidden, "only an approver can approve a fix")
 	case !c.Kind.Fixable():
-		return refuse(Conflict, "%s (%s) has no fix to approve; only a missed completion does", c.ID(), report.Label(c.Kind))
+		return refuse(Conflict, "%s (%s) has no fix to approve; only a missed completion or renewal does", c.ID(), report.Label(c.Kind))
 	case !d.Providers[c.Provider]:
 		return refuse(Conflict, "no fix is configured for %s, so complete the order of %s by hand", c.Provider, c.ID())
 	case c.Approved:
