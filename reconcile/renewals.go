@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 	"encoding/binary"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -30,6 +31,7 @@ func (g *gathering) checkSubscriptions(ctx context.Context, cases map[string][]*
 		}
 	}
 
+	unlisted := slices.ContainsFunc(lanes, func(l *lane) bool { return l.checkpoint.Reached.IsZero() })
 	found, reached := make([][]Subscription, len(lanes)), make([]time.Time, len(lanes))
 	inLanes(lanes, func(i int, l *lane) (err error) {
 		if reached[i] = g.now; !l.request.Window.Empty() {
@@ -39,6 +41,10 @@ func (g *gathering) checkSubscriptions(ctx context.Context, cases map[string][]*
 		return err
 	})
 	r.add(lanes, found, true)
+	// An agreement holds only while every provider's changes since then have been listed.
+	if unlisted {
+		progress.Agreed = nil
+	}
 	agreed := r.selectUnsure(g, cases)
 	inLanes(lanes, func(i int, l *lane) (err error) {
 		found[i] = nil
@@ -48,6 +54,7 @@ func (g *gathering) checkSubscriptions(ctx context.Context, cases map[string][]*
 		return err
 	})
 	r.add(lanes, found, false)
+	r.checkLinkRate(g, lanes, cases)
 
 	// With an explicit window the listing's end says nothing of how fresh a look-up is.
 	oldest := g.now
@@ -156,6 +163,29 @@ func (r *renewals) selectUnsure(g *gathering, cases map[string][]*Case) (agreed 
 		}
 	}
 	return agreed
+}
+
+// checkLinkRate fails the providers when they know hardly any running subscription, as with a test key.
+func (r *renewals) checkLinkRate(g *gathering, lanes []*lane, cases map[string][]*Case) {
+	if g.MinLinkedPercent == 0 || failedLane(lanes, "") != nil {
+		return
+	}
+	for _, l := range lanes {
+		linked, unlinked := 0, 0
+		for id, row := range r.accesses {
+			switch about := r.open[id]; {
+			case !row.Until.After(g.now) || !l.mayBe(row.Provider) || row.Excluded || row.Status == Ignored:
+			case about == nil || about.sub != nil:
+				linked++
+			case cases[id] == nil:
+				unlinked++
+			}
+		}
+		if g.tooFewLink(linked, unlinked) {
+			l.failure = fmt.Errorf("only %d of %d subscriptions with access are known, so none was judged; check that the key is a live key "+
+				"of the right account and that subscription_id is the provider's id, or lower min_linked_percent", linked, linked+unlinked)
+		}
+	}
 }
 
 // unknown are the ids to ask a provider for.

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	fake "payrecon/internal/sandbox/fakestripe"
 	"payrecon/reconcile"
@@ -76,7 +77,26 @@ func TestStripeMockAcceptsEveryRequest(t *testing.T) {
 		s.Pay(today, 100, "eur", fake.Order("7"), fake.LostWebhooks())
 	}
 	eventful := s.Create(lastWeek, 100, "eur", fake.Checkout("8")).Authorize(lastWeek).Capture(lastWeek, 80).Refund(today, 20).Dispute(today, 60, now)
+	var subscriptions []string
+	for i := range 2*few + 2 {
+		sub := s.Subscribe(march, 100, "eur", fake.Checkout("10"), fake.LostWebhooks())
+		sub.Bill(march, lastWeek).Succeed(march).Refund(today, 10)
+		if subscriptions = append(subscriptions, sub.ID()); i > 0 {
+			sub.Bill(today, now.AddDate(0, 1, 0)).Decline(today)
+		}
+	}
+	s.PayOut(today.Add(time.Hour), "eur").Reconcile(now)
 	p := open(t, s.URL, config)
+	_, _, err := p.ListSubscriptions(t.Context(), lastNight)
+	for _, ids := range [][]string{subscriptions, subscriptions[:2]} {
+		_, failure := p.LookupSubscriptions(t.Context(), ids)
+		err = errors.Join(err, failure)
+	}
+	request := reconcile.PayoutRequest{ListRequest: reconcile.ListRequest{Window: lastNight}, IDs: []string{"po_1"}, Itemized: func(string) bool { return false }}
+	if _, failure := p.Payouts(t.Context(), request); errors.Join(err, failure) != nil {
+		t.Error(err, failure)
+	}
+	look(t, p, forOrder("10", march))
 	payment := list(t, p, lastNight)[eventful.ID()]
 	look(t, p, forOrder("7", march))
 	look(t, p, forIDs(eventful.ID(), eventful.ChargeID(), eventful.SessionID()))
@@ -87,13 +107,13 @@ func TestStripeMockAcceptsEveryRequest(t *testing.T) {
 
 	direct, paths := open(t, mock.URL, "api_key: sk_test_123, account: acct_1"), map[string]bool{}
 	for _, r := range s.Requests() {
-		path := regexp.MustCompile(`/[a-z]{2}_\w+$`).ReplaceAllString(r.Path, "/ID")
+		path := regexp.MustCompile(`/[a-z]{2,3}_\w+$`).ReplaceAllString(r.Path, "/ID")
 		paths[path] = true
 		if err := direct.read(t.Context(), sources.Request{Path: r.Path, Query: r.Query}, replyTo(path)); err != nil {
 			t.Error(err)
 		}
 	}
-	if len(paths) != 12 || len(refused) > 0 {
+	if len(paths) != 19 || len(refused) > 0 {
 		t.Errorf("tried %v; refused:\n%s", paths, strings.Join(refused, "\n"))
 	}
 	if got := list(t, direct, lastNight); len(got) == 0 {
@@ -106,6 +126,9 @@ func replyTo(path string) any {
 		intentsPath: &page[*intent]{}, intentsPath + "/search": &page[*intent]{}, intentsPath + "/ID": &intent{},
 		chargesPath: &page[*charge]{}, chargesPath + "/search": &page[*charge]{}, chargesPath + "/ID": &charge{},
 		sessionsPath: &page[*session]{}, sessionsPath + "/ID": &session{}, endpointsPath + "/ID": &webhookEndpoint{},
+		subscriptionsPath: &page[*subscription]{}, subscriptionsPath + "/ID": &subscription{}, invoicesPath: &page[*invoice]{},
+		invoicePaymentsPath: &page[*invoicePayment]{}, transactionsPath: &page[*balanceTransaction]{},
+		payoutsPath: &page[*payout]{}, payoutsPath + "/ID": &payout{},
 		refundsPath: &page[*refund]{}, disputesPath: &page[*dispute]{}, eventsPath: &page[*event]{},
 	}[path]
 }
