@@ -32,6 +32,8 @@ var benchmarks = []benchmark{
 	{"stripe", (*bench).stripe},
 	{"lookups", (*bench).lookups},
 	{"adyen", (*bench).adyen},
+	{"subscriptions", (*bench).subscriptions},
+	{"payout", (*bench).payout},
 }
 
 // bench is what the benchmarks share.
