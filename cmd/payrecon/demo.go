@@ -13,7 +13,7 @@ func (a *app) demoCommand() *cobra.Command {
 	var serve bool
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Run the whole job against a built-in shop, provider and Slack",
+		Short: "Run the whole job against a built-in shop, providers and Slack",
 		Long:  "Needs no set-up, talks only to servers of its own on loopback, and leaves nothing behind.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -31,6 +31,9 @@ func (a *app) demoCommand() *cobra.Command {
 			}
 			defer world.Close()
 
+			if err := world.KeepBooks(cmd.Context(), a.now()); err != nil {
+				return err
+			}
 			a.configPath = world.ConfigPath
 			fmt.Fprintf(a.stderr, "%s\n\n", world.Introduction)
 			if err := a.run(cmd.Context(), runFlags{}); err != nil || a.format == formatJSON {

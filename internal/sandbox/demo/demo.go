@@ -3,15 +3,20 @@ package demo
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"payrecon/internal/database"
 	"payrecon/internal/sandbox"
+	"payrecon/internal/sandbox/fakepaypal"
+	"payrecon/internal/sandbox/fakeqvard"
 	"payrecon/internal/sandbox/fakeslack"
 	"payrecon/internal/sandbox/fakestripe"
 )
@@ -21,10 +26,11 @@ type World struct {
 	ConfigPath   string
 	Introduction string
 
-	shop    *sandbox.Shop
-	stripe  *fakestripe.Server
-	slack   *fakeslack.Server
-	closers []func()
+	shop     *sandbox.Shop
+	stripe   *fakestripe.Server
+	slack    *fakeslack.Server
+	unbooked []sandbox.Receipt
+	closers  []func()
 }
 
 const configuration = `store: payrecon.db
@@ -32,6 +38,10 @@ orders:
   database: sqlite:shop.db
   query: %s
   statuses: %s
+subscriptions:
+  query: %s
+payouts:
+  query: %s
 providers:
   stripe:
     type: stripe
@@ -39,6 +49,22 @@ providers:
     base_url: %s
     rate_limit: 2000
     fix: {via: resend, webhook_endpoint: %s}
+  paypal:
+    type: paypal
+    client_id: %s
+    client_secret: %s
+    base_url: %s
+    rate_limit: 2000
+    fix: {via: resend, webhook_endpoint: %s}
+  qvard:
+    type: qvard
+    api_key: %s
+    base_url: %s
+    rate_limit: 2000
+    lookup_by: order_id
+    signature: %s
+    webhook: {url: %q, secret: %s}
+    fix: {via: replay}
 slack: {token: %s, channel: "#payments", api_url: %q}
 `
 
@@ -62,31 +88,47 @@ func Start(ctx context.Context, dir string, now func() time.Time) (_ *World, err
 	if w.slack, err = fakeslack.Start(); err != nil {
 		return nil, err
 	}
-	stripe := fakestripe.Start(fakestripe.Options{Now: now})
-	handler := httptest.NewServer(shop.StripeHandler(fakestripe.WebhookSecret))
-	w.closers = append(w.closers, w.slack.Close, stripe.Close, handler.Close)
+	w.shop, w.stripe = shop, fakestripe.Start(fakestripe.Options{Now: now})
+	w.closers = append(w.closers, w.slack.Close, w.stripe.Close)
 
-	w.shop, w.stripe = shop, stripe
-	week := trade{stripe: stripe, start: now().Add(-6*24*time.Hour - 12*time.Hour), now: now()}
-	faults := week.play()
-	if err := shop.Add(ctx, week.orders...); err != nil {
+	week := trade{
+		stripe: w.stripe, paypal: fakepaypal.New(fakepaypal.Options{Now: now}), qvard: &fakeqvard.Server{},
+		start: now().Add(-6*day - 12*time.Hour), now: now(),
+	}
+	faults := week.play() + week.playMemberships() + week.playPayouts()
+	if err := errors.Join(shop.CreateLedgers(ctx), shop.Add(ctx, week.orders...), shop.Admit(ctx, week.members...)); err != nil {
 		return nil, err
 	}
-	// The endpoint comes last, so that only a resend reaches the shop's handler.
-	endpoint := stripe.AddEndpoint(handler.URL)
-	w.Introduction = fmt.Sprintf("A shop with a week of %d orders and %d planted faults, a fake Stripe and a fake Slack are running on loopback.",
-		len(week.orders), faults)
-	text := fmt.Sprintf(configuration, sandbox.Query, sandbox.Statuses, fakestripe.LiveKey, stripe.URL, endpoint.ID, fakeslack.Token, w.slack.APIURL)
+	w.unbooked = week.receipts
+	// The endpoints come last, so that only a fix reaches the shop's handlers.
+	endpoint := w.stripe.AddEndpoint(w.serve(shop.StripeRenewalHandler(fakestripe.WebhookSecret)))
+	week.paypal.SetWebhook(w.serve(shop.PayPalHandler(fakepaypal.WebhookID)))
+	w.Introduction = fmt.Sprintf("A shop with a week of %d orders, %d subscriptions and its books has %d planted faults.\n"+
+		"Its Stripe, PayPal, Qvard and Slack are fakes on loopback. This is what `payrecon run` makes of it:", len(week.orders), len(week.members), faults)
+	text := fmt.Sprintf(configuration, sandbox.Query, sandbox.Statuses, sandbox.MembersQuery, sandbox.BooksQuery,
+		fakestripe.LiveKey, w.stripe.URL, endpoint.ID,
+		fakepaypal.ClientID, fakepaypal.ClientSecret, w.serve(week.paypal), fakepaypal.WebhookID,
+		fakeqvard.Key, w.serve(week.qvard), fakeqvard.Layout, w.serve(shop.QvardHandler(fakeqvard.Key)), fakeqvard.Key,
+		fakeslack.Token, w.slack.APIURL)
 	return w, os.WriteFile(w.ConfigPath, []byte(text), 0o600)
 }
 
-// SlackMessage is the last summary that Slack received, as plain text.
+// serve listens on loopback until Close, and returns the address.
+func (w *World) serve(handler http.Handler) string {
+	server := httptest.NewServer(handler)
+	w.closers = append(w.closers, server.Close)
+	return server.URL
+}
+
+// SlackMessage is the top of the last summary that Slack received, as plain text. The rest repeats the report.
 func (w *World) SlackMessage() string {
 	summaries := w.slack.Summaries()
 	if len(summaries) == 0 {
 		return ""
 	}
-	return summaries[len(summaries)-1].Render()
+	const shown = 5
+	lines := strings.SplitAfter(summaries[len(summaries)-1].Render(), "\n")
+	return strings.Join(lines[:min(shown, len(lines))], "") + "…"
 }
 
 func (w *World) Close() {

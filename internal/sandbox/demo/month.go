@@ -2,7 +2,7 @@ package demo
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"os"
 	"strconv"
 	"time"
@@ -25,7 +25,7 @@ func (w *World) PlayDay(ctx context.Context, day int, end time.Time) error {
 	for i := range salesADay {
 		n, at := day*salesADay+i, end.Add(time.Duration(i-22)*time.Hour+time.Duration(day*i*7%60)*time.Minute)
 		cents, currency := int64(2490+n*7919%450*100), []string{"eur", "eur", "usd", "eur", "eur"}[n%5]
-		order := sandbox.Order{Number: strconv.Itoa(601 + n), State: sandbox.Shipped, Total: fmt.Sprintf("%d.%02d", cents/100, cents%100), Currency: currency, CreatedAt: at}
+		order := sandbox.Order{Number: strconv.Itoa(601 + n), State: sandbox.Shipped, Total: major(cents), Currency: currency, Provider: "stripe", CreatedAt: at}
 		checkout := func(cents int64) *fakestripe.Payment {
 			return w.stripe.Create(at, cents, currency, fakestripe.Order(order.Number), fakestripe.LostWebhooks())
 		}
@@ -58,7 +58,7 @@ func (w *World) PlayDay(ctx context.Context, day int, end time.Time) error {
 		}
 		orders = append(orders, order)
 	}
-	return w.shop.Add(ctx, orders...)
+	return errors.Join(w.shop.Add(ctx, orders...), w.KeepBooks(ctx, end))
 }
 
 // Ship is support's answer to money held for a canceled order, where the customer still wants the goods.
