@@ -93,7 +93,14 @@ func (v view) message() (*message, error) {
 	rows := *v.Report
 	rows.Findings = v.listed
 	csv, err := compress(func(w io.Writer) error { return report.CSV(w, &rows, v.zone) })
-	m.File = &file{report.Join("-", "payrecon", v.shop, v.Window.To.In(v.zone).Format("2006-01-02-1504")) + ".csv", csv}
+	name := report.Join("-", "payrecon", v.shop, v.Window.To.In(v.zone).Format("2006-01-02-1504"))
+	m.File = &file{name + ".csv", csv}
+	// A workbook is the whole report with its evidence, so a part of one has only the CSV.
+	if err != nil || v.teams != nil || v.OnlyChanges || v.Basis == nil {
+		return m, err
+	}
+	workbook, err := compress(func(w io.Writer) error { return report.XLSX(w, report.Of(v.Report, v.zone)) })
+	m.Workbook = &file{name + ".xlsx", workbook}
 	return m, err
 }
 

@@ -35,6 +35,13 @@ func masked(original *reconcile.Report, redact func(string) string) *reconcile.R
 	}
 	r.Notes, r.Incidents = mapped(r.Notes, hide), mapped(r.Incidents, hide)
 	r.Findings, r.Cleared = mapped(r.Findings, maskFinding), mapped(r.Cleared, maskFinding)
+	r.Payouts = mapped(r.Payouts, func(p reconcile.Payout) reconcile.Payout {
+		p.ID = maskEmails(p.ID)
+		return p
+	})
+	if r.Basis != nil {
+		r.Basis = r.Basis.Masked(hide)
+	}
 	return &r
 }
 

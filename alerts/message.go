@@ -21,10 +21,11 @@ type message struct {
 	Headline string   `json:"headline"`         // the notification's text
 	Run      string   `json:"run"`              // the run's period and id
 
-	Summary []block   `json:"summary,omitempty"`
-	Details [][]block `json:"details,omitempty"` // replies in the thread
-	File    *file     `json:"file,omitempty"`
-	Thread  *thread   `json:"thread,omitempty"` // set once the summary is posted
+	Summary  []block   `json:"summary,omitempty"`
+	Details  [][]block `json:"details,omitempty"` // replies in the thread
+	File     *file     `json:"file,omitempty"`
+	Workbook *file     `json:"workbook,omitempty"`
+	Thread   *thread   `json:"thread,omitempty"` // set once the summary is posted
 }
 
 type thread struct {
@@ -39,7 +40,9 @@ type file struct {
 	Gzipped []byte `json:"gzipped"`
 }
 
-func (m *message) done() bool { return len(m.Summary)+len(m.Details) == 0 && m.File == nil }
+func (m *message) done() bool {
+	return len(m.Summary)+len(m.Details) == 0 && m.File == nil && m.Workbook == nil
+}
 
 func (m *message) encode() ([]byte, error) {
 	body, err := compress(func(w io.Writer) error { return json.NewEncoder(w).Encode(m) })

@@ -69,7 +69,7 @@ func (s *Slack) Check(ctx context.Context) error {
 	return nil
 }
 
-// Send posts the summary, then the details and the CSV in its thread, and saves what is left between them.
+// Send posts the summary, then the details, the CSV and the workbook in its thread, and saves what is left between them.
 func (s *Slack) Send(ctx context.Context, stored []byte, save func(rest []byte) error) error {
 	m, err := decode(stored)
 	if err != nil {
@@ -123,6 +123,11 @@ func (s *Slack) sendNext(ctx context.Context, m *message, channel string) (step 
 		if err = s.upload(ctx, m.Thread, m.File); err == nil {
 			m.File = nil
 		}
+	case m.Workbook != nil:
+		if err = s.upload(ctx, m.Thread, m.Workbook); err == nil {
+			m.Workbook = nil
+		}
+		return "the summary is posted; upload the workbook to", err
 	}
 	return "the summary is posted; upload the CSV to", err
 }

@@ -107,6 +107,9 @@ func (d *docket) revise(c *Case, a *assessment) {
 		c.Finding, c.Stake, c.Digest, c.Evidence, c.dirty = found.Finding, found.Stake, found.Digest, found.Evidence, true
 		c.Case, c.OpenedAt, c.Decision, c.Outcome, c.NextStep = before.Case, before.OpenedAt, before.Decision, before.Outcome, before.NextStep
 	}
+	if c.Asked != found.Asked {
+		c.Asked, c.dirty = found.Asked, true
+	}
 	a.found = c
 	d.decide(c, a, found.Decision)
 }

@@ -32,6 +32,8 @@ type Engine struct {
 	Thresholds       Thresholds
 	// Source digests the settings that say which orders are the shop's; see Identity.
 	Source uint32
+	// Basis, if set, goes into every run's report.
+	Basis *Basis
 
 	Now func() time.Time
 	// Redact masks secrets in the errors that reach a report or the store.

@@ -152,6 +152,16 @@ func (g *gathering) recall(ctx context.Context, cases []*Case) (orphans []*Case,
 			}
 		}
 	}
+	askProviders := func(payments []Keyed) {
+		for _, p := range payments {
+			if v := g.view(p.Provider); v != nil && g.findPayment(p.Provider, p.ID) == none {
+				var query Query
+				v.asked.addPaymentID(&query.Keys, p.ID)
+				q.add(v, none, query)
+			}
+		}
+	}
+	askProviders(g.options.Recall)
 	for _, c := range cases {
 		askShop(c.OrderIDs)
 	}
@@ -160,13 +170,7 @@ func (g *gathering) recall(ctx context.Context, cases []*Case) (orphans []*Case,
 			continue
 		}
 		askShop(watch.Orders)
-		for _, p := range watch.Payments {
-			if v := g.view(p.Provider); v != nil && g.findPayment(p.Provider, p.ID) == none {
-				var query Query
-				v.asked.addPaymentID(&query.Keys, p.ID)
-				q.add(v, none, query)
-			}
-		}
+		askProviders(watch.Payments)
 	}
 	if g.halt == nil {
 		g.ask(ctx, &q)

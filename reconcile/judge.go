@@ -157,10 +157,7 @@ func (s *survey) finding(about story, kind Kind) Finding {
 		Elsewhere: slices.DeleteFunc(slices.Clone(about.elsewhere), func(m Money) bool { return m.Amount.IsZero() }),
 		NextStep:  nextSteps[kind], Invalid: about.invalid, OpenedAt: s.now,
 	}
-	m := Mismatch{
-		Kind: kind, Currency: f.Currency, Difference: f.AtRisk, Amount: about.worth.Add(excess(about.held(), about.worth)),
-		Measured: !about.unmeasured && kind != InvalidRecord && len(f.Elsewhere) == 0,
-	}
+	m := Asked{Amount: about.worth.Add(excess(about.held(), about.worth)), Unmeasured: kind == InvalidRecord}
 	since, _ := about.life()
 	if about.hasOrder {
 		f.Provider, m.OrderStatus = about.orders[0].Provider, about.orders[0].Status
@@ -172,7 +169,6 @@ func (s *survey) finding(about story, kind Kind) Finding {
 	} else if len(s.views) == 1 {
 		f.Provider = s.views[0].Name
 	}
-	m.Provider, m.Age = f.Provider, max(s.now.Sub(since), 0)
-	f.Decision = s.Rules.Classify(m)
+	s.classify(&f, m, since)
 	return f
 }

@@ -28,6 +28,12 @@ type Report struct {
 	Findings []*Finding
 	// Cleared are the cases that ended in this run without a fix.
 	Cleared []*Finding
+
+	Basis    *Basis
+	Coverage []Coverage
+	Flow     *CaseFlow // nil in a dry run
+	// Movements are sorted, and only there if RunOptions asked for them.
+	Movements []Movement
 }
 
 // Complete reports whether every source was read and every cent explained.
@@ -129,6 +135,7 @@ type Finding struct {
 	// About is set where the kind does not tell the Topic.
 	About Topic
 	Decision
+	Asked      Asked
 	Outcome    Outcome
 	Provider   string
 	OrderIDs   []string

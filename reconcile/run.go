@@ -24,6 +24,9 @@ type RunOptions struct {
 	Slot Slot
 	// SameShop is a person's word against ErrOtherShop.
 	SameShop bool
+	// Movements asks for the money that moved in the window. Recall are payments to read even if no listing has them.
+	Movements bool
+	Recall    []Keyed
 
 	// For a backfill: a run is one of its steps, or ends it.
 	isStep, withoutOrders bool
@@ -65,7 +68,7 @@ func (e *Engine) Run(ctx context.Context, options RunOptions) (*Report, error) {
 		return nil, err
 	}
 	report := &Report{RunID: runID(g.now, d.run, options.DryRun), StartedAt: g.now, DryRun: options.DryRun, Window: g.window, Notes: g.notices}
-	report.OnlyChanges = options.OnlyChanges
+	report.OnlyChanges, report.Basis, report.Coverage = options.OnlyChanges, e.Basis, g.coverage()
 	if report.Incidents, err = d.repair(ctx, store); err != nil {
 		return nil, err
 	}
@@ -80,6 +83,9 @@ func (e *Engine) Run(ctx context.Context, options RunOptions) (*Report, error) {
 	if g.resumes() {
 		report.Notes = append(report.Notes, fmt.Sprintf(
 			"Orders that change without a new updated_at are noticed once a day, for %d days after their last known change.", e.Horizon/day))
+	}
+	if options.Movements {
+		report.Movements = g.movements(options.Window)
 	}
 	report.Duration = time.Since(started)
 	if options.DryRun {
@@ -192,6 +198,9 @@ func (g *gathering) setupError(ctx context.Context) error {
 }
 
 func (e *Engine) finish(ctx context.Context, g *gathering, run int64, report *Report, post bool) (err error) {
+	if report.Flow, err = e.Store.CaseFlow(ctx, g.start.Run); err != nil {
+		return err
+	}
 	g.advance()
 	g.closeRecap(run, report)
 	if w := g.options.Window; report.Complete() && !w.From.After(g.progress.Backfill.Checked.To) && w.To.After(g.progress.Backfill.Checked.To) {

@@ -70,7 +70,9 @@ type Listing struct {
 	// Covered is the span whose payments are all in this listing. To is the time that the provider's data
 	// reach, and becomes the checkpoint. From may lie before the window when whole files were read.
 	Covered Window
-	Cursor  []byte
+	// Gaps is set when days within Covered are missing. Notes name them.
+	Gaps   bool
+	Cursor []byte
 	// Notes are sentences for the report on what this listing could not see.
 	Notes []string
 	// Lookup, if set, stands in for the provider's own for the rest of this run. It may leave out what the

@@ -25,6 +25,8 @@ type Store interface {
 	ClosedCases(ctx context.Context, fromRun, beforeRun int64) ([]*Case, error)
 	// CasesAt returns the cases with one of the anchors: all, or only the closed ones.
 	CasesAt(ctx context.Context, anchors []int64, onlyClosed bool) ([]*Case, error)
+	// CaseFlow rolls the open cases forward, from before a run to the present.
+	CaseFlow(ctx context.Context, firstRun int64) (*CaseFlow, error)
 	History(ctx context.Context, caseNumber int64) ([]Event, error)
 	// SaveCases writes the cases with their Unsaved events. It numbers the new ones and starts their history.
 	// It leaves alone what a person did meanwhile, except that a changed Stake ends an acceptance.

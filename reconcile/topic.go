@@ -176,10 +176,7 @@ func (s *survey) assessSubject(about subject, v verdict, cases []*Case, d *disag
 	}
 	f := d.Finding
 	f.Kind, f.Outcome, f.OrderIDs, f.NextStep, f.OpenedAt = v.kind, Open, []string{about.id()}, nextSteps[v.kind], s.now
-	f.Decision = s.Rules.Classify(Mismatch{
-		Kind: f.Kind, Provider: f.Provider, Currency: f.Currency, Difference: f.AtRisk, Amount: d.amount,
-		Measured: !f.Unmeasured && len(f.Elsewhere) == 0, Age: max(s.now.Sub(cmp.Or(d.since, s.now)), 0),
-	})
+	s.classify(&f, Asked{Amount: d.amount}, d.since)
 	a.found = &Case{Finding: f, State: CaseOpen, Evidence: evidence(about.sides())}
 	a.found.Stake, a.found.Digest = int64(xxhash.Sum64(d.stake.amount(f.AtRisk))), int64(xxhash.Sum64(a.found.Evidence))
 	return a

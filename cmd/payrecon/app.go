@@ -74,6 +74,7 @@ func (a *app) main(ctx context.Context, args []string) int {
 		a.runCommand(),
 		a.orderCommand(),
 		a.casesCommand(),
+		a.reportCommand(),
 		a.rulesCommand(),
 		a.serveCommand(),
 		a.versionCommand(),

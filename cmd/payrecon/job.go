@@ -57,7 +57,7 @@ func (a *app) withParts(c *config.Config, table *rules.Table, work func(*job) er
 	j := &job{config: c, table: table, progress: newProgress(a.stderr), engine: &reconcile.Engine{
 		Rules: table, Settle: c.Settle, Horizon: c.Horizon, MinLinkedPercent: c.MinLinked,
 		MaxFixes: c.Fixes.MaxPerRun, VerifyWithin: c.Fixes.VerifyWithin,
-		Thresholds: c.Monitoring.Thresholds(), Source: c.Source(),
+		Thresholds: c.Monitoring.Thresholds(), Source: c.Source(), Basis: a.basis(c, table),
 		Now: a.now, Redact: a.redact, Log: a.logger(),
 	}}
 	defer j.close()

@@ -4,28 +4,25 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"time"
 
 	"payrecon/internal/report"
-	"payrecon/reconcile"
 )
 
-var fileWriters = map[string]func(io.Writer, *reconcile.Report, *time.Location) error{
-	".csv":  report.CSV,
-	".json": report.JSON,
+func fileEndings() string {
+	var endings []string
+	for _, f := range report.Formats {
+		endings = append(endings, "."+f.Name)
+	}
+	return strings.Join(endings, ", ")
 }
-
-func fileEndings() string { return strings.Join(slices.Sorted(maps.Keys(fileWriters)), ", ") }
 
 // checkOutputs finds before the run what would otherwise lose its report.
 func checkOutputs(paths []string) error {
 	for _, path := range paths {
-		if fileWriters[strings.ToLower(filepath.Ext(path))] == nil {
+		if _, known := report.FormatOf(path); !known {
 			return fmt.Errorf("--out %s: the name must end in one of %s", path, fileEndings())
 		}
 		if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
@@ -35,10 +32,10 @@ func checkOutputs(paths []string) error {
 	return nil
 }
 
-func writeOutputs(paths []string, r *reconcile.Report, zone *time.Location) (err error) {
+func writeOutputs(paths []string, d *report.Document) (err error) {
 	for _, path := range paths {
-		write := fileWriters[strings.ToLower(filepath.Ext(path))]
-		err = errors.Join(err, replaceFile(path, func(w io.Writer) error { return write(w, r, zone) }))
+		format, _ := report.FormatOf(path)
+		err = errors.Join(err, replaceFile(path, func(w io.Writer) error { return format.Write(w, d) }))
 	}
 	return err
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
+
+	"payrecon/internal/report/reporttest"
 )
 
 // chromium starts a browser that can reach nothing but loopback.
@@ -69,11 +71,11 @@ func TestFinanceWorksACaseOfTheDemoInABrowser(t *testing.T) {
 		Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: folder, EventsEnabled: new(true),
 	}))
 	progress := chromedp.Events(ctx, browser.DownloadProgress)
-	w.check(chromedp.Do(ctx, chromedp.Click(chromedp.CSS(`a[href="/report/csv"]`))))
+	w.check(chromedp.Do(ctx, chromedp.Click(chromedp.CSS(`a[href="/report/xlsx"]`))))
 	for event, err := range progress {
 		if w.check(err); event.State != browser.DownloadProgressStateInProgress {
 			break
 		}
 	}
-	contains(t, string(must(os.ReadFile(must(filepath.Glob(filepath.Join(folder, "payrecon-*.csv")))[0]))), "duplicate_charge")
+	contains(t, reporttest.Sheets(t, must(os.ReadFile(must(filepath.Glob(filepath.Join(folder, "payrecon-*.xlsx")))[0])))["Open cases"], "Duplicate charge")
 }

@@ -74,7 +74,7 @@ func (a *app) run(ctx context.Context, f runFlags) error {
 		if a.format == formatJSON {
 			write = report.JSON
 		}
-		err = errors.Join(write(a.stdout, r, j.config.Location), writeOutputs(f.out, r, j.config.Location), unsent, incomplete(r))
+		err = errors.Join(write(a.stdout, r, j.config.Location), writeOutputs(f.out, report.Of(r, j.config.Location)), unsent, incomplete(r))
 		if err == nil && f.failOn != "" && slices.ContainsFunc(r.Findings, func(f *reconcile.Finding) bool { return f.Outcome != reconcile.Fixed && f.Action == reconcile.Review }) {
 			return exitError{exitFindings, errors.New("there are cases to review")}
 		}

@@ -12,6 +12,13 @@ import (
 // version is set by `make dist`. Without it, Go's own stamp of the commit stands in.
 var version string
 
+func release() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return cmp.Or(version, info.Main.Version)
+	}
+	return version
+}
+
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
@@ -22,10 +29,7 @@ func (a *app) versionCommand() *cobra.Command {
 				Version  string `json:"version"`
 				Go       string `json:"go"`
 				Platform string `json:"platform"`
-			}{version, runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
-			if info, ok := debug.ReadBuildInfo(); ok {
-				build.Version = cmp.Or(version, info.Main.Version)
-			}
+			}{release(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
 			if a.format == formatJSON {
 				return writeJSON(a.stdout, build)
 			}

@@ -27,11 +27,6 @@ type Overview struct {
 	ByAge, ByKind, ByCurrency []*Share
 }
 
-var ageRanges = []struct {
-	upTo         int
-	label, value string
-}{{2, "Up to 2 days", "0-2"}, {7, "3 to 7 days", "3-7"}, {14, "8 to 14 days", "8-14"}, {30, "15 to 30 days", "15-30"}, {1 << 30, "Over 30 days", "31-"}}
-
 func (d *Desk) Overview(ctx context.Context) (o Overview, err error) {
 	tallies, err := d.Store.Tallies(ctx)
 	if err != nil {
@@ -40,14 +35,14 @@ func (d *Desk) Overview(ctx context.Context) (o Overview, err error) {
 	if o.Proposed, err = d.Store.CountCases(ctx, store.CaseFilter{State: reconcile.CaseOpen, Proposed: true}); err != nil {
 		return o, err
 	}
-	for _, r := range ageRanges {
-		o.ByAge = append(o.ByAge, &Share{Label: r.label, Value: r.value})
+	for _, r := range report.AgeRanges {
+		o.ByAge = append(o.ByAge, &Share{Label: r.Label, Value: r.Filter})
 	}
 	kinds, currencies := shares{}, shares{}
 	slices.SortFunc(tallies, func(a, b store.Tally) int { return cmp.Compare(a.Currency, b.Currency) })
 	for _, t := range tallies {
 		age := 0
-		for d.age(t.Day) > ageRanges[age].upTo {
+		for d.age(t.Day) > report.AgeRanges[age].UpTo {
 			age++
 		}
 		for _, share := range []*Share{&o.Share, o.ByAge[age], kinds.of(string(t.Kind)), currencies.of(string(t.Currency))} {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/csv"
 	"io"
 	"slices"
@@ -20,6 +21,10 @@ var csvHeader = []string{
 
 // CSV writes a row for each finding. Every row says whether the run was complete, and each problem has a row at the top.
 func CSV(w io.Writer, r *reconcile.Report, zone *time.Location) error {
+	return documentCSV(w, Of(r, zone))
+}
+
+func completeness(r *reconcile.Report) string {
 	run := "complete"
 	if !r.Complete() {
 		run = "incomplete"
@@ -27,6 +32,14 @@ func CSV(w io.Writer, r *reconcile.Report, zone *time.Location) error {
 	if r.DryRun {
 		run += " dry run"
 	}
+	return run
+}
+
+func documentCSV(w io.Writer, d *Document) error {
+	if d.Close != nil {
+		return closeCSV(w, d)
+	}
+	r, zone, run := d.Report, d.Zone, completeness(d.Report)
 	out := csv.NewWriter(bufio.NewWriterSize(w, 1<<16))
 	// A csv.Writer keeps its first error for Error.
 	write := func(row ...string) { _ = out.Write(row) }
@@ -45,7 +58,8 @@ func CSV(w io.Writer, r *reconcile.Report, zone *time.Location) error {
 	if r.DryRun && r.Complete() && len(r.Findings) == 0 {
 		notice("dry_run", Verdict(r))
 	}
-	for _, f := range r.Findings {
+	err := d.each(func(row Row) error {
+		f := row.Finding
 		var difference, openedAt string
 		if !f.Unmeasured {
 			difference = f.Currency.Format(f.Difference)
@@ -57,9 +71,10 @@ func CSV(w io.Writer, r *reconcile.Report, zone *time.Location) error {
 			cell(f.OrderID()), cell(f.PaymentIDs...), cell(string(f.Currency)), difference, atRisk(f),
 			cell(f.Explanation), cell(f.NextStep), cell(f.Teams...), cell(f.Rule), string(f.Action),
 			cell(f.OrderIDs[min(1, len(f.OrderIDs)):]...), cell(sumsText(f.Elsewhere)), cell(f.Link), openedAt, run)
-	}
+		return nil
+	}, "", reconcile.EventFixed)
 	out.Flush()
-	return out.Error()
+	return cmp.Or(err, out.Error())
 }
 
 // cell joins users' texts so that a spreadsheet finds no formula in them, even one that splits rows at semicolons.

@@ -91,7 +91,7 @@ type momentJSON struct {
 // InquiryJSON writes a run's document, with the answer about one key added.
 func InquiryJSON(w io.Writer, q *reconcile.Inquiry, zone *time.Location) error {
 	groups := each(q.Groups, func(d reconcile.Dossier) groupJSON { return newGroupJSON(&d, zone) })
-	return writeDocument(w, inquiryJSON{newRunJSON(&q.Report, zone), q.Key, q.Found, q.Checked(), groups}, &q.Report, zone)
+	return writeDocument(w, inquiryJSON{newRunJSON(&q.Report, digestOf(&q.Report), zone), q.Key, q.Found, q.Checked(), groups}, Of(&q.Report, zone))
 }
 
 func newGroupJSON(d *reconcile.Dossier, zone *time.Location) groupJSON {

@@ -28,6 +28,30 @@ type runJSON struct {
 	AtRisk     []moneyJSON         `json:"at_risk"`
 	Totals     []totalJSON         `json:"totals"`
 	Payouts    []payoutJSON        `json:"payouts"`
+	CaseFlow   *flowJSON           `json:"case_flow,omitempty"`
+}
+
+type flowJSON struct {
+	*reconcile.CaseFlow
+	Balances bool `json:"balances"`
+}
+
+// storedJSON is the head of a document from the store.
+type storedJSON struct {
+	Close *closeJSON `json:"close,omitempty"`
+	runJSON
+	AsOf     *string              `json:"as_of"`
+	Runs     []pastRunJSON        `json:"runs,omitempty"`
+	Coverage []reconcile.Coverage `json:"coverage"`
+	Evidence *reconcile.Basis     `json:"evidence"`
+}
+
+type pastRunJSON struct {
+	RunID       string            `json:"run_id"`
+	Complete    bool              `json:"complete"`
+	Window      reconcile.Window  `json:"window"`
+	Changes     reconcile.Changes `json:"changes"`
+	NewSettings bool              `json:"new_settings"`
 }
 
 type moneyJSON struct {
@@ -65,14 +89,35 @@ type findingJSON struct {
 	NextStep         string             `json:"next_step"`
 	Link             string             `json:"link"`
 	OpenedAt         *string            `json:"opened_at"`
+	Assignee         string             `json:"assignee,omitempty"`
+	Acceptance       string             `json:"acceptance,omitempty"`
 }
 
 // JSON writes the report as one document, with a line for each finding.
 func JSON(w io.Writer, r *reconcile.Report, zone *time.Location) error {
-	return writeDocument(w, newRunJSON(r, zone), r, zone)
+	return DocumentJSON(w, Of(r, zone))
 }
 
-func writeDocument[Head runJSON | inquiryJSON](w io.Writer, head Head, r *reconcile.Report, zone *time.Location) error {
+func DocumentJSON(w io.Writer, d *Document) error {
+	sums, err := d.digest()
+	if err != nil {
+		return err
+	}
+	run := newRunJSON(d.Report, sums, d.Zone)
+	if !d.Stored {
+		return writeDocument(w, run, d)
+	}
+	head := storedJSON{runJSON: run, AsOf: timeJSON(d.AsOf, d.Zone), Coverage: orEmpty(d.Report.Coverage), Evidence: d.Report.Basis}
+	head.Runs = each(d.Runs, func(p PastRun) pastRunJSON {
+		return pastRunJSON{p.Report.RunID, p.Report.Complete(), p.Report.Window, p.Changes, p.NewBasis}
+	})
+	if d.Close != nil {
+		head.Close = newCloseJSON(d.Close, d.Zone)
+	}
+	return writeDocument(w, head, d)
+}
+
+func writeDocument[Head runJSON | storedJSON | inquiryJSON](w io.Writer, head Head, d *Document) error {
 	var piece bytes.Buffer
 	encoder := json.NewEncoder(&piece)
 	encoder.SetIndent("", "  ")
@@ -89,21 +134,31 @@ func writeDocument[Head runJSON | inquiryJSON](w io.Writer, head Head, r *reconc
 		piece.Reset()
 	}
 	writePiece("\n}\n")
-	for _, list := range []struct {
-		name     string
-		findings []*reconcile.Finding
-	}{{"findings", r.Findings}, {"cleared", r.Cleared}} {
+	type list struct {
+		name    string
+		endings []reconcile.EventType
+	}
+	lists := []list{{"findings", []reconcile.EventType{"", reconcile.EventFixed}}, {"cleared", []reconcile.EventType{reconcile.EventCleared}}}
+	if d.Stored {
+		lists = append(lists, list{"accepted", []reconcile.EventType{reconcile.EventAccepted}})
+	}
+	for _, list := range lists {
 		write(",\n  \"" + list.name + "\": [")
 		before, after := "\n    ", "]"
 		var finding findingJSON
-		for _, f := range list.findings {
-			finding = newFindingJSON(f, zone)
+		err := d.each(func(row Row) error {
+			finding = newFindingJSON(row.Finding, d.Zone)
+			finding.Assignee, finding.Acceptance = row.Assignee, row.Acceptance
 			if err := encoder.Encode(&finding); err != nil {
 				return err
 			}
 			write(before)
 			writePiece("\n")
 			before, after = ",\n    ", "\n  ]"
+			return nil
+		}, list.endings...)
+		if err != nil {
+			return err
 		}
 		write(after)
 	}
@@ -127,13 +182,18 @@ func escapeInvisible(encoded []byte) []byte {
 	return escaped
 }
 
-func newRunJSON(r *reconcile.Report, zone *time.Location) runJSON {
+func newRunJSON(r *reconcile.Report, sums *digest, zone *time.Location) runJSON {
+	var flow *flowJSON
+	if r.Flow != nil {
+		flow = &flowJSON{r.Flow, r.Flow.Unexplained() == 0}
+	}
 	return runJSON{
-		RunID: r.RunID, Complete: r.Complete(), DryRun: r.DryRun,
+		CaseFlow: flow,
+		RunID:    r.RunID, Complete: r.Complete(), DryRun: r.DryRun,
 		Window:    reconcile.Window{From: r.Window.From.In(zone), To: r.Window.To.In(zone)},
 		StartedAt: timeJSON(r.StartedAt, zone), DurationMS: r.Duration.Milliseconds(),
 		Problems: orEmpty(r.Problems), Incidents: orEmpty(r.Incidents), Notes: orEmpty(r.Notes),
-		Counts: r.Counts, Changes: r.Changes(), AtRisk: each(r.AtRisk(), newMoneyJSON), Totals: each(r.Totals, newTotalJSON),
+		Counts: r.Counts, Changes: sums.changes, AtRisk: each(sums.atRisk(), newMoneyJSON), Totals: each(r.Totals, newTotalJSON),
 		Payouts: each(r.Payouts, func(p reconcile.Payout) payoutJSON { return newPayoutJSON(&p, zone) }),
 	}
 }

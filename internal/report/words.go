@@ -1,4 +1,4 @@
-// Package report writes a run's result, or the answer about one order, as text, JSON or CSV.
+// Package report writes a run's result, or the answer about one order, as text, JSON, CSV, HTML or a workbook.
 // It also holds the wording that alerts share with the text.
 package report
 
@@ -34,23 +34,17 @@ func Count(n int, noun string) string {
 func Label[T ~string](name T) string { return strings.ReplaceAll(Plain(string(name)), "_", " ") }
 
 // Verdict is the report in one line. Only a complete run that checked everything is all clear.
-func Verdict(r *reconcile.Report) string {
+func Verdict(r *reconcile.Report) string { return digestOf(r).verdict(r) }
+
+func (g *digest) verdict(r *reconcile.Report) string {
 	if r.DryRun {
-		return "Dry run, nothing was sent or changed. " + verdict(r)
+		return "Dry run, nothing was sent or changed. " + g.standing(r)
 	}
-	return verdict(r)
+	return g.standing(r)
 }
 
-func verdict(r *reconcile.Report) string {
-	var open, critical int
-	for _, f := range r.Findings {
-		if f.Outcome != reconcile.Fixed {
-			open++
-			if f.Severity == reconcile.Critical {
-				critical++
-			}
-		}
-	}
+func (g *digest) standing(r *reconcile.Report) string {
+	open, critical := g.open(), g.critical
 	cases := Count(open, "open case")
 	if critical > 0 {
 		cases += ", " + Number(critical) + " critical"
@@ -64,8 +58,8 @@ func verdict(r *reconcile.Report) string {
 		return "Needs attention: " + cases
 	case r.Counts.Unchecked > 0:
 		return "No open cases, but " + Number(r.Counts.Unchecked) + " could not be checked"
-	case len(r.Findings) > 0:
-		return "All clear: " + Count(len(r.Findings), "case") + " fixed, none open"
+	case g.changes.Fixed > 0:
+		return "All clear: " + Count(g.changes.Fixed, "case") + " fixed, none open"
 	}
 	return "All clear: no open cases"
 }
@@ -161,6 +155,8 @@ type Step struct {
 	Amount reconcile.Amount
 }
 
+const unexplained = "UNEXPLAINED"
+
 // Bridge lists the differences that are not zero, the largest first, and any unexplained rest last.
 func Bridge(t reconcile.Total) []Step {
 	var steps []Step
@@ -173,7 +169,7 @@ func Bridge(t reconcile.Total) []Step {
 		return cmp.Or(b.Amount.Abs().Cmp(a.Amount.Abs()), cmp.Compare(a.Label, b.Label))
 	})
 	if !t.Unexplained.IsZero() {
-		steps = append(steps, Step{"UNEXPLAINED", t.Unexplained})
+		steps = append(steps, Step{unexplained, t.Unexplained})
 	}
 	return steps
 }

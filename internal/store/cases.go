@@ -28,13 +28,14 @@ type details struct {
 	Link       string            `json:"link,omitempty"`
 	Digest     int64             `json:"digest"`
 	Repair     reconcile.Repair  `json:"repair,omitzero"`
+	Asked      reconcile.Asked   `json:"asked"`
 }
 
 func encodeDetails(c *reconcile.Case) string {
 	// These types always encode.
 	encoded, _ := json.Marshal(&details{
 		c.About, c.Rule, c.Action, c.Teams, c.Outcome, c.OrderIDs, c.PaymentIDs, c.Difference, c.Unmeasured, c.Elsewhere,
-		c.NextStep, c.Invalid, c.Link, c.Digest, c.Repair,
+		c.NextStep, c.Invalid, c.Link, c.Digest, c.Repair, c.Asked,
 	})
 	return string(encoded)
 }
@@ -44,7 +45,7 @@ func decodeDetails(encoded []byte, c *reconcile.Case) error {
 	err := json.Unmarshal(encoded, &d)
 	c.Rule, c.Action, c.Teams, c.Outcome, c.OrderIDs, c.PaymentIDs = d.Rule, d.Action, d.Teams, d.Outcome, d.OrderIDs, d.PaymentIDs
 	c.About, c.Difference, c.Unmeasured, c.Elsewhere = d.About, d.Difference, d.Unmeasured, d.Elsewhere
-	c.NextStep, c.Invalid, c.Link, c.Digest, c.Repair = d.NextStep, d.Invalid, d.Link, d.Digest, d.Repair
+	c.NextStep, c.Invalid, c.Link, c.Digest, c.Repair, c.Asked = d.NextStep, d.Invalid, d.Link, d.Digest, d.Repair, d.Asked
 	return err
 }
 

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -119,6 +120,9 @@ func (s *Store) saveCases(t tx, cases []*reconcile.Case) error {
 		return err
 	}
 	stored, err := s.standings(t, cases)
+	if err == nil {
+		err = s.keepVersions(t, slices.Collect(maps.Keys(stored)))
+	}
 	if err != nil {
 		return err
 	}
@@ -189,6 +193,9 @@ func (s *Store) EditCases(ctx context.Context, numbers []int64, edit func([]*Cas
 			return err
 		}
 		cases, err := s.numbered(t, numbers)
+		if err == nil {
+			err = s.keepVersions(t, numbers)
+		}
 		if err != nil {
 			return err
 		}

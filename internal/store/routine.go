@@ -32,7 +32,10 @@ func (s *Store) ClosedCases(ctx context.Context, fromRun, beforeRun int64) (case
 // PruneRuns forgets the summaries of old runs, but never the last complete one or any after it.
 func (s *Store) PruneRuns(ctx context.Context, before time.Time) error {
 	return s.transact(ctx, "prune old runs", false, func(t tx) error {
-		return t.exec(`DELETE FROM runs WHERE shop = ? AND started_at < ?
-			AND number < (SELECT max(number) FROM runs WHERE shop = ? AND complete)`, s.shop, micros(before), s.shop)
+		if err := t.exec(`DELETE FROM runs WHERE shop = ? AND started_at < ?
+			AND number < (SELECT max(number) FROM runs WHERE shop = ? AND complete)`, s.shop, micros(before), s.shop); err != nil {
+			return err
+		}
+		return t.exec("DELETE FROM case_versions WHERE shop = ? AND last_run < (SELECT min(number) FROM runs WHERE shop = ?)", s.shop, s.shop)
 	})
 }

@@ -47,10 +47,7 @@ func (s *Store) pastRuns(ctx context.Context, where string, args ...any) (runs [
 			if err := json.Unmarshal(row.Summary, &b); err != nil {
 				return fmt.Errorf("run %s: %w", row.ID, err)
 			}
-			runs = append(runs, PastRun{row.Number, reconcile.Report{
-				RunID: row.ID, StartedAt: fromMicros(row.Started), Duration: b.Duration, Window: b.Window,
-				Problems: b.Problems, Notes: b.Notes, Incidents: b.Incidents, Counts: b.Counts, Totals: b.Totals,
-			}, b.Changes, b.AtRisk})
+			runs = append(runs, PastRun{row.Number, b.report(row.ID, row.Started), b.Changes, b.AtRisk})
 		}
 		return nil
 	})

@@ -35,15 +35,27 @@ func (s *Store) Fingerprints(ctx context.Context) (bodies [][]byte, err error) {
 
 // summary is a report without its findings, which the cases hold.
 type summary struct {
-	Duration  time.Duration       `json:"duration_ns"`
-	Window    reconcile.Window    `json:"window"`
-	Problems  []reconcile.Problem `json:"problems,omitempty"`
-	Notes     []string            `json:"notes,omitempty"`
-	Incidents []string            `json:"incidents,omitempty"`
-	Counts    reconcile.Counts    `json:"counts"`
-	Changes   reconcile.Changes   `json:"changes"`
-	AtRisk    reconcile.Sums      `json:"at_risk,omitempty"`
-	Totals    []reconcile.Total   `json:"totals,omitempty"`
+	Duration  time.Duration        `json:"duration_ns"`
+	Window    reconcile.Window     `json:"window"`
+	Problems  []reconcile.Problem  `json:"problems,omitempty"`
+	Notes     []string             `json:"notes,omitempty"`
+	Incidents []string             `json:"incidents,omitempty"`
+	Counts    reconcile.Counts     `json:"counts"`
+	Changes   reconcile.Changes    `json:"changes"`
+	AtRisk    reconcile.Sums       `json:"at_risk,omitempty"`
+	Totals    []reconcile.Total    `json:"totals,omitempty"`
+	Coverage  []reconcile.Coverage `json:"coverage,omitempty"`
+}
+
+func summarize(r *reconcile.Report) summary {
+	return summary{r.Duration, r.Window, r.Problems, r.Notes, r.Incidents, r.Counts, r.Changes(), r.AtRisk(), r.Totals, r.Coverage}
+}
+
+func (b *summary) report(id string, started int64) reconcile.Report {
+	return reconcile.Report{
+		RunID: id, StartedAt: fromMicros(started), Duration: b.Duration, Window: b.Window,
+		Problems: b.Problems, Notes: b.Notes, Incidents: b.Incidents, Counts: b.Counts, Totals: b.Totals, Coverage: b.Coverage,
+	}
 }
 
 func (s *Store) Finish(ctx context.Context, c reconcile.Conclusion) error {
@@ -53,7 +65,7 @@ func (s *Store) Finish(ctx context.Context, c reconcile.Conclusion) error {
 		if err != nil {
 			return err
 		}
-		brief, err := json.Marshal(summary{r.Duration, r.Window, r.Problems, r.Notes, r.Incidents, r.Counts, r.Changes(), r.AtRisk(), r.Totals})
+		brief, err := json.Marshal(summarize(r))
 		if err != nil {
 			return err
 		}
@@ -63,6 +75,9 @@ func (s *Store) Finish(ctx context.Context, c reconcile.Conclusion) error {
 		}
 		if err := t.exec("INSERT INTO runs (shop, number, id, started_at, complete, summary) VALUES (?, ?, ?, ?, ?, ?)",
 			s.shop, c.Run, r.RunID, micros(r.StartedAt), r.Complete(), string(brief)); err != nil {
+			return err
+		}
+		if err := s.markRun(t, c.Run, r); err != nil {
 			return err
 		}
 		if err := s.saveFingerprints(t, c); err != nil {

@@ -26,6 +26,8 @@ type dialect struct {
 	lockSchema string
 	// lockCases makes a run and people change a shop's cases one after the other.
 	lockCases string
+	// holdStill makes the queries of a transaction see one state of the store, as they always do in SQLite.
+	holdStill string
 	findTable string
 	serial    string
 	rowByRow  bool // a round trip is what costs in PostgreSQL, and binding in SQLite
@@ -37,6 +39,7 @@ var dialects = map[database.Dialect]dialect{
 		beginWrite: "SET LOCAL idle_in_transaction_session_timeout = '30s'",
 		lockSchema: "SELECT pg_advisory_xact_lock(7061797265636)",
 		lockCases:  "SELECT pg_advisory_xact_lock(?)",
+		holdStill:  "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
 		findTable:  "SELECT count(to_regclass(?))",
 		serial:     "BIGSERIAL",
 	},

@@ -103,11 +103,7 @@ func capital(text string) string {
 
 // amount groups the digits before the point.
 func amount(c reconcile.Currency, a reconcile.Amount) string {
-	text := c.Format(a.Abs())
-	whole, _, _ := strings.Cut(text, ".")
-	for i := len(whole) - 3; i > 0; i -= 3 {
-		text = text[:i] + "," + text[i:]
-	}
+	text := report.Grouped(c.Format(a.Abs()))
 	if a.Negative() {
 		return "−" + text
 	}

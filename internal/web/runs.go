@@ -1,12 +1,13 @@
 package web
 
 import (
+	"cmp"
 	"math"
 	"net/http"
-	"slices"
 	"strconv"
 	"time"
 
+	"payrecon/internal/report"
 	"payrecon/internal/store"
 )
 
@@ -22,7 +23,7 @@ type runTable struct {
 
 type runsView struct {
 	runTable
-	Downloads []Download
+	Downloads []report.Format
 	Older     int64
 }
 
@@ -35,7 +36,7 @@ func (p *Pages) runs(v *visit) error {
 	if err != nil {
 		return err
 	}
-	view := runsView{Downloads: p.Downloads}
+	view := runsView{Downloads: report.Formats}
 	if len(runs) > runsOnAPage {
 		runs, view.Older = runs[:runsOnAPage], runs[runsOnAPage-1].Number
 	}
@@ -43,20 +44,27 @@ func (p *Pages) runs(v *visit) error {
 	return render(p, v, http.StatusOK, "runs", "Runs", view)
 }
 
-// download writes one report at a time, which bounds the memory that the pages take.
+// download sends the current report, or that of the run which the query names.
 func (p *Pages) download(v *visit) error {
-	i := slices.IndexFunc(p.Downloads, func(d Download) bool { return d.Format == v.PathValue("format") })
-	if i < 0 {
+	run := v.Form.Get("run")
+	return p.sendDocument(v, cmp.Or(run, p.Desk.Now().In(p.Desk.Zone).Format("2006-01-02-1504")), func(use func(*report.Document) error) error {
+		return p.Desk.Report(v.Context(), store.Selection{RunID: run}, use)
+	})
+}
+
+// sendDocument writes one report at a time, which bounds the memory that the pages take. Only a name that open has found reaches a header.
+func (p *Pages) sendDocument(v *visit, name string, open func(use func(*report.Document) error) error) error {
+	format, known := report.FormatOf("." + v.PathValue("format"))
+	if !known {
 		return &failure{http.StatusNotFound, "The report has no such format."}
 	}
-	d := p.Downloads[i]
 	return p.downloading.take(v.Context(), func() error {
 		// A stalled browser must not keep the turn.
 		if err := http.NewResponseController(v.w).SetWriteDeadline(time.Now().Add(downloadWithin)); err != nil {
 			return err
 		}
-		file := &attachment{w: v.w, contentType: d.ContentType, name: "payrecon-" + p.Desk.Now().In(p.Desk.Zone).Format("2006-01-02-1504.") + d.Format}
-		err := d.Write(v.Context(), file)
+		file := &attachment{w: v.w, contentType: format.ContentType, name: "payrecon-" + name + "." + format.Name}
+		err := open(func(d *report.Document) error { return format.Write(file, d) })
 		if err != nil && file.begun {
 			// Breaking the connection keeps half a report from being saved as a whole one.
 			p.log.Warn("a download broke off", "error", err)

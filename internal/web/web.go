@@ -4,7 +4,6 @@ package web
 import (
 	"context"
 	"errors"
-	"io"
 	"log/slog"
 	"net/http"
 
@@ -41,20 +40,13 @@ func Routes() []Route {
 type Pages struct {
 	Desk *desk.Desk
 	// Engine answers the search box, and must have no other user.
-	Engine    *reconcile.Engine
-	Downloads []Download
-	Gate      *Gate
+	Engine *reconcile.Engine
+	Gate   *Gate
 	// Shop is the configuration's name.
 	Shop string
 
 	log                    *slog.Logger
 	inquiring, downloading turn
-}
-
-// Download is the current report in one format.
-type Download struct {
-	Format, Label, ContentType string
-	Write                      func(context.Context, io.Writer) error
 }
 
 // visit is one request.

@@ -71,6 +71,7 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	}
 	listing := reconcile.Listing{Payments: payments, Covered: r.covered(request), Lookup: r.lookup}
 	listing.Notes = r.coverage().notes(listing.Covered)
+	listing.Gaps = len(listing.Notes) > 0
 	listing.Cursor, err = json.Marshal(cursor{cursorVersion, p.settings, r.covers})
 	return listing, err
 }

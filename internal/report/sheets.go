@@ -1,0 +1,246 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"payrecon/reconcile"
+)
+
+// book lays a document out as sheets. The workbook and the HTML file differ only in how they draw them.
+type book struct {
+	*Document
+	sums *digest
+}
+
+func (d *Document) book() book { return book{d, d.newDigest()} }
+
+func (b book) sheets() []sheet {
+	sheets := []sheet{{name: "Summary", widths: []float64{30, 18, 18, 18, 18, 18, 18}, tables: b.summary}}
+	if b.Close != nil {
+		sheets = append(sheets, b.closeSheets()...)
+	}
+	sheets = append(sheets,
+		sheet{name: "Bridge", widths: []float64{44, 22}, tables: b.bridges},
+		sheet{name: "Cases by age", widths: []float64{30, 15, 15, 15, 15, 15, 17}, tables: b.ages},
+		b.openCases(), b.endedCases())
+	if len(b.Report.Payouts) > 0 {
+		sheets = append(sheets, b.payouts())
+	}
+	if len(b.Runs) > 0 {
+		sheets = append(sheets, b.runs())
+	}
+	if b.Close != nil {
+		sheets = append(sheets, b.movements())
+	}
+	sheets = append(sheets, sheet{name: "Evidence", widths: []float64{18, 22, 100}, tables: b.evidence})
+	if b.Report.Basis != nil {
+		sheets = append(sheets, b.rules())
+	}
+	return sheets
+}
+
+// masthead opens the summary.
+type masthead struct {
+	Title, Subtitle, Verdict string
+	Tone                     tone
+}
+
+func (b book) masthead() masthead {
+	r := b.Report
+	m := masthead{"Payment reconciliation", Join(" · ", Period(r.Window, b.Zone), runName(r)), b.sums.verdict(r), good}
+	if b.sums.open() > 0 || r.Counts.Unchecked > 0 {
+		m.Tone = warn
+	}
+	switch {
+	case b.Close != nil:
+		m.Title, m.Subtitle = "Close of "+r.Window.From.In(b.Zone).Format("January 2006"), Period(r.Window, b.Zone)
+		if m.Verdict, m.Tone = CloseStatus(b.Close, b.Zone), good; b.Close.Approved.By == "" {
+			m.Tone = warn
+		}
+	case len(b.Runs) > 0:
+		m.Subtitle = Count(len(b.Runs), "run") + " from " + Period(b.Period, b.Zone) + " · amounts and cases as of the last, " + r.RunID
+	case !b.AsOf.Equal(r.StartedAt):
+		m.Subtitle += " · cases as of " + timeText(b.AsOf, b.Zone)
+	}
+	if r.Basis != nil && r.Basis.Shop != "default" {
+		m.Title += ": " + r.Basis.Shop
+	}
+	if !r.Complete() {
+		m.Tone = bad
+	}
+	if r.Flow != nil && r.Flow.Unexplained() != 0 {
+		m.Verdict, m.Tone = "THE COUNT OF CASES DOES NOT BALANCE. "+m.Verdict, bad
+	}
+	return m
+}
+
+func sentenceTable(title string, t tone, texts []string) table {
+	return table{Title: title, rows: rowsOf(texts, func(text string) []value { return toned(t, words(text)) })}
+}
+
+func (b book) summary() []table {
+	r := b.Report
+	tables := []table{
+		sentenceTable("Problems", bad, each(r.Problems, func(p reconcile.Problem) string { return p.Source + ": " + p.Error })),
+		sentenceTable("Incidents", warn, r.Incidents),
+	}
+	if b.Close != nil {
+		tables = append(tables, b.closeSummary()...)
+	}
+	return append(tables, b.nets(), b.flow(), b.kinds(), sentenceTable("What was read", "", append([]string{Counts(r.Counts) + "."}, r.Notes...)))
+}
+
+func (b book) nets() table {
+	totals := slices.Clone(b.Report.Totals)
+	for _, c := range b.sums.currencies() {
+		if c != "" && !slices.ContainsFunc(totals, func(t reconcile.Total) bool { return t.Currency == c }) {
+			totals = append(totals, reconcile.Total{Currency: c})
+		}
+	}
+	return table{
+		Title: "Providers against orders", Empty: "No money was read.",
+		Note:    "Captured less refunds and lost disputes, over the whole life of the orders and payments that were read. The bridge explains each difference.",
+		columns: []string{"Currency", "Providers hold", "Orders say", "Difference", "Unexplained", "Open cases", "At risk"},
+		rows: rowsOf(totals, func(t reconcile.Total) []value {
+			c, open := t.Currency, b.sums.inCurrency(t.Currency)
+			return []value{
+				words(c).in(strong), money(c, t.ProviderNet), money(c, t.OrdersNet), money(c, t.ProviderNet.Sub(t.OrdersNet)),
+				money(c, t.Unexplained).in(badUnless(t.Unexplained.IsZero())), count(open.cases), money(c, open.atRisk),
+			}
+		}),
+	}
+}
+
+func badUnless(fine bool) tone {
+	if fine {
+		return ""
+	}
+	return bad
+}
+
+func (b book) flow() table {
+	f := b.Report.Flow
+	if f == nil {
+		return table{rows: fixedRows(nil)}
+	}
+	check := words("Balances").in(good)
+	if f.Unexplained() != 0 {
+		check = words("Off by " + Number(f.Unexplained())).in(bad)
+	}
+	since := "Since payrecon began"
+	if !f.Since.IsZero() {
+		since = "Since " + timeText(f.Since, b.Zone)
+	}
+	return table{
+		Title: "Open cases: opening + new − closed = closing",
+		Note: english.Sprintf("%s. New: %d opened, %d reopened. Closed: %d fixed, %d cleared, %d accepted.",
+			since, f.New, f.Reopened, f.Fixed, f.Cleared, f.Accepted),
+		columns: []string{"Check", "Opening", "New", "Closed", "Closing"},
+		rows:    fixedRows([][]value{{check, count(f.Opening), count(f.New + f.Reopened), count(f.Fixed + f.Cleared + f.Accepted), count(f.Closing).in(strong)}}),
+	}
+}
+
+func currencyName(c reconcile.Currency) string { return cmp.Or(string(c), "Unreadable currency") }
+
+func (b book) kinds() table {
+	return table{Title: "Open cases by kind", columns: []string{"Kind", "Currency", "Cases", "At risk"}, rows: rowsOf(b.sums.groups(), func(g shareKey) []value {
+		sum := b.sums.sum(func(k shareKey) bool { return k.currency == g.currency && k.kind == g.kind })
+		return []value{words(capital(g.kind)), words(currencyName(g.currency)), count(sum.cases), money(g.currency, sum.atRisk)}
+	})}
+}
+
+func (b book) bridges() []table {
+	if len(b.Report.Totals) == 0 {
+		return []table{{Title: "From provider net to orders net", Empty: "No money was read.", rows: fixedRows(nil)}}
+	}
+	return each(b.Report.Totals, func(t reconcile.Total) table {
+		rows := [][]value{toned(strong, words("Provider net"), money(t.Currency, t.ProviderNet))}
+		for _, step := range Bridge(t) {
+			rows = append(rows, toned(badUnless(step.Label != unexplained), words(capital(step.Label)), money(t.Currency, step.Amount.Neg())))
+		}
+		return table{
+			Title: string(t.Currency) + ": from provider net to orders net", columns: []string{"Step", string(t.Currency)},
+			rows: fixedRows(append(rows, toned(strong, words("Orders net"), money(t.Currency, t.OrdersNet)))),
+		}
+	})
+}
+
+func (b book) ages() []table {
+	columns := func(first string) []string {
+		return slices.Concat([]string{first}, each(AgeRanges, func(a AgeRange) string { return a.Label }), []string{"Total"})
+	}
+	row := func(name string, wanted func(shareKey) bool, show func(share) value) []value {
+		cells := []value{words(name)}
+		for i := range AgeRanges {
+			cells = append(cells, show(b.sums.sum(func(k shareKey) bool { return k.ageRange == i && wanted(k) })))
+		}
+		return append(cells, show(b.sums.sum(wanted)).in(strong))
+	}
+	cases := func(s share) value { return count(s.cases) }
+	var counts [][]value
+	for _, kind := range reconcile.Kinds {
+		if ofKind := func(k shareKey) bool { return k.kind == kind }; b.sums.sum(ofKind).cases > 0 {
+			counts = append(counts, row(capital(kind), ofKind, cases))
+		}
+	}
+	counts = append(counts, toned(strong, row("All open cases", func(shareKey) bool { return true }, cases)...))
+	return []table{
+		{Title: "Open cases by age", Note: "Days since the case was opened, as of " + timeText(b.AsOf, b.Zone) + ".", columns: columns("Kind"), rows: fixedRows(counts)},
+		{Title: "Money at risk by age", columns: columns("Currency"), rows: rowsOf(b.sums.atRisk(), func(m reconcile.Money) []value {
+			return row(string(m.Currency), func(k shareKey) bool { return k.currency == m.Currency }, func(s share) value { return money(m.Currency, s.atRisk) })
+		})},
+	}
+}
+
+func (b book) evidence() []table {
+	r := b.Report
+	fact := func(source, name string, v value) []value { return []value{words(source), words(name), v} }
+	const layout = "2006-01-02 15:04:05 -07:00"
+	span := func(w reconcile.Window) string {
+		return "From " + w.From.In(b.Zone).Format(layout) + " up to, but not including, " + w.To.In(b.Zone).Format(layout)
+	}
+	result := words("Complete: every source was read, and every cent is explained").in(good)
+	if !r.Complete() {
+		result = words("INCOMPLETE: see the problems in the summary").in(bad)
+	}
+	facts := [][]value{
+		fact("Run", "Id", words(r.RunID)), fact("Run", "Started", words(r.StartedAt.In(b.Zone).Format(layout))),
+		fact("Run", "Result", result), fact("Run", "Window", words(span(r.Window))), fact("Run", "Time zone", words(b.Zone.String())),
+	}
+	for _, c := range r.Coverage {
+		seen := "Not listed; at most asked about the orders"
+		if c.Listed {
+			seen = span(c.Window)
+		}
+		if c.Gaps {
+			seen += ", with gaps that the summary names"
+		}
+		facts = append(facts, fact(c.Provider, "Payments listed", words(seen)))
+	}
+	var settings [][]value
+	if r.Basis != nil {
+		settings = append(settings, fact("payrecon", "release", words(r.Basis.Release)), fact("payrecon", "name", words(r.Basis.Shop)))
+		for _, s := range r.Basis.Settings {
+			settings = append(settings, fact(cmp.Or(s.Source, "payrecon"), s.Name, code(s.Value)))
+		}
+	}
+	return []table{
+		{Title: "What the run covered", columns: []string{"Source", "Fact", "Value"}, rows: fixedRows(facts)},
+		{Title: "Settings at that run", Note: "As written in the configuration, without credentials.", columns: []string{"Source", "Setting", "Value"}, rows: fixedRows(settings)},
+	}
+}
+
+func (b book) rules() sheet {
+	return sheet{name: "Rules", widths: []float64{30, 60, 12, 12, 24, 20}, list: &table{
+		Title: "The rule table at that run", Note: "The first row that matches decides.",
+		columns: []string{"Rule", "When", "Action", "Severity", "Teams", "From"},
+		rows: rowsOf(b.Report.Basis.Rules, func(r reconcile.RuleBasis) []value {
+			return []value{
+				words(r.Rule), words(r.When), words(Label(r.Action)), words(cmp.Or(r.Severity, "by kind")),
+				words(cmp.Or(strings.Join(r.Teams, ", "), "by kind")), words(r.Origin),
+			}
+		}),
+	}}
+}

@@ -1,0 +1,166 @@
+package report
+
+import (
+	"cmp"
+	"iter"
+	"strings"
+	"time"
+
+	"payrecon/reconcile"
+)
+
+// sheet is a sheet of the workbook, and a section of the HTML file.
+type sheet struct {
+	name   string
+	widths []float64 // in characters
+	// A list is one table of any length. Lists are read first, because the other sheets sum them up.
+	list   *table
+	tables func() []table
+}
+
+type table struct {
+	Title, Note string
+	// A column whose name starts with underPrevious goes, in HTML, below the cell before it.
+	columns []string
+	rows    iter.Seq2[[]value, error]
+	// Empty stands in for the rows if there are none. Without it such a table is left out.
+	Empty string
+}
+
+const underPrevious = "+"
+
+func columnName(column string) string { return strings.TrimPrefix(column, underPrevious) }
+
+type valueKind uint8
+
+const (
+	blankValue valueKind = iota
+	textValue
+	codeValue // several lines, kept as they are
+	countValue
+	moneyValue
+	timeValue
+)
+
+// tone is also a class in the HTML file.
+type tone string
+
+const (
+	strong tone = "strong"
+	good   tone = "good"
+	warn   tone = "warn"
+	bad    tone = "bad"
+)
+
+// value is a cell. Its text is plain.
+type value struct {
+	kind  valueKind
+	tone  tone
+	text  string
+	count int
+	money reconcile.Money
+	at    time.Time
+}
+
+func words[T ~string](texts ...T) value {
+	var text string
+	if len(texts) == 1 {
+		text = string(texts[0])
+	} else {
+		text = strings.Join(each(texts, func(t T) string { return string(t) }), ", ")
+	}
+	if text == "" {
+		return value{}
+	}
+	return value{kind: textValue, text: Plain(text)}
+}
+
+func code(text string) value {
+	return value{kind: codeValue, text: strings.Join(each(strings.Split(text, "\n"), Plain), "\n")}
+}
+
+func count(n int) value { return value{kind: countValue, count: n} }
+
+func money(c reconcile.Currency, a reconcile.Amount) value {
+	return value{kind: moneyValue, money: reconcile.Money{Currency: c, Amount: a}}
+}
+
+func (d *Document) moment(t time.Time) value {
+	if t.IsZero() {
+		return value{}
+	}
+	return value{kind: timeValue, at: t.In(d.Zone)}
+}
+
+func (v value) in(t tone) value {
+	v.tone = t
+	return v
+}
+
+func (v value) numeric() bool { return v.kind == countValue || v.kind == moneyValue }
+
+// digits writes an amount for people, to whom the 18 zeros of a coin say nothing.
+func digits(m reconcile.Money) string { return m.Amount.Format(min(m.Currency.Decimals(), 8)) }
+
+func (v value) String() string {
+	switch v.kind {
+	case countValue:
+		return Number(v.count)
+	case moneyValue:
+		return Grouped(digits(v.money))
+	case timeValue:
+		return v.at.Format("2006-01-02 15:04")
+	default:
+		return v.text
+	}
+}
+
+// Grouped puts commas between the thousands of a number.
+func Grouped(number string) string {
+	whole, _, _ := strings.Cut(number, ".")
+	for at := len(whole) - 3; at > strings.Count(whole, "-"); at -= 3 {
+		number = number[:at] + "," + number[at:]
+	}
+	return number
+}
+
+func toned(t tone, row ...value) []value {
+	for i := range row {
+		row[i].tone = cmp.Or(row[i].tone, t)
+	}
+	return row
+}
+
+// capital starts a label with a capital letter.
+func capital[T ~string](name T) string {
+	label := Label(name)
+	return strings.ToUpper(label[:min(1, len(label))]) + label[min(1, len(label)):]
+}
+
+func fixedRows(rows [][]value) iter.Seq2[[]value, error] {
+	return rowsOf(rows, func(row []value) []value { return row })
+}
+
+func rowsOf[T any](items []T, row func(T) []value) iter.Seq2[[]value, error] {
+	return streamed(func(yield func(T, error) bool) {
+		for _, item := range items {
+			if !yield(item, nil) {
+				return
+			}
+		}
+	}, row)
+}
+
+func streamed[T any](items iter.Seq2[T, error], row func(T) []value) iter.Seq2[[]value, error] {
+	return func(yield func([]value, error) bool) {
+		for item, err := range items {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if !yield(row(item), nil) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,280 @@
+package report
+
+import (
+	"archive/zip"
+	"cmp"
+	"compress/flate"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/xuri/excelize/v2"
+)
+
+const (
+	// A spreadsheet's number keeps 15 digits, and a cell 32,767 characters.
+	numberDigits = 15
+	cellBytes    = 32_000
+
+	lineHeight = 15 // in points
+)
+
+// XLSX writes a workbook. It holds one row at a time, and has no formula.
+func XLSX(w io.Writer, d *Document) error { return writeWorkbook(w, d, excelize.TotalRows) }
+
+// workbook keeps the first error, after which it writes nothing.
+type workbook struct {
+	file    *excelize.File
+	styles  map[look]int
+	maxRows int
+	err     error
+	// For the summary: what did not fit a spreadsheet as it stands.
+	remarks []string
+}
+
+func writeWorkbook(w io.Writer, d *Document, maxRows int) (err error) {
+	x := &workbook{file: excelize.NewFile(), styles: map[look]int{}, maxRows: maxRows}
+	defer func() { err = errors.Join(err, x.file.Close()) }()
+	x.file.SetZipWriter(func(w io.Writer) excelize.ZipWriter {
+		archive := zip.NewWriter(w)
+		archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
+		return archive
+	})
+	b := d.book()
+	sheets := b.sheets()
+	x.check(x.file.SetSheetName("Sheet1", sheets[0].name))
+	for _, s := range sheets[1:] {
+		x.add(s.name)
+	}
+	for _, s := range sheets {
+		if s.list != nil {
+			x.list(s)
+		}
+	}
+	for _, s := range sheets[1:] {
+		if s.list == nil {
+			x.open(s.name, s.widths, 0).tables(s.tables())
+		}
+	}
+	head, front := b.masthead(), x.open(sheets[0].name, sheets[0].widths, 0)
+	front.across(head.Title, look{role: titleRole})
+	front.across(head.Subtitle, look{role: noteRole})
+	front.across(head.Verdict, look{role: verdictRole, tone: head.Tone})
+	front.row++
+	front.tables(append(sheets[0].tables(), table{Title: "About this workbook", rows: func(yield func([]value, error) bool) {
+		// The summary's own tables may still add to the remarks.
+		sentenceTable("", warn, x.remarks).rows(yield)
+	}}))
+	x.check(x.file.SetDocProps(&excelize.DocProperties{Title: head.Title, Creator: "payrecon", Created: d.AsOf.UTC().Format(time.RFC3339)}))
+	if x.err != nil {
+		return x.err
+	}
+	return x.file.Write(w)
+}
+
+func (x *workbook) check(err error) { x.err = cmp.Or(x.err, err) }
+
+func (x *workbook) add(name string) {
+	_, err := x.file.NewSheet(name)
+	x.check(err)
+}
+
+func (x *workbook) remark(text string) {
+	if !slices.Contains(x.remarks, text) {
+		x.remarks = append(x.remarks, text)
+	}
+}
+
+// worksheet is written from the top down.
+type worksheet struct {
+	*workbook
+	stream *excelize.StreamWriter
+	widths []float64
+	row    int // the last one written
+	cells  []excelize.Cell
+	refs   []any
+}
+
+func (x *workbook) open(name string, widths []float64, frozenRows int) *worksheet {
+	f, s := x.file, &worksheet{workbook: x, widths: widths}
+	x.check(f.SetSheetView(name, 0, &excelize.ViewOptions{ShowGridLines: new(false)}))
+	x.check(f.SetSheetProps(name, &excelize.SheetPropsOptions{FitToPage: new(true)}))
+	const a4 = 9
+	x.check(f.SetPageLayout(name, &excelize.PageLayoutOptions{Size: new(a4), Orientation: new("landscape"), FitToWidth: new(1), FitToHeight: new(0)}))
+	x.check(f.SetHeaderFooter(name, &excelize.HeaderFooterOptions{OddFooter: "&L&A&R&P / &N"}))
+	var err error
+	s.stream, err = f.NewStreamWriter(name)
+	if x.check(err); x.err != nil {
+		return s
+	}
+	// From the last, because each is put in front and Excel wants them in order.
+	for i, width := range slices.Backward(widths) {
+		x.check(s.stream.SetColWidth(i+1, i+1, width))
+	}
+	if frozenRows > 0 {
+		x.check(s.stream.SetPanes(&excelize.Panes{Freeze: true, YSplit: frozenRows, TopLeftCell: cellName(1, frozenRows+1), ActivePane: "bottomLeft"}))
+	}
+	return s
+}
+
+func cellName(column, row int) string {
+	name, _ := excelize.CoordinatesToCellName(column, row) // both are within the limits
+	return name
+}
+
+// list continues on further sheets once one is full.
+func (x *workbook) list(s sheet) {
+	const headerRow = 3 // below the title and the note
+	var (
+		page *worksheet
+		name string
+	)
+	begin := func(next string, first []value) {
+		name, page = next, x.open(next, s.widths, headerRow)
+		page.across(s.list.Title, look{role: headingRole})
+		page.across(s.list.Note, look{role: noteRole})
+		page.header(s.list.columns, first)
+	}
+	end := func() {
+		if x.err == nil {
+			x.check(x.file.AutoFilter(name, cellName(1, headerRow)+":"+cellName(len(s.widths), page.row), nil))
+		}
+		page.flush()
+	}
+	parts := 1
+	for row, err := range s.list.rows {
+		if x.check(err); x.err != nil {
+			return
+		}
+		if page == nil {
+			begin(s.name, row)
+		} else if page.row == x.maxRows {
+			end()
+			parts++
+			next := fmt.Sprint(s.name, " ", parts)
+			x.add(next)
+			x.remark(fmt.Sprintf("%q has more rows than a sheet can hold, and continues on %q at the end of the workbook.", s.name, next))
+			begin(next, row)
+		}
+		page.values(row)
+	}
+	if page == nil {
+		x.open(s.name, s.widths, 0).tables([]table{{Title: s.list.Title, Empty: s.list.Empty, rows: fixedRows(nil)}})
+		return
+	}
+	end()
+}
+
+func (s *worksheet) flush() {
+	if s.err == nil {
+		s.check(s.stream.Flush())
+	}
+}
+
+func (s *worksheet) tables(tables []table) {
+	for _, t := range tables {
+		begun := false
+		begin := func() {
+			begun = true
+			if s.across(t.Title, look{role: headingRole}); t.Note != "" {
+				s.across(t.Note, look{role: noteRole})
+			}
+		}
+		for row, err := range t.rows {
+			if s.check(err); !begun {
+				begin()
+				s.header(t.columns, row)
+			}
+			if len(row) == 1 {
+				s.across(row[0].text, look{tone: row[0].tone})
+			} else {
+				s.values(row)
+			}
+		}
+		if !begun && t.Empty != "" {
+			begin()
+			s.across(t.Empty, look{})
+		}
+		if begun {
+			s.row++
+		}
+	}
+	s.flush()
+}
+
+func (s *worksheet) write(options ...excelize.RowOpts) {
+	s.row, s.refs = s.row+1, s.refs[:0]
+	for i := range s.cells {
+		s.refs = append(s.refs, &s.cells[i])
+	}
+	if s.cells = s.cells[:0]; s.err == nil {
+		s.check(s.stream.SetRow(cellName(1, s.row), s.refs, options...))
+	}
+}
+
+// across writes a text over the sheet's width. A merged cell does not grow with its text, so its height is set.
+func (s *worksheet) across(text string, l look) {
+	var width float64
+	for _, w := range s.widths {
+		width += w
+	}
+	scale := l.fontSize() / bodySize
+	lines := max(math.Ceil(float64(utf8.RuneCountInString(text))*scale/width), 1)
+	s.cells = append(s.cells, excelize.Cell{StyleID: s.style(l), Value: s.fitted(Plain(text))})
+	s.write(excelize.RowOpts{Height: min(lines*lineHeight*scale+4, excelize.MaxRowHeight)})
+	if s.err == nil {
+		s.check(s.stream.MergeCell(cellName(1, s.row), cellName(len(s.widths), s.row)))
+	}
+}
+
+// header aligns each name as the first row's cell is.
+func (s *worksheet) header(columns []string, first []value) {
+	for i, column := range columns {
+		s.cells = append(s.cells, excelize.Cell{StyleID: s.style(look{role: headerRole, right: first[i].numeric()}), Value: columnName(column)})
+	}
+	if len(columns) > 0 {
+		s.write(excelize.RowOpts{Height: lineHeight + 5})
+	}
+}
+
+func (s *worksheet) values(row []value) {
+	for _, v := range row {
+		l, cell := look{role: cellRole, tone: v.tone, kind: v.kind, right: v.numeric()}, excelize.Cell{}
+		switch v.kind {
+		case textValue, codeValue:
+			cell.Value = s.fitted(v.text)
+		case countValue:
+			cell.Value = v.count
+		case timeValue:
+			cell.Value = v.at
+		case moneyValue:
+			text := digits(v.money)
+			whole, fraction, _ := strings.Cut(text, ".")
+			if l.decimals = len(fraction); len(strings.Trim(whole+fraction, "-0")) <= numberDigits {
+				cell.Value, _ = strconv.ParseFloat(text, 64) // it is a number, and reads back as written
+			} else {
+				cell.Value, l.kind, l.decimals, l.italic = text, textValue, 0, true
+				s.remark("Amounts in italics have more than the 15 digits that a spreadsheet's number keeps, so they are text with every digit. " +
+					"SUM skips them; the totals in this workbook include them.")
+			}
+		case blankValue:
+		}
+		cell.StyleID = s.style(l)
+		s.cells = append(s.cells, cell)
+	}
+	s.write()
+}
+
+func (x *workbook) fitted(text string) string {
+	if len(text) <= cellBytes {
+		return text
+	}
+	x.remark("Texts that end in … were too long for a cell. The CSV and JSON files have them whole.")
+	return strings.ToValidUTF8(text[:cellBytes], "") + "…"
+}

@@ -1,0 +1,96 @@
+package report
+
+import (
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+)
+
+type role uint8
+
+const (
+	proseRole role = iota
+	titleRole
+	verdictRole
+	headingRole
+	noteRole
+	headerRole
+	cellRole
+)
+
+// look is all that decides a cell's style.
+type look struct {
+	role          role
+	kind          valueKind
+	right, italic bool
+	decimals      int
+	tone          tone
+}
+
+const (
+	bodySize = 10
+
+	ink, quietInk, headerFill, ruleColor = "172033", "5D677A", "14203A", "E3E6EB"
+)
+
+var (
+	toneInks  = map[tone]string{good: "17693F", warn: "8A4D00", bad: "B3261E"}
+	toneFills = map[tone]string{good: "E5F5EC", warn: "FFF3DC", bad: "FDECEA"}
+	fontSizes = map[role]float64{titleRole: 18, verdictRole: 12, headingRole: 12}
+)
+
+func (l look) fontSize() float64 { return max(fontSizes[l.role], bodySize) }
+
+func (x *workbook) style(l look) int {
+	id, known := x.styles[l]
+	if !known {
+		var err error
+		id, err = x.file.NewStyle(l.style())
+		x.check(err)
+		x.styles[l] = id
+	}
+	return id
+}
+
+func (l look) style() *excelize.Style {
+	// Cells are formatted as text, so that editing one makes neither a number of an id nor a formula.
+	const textFormat = 49
+	s := &excelize.Style{
+		NumFmt:    textFormat,
+		Font:      &excelize.Font{Family: "Arial", Size: l.fontSize(), Color: ink, Bold: l.tone == strong || l.tone == bad || l.fontSize() > bodySize, Italic: l.italic},
+		Alignment: &excelize.Alignment{Horizontal: "left", Vertical: "center", WrapText: true},
+	}
+	fill := func(color string) { s.Fill = excelize.Fill{Type: "pattern", Pattern: 1, Color: []string{color}} }
+	if color, found := toneInks[l.tone]; found {
+		s.Font.Color = color
+	}
+	if l.right {
+		s.Alignment.Horizontal = "right"
+	}
+	switch l.role {
+	case noteRole:
+		s.Font.Color = quietInk
+	case verdictRole:
+		fill(toneFills[l.tone])
+		s.Alignment.Indent = 1
+	case headerRole:
+		fill(headerFill)
+		s.Font.Color, s.Font.Bold, s.Alignment.Indent = "FFFFFF", true, 1
+	case cellRole:
+		s.Border = []excelize.Border{{Type: "bottom", Color: ruleColor, Style: 1}}
+		s.Alignment.Vertical, s.Alignment.Indent = "top", 1
+	default:
+	}
+	switch l.kind {
+	case codeValue:
+		s.Font.Family = "Courier New"
+	case timeValue:
+		s.CustomNumFmt = new("yyyy-mm-dd hh:mm")
+	case countValue, moneyValue:
+		s.CustomNumFmt = new(strings.TrimSuffix("#,##0."+strings.Repeat("0", l.decimals), "."))
+		// A number that is too wide would show as ###.
+		s.Alignment.WrapText, s.Alignment.ShrinkToFit = false, true
+	default:
+	}
+	return s
+}
