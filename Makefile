@@ -1,4 +1,4 @@
-.PHONY: soak help build install demo test lint bench dist manifests
+.PHONY: outage soak help build install demo test lint bench dist manifests
 
 PACKAGES ?= ./...
 
@@ -19,6 +19,9 @@ test: ## Run the tests with the race detector and a throwaway PostgreSQL and Mar
 
 soak: ## Play many of the simulator's lives; SEEDS=1000 says how many, FIRST=1 where to start
 	go test -C internal/simulator -run Soak -timeout 0 -seeds $(or $(SEEDS),100) -first $(or $(FIRST),1)
+
+outage: ## Send 10,000 events through the inbox, with a kill -9 and the shop down for an hour
+	go test -C cmd/payrecon -run InboxLosesNothing -v -count 1 -timeout 0 -inbox-events 10000
 
 lint: ## Run go vet and golangci-lint
 	go vet $(PACKAGES)

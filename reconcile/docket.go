@@ -24,6 +24,7 @@ type docket struct {
 // update opens, changes and closes cases, and stores them.
 func (d *docket) update(ctx context.Context) error {
 	d.assessments = append(d.assessAll(), d.topics.assessments...)
+	d.sayWhy(ctx)
 	var unknown []*assessment
 	for i := range d.assessments {
 		a := &d.assessments[i]

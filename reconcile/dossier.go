@@ -43,7 +43,7 @@ func (d *docket) describeGroup(ctx context.Context, a *assessment, dossier *Doss
 	t.count(&g, d.now)
 	dossier.Orders, dossier.Payments = slices.Concat(g.orders, g.setAside), slices.Concat(g.payments, g.renewals)
 	dossier.conclude(story{&g, &t, g.telling()}, a)
-	dossier.Timeline = dossier.Moments()
+	dossier.Timeline = append(dossier.Moments(), d.deliveries(ctx, dossier.Orders, dossier.Payments)...)
 	for i := range dossier.Payments {
 		p := &dossier.Payments[i]
 		dossier.Held.Add(p.Currency, p.Net())

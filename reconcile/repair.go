@@ -196,6 +196,7 @@ func (r *repairer) sendWave(v *view, wave []*assessment) ([]*fix, error) {
 	}
 
 	each(cleared, func(f *fix) {
+		r.expect(sending, f.Provider, f.delivery.Resends)
 		f.err = f.delivery.Send(sending, fmt.Sprintf("payrecon-%s-%d-%x", f.Finding.Case, f.Attempts, uint64(PaymentAnchor(f.payment.ID))))
 	})
 	for _, f := range cleared {

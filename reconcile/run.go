@@ -161,6 +161,7 @@ func (e *Engine) read(ctx context.Context, options RunOptions) (*gathering, *doc
 		g.checkLinkRate(ctx)
 	}
 	g.complete(ctx)
+	g.hear(ctx)
 	if g.halt != nil {
 		g.unsettled()
 	}

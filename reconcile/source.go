@@ -121,6 +121,8 @@ type Fix struct {
 type Delivery struct {
 	// What is for the case's history: "resent checkout.session.completed evt_1 to we_1".
 	What string
+	// Resends is the id of the event that the provider is asked to send again, if it is.
+	Resends string
 	// Send makes exactly one try.
 	Send func(ctx context.Context, idempotencyKey string) error
 	// FollowUp, if set, is what a person must still do once the order reads paid. The case stays open for it.
@@ -143,6 +145,7 @@ type Account struct {
 	Name     string
 	Provider Provider
 	Fixer    Fixer // nil sends missed completions to review
+	Inbox    Inbox // nil if its notifications go straight to the shop
 	// Memory keeps its payouts, apart from the provider's own.
 	Memory Memory
 }

@@ -61,6 +61,8 @@ type Checkpoint struct {
 	Cursor  []byte    `json:"cursor,omitempty"`
 	// Since is the time from which a provider's payouts have been read.
 	Since time.Time `json:"since,omitzero"`
+	// Heard is how far its Inbox has been read.
+	Heard time.Time `json:"heard,omitzero"`
 }
 
 // Watch is a group that a later run must look at again: in flight, unchecked, or unpaid at a provider that cannot list.

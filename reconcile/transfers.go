@@ -119,7 +119,9 @@ func (p *payer) read(ctx context.Context, g *gathering, ids []string) (err error
 		if fresh {
 			p.checkpoint = Checkpoint{Since: read.Covered.From}
 		}
-		p.checkpoint = Checkpoint{g.advanced(p.checkpoint.Reached, read.Covered.To), read.Cursor, earlier(p.checkpoint.Since, read.Covered.From)}
+		p.checkpoint = Checkpoint{
+			Reached: g.advanced(p.checkpoint.Reached, read.Covered.To), Cursor: read.Cursor, Since: earlier(p.checkpoint.Since, read.Covered.From),
+		}
 	}
 	var facts []Fact
 	for i := range read.Payouts {

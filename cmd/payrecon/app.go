@@ -76,6 +76,7 @@ func (a *app) main(ctx context.Context, args []string) int {
 		a.casesCommand(),
 		a.reportCommand(),
 		a.rulesCommand(),
+		a.inboxCommand(),
 		a.serveCommand(),
 		a.versionCommand(),
 	)

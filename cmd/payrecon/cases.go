@@ -42,12 +42,16 @@ func (a *app) withDesk(ctx context.Context, work func(*desk.Desk) error) error {
 		if err != nil {
 			return usageError(err)
 		}
-		err = work(d)
-		if refusal, ok := errors.AsType[*desk.Refusal](err); ok && (refusal.Cause == desk.Invalid || refusal.Cause == desk.NotFound) {
-			return usageError(err)
-		}
-		return err
+		return blameUsage(work(d))
 	})
+}
+
+// blameUsage makes a usage error of a request that makes no sense or names nothing.
+func blameUsage(err error) error {
+	if refusal, ok := errors.AsType[*desk.Refusal](err); ok && (refusal.Cause == desk.Invalid || refusal.Cause == desk.NotFound) {
+		return usageError(err)
+	}
+	return err
 }
 
 // operator is who runs the command. Whoever can run it holds the store's credentials, and so every role.

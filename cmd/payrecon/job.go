@@ -8,6 +8,7 @@ import (
 
 	"payrecon/alerts"
 	"payrecon/internal/config"
+	"payrecon/internal/inbox"
 	"payrecon/internal/secret"
 	"payrecon/internal/store"
 	"payrecon/reconcile"
@@ -21,6 +22,7 @@ type job struct {
 	table    *rules.Table
 	engine   *reconcile.Engine
 	store    *store.Store
+	inbox    *inbox.Inbox
 	progress *progress
 	closers  []io.Closer
 }
@@ -99,6 +101,9 @@ func (j *job) open() (err error) {
 			return c.Locate("providers."+p.Name, err)
 		}
 		j.engine.Accounts = append(j.engine.Accounts, account)
+	}
+	if err := j.openInbox(); err != nil {
+		return err
 	}
 	if c.Slack != nil {
 		return c.Locate("slack", j.openSlack())

@@ -17,6 +17,7 @@ import (
 var serverParts = []func(*server) error{
 	serveMonitoring,
 	serveSchedules,
+	serveInbox,
 	servePages,
 }
 
@@ -89,7 +90,7 @@ func (s *server) background(service func(context.Context) error) {
 }
 
 // listen takes the address of a setting now, and serves it once every part is ready.
-func (s *server) listen(setting, address string, handler http.Handler) error {
+func (s *server) listen(setting, address string, handler http.Handler, adjustments ...func(*http.Server)) error {
 	// A blank address would mean every interface.
 	if _, _, err := net.SplitHostPort(address); err != nil {
 		return fmt.Errorf("%s: %s: write a host and a port, such as 127.0.0.1:8080", s.config.Path, setting)
@@ -103,6 +104,9 @@ func (s *server) listen(setting, address string, handler http.Handler) error {
 	web := &http.Server{
 		Handler: handler, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+	}
+	for _, adjust := range adjustments {
+		adjust(web)
 	}
 	s.background(func(context.Context) error {
 		log.Info("listening", "setting", setting, "url", "http://"+listener.Addr().String())

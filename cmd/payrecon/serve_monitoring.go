@@ -13,7 +13,7 @@ func serveMonitoring(s *server) error {
 	alone := http.NewServeMux()
 	for _, mux := range []*http.ServeMux{s.mux, alone} {
 		mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
-			all := prometheus.Gatherers{s.metrics().Gather(r.Context()), prometheus.DefaultGatherer}
+			all := prometheus.Gatherers{s.metrics().Gather(r.Context()), s.inboxMetrics(r.Context()), prometheus.DefaultGatherer}
 			promhttp.HandlerFor(all, promhttp.HandlerOpts{}).ServeHTTP(w, r)
 		})
 		// A restart cures no outage of a database or provider, so health says only that the process answers.

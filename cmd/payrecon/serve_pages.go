@@ -17,7 +17,7 @@ func servePages(s *server) error {
 	if err != nil {
 		return s.config.Locate("serve", err)
 	}
-	pages := &web.Pages{Desk: d, Engine: s.engine, Gate: gate, Shop: s.config.Name}
+	pages := &web.Pages{Desk: d, Engine: s.engine, Inbox: s.inbox, Gate: gate, Shop: s.config.Name}
 	s.mux.Handle("/", pages.Handler())
 	s.background(func(context.Context) error {
 		// serve.listen is the last address to be taken. The link is a secret, so it stays out of the log.

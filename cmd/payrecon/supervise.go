@@ -71,7 +71,7 @@ func (j *job) reconcile(ctx context.Context, options reconcile.RunOptions, tellF
 	case r != nil && r.Complete():
 		tasks = append(tasks, func(ctx context.Context) error {
 			return j.store.PruneRuns(ctx, j.engine.Now().Add(-j.config.KeepRuns))
-		})
+		}, j.inbox.Prune)
 		if err == nil && len(options.Providers) == 0 {
 			tasks = append(tasks, j.config.Monitoring.Ping)
 		}

@@ -42,6 +42,7 @@ type Config struct {
 	// Rules is the path of the rule file, ready to open; blank for the default table alone.
 	Rules string                `yaml:"rules"`
 	Slack *alerts.SlackSettings `yaml:"slack"` // nil without Slack
+	Inbox Inbox                 `yaml:"inbox"`
 	Serve Serve                 `yaml:"serve"`
 
 	Schedules  map[string]Schedule `yaml:"schedules"`
@@ -74,6 +75,7 @@ func defaults() Config {
 		Payouts:       Payouts{Grace: defaultBookingGrace},
 		Serve:         Serve{Listen: "127.0.0.1:8080"},
 		Fixes:         Fixes{MaxPerRun: 500, VerifyWithin: 30 * time.Second},
+		Inbox:         defaultInbox(),
 		Schedules:     defaultSchedules(),
 		Monitoring:    alerts.DefaultMonitoring(),
 		Deadline:      time.Hour,
@@ -108,6 +110,9 @@ func Load(path string, lookupEnv func(string) (string, bool), types map[string]f
 		return nil, err
 	}
 	if err := c.check(); err != nil {
+		return nil, err
+	}
+	if err := c.checkInbox(); err != nil {
 		return nil, err
 	}
 	if err := c.checkLedgers(); err != nil {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"payrecon/internal/desk"
+	"payrecon/internal/inbox"
 	"payrecon/reconcile"
 )
 
@@ -26,10 +27,12 @@ func Routes() []Route {
 		{"GET /{$}", "Overview", desk.Viewer, (*Pages).overview},
 		{"GET /cases", "Cases", desk.Viewer, (*Pages).queue},
 		{"GET /runs", "Runs", desk.Viewer, (*Pages).runs},
+		{"GET /inbox", "Inbox", desk.Viewer, (*Pages).inbox},
 
 		{"POST /cases", "", desk.Reviewer, (*Pages).changeQueue},
 		{"GET /cases/{id}", "", desk.Viewer, (*Pages).showCase},
 		{"POST /cases/{id}", "", desk.Reviewer, (*Pages).changeCase},
+		{"POST /inbox", "", desk.Reviewer, (*Pages).retry},
 		{"GET /search", "", desk.Viewer, (*Pages).search},
 		{"GET /report/{format}", "", desk.Viewer, (*Pages).download},
 		{"POST /signout", "", desk.Viewer, (*Pages).signOut},
@@ -41,6 +44,7 @@ type Pages struct {
 	Desk *desk.Desk
 	// Engine answers the search box, and must have no other user.
 	Engine *reconcile.Engine
+	Inbox  *inbox.Inbox
 	Gate   *Gate
 	// Shop is the configuration's name.
 	Shop string

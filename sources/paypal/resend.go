@@ -86,8 +86,9 @@ func (r resender) prepare(ctx context.Context, payment *reconcile.Payment) (reco
 				return reconcile.Delivery{}, err
 			} else if id != "" {
 				return reconcile.Delivery{
-					What: fmt.Sprintf("resent %s %s to %s", eventType, id, r.webhookID),
-					Send: func(ctx context.Context, idempotencyKey string) error { return r.send(ctx, id, idempotencyKey) },
+					What:    fmt.Sprintf("resent %s %s to %s", eventType, id, r.webhookID),
+					Resends: id,
+					Send:    func(ctx context.Context, idempotencyKey string) error { return r.send(ctx, id, idempotencyKey) },
 				}, nil
 			}
 		}

@@ -68,8 +68,9 @@ func (r *resender) prepare(ctx context.Context, payment *reconcile.Payment, want
 		return reconcile.Delivery{}, err
 	}
 	return reconcile.Delivery{
-		What: fmt.Sprintf("resent %s %s to %s", e.Type, e.ID, r.settings.Fix.WebhookEndpoint),
-		Send: func(ctx context.Context, idempotencyKey string) error { return r.send(ctx, e.ID, idempotencyKey) },
+		What:    fmt.Sprintf("resent %s %s to %s", e.Type, e.ID, r.settings.Fix.WebhookEndpoint),
+		Resends: e.ID,
+		Send:    func(ctx context.Context, idempotencyKey string) error { return r.send(ctx, e.ID, idempotencyKey) },
 	}, nil
 }
 

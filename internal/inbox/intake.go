@@ -1,0 +1,70 @@
+package inbox
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+)
+
+// intake commits together all the requests that arrived during the commit before, so that they share one
+// wait for the disk. A lone request waits for nobody.
+type intake struct {
+	mu         sync.Mutex
+	next       *batch
+	committing bool
+}
+
+type batch struct {
+	events   []*Event
+	requests int
+	done     chan struct{}
+	err      error
+}
+
+var errBehind = errors.New("the store is too slow")
+
+// keep returns nil only once the events are on disk.
+func (in *Inbox) keep(events []*Event) error {
+	q := &in.intake
+	q.mu.Lock()
+	if q.next == nil {
+		q.next = &batch{done: make(chan struct{})}
+	}
+	b := q.next
+	// Requests that gave up stay in the batch, which must not grow while the store hangs.
+	if b.requests++; b.requests > maxConnections {
+		q.mu.Unlock()
+		return errBehind
+	}
+	if b.events = append(b.events, events...); !q.committing {
+		q.committing = true
+		go in.commitAll()
+	}
+	q.mu.Unlock()
+
+	select {
+	case <-b.done:
+		return b.err
+	case <-time.After(storeWithin):
+		return errBehind
+	}
+}
+
+func (in *Inbox) commitAll() {
+	for q := &in.intake; ; {
+		q.mu.Lock()
+		b := q.next
+		q.next, q.committing = nil, b != nil
+		q.mu.Unlock()
+		if b == nil {
+			return
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), storeWithin)
+		if b.err = in.Store.Add(ctx, b.events); b.err != nil {
+			in.Log.Error("notifications were turned away, and their providers will send them again", "events", len(b.events), "error", b.err)
+		}
+		cancel()
+		close(b.done)
+	}
+}

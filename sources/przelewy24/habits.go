@@ -1,0 +1,6 @@
+package przelewy24
+
+import "payrecon/sources"
+
+// Habits say that a notification comes again until the handler has verified the transaction.
+func (scheme) Habits() sources.Habits { return sources.Habits{RepeatsUntilApplied: true} }
