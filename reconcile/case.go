@@ -45,6 +45,8 @@ type Repair struct {
 	Attempts    int       `json:"attempts,omitempty"`
 	LastAttempt time.Time `json:"last_attempt,omitzero"`
 	LastOutcome Outcome   `json:"last_outcome,omitempty"`
+	// Failure is what went wrong with the last attempt.
+	Failure string `json:"failure,omitempty"`
 	// Refusal is why trying again cannot help.
 	Refusal string `json:"refusal,omitempty"`
 	// FollowUp is what a person must do even once the order reads paid.

@@ -65,7 +65,7 @@ func refusalAdvice(c *Case) string {
 }
 
 func exhaustedAdvice(c *Case) string {
-	return fmt.Sprintf("The notification was sent %d times, last on %s, and the %s did not change. "+
+	return lastFailure(c) + fmt.Sprintf("The notification was sent %d times, last on %s, and the %s did not change. "+
 		"Find out why the shop's handler does not apply it, or complete the %[3]s by hand.", c.Attempts, date(c.LastAttempt), c.Topic())
 }
 
@@ -85,5 +85,12 @@ func (d *docket) postponed(a *assessment) (nextStep string, outcome Outcome) {
 }
 
 func retryAdvice(c *Case) string {
-	return "The " + string(c.Topic()) + " has not changed yet. A run after " + date(c.LastAttempt.Add(attemptSpacing)) + " tries again."
+	return lastFailure(c) + "The " + string(c.Topic()) + " has not changed yet. A run after " + date(c.LastAttempt.Add(attemptSpacing)) + " tries again."
+}
+
+func lastFailure(c *Case) string {
+	if c.Failure == "" {
+		return ""
+	}
+	return "The last attempt failed: " + c.Failure + ". "
 }

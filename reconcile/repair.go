@@ -201,7 +201,7 @@ func (r *repairer) sendWave(v *view, wave []*assessment) ([]*fix, error) {
 	})
 	for _, f := range cleared {
 		if f.err != nil {
-			f.LastOutcome = NotSent
+			f.LastOutcome, f.Failure = NotSent, r.Redact(f.err.Error())
 			r.fail(f)
 			continue
 		}

@@ -11,11 +11,11 @@ import (
 	"payrecon/sources/repair"
 )
 
-func (j *job) openAccount(p config.Provider) (account reconcile.Account, err error) {
-	account.Name, account.Memory = p.Name, j.store.Memory(p.Name+"/payouts")
+func (j *job) openAccount(p config.Provider, memory func(name string) reconcile.Memory) (account reconcile.Account, err error) {
+	account.Name, account.Memory = p.Name, memory(p.Name+"/payouts")
 	account.Provider, err = p.Settings.Open(sources.Env{
 		Name: p.Name, Dir: j.config.Dir, Location: j.config.Location, Settle: j.config.Settle,
-		Now: j.engine.Now, Memory: j.store.Memory(p.Name), Log: j.engine.Log, Progress: j.progress.add,
+		Now: j.engine.Now, Memory: memory(p.Name), Log: j.engine.Log, Progress: j.progress.add,
 	})
 	if err != nil {
 		return account, err

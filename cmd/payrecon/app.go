@@ -71,6 +71,7 @@ func (a *app) main(ctx context.Context, args []string) int {
 	root.AddCommand(
 		a.demoCommand(),
 		a.initCommand(),
+		a.doctorCommand(),
 		a.runCommand(),
 		a.orderCommand(),
 		a.casesCommand(),

@@ -96,7 +96,7 @@ func (j *job) open() (err error) {
 	}
 
 	for _, p := range c.Providers {
-		account, err := j.openAccount(p)
+		account, err := j.openAccount(p, j.store.Memory)
 		if err != nil {
 			return c.Locate("providers."+p.Name, err)
 		}

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+
 	"payrecon/sources"
 	"payrecon/sources/orders"
 	"payrecon/sources/statement"
@@ -8,18 +10,30 @@ import (
 
 // openLedgers opens the shop's side of subscriptions and payouts, where they are configured.
 func (j *job) openLedgers() error {
+	j.engine.AccessGrace, j.engine.BookingGrace = j.config.Subscriptions.Grace, j.config.Payouts.Grace
+	return cmp.Or(j.openSubscribers(), j.openBooks())
+}
+
+func (j *job) shopEnv() orders.Env {
+	return orders.Env{Dir: j.config.Dir, Providers: accountNames(j.config.Providers)}
+}
+
+func (j *job) openSubscribers() error {
 	c, e := j.config, j.engine
-	env := orders.Env{Dir: c.Dir, Providers: accountNames(c.Providers)}
-	e.AccessGrace, e.BookingGrace = c.Subscriptions.Grace, c.Payouts.Grace
 	if c.Subscriptions.Query != "" {
-		subscribers, err := orders.OpenSubscribers(c.Subscriptions.Settings, env)
+		subscribers, err := orders.OpenSubscribers(c.Subscriptions.Settings, j.shopEnv())
 		if err != nil {
 			return c.Locate("subscriptions", err)
 		}
 		e.Subscribers, j.closers = subscribers, append(j.closers, subscribers)
 	}
+	return nil
+}
+
+func (j *job) openBooks() error {
+	c, e := j.config, j.engine
 	if c.Payouts.Query != "" {
-		books, err := orders.OpenBooks(c.Payouts.Settings, env)
+		books, err := orders.OpenBooks(c.Payouts.Settings, j.shopEnv())
 		if err != nil {
 			return c.Locate("payouts", err)
 		}

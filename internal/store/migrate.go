@@ -35,47 +35,55 @@ func isBusy(err error) bool {
 	return ok && e.Code()&0xff == sqlite3.SQLITE_BUSY
 }
 
+// The pattern is valid, so there is no error.
+var steps, _ = fs.Glob(migrations.Files, "*.sql")
+
 func (s *Store) migrate(ctx context.Context) error {
-	steps, err := fs.Glob(migrations.Files, "*.sql")
+	var version int
+	err := s.read(ctx, "open", func(t tx) (err error) {
+		version, err = s.version(t)
+		return err
+	})
+	if err != nil || version == len(steps) {
+		return err
+	}
+	return s.transact(ctx, "migrate", false, s.upgrade)
+}
+
+// version is how many steps have been applied.
+func (s *Store) version(t tx) (version int, err error) {
+	var tables int
+	if err := t.get(&tables, s.findTable, "payrecon_schema"); err != nil || tables == 0 {
+		return 0, err
+	}
+	if err := t.get(&version, "SELECT version FROM payrecon_schema"); err != nil || version <= len(steps) {
+		return version, err
+	}
+	return 0, fmt.Errorf("it was written by a newer payrecon (format %d; this one reads up to %d) and is left as it is; upgrade payrecon", version, len(steps))
+}
+
+func (s *Store) upgrade(t tx) error {
+	if s.lockSchema != "" {
+		if err := t.exec(s.lockSchema); err != nil {
+			return err
+		}
+	}
+	if err := t.exec("CREATE TABLE IF NOT EXISTS payrecon_schema (version INTEGER NOT NULL);" +
+		"INSERT INTO payrecon_schema SELECT 0 WHERE NOT EXISTS (SELECT 1 FROM payrecon_schema)"); err != nil {
+		return err
+	}
+	version, err := s.version(t)
 	if err != nil {
 		return err
 	}
-	var version int
-	readVersion := func(t tx) error {
-		var tables int
-		if err := t.get(&tables, s.findTable, "payrecon_schema"); err != nil || tables == 0 {
-			return err
+	for _, step := range steps[version:] {
+		script, err := migrations.Files.ReadFile(step)
+		if err == nil {
+			_, err = t.ExecContext(t.ctx, strings.ReplaceAll(string(script), "BIGSERIAL", s.serial))
 		}
-		if err := t.get(&version, "SELECT version FROM payrecon_schema"); err != nil || version <= len(steps) {
-			return err
+		if err != nil {
+			return fmt.Errorf("%s: %w", step, err)
 		}
-		return fmt.Errorf("it was written by a newer payrecon (format %d; this one reads up to %d) and is left as it is; upgrade payrecon", version, len(steps))
 	}
-	if err := s.read(ctx, "open", readVersion); err != nil || version == len(steps) {
-		return err
-	}
-	return s.transact(ctx, "migrate", false, func(t tx) error {
-		if s.lockSchema != "" {
-			if err := t.exec(s.lockSchema); err != nil {
-				return err
-			}
-		}
-		if err := t.exec("CREATE TABLE IF NOT EXISTS payrecon_schema (version INTEGER NOT NULL);" +
-			"INSERT INTO payrecon_schema SELECT 0 WHERE NOT EXISTS (SELECT 1 FROM payrecon_schema)"); err != nil {
-			return err
-		}
-		if err := readVersion(t); err != nil {
-			return err
-		}
-		for _, step := range steps[version:] {
-			script, err := migrations.Files.ReadFile(step)
-			if err == nil {
-				_, err = t.ExecContext(ctx, strings.ReplaceAll(string(script), "BIGSERIAL", s.serial))
-			}
-			if err != nil {
-				return fmt.Errorf("%s: %w", step, err)
-			}
-		}
-		return t.exec("UPDATE payrecon_schema SET version = ?", len(steps))
-	})
+	return t.exec("UPDATE payrecon_schema SET version = ?", len(steps))
 }

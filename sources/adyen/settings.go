@@ -32,6 +32,14 @@ func Defaults() sources.Settings {
 	return &Settings{BaseURL: "https://ca-live.adyen.com", RateLimit: 10}
 }
 
+// Mode is not known of reports on disk.
+func (s *Settings) Mode() sources.Mode {
+	if s.Path != "" {
+		return ""
+	}
+	return sources.ModeByHost(s.BaseURL, "ca-live.adyen.com", "ca-test.adyen.com")
+}
+
 var (
 	keyShape     = regexp.MustCompile(`^[[:graph:]]+$`)
 	accountShape = regexp.MustCompile(`^\w[\w.-]*$`)

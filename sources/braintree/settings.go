@@ -41,6 +41,10 @@ func Defaults() sources.Settings {
 	return &Settings{BaseURL: production, RateLimit: 10}
 }
 
+func (s *Settings) Mode() sources.Mode {
+	return sources.ModeByHost(s.BaseURL, "payments.braintree-api.com", "payments.sandbox.braintree-api.com")
+}
+
 // Provider reads one gateway, with all its merchant accounts.
 type Provider struct {
 	settings         Settings

@@ -99,10 +99,7 @@ func (r resender) prepare(ctx context.Context, payment *reconcile.Payment) (reco
 
 // subscribed returns the completion events that may be sent to the webhook.
 func (r resender) subscribed(ctx context.Context) (types []string, err error) {
-	var webhook struct {
-		object
-		Types []struct{ Name string } `json:"event_types"`
-	}
+	var webhook webhook
 	if found, err := r.get(ctx, webhooksPath, r.webhookID, &webhook); err != nil {
 		return nil, err
 	} else if !found {

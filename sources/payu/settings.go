@@ -32,6 +32,10 @@ type Settings struct {
 
 func Defaults() sources.Settings { return &Settings{BaseURL: "https://secure.payu.com", RateLimit: 10} }
 
+func (s *Settings) Mode() sources.Mode {
+	return sources.ModeByHost(s.BaseURL, "secure.payu.com", "secure.snd.payu.com")
+}
+
 // Provider reads one point of sale.
 type Provider struct {
 	settings    Settings

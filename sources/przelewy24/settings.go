@@ -35,6 +35,10 @@ func Defaults() sources.Settings {
 	return &Settings{BaseURL: "https://secure.przelewy24.pl", RateLimit: 10, Refunds: true}
 }
 
+func (s *Settings) Mode() sources.Mode {
+	return sources.ModeByHost(s.BaseURL, "secure.przelewy24.pl", "sandbox.przelewy24.pl")
+}
+
 // Provider reads one point of sale.
 type Provider struct {
 	settings Settings

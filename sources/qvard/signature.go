@@ -49,7 +49,7 @@ var (
 	encoders = map[Encoding]func([]byte) string{
 		Hex: hex.EncodeToString, Base64: base64.StdEncoding.EncodeToString, Base64URL: base64.RawURLEncoding.EncodeToString,
 	}
-	errNoLayout = errors.New("the layout of Qvard's signature is not published, so it must be set; `payrecon doctor` finds it from one captured webhook")
+	errNoLayout = errors.New("the layout of Qvard's signature is not published, so it must be set; `payrecon doctor --captured FILE` finds it from one captured webhook")
 )
 
 // String is the layout as the value of the setting `signature`.

@@ -93,9 +93,10 @@ func (e *Endpoint) roundTrip(ctx context.Context, n sources.Notification) (*http
 // deliver posts a fix. If the shop refuses it, the person who gets the case is told the steps.
 func (e *Endpoint) deliver(ctx context.Context, n sources.Notification, steps string) error {
 	switch answer := e.Post(ctx, n); {
-	case answer.Delivered:
+	case answer.Delivered && (answer.Diagnosis == nil || answer.Diagnosis.Fault == Slow):
 		return nil
-	case answer.Temporary():
+	// A success with any other diagnosis came from something in front of the handler.
+	case answer.Delivered || answer.Temporary():
 		return answer.Diagnosis
 	default:
 		return &reconcile.RefusedError{Reason: answer.Diagnosis.Error() + ". " + strings.TrimRight(steps, ". ")}

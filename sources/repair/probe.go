@@ -8,22 +8,14 @@ import (
 	"fmt"
 	"time"
 
+	"payrecon/internal/check"
 	"payrecon/internal/secret"
 	"payrecon/sources"
 )
 
-type Verdict string
-
-const (
-	Passed  Verdict = "passed"
-	Warned  Verdict = "warned"
-	Failed  Verdict = "failed"
-	Skipped Verdict = "skipped"
-)
-
 // Check is the result of one event of a probe.
 type Check struct {
-	Verdict   Verdict
+	Verdict   check.Verdict
 	Diagnosis *Diagnosis // set if Warned or Failed
 }
 
@@ -43,19 +35,19 @@ func Probe(ctx context.Context, scheme sources.Scheme, webhook sources.Webhook, 
 	}
 	signed, err := signChecked(scheme, scheme.Sample(impossibleOrder(), now), webhook.Secret, now)
 	if errors.Is(err, sources.ErrCannotSign) {
-		return Probed{Check{Verdict: Skipped}, judgeBadlySigned(endpoint.Post(ctx, badlySigned(scheme, now)))}, ctx.Err()
+		return Probed{Check{Verdict: check.Skipped}, judgeBadlySigned(endpoint.Post(ctx, badlySigned(scheme, now)))}, ctx.Err()
 	} else if err != nil {
 		return Probed{}, err
 	}
 	good, bad := endpoint.Post(ctx, signed), endpoint.Post(ctx, badlySigned(scheme, now))
 	probed := Probed{judgeSigned(good, bad), judgeBadlySigned(bad)}
 	switch {
-	case probed.BadlySigned.Verdict != Failed:
+	case probed.BadlySigned.Verdict != check.Failed:
 	case good.Delivered && good.Status != bad.Status:
 		// The handler is evidently there, and any way of refusing will do.
-		probed.BadlySigned = Check{Verdict: Passed}
+		probed.BadlySigned = Check{Verdict: check.Passed}
 	case good.Status == bad.Status && good.Diagnosis != nil:
-		probed.BadlySigned = Check{Verdict: Skipped}
+		probed.BadlySigned = Check{Verdict: check.Skipped}
 	}
 	return probed, ctx.Err()
 }
@@ -80,19 +72,19 @@ func badlySigned(scheme sources.Scheme, now time.Time) sources.Notification {
 
 func judgeSigned(good, bad Answer) Check {
 	if good.Diagnosis == nil {
-		return Check{Verdict: Passed}
+		return Check{Verdict: check.Passed}
 	}
 	// A handler that tells the two events apart has been reached and has accepted the signature.
 	switch fault := good.Diagnosis.Fault; {
 	case fault != WrongPath && fault != Rejected && fault != ServerError:
 	case bad.Status != 0 && bad.Status != good.Status:
-		return Check{Failed, &Diagnosis{UnknownOrder,
+		return Check{check.Failed, &Diagnosis{UnknownOrder,
 			fmt.Sprintf("webhook.url answered HTTP %d for an order that it does not know, so the provider would keep trying", good.Status),
 			"have the handler answer 200 for unknown orders and for repeats"}}
 	case fault == Rejected:
 		good.Diagnosis.Remedy += ". If the secret is right, have the handler answer 200 for an order that it does not know"
 	}
-	return Check{Failed, good.Diagnosis}
+	return Check{check.Failed, good.Diagnosis}
 }
 
 func judgeBadlySigned(bad Answer) Check {
@@ -102,16 +94,16 @@ func judgeBadlySigned(bad Answer) Check {
 	}
 	switch fault {
 	case Rejected:
-		return Check{Verdict: Passed}
+		return Check{Verdict: check.Passed}
 	case ServerError:
-		return Check{Warned, &Diagnosis{ServerError,
+		return Check{check.Warned, &Diagnosis{ServerError,
 			fmt.Sprintf("webhook.url answered HTTP %d to a bad signature", bad.Status),
 			"look in the shop's log whether the handler failed, and have it answer 400"}}
 	case "", WrongSuccess:
 		// Some handlers, WooCommerce's among them, answer so while they reject the event.
-		return Check{Warned, &Diagnosis{TakesBadSignature,
+		return Check{check.Warned, &Diagnosis{TakesBadSignature,
 			fmt.Sprintf("webhook.url answered HTTP %d to a bad signature", bad.Status),
 			"make sure that the handler verifies signatures, or anyone can mark an order paid"}}
 	}
-	return Check{Failed, bad.Diagnosis}
+	return Check{check.Failed, bad.Diagnosis}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"payrecon/internal/check"
 	"payrecon/internal/database"
 	"payrecon/internal/sandbox"
 	"payrecon/internal/sandbox/fakestripe"
@@ -39,30 +40,30 @@ func (s plainScheme) Sign(n sources.Notification, key secret.Value, _ time.Time)
 
 func TestProbe(t *testing.T) {
 	t.Parallel()
-	type check struct {
-		verdict Verdict
+	type want struct {
+		verdict check.Verdict
 		fault   Fault
 	}
-	passed, skipped := check{Passed, ""}, check{Skipped, ""}
+	passed, skipped := want{check.Passed, ""}, want{check.Skipped, ""}
 	for name, c := range map[string]struct {
 		cannotSign      bool
 		toGood, toBad   int
-		signed, badSign check
+		signed, badSign want
 	}{
 		"works":                        {false, 200, 400, passed, passed},
 		"hides from strangers":         {false, 200, 404, passed, passed},
-		"takes any signature":          {false, 200, 200, passed, check{Warned, TakesBadSignature}},
-		"throws on a bad signature":    {false, 200, 500, passed, check{Warned, ServerError}},
-		"answers 204":                  {false, 204, 400, check{Failed, WrongSuccess}, passed},
-		"404 for an unknown order":     {false, 404, 400, check{Failed, UnknownOrder}, passed},
-		"throws on an unknown order":   {false, 500, 401, check{Failed, UnknownOrder}, passed},
-		"wrong path":                   {false, 404, 404, check{Failed, WrongPath}, skipped},
-		"redirect":                     {false, 301, 301, check{Failed, Redirect}, skipped},
-		"another secret":               {false, 400, 400, check{Failed, Rejected}, passed},
-		"broken":                       {false, 500, 500, check{Failed, ServerError}, check{Warned, ServerError}},
+		"takes any signature":          {false, 200, 200, passed, want{check.Warned, TakesBadSignature}},
+		"throws on a bad signature":    {false, 200, 500, passed, want{check.Warned, ServerError}},
+		"answers 204":                  {false, 204, 400, want{check.Failed, WrongSuccess}, passed},
+		"404 for an unknown order":     {false, 404, 400, want{check.Failed, UnknownOrder}, passed},
+		"throws on an unknown order":   {false, 500, 401, want{check.Failed, UnknownOrder}, passed},
+		"wrong path":                   {false, 404, 404, want{check.Failed, WrongPath}, skipped},
+		"redirect":                     {false, 301, 301, want{check.Failed, Redirect}, skipped},
+		"another secret":               {false, 400, 400, want{check.Failed, Rejected}, passed},
+		"broken":                       {false, 500, 500, want{check.Failed, ServerError}, want{check.Warned, ServerError}},
 		"cannot sign":                  {true, 0, 400, skipped, passed},
-		"cannot sign, and wrong path":  {true, 0, 404, skipped, check{Failed, WrongPath}},
-		"cannot sign, and takes a lie": {true, 0, 204, skipped, check{Warned, TakesBadSignature}},
+		"cannot sign, and wrong path":  {true, 0, 404, skipped, want{check.Failed, WrongPath}},
+		"cannot sign, and takes a lie": {true, 0, 204, skipped, want{check.Warned, TakesBadSignature}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var requests atomic.Int32
@@ -108,9 +109,9 @@ func TestProbeOfAWorkingStripeHandler(t *testing.T) {
 		t.Fatal(err)
 	}
 	address := secret.Value(serve(t, shop.StripeHandler(fakestripe.WebhookSecret).ServeHTTP))
-	for key, want := range map[secret.Value]Verdict{fakestripe.WebhookSecret: Passed, "whsec_another": Failed} {
+	for key, want := range map[secret.Value]check.Verdict{fakestripe.WebhookSecret: check.Passed, "whsec_another": check.Failed} {
 		probed, err := Probe(t.Context(), provider.(sources.Notifying).Scheme(), sources.Webhook{URL: address, Secret: key}, time.Now())
-		if err != nil || probed.Signed.Verdict != want || probed.BadlySigned.Verdict != Passed {
+		if err != nil || probed.Signed.Verdict != want || probed.BadlySigned.Verdict != check.Passed {
 			t.Errorf("got %+v, %v; want %s", probed, err, want)
 		}
 	}

@@ -2,10 +2,12 @@ package repair
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"payrecon/internal/database"
+	"payrecon/internal/secret"
 	"payrecon/reconcile"
 	"payrecon/sources"
 )
@@ -23,6 +25,7 @@ type update struct {
 	statement statement
 	followUp  string
 	env       Env
+	location  secret.Value
 }
 
 func openUpdate(fix sources.Fix, env Env) (reconcile.Fixer, error) {
@@ -34,7 +37,7 @@ func openUpdate(fix sources.Fix, env Env) (reconcile.Fixer, error) {
 		return nil, badSetting("fix.database", "%v", err)
 	}
 	db.SetMaxOpenConns(maxConnections)
-	u := &update{db: db, env: env}
+	u := &update{db: db, env: env, location: fix.Database}
 	if u.statement, err = parseStatement(fix.Statement, db.Dialect); err != nil {
 		_ = db.Close()
 		return nil, err
@@ -53,6 +56,31 @@ func (u *update) Prepare(_ context.Context, fix reconcile.Fix) (reconcile.Delive
 		Send:     func(ctx context.Context, _ string) error { return u.run(ctx, &fix) },
 		FollowUp: u.followUp,
 	}, nil
+}
+
+// Rehearse has the database plan the statement, which checks its names and the user's rights, and runs nothing.
+func (u *update) Rehearse(ctx context.Context) error {
+	// The fix's own pool would create a SQLite file that is absent.
+	db, err := database.OpenReadOnly(u.location, u.env.Dir)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	tx, err := db.BeginTx(ctx, nil)
+	if err != nil {
+		return fmt.Errorf("connect to fix.database: %w; check the URL", err)
+	}
+	defer func() { _ = tx.Rollback() }()
+	if db.Dialect == database.Postgres {
+		var readOnly string
+		if err := tx.QueryRowContext(ctx, "SHOW transaction_read_only").Scan(&readOnly); err != nil {
+			return err
+		} else if readOnly == "on" {
+			return errors.New("fix.database is read-only; give the primary's URL, with a user that may update orders")
+		}
+	}
+	_, err = tx.ExecContext(ctx, "EXPLAIN "+u.statement.sql, make([]any, len(u.statement.names))...)
+	return err
 }
 
 // run changes all the orders of the fix, one row each, or none.

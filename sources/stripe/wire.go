@@ -127,6 +127,7 @@ type event struct {
 
 type webhookEndpoint struct {
 	object
+	URL           string   `json:"url"`
 	Status        string   `json:"status"`
 	EnabledEvents []string `json:"enabled_events"`
 }

@@ -53,6 +53,14 @@ func (a *Account) SetWebhook(url string, eventTypes ...string) {
 	a.objects["/v1/notifications/webhooks/"+WebhookID] = func() object { return object{"id": WebhookID, "url": url, "event_types": types} }
 }
 
+func (a *Account) listWebhooks(*http.Request) reply {
+	webhooks := []object{}
+	if render := a.objects["/v1/notifications/webhooks/"+WebhookID]; render != nil {
+		webhooks = append(webhooks, render())
+	}
+	return ok(object{"webhooks": webhooks})
+}
+
 // Resends returns what was resent, each as the event's type and its resource's id.
 func (a *Account) Resends() []string {
 	defer a.lock()()

@@ -17,16 +17,20 @@ const maxFileBytes = 1 << 30
 
 // answer has the fields of every method's reply.
 type answer struct {
-	OK        bool      `json:"ok"`
-	Error     string    `json:"error,omitempty"`
-	Needed    string    `json:"needed,omitempty"`
-	Team      string    `json:"team,omitempty"`
-	User      string    `json:"user,omitempty"`
-	Channel   string    `json:"channel,omitempty"`
-	TS        string    `json:"ts,omitempty"`
-	UploadURL string    `json:"upload_url,omitempty"`
-	FileID    string    `json:"file_id,omitempty"`
-	Files     []fileRef `json:"files,omitempty"`
+	OK        bool           `json:"ok"`
+	Error     string         `json:"error,omitempty"`
+	Needed    string         `json:"needed,omitempty"`
+	Team      string         `json:"team,omitempty"`
+	User      string         `json:"user,omitempty"`
+	Channel   string         `json:"channel,omitempty"`
+	TS        string         `json:"ts,omitempty"`
+	UploadURL string         `json:"upload_url,omitempty"`
+	FileID    string         `json:"file_id,omitempty"`
+	Files     []fileRef      `json:"files,omitempty"`
+	Channels  []conversation `json:"channels,omitempty"`
+	Metadata  struct {
+		NextCursor string `json:"next_cursor"`
+	} `json:"response_metadata,omitzero"`
 }
 
 type fileRef struct {
@@ -45,11 +49,12 @@ func (s *Slack) serveAPI(w http.ResponseWriter, r *http.Request) {
 	method := r.PathValue("method")
 	reply := s.call(method, r)
 	reply.OK = reply.Error == ""
-	if reply.Error == "missing_scope" {
+	if reply.Error == "missing_scope" && reply.Needed == "" {
 		family, _, _ := strings.Cut(method, ".")
 		reply.Needed = family + ":write"
 	}
 	w.Header().Set("Content-Type", "application/json; charset=utf-8")
+	w.Header().Set("X-OAuth-Scopes", strings.Join(s.scopes, ","))
 	_ = json.NewEncoder(w).Encode(reply)
 }
 
@@ -65,6 +70,8 @@ func (s *Slack) call(method string, r *http.Request) answer {
 	switch method {
 	case "auth.test":
 		return answer{Team: "Demo shop", User: "payrecon"}
+	case "users.conversations":
+		return s.conversations(r)
 	case "chat.postMessage":
 		return s.post(r.FormValue("channel"), r.FormValue("thread_ts"), r.FormValue("text"), []byte(r.FormValue("blocks")))
 	case "files.getUploadURLExternal":

@@ -49,6 +49,8 @@ type Slack struct {
 	files      []File
 	uploads    map[string]*upload
 	refusals   map[string]string
+	scopes     []string
+	joined     []conversation
 	down       bool
 	throttled  int
 	retryAfter time.Duration
@@ -57,6 +59,7 @@ type Slack struct {
 
 func New() *Slack {
 	s := &Slack{mux: http.NewServeMux(), channels: map[string]string{}, uploads: map[string]*upload{}, refusals: map[string]string{}}
+	s.scopes = []string{"chat:write", "files:write"}
 	s.mux.HandleFunc("POST "+APIPath+"{method}", s.serveAPI)
 	s.mux.HandleFunc("POST /upload/{id}", s.serveUpload)
 	s.mux.HandleFunc("POST /services/", s.serveWebhook)

@@ -1,0 +1,81 @@
+package alerts
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/slack-go/slack"
+
+	"payrecon/internal/check"
+)
+
+const reachSlack = "check that this machine can reach Slack, and slack.api_url"
+
+// Examine checks the token, its scopes and each channel, and posts nothing.
+func (s *Slack) Examine(ctx context.Context) []check.Result {
+	const name = check.Name("slack.token")
+	if s.settings.Token == "" {
+		return []check.Result{check.Name("slack.webhook_url").Skip("an incoming webhook cannot be tried without posting; the first run shows whether it works")}
+	}
+	var identity *slack.AuthTestResponse
+	err := patiently(ctx, postTimeout, func(ctx context.Context) (err error) {
+		identity, err = s.api.AuthTestContext(ctx)
+		return err
+	})
+	if err != nil {
+		return []check.Result{name.Error(s.explain(err, "test the token", string(name)), reachSlack)}
+	}
+	scopes := strings.FieldsFunc(identity.Header.Get("X-Oauth-Scopes"), func(r rune) bool { return r == ',' || r == ' ' })
+	// A proxy may drop the header, and then nothing is known to be missing.
+	granted := func(scope string) bool { return len(scopes) == 0 || slices.Contains(scopes, scope) }
+	token := name.Pass("%s in %s", identity.User, identity.Team)
+	if missing := slices.DeleteFunc([]string{"chat:write", "files:write"}, granted); len(missing) > 0 {
+		token = name.Fail("it lacks %s", strings.Join(missing, " and ")).Mend("add that to the Slack app's bot scopes and reinstall the app")
+	}
+
+	joined, unseen, err := s.joined(ctx)
+	judge := func(name check.Name, channel string) check.Result {
+		switch {
+		case slices.ContainsFunc(joined, func(c slack.Channel) bool { return c.ID == channel || sameChannel(c.Name, channel) }):
+			return name.Pass("the app is in %s", channel)
+		case err != nil:
+			return name.Error(s.explain(err, "list the app's channels", string(name)), reachSlack).Softened()
+		case slices.Contains(unseen, "channels:read"):
+			return name.Warn("whether the app is in %s cannot be seen without posting", channel).
+				Mend("invite it with /invite; to have that checked, add %s to its bot scopes", strings.Join(unseen, " or, for a private channel, "))
+		case len(unseen) > 0:
+			return name.Warn("the app is in no public channel %s, and private ones cannot be seen", channel).
+				Mend("invite it with /invite, or correct %s; if the channel is private, add groups:read to have it checked", name)
+		}
+		return name.Fail("the app is not in %s, or the channel is archived", channel).Mend("invite it with /invite, or correct %s", name)
+	}
+	results := []check.Result{token, judge("slack.channel", s.settings.Channel)}
+	for _, team := range slices.Sorted(maps.Keys(s.settings.Teams)) {
+		results = append(results, judge(check.Name("slack.teams").Sub(team), s.settings.Teams[team]))
+	}
+	return results
+}
+
+// joined returns the channels that the app is in, and the scopes for want of which some cannot be seen.
+func (s *Slack) joined(ctx context.Context) (channels []slack.Channel, unseen []string, err error) {
+	for _, sort := range []struct{ name, scope string }{{"public_channel", "channels:read"}, {"private_channel", "groups:read"}} {
+		request := slack.GetConversationsForUserParameters{Types: []string{sort.name}, ExcludeArchived: true, Limit: 200}
+		for more := true; more; more = err == nil && request.Cursor != "" {
+			err = patiently(ctx, postTimeout, func(ctx context.Context) error {
+				page, next, err := s.api.GetConversationsForUserContext(ctx, &request)
+				if err == nil {
+					channels, request.Cursor = append(channels, page...), next
+				}
+				return err
+			})
+		}
+		if refusal(err) == "missing_scope" {
+			unseen = append(unseen, sort.scope)
+		} else if err != nil {
+			return channels, unseen, err
+		}
+	}
+	return channels, unseen, nil
+}

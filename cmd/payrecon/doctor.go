@@ -1,0 +1,125 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"payrecon/alerts"
+	"payrecon/internal/check"
+	"payrecon/internal/config"
+	"payrecon/internal/doctor"
+	"payrecon/internal/report"
+	"payrecon/internal/secret"
+	"payrecon/internal/store"
+	"payrecon/reconcile"
+	"payrecon/rules"
+	"payrecon/sources"
+	"payrecon/sources/orders"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	var capturedPath string
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the configuration, credentials, query, indexes and webhooks",
+		Long: "Prints one line for each check, and the remedy for each warning and failure. The exit code is 1 if a check failed.\n" +
+			"It changes nothing and posts nothing to Slack. Where webhook.url is set, it posts two events there for an order that cannot exist.",
+		Example: "  payrecon doctor\n  payrecon doctor --captured qvard-webhook.txt",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			results, err := a.examine(cmd.Context(), capturedPath)
+			if err = cmp.Or(err, cmd.Context().Err()); err != nil {
+				return err
+			}
+			r := doctor.NewReport(results, a.redact)
+			if a.format == formatJSON {
+				err = writeJSON(a.stdout, r)
+			} else {
+				err = r.WriteText(a.stdout)
+			}
+			if err != nil || r.OK {
+				return err
+			}
+			return fmt.Errorf("%s failed", report.Count(r.Counts[check.Failed], "check"))
+		},
+	}
+	cmd.Flags().StringVar(&capturedPath, "captured", "", "confirm the layout of Qvard's signature from a real webhook, saved in a `FILE` with its headers")
+	return cmd
+}
+
+// examine opens each part on its own, where a run stops at the first that is wrong.
+func (a *app) examine(ctx context.Context, capturedPath string) ([]check.Result, error) {
+	const configuration, ruleTable = check.Name("configuration"), check.Name("rules")
+	c, err := config.Load(a.configPath, a.lookupEnv, providerTypes)
+	if err != nil {
+		return []check.Result{configuration.Error(err, "correct the file; docs/configuration.md lists every setting")}, nil
+	}
+	a.redact = secret.Redactor(c.Secrets()...)
+	setup := doctor.Setup{Config: c, Now: a.now()}
+	if setup.Captured, err = readCaptured(c, capturedPath); err != nil {
+		return nil, usageError(fmt.Errorf("--captured: %w", err))
+	}
+	results := []check.Result{configuration.Pass("%s", c.Path)}
+
+	j := &job{config: c, progress: newProgress(io.Discard), engine: &reconcile.Engine{Now: a.now, Log: a.logger()}}
+	defer j.close()
+	if j.table, err = rules.Load(c.Rules, c.ProviderNames()); err != nil {
+		results = append(results, ruleTable.Error(err, "correct the file that `rules` names; docs/rules.md describes it"))
+	} else {
+		results = append(results, ruleTable.Pass("%s", report.Count(len(j.table.Rows()), "rule")))
+	}
+
+	memory := doctor.NoMemory
+	if j.store, err = store.Open(c.Store, c.Name, j.engine.Log); err != nil {
+		results = append(results, doctor.StoreCheck.Error(err, "correct `store`"))
+	} else {
+		j.closers = append(j.closers, j.store)
+		result, readable := doctor.Store(ctx, c, j.store)
+		if results = append(results, result); readable {
+			memory = j.store.Memory
+		}
+	}
+	j.openForDoctor(&setup, memory)
+	return append(results, doctor.Examine(ctx, setup)...), nil
+}
+
+func (j *job) openForDoctor(setup *doctor.Setup, memory func(string) reconcile.Memory) {
+	c := j.config
+	shop, err := orders.Open(c.Orders, j.shopEnv())
+	if setup.Shop.Part, setup.Shop.Err = shop, c.Locate("orders", err); err == nil {
+		j.closers = append(j.closers, shop)
+	}
+	setup.Subscribers.Err, setup.Books.Err = j.openSubscribers(), j.openBooks()
+	setup.Subscribers.Part, setup.Books.Part = j.engine.Subscribers, j.engine.Books
+	for _, p := range c.Providers {
+		account, err := j.openAccount(p, memory)
+		setup.Accounts = append(setup.Accounts, doctor.Opened[reconcile.Account]{Part: account, Err: c.Locate("providers."+p.Name, err)})
+	}
+	if c.Slack == nil {
+		return
+	}
+	// Only the rule table can say which teams there are.
+	if setup.Slack.Part, err = alerts.NewSlack(*c.Slack, c.Location); err == nil && j.table != nil {
+		err = j.openSlack()
+	}
+	setup.Slack.Err = c.Locate("slack", err)
+}
+
+func readCaptured(c *config.Config, path string) (*sources.Notification, error) {
+	if path == "" {
+		return nil, nil
+	}
+	if !slices.ContainsFunc(c.Providers, func(p config.Provider) bool {
+		_, confirms := p.Settings.(sources.Confirmer)
+		return confirms
+	}) {
+		return nil, errors.New("only a provider of type qvard needs it, and none is configured")
+	}
+	return doctor.ReadCaptured(path)
+}

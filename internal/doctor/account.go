@@ -1,0 +1,185 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"payrecon/internal/check"
+	"payrecon/internal/config"
+	"payrecon/internal/duration"
+	"payrecon/reconcile"
+	"payrecon/sources"
+)
+
+const (
+	checkAPI   = "check base_url, and that this machine can reach it; if the provider is down, try again later"
+	checkFiles = "check path, that this user may read the files, and their columns"
+	// impossibleKey has the shape of an id at every provider that is asked by id.
+	impossibleKey = "PAYRECONPROBE00000000000000"
+)
+
+// account is the examination of one provider.
+type account struct {
+	*examination
+	config.Provider
+	opened reconcile.Account
+	name   check.Name
+}
+
+func (a *account) checks(openErr error) []checks {
+	all := []checks{a.signature}
+	if openErr != nil {
+		all = append(all, func(context.Context) []check.Result { return only(a.name.Error(openErr, correctSetting)) })
+	}
+	if a.opened.Provider == nil {
+		return all
+	}
+	// A provider is never called twice at once, so only what does not call it runs beside.
+	all = append(all, a.api, a.probe)
+	if openErr == nil {
+		all = append(all, a.fix)
+	}
+	return all
+}
+
+func (a *account) api(ctx context.Context) []check.Result {
+	results, readable := a.permissions(ctx)
+	if len(results) > 0 && !readable[anything] {
+		return results
+	}
+	if readable[reconcile.OrderTopic] {
+		results = append(results, a.payments(ctx)...)
+	} else {
+		results = append(results, a.name.Sub("links").Skip("payments cannot be read"))
+	}
+	if a.wants(reconcile.SubscriptionTopic) && readable[reconcile.SubscriptionTopic] {
+		if biller, ok := a.opened.Provider.(reconcile.Biller); ok {
+			_, _, err := biller.ListSubscriptions(ctx, a.settled(duration.Day))
+			results = append(results, a.name.Sub("subscriptions").Of(err, "can be read", checkAPI))
+		}
+	}
+	if a.wants(reconcile.PayoutTopic) && readable[reconcile.PayoutTopic] {
+		results = append(results, a.providerPayouts(ctx)...)
+	}
+	return append(results, a.endpoints(ctx)...)
+}
+
+func (a *account) wants(topic reconcile.Topic) bool {
+	switch topic {
+	case reconcile.SubscriptionTopic:
+		return a.Config.Subscriptions.Query != ""
+	case reconcile.PayoutTopic:
+		return a.Config.Payouts.Query != "" || a.Config.Payouts.Statement != nil
+	}
+	return true
+}
+
+// anything is readable if the credential opens at least one resource.
+const anything = reconcile.Topic("")
+
+// permissions has one line for a credential that opens nothing, and otherwise one for each resource that it does not open.
+func (a *account) permissions(ctx context.Context) (results []check.Result, readable map[reconcile.Topic]bool) {
+	readable = map[reconcile.Topic]bool{reconcile.OrderTopic: true, reconcile.SubscriptionTopic: true, reconcile.PayoutTopic: true}
+	needed := a.needed()
+	if len(needed) == 0 {
+		return nil, readable
+	}
+	tries := make([]checks, len(needed))
+	for i, p := range needed {
+		tries[i] = func(ctx context.Context) []check.Result {
+			name, err := a.name.Sub("credential").Sub(strings.ReplaceAll(strings.ToLower(p.Resource), " ", "_")), p.Try(ctx)
+			result := name.Of(err, "", checkAPI)
+			if _, refused := errors.AsType[*reconcile.SetupError](err); refused {
+				result.Remedy = "let it read " + p.Resource + ": " + result.Remedy
+			}
+			return only(result)
+		}
+	}
+	var granted []string
+	for i, result := range together(ctx, tries) {
+		if result.Verdict == check.Passed {
+			granted = append(granted, needed[i].Resource)
+		} else {
+			readable[needed[i].Topic], results = false, append(results, result)
+		}
+	}
+	name := a.name.Sub("credential")
+	if readable[anything] = len(granted) > 0; !readable[anything] {
+		first := results[0]
+		return only(name.Fail("%s", first.Detail).Mend("%s", strings.TrimPrefix(first.Remedy, "let it read "+needed[0].Resource+": "))), readable
+	}
+	return append(only(name.Pass("reads %s", strings.Join(granted, ", "))), results...), readable
+}
+
+// needed is empty for files and reports, which only reading them can check.
+func (a *account) needed() (needed []sources.Permission) {
+	provider := a.opened.Provider
+	if permitted, ok := provider.(sources.Permitted); ok {
+		for _, p := range permitted.Permissions() {
+			if a.wants(p.Topic) {
+				needed = append(needed, p)
+			}
+		}
+		return needed
+	}
+	if provider.Abilities().FromFiles {
+		return nil
+	}
+	return []sources.Permission{{Resource: "payments", Topic: reconcile.OrderTopic, Try: func(ctx context.Context) error {
+		_, err := provider.Lookup(ctx, []reconcile.Query{{Keys: reconcile.Keys{PaymentIDs: []string{impossibleKey}}}})
+		return err
+	}}}
+}
+
+func (a *account) providerPayouts(ctx context.Context) []check.Result {
+	payer, ok := a.opened.Provider.(reconcile.Payer)
+	if !ok {
+		return nil
+	}
+	name := a.name.Sub("payouts")
+	listing, err := payer.Payouts(ctx, reconcile.PayoutRequest{
+		ListRequest: reconcile.ListRequest{Window: a.settled(duration.Day)}, Itemized: func(string) bool { return true },
+	})
+	if err == nil && listing.Covered.Empty() && len(listing.Notes) > 0 {
+		return only(name.Skip("%s", strings.Join(listing.Notes, " ")))
+	}
+	return only(name.Of(err, "can be read", checkAPI))
+}
+
+// rehearser is a route that can be tried without effect.
+type rehearser interface {
+	Rehearse(ctx context.Context) error
+}
+
+func (a *account) fix(ctx context.Context) []check.Result {
+	name := a.name.Sub("fix")
+	switch route := a.opened.Fixer.(type) {
+	case nil:
+		return only(name.Skip("none is configured, so missed completions go to review"))
+	case rehearser:
+		return only(name.Of(route.Rehearse(ctx), "the database accepts fix.statement, which was planned and not run",
+			"correct fix.statement, or let the user in fix.database update its table"))
+	}
+	return only(name.Pass("by %s; the settings are complete", a.Settings.Shared().Fix.Via))
+}
+
+func (e *examination) modes(context.Context) []check.Result {
+	const name = check.Name("modes")
+	names := map[sources.Mode][]string{}
+	for _, p := range e.Config.Providers {
+		if moded, ok := p.Settings.(sources.Moded); ok {
+			names[moded.Mode()] = append(names[moded.Mode()], p.Name)
+		}
+	}
+	switch live, test := strings.Join(names[sources.Live], ", "), strings.Join(names[sources.Test], ", "); {
+	case live != "" && test != "":
+		return only(name.Fail("test credentials (%s) are mixed with live ones (%s)", test, live).
+			Mend("a shop's orders are either real or not, so give every provider the key and base_url of that mode"))
+	case test != "":
+		return only(name.Warn("%s: test mode, which shows no real payment", test).Mend("before production, follow docs/go-live.md"))
+	case live != "":
+		return only(name.Pass("%s: live", live))
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+// Package doctor checks a set-up from end to end. It changes nothing, and no check waits for another to pass.
+package doctor
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"payrecon/alerts"
+	"payrecon/internal/check"
+	"payrecon/internal/config"
+	"payrecon/reconcile"
+	"payrecon/sources"
+	"payrecon/sources/orders"
+)
+
+// patience ends the checks of a part that hangs.
+const patience = 2 * time.Minute
+
+const correctSetting = "correct the setting; docs/configuration.md lists them all"
+
+// Opened is a part, or why its settings did not make one. Both are zero if it is not configured.
+type Opened[T any] struct {
+	Part T
+	Err  error
+}
+
+// Setup is the parts of one configuration.
+type Setup struct {
+	Config *config.Config
+	Now    time.Time
+
+	Shop        Opened[*orders.Shop]
+	Subscribers Opened[reconcile.Subscribers]
+	Books       Opened[reconcile.Books]
+	// Accounts are in the order of Config.Providers. One whose `fix` alone is wrong has both a Provider and an error.
+	Accounts []Opened[reconcile.Account]
+	Slack    Opened[*alerts.Slack]
+	// Captured is a real webhook, to confirm a provider's signature by.
+	Captured *sources.Notification
+}
+
+type examination struct {
+	Setup
+	// recent reads the shop's orders once, for whichever check asks first.
+	recent func() (*recentOrders, error)
+}
+
+type checks func(ctx context.Context) []check.Result
+
+// Examine checks all parts side by side. The results are in a fixed order.
+func Examine(ctx context.Context, setup Setup) []check.Result {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	e := &examination{Setup: setup}
+	e.recent = sync.OnceValues(func() (*recentOrders, error) { return e.readRecent(ctx) })
+
+	all := []checks{e.orders, e.subscriptions, e.payouts}
+	for i, p := range e.Config.Providers {
+		a := &account{e, p, e.Accounts[i].Part, check.Name("providers").Sub(p.Name)}
+		all = append(all, a.checks(e.Accounts[i].Err)...)
+	}
+	return together(ctx, append(all, e.modes, e.slack))
+}
+
+func together(ctx context.Context, all []checks) []check.Result {
+	results := make([][]check.Result, len(all))
+	var running sync.WaitGroup
+	for i, run := range all {
+		running.Go(func() { results[i] = run(ctx) })
+	}
+	running.Wait()
+	return slices.Concat(results...)
+}
+
+func only(result check.Result) []check.Result { return []check.Result{result} }
+
+func (e *examination) slack(ctx context.Context) (results []check.Result) {
+	const name = check.Name("slack")
+	if e.Config.Slack == nil {
+		return only(name.Skip("not configured, so reports go to standard output only"))
+	}
+	if e.Slack.Err != nil {
+		results = only(name.Error(e.Slack.Err, correctSetting))
+	}
+	if e.Slack.Part != nil {
+		results = append(results, e.Slack.Part.Examine(ctx)...)
+	}
+	return results
+}

@@ -1,0 +1,307 @@
+package doctor
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"payrecon/internal/check"
+	"payrecon/internal/duration"
+	"payrecon/internal/report"
+	"payrecon/reconcile"
+	"payrecon/sources"
+)
+
+const (
+	// sampleSize bounds what costs a request each, and maxPayments what is looked up in the shop.
+	sampleSize, maxPayments = 20, 500
+	lookBack                = 30 * duration.Day
+	// Fewer records than this fail no check on their own: they may be the mismatches that payrecon is there to find.
+	telling     = 10
+	soundShare  = 90 // percent
+	checkLinked = "check that the credential is of the shop's account and mode, and that the query returns, as order_id, reference or payment_id, what the provider has"
+)
+
+// A busy shop shows enough payments in the first span, and so is never read for a month.
+var spans = []time.Duration{time.Hour, 8 * time.Hour, 3 * duration.Day, lookBack}
+
+func (a *account) payments(ctx context.Context) (results []check.Result) {
+	abilities := a.opened.Provider.Abilities()
+	if !abilities.Lists {
+		return only(a.ordersKnown(ctx))
+	}
+	name, remedy := a.name.Sub("payments"), checkAPI
+	if abilities.FromFiles {
+		name, remedy = a.name.Sub("files"), checkFiles
+	}
+	s, err := a.sample(ctx, abilities.FromFiles)
+	if err != nil {
+		return only(name.Error(err, remedy))
+	}
+	if abilities.FromFiles {
+		result := s.invalid.judge(name, s.total)
+		if result.Verdict != check.Passed {
+			result = result.Mend("set the columns, statuses and formats that the files have; each such row becomes an invalid_record case")
+		}
+		results = only(result)
+	}
+	return append(results, a.links(ctx, s)...)
+}
+
+// sample is the newest payments that took money, and so must have an order.
+type sample struct {
+	payments        []reconcile.Payment
+	total, excluded int
+	invalid         faults
+	covered         reconcile.Window
+}
+
+func (a *account) sample(ctx context.Context, fromFiles bool) (s sample, err error) {
+	for _, span := range spans {
+		request := reconcile.ListRequest{Window: a.settled(span)}
+		if fromFiles {
+			// As on a first run, which reads every file whole.
+			request = reconcile.ListRequest{Window: a.settled(7 * duration.Day), Resume: true}
+		}
+		listing, err := a.opened.Provider.List(ctx, request)
+		if err != nil {
+			return s, err
+		}
+		s = sampleOf(listing.Payments)
+		if s.covered = listing.Covered; fromFiles || len(s.payments) >= sampleSize || s.total >= maxPayments {
+			break
+		}
+	}
+	return s, nil
+}
+
+func sampleOf(batches []*reconcile.Payments) (s sample) {
+	var oldest time.Time // of those kept, once there are enough
+	trim := func() {
+		slices.SortFunc(s.payments, func(a, b reconcile.Payment) int { return b.CreatedAt.Compare(a.CreatedAt) })
+		if len(s.payments) > maxPayments {
+			s.payments, oldest = s.payments[:maxPayments], s.payments[maxPayments].CreatedAt
+		}
+	}
+	for _, batch := range batches {
+		s.total += batch.Len()
+		// Files are mostly in the order of time, where every row would displace another, so only a spread of them competes.
+		stride, seen := max(1, batch.Len()/(20*maxPayments)), 0
+		for p := range batch.All {
+			switch seen++; {
+			case p.Invalid != "":
+				s.invalid.add(p.ID, p.Invalid)
+			case p.Excluded:
+				s.excluded++
+			case seen%stride == 0 && p.Captured.Positive() && p.Subscription == "" && !p.CreatedAt.Before(oldest):
+				kept := *p
+				kept.AltIDs = slices.Clone(p.AltIDs)
+				s.payments = append(s.payments, kept)
+			}
+		}
+		trim()
+	}
+	return s
+}
+
+func idsOf(p *reconcile.Payment) []string { return append([]string{p.ID}, p.AltIDs...) }
+
+// shelf holds orders by their keys.
+type shelf struct{ byRef, byPaymentID map[string]reconcile.Money }
+
+func (e *examination) lookUp(ctx context.Context, keys reconcile.Keys) (shelf, error) {
+	s := shelf{map[string]reconcile.Money{}, map[string]reconcile.Money{}}
+	if e.Shop.Err != nil {
+		return s, e.Shop.Err
+	}
+	found, err := e.Shop.Part.Lookup(ctx, keys)
+	if err != nil {
+		return s, err
+	}
+	put := func(into map[string]reconcile.Money, key string, o *reconcile.Order) {
+		if reconcile.IsKey(key) {
+			into[key] = reconcile.Money{Currency: o.Currency, Amount: o.Amount}
+		}
+	}
+	for o := range found.All {
+		put(s.byRef, o.ID, o)
+		put(s.byRef, o.Reference, o)
+		put(s.byPaymentID, o.PaymentID, o)
+	}
+	return s, nil
+}
+
+func (s shelf) orderOf(p *reconcile.Payment) (worth reconcile.Money, found bool) {
+	for _, id := range idsOf(p) {
+		if worth, found = s.byPaymentID[id]; found {
+			return worth, true
+		}
+	}
+	worth, found = s.byRef[p.OrderRef]
+	return worth, found
+}
+
+func asked(p *reconcile.Payment) reconcile.Money {
+	return reconcile.Money{Currency: p.Currency, Amount: p.Amount}
+}
+
+func (a *account) links(ctx context.Context, s sample) []check.Result {
+	name := a.name.Sub("links")
+	if len(s.payments) == 0 {
+		return only(a.noPayments(name, s))
+	}
+	var keys reconcile.Keys
+	for i := range s.payments {
+		keys.OrderRefs, keys.PaymentIDs = append(keys.OrderRefs, s.payments[i].OrderRef), append(keys.PaymentIDs, idsOf(&s.payments[i])...)
+	}
+	orders, err := a.lookUp(ctx, keys)
+	if err != nil {
+		return only(name.Skip("the shop's orders cannot be read"))
+	}
+	var unlinked []reconcile.Payment
+	alike := 0
+	for _, p := range s.payments {
+		if worth, found := orders.orderOf(&p); !found {
+			unlinked = append(unlinked, p)
+		} else if worth == asked(&p) {
+			alike++
+		}
+	}
+	linked := len(s.payments) - len(unlinked)
+	result := a.share(name, linked, len(s.payments), "%s of %s link to an order", "recent payment")
+	if place, more, tried := a.betterPlace(ctx, unlinked); more > 0 {
+		if result.Verdict = check.Warned; a.tooFew(linked, len(s.payments)) {
+			result.Verdict = check.Failed
+		}
+		result = result.Mend("add %s to providers.%s.order_id: it links %d of the %d others that were tried", place, a.Name, more, tried)
+	}
+	if linked >= telling && alike == 0 {
+		return []check.Result{result, a.name.Sub("amounts").Fail("none of those %s has the amount and currency of its order", report.Count(linked, "payment")).
+			Mend("check orders.amount_unit, and that the query's amount is the total that the customer pays")}
+	}
+	return only(result)
+}
+
+func (e *examination) tooFew(linked, total int) bool { return 100*linked < e.Config.MinLinked*total }
+
+func (e *examination) share(name check.Name, linked, total int, format, noun string) check.Result {
+	result := name.Pass(format, report.Number(linked), report.Count(total, noun))
+	switch {
+	case 100*linked >= soundShare*total:
+		return result
+	case total >= telling && e.tooFew(linked, total):
+		result.Verdict = check.Failed
+	default:
+		result.Verdict = check.Warned
+	}
+	return result.Mend(checkLinked)
+}
+
+// betterPlace finds the place on the payments that holds an order's key most often. The order must also have
+// the payment's amount, or a quantity of 1 would pass for order 1. It is only advice, so a failure gives none.
+func (a *account) betterPlace(ctx context.Context, unlinked []reconcile.Payment) (place string, links, tried int) {
+	provider, ok := a.opened.Provider.(sources.Labelled)
+	if unlinked = unlinked[:min(len(unlinked), sampleSize)]; !ok || len(unlinked) == 0 {
+		return "", 0, 0
+	}
+	labels, err := sources.Each(ctx, unlinked, func(ctx context.Context, p reconcile.Payment) (map[string]string, error) {
+		return provider.Labels(ctx, p.ID)
+	})
+	if err != nil {
+		return "", 0, 0
+	}
+	var keys reconcile.Keys
+	for _, places := range labels {
+		for _, value := range places {
+			keys.OrderRefs = append(keys.OrderRefs, value)
+		}
+	}
+	orders, _ := a.lookUp(ctx, keys)
+	counts, counted := map[string]int{}, map[[2]string]bool{}
+	for i, places := range labels {
+		for place, value := range places {
+			if worth, found := orders.byRef[value]; found && worth == asked(&unlinked[i]) && !counted[[2]string{place, value}] {
+				counts[place]++
+				counted[[2]string{place, value}] = true
+			}
+		}
+	}
+	if len(counts) == 0 {
+		return "", 0, 0
+	}
+	place = mostFirst(counts)[0]
+	return place, counts[place], len(unlinked)
+}
+
+// paidOrders are some that name this account or, failing that, none. Sure is set if no other account can have taken them.
+func (a *account) paidOrders() (paid []reconcile.Order, sure bool, err error) {
+	recent, err := a.recent()
+	if err != nil {
+		return nil, false, err
+	}
+	if paid = recent.paid[a.Name]; len(paid) > 0 {
+		return paid, true, nil
+	}
+	return recent.paid[""], len(a.Config.Providers) == 1, nil
+}
+
+func (a *account) noPayments(name check.Name, s sample) check.Result {
+	result := name.Fail("it shows no recent payment that took money").Mend("check that the credential or the files are of the shop's account and mode")
+	if s.excluded > 0 {
+		result = name.Fail("%s excluded as another shop's, and no other took money", report.Count(s.excluded, "recent payment")).
+			Mend("check the settings that say which of the account's payments are this shop's")
+	}
+	paid, sure, _ := a.paidOrders()
+	paid = slices.DeleteFunc(slices.Clone(paid), func(o reconcile.Order) bool { return !s.covered.Contains(o.CreatedAt) })
+	if !sure || len(paid) < telling || a.Config.MinLinked == 0 {
+		return result.Softened()
+	}
+	result.Detail += ", although the shop has paid orders"
+	return result
+}
+
+// ordersKnown goes the other way, for a provider that cannot list its payments.
+func (a *account) ordersKnown(ctx context.Context) check.Result {
+	name := a.name.Sub("links")
+	paid, sure, err := a.paidOrders()
+	if err != nil {
+		return name.Skip("the shop's orders cannot be read")
+	} else if len(paid) == 0 {
+		return name.Skip("it cannot list payments, and the shop has no recent paid order to ask about")
+	}
+	queries := make([]reconcile.Query, len(paid))
+	for i, o := range paid {
+		notKey := func(text string) bool { return !reconcile.IsKey(text) }
+		queries[i] = reconcile.Query{Created: o.CreatedAt, Changed: o.ChangedAt(), Keys: reconcile.Keys{
+			OrderRefs: slices.DeleteFunc([]string{o.ID, o.Reference}, notKey), PaymentIDs: slices.DeleteFunc([]string{o.PaymentID}, notKey),
+		}}
+	}
+	answer, err := a.opened.Provider.Lookup(ctx, queries)
+	if err != nil {
+		return name.Error(err, checkAPI)
+	}
+	refs, ids := map[string]bool{}, map[string]bool{}
+	for _, batch := range answer.Payments {
+		for p := range batch.All {
+			refs[p.OrderRef] = true
+			for _, id := range idsOf(p) {
+				ids[id] = true
+			}
+		}
+	}
+	known := 0
+	for _, q := range queries {
+		if slices.ContainsFunc(q.OrderRefs, func(ref string) bool { return refs[ref] }) || slices.ContainsFunc(q.PaymentIDs, func(id string) bool { return ids[id] }) {
+			known++
+		}
+	}
+	result := a.share(name, known, len(paid), "%s of %s link to a payment", "recent paid order")
+	switch {
+	case result.Verdict == check.Passed:
+	case !sure:
+		return result.Softened().Mend("have the query return `provider`, so that the orders of other providers are told apart")
+	case len(answer.Doubts) > 0:
+		return result.Mend("%s", answer.Doubts[0].Reason)
+	}
+	return result
+}

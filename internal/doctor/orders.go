@@ -1,0 +1,227 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"payrecon/internal/check"
+	"payrecon/internal/duration"
+	"payrecon/internal/indexes"
+	"payrecon/internal/report"
+	"payrecon/reconcile"
+)
+
+const (
+	checkDatabase = "check that the database is running and can be reached from this machine"
+	// A shop's clock may be this far ahead before its times count as being in the future.
+	clockDoubt = 10 * time.Minute
+	maxListed  = 10
+)
+
+// recentOrders sums up the orders within the horizon.
+type recentOrders struct {
+	total, excluded, ahead int
+	unmapped               map[string]int // by the shop's word
+	invalid                faults
+	// paid are some that a provider should know, by the provider that they name.
+	paid map[string][]reconcile.Order
+}
+
+// faults counts rows that cannot be read.
+type faults struct {
+	count int
+	first string
+}
+
+func (f *faults) add(id, invalid string) {
+	if invalid == "" {
+		return
+	}
+	if f.count++; f.count == 1 {
+		f.first = fmt.Sprintf("%.64q has %s", id, invalid)
+	}
+}
+
+// judge fails only when no row can be read, since a run reports the others and goes on.
+func (f *faults) judge(name check.Name, total int) check.Result {
+	if f.count == 0 {
+		return name.Pass("%s, none unreadable", report.Count(total, "row"))
+	}
+	result := name.Fail("%s of %s cannot be read: %s", report.Number(f.count), report.Count(total, "row"), f.first).
+		Mend("convert or leave out such rows in the query, or correct them; each becomes an invalid_record case")
+	if f.count < total {
+		return result.Softened()
+	}
+	return result
+}
+
+func (e *examination) readRecent(ctx context.Context) (*recentOrders, error) {
+	if e.Shop.Err != nil {
+		return nil, e.Shop.Err
+	}
+	all, err := e.Shop.Part.List(ctx, reconcile.Window{From: e.Now.Add(-e.Config.Horizon), To: e.Now.Add(duration.Day)})
+	if err != nil {
+		return nil, err
+	}
+	r := &recentOrders{total: all.Len(), unmapped: map[string]int{}, paid: map[string][]reconcile.Order{}}
+	settled, soon := e.settled(lookBack), e.Now.Add(clockDoubt)
+	for o := range all.All {
+		if o.CreatedAt.After(soon) {
+			r.ahead++
+		}
+		switch {
+		case o.Excluded:
+			r.excluded++
+		case o.Status == reconcile.Unknown && o.RawStatus != "":
+			r.unmapped[o.RawStatus]++
+		case o.Invalid != "":
+			r.invalid.add(o.ID, o.Invalid)
+		case o.Status.Paid() && o.Amount.Positive() && settled.Contains(o.CreatedAt) && len(r.paid[o.Provider]) < sampleSize:
+			r.paid[o.Provider] = append(r.paid[o.Provider], *o)
+		}
+	}
+	return r, nil
+}
+
+// settled is the last span of that length on which both sides have had time to agree.
+func (e *examination) settled(length time.Duration) reconcile.Window {
+	to := e.Now.Add(-e.Config.Settle).Truncate(time.Second)
+	return reconcile.Window{From: to.Add(-length), To: to}
+}
+
+func (e *examination) orders(ctx context.Context) []check.Result {
+	const name = check.Name("orders")
+	if e.Shop.Err != nil {
+		return only(name.Error(e.Shop.Err, correctSetting))
+	}
+	results, ok := query(ctx, name, e.Shop.Part)
+	if !ok {
+		return results
+	}
+	recent, err := e.recent()
+	if err != nil {
+		return append(results, name.Sub("rows").Error(err, checkDatabase))
+	}
+	return append(results, recent.judge(name, duration.Format(e.Config.Horizon))...)
+}
+
+func (r *recentOrders) judge(name check.Name, horizon string) []check.Result {
+	if r.total == 0 {
+		return only(name.Sub("rows").Warn("no order was created or updated in the last %s, so no status was checked", horizon).
+			Mend("check that orders.database is the live shop's, and the query's WHERE and created_at"))
+	}
+	rows := r.invalid.judge(name.Sub("rows"), r.total)
+	rows.Detail = "in the last " + horizon + ", " + rows.Detail
+	results := []check.Result{rows, r.statuses(name.Sub("statuses"))}
+	if r.excluded == r.total {
+		results = append(results, name.Sub("providers").Fail("no order names a configured provider, so all are excluded").
+			Mend("map the words of the provider column in orders.providers"))
+	} else if r.excluded > 0 {
+		results = append(results, name.Sub("providers").Pass("%s of a provider that is not configured, and so excluded", report.Count(r.excluded, "row")))
+	}
+	if r.ahead > 0 {
+		results = append(results, name.Sub("timezone").Warn("%s created in the future", report.Count(r.ahead, "row")).
+			Mend("set orders.timezone to the zone in which the shop writes its timestamps"))
+	}
+	return results
+}
+
+func (r *recentOrders) statuses(name check.Name) check.Result {
+	if len(r.unmapped) == 0 {
+		return name.Pass("all are mapped")
+	}
+	counted := report.Cut(mostFirst(r.unmapped), maxListed, func(word string) string {
+		return fmt.Sprintf("%.64q (%s)", word, report.Count(r.unmapped[word], "row"))
+	})
+	return name.Fail("not mapped: %s", strings.Join(counted, ", ")).
+		Mend("add each to orders.statuses with what it means for the money, such as succeeded, pending, canceled, refunded, or ignore for carts")
+}
+
+func mostFirst(counts map[string]int) []string {
+	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+}
+
+// describer is a user's query.
+type describer interface {
+	Columns(ctx context.Context) ([]string, error)
+	Indexes(ctx context.Context) ([]indexes.Finding, error)
+}
+
+// query reports whether the query can be run at all.
+func query(ctx context.Context, name check.Name, q describer) (results []check.Result, ok bool) {
+	columns, err := q.Columns(ctx)
+	if err != nil {
+		return only(name.Sub("query").Error(err, checkDatabase)), false
+	}
+	results = only(name.Sub("query").Pass("returns %s", strings.Join(columns, ", ")))
+	found, err := q.Indexes(ctx)
+	if err != nil {
+		return append(results, name.Sub("index").Error(err, "check by hand that the time and key columns have indexes").Softened()), true
+	}
+	for _, f := range found {
+		switch name := name.Sub("index").Sub(f.Column); {
+		case f.Needless != "":
+			results = append(results, name.Skip("%s", f.Needless))
+		case f.Computed:
+			results = append(results, name.Warn("no index can serve it, as the query computes it; every read scans the table").
+				Mend("return the column as it is stored"))
+		case f.Expression:
+			results = append(results, name.Warn("no index serves its expression, so every read scans the table").
+				Mend("return the column as it is stored, or try: %s", strings.Join(f.Create, " ")))
+		case len(f.Create) > 0:
+			results = append(results, name.Warn("no index serves it, so every read scans the table").Mend("%s", strings.Join(f.Create, " ")))
+		default:
+			results = append(results, name.Pass("uses %s", strings.Join(report.Cut(f.Uses, 3, report.Plain), ", ")))
+		}
+	}
+	return results, true
+}
+
+func (e *examination) subscriptions(ctx context.Context) []check.Result {
+	return ledger(ctx, "subscriptions", e.Subscribers, func(found *faults) (int, error) {
+		rows, err := e.Subscribers.Part.Accesses(ctx, nil)
+		for i := range rows {
+			found.add(rows[i].ID, rows[i].Invalid)
+		}
+		return len(rows), err
+	})
+}
+
+func (e *examination) payouts(ctx context.Context) []check.Result {
+	return ledger(ctx, "payouts", e.Books, func(found *faults) (int, error) {
+		rows, _, err := e.Books.Part.Entries(ctx)
+		for i := range rows {
+			found.add(rows[i].ID, rows[i].Invalid)
+		}
+		return len(rows), err
+	})
+}
+
+// ledger checks the shop's side of subscriptions or payouts, which is a query or files.
+func ledger[T any](ctx context.Context, name check.Name, opened Opened[T], read func(*faults) (rows int, err error)) (results []check.Result) {
+	if opened.Err != nil {
+		return only(name.Error(opened.Err, correctSetting))
+	}
+	remedy := checkFiles
+	switch part := any(opened.Part).(type) {
+	case nil:
+		return nil
+	case describer:
+		var ok bool
+		if results, ok = query(ctx, name, part); !ok {
+			return results
+		}
+		remedy = checkDatabase
+	}
+	var found faults
+	rows, err := read(&found)
+	if err != nil {
+		return append(results, name.Sub("rows").Error(err, remedy))
+	}
+	return append(results, found.judge(name.Sub("rows"), rows))
+}

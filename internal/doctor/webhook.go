@@ -1,0 +1,127 @@
+package doctor
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"payrecon/internal/check"
+	"payrecon/sources"
+	"payrecon/sources/repair"
+)
+
+// endpoints checks the provider's side of webhooks: the endpoint that the settings name, or else the best that it has.
+func (a *account) endpoints(ctx context.Context) []check.Result {
+	registry, ok := a.opened.Provider.(sources.Registry)
+	if !ok {
+		return nil
+	}
+	name, settings := a.name.Sub("webhook.endpoint"), a.Settings.Shared()
+	id := settings.Fix.WebhookEndpoint
+	found, err := registry.Endpoints(ctx, id)
+	switch {
+	case id != "" && err != nil:
+		return only(name.Error(err, checkAPI))
+	case id != "" && len(found) == 0:
+		return only(name.Fail("the provider has no endpoint %s", id).Mend("set fix.webhook_endpoint to an endpoint of the credential's account and mode"))
+	case err != nil:
+		// Runs do not need this permission.
+		return only(name.Error(err, checkAPI).Softened().Mend("to have the endpoint checked, let the credential read webhook endpoints"))
+	case len(found) == 0:
+		return only(name.Warn("the provider lists no webhook endpoint").Mend("add the shop's handler in the provider's panel, or the shop hears of no payment that completes late"))
+	}
+	isShops := func(e sources.Endpoint) bool { return e.URL == strings.TrimSpace(string(settings.Webhook.URL)) }
+	named := id != "" || slices.ContainsFunc(found, isShops)
+	var results []check.Result
+	for _, e := range found {
+		if id != "" || !named || isShops(e) {
+			results = append(results, judgeEndpoint(name, e, registry.WantedEvents()))
+		}
+	}
+	rank := func(r check.Result) int {
+		return slices.Index([]check.Verdict{check.Passed, check.Warned, check.Failed}, r.Verdict)
+	}
+	return only(slices.MinFunc(results, func(a, b check.Result) int { return rank(a) - rank(b) }))
+}
+
+// judgeEndpoint names it by its id, because its address may hold a credential.
+func judgeEndpoint(name check.Name, e sources.Endpoint, wanted []sources.Events) check.Result {
+	if !e.Enabled {
+		return name.Fail("%s is disabled", e.ID).Mend("enable it in the provider's panel; providers disable an endpoint that keeps failing")
+	}
+	var news, types []string
+	for i, events := range wanted {
+		if slices.ContainsFunc(e.Events, func(t string) bool { return t == "*" || slices.Contains(events.Types, t) }) {
+			continue
+		}
+		if i == 0 {
+			return name.Fail("%s does not hear of %s", e.ID, events.News).Mend("subscribe it to whichever the handler reads of %s", strings.Join(events.Types, ", "))
+		}
+		news, types = append(news, events.News), append(types, events.Types[0])
+	}
+	if len(news) > 0 {
+		return name.Warn("%s does not hear of %s", e.ID, strings.Join(news, ", nor of ")).Mend("subscribe it to %s, and have the handler apply them", strings.Join(types, ", "))
+	}
+	return name.Pass("%s is enabled, and hears of completions, refunds and disputes", e.ID)
+}
+
+// probe checks the shop's side of webhooks.
+func (a *account) probe(ctx context.Context) []check.Result {
+	provider, notifies := a.opened.Provider.(sources.Notifying)
+	name, webhook := a.name.Sub("webhook.handler"), a.Settings.Shared().Webhook
+	if !notifies {
+		return nil
+	} else if webhook.URL == "" {
+		return only(name.Skip("set webhook.url and webhook.secret to have the shop's handler probed"))
+	}
+	probed, err := repair.Probe(ctx, provider.Scheme(), webhook, a.Now)
+	if err != nil {
+		result := name.Error(err, "run it again")
+		// Only a replay needs the secret, and its own check says so.
+		if setting, ok := errors.AsType[*sources.SettingError](err); ok && setting.Setting != "webhook.url" {
+			result = result.Softened()
+		}
+		return only(result)
+	}
+	signed := probeResult(name, probed.Signed, "takes a signed event for an order that cannot exist", "only the provider can sign an event")
+	if probed.BadlySigned.Verdict == check.Skipped {
+		return only(signed)
+	}
+	return []check.Result{signed, probeResult(a.name.Sub("webhook.bad_signature"), probed.BadlySigned, "the handler refuses a badly signed event", "")}
+}
+
+func probeResult(name check.Name, c repair.Check, passed, skipped string) check.Result {
+	switch c.Verdict {
+	case check.Passed:
+		return name.Pass("%s", passed)
+	case check.Skipped:
+		return name.Skip("%s", skipped)
+	}
+	return check.Result{Name: string(name), Verdict: c.Verdict, Detail: c.Diagnosis.Problem, Remedy: c.Diagnosis.Remedy, Fault: string(c.Diagnosis.Fault)}
+}
+
+// signature needs only the settings, so it also answers when they lack the layout that opening requires.
+func (a *account) signature(context.Context) []check.Result {
+	settings, ok := a.Settings.(sources.Confirmer)
+	if !ok {
+		return nil
+	}
+	name := a.name.Sub("signature")
+	if a.Captured == nil {
+		return only(name.Skip("to confirm its layout, give one real webhook with --captured FILE"))
+	}
+	captured := *a.Captured
+	err := settings.ConfirmSignature(captured)
+	if errors.Is(err, sources.ErrBadSignature) {
+		// An editor ends the file with a line break that the body did not have.
+		captured.Body = bytes.TrimRight(captured.Body, "\r\n")
+		err = settings.ConfirmSignature(captured)
+	}
+	if setting, ok := errors.AsType[*sources.SettingError](err); ok {
+		_, layout, _ := strings.Cut(setting.Remedy, ": ")
+		return only(name.Fail("the captured webhook has a layout that is not the one set").Mend("under providers.%s, write signature: %s", a.Name, layout))
+	}
+	return only(name.Of(err, "verifies the captured webhook", "save the request with its headers"))
+}

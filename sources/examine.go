@@ -1,0 +1,75 @@
+package sources
+
+import (
+	"context"
+	"net/url"
+	"strings"
+
+	"payrecon/reconcile"
+)
+
+// The interfaces of this file are optional, and only `payrecon doctor` calls them. None changes anything.
+
+// Permitted is a provider whose credential is granted resource by resource.
+type Permitted interface {
+	// Permissions start with one that every run needs.
+	Permissions() []Permission
+}
+
+type Permission struct {
+	Resource string // as the provider's panel calls it
+	Topic    reconcile.Topic
+	// Try makes the smallest read that needs it.
+	Try func(ctx context.Context) error
+}
+
+// Moded is Settings that tell whether they lead to real money.
+type Moded interface{ Mode() Mode }
+
+// Mode is blank where it is not known.
+type Mode string
+
+const (
+	Live Mode = "live"
+	Test Mode = "test"
+)
+
+// ModeByHost is the mode of a provider that has a host for each.
+func ModeByHost(baseURL, live, test string) Mode {
+	u, err := url.Parse(baseURL)
+	if err != nil {
+		return ""
+	}
+	return map[string]Mode{live: Live, test: Test}[strings.ToLower(u.Hostname())]
+}
+
+// Labelled is a provider whose payments have several places that may hold the order's id.
+type Labelled interface {
+	// Labels returns the value in each place, by the name that the place has in the setting order_id.
+	Labels(ctx context.Context, paymentID string) (map[string]string, error)
+}
+
+// Registry is a provider that shows where it sends its webhooks.
+type Registry interface {
+	// Endpoints returns the one with the id, if there is one, or all for a blank id.
+	Endpoints(ctx context.Context, id string) ([]Endpoint, error)
+	// WantedEvents starts with those that complete a payment.
+	WantedEvents() []Events
+}
+
+type Endpoint struct {
+	ID, URL string
+	Enabled bool
+	Events  []string // "*" is all
+}
+
+// Events are event types of which any one tells the shop the news, such as "refunds".
+type Events struct {
+	News  string
+	Types []string
+}
+
+// Confirmer is Settings whose signature has a layout that must be learnt from a real webhook.
+type Confirmer interface {
+	ConfirmSignature(captured Notification) error
+}

@@ -1,0 +1,92 @@
+package stripe
+
+import (
+	"context"
+	"net/url"
+	"strings"
+
+	"payrecon/reconcile"
+	"payrecon/sources"
+)
+
+func (s *Settings) Mode() sources.Mode {
+	_, rest, _ := strings.Cut(string(s.APIKey), "_")
+	mode, _, _ := strings.Cut(rest, "_")
+	return map[string]sources.Mode{"live": sources.Live, "test": sources.Test}[mode]
+}
+
+func (p *Provider) Permissions() []sources.Permission {
+	reads := func(resource string, topic reconcile.Topic, path string) sources.Permission {
+		return sources.Permission{Resource: resource, Topic: topic, Try: func(ctx context.Context) error {
+			_, err := readPage[*object](ctx, p, sources.Request{Path: path}, map[string]string{"limit": "1"})
+			return err
+		}}
+	}
+	return []sources.Permission{
+		reads("PaymentIntents", reconcile.OrderTopic, intentsPath),
+		reads("Charges", reconcile.OrderTopic, chargesPath),
+		reads("Refunds", reconcile.OrderTopic, refundsPath),
+		reads("Disputes", reconcile.OrderTopic, disputesPath),
+		reads("Checkout Sessions", reconcile.OrderTopic, sessionsPath),
+		reads("Events", reconcile.OrderTopic, eventsPath),
+	}
+}
+
+func (p *Provider) Labels(ctx context.Context, paymentID string) (map[string]string, error) {
+	r := p.newReading()
+	steps := r.fetch(paymentID)
+	if strings.HasPrefix(paymentID, "pi_") {
+		steps = append(steps, r.seekSession(paymentID))
+	}
+	if err := together(ctx, steps...); err != nil {
+		return nil, err
+	}
+	found, rec := map[string]string{}, r.record(paymentID)
+	add := func(l *labels) {
+		places := Places{clientReference, description, orderReference}
+		for key := range l.Metadata {
+			places = append(places, Place("metadata."+key))
+		}
+		for _, place := range places {
+			if value := l.at(place); value != "" {
+				found[string(place)] = value
+			}
+		}
+	}
+	// The later overrules the earlier, as when a payment is linked.
+	if rec.session != nil {
+		add(&rec.session.labels)
+	}
+	if rec.charge != nil {
+		add(&rec.charge.labels)
+	}
+	if rec.intent != nil {
+		add(&rec.intent.labels)
+	}
+	return found, nil
+}
+
+// Endpoints are those of the key's own account, which also hear connected ones.
+func (p *Provider) Endpoints(ctx context.Context, id string) (endpoints []sources.Endpoint, err error) {
+	own := *p
+	own.settings.Account = ""
+	var found []*webhookEndpoint
+	if id == "" {
+		found, err = listAll[*webhookEndpoint](ctx, &own, endpointsPath, url.Values{})
+	} else {
+		found, err = get[*webhookEndpoint](ctx, &own, endpointsPath, id, nil)
+	}
+	for _, e := range found {
+		endpoints = append(endpoints, sources.Endpoint{ID: e.ID, URL: e.URL, Enabled: e.Status == "enabled", Events: e.EnabledEvents})
+	}
+	return endpoints, err
+}
+
+func (p *Provider) WantedEvents() []sources.Events {
+	return []sources.Events{
+		{News: "completed payments", Types: p.wantedEvents()},
+		{News: "payments that complete after the checkout", Types: []string{"checkout.session.async_payment_succeeded", "payment_intent.succeeded", "charge.succeeded"}},
+		{News: "refunds", Types: []string{"charge.refunded", "refund.created", "refund.updated", "charge.refund.updated"}},
+		{News: "disputes", Types: []string{"charge.dispute.created", "charge.dispute.closed"}},
+	}
+}
