@@ -12,13 +12,14 @@ import (
 
 // Permitted is a provider whose credential is granted resource by resource.
 type Permitted interface {
-	// Permissions start with one that every run needs.
 	Permissions() []Permission
 }
 
 type Permission struct {
 	Resource string // as the provider's panel calls it
 	Topic    reconcile.Topic
+	// Otherwise, if set, is when a shop that does not reconcile the topic needs it all the same.
+	Otherwise string
 	// Try makes the smallest read that needs it.
 	Try func(ctx context.Context) error
 }

@@ -185,6 +185,11 @@ func TestDoctorNamesEachMissingStripePermission(t *testing.T) {
 	w.doctor("providers.stripe.credential.disputes", "providers.stripe.credential.checkout_sessions").
 		says("providers.stripe.credential.disputes", "failed", "let it read Disputes").says("providers.stripe.webhook.endpoint", "passed")
 
+	forbid("/v1/balance_transactions")
+	w.doctor().says("providers.stripe.credential.balance_transactions", "warned", "captured in part")
+	w.settings = `payouts: {query: "SELECT number AS payout_id, total AS amount, currency, created_at AS paid_at FROM orders"}`
+	w.doctor("providers.stripe.credential.balance_transactions")
+
 	forbid("/v1/webhook_endpoints")
 	w.doctor("providers.stripe.webhook.endpoint")
 	w.stripeSettings = ""
@@ -224,7 +229,7 @@ func TestDoctorFindsThePlaceThatLinksMore(t *testing.T) {
 
 func TestDoctorJudgesLinks(t *testing.T) {
 	w := newWorld(t)
-	w.order("by id", sandbox.Paid, storing(w.pay("", 10000).ID))
+	w.order("by id", sandbox.Paid, storing(w.pay("", 10000).ID()))
 	w.pay("orphan", 10000)
 	w.start("abandoned", w.ago(hour), 10000)
 	w.doctor().says("providers.stripe.links", "warned", "1 of 2")
@@ -273,10 +278,10 @@ func TestDoctorPlansTheSQLFixWithoutRunningIt(t *testing.T) {
 	equal(t, "the order", w.state("1001"), sandbox.AwaitingPayment)
 
 	sound := w.stripeSettings
-	w.stripeSettings = strings.Replace(sound, "state", "stat", 1)
+	w.stripeSettings = strings.Replace(sound, "SET state", "SET stat", 1)
 	w.doctor("providers.stripe.fix").says("providers.stripe.fix", "failed", `"stat"`)
-	w.stripeSettings = strings.Replace(sound, "${SHOP_URL}", "${SHOP_URL}&default_transaction_read_only=on", 1)
-	w.doctor("providers.stripe.fix").says("providers.stripe.fix", "failed", "read-only")
+	w.stripeSettings = strings.Replace(sound, "${SHOP_URL}", "${SHOP_URL}&role=pg_read_all_data", 1)
+	w.doctor("providers.stripe.fix").says("providers.stripe.fix", "failed", "permission denied")
 
 	w.stripeSettings = strings.Replace(sound, "${SHOP_URL}", "sqlite:shop.db", 1)
 	w.doctor("providers.stripe.fix")

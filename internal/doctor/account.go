@@ -3,7 +3,9 @@ package doctor
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
+	"sync"
 
 	"payrecon/internal/check"
 	"payrecon/internal/config"
@@ -85,29 +87,30 @@ func (a *account) permissions(ctx context.Context) (results []check.Result, read
 	if len(needed) == 0 {
 		return nil, readable
 	}
-	tries := make([]checks, len(needed))
+	errs := make([]error, len(needed))
+	var trying sync.WaitGroup
 	for i, p := range needed {
-		tries[i] = func(ctx context.Context) []check.Result {
-			name, err := a.name.Sub("credential").Sub(strings.ReplaceAll(strings.ToLower(p.Resource), " ", "_")), p.Try(ctx)
-			result := name.Of(err, "", checkAPI)
-			if _, refused := errors.AsType[*reconcile.SetupError](err); refused {
-				result.Remedy = "let it read " + p.Resource + ": " + result.Remedy
-			}
-			return only(result)
-		}
+		trying.Go(func() { errs[i] = p.Try(ctx) })
+	}
+	trying.Wait()
+	name := a.name.Sub("credential")
+	if readable[anything] = slices.Contains(errs, nil); !readable[anything] {
+		return only(name.Error(errs[0], checkAPI)), readable
 	}
 	var granted []string
-	for i, result := range together(ctx, tries) {
-		if result.Verdict == check.Passed {
-			granted = append(granted, needed[i].Resource)
-		} else {
-			readable[needed[i].Topic], results = false, append(results, result)
+	for i, p := range needed {
+		if errs[i] == nil {
+			granted = append(granted, p.Resource)
+			continue
 		}
-	}
-	name := a.name.Sub("credential")
-	if readable[anything] = len(granted) > 0; !readable[anything] {
-		first := results[0]
-		return only(name.Fail("%s", first.Detail).Mend("%s", strings.TrimPrefix(first.Remedy, "let it read "+needed[0].Resource+": "))), readable
+		result := name.Sub(strings.ReplaceAll(strings.ToLower(p.Resource), " ", "_")).Error(errs[i], checkAPI)
+		if _, refused := errors.AsType[*reconcile.SetupError](errs[i]); refused {
+			result.Remedy = "let it read " + p.Resource + ": " + result.Remedy
+		}
+		if !a.wants(p.Topic) {
+			result = result.Softened().Mend("let it read %s, which runs need when %s", p.Resource, p.Otherwise)
+		}
+		readable[p.Topic], results = false, append(results, result)
 	}
 	return append(only(name.Pass("reads %s", strings.Join(granted, ", "))), results...), readable
 }
@@ -117,7 +120,7 @@ func (a *account) needed() (needed []sources.Permission) {
 	provider := a.opened.Provider
 	if permitted, ok := provider.(sources.Permitted); ok {
 		for _, p := range permitted.Permissions() {
-			if a.wants(p.Topic) {
+			if a.wants(p.Topic) || p.Otherwise != "" {
 				needed = append(needed, p)
 			}
 		}

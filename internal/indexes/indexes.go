@@ -16,10 +16,10 @@ import (
 	"payrecon/internal/database"
 )
 
-// A search looks for these values, by which its filter is found again in a plan. One key fits any number, and one a UUID.
+// A search looks for these values, by which its filter is found again in a plan. Two keys fit any number, and one a UUID.
 var (
 	MarkTime = time.Date(2946, 6, 15, 0, 0, 0, 0, time.UTC)
-	MarkKeys = []string{"2946", "29460000-0000-4000-8000-000000000000"}
+	MarkKeys = []string{"2946", "29460", "29460000-0000-4000-8000-000000000000"}
 )
 
 // Search is a statement that selects one column and filters by it alone.
@@ -43,16 +43,14 @@ type Finding struct {
 	Needless string
 }
 
+const constantColumn = "the query gives it a constant, or can return no row"
+
 type finder func(ctx context.Context, conn *sqlx.Conn, tx *sqlx.Tx, s Search, into *Finding) error
 
-var finders = map[database.Dialect]finder{database.Postgres: findInPostgres, database.SQLite: findInSQLite}
+var finders = map[database.Dialect]finder{database.Postgres: findInPostgres, database.MySQL: findInMySQL, database.SQLite: findInSQLite}
 
 // Find runs none of the searches.
 func Find(ctx context.Context, db *database.DB, searches []Search) ([]Finding, error) {
-	find := finders[db.Dialect]
-	if find == nil {
-		return nil, fmt.Errorf("the indexes of %s are not checked", db.Dialect)
-	}
 	conn, err := db.Connx(ctx)
 	if err != nil {
 		return nil, err
@@ -67,7 +65,7 @@ func Find(ctx context.Context, db *database.DB, searches []Search) ([]Finding, e
 	for i, s := range searches {
 		f := &findings[i]
 		f.Column = s.Column
-		if err := find(ctx, conn, tx, s, f); err != nil {
+		if err := finders[db.Dialect](ctx, conn, tx, s, f); err != nil {
 			return nil, fmt.Errorf("plan the search by %s: %w", s.Column, err)
 		}
 		f.Uses, f.Create = slices.Compact(f.Uses), slices.Compact(f.Create)

@@ -50,7 +50,7 @@ func findInPostgres(ctx context.Context, _ *sqlx.Conn, tx *sqlx.Tx, s Search, in
 		return err == nil
 	})
 	if !into.Computed && len(into.Uses)+len(into.Create) == 0 {
-		into.Needless = "the query gives it a constant, or can return no row"
+		into.Needless = constantColumn
 	}
 	return err
 }

@@ -2,6 +2,8 @@ package sandbox
 
 import (
 	"bytes"
+	"context"
+	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,6 +32,10 @@ func (s *Shop) Przelewy24Handler(apiURL string) http.Handler {
 		if n.Sign != fakeprzelewy24.Sign(signed, fakeprzelewy24.CRC) {
 			return completion{}, errors.New("the sign does not match")
 		}
+		number, _, _ := strings.Cut(n.SessionID, "_")
+		if _, err := s.Order(context.Background(), number); errors.Is(err, sql.ErrNoRows) {
+			return completion{}, nil
+		}
 		s.mu.Lock()
 		acts := s.behaviour == Works || s.behaviour == AppliesLate
 		s.mu.Unlock()
@@ -38,7 +44,6 @@ func (s *Shop) Przelewy24Handler(apiURL string) http.Handler {
 				return completion{}, err
 			}
 		}
-		number, _, _ := strings.Cut(n.SessionID, "_")
 		return completion{orderNumber: number, paymentID: strconv.FormatInt(n.OrderID, 10)}, nil
 	})
 }

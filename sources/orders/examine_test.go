@@ -87,6 +87,31 @@ func TestPostgresIndexes(t *testing.T) {
 	}
 }
 
+func TestMySQLIndexes(t *testing.T) {
+	t.Parallel()
+	url := testdb.MariaDB(t)
+	create := func(table, column, prefix string) string {
+		return " CREATE INDEX payrecon_" + table + "_" + column + " ON `" + table + "` (`" + column + "`" + prefix + ");"
+	}
+	for _, c := range []indexCase{
+		{"none", `CREATE TABLE a (id int, ref varchar(9), pay text, made date, changed timestamp NULL); INSERT INTO a (id) VALUES (1)`,
+			"id AS order_id, ref AS reference, pay AS payment_id, made AS created_at, changed AS updated_at", "a", []string{
+				"created_at" + create("a", "made", ""), "updated_at" + create("a", "changed", ""), "order_id" + create("a", "id", ""),
+				"reference" + create("a", "ref", ""), "payment_id" + create("a", "pay", "(191)"),
+			}},
+		{"a join", `CREATE TABLE b (id bigint PRIMARY KEY, shop int, made datetime, KEY (shop, made));
+			CREATE TABLE meta (id bigint, name varchar(50), value text, KEY (name, value(80)))`,
+			"o.id AS order_id, m.value AS payment_id, made AS created_at, NULL AS reference", "b o LEFT JOIN meta m ON m.id = o.id AND m.name = 'intent'",
+			[]string{"created_at" + create("b", "made", "")}},
+		{"aggregates", `CREATE TABLE c (id int PRIMARY KEY, pay varchar(9), made datetime, KEY (pay), KEY (made))`,
+			"id AS order_id, max(pay) AS payment_id, made AS created_at", "c GROUP BY id, made", []string{"payment_id computed"}},
+		{"an expression", `CREATE TABLE d (id varchar(9) PRIMARY KEY, made datetime, KEY (made))`,
+			"id AS order_id, upper(id) AS reference, made AS created_at", "d", []string{"reference computed"}},
+	} {
+		t.Run(c.name, func(t *testing.T) { c.run(t, url) })
+	}
+}
+
 func TestSQLiteIndexes(t *testing.T) {
 	t.Parallel()
 	for _, c := range []indexCase{

@@ -2,7 +2,6 @@ package repair
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -68,17 +67,9 @@ func (u *update) Rehearse(ctx context.Context) error {
 	defer db.Close()
 	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
-		return fmt.Errorf("connect to fix.database: %w; check the URL", err)
+		return fmt.Errorf("connect to fix.database: %w; check the URL, which must lead to the primary", err)
 	}
 	defer func() { _ = tx.Rollback() }()
-	if db.Dialect == database.Postgres {
-		var readOnly string
-		if err := tx.QueryRowContext(ctx, "SHOW transaction_read_only").Scan(&readOnly); err != nil {
-			return err
-		} else if readOnly == "on" {
-			return errors.New("fix.database is read-only; give the primary's URL, with a user that may update orders")
-		}
-	}
 	_, err = tx.ExecContext(ctx, "EXPLAIN "+u.statement.sql, make([]any, len(u.statement.names))...)
 	return err
 }

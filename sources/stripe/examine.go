@@ -22,6 +22,8 @@ func (p *Provider) Permissions() []sources.Permission {
 			return err
 		}}
 	}
+	invoices, transactions := reads("Invoices", reconcile.SubscriptionTopic, invoicesPath), reads("Balance transactions", reconcile.PayoutTopic, transactionsPath)
+	invoices.Otherwise, transactions.Otherwise = "a payment belongs to an invoice", "a payment was captured in part"
 	return []sources.Permission{
 		reads("PaymentIntents", reconcile.OrderTopic, intentsPath),
 		reads("Charges", reconcile.OrderTopic, chargesPath),
@@ -29,6 +31,8 @@ func (p *Provider) Permissions() []sources.Permission {
 		reads("Disputes", reconcile.OrderTopic, disputesPath),
 		reads("Checkout Sessions", reconcile.OrderTopic, sessionsPath),
 		reads("Events", reconcile.OrderTopic, eventsPath),
+		reads("Subscriptions", reconcile.SubscriptionTopic, subscriptionsPath), invoices,
+		reads("Payouts", reconcile.PayoutTopic, payoutsPath), transactions,
 	}
 }
 
