@@ -198,6 +198,8 @@ func (d *Desk) fixObstacle(by Person, c *store.Case) error {
 		return refuse(Conflict, "%s (%s) has no fix to approve; only a missed completion or renewal does", c.ID(), report.Label(c.Kind))
 	case !d.Providers[c.Provider]:
 		return refuse(Conflict, "no fix is configured for %s, so complete the order of %s by hand", c.Provider, c.ID())
+	case c.Kind == reconcile.RenewalNotApplied && c.Outcome == reconcile.Open:
+		return refuse(Conflict, "%s has no withheld fix; only a rule with auto_fix turns on the fix for renewals", c.ID())
 	case c.Approved:
 		return refuse(Conflict, "the fix for %s is approved already; the next run sends it if that is safe", c.ID())
 	case c.ProposedBy != "" || d.snoozed(c):
