@@ -127,5 +127,5 @@ func (cs *columns) selected(d *dialect) string {
 			expressions = append(expressions, d.selected(c, field(f)))
 		}
 	}
-	return strings.Join(expressions, ", ")
+	return d.hint + strings.Join(expressions, ", ")
 }

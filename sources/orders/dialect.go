@@ -15,6 +15,8 @@ type dialect struct {
 	prelude   string
 	holdsTime func(typeName string) bool
 	toTime    string // how to make a time of a column that holds none
+	// hint goes before the selected columns.
+	hint string
 	// selected is the expression that reads a column most cheaply.
 	selected func(c column, f field) string
 	// readTime decodes a selected time that is not NULL.

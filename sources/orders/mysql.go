@@ -24,7 +24,9 @@ var mysqlDialect = dialect{
 	holdsTime: func(typeName string) bool {
 		return slices.Contains([]string{"TIMESTAMP", "DATETIME", "DATE"}, typeName)
 	},
-	toTime:   "CAST(... AS DATETIME) for text or FROM_UNIXTIME() for Unix time",
+	toTime: "CAST(... AS DATETIME) for text or FROM_UNIXTIME() for Unix time",
+	// Given a subquery among its columns, MySQL would build the query's whole result before it filters.
+	hint:     "/*+ MERGE(orders_query) */ ",
 	selected: mysqlSelected,
 	readTime: mysqlTime,
 	within:   mysqlWithin,

@@ -32,7 +32,7 @@ func TestMySQLKeysMatchExactly(t *testing.T) {
 	for i, c := range []struct{ idType, id string }{
 		{"int", "7"}, {"int", "0"}, {"int unsigned", "4294967295"}, {"bigint", "9007199254740993"}, {"bigint unsigned", "18446744073709551615"},
 		{"decimal(30)", "7"}, {"varchar(9)", "7"}, {"varchar(9)", "ab"}, {"char(9)", "ab"}, {"varchar(9) CHARSET latin1", "é"},
-		{"varchar(9) CHARSET utf8mb3", "ab"}, {"varbinary(9)", "ab"}, {"text", "🙂"}, {"enum('ab')", "ab"}, {"uuid", "0b0e7c1a-5d1f-4a5e-9c3b-2f6d8e9a1b2c"},
+		{"varchar(9) CHARSET utf8mb3", "ab"}, {"varbinary(9)", "ab"}, {"text", "🙂"}, {"enum('ab')", "ab"},
 	} {
 		f.MustExec(fmt.Sprintf("CREATE TABLE t%d (id %s, KEY (id%s)) SELECT ? AS id", i, c.idType, map[string]string{"text": "(9)"}[c.idType]), c.id)
 		shop := f.open(t, Settings{Query: fmt.Sprintf("%s, t%d", oneRow("id AS order_id"), i)})
@@ -47,7 +47,7 @@ func TestMySQLTypes(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, database.MySQL, `CREATE TABLE one (created_at datetime, stamped timestamp NULL, never datetime, half datetime,
 			single float, exact decimal(26,8), paid bit(1)) ENGINE InnoDB;
-		INSERT INTO one VALUES ('2026-01-10 12:00:00', FROM_UNIXTIME(1768046400), '0000-00-00', '2026-01-00', 12345.67, 9007199254740.99, 1)`)
+		INSERT IGNORE INTO one VALUES ('2026-01-10 12:00:00', FROM_UNIXTIME(1768046400), '0000-00-00', '2026-01-00', 12345.67, 9007199254740.99, 1)`)
 	settings := Settings{Timezone: "Asia/Tokyo", Statuses: map[string]string{"true": "succeeded"}}
 	o := onlyOrder(t, f, settings, "stamped AS updated_at", "exact AS amount", "single AS refunded", "paid AS status")
 	if !o.CreatedAt.Equal(at("2026-01-10T03:00:00Z")) || !o.UpdatedAt.Equal(at("2026-01-10T12:00:00Z")) ||
@@ -75,12 +75,12 @@ func TestMySQLTypes(t *testing.T) {
 
 func TestMySQLRefusalsNameTheRemedy(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, database.MySQL, oneRowSchema+"; CREATE SEQUENCE numbers; CREATE TABLE other (n int)")
+	f := newFixture(t, database.MySQL, oneRowSchema+"; CREATE TABLE other (n int)")
 	for query, want := range map[string]string{
-		"SELECT 1,\n2 2\nFROM one":             `line 2: syntax error near "2"`,
-		oneRow("1767225600 AS created_at"):     "FROM_UNIXTIME()",
-		oneRow("nextval(numbers) AS order_id"): "changes and locks nothing",
-		oneRow() + ", one AS two":              "ambiguous",
+		"SELECT 1,\n2 2\nFROM one":         `line 2: syntax error near "2"`,
+		oneRow("1767225600 AS created_at"): "FROM_UNIXTIME()",
+		oneRow() + " FOR UPDATE":           "changes and locks nothing",
+		oneRow() + ", one AS two":          "ambiguous",
 	} {
 		wantSetupError(t, f.open(t, Settings{Query: query}), "orders.query: ", want)
 	}
@@ -89,7 +89,8 @@ func TestMySQLRefusalsNameTheRemedy(t *testing.T) {
 	if err := f.Get(&user, "SELECT DATABASE()"); err != nil {
 		t.Fatal(err)
 	}
-	f.MustExec("GRANT SELECT ON other TO " + user + " IDENTIFIED BY 'r@ght/'")
+	f.MustExec("CREATE USER " + user + " IDENTIFIED BY 'r@ght/'")
+	f.MustExec("GRANT SELECT ON other TO " + user)
 	t.Cleanup(func() { f.MustExec("DROP USER " + user) })
 	as := func(password string) *Shop {
 		return f.changed(func(u *url.URL) { u.Scheme, u.User = "mariadb", url.UserPassword(user, password) }).open(t, settings)
@@ -103,15 +104,25 @@ func TestMySQLFiltersUseTheShopsIndexes(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, database.MySQL, `CREATE TABLE orders (id bigint unsigned PRIMARY KEY, number varchar(20) CHARSET latin1, intent char(20),
 			created_at datetime, updated_at timestamp NULL, note text, KEY (number), KEY (intent), KEY (created_at), KEY (updated_at)) ENGINE InnoDB;
-		INSERT INTO orders SELECT seq, CONCAT('R', seq), CONCAT('pi_', seq), '2020-01-01' + INTERVAL seq DAY, '2020-01-02' + INTERVAL seq DAY, '' FROM seq_1_to_5000;
+		INSERT INTO orders WITH RECURSIVE numbers AS (SELECT 1 AS seq UNION ALL SELECT seq + 1 FROM numbers WHERE seq < 900)
+			SELECT seq, CONCAT('R', seq), CONCAT('pi_', seq), '2020-01-01' + INTERVAL seq DAY, '2020-01-02' + INTERVAL seq DAY, '' FROM numbers;
 		ANALYZE TABLE orders`)
 	// Rows that a statement takes from the table are counted on its connection.
-	shop := f.open(t, Settings{Query: "SELECT id AS order_id, number AS reference, intent AS payment_id, created_at, updated_at, " + paidTenEuros + " FROM orders"})
+	shop := f.open(t, Settings{Query: "SELECT id AS order_id, number AS reference, intent AS payment_id, created_at, updated_at, " + paidTenEuros +
+		", (SELECT count(*) FROM orders r WHERE r.id = o.id) AS refunded FROM orders o"})
 	shop.db.SetMaxOpenConns(1)
 	wantIDs(t, found(t, shop, reconcile.Keys{OrderRefs: []string{"7", "R8"}, PaymentIDs: []string{"pi_9"}}), "7 8 9")
 	wantIDs(t, listed(t, shop, between("2020-01-11T00:00:00Z", "2020-01-12T00:00:00Z")), "10 9")
-	var read int
-	if err := shop.db.Get(&read, "SELECT SUM(variable_value) FROM information_schema.session_status WHERE variable_name LIKE 'HANDLER_READ%'"); err != nil || read > 100 {
-		t.Errorf("%d of 5000 rows were read (%v)", read, err)
+	var counters []struct {
+		Name string `db:"Variable_name"`
+		Rows int    `db:"Value"`
+	}
+	if err := shop.db.Select(&counters, "SHOW SESSION STATUS LIKE 'Handler_read%'"); err != nil || len(counters) == 0 {
+		t.Fatal(err)
+	}
+	for _, c := range counters {
+		if c.Rows > 50 {
+			t.Errorf("%s is %d, of 900 rows", c.Name, c.Rows)
+		}
 	}
 }

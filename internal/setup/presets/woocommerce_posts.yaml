@@ -18,11 +18,11 @@ query: |
           WHERE r.post_parent = o.ID AND r.post_type = 'shop_order_refund') AS refunded,
          o.post_date_gmt AS created_at, o.post_modified_gmt AS updated_at
   FROM {posts} o
+  LEFT JOIN {postmeta} intent ON intent.post_id = o.ID AND intent.meta_key = '_stripe_intent_id'
+  LEFT JOIN {postmeta} number ON number.post_id = o.ID AND number.meta_key IN ('_order_number', '_order_number_formatted')
   LEFT JOIN {postmeta} total ON total.post_id = o.ID AND total.meta_key = '_order_total'
   LEFT JOIN {postmeta} currency ON currency.post_id = o.ID AND currency.meta_key = '_order_currency'
   LEFT JOIN {postmeta} method ON method.post_id = o.ID AND method.meta_key = '_payment_method'
-  LEFT JOIN {postmeta} intent ON intent.post_id = o.ID AND intent.meta_key = '_stripe_intent_id'
-  LEFT JOIN {postmeta} number ON number.post_id = o.ID AND number.meta_key IN ('_order_number', '_order_number_formatted')
   WHERE o.post_type = 'shop_order'
 # CONCAT keeps the server from sorting every order that it finds by type.
 seen_statuses: SELECT post_status FROM {posts} WHERE CONCAT(post_type) = 'shop_order' ORDER BY ID DESC

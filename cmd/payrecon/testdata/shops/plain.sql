@@ -5,6 +5,7 @@ CREATE TABLE orders (
   stripe_client_secret varchar(99), created_at DATETIME, updated_at DATETIME);
 CREATE TABLE order_items (id integer PRIMARY KEY, order_id integer, price integer, created_at DATETIME);
 CREATE TABLE payments (id integer PRIMARY KEY, order_id integer, status varchar(20), amount integer, currency char(3), gateway_ref varchar(99), created_at DATETIME);
+CREATE INDEX payments_order ON payments (order_id);
 
 INSERT INTO orders
   SELECT n, CONCAT('A-', n), CASE state WHEN 'paid' THEN CASE n % 2 WHEN 0 THEN 'Paid' ELSE 'shipped' END WHEN 'canceled' THEN 'cancelled'
