@@ -12,10 +12,14 @@ import (
 	_ "time/tzdata" // a container may have no zone files
 )
 
+// ballast is never touched, so it takes no memory. It spares a small run the frequent collections that suit a large one.
+var ballast []byte
+
 func main() {
 	// Records hold no pointers, so collecting often is cheap, and it keeps the peak close to the data's size.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(25)
+		ballast = make([]byte, 24<<20)
+		debug.SetGCPercent(20)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// After the first signal, a second one ends the process at once.

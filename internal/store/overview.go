@@ -36,8 +36,18 @@ func (s *Store) Overview(ctx context.Context) (o reconcile.Overview, err error) 
 		if err := t.get(&o.Unsent, "SELECT count(*) FROM outbox WHERE shop = ?", s.shop); err != nil {
 			return err
 		}
-		return t.all(&o.OpenCases, `SELECT kind, severity, provider, count(*) AS cases FROM cases
-			WHERE shop = ? AND closed_run = 0 AND state = 'open' GROUP BY kind, severity, provider`, s.shop)
+		// The queue's index has the urgency, and spares reading the rows.
+		var open []struct {
+			Kind           reconcile.Kind
+			Provider       string
+			Urgency, Cases int
+		}
+		err := t.all(&open, `SELECT kind, urgency, provider, count(*) AS cases FROM cases
+			WHERE shop = ? AND state = 'open' GROUP BY kind, urgency, provider`, s.shop)
+		for _, c := range open {
+			o.OpenCases = append(o.OpenCases, reconcile.CaseCount{Kind: c.Kind, Severity: reconcile.Severities[c.Urgency], Provider: c.Provider, Cases: c.Cases})
+		}
+		return err
 	})
 	return o, err
 }

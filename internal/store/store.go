@@ -185,7 +185,7 @@ func (in *inserter) rows(args []any, width int) (err error) {
 		return err
 	}
 	if in.prepared == nil {
-		in.prepared, err = in.PrepareContext(in.ctx, query(1)) //nolint:sqlclosecheck // see inserter
+		in.prepared, err = in.PrepareContext(in.ctx, query(1))
 	}
 	// The SQLite driver starts a goroutine for every statement whose context can end. The transaction's still can.
 	for ctx := context.WithoutCancel(in.ctx); len(args) > 0 && err == nil; args = args[width:] {

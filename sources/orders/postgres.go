@@ -87,8 +87,10 @@ func postgresWithin(c column, w *window, bind binder) string {
 
 var (
 	isUUID    = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`).MatchString
-	isNumeric = regexp.MustCompile(`^-?(0|[1-9]\d{0,999})(\.\d{1,999})?$`).MatchString
+	isDecimal = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`).MatchString
 )
+
+func isNumeric(key string) bool { return len(key) <= 1000 && isDecimal(key) }
 
 // postgresKeyTypes say which keys a type can hold. One key that it cannot would fail the whole query.
 var postgresKeyTypes = map[string]func(string) bool{
