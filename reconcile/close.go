@@ -26,8 +26,9 @@ var Lines = []Line{LineCaptured, LineRefunded, LineDisputed, LinePaidOut, LineFe
 
 // Movement is what one payment, payout or order added to a line in a period. An order has no Provider.
 type Movement struct {
-	Provider, ID string
-	Line         Line
+	Provider string `json:"provider,omitempty"`
+	ID       string `json:"id"`
+	Line     Line   `json:"line"`
 	Money
 }
 
@@ -63,7 +64,8 @@ func (s *survey) movements(w Window) []Movement {
 	var all []Movement
 	add := func(provider, id string, line Line, c Currency, a Amount, at time.Time) {
 		if c != "" && !a.IsZero() && w.Contains(at) {
-			all = append(all, Movement{provider, strings.Clone(id), line, Money{c, a}})
+			// An id must read back from JSON as it is, or it would be corrected at every reading.
+			all = append(all, Movement{provider, strings.ToValidUTF8(strings.Clone(id), "\uFFFD"), line, Money{c, a}})
 		}
 	}
 	var g group

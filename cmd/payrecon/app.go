@@ -76,6 +76,7 @@ func (a *app) main(ctx context.Context, args []string) int {
 		a.orderCommand(),
 		a.casesCommand(),
 		a.reportCommand(),
+		a.closeCommand(),
 		a.rulesCommand(),
 		a.inboxCommand(),
 		a.serveCommand(),

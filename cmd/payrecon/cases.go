@@ -36,14 +36,16 @@ func (j *job) desk() (*desk.Desk, error) {
 }
 
 func (a *app) withDesk(ctx context.Context, work func(*desk.Desk) error) error {
-	return a.withJob(ctx, func(j *job) error {
-		j.progress.finish()
-		d, err := j.desk()
-		if err != nil {
-			return usageError(err)
-		}
-		return blameUsage(work(d))
-	})
+	return a.withJob(ctx, func(j *job) error { return j.atDesk(work) })
+}
+
+func (j *job) atDesk(work func(*desk.Desk) error) error {
+	j.progress.finish()
+	d, err := j.desk()
+	if err != nil {
+		return usageError(err)
+	}
+	return blameUsage(work(d))
 }
 
 // blameUsage makes a usage error of a request that makes no sense or names nothing.

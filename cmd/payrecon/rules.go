@@ -58,19 +58,25 @@ func (a *app) rulesListCommand() *cobra.Command {
 
 func (a *app) rulesTestCommand() *cobra.Command {
 	m := reconcile.Mismatch{Measured: true}
-	var currency string
+	var currency, against, candidate string
 	cmd := &cobra.Command{
 		Use:     "test",
-		Short:   "Show which rule a sample finding hits, and why no earlier one does",
-		Example: "  payrecon rules test --kind amount_mismatch --currency EUR --difference 0.01",
+		Short:   "Show which rule a sample finding hits, or which past cases a table would classify differently",
+		Example: "  payrecon rules test --kind amount_mismatch --currency EUR --difference 0.01\n  payrecon rules test --against 30d --rules new-rules.yaml",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if cmd.Flags().Changed("against") {
+				return a.tryRules(cmd.Context(), against, candidate)
+			}
+			if candidate != "" {
+				return usageError(errors.New("--rules needs --against, as in: payrecon rules test --against 30d --rules new-rules.yaml"))
+			}
 			table, err := a.loadRules(cmd)
 			if err != nil {
 				return err
 			}
 			if !slices.Contains(reconcile.Kinds, m.Kind) {
-				return usageError(fmt.Errorf("--kind %q: use one of %v, as in:%s", m.Kind, reconcile.Kinds, cmd.Example[1:]))
+				return usageError(fmt.Errorf("--kind %q: use one of %v, as in:%s", m.Kind, reconcile.Kinds, strings.Split(cmd.Example[1:], "\n")[0]))
 			}
 			if m.Currency, err = reconcile.ParseCurrency(currency); err != nil {
 				return usageError(fmt.Errorf("--currency %q: %w", currency, err))
@@ -89,6 +95,11 @@ func (a *app) rulesTestCommand() *cobra.Command {
 	flags.TextVar(&m.Difference, "difference", reconcile.Amount{}, "the `AMOUNT` at stake")
 	flags.TextVar(&m.Amount, "amount", reconcile.Amount{}, "the order's `AMOUNT`")
 	flags.Var((*config.Duration)(&m.Age), "age", "the time since the payment last changed, such as 3d")
+	flags.StringVar(&against, "against", "", "try the table on the cases of past `RUNS`: last, a run's id, a day, a month, or a time such as 30d")
+	flags.StringVar(&candidate, "rules", "", "with --against: the `FILE` to try in place of the configured one")
+	for _, sample := range []string{"kind", "provider", "currency", "method", "order-status", "payment-status", "difference", "amount", "age"} {
+		cmd.MarkFlagsMutuallyExclusive("against", sample)
+	}
 	return cmd
 }
 

@@ -29,6 +29,8 @@ type appointment struct {
 	config.Schedule
 	wake  time.Time
 	retry time.Duration
+	// unclosed is a slot whose month could not be closed, and closeAgain when to try.
+	unclosed, closeAgain time.Time
 }
 
 func serveSchedules(s *server) error {
@@ -65,9 +67,16 @@ func (s *scheduler) loop(ctx context.Context) error {
 // attend runs the schedule if it is due, and sets when to look again. It fails only if the process must end.
 func (s *scheduler) attend(ctx context.Context, a *appointment, now time.Time) error {
 	log, next := s.engine.Log.With("schedule", a.name), a.Cron.Next(now, s.config.Location)
+	if a.Report == config.ReportMonth {
+		if err := s.prepareClose(ctx, a, now); err != nil {
+			return err
+		}
+	}
 	slot, due, err := s.dueSlot(ctx, a, now)
 	if err == nil && !due {
-		a.wake, a.retry = next, 0
+		if a.wake, a.retry = next, 0; a.closeAgain.After(now) && a.closeAgain.Before(next) {
+			a.wake = a.closeAgain
+		}
 		log.Info("waiting", "next", next.In(s.config.Location))
 		return nil
 	}

@@ -29,6 +29,7 @@ var benchmarks = []benchmark{
 	{"scale", (*bench).scale},
 	{"order", (*bench).oneOrder},
 	{"cases", (*bench).cases},
+	{"workbook", (*bench).workbook},
 	{"stripe", (*bench).stripe},
 	{"lookups", (*bench).lookups},
 	{"adyen", (*bench).adyen},

@@ -178,7 +178,7 @@ func (d *Desk) Obstacle(by Person, verb Verb, c *store.Case) error {
 	case c.State == reconcile.CaseAccepted:
 		return refuse(Conflict, "%s is accepted already; add a note, or reopen it first", c.ID())
 	case verb == Accept && c.ProposedBy != "":
-		if strings.EqualFold(c.ProposedBy, strings.Join(strings.Fields(by.Name), " ")) {
+		if by.is(c.ProposedBy) {
 			return refuse(Forbidden, "you proposed to accept %s, so another person must confirm it", c.ID())
 		}
 		if by.Role < Approver {

@@ -21,6 +21,12 @@ func CloseStatus(c *reconcile.Close, zone *time.Location) string {
 	return status + "approved by " + c.Approved.By + " on " + timeText(c.Approved.At, zone)
 }
 
+// MonthName is such as "December 2026".
+func MonthName(c *reconcile.Close) string {
+	first, _ := time.Parse("2006-01", c.Month) // only a month can be closed
+	return first.Format("January 2006")
+}
+
 // lineNet is captured less refunded less lost disputes.
 const lineNet reconcile.Line = "net"
 

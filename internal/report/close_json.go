@@ -1,7 +1,6 @@
 package report
 
 import (
-	"encoding/json"
 	"io"
 	"time"
 
@@ -54,11 +53,7 @@ func newCloseJSON(c *reconcile.Close, zone *time.Location) *closeJSON {
 }
 
 func ClosesJSON(w io.Writer, closes []*reconcile.Close, zone *time.Location) error {
-	encoded, err := json.MarshalIndent(each(closes, func(c *reconcile.Close) *closeJSON { return newCloseJSON(c, zone) }), "", "  ")
-	if err == nil {
-		_, err = w.Write(escapeInvisible(append(encoded, '\n')))
-	}
-	return err
+	return writeIndented(w, each(closes, func(c *reconcile.Close) *closeJSON { return newCloseJSON(c, zone) }))
 }
 
 func ClosesText(w io.Writer, closes []*reconcile.Close, zone *time.Location) error {

@@ -55,7 +55,7 @@ func (b book) masthead() masthead {
 	}
 	switch {
 	case b.Close != nil:
-		m.Title, m.Subtitle = "Close of "+r.Window.From.In(b.Zone).Format("January 2006"), Period(r.Window, b.Zone)
+		m.Title, m.Subtitle = "Close of "+MonthName(b.Close), Period(r.Window, b.Zone)
 		if m.Verdict, m.Tone = CloseStatus(b.Close, b.Zone), good; b.Close.Approved.By == "" {
 			m.Tone = warn
 		}

@@ -44,9 +44,12 @@ func (p *Pages) runs(v *visit) error {
 	return render(p, v, http.StatusOK, "runs", "Runs", view)
 }
 
-// download sends the current report, or that of the run which the query names.
+// download sends the current report, or that of the run or the close which the query names.
 func (p *Pages) download(v *visit) error {
-	run := v.Form.Get("run")
+	run, month := v.Form.Get("run"), v.Form.Get("close")
+	if month != "" {
+		return p.sendDocument(v, "close-"+month, func(use func(*report.Document) error) error { return p.Desk.CloseReport(v.Context(), month, use) })
+	}
 	return p.sendDocument(v, cmp.Or(run, p.Desk.Now().In(p.Desk.Zone).Format("2006-01-02-1504")), func(use func(*report.Document) error) error {
 		return p.Desk.Report(v.Context(), store.Selection{RunID: run}, use)
 	})

@@ -28,11 +28,13 @@ func Routes() []Route {
 		{"GET /cases", "Cases", desk.Viewer, (*Pages).queue},
 		{"GET /runs", "Runs", desk.Viewer, (*Pages).runs},
 		{"GET /inbox", "Inbox", desk.Viewer, (*Pages).inbox},
+		{"GET /closes", "Closes", desk.Viewer, (*Pages).closes},
 
 		{"POST /cases", "", desk.Reviewer, (*Pages).changeQueue},
 		{"GET /cases/{id}", "", desk.Viewer, (*Pages).showCase},
 		{"POST /cases/{id}", "", desk.Reviewer, (*Pages).changeCase},
 		{"POST /inbox", "", desk.Reviewer, (*Pages).retry},
+		{"POST /closes", "", desk.Approver, (*Pages).approveClose},
 		{"GET /search", "", desk.Viewer, (*Pages).search},
 		{"GET /report/{format}", "", desk.Viewer, (*Pages).download},
 		{"POST /signout", "", desk.Viewer, (*Pages).signOut},

@@ -1,0 +1,195 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"payrecon/internal/report/reporttest"
+	"payrecon/internal/sandbox"
+	"payrecon/internal/sandbox/fakestripe"
+)
+
+type closed struct {
+	Ref         string
+	PreparedBy  string `json:"prepared_by"`
+	ApprovedBy  string `json:"approved_by"`
+	Figures     []struct{ Currency, Provider, Line, Frozen, Adjusted string }
+	Adjustments []struct{ Line, ID, Amount string }
+}
+
+func (w *world) close(args ...string) closed {
+	w.Helper()
+	var document struct{ Close closed }
+	w.check(json.Unmarshal([]byte(w.json(exitComplete, append([]string{"close"}, args...)...).stdout), &document))
+	return document.Close
+}
+
+func (w *world) closeRefused(code int, says string, args ...string) {
+	w.Helper()
+	o := w.command(append([]string{"close"}, args...)...)
+	equal(w, fmt.Sprint("the exit code of close ", args), o.code, code)
+	contains(w, o.stderr, says)
+}
+
+// lines has each frozen figure and, if it differs, the adjusted one.
+func (c closed) lines() string {
+	var lines []string
+	for _, f := range c.Figures {
+		line := f.Currency + " " + f.Line + " " + f.Frozen
+		if f.Adjusted != f.Frozen {
+			line += " > " + f.Adjusted
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, ", ")
+}
+
+func instant(text string) time.Time { return must(time.Parse("2006-01-02 15:04", text)) }
+
+func (w *world) sell(order, at string, cents int64) *fakestripe.Payment {
+	w.order(order, sandbox.Paid, createdAt(instant(at)), total(fmt.Sprint(cents/100), "EUR"))
+	return w.start(order, instant(at), cents).Succeed(instant(at))
+}
+
+func TestAMonthIsFrozenAndLaterChangesAreAdjustments(t *testing.T) {
+	onBothStores(t, func(w *world) {
+		// November in Warsaw is from 31 October 23:00 to 30 November 23:00 in UTC.
+		w.settings += "\ntimezone: Europe/Warsaw"
+		w.sell("before", "2026-10-31 22:59", 100000).Refund(instant("2026-11-05 10:00"), 1500)
+		w.sell("first", "2026-10-31 23:00", 10000).Refund(instant("2026-12-01 10:00"), 700)
+		disputed := w.sell("last", "2026-11-30 22:00", 20000).Dispute(instant("2026-11-30 22:59"), 20000, instant("2026-12-30 00:00"))
+		w.sell("after", "2026-11-30 23:00", 40000)
+		mid := instant("2026-11-20 12:00")
+		w.order("yen", sandbox.Paid, createdAt(mid), total("5000", "JPY"))
+		w.stripe.Create(mid, 5000, "jpy", fakestripe.Order("yen"), fakestripe.LostWebhooks()).Succeed(mid)
+		w.order("unpaid", sandbox.AwaitingPayment, createdAt(mid))
+
+		w.closeRefused(exitUsage, "2026-12 has not ended", "2026-12")
+		w.closeRefused(exitUsage, "write it as 2026-12", "December")
+		w.closeRefused(exitUsage, "has not been prepared", "approve", "2026-11")
+		const yen = "JPY captured 5000, JPY net 5000, JPY orders_collected 5000"
+		const frozen = "EUR captured 300.00, EUR refunded 15.00, EUR net 285.00, EUR orders_collected 300.00, " + yen
+		equal(w, "the figures", w.close("last", "--by", "finance@shop.example").lines(), frozen)
+		w.closeRefused(exitIncomplete, "another person must approve", "approve", "2026-11", "--by", " Finance@shop.example")
+
+		// An approval is for the figures that the approver saw.
+		equal(w, "the new figures' name", w.close("2026-11", "--again", "--by", "finance@shop.example").Ref, "2026-11.2")
+		w.closeRefused(exitIncomplete, "approve 2026-11.2", "approve", "2026-11", "--by", "controller@shop.example")
+		c := w.close("approve", "2026-11.2", "--by", "controller@shop.example")
+		equal(w, "the signatures", c.PreparedBy+" "+c.ApprovedBy, "finance@shop.example controller@shop.example")
+		w.closeRefused(exitIncomplete, "approved already", "approve", "2026-11.2", "--by", "auditor@shop.example")
+		w.closeRefused(exitIncomplete, "never change", "2026-11", "--again")
+		cases := reporttest.Sheets(w.T, w.file("close.xlsx", exitComplete, "close", "show", "2026-11"))["Open cases"]
+		contains(w, cases, "Dispute")
+
+		w.wait(10 * day)
+		disputed.LoseDispute(w.ago(day))
+		w.setState("unpaid", sandbox.Paid)
+		w.wait(hour)
+		w.run()
+		posts := len(w.slack.Posts())
+		equal(w, "the figures before anyone looks again", w.close("show", "2026-11").lines(), frozen)
+		const adjusted = "EUR captured 300.00, EUR refunded 15.00, EUR lost_disputes 0.00 > 200.00, EUR net 285.00 > 85.00, EUR orders_collected 300.00 > 400.00, " + yen
+		for range 2 {
+			c = w.close("2026-11")
+			equal(w, "the figures", c.lines(), adjusted)
+			equal(w, "the adjustments", fmt.Sprint(c.Adjustments), "[{orders_collected unpaid 100.00} {lost_disputes "+disputed.ID()+" 200.00}]")
+			w.wait(60 * day) // Stripe's events are gone by then
+		}
+		equal(w, "Slack's posts", len(w.slack.Posts()), posts)
+
+		// The close outlives its run.
+		w.settings += "\nkeep_runs: 40d"
+		w.run()
+		sheets := reporttest.Sheets(w.T, w.file("close.xlsx", exitComplete, "close", "show", "2026-11"))
+		equal(w, "the close's cases", sheets["Open cases"], cases)
+		contains(w, sheets["Summary"], "Close of November 2026", "approved by controller@shop.example", "EUR|300|15|0|285|-200|85", "Balances")
+		contains(w, sheets["Movements"], "EUR|stripe|Captured|"+disputed.ID()+"|200", "EUR|the shop|Orders collected|first|100")
+		contains(w, sheets["Evidence"], "From 2026-11-01 00:00:00 +01:00", "FROM orders")
+		contains(w, string(w.file("close.csv", exitComplete, "close", "show", "2026-11")), "2026-11,frozen,EUR,stripe,captured,,2,300.00", "adjustment,EUR,stripe,lost_disputes")
+		contains(w, string(w.file("close.html", exitComplete, "close", "show", "2026-11")), "Close of November 2026", "285.00")
+		contains(w, w.command("close", "list").stdout, "2026-11.2 · EUR 285.00, JPY 5000 · 2 adjustments")
+
+		w.env["STRIPE_KEY"] = "sk_live_revoked"
+		w.closeRefused(exitIncomplete, "2026-11 stays as it is", "2026-11")
+		w.closeRefused(exitIncomplete, "2026-12 cannot be closed: the run was incomplete", "2026-12")
+		w.closeRefused(exitUsage, "has not been prepared", "show", "2026-12")
+	})
+}
+
+func TestAFixMadeWhileClosingIsInTheFigures(t *testing.T) {
+	w := newWorld(t)
+	w.clock.Store(instant("2026-12-01 02:00").Unix())
+	w.order("1", sandbox.AwaitingPayment)
+	w.start("1", w.ago(3*hour), 10000).Succeed(w.ago(3 * hour))
+	for range 2 {
+		equal(t, "the figures", w.close("2026-11").lines(), "EUR captured 100.00, EUR net 100.00, EUR orders_collected 100.00")
+	}
+	w.resends(1)
+}
+
+// statement has a failed payment on each of the days, counted from 1 November.
+func (w *world) statement(name string, from, to int) {
+	rows := "payment_id,order_id,status,amount,currency,created_at\n"
+	for n := from; n <= to; n++ {
+		rows += fmt.Sprintf("tx%d,,failed,1.00,EUR,%s\n", n, time.Date(2026, 11, n, 12, 0, 0, 0, time.UTC).Format(time.RFC3339))
+	}
+	w.write(name, rows)
+}
+
+func TestAMonthThatStatementsDoNotCoverCannotBeClosed(t *testing.T) {
+	w := newWorld(t)
+	w.moreProviders = "bank: {type: statement, path: bank-*.csv}"
+	w.statement("bank-2.csv", 6, 10)
+	w.closeRefused(exitIncomplete, "the data of bank cover only 2026-11-06", "2026-11")
+	w.statement("bank-1.csv", 1, 5)
+	w.closeRefused(exitIncomplete, "to 2026-11-10", "2026-11")
+	w.statement("bank-4.csv", 25, 31)
+	w.closeRefused(exitIncomplete, "the data of bank have gaps", "2026-11")
+	w.statement("bank-3.csv", 11, 24)
+	equal(t, "the close", w.close("2026-11").Ref, "2026-11")
+}
+
+func TestTheSchedulePreparesACloseAndThePagesApproveIt(t *testing.T) {
+	onBothStores(t, func(w *world) {
+		w.sell("october", "2026-10-20 12:00", 10000)
+		w.sell("november", "2026-11-20 12:00", 20000)
+		w.clock.Store(instant("2026-12-03 06:00").Unix())
+		w.close("2026-10", "--by", "controller@shop.example")
+		w.order("late", sandbox.Paid, createdAt(instant("2026-10-21 12:00")))
+
+		w.moreProviders = "bank: {type: statement, path: bank-*.csv}"
+		w.statement("bank-1.csv", -31, 20)
+		settings := w.settings
+		w.settings += "\nserve: {listen: \"127.0.0.1:0\"}\nschedules: {monthly: {cron: \"0 7 3 * *\", report: month}}"
+		w.write("payrecon.yaml", w.configuration())
+		server := w.startReplica("serve")
+		server.logs("waiting")
+		w.wait(hour)
+		server.logs("the close is not prepared.*data of bank")
+		w.statement("bank-2.csv", 21, 32)
+		w.wait(closeRetry)
+		server.logs("the close is prepared")
+		equal(w, "the exit code", server.stop(), exitComplete)
+		w.settings = settings
+		equal(w, "October's adjustments", fmt.Sprint(w.close("show", "2026-10").Adjustments), "[{orders_collected late 100.00}]")
+
+		site, issuer := w.behindSignIn()
+		approver, reviewer := w.signIn(site, issuer, "controller@shop.example"), w.signIn(site, issuer, "finance@shop.example")
+		page := approver.get(200, "/closes")
+		contains(w, page, "November 2026", "Prepared by payrecon", "200.00", `name="close" value="2026-11"`)
+		equal(w, "that the preparer is offered to approve", strings.Contains(page, `name="close" value="2026-10"`), false)
+		reviewer.post(403, "/closes", "close=2026-11")
+		approver.post(403, "/closes", "close=2026-10")
+		contains(w, approver.post(200, "/closes", "close=2026-11"), "Approved by controller@shop.example")
+		equal(w, "the approver", w.close("show", "2026-11").ApprovedBy, "controller@shop.example")
+		contains(w, reviewer.get(200, "/report/csv?close=2026-11"), "frozen,EUR,stripe,captured,,1,200.00")
+		reviewer.get(404, "/report/csv?close=2026-09")
+		run := w.report().stored().RunID
+		contains(w, reviewer.get(200, "/runs"), "/report/xlsx?run="+run)
+		contains(w, reviewer.get(200, "/report/json?run="+run), run)
+	})
+}

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"payrecon/internal/desk"
+)
+
+// A month that cannot be closed usually waits for a statement, so reading it more often would only spend a provider's limit.
+const closeRetry = 12 * time.Hour
+
+// prepareClose closes the month that a monthly schedule last reconciled, unless that is done. It goes by the
+// store alone, so a restart between the run and the close loses nothing. It fails only if the process must end.
+func (s *scheduler) prepareClose(ctx context.Context, a *appointment, now time.Time) error {
+	progress, err := s.store.Progress(ctx)
+	done := progress.Slots[a.name].Done
+	if err != nil || done.IsZero() || done.Equal(a.unclosed) && now.Before(a.closeAgain) {
+		return nil //nolint:nilerr // the schedule itself reports a store that is down
+	}
+	month, prepared := monthBefore(done, s.config.Location).From.Add(time.Hour), false
+	err = s.app.withParts(s.config, s.table, func(j *job) error {
+		return j.atDesk(func(d *desk.Desk) (err error) {
+			prepared, err = d.CloseOnSchedule(ctx, month, j.readForClose)
+			return err
+		})
+	})
+	log := s.engine.Log.With("schedule", a.name, "month", month.Format("2006-01"))
+	if a.unclosed, a.closeAgain = done, (time.Time{}); prepared {
+		log.Info("the close is prepared, and waits for an approver")
+	}
+	switch {
+	case errors.Is(err, errStuck):
+		return err
+	case err == nil || ctx.Err() != nil:
+	case prepared:
+		log.Error("an earlier close was not checked for adjustments", "error", err)
+	default:
+		a.closeAgain = now.Add(closeRetry)
+		log.Error("the close is not prepared", "error", err, "retry", a.closeAgain.In(s.config.Location))
+	}
+	return nil
+}

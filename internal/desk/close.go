@@ -1,0 +1,255 @@
+package desk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"payrecon/internal/report"
+	"payrecon/internal/store"
+	"payrecon/reconcile"
+)
+
+const monthLayout = "2006-01"
+
+// Read makes a run. An error that comes with a report is for its caller to deal with.
+type Read func(context.Context, reconcile.RunOptions) (*reconcile.Report, error)
+
+// month reads 2026-12, or last.
+func (d *Desk) month(text string) (name string, w reconcile.Window, err error) {
+	if text == "last" {
+		now := d.Now().In(d.Zone)
+		text = now.AddDate(0, 0, -now.Day()).Format(monthLayout)
+	}
+	if w.From, err = time.ParseInLocation(monthLayout, text, d.Zone); err != nil {
+		return "", w, refuse(Invalid, "%q is not a month; write it as 2026-12, or last", report.Clip(text, 80))
+	}
+	// Where the clocks skip midnight, From is not on the first of the month.
+	first, _ := time.Parse(monthLayout, text)
+	w.To = time.Date(first.Year(), first.Month()+1, 1, 0, 0, 0, 0, d.Zone)
+	return text, w, nil
+}
+
+func shiftMonth(month string, by int) string {
+	first, _ := time.Parse(monthLayout, month) // month has checked it
+	return first.AddDate(0, by, 0).Format(monthLayout)
+}
+
+// closeOf returns nil if the month was never prepared.
+func (d *Desk) closeOf(ctx context.Context, month string) (found *reconcile.Close, err error) {
+	err = d.Store.WithClose(ctx, month, func(c *reconcile.Close, _ *store.Snapshot, _ iter.Seq2[reconcile.Movement, error]) error {
+		found = c
+		return nil
+	})
+	return found, err
+}
+
+// CloseMonth reconciles a month and freezes its figures. Of one that is frozen already it records what has changed,
+// unless again asks for new figures in place of those that nobody has approved.
+func (d *Desk) CloseMonth(ctx context.Context, by Person, month string, again bool, read Read) error {
+	name, err := personName(by.Name)
+	if err != nil {
+		return err
+	}
+	month, w, err := d.month(month)
+	if err != nil {
+		return err
+	}
+	last, err := d.closeOf(ctx, month)
+	switch {
+	case err != nil:
+		return err
+	case last == nil:
+		return d.prepare(ctx, name, month, 0, reconcile.RunOptions{Window: w}, read)
+	case !again:
+		return d.adjust(ctx, name, month, read)
+	case last.Approved.By != "":
+		return refuse(Conflict, "%s is approved, so its figures never change; `payrecon close %[1]s` records later changes as adjustments", month)
+	}
+	return d.prepare(ctx, name, month, last.Revision, reconcile.RunOptions{Window: w}, read)
+}
+
+// How many earlier months the schedule looks through for adjustments.
+const monthsToRecheck = 3
+
+// CloseOnSchedule prepares a month that a run has just reconciled, unless that is done, and then looks for adjustments to the months before.
+func (d *Desk) CloseOnSchedule(ctx context.Context, within time.Time, read Read) (prepared bool, err error) {
+	month, w, err := d.month(within.In(d.Zone).Format(monthLayout))
+	if err != nil {
+		return false, err
+	}
+	if last, err := d.closeOf(ctx, month); err != nil || last != nil {
+		return false, err
+	}
+	if err := d.prepare(ctx, reconcile.SystemActor, month, 0, reconcile.RunOptions{Window: w, DryRun: true}, read); err != nil {
+		return false, err
+	}
+	for back := 1; back <= monthsToRecheck; back++ {
+		err = errors.Join(err, d.adjust(ctx, reconcile.SystemActor, shiftMonth(month, -back), read))
+	}
+	return true, err
+}
+
+func (d *Desk) prepare(ctx context.Context, by, month string, revision int64, options reconcile.RunOptions, read Read) error {
+	if end := options.Window.To; d.Now().Before(end) {
+		return refuse(Invalid, "%s has not ended, and can be closed from %s; to check it so far, use `payrecon run --month %[1]s`",
+			month, end.Format("2006-01-02 15:04 MST"))
+	}
+	r, err := d.readMonth(ctx, month+" cannot be closed", options, read)
+	if err != nil {
+		return err
+	}
+	if r.Changes().Fixed > 0 {
+		// The orders were read before they were fixed.
+		options.DryRun = true
+		fixed, err := d.readMonth(ctx, month+" cannot be closed", options, read)
+		if err != nil {
+			return err
+		}
+		fixed.RunID, r = r.RunID, fixed
+	}
+	return overtaken(month, d.Store.PrepareClose(ctx, month, shiftMonth(month, -1), revision, by, r))
+}
+
+// adjust reads a month again, and changes no case. It leaves alone one that was never prepared.
+func (d *Desk) adjust(ctx context.Context, by, month string, read Read) error {
+	var (
+		seen  *reconcile.Close
+		known []reconcile.Movement
+	)
+	err := d.Store.WithClose(ctx, month, func(c *reconcile.Close, _ *store.Snapshot, frozen iter.Seq2[reconcile.Movement, error]) error {
+		for m, err := range frozen {
+			if err != nil {
+				return err
+			}
+			known = append(known, m)
+		}
+		for _, a := range c.Adjustments {
+			known = append(known, a.Movement)
+		}
+		seen = c
+		return nil
+	})
+	if err != nil || seen == nil {
+		return err
+	}
+	refusal := month + " stays as it is, because it cannot be read again"
+	options := reconcile.RunOptions{Window: seen.Report.Window, DryRun: true}
+	for _, m := range known {
+		if _, configured := d.Providers[m.Provider]; !configured && m.Provider != "" {
+			return refuse(Conflict, "%s: the provider %s is no longer configured", refusal, m.Provider)
+		}
+		// A provider may stop listing an old change, which must not look like money that was taken back.
+		if m.Line != reconcile.LinePaidOut && m.Line != reconcile.LineFees && m.Provider != "" {
+			options.Recall = append(options.Recall, reconcile.Keyed{Provider: m.Provider, ID: m.ID})
+		}
+	}
+	r, err := d.readMonth(ctx, refusal, options, read)
+	if err != nil {
+		return err
+	}
+	return overtaken(month, d.Store.AdjustClose(ctx, seen, reconcile.Signature{By: by, At: r.StartedAt}, reconcile.Corrections(known, r.Movements)))
+}
+
+// readMonth refuses a reading that lacks any part of the month. A run alone is content with a provider whose data lag.
+func (d *Desk) readMonth(ctx context.Context, refusal string, options reconcile.RunOptions, read Read) (*reconcile.Report, error) {
+	options.Movements = true
+	r, err := read(ctx, options)
+	if r == nil {
+		return nil, err
+	}
+	if !r.Complete() {
+		return nil, refuse(Conflict, "%s: the run was incomplete: %s: %s", refusal, r.Problems[0].Source, r.Problems[0].Error)
+	}
+	for _, c := range r.Coverage {
+		if !c.Listed || !c.Gaps && !c.Window.From.After(r.Window.From) && !c.Window.To.Before(r.Window.To) {
+			continue
+		}
+		lack := "cover only " + report.Period(c.Window, d.Zone)
+		if c.Window.Empty() {
+			lack = "cover none of it"
+		} else if !c.Window.From.After(r.Window.From) && !c.Window.To.Before(r.Window.To) {
+			lack = "have gaps"
+		}
+		notes := slices.DeleteFunc(slices.Clone(r.Notes), func(note string) bool { return !strings.HasPrefix(note, c.Provider+": ") })
+		return nil, refuse(Conflict, "%s: the month is incomplete: the data of %s %s. Wait for the provider or add the missing statements; "+
+			"if files lack only days without payments, state their `period`%s", refusal, c.Provider, lack, strings.Join(append([]string{""}, notes...), ". "))
+	}
+	return r, nil
+}
+
+func overtaken(month string, err error) error {
+	if errors.Is(err, store.ErrCloseChanged) {
+		return refuse(Conflict, "someone else has just worked on the close of %s; look at it, and try again if need be", month)
+	}
+	return err
+}
+
+func notClosed(month string) error {
+	return refuse(NotFound, "%s has not been prepared; start with `payrecon close %[1]s`", month)
+}
+
+// ApproveClose signs the figures that ref names; see reconcile.Close.Ref.
+func (d *Desk) ApproveClose(ctx context.Context, by Person, ref string) error {
+	name, err := personName(by.Name)
+	if err != nil {
+		return err
+	}
+	text, _, _ := strings.Cut(ref, ".")
+	month, _, err := d.month(text)
+	if err != nil {
+		return err
+	}
+	c, err := d.closeOf(ctx, month)
+	switch {
+	case err != nil:
+		return err
+	case c == nil:
+		return notClosed(month)
+	case d.CloseObstacle(by, c) != nil:
+		return d.CloseObstacle(by, c)
+	case month+ref[len(text):] != c.Ref():
+		return refuse(Conflict, "the figures of %s are now those that %s prepared as %s; look at them, and approve %[3]s", month, c.Prepared.By, c.Ref())
+	}
+	return overtaken(month, d.Store.ApproveClose(ctx, month, c.Revision, reconcile.Signature{By: name, At: d.Now()}))
+}
+
+// CloseObstacle is the refusal that a person would meet in approving a close, or nil.
+func (d *Desk) CloseObstacle(by Person, c *reconcile.Close) error {
+	switch {
+	case by.Role < Approver:
+		return refuse(Forbidden, "only an approver can approve a close")
+	case c.Approved.By != "":
+		return refuse(Conflict, "%s is approved already, by %s", c.Month, c.Approved.By)
+	case by.is(c.Prepared.By):
+		return refuse(Forbidden, "you prepared %s, so another person must approve it", c.Month)
+	}
+	return nil
+}
+
+func (p Person) is(name string) bool {
+	return strings.EqualFold(name, strings.Join(strings.Fields(p.Name), " "))
+}
+
+// CloseReport is Report for a month's close.
+func (d *Desk) CloseReport(ctx context.Context, ref string, use func(*report.Document) error) error {
+	text, revision, _ := strings.Cut(ref, ".")
+	month, _, err := d.month(text)
+	if err != nil {
+		return err
+	}
+	result := notClosed(month)
+	err = d.Store.WithClose(ctx, month, func(c *reconcile.Close, s *store.Snapshot, movements iter.Seq2[reconcile.Movement, error]) error {
+		if result = nil; revision != "" && month+"."+revision != c.Ref() {
+			return refuse(NotFound, "the figures of %s are those of %s", month, c.Ref())
+		}
+		document := d.document(s)
+		document.Close, document.Movements = c, movements
+		return use(document)
+	})
+	return cmp.Or(err, result)
+}

@@ -1,0 +1,38 @@
+package desk
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"time"
+
+	"payrecon/internal/report"
+	"payrecon/internal/store"
+	"payrecon/reconcile"
+)
+
+// TryRules asks a table about the cases of past runs, each as it stood when it was last judged.
+func (d *Desk) TryRules(ctx context.Context, table reconcile.Classifier, runs store.Selection) (trial report.Trial, err error) {
+	err = d.withSnapshot(ctx, runs, func(s *store.Snapshot) error {
+		trial.Runs, trial.LastRun, trial.Ignored = len(s.Runs), s.Report.RunID, s.Report.Counts.Ignored
+		starts := map[int64]time.Time{0: s.Report.StartedAt} // by the run that closed a case, of the run before it
+		for _, cases := range []iter.Seq2[*store.ReportedCase, error]{s.Open, s.Ended} {
+			for c, err := range cases {
+				if err != nil {
+					return err
+				}
+				if _, known := starts[c.ClosedRun]; !known {
+					before, err := d.Store.PastRuns(ctx, c.ClosedRun, 1)
+					if err != nil {
+						return err
+					}
+					starts[c.ClosedRun] = append(before, store.PastRun{})[0].Report.StartedAt
+				}
+				judged := slices.MaxFunc([]time.Time{starts[c.ClosedRun], c.OpenedAt, c.LastAttempt}, time.Time.Compare)
+				trial.Add(&c.Finding, table.Classify(c.Mismatch(judged)))
+			}
+		}
+		return nil
+	})
+	return trial, err
+}

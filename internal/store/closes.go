@@ -1,0 +1,228 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+
+	"payrecon/reconcile"
+)
+
+// ErrCloseChanged means that someone prepared, approved or read the month since the caller looked.
+var ErrCloseChanged = errors.New("the close has changed")
+
+// frozen is the part of a close that no query filters by.
+type frozen struct {
+	RunID   string              `json:"run_id"`
+	Summary summary             `json:"summary"`
+	Payouts []reconcile.Payout  `json:"payouts,omitempty"`
+	Basis   *reconcile.Basis    `json:"basis"`
+	Flow    *reconcile.CaseFlow `json:"flow"`
+	Figures []reconcile.Figure  `json:"figures,omitempty"`
+}
+
+type storedClose struct {
+	*reconcile.Close
+	id, firstRun int64
+	mark         mark
+}
+
+// closes returns the last revision of each month that meets the condition, the latest month first.
+func (s *Store) closes(t tx, where string, args ...any) (closes []storedClose, err error) {
+	var rows []struct {
+		mark
+		ID, Revision, First, Approved, Checked int64
+		Month, Preparer, Approver              string
+		Body                                   []byte
+	}
+	if err := t.all(&rows, `SELECT id, month, revision, prepared_by AS preparer, prepared_at AS at, approved_by AS approver, approved_at AS approved,
+		checked_at AS checked, first_run AS first, last_run AS run, last_event, open_cases, body FROM closes c WHERE shop = ? AND `+where+`
+		AND revision = (SELECT max(revision) FROM closes WHERE shop = c.shop AND month = c.month) ORDER BY month DESC`, append([]any{s.shop}, args...)...); err != nil {
+		return nil, err
+	}
+	for _, row := range rows {
+		var f frozen
+		if err := json.Unmarshal(row.Body, &f); err != nil {
+			return nil, fmt.Errorf("%s: %w", row.Month, err)
+		}
+		c := &reconcile.Close{
+			Month: row.Month, Revision: row.Revision, CheckedAt: fromMicros(row.Checked), Figures: f.Figures, Report: f.Summary.report(f.RunID, row.At),
+			Prepared: reconcile.Signature{By: row.Preparer, At: fromMicros(row.At)}, Approved: reconcile.Signature{By: row.Approver, At: fromMicros(row.Approved)},
+		}
+		c.Report.Payouts, c.Report.Basis, c.Report.Flow = f.Payouts, f.Basis, f.Flow
+		if c.Adjustments, err = adjustments(t, row.ID); err != nil {
+			return nil, err
+		}
+		closes = append(closes, storedClose{c, row.ID, row.First, row.mark})
+	}
+	return closes, nil
+}
+
+// closeOf has a nil Close if the month was never prepared.
+func (s *Store) closeOf(t tx, month string) (storedClose, error) {
+	closes, err := s.closes(t, "month = ?", month)
+	return append(closes, storedClose{})[0], err
+}
+
+func adjustments(t tx, closeID int64) ([]reconcile.Adjustment, error) {
+	var rows []struct {
+		Finder   string
+		At       int64
+		Movement []byte
+	}
+	err := t.all(&rows, "SELECT found_by AS finder, found_at AS at, movement FROM close_adjustments WHERE close_id = ? ORDER BY id", closeID)
+	all := make([]reconcile.Adjustment, len(rows))
+	for i, row := range rows {
+		all[i].Found = reconcile.Signature{By: row.Finder, At: fromMicros(row.At)}
+		err = cmp.Or(err, json.Unmarshal(row.Movement, &all[i].Movement))
+	}
+	return all, err
+}
+
+// Closes has the latest month first.
+func (s *Store) Closes(ctx context.Context) (closes []*reconcile.Close, err error) {
+	err = s.readStill(ctx, "list the closes", func(t tx) error {
+		stored, err := s.closes(t, "TRUE")
+		for _, c := range stored {
+			closes = append(closes, c.Close)
+		}
+		return err
+	})
+	return closes, err
+}
+
+// WithClose is WithSnapshot for a month's close, with its frozen movements. It does not call use if there is none.
+func (s *Store) WithClose(ctx context.Context, month string, use func(*reconcile.Close, *Snapshot, iter.Seq2[reconcile.Movement, error]) error) error {
+	var useErr error
+	err := s.readStill(ctx, "read the close", func(t tx) error {
+		c, err := s.closeOf(t, month)
+		if err != nil || c.Close == nil {
+			return err
+		}
+		snapshot := &Snapshot{Report: c.Report}
+		s.listCases(t, snapshot, fmt.Sprintf("(SELECT * FROM close_cases WHERE close_id = %d)", c.id), c.firstRun, c.mark.LastEvent)
+		useErr = use(c.Close, snapshot, frozenMovements(t, c.id))
+		return nil
+	})
+	return cmp.Or(useErr, err)
+}
+
+// editClose keeps other writers out. It fails with ErrCloseChanged unless the month's last revision is the given one, or 0 for none.
+func (s *Store) editClose(ctx context.Context, month string, revision int64, edit func(tx, storedClose) error) error {
+	return s.transact(ctx, "close "+month, false, func(t tx) error {
+		if err := s.holdCases(t); err != nil {
+			return err
+		}
+		c, err := s.closeOf(t, month)
+		if err != nil {
+			return err
+		}
+		if cmp.Or(c.Close, &reconcile.Close{}).Revision != revision {
+			return ErrCloseChanged
+		}
+		return edit(t, c)
+	})
+}
+
+// PrepareClose freezes a report's movements, and the cases as they stand, as the revision after the given one.
+// The cases roll forward from the close of the month before or, without one, from the month's start.
+func (s *Store) PrepareClose(ctx context.Context, month, monthBefore string, revision int64, by string, r *reconcile.Report) error {
+	movements, err := packMovements(r.Movements)
+	if err != nil {
+		return err
+	}
+	return s.editClose(ctx, month, revision, func(t tx, last storedClose) error {
+		if last.Close != nil && last.Approved.By != "" {
+			return ErrCloseChanged
+		}
+		before, err := s.closeOf(t, monthBefore)
+		if err == nil && before.Close == nil {
+			before.mark, err = s.lastMark(t, "started_at < ?", micros(r.Window.From))
+		}
+		if err != nil {
+			return err
+		}
+		now, err := s.markNow(t)
+		if err != nil {
+			return err
+		}
+		flow, err := s.flow(t, before.mark, present)
+		if err != nil {
+			return err
+		}
+		body, err := json.Marshal(frozen{r.RunID, summarize(r), r.Payouts, r.Basis, flow, reconcile.Figures(r.Movements)})
+		if err != nil {
+			return err
+		}
+		var id int64
+		if err := t.get(&id, `INSERT INTO closes (shop, month, revision, prepared_by, prepared_at, approved_by, approved_at, checked_at,
+			first_run, last_run, last_event, open_cases, body, movements) VALUES (?, ?, ?, ?, ?, '', 0, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
+			s.shop, month, revision+1, by, micros(r.StartedAt), micros(r.StartedAt),
+			flow.FirstRun, now.Run, now.LastEvent, now.OpenCases, string(body), movements); err != nil {
+			return err
+		}
+		return t.exec(fmt.Sprintf(`INSERT INTO close_cases (shop, close_id, %[1]s) SELECT shop, %[2]d, %[1]s FROM cases
+			WHERE shop = ? AND (closed_run = 0 OR closed_run >= ?)`, versionColumns, id), s.shop, flow.FirstRun)
+	})
+}
+
+func (s *Store) ApproveClose(ctx context.Context, month string, revision int64, approved reconcile.Signature) error {
+	return s.editClose(ctx, month, revision, func(t tx, c storedClose) error {
+		if c.Approved.By != "" {
+			return ErrCloseChanged
+		}
+		return t.exec("UPDATE closes SET approved_by = ?, approved_at = ? WHERE id = ?", approved.By, micros(approved.At), c.id)
+	})
+}
+
+// AdjustClose adds what a reading found, unless the close has been adjusted or read later since the caller saw it.
+func (s *Store) AdjustClose(ctx context.Context, seen *reconcile.Close, found reconcile.Signature, corrections []reconcile.Movement) error {
+	return s.editClose(ctx, seen.Month, seen.Revision, func(t tx, c storedClose) error {
+		if len(c.Adjustments) != len(seen.Adjustments) || c.CheckedAt.After(found.At) {
+			return ErrCloseChanged
+		}
+		if err := t.exec("UPDATE closes SET checked_at = ? WHERE id = ?", micros(found.At), c.id); err != nil {
+			return err
+		}
+		return insertAll(t, "INSERT INTO close_adjustments (close_id, found_by, found_at, movement) VALUES %s", corrections,
+			func(args []any, m reconcile.Movement) []any {
+				encoded, _ := json.Marshal(m) // this type always encodes
+				return append(args, c.id, found.By, micros(found.At), string(encoded))
+			})
+	})
+}
+
+func packMovements(movements []reconcile.Movement) ([]byte, error) {
+	var packed bytes.Buffer
+	w, err := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
+	encoder := json.NewEncoder(w)
+	for i := 0; i < len(movements) && err == nil; i++ {
+		err = encoder.Encode(&movements[i])
+	}
+	err = cmp.Or(err, w.Close())
+	return packed.Bytes(), err
+}
+
+func frozenMovements(t tx, closeID int64) iter.Seq2[reconcile.Movement, error] {
+	return func(yield func(reconcile.Movement, error) bool) {
+		var packed []byte
+		var r io.Reader
+		err := t.get(&packed, "SELECT movements FROM closes WHERE id = ?", closeID)
+		if err == nil {
+			r, err = gzip.NewReader(bytes.NewReader(packed))
+		}
+		for decoder := json.NewDecoder(r); err == nil; {
+			var m reconcile.Movement
+			if err = decoder.Decode(&m); errors.Is(err, io.EOF) || err == nil && !yield(m, nil) {
+				return
+			}
+		}
+		yield(reconcile.Movement{}, fmt.Errorf("store: read a close's movements: %w", err))
+	}
+}
