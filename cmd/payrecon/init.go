@@ -84,7 +84,8 @@ func (a *app) initialise(ctx context.Context, f initFlags) error {
 	}
 	a.redact = secret.Redactor(secret.Value(location))
 	if path, ok := strings.CutPrefix(strings.TrimSpace(location), "sqlite:"); ok {
-		// The configuration may be in another folder.
+		// The configuration may be in another folder, and an option may be a secret.
+		path, _, _ = strings.Cut(path, "?")
 		path, err := filepath.Abs(strings.TrimPrefix(path, "//"))
 		if err != nil {
 			return err

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -118,6 +120,8 @@ func (n newcomer) plant(label func(order int) fakestripe.Option) {
 	start(1099, 5500).Succeed(then)
 }
 
+var createIndex = regexp.MustCompile(`CREATE INDEX .*`)
+
 func TestInitThenDoctorThenRunOnEachPlatform(t *testing.T) {
 	t.Parallel()
 	labelled := func(key, format string) func(int) fakestripe.Option {
@@ -160,6 +164,11 @@ func TestInitThenDoctorThenRunOnEachPlatform(t *testing.T) {
 			contains(t, n.succeeds(n.init("", args...)).stdout, " for "+c.platform+",", "payrecon doctor\n")
 			if got := strings.Count(n.file(), "CHECK"); got != doubts {
 				t.Errorf("%d doubts, want %d:\n%s", got, doubts, n.file())
+			}
+			diagnosis := n.succeeds(n.commandAsConfigured("doctor")).stdout
+			contains(t, diagnosis, "none unreadable", "all are mapped", "14 of 15 recent payments link")
+			for _, statement := range slices.Compact(createIndex.FindAllString(diagnosis, -1)) {
+				n.load(statement)
 			}
 			want := []string{"missing_order 55.00 open"}
 			for _, fault := range []string{

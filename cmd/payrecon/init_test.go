@@ -14,16 +14,16 @@ import (
 )
 
 const murkyShop = `
-	CREATE TABLE bookings (id integer PRIMARY KEY, state varchar(20), status varchar(20), amount integer, created DATETIME);
+	CREATE TABLE bookings (id integer PRIMARY KEY, state varchar(20), status varchar(20), amount integer, created DATETIME, gateway text);
 	CREATE TABLE invoices (id integer PRIMARY KEY, total decimal(9,2), created_at DATETIME);
-	INSERT INTO bookings VALUES (1, 'CA', 'completed', 100, '2026-12-15 08:00:00'), (2, 'NY', 'completed', 100, '2026-12-15 08:00:00'),
+	INSERT INTO bookings (id, state, status, amount, created) VALUES (1, 'CA', 'completed', 100, '2026-12-15 08:00:00'), (2, 'NY', 'completed', 100, '2026-12-15 08:00:00'),
 		(3, 'NY', 'new', 100, '2026-12-15 08:00:00'), (4, 'NY', 'cancelled', 100, '2026-12-15 08:00:00')`
 
 func TestInitMarksItsDoubtsAndTakesNoStatusForPaid(t *testing.T) {
 	n := newNewcomer(t, testdb.Postgres)
 	n.load(murkyShop)
 	contains(t, n.succeeds(n.init("", "--currency", "eur")).stdout, `may be in "invoices"`, `could be in "state"`, "taken for cents", "taken for UTC",
-		`say what "completed", "new" mean`, "no column holds Stripe's ids")
+		`say what "completed", "new" mean`, "no column holds Stripe's ids", `"gateway" AS provider`)
 	contains(t, n.file(), `# "completed": ? # 2 seen`, `"cancelled": canceled`, "'EUR' AS currency", "# CHECK: say what")
 	if strings.Contains(n.file(), ": succeeded\n") || strings.Contains(n.file(), ": succeeded #") {
 		t.Errorf("a status was taken for paid:\n%s", n.file())

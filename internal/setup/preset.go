@@ -95,7 +95,7 @@ func (s *schema) recognise(ctx context.Context, options Options) (*Draft, error)
 	}
 	var seen []string
 	if shop.SeenStatuses != "" {
-		rows, err := s.rows(ctx, fmt.Sprintf("%s LIMIT %d", shop.sql.Replace(shop.SeenStatuses), sampleRows))
+		rows, err := s.rows(ctx, shop.sql.Replace(shop.SeenStatuses))
 		if err != nil {
 			return nil, fmt.Errorf("read the statuses in %q: %w", d.Table, err)
 		}

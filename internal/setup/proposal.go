@@ -47,6 +47,9 @@ func (s *schema) propose(ctx context.Context, options Options) (*Draft, error) {
 	if err := p.addPaymentID(ctx, id); err != nil {
 		return nil, err
 	}
+	if ways := providerRole.candidates(p.orders); len(ways) > 0 {
+		p.doubt("orders.query", "if some orders are paid outside Stripe, select %q AS provider and list Stripe's values in orders.providers", ways[0].name)
+	}
 	p.addTimes()
 	p.mapStatuses(p.values[status.name], options)
 	p.Query = "SELECT " + strings.Join(p.selected, ",\n       ") + "\nFROM " + s.from(p.orders) + " o" + p.join + "\n"
@@ -120,12 +123,12 @@ func (p *proposal) lack(r role, null string) {
 }
 
 func (p *proposal) addID() column {
-	keys := slices.DeleteFunc(slices.Clone(p.orders.columns), func(c column) bool { return !c.primary })
-	if len(keys) != 1 {
+	key, ok := p.orders.key()
+	if !ok {
 		return p.pick(idRole, true)
 	}
-	p.add(p.of(keys[0]), idRole)
-	return keys[0]
+	p.add(p.of(key), idRole)
+	return key
 }
 
 func (p *proposal) addMoney() {

@@ -15,7 +15,7 @@ type role struct {
 
 var (
 	keyKinds   = []kind{text, integer}
-	moneyKinds = []kind{fraction, integer}
+	moneyKinds = []kind{fraction, integer, text}
 	timeKinds  = []kind{instant, wallTime, integer, text}
 
 	idRole        = role{"order_id", keyKinds, "id order_id id_order orders_id entity_id uuid"}
@@ -26,6 +26,7 @@ var (
 	refundedRole  = role{"refunded", moneyKinds, "refunded refunded_amount amount_refunded refund_amount total_refunded refunded_total refund_total"}
 	createdRole   = role{"created_at", timeKinds, "created_at created created_on inserted_at date_created creation_date create_time placed_at ordered_at order_date date_add date"}
 	updatedRole   = role{"updated_at", timeKinds, "updated_at updated updated_on modified_at modified date_updated date_modified last_modified update_time date_upd"}
+	providerRole  = role{"provider", []kind{text, enum, integer}, "payment_provider payment_gateway provider gateway payment_method payment_type"}
 	// ownerRole is how a table of payments names the order.
 	ownerRole = role{"", keyKinds, "order_id id_order"}
 

@@ -21,7 +21,7 @@ const (
 // dialect is how a database describes itself.
 type dialect struct {
 	// catalog gives, for each column that the user may read: its schema (blank if the name alone will do),
-	// table, name and type, and 1 if it is the primary key.
+	// table, name and type, and 1 if it is in the primary key.
 	catalog  string
 	quote    string
 	asText   string // formats an expression
@@ -31,14 +31,14 @@ type dialect struct {
 var dialects = map[database.Dialect]dialect{
 	database.Postgres: {`SELECT CASE WHEN pg_table_is_visible(c.oid) THEN '' ELSE n.nspname END, c.relname, a.attname,
 			format_type(CASE WHEN t.typtype = 'd' THEN t.typbasetype ELSE t.oid END, NULL) || CASE WHEN t.typtype = 'e' THEN ' enum' ELSE '' END,
-			(SELECT count(*) FROM pg_constraint k WHERE k.conrelid = c.oid AND k.contype = 'p' AND k.conkey = ARRAY[a.attnum])
+			(SELECT count(*) FROM pg_constraint k WHERE k.conrelid = c.oid AND k.contype = 'p' AND a.attnum = ANY (k.conkey))
 		FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_attribute a ON a.attrelid = c.oid JOIN pg_type t ON t.oid = a.atttypid
 		WHERE c.relkind IN ('r', 'p', 'v', 'm') AND NOT c.relispartition AND a.attnum > 0 AND NOT a.attisdropped
 			AND n.nspname !~ '^(pg_|information_schema$)' AND has_schema_privilege(n.oid, 'USAGE') AND has_column_privilege(c.oid, a.attnum, 'SELECT')
 		ORDER BY 1, 2, a.attnum`, `"`, "left(%s::text, 200)", "to_timestamp(%s)"},
 	database.MySQL: {`SELECT '', table_name, column_name, data_type, column_key = 'PRI' FROM information_schema.columns
 		WHERE table_schema = DATABASE() ORDER BY CAST(table_name AS BINARY), ordinal_position`, "`", "LEFT(%s, 200)", "FROM_UNIXTIME(%s)"},
-	database.SQLite: {`SELECT '', t.name, c.name, c.type, c.pk = 1 FROM sqlite_schema t, pragma_table_info(t.name) c
+	database.SQLite: {`SELECT '', t.name, c.name, c.type, c.pk > 0 FROM sqlite_schema t, pragma_table_info(t.name) c
 		WHERE t.type = 'table' ORDER BY t.name, c.cid`, `"`, "substr(%s, 1, 200)", "%s"},
 }
 
@@ -99,6 +99,15 @@ func (t *table) String() string {
 
 func (t *table) has(name string) bool {
 	return slices.ContainsFunc(t.columns, func(c column) bool { return c.name == name })
+}
+
+// key returns the primary key, if that is one column.
+func (t *table) key() (column, bool) {
+	keys := slices.DeleteFunc(slices.Clone(t.columns), func(c column) bool { return !c.primary })
+	if len(keys) != 1 {
+		return column{}, false
+	}
+	return keys[0], true
 }
 
 type schema struct {
@@ -173,8 +182,8 @@ func (s *schema) sample(ctx context.Context, t *table, columns []column) (map[st
 		selected = append(selected, fmt.Sprintf(s.asText, "t."+s.quoted(c.name)))
 	}
 	order := ""
-	if i := slices.IndexFunc(t.columns, func(c column) bool { return c.primary }); i >= 0 {
-		order = " ORDER BY t." + s.quoted(t.columns[i].name) + " DESC"
+	if key, ok := t.key(); ok {
+		order = " ORDER BY t." + s.quoted(key.name) + " DESC"
 	}
 	rows, err := s.rows(ctx, fmt.Sprintf("SELECT %s FROM %s t%s LIMIT %d", strings.Join(selected, ", "), s.from(t), order, sampleRows))
 	if err != nil {

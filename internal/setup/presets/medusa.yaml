@@ -3,7 +3,7 @@ databases: [postgres]
 table: order
 tables:
   order: [id, display_id, version, status, currency_code, created_at, updated_at, deleted_at]
-  order_summary: [order_id, version, totals, updated_at, deleted_at]
+  order_summary: [order_id, version, totals, deleted_at]
   order_payment_collection: [order_id, payment_collection_id, deleted_at]
   payment_session: [id, payment_collection_id, provider_id, data, deleted_at]
   payment: [id, payment_collection_id, provider_id, amount, canceled_at, deleted_at]
@@ -22,7 +22,7 @@ query: |
               WHEN s.authorized THEN 'authorized'
               ELSE 'pending' END AS status,
          m.amount, m.captured, m.refunded, o.currency_code AS currency,
-         o.created_at, greatest(o.updated_at, summary.updated_at) AS updated_at
+         o.created_at, o.updated_at
   FROM {order} o
   LEFT JOIN {order_summary} summary ON summary.order_id = o.id AND summary.version = o.version AND summary.deleted_at IS NULL
   LEFT JOIN {currency} c ON c.code = o.currency_code

@@ -19,8 +19,7 @@ query: |
   LEFT JOIN {wc_orders_meta} intent ON intent.order_id = o.id AND intent.meta_key = '_stripe_intent_id'
   LEFT JOIN {wc_orders_meta} number ON number.order_id = o.id AND number.meta_key IN ('_order_number', '_order_number_formatted')
   WHERE o.type = 'shop_order'
-# CONCAT keeps the server from sorting every order that it finds by type.
-seen_statuses: SELECT status FROM {wc_orders} WHERE CONCAT(type) = 'shop_order' ORDER BY id DESC
+seen_statuses: SELECT status FROM (SELECT status, type FROM {wc_orders} ORDER BY id DESC LIMIT 5000) newest WHERE type = 'shop_order'
 statuses:
   wc-pending: pending
   wc-on-hold: pending

@@ -24,8 +24,7 @@ query: |
   LEFT JOIN {postmeta} currency ON currency.post_id = o.ID AND currency.meta_key = '_order_currency'
   LEFT JOIN {postmeta} method ON method.post_id = o.ID AND method.meta_key = '_payment_method'
   WHERE o.post_type = 'shop_order'
-# CONCAT keeps the server from sorting every order that it finds by type.
-seen_statuses: SELECT post_status FROM {posts} WHERE CONCAT(post_type) = 'shop_order' ORDER BY ID DESC
+seen_statuses: SELECT post_status FROM (SELECT post_status, post_type FROM {posts} ORDER BY ID DESC LIMIT 5000) newest WHERE post_type = 'shop_order'
 statuses:
   wc-pending: pending
   wc-on-hold: pending
