@@ -80,9 +80,9 @@ func TestHookMessage(t *testing.T) {
 
 func TestStatementKeepsCastsCommentsAndQuotedText(t *testing.T) {
 	t.Parallel()
-	const text = "-- by :nobody;\nupdate o SET \"a:b\" = 'at 10:30; :case', n = $$:x$$, p = :payment_id /* :y */ where id = :order_id::int AND j ? :order_id; "
+	const text = "-- by :nobody;\nupdate o SET \"a:b\" = 'at 10:30; :case', n = $$:x$$, p = :payment_id /* :y */ where id = :order_id::int AND j ? :order_id AND N IS NULL; "
 	got, err := parseStatement(text, database.Postgres)
-	const want = "-- by :nobody;\nupdate o SET \"a:b\" = 'at 10:30; :case', n = $$:x$$, p = $1 /* :y */ where id = $2::int AND j ? $3 "
+	const want = "-- by :nobody;\nupdate o SET \"a:b\" = 'at 10:30; :case', n = $$:x$$, p = $1 /* :y */ where id = $2::int AND j ? $3 AND N IS NULL "
 	if err != nil || got.sql != want || !slices.Equal(got.names, []string{"payment_id", "order_id", "order_id"}) {
 		t.Errorf("got %+v, %v", got, err)
 	}
@@ -127,6 +127,8 @@ func TestImpossibleSettings(t *testing.T) {
 		{nil, sql("WITH x AS (DELETE FROM o) UPDATE o SET a = 1 WHERE id = :order_id"), "fix.statement: write one UPDATE"},
 		{nil, sql(statementExample + "; COMMIT"), "fix.statement: has a second statement"},
 		{nil, sql("UPDATE o SET a = :order_id WHERE b = ':order_id'"), "fix.statement: must choose its row"},
+		{nil, sql("UPDATE o SET state = 'paid' WHERE id = :order_id"), "fix.statement: must also test"},
+		{nil, sql("UPDATE o SET state = 'paid' WHERE id = :order_id AND shop = 'state' RETURNING state"), "fix.statement: must also test"},
 		{nil, sql("UPDATE o SET a = 1 WHERE id = :order"), "fix.statement: :order is not a parameter; use :amount, :case"},
 		{nil, sql("UPDATE o SET a = 1 WHERE id = $1"), "fix.statement: has a positional parameter"},
 		{nil, sql("UPDATE o SET a = ? WHERE id = :order_id"), "fix.statement: has a positional parameter"},

@@ -43,10 +43,11 @@ func parseStatement(text string, dialect database.Dialect) (statement, error) {
 		return statement{}, badSetting("fix.statement", format, args...)
 	}
 	var (
-		sql                   strings.Builder
-		names                 []string
-		first                 string
-		ended, inWhere, keyed bool
+		sql                                strings.Builder
+		names                              []string
+		first, previous                    string
+		assigned                           []string // the columns that it sets
+		ended, inWhere, keyed, conditional bool
 	)
 	for text != "" {
 		token := dialect.NextToken(text)
@@ -62,6 +63,10 @@ func parseStatement(text string, dialect database.Dialect) (statement, error) {
 			first = token
 		case strings.EqualFold(token, "WHERE"):
 			inWhere = true
+		case strings.EqualFold(token, "RETURNING"):
+			inWhere = false
+		case token == "=" && !inWhere:
+			assigned = append(assigned, previous)
 		case token == ":" && next == ":":
 			token, text = "::", text[1:]
 		case token == ":":
@@ -69,13 +74,17 @@ func parseStatement(text string, dialect database.Dialect) (statement, error) {
 				return bad(":%s is not a parameter; use :%s", next, strings.Join(slices.Sorted(maps.Keys(parameters)), ", :"))
 			}
 			names, text, keyed = append(names, next), text[len(next):], keyed || inWhere && next == "order_id"
+			conditional = conditional || inWhere && next == "order_status"
 			if token = "?"; dialect == database.Postgres {
 				token = "$" + strconv.Itoa(len(names))
 			}
 		case token == "$" || token == "?" && dialect != database.Postgres:
 			return bad("has a positional parameter; name it, as in %s", statementExample)
 		}
-		sql.WriteString(token)
+		if sql.WriteString(token); !database.IsFiller(token) {
+			previous = strings.ToLower(strings.Trim(token, "\"`"))
+			conditional = conditional || inWhere && slices.Contains(assigned, previous)
+		}
 	}
 	switch {
 	// The count of changed rows would not cover what a WITH changes.
@@ -83,6 +92,9 @@ func parseStatement(text string, dialect database.Dialect) (statement, error) {
 		return bad("write one UPDATE, as in %s", statementExample)
 	case !keyed:
 		return bad("must choose its row by :order_id, as in %s", statementExample)
+	// Otherwise it would overwrite a cancellation that came after the order was read.
+	case !conditional:
+		return bad("must also test the order's status, by :order_status or by a column that it sets, as in %s", statementExample)
 	}
 	return statement{sql.String(), names}, nil
 }

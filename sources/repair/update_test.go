@@ -61,7 +61,7 @@ func TestUpdateInMySQL(t *testing.T) {
 	env.ShopZone = time.FixedZone("+02", 2*3600)
 	run := func(key, id string) error {
 		fixer, err := openUpdate(sources.Fix{Database: secret.Value(location), Statement: "# it's :ours?\n" +
-			"UPDATE `orders` SET stamped = :paid_at, dated = :paid_at, note = CONCAT('\\':a?', :payment_id) WHERE " + key + " = :order_id"}, env)
+			"UPDATE `orders` SET stamped = :paid_at, dated = :paid_at, note = CONCAT('\\':a?', :payment_id) WHERE `note` IS NULL AND " + key + " = :order_id"}, env)
 		if err != nil {
 			t.Fatal(err)
 		}
