@@ -55,7 +55,7 @@ func (d *docket) obstacle(c *Case, a *assessment, approved bool) (nextStep strin
 	case c.Refusal != "" && (c.Attempts > 0 || d.trustEvidence):
 		return refusalAdvice(c), NotSent
 	case c.Attempts >= maxAttempts:
-		return exhaustedAdvice(c), c.LastOutcome
+		return v.exhaustedAdvice(c), c.LastOutcome
 	}
 	return "", ""
 }
@@ -64,9 +64,16 @@ func refusalAdvice(c *Case) string {
 	return "The fix cannot be sent: " + c.Refusal + ". " + nextSteps[c.Kind]
 }
 
-func exhaustedAdvice(c *Case) string {
-	return lastFailure(c) + fmt.Sprintf("The notification was sent %d times, last on %s, and the %s did not change. "+
-		"Find out why the shop's handler does not apply it, or complete the %[3]s by hand.", c.Attempts, date(c.LastAttempt), c.Topic())
+func (v *view) exhaustedAdvice(c *Case) string {
+	return lastFailure(c) + fmt.Sprintf("The fix was sent %d times, last on %s, and the %s did not change. "+
+		"Find out why %s does not apply it, or complete the %[3]s by hand.", c.Attempts, date(c.LastAttempt), c.Topic(), v.receiver())
+}
+
+func (v *view) receiver() string {
+	if addressed, ok := v.Fixer.(Addressed); ok {
+		return addressed.Receiver()
+	}
+	return "the shop's webhook handler"
 }
 
 // postponed is why a fix must wait for a later run, or blank.

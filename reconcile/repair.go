@@ -104,9 +104,9 @@ func (r *repairer) repairAll(v *view, queue []*assessment) (incident string, err
 	}
 	if len(queue) > 0 && len(tried) == trialFixes && !r.readOnly && !r.hasFixed(v) {
 		if r.verify(tried, func() bool { return r.hasFixed(v) }); !r.hasFixed(v) {
-			withhold("Withheld, because the first fixes of the run had no effect. Mend the shop's webhook handler; the next run tries again.")
-			return fmt.Sprintf("%d fixes were tried and none took effect, so %d more were withheld. Check the shop's webhook handler.",
-				len(tried), len(queue)), nil
+			withhold("Withheld, because the first fixes of the run had no effect. Mend " + v.receiver() + "; the next run tries again.")
+			return fmt.Sprintf("%d fixes were tried and none took effect, so %d more were withheld. Check %s.",
+				len(tried), len(queue), v.receiver()), nil
 		}
 	}
 	if err := sendUpTo(len(tried) + len(queue)); err != nil {
@@ -207,7 +207,7 @@ func (r *repairer) sendWave(v *view, wave []*assessment) ([]*fix, error) {
 		}
 		f.record(r.Now(), EventSent, r.Redact(f.delivery.What))
 		if r.setOutcome(f.Case, Sent, retryAdvice(f.Case)); f.Attempts >= maxAttempts {
-			r.sendToReview(f.Case, Sent, exhaustedAdvice(f.Case))
+			r.sendToReview(f.Case, Sent, v.exhaustedAdvice(f.Case))
 		}
 	}
 	return cleared, nil
@@ -230,7 +230,7 @@ func (r *repairer) fail(f *fix) {
 		f.Refusal, f.FollowUp = reason, ""
 		r.sendToReview(f.Case, NotSent, refusalAdvice(f.Case))
 	} else if f.Attempts >= maxAttempts {
-		r.sendToReview(f.Case, NotSent, exhaustedAdvice(f.Case))
+		r.sendToReview(f.Case, NotSent, r.view(f.Provider).exhaustedAdvice(f.Case))
 	} else {
 		r.setOutcome(f.Case, NotSent, "The fix failed: "+reason+". A later run tries again.")
 	}

@@ -112,6 +112,12 @@ type Fixer interface {
 	Prepare(ctx context.Context, fix Fix) (Delivery, error)
 }
 
+// Addressed is a Fixer whose fixes do not go to the shop's webhook handler.
+type Addressed interface {
+	// Receiver is what a person must look at when fixes have no effect, such as "fix.statement".
+	Receiver() string
+}
+
 type Fix struct {
 	Case    string
 	Orders  []Order // the unpaid ones

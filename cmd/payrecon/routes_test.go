@@ -127,6 +127,9 @@ func TestEachRouteThatChangesNothingIsStopped(t *testing.T) {
 		equal(w, "sends, three for each case", r.sends(), 15)
 		for _, f := range w.run().Findings {
 			equal(w, "case "+f.Case, f.Action+" "+f.Outcome, "review sent")
+			for _, advice := range []string{f.NextStep, first.Incidents[0]} {
+				equal(w, "whether "+advice+" blames a handler", strings.Contains(advice, "handler"), !strings.Contains(r.settings, "via: sql"))
+			}
 		}
 	})
 }

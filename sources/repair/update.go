@@ -49,6 +49,8 @@ func openUpdate(fix sources.Fix, env Env) (reconcile.Fixer, error) {
 
 func (u *update) Close() error { return u.db.Close() }
 
+func (*update) Receiver() string { return "fix.statement" }
+
 func (u *update) Prepare(_ context.Context, fix reconcile.Fix) (reconcile.Delivery, error) {
 	return reconcile.Delivery{
 		What:     "ran fix.statement for the completion of " + fix.Payment.ID,
