@@ -123,13 +123,24 @@ func (p *payer) read(ctx context.Context, g *gathering, ids []string) (err error
 			Reached: g.advanced(p.checkpoint.Reached, read.Covered.To), Cursor: read.Cursor, Since: earlier(p.checkpoint.Since, read.Covered.From),
 		}
 	}
+	// A payout that is returned again, however old, may come with less than was known of it.
+	returned := make([]string, len(read.Payouts))
+	for i := range returned {
+		returned[i] = read.Payouts[i].ID
+	}
+	stored, err := recallPayouts(ctx, p.Memory, returned)
+	if err != nil {
+		return err
+	}
 	var facts []Fact
 	for i := range read.Payouts {
 		payout := &read.Payouts[i]
+		if before := cmp.Or(p.known[payout.ID], stored[payout.ID]); before != nil && before.ID == payout.ID {
+			payout.Breakdown = before.Breakdown
+			payout.AltIDs = slices.Concat(payout.AltIDs, slices.DeleteFunc(before.ids(), func(id string) bool { return slices.Contains(payout.ids(), id) }))
+		}
 		if payout.Provider = p.Name; payout.Items != nil {
 			payout.Breakdown = sumItems(payout.Items)
-		} else if before := p.known[payout.ID]; before != nil {
-			payout.Breakdown = before.Breakdown
 		}
 		facts, payout.Items = payout.appendFacts(facts), nil
 		for _, id := range payout.ids() {

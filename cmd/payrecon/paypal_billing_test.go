@@ -104,6 +104,18 @@ func TestManyPayPalSubscriptionsAreReadFromLists(t *testing.T) {
 	equal(t, "the requests for plans", w.paypal.Requests("/plans"), 1)
 }
 
+func TestPayPalWithdrawalReturnedLongAfterKeepsItsBankReference(t *testing.T) {
+	w := newPayPalBilling(t)
+	withdrawal := w.paypal.Withdraw(w.ago(6*day), "500.00", "EUR", "S")
+	must(w.db.ExecContext(t.Context(), "INSERT INTO books VALUES ($1, 500, 'EUR', $2)", withdrawal.BankReference, w.ago(5*day)))
+	for range 4 {
+		w.run().finds()
+		w.wait(45 * day)
+	}
+	withdrawal.Return(w.ago(day))
+	w.run().finds(withdrawal.ID + " payout_mismatch -500.00 open")
+}
+
 func TestPayPalWithdrawals(t *testing.T) {
 	w := newPayPalBilling(t)
 	withdraw := func(status string) *fakepaypal.Withdrawal {
