@@ -58,6 +58,10 @@ func (s *survey) assess(root node, g *group) assessment {
 		a.addToOrders.Add(t.currency, t.filledIn)
 	}
 	a.watch = s.watch(g, &t, a.verdict)
+	// It needs no watch: if it was paid, a later listing brings it back.
+	if a.standing == Matched && len(a.cases) == 0 && s.anyLagsBehind(g, &t) {
+		a.standing, a.reasons = InFlight, []string{"the order is newer than a provider's data"}
+	}
 	if a.standing != Mismatched {
 		return a
 	}

@@ -89,7 +89,7 @@ func (g *gathering) list(ctx context.Context) {
 				if listings[i], v.err = g.options.steps.list(ctx, v, request); v.err != nil {
 					return
 				}
-				v.listed, v.since, v.until = true, listings[i].Covered.From, request.Window.To
+				v.listed, v.since, v.reach, v.until = true, listings[i].Covered.From, listings[i].Covered.To, request.Window.To
 				if listings[i].Lookup != nil {
 					v.lookup = listings[i].Lookup
 				}

@@ -72,6 +72,11 @@ func (s *survey) questionsFor(roots []node) *questions {
 			remembered := slices.ContainsFunc(g.remembered, func(p Keyed) bool { return p.Provider == v.Name })
 			if remembered || t.hasOrder && g.bearsOn(v.Name) && (troubled || created.Before(v.since)) {
 				q.add(v, root, s.query(v, &g))
+			} else if !v.FromFiles && v.lagsBehind(&g, &t) {
+				// A payment can be read by its id before it is listed.
+				var query Query
+				s.addStoredIDs(&query, v, &g)
+				q.add(v, root, query)
 			}
 		}
 	}
@@ -109,17 +114,23 @@ func (s *survey) query(v *view, g *group) (query Query) {
 				v.asked.addOrderRef(&query.Keys, ref)
 			}
 		}
-		if IsKey(row.PaymentID) && (row.Provider == "" || row.Provider == v.Name) && s.findPayment(row.Provider, row.PaymentID) == none {
-			v.asked.addPaymentID(&query.Keys, row.PaymentID)
-		}
-		query.StoredIDFound = query.StoredIDFound || IsKey(row.PaymentID) && s.findPayment(v.Name, row.PaymentID) != none
 	}
+	s.addStoredIDs(&query, v, g)
 	for _, p := range g.remembered {
 		if p.Provider == v.Name {
 			v.asked.addPaymentID(&query.Keys, p.ID)
 		}
 	}
 	return query
+}
+
+func (s *survey) addStoredIDs(query *Query, v *view, g *group) {
+	for row := range g.allRows {
+		if IsKey(row.PaymentID) && (row.Provider == "" || row.Provider == v.Name) && s.findPayment(row.Provider, row.PaymentID) == none {
+			v.asked.addPaymentID(&query.Keys, row.PaymentID)
+		}
+		query.StoredIDFound = query.StoredIDFound || IsKey(row.PaymentID) && s.findPayment(v.Name, row.PaymentID) != none
+	}
 }
 
 // unchanged reports whether the group is just as its case recorded it. The listings would have shown a

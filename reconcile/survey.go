@@ -35,6 +35,7 @@ type view struct {
 	since  time.Time
 	listed bool
 	until  time.Time // the end of the window that was listed
+	reach  time.Time // where its data end
 	// closed is set when the provider must not be asked, although nothing failed.
 	closed bool
 	err    error
@@ -179,7 +180,20 @@ func (s *survey) unsettled() []node {
 // plainlyAgrees is true of nearly every group, which then only adds to the count of matches.
 func (s *survey) plainlyAgrees(g *group, t *tally) bool {
 	return t.hasOrder && len(g.annotated)+len(g.setAside)+len(g.renewals)+len(g.adoptedOrders)+len(g.adoptedPayments) == 0 &&
-		!t.waiting() && !t.fragment && t.filledIn.IsZero() && t.kind() == "" && !s.predatesListings(g)
+		!t.waiting() && !t.fragment && t.filledIn.IsZero() && t.kind() == "" && !s.predatesListings(g) && !s.anyLagsBehind(g, t)
+}
+
+// lagsBehind reports whether an order without money is newer than the listing, which a later one makes up for.
+func (v *view) lagsBehind(g *group, t *tally) bool {
+	if !v.reach.Before(v.until) || v.WatchUnpaid > 0 || !t.captured.IsZero() || !t.worth.Positive() {
+		return false
+	}
+	_, changed := g.life()
+	return !changed.Before(v.reach) && g.bearsOn(v.Name)
+}
+
+func (s *survey) anyLagsBehind(g *group, t *tally) bool {
+	return slices.ContainsFunc(s.views, func(v *view) bool { return v.lagsBehind(g, t) })
 }
 
 // predatesListings reports whether the group may have payments that no listing would show.

@@ -61,7 +61,7 @@ func TestPayPalLostCompletionIsResentOnceTheSearchShowsIt(t *testing.T) {
 	w.paypal.Pay(fakepaypal.Purchase{At: w.ago(hour), Amount: "100.00", Currency: "EUR", Invoice: "1", Status: "DECLINED"})
 	capture := w.sell("1", sandbox.AwaitingPayment, hour)
 	w.sell("2", sandbox.Paid, hour)
-	w.run().finds().counts(1, 1, 0)
+	w.run().finds().counts(0, 2, 0)
 
 	w.wait(3 * hour)
 	w.run().finds("1 missed_completion 100.00 fixed")
@@ -207,4 +207,19 @@ func TestPayPalPaymentOutsideTheWindowIsFound(t *testing.T) {
 
 	w.sell("old", sandbox.Paid, 400*day)
 	equal(t, "the old order", w.json(exitComplete, "order", "old").Groups[0].Standing, "matched")
+}
+
+func TestPayPalUnpaidOrdersInsideTheLag(t *testing.T) {
+	w := newPayPalWorld(t)
+	w.order("stored", sandbox.AwaitingPayment, createdAt(w.ago(hour)), storing(w.paypal.Pay(w.purchase("stored", hour)).CheckoutID))
+	w.order("abandoned", sandbox.AwaitingPayment, createdAt(w.ago(hour)))
+	w.order("older", sandbox.AwaitingPayment, createdAt(w.ago(4*hour)))
+	w.paypal.Pay(w.purchase("older", 2*hour))
+	w.run().finds("stored missed_completion 100.00 fixed").counts(1, 1, 0)
+
+	w.wait(hour / 2)
+	w.run().finds()
+	w.wait(day)
+	r := w.run().finds("older missed_completion 100.00 fixed")
+	equal(t, "the orders that were read, of which the abandoned one is none", r.Counts.Orders, 2)
 }
