@@ -87,6 +87,15 @@ func (e *StatusError) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("HTTP %d %s: %s", e.Status, http.StatusText(e.Status), e.Message), ": ")
 }
 
+// NotFound reports whether the reply was HTTP 404, and the code that API.Explain read from it.
+// A proxy or a wrong base_url answers so too, so the status alone is no proof that a record is absent.
+func NotFound(err error) (code string, ok bool) {
+	if failure, ok := errors.AsType[*StatusError](err); ok && failure.Status == http.StatusNotFound {
+		return failure.Code, true
+	}
+	return "", false
+}
+
 // NewClient reports a bad base_url or rate_limit as a *SettingError.
 func NewClient(api API) (*Client, error) {
 	base, err := url.Parse(api.BaseURL)

@@ -121,3 +121,60 @@ func TestQvardDownLeavesOtherFindingsStanding(t *testing.T) {
 	r := w.json(exitIncomplete, "run").finds("2 paid_without_payment -100.00 open").counts(0, 0, 1)
 	contains(t, r.Problems[0].Error, "HTTP 410")
 }
+
+func TestQvardNotFoundCountsOnlyWhereItShowsPayments(t *testing.T) {
+	w := newWorld(t)
+	fake, _ := w.withQvard("", nil)
+	right := w.moreProviders
+	answerAllWith404 := func(body string) {
+		wrong := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, _ *http.Request) { http.Error(reply, body, http.StatusNotFound) }))
+		t.Cleanup(wrong.Close)
+		w.moreProviders = fmt.Sprintf("crypto: {type: qvard, api_key: %s, base_url: %q, rate_limit: 2000}", fakeqvard.Key, wrong.URL)
+	}
+	const unknownRoute = `{"message":"Not found"}`
+	sell := func(number, state string) {
+		w.wait(day)
+		w.order(number, state, atQvard("q"+number))
+		fake.Pay("q"+number, w.ago(2*hour), "100", "EUR")
+	}
+	sell("1", sandbox.Paid)
+	for _, page := range []string{"<html>nginx</html>", "404 page not found"} {
+		answerAllWith404(page)
+		contains(t, w.json(exitIncomplete, "run").finds().Problems[0].Error, "base_url")
+	}
+	answerAllWith404(unknownRoute)
+	contains(t, strings.Join(w.run().finds().counts(0, 0, 1).Notes, "\n"), "base_url")
+	w.moreProviders = right
+	w.run().finds().counts(1, 0, 0)
+
+	sell("2", sandbox.Paid)
+	sell("3", sandbox.AwaitingPayment)
+	answerAllWith404(unknownRoute)
+	contains(t, w.json(exitIncomplete, "run").finds().counts(0, 0, 2).Problems[0].Error, "base_url")
+	w.moreProviders = right
+	w.run().finds("3 missed_completion 100.00 fixed")
+
+	w.wait(day)
+	w.order("4", sandbox.Paid, atQvard("q4"))
+	w.run().finds("4 paid_without_payment -100.00 open")
+}
+
+// Situation 32.
+func TestQvardKeyOfAnotherShop(t *testing.T) {
+	w := newWorld(t)
+	w.withQvard("", nil)
+	for _, number := range numbers(50) {
+		w.order(number, sandbox.Paid, atQvard("q"+number))
+	}
+	contains(t, w.json(exitIncomplete, "run").finds().Problems[0].Error, "api_key")
+}
+
+func TestQvardIsNotAskedByAStripeID(t *testing.T) {
+	w := newWorld(t)
+	w.withQvard("", nil)
+	declined := w.start("1", w.ago(20*day), 10000).Decline(w.ago(20 * day))
+	w.order("1", sandbox.AwaitingPayment, createdAt(w.ago(20*day)), storing(declined.ID()))
+	w.setState("1", sandbox.Paid)
+	w.wait(hour)
+	w.run().finds().counts(0, 0, 1)
+}

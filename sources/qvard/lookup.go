@@ -1,26 +1,24 @@
 package qvard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
-	"strings"
 
 	"payrecon/reconcile"
 	"payrecon/sources"
 )
 
-// foreignID matches the ids that are certainly Stripe's.
-var foreignID = regexp.MustCompile(`^(pi|ch|py|cs|in)_\w+$`)
-
-// finding is Qvard's answer for one key. Both fields are zero if it has no such payment.
+// finding is Qvard's answer for one key.
 type finding struct {
 	payment *reconcile.Payment
 	doubt   string
+	// notFound is how an HTTP 404 looked.
+	notFound string
 }
 
 func (*Provider) List(context.Context, reconcile.ListRequest) (reconcile.Listing, error) {
@@ -33,11 +31,12 @@ func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 	askers := map[string][]int{}
 	for i := range queries {
 		q := &queries[i]
-		if p.lookupBy == PaymentID && len(q.PaymentIDs) == 0 && !q.StoredIDFound {
+		own := p.keysOf(q)
+		if p.lookupBy == PaymentID && len(own) == 0 && len(q.OrderRefs) > 0 && !q.StoredIDFound {
 			answer.Doubts = append(answer.Doubts, reconcile.Doubt{Query: i, Reason: "the order stores no payment id to ask by; " +
 				"select one as payment_id, or set lookup_by: order_id if Qvard uses the shop's ids"})
 		}
-		for _, key := range p.keysOf(q) {
+		for _, key := range own {
 			if askers[key] = append(askers[key], i); len(askers[key]) == 1 {
 				keys = append(keys, key)
 			}
@@ -47,13 +46,17 @@ func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 	if err != nil {
 		return reconcile.Answer{}, err
 	}
+	unproven, err := p.checkAbsences(ctx, findings)
+	if err != nil {
+		return reconcile.Answer{}, err
+	}
 	batch := new(reconcile.Payments)
 	for i, found := range findings {
 		if found.payment != nil {
 			batch.Add(found.payment)
-		} else if found.doubt != "" {
+		} else if doubt := cmp.Or(found.doubt, unproven); doubt != "" {
 			for _, query := range askers[keys[i]] {
-				answer.Doubts = append(answer.Doubts, reconcile.Doubt{Query: query, Reason: found.doubt})
+				answer.Doubts = append(answer.Doubts, reconcile.Doubt{Query: query, Reason: doubt})
 			}
 		}
 	}
@@ -66,12 +69,11 @@ func (p *Provider) keysOf(q *reconcile.Query) []string {
 	if p.lookupBy == OrderID && len(q.OrderRefs) > 0 {
 		return q.OrderRefs
 	}
-	return slices.DeleteFunc(slices.Clone(q.PaymentIDs), foreignID.MatchString)
+	return slices.DeleteFunc(slices.Clone(q.PaymentIDs), sources.IsStripeID)
 }
 
 func (p *Provider) find(ctx context.Context, key string) (finding, error) {
-	// A server reads these as steps along the path.
-	if strings.Trim(key, ".") == "" {
+	if !sources.IsPathSegment(key) {
 		return finding{doubt: "an id of only dots cannot be asked for"}, nil
 	}
 	var reply wirePayment
@@ -80,7 +82,10 @@ func (p *Provider) find(ctx context.Context, key string) (finding, error) {
 	if failure, ok := errors.AsType[*sources.StatusError](err); ok {
 		switch failure.Status {
 		case http.StatusNotFound:
-			return finding{}, nil
+			if failure.Code == webPage {
+				return finding{}, fmt.Errorf("%w, with a web page that is not the API's; check base_url", err)
+			}
+			return finding{notFound: failure.Code}, nil
 		case http.StatusBadRequest, http.StatusRequestURITooLong, http.StatusUnprocessableEntity:
 			// One odd id must not fail every run, and its refusal is no proof that there is no payment.
 			return finding{doubt: fmt.Sprintf("the id was refused with HTTP %d", failure.Status)}, nil

@@ -46,6 +46,7 @@ func Defaults() sources.Settings {
 type Provider struct {
 	webhooks
 	client   *sources.Client
+	memory   reconcile.Memory
 	unit     Unit
 	progress func(int)
 }
@@ -70,7 +71,9 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 	client, err := sources.NewClient(sources.API{
 		BaseURL:    s.BaseURL,
 		RateLimit:  s.RateLimit,
-		Header:     http.Header{"Authorization": {"Bearer " + string(key)}},
+		Transport:  env.Transport,
+		Header:     http.Header{"Authorization": {"Bearer " + string(key)}, "Accept": {"application/json"}},
+		Explain:    explain,
 		Secrets:    []secret.Value{key},
 		OnlyGET:    true, // the key can also pay out
 		Credential: "providers." + env.Name + ".api_key",
@@ -79,7 +82,7 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Provider{webhooks{s.Signature, s.LookupBy}, client, s.PaidAmountIn, env.Progress}, nil
+	return &Provider{webhooks{s.Signature, s.LookupBy}, client, env.Memory, s.PaidAmountIn, env.Progress}, nil
 }
 
 func badSetting(setting, remedy string) error {
