@@ -159,3 +159,24 @@ func TestPrzelewy24Payouts(t *testing.T) {
 	w.wait(day)
 	w.run().findsPayouts(want...)
 }
+
+func TestPrzelewy24HistoryStaysConclusiveAcrossRuns(t *testing.T) {
+	w := withPrzelewy24(t, p24.Options{}, "history: true, order_id_separator: _")
+	w.order("abandoned", sandbox.AwaitingPayment, atPrzelewy24)
+	w.order("never-paid", sandbox.AwaitingPayment, atPrzelewy24)
+	w.order("before the first run", sandbox.AwaitingPayment, atPrzelewy24, createdAt(w.ago(30*day)))
+	w.run().finds()
+	w.wait(day)
+	w.setState("abandoned", sandbox.Cancelled)
+	w.setState("never-paid", sandbox.Paid)
+	w.setState("before the first run", sandbox.Paid)
+	w.wait(hour)
+	w.run().finds("never-paid paid_without_payment -100.00 open").counts(1, 0, 1)
+}
+
+func TestPrzelewy24PaymentAfterAPastWindow(t *testing.T) {
+	w := withPrzelewy24(t, p24.Options{}, "history: true, order_id_separator: _")
+	w.order("1", sandbox.Paid, atPrzelewy24, createdAt(w.ago(17*day)))
+	w.account.Collect(w.ago(12*day), "1_second-try", 10000, "PLN")
+	w.run("--month", "2026-11").finds().counts(0, 0, 1)
+}

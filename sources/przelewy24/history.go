@@ -3,6 +3,7 @@ package przelewy24
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -68,7 +69,34 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 		return reconcile.Listing{}, err
 	}
 	batch, err := p.keep(ctx, append(payments, older...))
-	return reconcile.Listing{Payments: batch, Covered: upTo(request.Window, now)}, err
+	if err != nil {
+		return reconcile.Listing{}, err
+	}
+	var c cursor
+	if json.Unmarshal(request.Cursor, &c) != nil || c.Separator != p.settings.OrderIDSeparator {
+		c = cursor{request.Window.From, p.settings.OrderIDSeparator}
+	}
+	listing := reconcile.Listing{Payments: batch, Covered: upTo(request.Window, now), Lookup: p.lookupAfter(reconcile.Window{From: c.Since, To: w.To}, now)}
+	listing.Cursor, err = json.Marshal(c)
+	return listing, err
+}
+
+// cursor says since when the listings have followed each other, and so left a link for every transaction.
+type cursor struct {
+	Since     time.Time         `json:"since"`
+	Separator sources.Separator `json:"separator"` // by which the links were read
+}
+
+// lookupAfter counts as listed the orders whose whole time for paying was, by this run or by earlier ones.
+func (p *Provider) lookupAfter(linked reconcile.Window, now time.Time) func(context.Context, []reconcile.Query) (reconcile.Answer, error) {
+	current := now.Sub(linked.To) <= max(p.env.Settle, time.Minute)
+	return func(ctx context.Context, queries []reconcile.Query) (reconcile.Answer, error) {
+		queries = slices.Clone(queries)
+		for i, q := range queries {
+			queries[i].Listed = (q.Listed || !q.Created.Before(linked.From)) && (current || linked.To.After(q.Changed.Add(watchUnpaid)))
+		}
+		return p.Lookup(ctx, queries)
+	}
 }
 
 // within reports whether one of the times is in the window. An unreadable one may belong to any.

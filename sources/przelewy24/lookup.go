@@ -18,11 +18,7 @@ import (
 
 const maxSessionID = 100
 
-var (
-	orderIDShape = regexp.MustCompile(`^[1-9]\d{0,18}$`)
-	// A sessionId is whatever the shop chose, so only the plainly foreign can be skipped.
-	foreignShape = regexp.MustCompile(`^(pi|ch|py|cs)_\w+$`)
-)
+var orderIDShape = regexp.MustCompile(`^[1-9]\d{0,18}$`)
 
 func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (reconcile.Answer, error) {
 	sessions, err := p.sessionsOf(ctx, queries)
@@ -65,9 +61,8 @@ func (p *Provider) sessionsOf(ctx context.Context, queries []reconcile.Query) ([
 		return nil, err
 	}
 	sessions := map[string]bool{}
-	for _, key := range slices.Concat(refs, slices.DeleteFunc(ids, foreignShape.MatchString)) {
-		// Dots alone would be read as a step in the path.
-		if strings.Trim(key, ".") != "" && utf8.RuneCountInString(key) <= maxSessionID && !strings.ContainsFunc(key, unicode.IsControl) {
+	for _, key := range slices.Concat(refs, slices.DeleteFunc(ids, sources.IsStripeID)) {
+		if sources.IsPathSegment(key) && utf8.RuneCountInString(key) <= maxSessionID && !strings.ContainsFunc(key, unicode.IsControl) {
 			sessions[key] = true
 		}
 	}
@@ -89,7 +84,7 @@ func (p *Provider) doubts(queries []reconcile.Query, payments []*reconcile.Payme
 		case slices.ContainsFunc(q.PaymentIDs, func(id string) bool { return ids[id] }):
 		case slices.ContainsFunc(q.PaymentIDs, orderIDShape.MatchString):
 			doubts = append(doubts, reconcile.Doubt{Query: i, Reason: "cannot be asked by its own orderId; select the sessionId as payment_id or reference"})
-		case p.settings.OrderIDSeparator != "" && !slices.ContainsFunc(q.PaymentIDs, func(id string) bool { return !foreignShape.MatchString(id) }):
+		case p.settings.OrderIDSeparator != "" && !slices.ContainsFunc(q.PaymentIDs, func(id string) bool { return !sources.IsStripeID(id) }):
 			doubts = append(doubts, reconcile.Doubt{Query: i, Reason: "can only be asked by the whole sessionId, and the order stores none"})
 		}
 	}

@@ -71,6 +71,7 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 		Remedy:     "check pos_id and the key, and that the panel's API settings allow this machine's IP address",
 		Explain:    explain,
 		OnlyGET:    true,
+		Transport:  env.Transport,
 	})
 	if err != nil {
 		return nil, err

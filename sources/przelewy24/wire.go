@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"net/http"
 
 	"payrecon/reconcile"
 	"payrecon/sources"
@@ -81,16 +80,17 @@ func (m *many[T]) UnmarshalJSON(data []byte) error {
 
 func explain(body []byte) (code, message string) {
 	var failure struct {
-		Error string `json:"error"`
+		Error string          `json:"error"`
+		Code  json.RawMessage `json:"responseCode"` // only its 404 has one
 	}
 	_ = json.Unmarshal(body, &failure) // any other body has no message
-	return "", failure.Error
+	return string(failure.Code), failure.Error
 }
 
 // isAbsent tells Przelewy24's own "not found" from a proxy's or a wrong base_url's, which proves nothing.
 func isAbsent(err error) bool {
-	failure, ok := errors.AsType[*sources.StatusError](err)
-	return ok && failure.Status == http.StatusNotFound && failure.Message != ""
+	code, _ := sources.NotFound(err)
+	return code != ""
 }
 
 func isRefusal(err error) bool {
