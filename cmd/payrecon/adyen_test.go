@@ -174,3 +174,34 @@ func TestAdyenOverdueReportsMakeTheRunIncomplete(t *testing.T) {
 	withhold(start, false)
 	w.run().finds("unpaid paid_without_payment -100.00 open").counts(1, 0, 0)
 }
+
+func TestAdyenQuietDaysWithoutReports(t *testing.T) {
+	w := newWorld(t)
+	fake, _ := w.withAdyen("allow_gaps: true")
+	last := fake.DailyReport(w.ago(day))
+	w.run()
+	for n := range 6 {
+		fake.Withhold(fake.DailyReport(w.now().AddDate(0, 0, n)), true)
+	}
+	w.wait(6 * day)
+	contains(t, strings.Join(w.run().Notes, "\n"), "no Payment accounting report for 2026-12-15 to 2026-12-17")
+
+	// So looks a wrong base_url.
+	fake.Withhold(last, true)
+	contains(t, w.json(exitIncomplete, "run").Problems[0].Error, "base_url")
+	fake.Withhold(last, false)
+
+	w.order("1", sandbox.AwaitingPayment, atAdyen(w.now()))
+	fake.Pay("1", w.now(), "100.00", "EUR")
+	contains(t, strings.Join(w.run("--since", "1h").counts(0, 1, 0).Notes, "\n"), "before the window does")
+	w.wait(day)
+	w.run().finds("1 missed_completion 100.00 withheld")
+}
+
+func TestAdyenPastDayHasItsPaymentsWholeLives(t *testing.T) {
+	w := newWorld(t)
+	fake, _ := w.withAdyen("")
+	w.order("1", sandbox.Paid, atAdyen(w.ago(20*day)))
+	fake.Pay("1", w.ago(20*day), "100.00", "EUR").Refund(w.ago(15*day), "30.00")
+	w.run("--day", w.ago(20*day).Format(time.DateOnly)).finds("1 refund_not_recorded -30.00 open")
+}

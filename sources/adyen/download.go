@@ -2,9 +2,7 @@ package adyen
 
 import (
 	"context"
-	"errors"
 	"maps"
-	"net/http"
 	"slices"
 	"time"
 
@@ -129,7 +127,7 @@ func (r *reading) download(ctx context.Context, name string, layout *statement.L
 	content, err := r.client.ReadBytes(ctx, sources.Request{
 		Path: "/reports/download/MerchantAccount/" + r.account + "/" + name, Endpoint: "download", Download: true,
 	})
-	if failure, ok := errors.AsType[*sources.StatusError](err); ok && failure.Status == http.StatusNotFound {
+	if _, absent := sources.NotFound(err); absent {
 		return nil, nil
 	} else if err != nil {
 		return nil, err

@@ -28,6 +28,8 @@ func (p *downloads) List(ctx context.Context, request reconcile.ListRequest) (re
 	first, last := before.Next, min(dayOf(w.To.Add(-1), r.zone), r.today)
 	days := slices.Concat(before.Gaps, daysFrom(first, last))
 	r.oldest = min(r.oldest, first-backfillDays)
+	// What became of a past window's payments is in the reports since.
+	r.sought = min(r.sought, max(first, r.today-backfillDays))
 	if _, err := r.fetchBatches(ctx); err != nil {
 		return reconcile.Listing{}, err
 	}
@@ -39,8 +41,10 @@ func (p *downloads) List(ctx context.Context, request reconcile.ListRequest) (re
 		return reconcile.Listing{}, err
 	}
 	if !current && last >= newest {
-		return reconcile.Listing{}, fmt.Errorf("no Payment accounting report has come for %s or any day since; check merchant_account, "+
-			"and that the report is generated automatically, as CSV, under Reports in the Customer Area", newest)
+		if err := r.checkSilence(ctx, newest); err != nil {
+			return reconcile.Listing{}, err
+		}
+		newest-- // the last day whose report is overdue
 	}
 
 	gaps := slices.DeleteFunc(slices.Clone(days), func(d day) bool { return d > newest || r.has(d) })
@@ -69,9 +73,30 @@ func (p *downloads) List(ctx context.Context, request reconcile.ListRequest) (re
 		listing.Notes = []string{noReportFor(gaps) + ": payments and refunds of that time were not checked"}
 	}
 	listing.Covered = covered(reconcile.Window{From: first.start(r.zone), To: (newest + 1).start(r.zone)}, request)
+	if !request.Resume && listing.Covered.To.Before(w.To) {
+		listing.Notes = append(listing.Notes, "its reports end with "+newest.String()+", before the window does")
+	}
 	awaited = slices.DeleteFunc(awaited, func(d day) bool { return d < r.today-gapPatienceDays })
 	listing.Cursor, err = json.Marshal(cursor{max(before.Next, min(newest, last)+1), awaited})
 	return listing, err
+}
+
+// checkSilence takes days without any report for quiet ones if gaps are allowed and the last report is still served,
+// which it is not at a wrong address.
+func (r *reading) checkSilence(ctx context.Context, since day) error {
+	for d := since - 1; r.allowGaps && d >= r.today-gapPatienceDays; d-- {
+		if err := r.open(ctx, []day{d}, r.oldest, false); err != nil {
+			return err
+		}
+		if r.has(d) {
+			if again, err := r.download(ctx, d.report(), accounting); err != nil || again != nil {
+				return err
+			}
+			break
+		}
+	}
+	return fmt.Errorf("no Payment accounting report has come for %s or any day since; check merchant_account and base_url, and that the report "+
+		"is generated automatically, as CSV, under Reports in the Customer Area. If those days had no payments, set allow_gaps: true", since)
 }
 
 const gapRemedy = "ask Adyen to generate it, or set allow_gaps: true to go on without it"

@@ -98,6 +98,7 @@ func (s *Settings) openDownloads(env sources.Env, hooks webhooks, zone *time.Loc
 		Header:     http.Header{"X-Api-Key": {string(key)}},
 		Secrets:    []secret.Value{key},
 		OnlyGET:    true,
+		Transport:  env.Transport,
 		Credential: "providers." + env.Name + ".api_key",
 		Remedy:     "use the key of a report user that has the role Merchant Report Download for merchant_account",
 	})
