@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"payrecon/internal/sandbox"
+	"payrecon/internal/sandbox/fakepaypal"
 	"payrecon/internal/sandbox/fakepayu"
 	"payrecon/internal/sandbox/fakeprzelewy24"
 	"payrecon/internal/sandbox/fakeqvard"
@@ -42,6 +43,14 @@ func (b *bench) lookups() {
 		qvard.Pay("q"+number, at, "25", "PLN")
 		return "q" + number
 	})
+
+	// Payments that its search does not show yet are read one by one.
+	paypal := fakepaypal.New(fakepaypal.Options{Now: time.Now})
+	b.shareOfRateLimit("PayPal", paypal, "/v2/payments/captures/",
+		fmt.Sprintf("type: paypal, client_id: %s, client_secret: %s", fakepaypal.ClientID, fakepaypal.ClientSecret),
+		func(at time.Time, number string) string {
+			return paypal.Pay(fakepaypal.Purchase{At: at, Amount: "25.00", Currency: "PLN", Invoice: number}).ID
+		})
 }
 
 // shareOfRateLimit divides the requests to the endpoint by what the limit allows in the time of the whole process.
