@@ -82,6 +82,7 @@ func (s *Settings) Open(env sources.Env) (_ reconcile.Provider, err error) {
 		Credential: "providers." + env.Name + ".private_key",
 		Remedy:     "check public_key and merchant_id too, that base_url is the keys' environment, and the permissions in docs/providers/braintree.md",
 		Inspect:    inspect,
+		Transport:  env.Transport,
 	}
 	if p.graphQL, err = sources.NewClient(api); err != nil {
 		return nil, err
@@ -94,7 +95,12 @@ func (s *Settings) Open(env sources.Env) (_ reconcile.Provider, err error) {
 	return p, err
 }
 
-func (*Provider) Abilities() reconcile.Abilities { return reconcile.Abilities{Lists: true} }
+func (*Provider) Abilities() reconcile.Abilities {
+	return reconcile.Abilities{Lists: true, BlindSpots: []string{
+		"cannot be searched by time of change: a settlement declined over 90 days after its sale, " +
+			"or a dispute's change backdated by over 14 days, is seen only if the order changes too",
+	}}
+}
 
 // foreign reports whether the merchant account is another shop's.
 func (p *Provider) foreign(account string) bool {

@@ -4,9 +4,7 @@ package paypal
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
@@ -114,7 +112,7 @@ func (p *Provider) get(ctx context.Context, collection, id string, reply identif
 func (p *Provider) getWith(ctx context.Context, collection, id string, query url.Values, reply identified) (bool, error) {
 	err := p.client.Read(ctx, sources.Request{Path: collection + "/" + url.PathEscape(id), Endpoint: collection, Query: query}, reply)
 	// A 404 without one of PayPal's names for it is a proxy's, or a wrong base_url.
-	if failure, ok := errors.AsType[*sources.StatusError](err); ok && failure.Status == http.StatusNotFound && failure.Code != "" {
+	if code, _ := sources.NotFound(err); code != "" {
 		return false, nil
 	}
 	if err == nil && reply.identity() != id {

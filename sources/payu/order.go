@@ -5,9 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"net/http"
 	"strconv"
 	"time"
 
@@ -84,8 +82,8 @@ func explain(body []byte) (code, message string) {
 
 // isAbsent tells PayU's own "not found" from a proxy's, which proves nothing.
 func isAbsent(err error) bool {
-	failure, ok := errors.AsType[*sources.StatusError](err)
-	return ok && failure.Status == http.StatusNotFound && failure.Code == "DATA_NOT_FOUND"
+	code, _ := sources.NotFound(err)
+	return code == "DATA_NOT_FOUND"
 }
 
 const ordersPath = "/api/v2_1/orders/"

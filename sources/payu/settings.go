@@ -66,6 +66,7 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 		Credential: "providers." + env.Name + ".client_secret",
 		Remedy:     "use pos_id and the OAuth client_secret of one point of sale, and the base_url of its environment",
 		Explain:    explain,
+		Transport:  env.Transport,
 	})
 	if err != nil {
 		return nil, err
