@@ -273,7 +273,7 @@ func TestDoctorChecksSlack(t *testing.T) {
 func TestDoctorPlansTheSQLFixWithoutRunningIt(t *testing.T) {
 	w := newWorld(t)
 	w.order("1001", sandbox.AwaitingPayment)
-	w.stripeSettings = sqlSettings("UPDATE orders SET state = 'paid', updated_at = :paid_at, total = :amount WHERE number = :order_id OR true", true)
+	w.stripeSettings = sqlSettings("UPDATE orders SET state = 'paid', updated_at = :paid_at, total = :amount WHERE number = :order_id AND state = :order_status OR true", true)
 	w.doctor().says("providers.stripe.fix", "passed", "planned")
 	equal(t, "the order", w.state("1001"), sandbox.AwaitingPayment)
 
