@@ -1,4 +1,4 @@
-.PHONY: outage soak help build install demo test lint bench dist manifests
+.PHONY: outage soak help build install demo test lint bench dist schema manifests
 
 PACKAGES ?= ./...
 
@@ -33,6 +33,9 @@ bench: ## Measure the speed goals beside their baselines; ONLY="files order" pic
 
 dist: ## Build archives for Linux, macOS and Windows into dist/, with checksums
 	.ci/dist
+
+schema: ## Write docs/payrecon.schema.json from the configuration's types and docs/configuration.md
+	go test ./cmd/payrecon -run TestSchemaIsCurrent -args -write-schema
 
 manifests: ## Check deploy/ against a throwaway kube-apiserver and promtool
 	.ci/manifests

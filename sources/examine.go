@@ -68,6 +68,8 @@ type Endpoint struct {
 type Events struct {
 	News  string
 	Types []string
+	// Renewals marks those that matter only where subscriptions are reconciled.
+	Renewals bool
 }
 
 // Confirmer is Settings whose signature has a layout that must be learnt from a real webhook.

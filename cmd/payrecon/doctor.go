@@ -17,6 +17,7 @@ import (
 	"payrecon/internal/report"
 	"payrecon/internal/secret"
 	"payrecon/internal/store"
+	"payrecon/internal/web"
 	"payrecon/reconcile"
 	"payrecon/rules"
 	"payrecon/sources"
@@ -58,7 +59,7 @@ func (a *app) examine(ctx context.Context, capturedPath string) ([]check.Result,
 	const configuration, ruleTable = check.Name("configuration"), check.Name("rules")
 	c, err := config.Load(a.configPath, a.lookupEnv, providerTypes)
 	if err != nil {
-		return []check.Result{configuration.Error(err, "correct the file; docs/configuration.md lists every setting")}, nil
+		return []check.Result{configuration.Error(err, doctor.CorrectSetting)}, nil
 	}
 	a.redact = secret.Redactor(c.Secrets()...)
 	setup := doctor.Setup{Config: c, Now: a.now()}
@@ -86,7 +87,29 @@ func (a *app) examine(ctx context.Context, capturedPath string) ([]check.Result,
 		}
 	}
 	j.openForDoctor(&setup, memory)
-	return append(results, doctor.Examine(ctx, setup)...), nil
+	return slices.Concat(results, a.examineServing(j, setup.Accounts), doctor.Examine(ctx, setup)), nil
+}
+
+// examineServing has a line only for a section that `serve` or `cases` would refuse.
+func (a *app) examineServing(j *job, accounts []doctor.Opened[reconcile.Account]) (results []check.Result) {
+	refuses := func(name check.Name, err error) {
+		if err != nil {
+			results = append(results, name.Error(err, doctor.CorrectSetting))
+		}
+	}
+	_, err := j.config.AcceptLimits()
+	refuses("cases", err)
+	_, err = web.NewGate(j.config.Serve, a.operator(""), a.now)
+	refuses("serve", j.config.Locate("serve", err))
+	// The inbox is built on the store and the providers, whose faults have their own lines.
+	for _, account := range accounts {
+		if account.Part.Provider == nil || j.store == nil {
+			return results
+		}
+		j.engine.Accounts = append(j.engine.Accounts, account.Part)
+	}
+	refuses("inbox", j.openInbox())
+	return results
 }
 
 func (j *job) openForDoctor(setup *doctor.Setup, memory func(string) reconcile.Memory) {

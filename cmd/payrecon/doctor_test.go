@@ -162,6 +162,13 @@ func TestDoctorWithoutAConfigurationOrAShop(t *testing.T) {
 	w.doctor("orders").says("slack.token", "passed")
 }
 
+func TestDoctorChecksWhatOnlyServeWouldRefuse(t *testing.T) {
+	w := newWorld(t)
+	w.stripeSettings = "webhook: {url: " + w.endpoint.URL + "}"
+	w.settings = "cases: {second_person_above: {EURO: 5}}\nserve: {url: \"https://payrecon.shop.example\"}\ninbox: {listen: \"127.0.0.1:0\"}"
+	w.doctor("cases", "serve", "inbox").says("serve", "failed", "oidc").says("inbox", "failed", "secret")
+}
+
 func TestDoctorLeavesAnotherProgramsTablesAlone(t *testing.T) {
 	w := newWorld(t)
 	w.env["STORE"] = testdb.Postgres(t)

@@ -108,6 +108,8 @@ func TestDoctorDiagnosesASuccessThatIsNot200(t *testing.T) {
 func TestDoctorChecksStripesEndpoint(t *testing.T) {
 	w := newWorld(t, "checkout.session.completed")
 	w.doctor().says(stripeEndpoint, "warned", "checkout.session.async_payment_succeeded, charge.refunded, charge.dispute.created")
+	w.settings = `subscriptions: {query: "SELECT number AS subscription_id, updated_at AS access_until FROM orders"}`
+	w.doctor().says(stripeEndpoint, "warned", "invoice.paid")
 	w.stripeSettings = strings.Replace(w.stripeSettings, "}", ", event: payment_intent.succeeded}", 1)
 	w.doctor(stripeEndpoint).says(stripeEndpoint, "failed", "completed payments", "payment_intent.succeeded")
 	w.stripeSettings = "fix: {via: resend, webhook_endpoint: we_absent}"

@@ -18,7 +18,8 @@ import (
 	"payrecon/sources/orders"
 )
 
-// Config is the whole file. A new section is a field here and, if it has defaults, a line in defaults.
+// Config is the whole file. A new section is a field here and, if it has defaults, a line in Defaults.
+// Each setting also needs a row in docs/configuration.md; then run `make schema`.
 type Config struct {
 	Path string `yaml:"-"` // as it was given
 	Dir  string `yaml:"-"` // absolute
@@ -63,7 +64,8 @@ type Fixes struct {
 // DefaultName is the name of a shop that was given none.
 const DefaultName = "default"
 
-func defaults() Config {
+// Defaults are what a file is decoded into.
+func Defaults() Config {
 	return Config{
 		Name:          DefaultName,
 		Location:      time.UTC,
@@ -97,7 +99,7 @@ func Load(path string, lookupEnv func(string) (string, bool), types map[string]f
 	file := struct {
 		Config    `yaml:",inline"`
 		Providers strictyaml.Node `yaml:"providers"`
-	}{Config: defaults()}
+	}{Config: Defaults()}
 	if err := root.Decode(&file); err != nil {
 		return nil, err
 	}

@@ -32,7 +32,7 @@ type account struct {
 func (a *account) checks(openErr error) []checks {
 	all := []checks{a.signature}
 	if openErr != nil {
-		all = append(all, func(context.Context) []check.Result { return only(a.name.Error(openErr, correctSetting)) })
+		all = append(all, func(context.Context) []check.Result { return only(a.name.Error(openErr, CorrectSetting)) })
 	}
 	if a.opened.Provider == nil {
 		return all

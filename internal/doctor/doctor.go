@@ -18,7 +18,8 @@ import (
 // patience ends the checks of a part that hangs.
 const patience = 2 * time.Minute
 
-const correctSetting = "correct the setting; docs/configuration.md lists them all"
+// CorrectSetting is the remedy for a setting whose error gives none.
+const CorrectSetting = "correct the setting; docs/configuration.md lists them all"
 
 // Opened is a part, or why its settings did not make one. Both are zero if it is not configured.
 type Opened[T any] struct {
@@ -82,7 +83,7 @@ func (e *examination) slack(ctx context.Context) (results []check.Result) {
 		return only(name.Skip("not configured, so reports go to standard output only"))
 	}
 	if e.Slack.Err != nil {
-		results = only(name.Error(e.Slack.Err, correctSetting))
+		results = only(name.Error(e.Slack.Err, CorrectSetting))
 	}
 	if e.Slack.Part != nil {
 		results = append(results, e.Slack.Part.Examine(ctx)...)

@@ -97,7 +97,7 @@ func (e *examination) settled(length time.Duration) reconcile.Window {
 func (e *examination) orders(ctx context.Context) []check.Result {
 	const name = check.Name("orders")
 	if e.Shop.Err != nil {
-		return only(name.Error(e.Shop.Err, correctSetting))
+		return only(name.Error(e.Shop.Err, CorrectSetting))
 	}
 	results, ok := query(ctx, name, e.Shop.Part)
 	if !ok {
@@ -176,7 +176,7 @@ func query(ctx context.Context, name check.Name, q describer) (results []check.R
 		case len(f.Create) > 0:
 			results = append(results, name.Warn("no index serves it, so every read scans the table").Mend("%s", strings.Join(f.Create, " ")))
 		default:
-			results = append(results, name.Pass("uses %s", strings.Join(report.Cut(f.Uses, 3, report.Plain), ", ")))
+			results = append(results, name.Pass("uses %s", strings.Join(report.Cut(f.Uses, maxListed, report.Plain), ", ")))
 		}
 	}
 	return results, true
@@ -205,7 +205,7 @@ func (e *examination) payouts(ctx context.Context) []check.Result {
 // ledger checks the shop's side of subscriptions or payouts, which is a query or files.
 func ledger[T any](ctx context.Context, name check.Name, opened Opened[T], read func(*faults) (rows int, err error)) (results []check.Result) {
 	if opened.Err != nil {
-		return only(name.Error(opened.Err, correctSetting))
+		return only(name.Error(opened.Err, CorrectSetting))
 	}
 	remedy := checkFiles
 	switch part := any(opened.Part).(type) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"payrecon/internal/check"
+	"payrecon/reconcile"
 	"payrecon/sources"
 	"payrecon/sources/repair"
 )
@@ -32,12 +33,18 @@ func (a *account) endpoints(ctx context.Context) []check.Result {
 	case len(found) == 0:
 		return only(name.Warn("the provider lists no webhook endpoint").Mend("add the shop's handler in the provider's panel, or the shop hears of no payment that completes late"))
 	}
-	isShops := func(e sources.Endpoint) bool { return e.URL == strings.TrimSpace(string(settings.Webhook.URL)) }
+	isShops := func(e sources.Endpoint) bool {
+		if a.Config.Received(a.Provider) {
+			return strings.HasSuffix(e.URL, "/webhooks/"+a.Name)
+		}
+		return e.URL == strings.TrimSpace(string(settings.Webhook.URL))
+	}
+	wanted := slices.DeleteFunc(registry.WantedEvents(), func(e sources.Events) bool { return e.Renewals && !a.wants(reconcile.SubscriptionTopic) })
 	named := id != "" || slices.ContainsFunc(found, isShops)
 	var results []check.Result
 	for _, e := range found {
 		if id != "" || !named || isShops(e) {
-			results = append(results, judgeEndpoint(name, e, registry.WantedEvents()))
+			results = append(results, judgeEndpoint(name, e, wanted))
 		}
 	}
 	rank := func(r check.Result) int {

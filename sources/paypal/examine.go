@@ -65,6 +65,7 @@ func (p *Provider) WantedEvents() []sources.Events {
 	}
 	return []sources.Events{
 		{News: "completed payments", Types: completions},
+		{News: "renewals", Types: []string{saleCompleted}, Renewals: true},
 		{News: "refunds", Types: []string{"PAYMENT.CAPTURE.REFUNDED", "PAYMENT.SALE.REFUNDED"}},
 		{News: "disputes", Types: []string{"CUSTOMER.DISPUTE.CREATED", "PAYMENT.CAPTURE.REVERSED", "PAYMENT.SALE.REVERSED"}},
 	}

@@ -23,7 +23,7 @@ func (p *Provider) Permissions() []sources.Permission {
 		}}
 	}
 	invoices, transactions := reads("Invoices", reconcile.SubscriptionTopic, invoicesPath), reads("Balance transactions", reconcile.PayoutTopic, transactionsPath)
-	invoices.Otherwise, transactions.Otherwise = "a payment belongs to an invoice", "a payment was captured in part"
+	invoices.Otherwise, transactions.Otherwise = "the shop has subscriptions", "a payment was captured in part"
 	return []sources.Permission{
 		reads("PaymentIntents", reconcile.OrderTopic, intentsPath),
 		reads("Charges", reconcile.OrderTopic, chargesPath),
@@ -90,6 +90,7 @@ func (p *Provider) WantedEvents() []sources.Events {
 	return []sources.Events{
 		{News: "completed payments", Types: p.wantedEvents()},
 		{News: "payments that complete after the checkout", Types: []string{"checkout.session.async_payment_succeeded", "payment_intent.succeeded", "charge.succeeded"}},
+		{News: "renewals", Types: p.wantedRenewalEvents(), Renewals: true},
 		{News: "refunds", Types: []string{"charge.refunded", "refund.created", "refund.updated", "charge.refund.updated"}},
 		{News: "disputes", Types: []string{"charge.dispute.created", "charge.dispute.closed"}},
 	}

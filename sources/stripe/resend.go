@@ -51,11 +51,14 @@ func (r *resender) Prepare(ctx context.Context, fix reconcile.Fix) (reconcile.De
 
 // PrepareRenewal looks for the events of the period's invoice.
 func (r *resender) PrepareRenewal(ctx context.Context, _ reconcile.Subscription, paid reconcile.Period) (reconcile.Delivery, error) {
-	wanted := renewalEvents
-	if r.settings.RenewalEvent != "" {
-		wanted = []string{r.settings.RenewalEvent}
+	return r.prepare(ctx, &reconcile.Payment{ID: paid.Invoice, CreatedAt: paid.ChangedAt.Add(-completionSeconds * time.Second), ChangedAt: paid.ChangedAt}, r.wantedRenewalEvents())
+}
+
+func (p *Provider) wantedRenewalEvents() []string {
+	if event := p.settings.RenewalEvent; event != "" {
+		return []string{event}
 	}
-	return r.prepare(ctx, &reconcile.Payment{ID: paid.Invoice, CreatedAt: paid.ChangedAt.Add(-completionSeconds * time.Second), ChangedAt: paid.ChangedAt}, wanted)
+	return renewalEvents
 }
 
 func (r *resender) prepare(ctx context.Context, payment *reconcile.Payment, wanted []string) (reconcile.Delivery, error) {
