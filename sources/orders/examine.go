@@ -50,7 +50,7 @@ func (q *query) Indexes(ctx context.Context) ([]indexes.Finding, error) {
 		} else {
 			where.condition = q.dialect.among(c, indexes.MarkKeys, where.binder(q.dialect))
 		}
-		search := indexes.Search{Column: f.String(), Range: f.isTime(), SQL: wrap(c.name, q.statement, "WHERE "+where.condition)}
+		search := indexes.Search{Column: f.String(), Range: f.isTime(), SQL: wrap(q.dialect.hint+c.name, q.statement, "WHERE "+where.condition)}
 		for _, arg := range where.args {
 			search.Args = append(search.Args, arg.Value)
 		}
