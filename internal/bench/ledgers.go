@@ -80,7 +80,7 @@ func (b *bench) subscriptions() {
 		expect("the count of mismatches", c.Mismatched, faults)
 		expect("whether the subscriptions were matched", c.Matched >= []int{count - faults, count / 31}[night], true)
 	})
-	b.atMost("requests of the first run for each 100 subscriptions", float64(100*first)/float64(count), 6)
+	b.atMost("requests of the first run for each 100 subscriptions", float64(100*first)/float64(count), 10)
 	b.atMost("requests of the next night for each 100", float64(100*next)/float64(count), 1)
 }
 

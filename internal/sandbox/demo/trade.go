@@ -46,9 +46,9 @@ func (s sale) checkout(options ...fakestripe.Option) *fakestripe.Payment {
 func (s sale) pay() *fakestripe.Payment { return s.checkout().Succeed(s.at.Add(time.Minute)) }
 
 // The sale is the last order, which these two move to their provider.
-func (s sale) payByPayPal() *fakepaypal.Capture {
+func (s sale) payByPayPal() {
 	s.orders[len(s.orders)-1].Provider = "paypal"
-	return s.paypal.Pay(fakepaypal.Purchase{At: s.at.Add(time.Minute), Amount: major(s.cents), Currency: strings.ToUpper(s.currency), Invoice: s.number})
+	s.paypal.Pay(fakepaypal.Purchase{At: s.at.Add(time.Minute), Amount: major(s.cents), Currency: strings.ToUpper(s.currency), Invoice: s.number})
 }
 
 func (s sale) payByQvard() {

@@ -36,11 +36,7 @@ func (a *Account) add(o object) {
 	if a.lists[h.Object] == nil {
 		a.lists[h.Object] = &timeline{}
 	}
-	list := a.lists[h.Object]
-	if n := len(list.objects); n > 0 && list.objects[n-1].head().Created > h.Created {
-		list.shuffled = true
-	}
-	list.objects = append(list.objects, o)
+	a.lists[h.Object].add(o)
 }
 
 // find returns nil for an unknown id, one of another kind, or an event past retention.
@@ -63,6 +59,13 @@ func (a *Account) oldestKept(of kind) int64 {
 type timeline struct {
 	objects  []object
 	shuffled bool
+}
+
+func (t *timeline) add(o object) {
+	if n := len(t.objects); n > 0 && t.objects[n-1].head().Created > o.head().Created {
+		t.shuffled = true
+	}
+	t.objects = append(t.objects, o)
 }
 
 // between returns the objects created from first to last inclusive, oldest first.

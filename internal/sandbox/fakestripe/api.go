@@ -153,7 +153,12 @@ func (res resource) page(out []byte, a *Account, r *http.Request, want selection
 	}
 	a.server.mu.Lock()
 	defer a.server.mu.Unlock()
-	objects := a.lists[res.kind].between(max(want.first, a.oldestKept(res.kind)), want.last)
+	all := a.lists[res.kind]
+	// Searching all invoices for one subscription's would make the fake the slowest part of a benchmark.
+	if s, ok := a.byID[r.Form.Get("subscription")].(*subscription); ok && res.kind == kindInvoice {
+		all = &s.owner.invoices
+	}
+	objects := all.between(max(want.first, a.oldestKept(res.kind)), want.last)
 	if want.afterID != "" {
 		cursor := a.find(res.kind, want.afterID)
 		if cursor == nil {

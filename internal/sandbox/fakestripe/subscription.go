@@ -8,9 +8,10 @@ import (
 
 // Subscription bills one customer. Like a Payment's, its steps emit Stripe's events and deliver them.
 type Subscription struct {
-	steps  *Payment // holds the options, and is never paid
-	object *subscription
-	latest *invoice
+	steps    *Payment // holds the options, and is never paid
+	object   *subscription
+	latest   *invoice
+	invoices timeline
 }
 
 // Subscribe starts a subscription at a price for each period. Metadata goes on the subscription and not on its
@@ -150,6 +151,7 @@ func (s *Subscription) newInvoice(by *Payment, due int64, billed line) *invoice 
 	}
 	changed(s.object)
 	by.account.add(in)
+	s.invoices.add(in)
 	return in
 }
 
