@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"payrecon/internal/simulator/judge"
 )
 
 // step is a point at which a process touches the world.
@@ -127,7 +129,10 @@ func (p *process) reach(s step) error {
 		return nil
 	case o.calls != untilTheEnd:
 		o.calls--
-	case p.seen.Prepared.IsZero():
+	case !p.seen.Prepared.IsZero() || p.unread != "" || o.source == "":
+	case p.pastOrders:
+		p.unread = judge.Payouts // They are read last, so an outage that lasts keeps at least them unread.
+	default:
 		p.unread = o.source
 	}
 	return p.outage.err

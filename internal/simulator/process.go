@@ -41,6 +41,7 @@ type process struct {
 	frozenUntil time.Time
 	outage      outage
 	unread      string
+	pastOrders  bool
 	seen        judge.Sender
 }
 
@@ -119,8 +120,9 @@ func (p *process) execute() (output []byte) {
 	}))
 	engine := &reconcile.Engine{
 		Shop: shopLine{p.orders, p}, Rules: p.rules, Store: store, Notifier: must(alerts.NewSlack(*c.Slack, c.Location)),
-		Accounts: []reconcile.Account{{Name: "stripe", Provider: provider, Fixer: must(provider.(sources.Resender).Resender())}},
-		Settle:   c.Settle, Horizon: c.Horizon, MinLinkedPercent: c.MinLinked, MaxFixes: c.Fixes.MaxPerRun, VerifyWithin: c.Fixes.VerifyWithin,
+		Accounts:    []reconcile.Account{{Name: "stripe", Provider: provider, Fixer: must(provider.(sources.Resender).Resender()), Memory: store.Memory("stripe/payouts")}},
+		Subscribers: ledgerLine{p}, Books: ledgerLine{p}, AccessGrace: c.Subscriptions.Grace, BookingGrace: c.Payouts.Grace,
+		Settle: c.Settle, Horizon: c.Horizon, MinLinkedPercent: c.MinLinked, MaxFixes: c.Fixes.MaxPerRun, VerifyWithin: c.Fixes.VerifyWithin,
 		Now: time.Now, Redact: func(text string) string { return text }, Log: log,
 	}
 	r, err := engine.Run(ctx, p.options)
@@ -156,13 +158,19 @@ func (l shopLine) Lookup(ctx context.Context, keys reconcile.Keys) (*reconcile.O
 }
 
 func (l shopLine) read(read func() (*reconcile.Orders, error)) (*reconcile.Orders, error) {
-	if err := l.p.reach(beforeOrders); err != nil {
-		return nil, err
+	return readShop(l.p, func() (*reconcile.Orders, error) {
+		defer l.p.privately(func() { l.p.seen.ReadOrders = time.Now() })
+		return read()
+	})
+}
+
+func readShop[T any](p *process, read func() (T, error)) (none T, _ error) {
+	if err := p.reach(beforeOrders); err != nil {
+		return none, err
 	}
 	found, err := read()
-	l.p.privately(func() { l.p.seen.ReadOrders = time.Now() })
-	if lost := l.p.reach(afterOrders); lost != nil {
-		return nil, lost
+	if lost := p.reach(afterOrders); lost != nil {
+		return none, lost
 	}
 	return found, err
 }

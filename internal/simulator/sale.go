@@ -46,10 +46,12 @@ type sale struct {
 }
 
 func (w *world) newSales(size Size) (sales []*sale) {
-	for i := range size.Faulty + size.Sound {
+	for i := range size.Faulty + size.Sound + len(ledgerStories) {
 		s := &sale{world: w, number: strconv.Itoa(1001 + i)}
 		s.dice = newDice(w.seed, s.number)
-		if s.story = faults[i%len(faults)]; i >= size.Faulty {
+		if s.story = faults[i%len(faults)]; i >= size.Faulty+size.Sound {
+			s.story = ledgerStories[i-size.Faulty-size.Sound]
+		} else if i >= size.Faulty {
 			s.story = soundSales[i%len(soundSales)]
 		}
 		s.currency, s.price = pick(s.dice, "EUR", "EUR", "USD", "JPY"), 500+s.Int64N(50000)
@@ -115,8 +117,10 @@ func (s *sale) declare(truth judge.Truth) { s.history.Set(s.withMoney(truth)) }
 // plant leaves the sale wrong until payrecon has found it. It reports whether somebody then comes to mend it.
 func (s *sale) plant(kind string) (mended bool) { return s.plantAs(judge.Truth{Kind: kind}) }
 
-func (s *sale) plantAs(truth judge.Truth) (mended bool) {
-	s.until(s.plantNow(truth).Found, longestLife)
+func (s *sale) plantAs(truth judge.Truth) (mended bool) { return s.outlast(s.plantNow(truth)) }
+
+func (s *sale) outlast(fault *judge.Fault) (mended bool) {
+	s.until(fault.Found, longestLife)
 	if s.oneIn(8) {
 		return false
 	}

@@ -5,6 +5,7 @@ package simulator
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -51,9 +52,11 @@ type world struct {
 	slack   *fakeslack.Slack
 	store   *storeServer
 
-	config *config.Config
-	rules  *rules.Table
-	orders *orders.Shop
+	config  *config.Config
+	rules   *rules.Table
+	orders  *orders.Shop
+	members *orders.Subscribers
+	books   *orders.Books
 
 	desk *desk.Desk
 
@@ -106,6 +109,8 @@ const configuration = `orders:
   database: %q
   query: %s
   statuses: %s
+subscriptions: {query: %q}
+payouts: {query: %q}
 providers:
   stripe:
     type: stripe
@@ -131,6 +136,7 @@ func newWorld(ctx context.Context, t *testing.T, seed uint64) *world {
 	shopURL := "sqlite:" + filepath.Join(dir, "shop.db") + "?vfs=memdb"
 	db := must(database.Open(secret.Value(shopURL), ""))
 	w.shop = must(sandbox.NewShop(ctx, db.DB.DB, nil))
+	check(w.shop.CreateLedgers(ctx))
 	w.handler = w.shop.StripeHandler(fakestripe.WebhookSecret)
 	w.stripe = fakestripe.New(fakestripe.Options{
 		SearchLag: pick(d, 0, time.Minute, 45*time.Minute), Webhooks: fakestripe.Direct(http.HandlerFunc(w.carryWebhook)),
@@ -144,11 +150,13 @@ func newWorld(ctx context.Context, t *testing.T, seed uint64) *world {
 	endpoint := w.stripe.AddEndpoint("http://127.0.0.1/webhooks", events...)
 
 	path := filepath.Join(dir, "payrecon.yaml")
-	check(os.WriteFile(path, fmt.Appendf(nil, configuration, shopURL, sandbox.Query, sandbox.Statuses,
+	check(os.WriteFile(path, fmt.Appendf(nil, configuration, shopURL, sandbox.Query, sandbox.Statuses, sandbox.MembersQuery, sandbox.BooksQuery,
 		fakestripe.LiveKey, stripeHost, places, endpoint.ID, fakeslack.Token, slackHost, fakeslack.APIPath), 0o600))
 	w.config = must(config.Load(path, func(string) (string, bool) { return "", false }, map[string]func() sources.Settings{"stripe": stripe.Defaults}))
 	w.rules = must(rules.Load("", w.config.ProviderNames()))
-	w.orders = must(orders.Open(w.config.Orders, orders.Env{Providers: map[string]string{"stripe": "stripe"}}))
+	env := orders.Env{Providers: map[string]string{"stripe": "stripe"}}
+	w.orders = must(orders.Open(w.config.Orders, env))
+	w.members, w.books = must(orders.OpenSubscribers(w.config.Subscriptions.Settings, env)), must(orders.OpenBooks(w.config.Payouts.Settings, env))
 
 	w.store = newStoreServer()
 	tables := sql.OpenDB(storeLine{w.store, nil})
@@ -159,7 +167,7 @@ func newWorld(ctx context.Context, t *testing.T, seed uint64) *world {
 		check(tables.Close())
 		check(w.desk.Store.Close())
 		w.store.close()
-		check(w.orders.Close())
+		check(errors.Join(w.orders.Close(), w.members.Close(), w.books.Close()))
 		check(db.Close())
 	})
 	return w

@@ -4,7 +4,6 @@ import (
 	"flag"
 	"os"
 	"runtime/debug"
-	"slices"
 	"strconv"
 	"sync"
 	"testing"
@@ -37,10 +36,9 @@ func live(t *testing.T, from, count uint64, size Size) Totals {
 
 func TestAFewLives(t *testing.T) {
 	totals := live(t, 1, 3, Size{Faulty: len(faults), Sound: len(soundSales)})
-	unplanted := []reconcile.Kind{"renewal_not_applied", "access_not_paid", "payout_not_recorded", "payout_mismatch"}
 	for _, kind := range reconcile.Kinds {
-		if found := totals.Found[string(kind)]; (found == 0) != slices.Contains(unplanted, kind) {
-			t.Errorf("%d faults of the kind %s were found; each kind needs a story, or a place among the unplanted", found, kind)
+		if totals.Found[string(kind)] == 0 {
+			t.Errorf("no fault of the kind %s was found; each kind needs a story", kind)
 		}
 	}
 }

@@ -154,7 +154,7 @@ func (res resource) page(out []byte, a *Account, r *http.Request, want selection
 	a.server.mu.Lock()
 	defer a.server.mu.Unlock()
 	all := a.lists[res.kind]
-	// Searching all invoices for one subscription's would make the fake the slowest part of a benchmark.
+	// A benchmark has too many invoices to search them all for each subscription.
 	if s, ok := a.byID[r.Form.Get("subscription")].(*subscription); ok && res.kind == kindInvoice {
 		all = &s.owner.invoices
 	}

@@ -3,6 +3,7 @@ package judge
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -15,7 +16,7 @@ type Run struct {
 	Failure error
 	// Disturbed is set if anything was done to it, and ReachedSlack if it tried to post.
 	Disturbed, ReachedSlack bool
-	// Unread names a source, "orders" or a provider, that it was kept from reading.
+	// Unread names a source, "orders", a provider or Payouts, that it was kept from reading.
 	Unread string
 	// Partial is set for a run with an explicit window, which need not see everything.
 	Partial bool
@@ -25,6 +26,9 @@ type Run struct {
 	Slot        time.Time
 	OnlyChanges bool
 }
+
+// Payouts is unread when a source failed only after all orders and payments were read.
+const Payouts = "payouts"
 
 type report struct {
 	RunID       string    `json:"run_id"`
@@ -107,7 +111,8 @@ func (j *Judge) checkCompleteness(run Run, r *report, before progress, closed []
 		j.breach(NoFalseAllClear, "run %s could not read %s, yet moved its checkpoint from %s to %s", r.RunID, run.Unread, stamp(was), stamp(is))
 	}
 	for _, c := range closed {
-		if !c.closedAt.Before(r.StartedAt.Add(time.Second)) || c.closedAt.Before(r.StartedAt) {
+		if !c.closedAt.Before(r.StartedAt.Add(time.Second)) || c.closedAt.Before(r.StartedAt) ||
+			run.Unread == Payouts && !strings.HasPrefix(c.kind, "payout_") {
 			continue
 		}
 		j.breach(NoFalseAllClear, "run %s could not read %s, yet closed case %d", r.RunID, run.Unread, c.number)
@@ -187,6 +192,9 @@ func (j *Judge) Audit(output []byte) {
 	held, booked := map[string]decimal.Decimal{}, map[string]decimal.Decimal{}
 	for _, h := range j.histories {
 		truth := h.current()
+		if truth.Apart {
+			continue
+		}
 		held[truth.Held.Currency] = held[truth.Held.Currency].Add(truth.Held.Amount)
 		booked[truth.Booked.Currency] = booked[truth.Booked.Currency].Add(truth.Booked.Amount)
 	}

@@ -18,16 +18,22 @@ type storedCase struct {
 
 func (c storedCase) id() string { return fmt.Sprintf("C-%d", c.number) }
 
+type checkpoints map[string]struct{ Reached time.Time }
+
 type progress struct {
 	run       int64
 	id        string
 	Orders    time.Time
-	Providers map[string]struct{ Reached time.Time }
+	Providers checkpoints
+	Payouts   struct{ Providers checkpoints }
 }
 
 func (p progress) checkpoint(source string) time.Time {
-	if source == "orders" {
+	switch source {
+	case "orders":
 		return p.Orders
+	case Payouts:
+		return p.Payouts.Providers["stripe"].Reached
 	}
 	return p.Providers[source].Reached
 }

@@ -29,6 +29,8 @@ type Truth struct {
 	Undated bool
 	// Grace is how much longer than the settling time payrecon may take to see it.
 	Grace time.Duration
+	// Apart marks a subscription or a payout, whose money is in no total.
+	Apart bool
 	// Held is the provider's net, and Booked is the shop's.
 	Held, Booked Money
 }

@@ -1,0 +1,206 @@
+package simulator
+
+import (
+	"context"
+	"time"
+
+	"payrecon/internal/sandbox"
+	"payrecon/internal/sandbox/fakestripe"
+	"payrecon/internal/simulator/judge"
+	"payrecon/reconcile"
+)
+
+const (
+	// A period outlasts the shop's life, so that access never ends by itself.
+	year = 365 * day
+	// What the manual allows for paying a renewal, and for booking a payout.
+	accessGrace  = 3 * day
+	bookingGrace = day
+)
+
+// ledgerStories are about subscriptions and payouts. Each is told once in a life.
+var ledgerStories = []story{
+	{"renewal", func(s *sale) {
+		m := s.subscribe()
+		p := m.bill().Succeed(time.Now())
+		s.history.Set(s.apart("renewal_not_applied", s.price, 0))
+		s.moment()
+		m.extend()
+		if s.later(time.Hour, 3*day); s.oneIn(2) {
+			p.Refund(time.Now(), s.part())
+		} else {
+			m.CancelAtPeriodEnd(time.Now())
+		}
+	}},
+	{"renewal paid on a retry", func(s *sale) {
+		m := s.subscribe()
+		p := m.decline()
+		s.later(time.Minute, accessGrace-time.Hour)
+		p.Succeed(time.Now())
+		s.agrees()
+	}},
+	{"lost renewal", func(s *sale) {
+		m := s.subscribe()
+		price := pick(s.dice, 0, s.price, s.price)
+		if price == 0 {
+			m.Waive(m.due, m.due.Add(year))
+		} else {
+			p := m.bill()
+			s.wait(s.between(0, pick(s.dice, time.Hour, 5*day)))
+			p.Succeed(time.Now())
+		}
+		if s.plantApart(s.apart("renewal_not_applied", price, 0)) {
+			m.extend()
+		}
+	}},
+	{"renewal that is never paid", func(s *sale) {
+		m := s.subscribe()
+		m.decline()
+		if s.wait(accessGrace); s.plantApart(s.apart("access_not_paid", 0, s.price)) {
+			m.grant(m.due)
+			s.agrees()
+		}
+	}},
+	{"refunded renewal", func(s *sale) {
+		m := s.subscribe()
+		p := m.bill().Succeed(time.Now())
+		m.extend()
+		s.later(time.Hour, 5*day)
+		p.Refund(time.Now(), s.price)
+		if s.plantApart(s.apart("access_not_paid", 0, s.price)) {
+			m.grant(m.due)
+			s.agrees()
+		}
+	}},
+	{"payout that is not booked", func(s *sale) {
+		payout := s.payOut()
+		if s.wait(bookingGrace); s.plantApart(s.apart("payout_not_recorded", s.price, 0)) {
+			s.enter(payout.ID(), s.price)
+			s.agrees()
+		}
+	}},
+	{"payout booked at another amount", func(s *sale) {
+		payout, part := s.payOut(), s.part()
+		s.enter(payout.ID(), part)
+		if s.plantApart(s.misbooked(s.price, part)) {
+			s.enter(payout.ID(), s.price-part)
+			s.agrees()
+		}
+	}},
+	{"payout that comes back", func(s *sale) {
+		payout := s.payOut()
+		s.later(time.Minute, bookingGrace)
+		s.enter(payout.ID(), s.price)
+		s.agrees()
+		s.later(time.Hour, 5*day)
+		pick(s.dice, payout.Fail, payout.Reverse)(time.Now())
+		if s.plantApart(s.misbooked(0, s.price)) {
+			s.enter(payout.ID(), -s.price)
+			s.agrees()
+		}
+	}},
+	{"payout that only the books have", func(s *sale) {
+		id := "po_" + s.number
+		s.judge.Know(id, s.history)
+		s.enter(id, s.price)
+		if s.plantApart(s.apart("payout_mismatch", 0, s.price)) {
+			s.enter(id, -s.price)
+			s.agrees()
+		}
+	}},
+	{"payout whose items do not add up", func(s *sale) {
+		// The top-up keeps it positive, whatever was refunded.
+		payout := s.stripe.PayOut(time.Now(), s.currency).Adjust("topup", 10_000_000).Withhold(s.part()).Arrive(time.Now())
+		s.judge.Know(payout.ID(), s.history)
+		s.enter(payout.ID(), payout.Amount())
+		s.later(time.Minute, day)
+		payout.Reconcile(time.Now())
+		s.plantApart(s.misbooked(payout.Amount(), payout.Amount()))
+	}},
+}
+
+// apart is a truth whose money is in no total.
+func (s *sale) apart(kind string, held, booked int64) judge.Truth {
+	money := func(units int64) judge.Money {
+		return judge.Money{Currency: s.currency, Amount: major(units, s.currency)}
+	}
+	return judge.Truth{Kind: kind, Apart: true, Held: money(held), Booked: money(booked)}
+}
+
+// misbooked needs no time to settle, since no webhook is on its way to mend it.
+func (s *sale) misbooked(held, booked int64) judge.Truth {
+	truth := s.apart("payout_mismatch", held, booked)
+	truth.Undated = true
+	return truth
+}
+
+func (s *sale) plantApart(truth judge.Truth) (mended bool) { return s.outlast(s.history.Plant(truth)) }
+
+// membership is a yearly subscription whose renewal is due.
+type membership struct {
+	*fakestripe.Subscription
+	sale *sale
+	due  time.Time
+}
+
+func (s *sale) subscribe() membership {
+	due := time.Now()
+	began := due.Add(-year)
+	m := membership{s.stripe.Subscribe(began, s.price, s.currency, fakestripe.LostWebhooks()), s, due}
+	if s.oneIn(3) {
+		m.Trial(began, due)
+	} else {
+		m.Bill(began, due).Succeed(began)
+	}
+	s.judge.Know(m.ID(), s.history)
+	m.grant(due)
+	return m
+}
+
+func (m membership) bill() *fakestripe.Payment { return m.Bill(m.due, m.due.Add(year)) }
+
+// decline has the shop extend access in good faith.
+func (m membership) decline() *fakestripe.Payment {
+	p := m.bill().Decline(time.Now())
+	m.extend()
+	m.sale.inFlight()
+	return p
+}
+
+func (m membership) extend() {
+	m.grant(m.due.Add(year))
+	m.sale.agrees()
+}
+
+func (m membership) grant(until time.Time) {
+	check(m.sale.shop.Admit(m.sale.t.Context(), sandbox.Member{Subscription: m.ID(), State: "active", Until: until, UpdatedAt: time.Now()}))
+}
+
+// payOut returns a payout of the price as it reaches the bank.
+func (s *sale) payOut() *fakestripe.Payout {
+	payout := s.stripe.ManualPayout(time.Now(), s.price, s.currency)
+	s.judge.Know(payout.ID(), s.history)
+	s.inFlight()
+	s.later(time.Hour, 2*day)
+	return payout.Arrive(time.Now())
+}
+
+func (s *sale) enter(id string, units int64) {
+	check(s.shop.Book(s.t.Context(), sandbox.Receipt{Reference: id, Amount: s.text(units), Currency: s.currency, At: time.Now()}))
+}
+
+// ledgerLine is a process's connection to the shop's members and books.
+type ledgerLine struct{ p *process }
+
+func (l ledgerLine) Accesses(ctx context.Context, ids []string) ([]reconcile.Access, error) {
+	l.p.privately(func() { l.p.pastOrders = true })
+	return readShop(l.p, func() ([]reconcile.Access, error) { return l.p.members.Accesses(ctx, ids) })
+}
+
+func (l ledgerLine) Entries(ctx context.Context) (entries []reconcile.Entry, covered reconcile.Window, err error) {
+	entries, err = readShop(l.p, func() (entries []reconcile.Entry, err error) {
+		entries, covered, err = l.p.books.Entries(ctx)
+		return entries, err
+	})
+	return entries, covered, err
+}
