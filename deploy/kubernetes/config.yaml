@@ -18,6 +18,8 @@ data:
       stripe:
         type: stripe
         api_key: ${STRIPE_API_KEY}
+        # webhook: {url: "https://shop.example/webhooks/stripe", secret: "${STRIPE_WEBHOOK_SECRET}"}
+    # inbox: {listen: ":8081"}
     slack: {token: "${SLACK_TOKEN}", channel: "#payments"}
     serve:
       # The review pages stay on loopback, for kubectl port-forward.

@@ -1,10 +1,10 @@
-# Schedules, review pages and metrics. Apply it with config.yaml.
+# Schedules, review pages, metrics and the webhook inbox. Apply it with config.yaml.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: payrecon
 spec:
-  # More are safe with a PostgreSQL store: each scheduled run is done by one of them.
+  # More are safe with a PostgreSQL store: each scheduled run is done by one of them. The inbox wants two.
   replicas: 1
   selector:
     matchLabels: {app.kubernetes.io/name: payrecon}
@@ -26,6 +26,7 @@ spec:
           args: [serve]
           ports:
             - {name: metrics, containerPort: 9090}
+            - {name: inbox, containerPort: 8081}
           startupProbe:
             httpGet: {path: /healthz, port: metrics}
             periodSeconds: 2
@@ -58,3 +59,14 @@ spec:
   selector: {app.kubernetes.io/name: payrecon}
   ports:
     - {name: metrics, port: 9090, targetPort: metrics}
+---
+# Answers once config.yaml has `inbox`. It is the only Service that the internet may reach, through an Ingress with TLS.
+apiVersion: v1
+kind: Service
+metadata:
+  name: payrecon-inbox
+  labels: {app.kubernetes.io/name: payrecon}
+spec:
+  selector: {app.kubernetes.io/name: payrecon}
+  ports:
+    - {name: inbox, port: 8081, targetPort: inbox}

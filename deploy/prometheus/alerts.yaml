@@ -48,3 +48,7 @@ groups:
         expr: sum by (shop, provider) (max by (shop, provider, severity) (payrecon_open_cases{kind="stuck_pending"})) >= 5
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.shop }}: payments are stuck at {{ $labels.provider }}."}
+      - alert: PayreconInboxBehind
+        expr: max by (shop, provider) (payrecon_inbox_oldest_undelivered_seconds) > 1800
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.shop }}: notifications of {{ $labels.provider }} are not reaching the shop."}

@@ -35,6 +35,7 @@ var benchmarks = []benchmark{
 	{"adyen", (*bench).adyen},
 	{"subscriptions", (*bench).subscriptions},
 	{"payout", (*bench).payout},
+	{"inbox", (*bench).inbox},
 }
 
 // bench is what the benchmarks share.

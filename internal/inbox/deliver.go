@@ -50,6 +50,7 @@ func (r *Route) dispatch(ctx context.Context) {
 		failing  bool
 	)
 	for {
+		r.in.intake.giveWay()
 		for len(answers) > 0 {
 			answered = append(answered, <-answers)
 		}

@@ -13,6 +13,8 @@ type intake struct {
 	mu         sync.Mutex
 	next       *batch
 	committing bool
+	// crowdedAt is when a batch was last a crowd.
+	crowdedAt time.Time
 }
 
 type batch struct {
@@ -20,6 +22,16 @@ type batch struct {
 	requests int
 	done     chan struct{}
 	err      error
+}
+
+// A provider waits only seconds, while a stored event can wait for the shop. So during a burst deliveries go on slowly.
+const crowd, burstPause = 16, 200 * time.Millisecond
+
+func (q *intake) giveWay() {
+	q.mu.Lock()
+	left := burstPause - time.Since(q.crowdedAt)
+	q.mu.Unlock()
+	time.Sleep(left)
 }
 
 var errBehind = errors.New("the store is too slow")
@@ -56,6 +68,9 @@ func (in *Inbox) commitAll() {
 		q.mu.Lock()
 		b := q.next
 		q.next, q.committing = nil, b != nil
+		if b != nil && b.requests >= crowd {
+			q.crowdedAt = time.Now()
+		}
 		q.mu.Unlock()
 		if b == nil {
 			return

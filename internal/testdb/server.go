@@ -46,7 +46,12 @@ rm -rf "$PWD"`
 const startTimeout = 2 * time.Minute
 
 // Start runs a new PostgreSQL. The caller keeps the result until it calls Stop.
-func Start() (*Server, error) {
+func Start() (*Server, error) { return start("off") }
+
+// StartDurable is Start for a server whose commits wait for the disk, as a real one's do.
+func StartDurable() (*Server, error) { return start("on") }
+
+func start(durability string) (*Server, error) {
 	postgres, err := Find("postgres")
 	if err != nil {
 		return nil, err
@@ -61,7 +66,7 @@ func Start() (*Server, error) {
 	const initdb = `"${1%/*}/initdb" -D data -U postgres --pwfile=password --auth=md5 -E UTF8 --locale=C --no-sync`
 	return s, s.run(map[string]string{"password": password}, initdb, "QUIT", postgres, "-D", "data", "-p", s.port,
 		"--listen_addresses=127.0.0.1", "--unix_socket_directories=", "--max_connections=300", "--timezone=UTC",
-		"--fsync=off", "--synchronous_commit=off", "--full_page_writes=off")
+		"--fsync="+durability, "--synchronous_commit="+durability, "--full_page_writes="+durability)
 }
 
 func newServer() (*Server, error) {
