@@ -23,7 +23,7 @@ CREATE TABLE inbox_events (
     forced       BOOLEAN NOT NULL DEFAULT FALSE,
     told         BOOLEAN NOT NULL DEFAULT FALSE,
     header       TEXT NOT NULL,   -- JSON; blank once the payload is erased
-    body         BYTEA NOT NULL,
+    body         BYTEA,           -- the drivers may write an empty one as NULL
     UNIQUE (shop, provider, event_key)
 );
 CREATE INDEX inbox_by_lane ON inbox_events (lane);

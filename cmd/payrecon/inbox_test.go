@@ -46,13 +46,22 @@ func TestInboxDeliversOnceAndNeverBackwards(t *testing.T) {
 		w.after(0)
 		w.got("evt_late")
 
+		w.send(http.StatusOK, fakestripe.WebhookSecret, "")
+		w.after(0)
+		w.answer.Store(http.StatusForbidden)
+		w.notify("evt_refused", succeeded, "1043")
+		w.answer.Store(0)
+		w.got("", "evt_refused")
+
 		// The nightly run applies the retention too, and the record still stops a repeat.
 		w.wait(31 * day)
 		w.run()
 		equal(w, "payloads", countIn(w.store, "inbox_events WHERE length(body) > 0 OR header <> ''"), 0)
 		contains(w, w.exits(exitIncomplete, "inbox", "retry", "--force", "E-2"), "erased")
 		w.notify("evt_paid", succeeded, "1042")
-		w.got()
+		equal(w, "the expired event", w.events("--state", "expired", "--key", "1043")[0].EventID, "evt_refused")
+		w.notify("evt_refused", succeeded, "1043")
+		w.got("evt_refused")
 		w.wait(370 * day)
 		w.serve().until("the events are forgotten", func() bool { return countIn(w.store, "inbox_events") == 0 })
 	})

@@ -3,10 +3,14 @@ package main
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"crypto/hmac"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -22,6 +26,7 @@ import (
 	"payrecon/internal/database"
 	"payrecon/internal/sandbox/fakestripe"
 	"payrecon/internal/secret"
+	"payrecon/internal/store"
 	"payrecon/internal/testdb"
 )
 
@@ -42,7 +47,7 @@ func (b *bench) inbox() {
 	durable := must(testdb.StartDurable())
 	defer durable.Stop()
 	events := max(b.rows/50, 10*inboxConnections)
-	for _, store := range []struct {
+	for _, kind := range []struct {
 		name  string
 		fresh func() string
 	}{
@@ -51,20 +56,22 @@ func (b *bench) inbox() {
 	} {
 		var plain, inbox []burst
 		for range b.repeats {
-			plain, inbox = append(plain, plainBurst(store.fresh(), events)), append(inbox, b.inboxBurst(store.fresh(), events))
+			plain, inbox = append(plain, plainBurst(kind.fresh(), events)), append(inbox, b.inboxBurst(kind.fresh(), events))
 		}
 		median := func(bursts []burst) burst {
 			slices.SortFunc(bursts, func(a, b burst) int { return cmp.Compare(a.perSecond, b.perSecond) })
 			return bursts[len(bursts)/2]
 		}
-		b.show(fmt.Sprintf("%s, %d events: one INSERT a request", store.name, events), median(plain).String())
+		b.show(fmt.Sprintf("%s, %d events: one INSERT a request", kind.name, events), median(plain).String())
 		b.show("  payrecon serve, delivering meanwhile", median(inbox).String())
 		b.atLeast("  times the acknowledgements", median(inbox).perSecond/median(plain).perSecond, 2)
 	}
 }
 
-// plainBurst measures a handler that verifies and commits one row, with the pool that suits its database best.
+// plainBurst measures a handler that verifies and commits the same row to the same table, with the pool that suits its database best.
 func plainBurst(location string, events int) burst {
+	schema := must(store.Open(secret.Value(location), "default", slog.Default()))
+	check(errors.Join(schema.Migrate(context.Background()), schema.Close()))
 	pool := inboxConnections
 	if strings.HasPrefix(location, "sqlite:") {
 		location, pool = location+"?_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)", 1
@@ -73,17 +80,30 @@ func plainBurst(location string, events int) burst {
 	defer db.Close()
 	db.SetMaxOpenConns(pool)
 	db.SetMaxIdleConns(pool)
-	db.MustExec("CREATE TABLE inbox_events (event_id TEXT PRIMARY KEY, type TEXT NOT NULL, received_at BIGINT NOT NULL, body BYTEA NOT NULL)")
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, signature := must(io.ReadAll(r.Body)), r.Header.Get("Stripe-Signature")
-		var event struct{ ID, Type string }
+		var event struct {
+			ID, Type string
+			Created  int64
+			Data     struct {
+				Object struct {
+					ID       string
+					Metadata map[string]string
+				}
+			}
+		}
 		var signedAt int64
 		must(fmt.Sscanf(signature, "t=%d,", &signedAt))
 		if !hmac.Equal([]byte(signature), []byte(fakestripe.Sign(fakestripe.WebhookSecret, time.Unix(signedAt, 0), body))) || json.Unmarshal(body, &event) != nil {
 			w.WriteHeader(http.StatusBadRequest)
 			return
 		}
-		db.MustExec("INSERT INTO inbox_events VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING", event.ID, event.Type, time.Now().UnixMicro(), body)
+		payment := &event.Data.Object
+		db.MustExec(`INSERT INTO inbox_events (shop, provider, event_key, event_id, type, payment_id, order_ref, status, lane, occurred_at, received_at,
+			signature, state, due_at, last_error, header, body)
+			VALUES ('default', 'stripe', $1, $1, $2, $3, $4, 'succeeded', $5, $6, $7, 'valid', 'waiting', $7, '', $8, $9) ON CONFLICT DO NOTHING`,
+			event.ID, event.Type, payment.ID, payment.Metadata["order_id"], int64(crc32.ChecksumIEEE([]byte(payment.ID))),
+			event.Created, time.Now().UnixMicro(), string(must(json.Marshal(r.Header))), body)
 	}))
 	defer server.Close()
 	return sendBurst(server.Listener.Addr().String(), db, events)

@@ -12,7 +12,7 @@ import (
 type intake struct {
 	mu         sync.Mutex
 	next       *batch
-	committing bool
+	committers int
 	// crowdedAt is when a batch was last a crowd.
 	crowdedAt time.Time
 }
@@ -49,8 +49,9 @@ func (in *Inbox) keep(events []*Event) error {
 		q.mu.Unlock()
 		return errBehind
 	}
-	if b.events = append(b.events, events...); !q.committing {
-		q.committing = true
+	b.events = append(b.events, events...)
+	if q.committers == 0 || b.requests >= crowd && q.committers < in.Store.Adders() {
+		q.committers++
 		go in.commitAll()
 	}
 	q.mu.Unlock()
@@ -67,8 +68,9 @@ func (in *Inbox) commitAll() {
 	for q := &in.intake; ; {
 		q.mu.Lock()
 		b := q.next
-		q.next, q.committing = nil, b != nil
-		if b != nil && b.requests >= crowd {
+		if q.next = nil; b == nil {
+			q.committers--
+		} else if b.requests >= crowd {
 			q.crowdedAt = time.Now()
 		}
 		q.mu.Unlock()

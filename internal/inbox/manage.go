@@ -112,7 +112,7 @@ func (in *Inbox) Retry(ctx context.Context, ref string, force bool) error {
 	case r == nil:
 		return refusal(desk.Conflict, "%s is from %s, which the inbox no longer serves", Ref(e), e.Provider)
 	case e.Payload == nil:
-		return refusal(desk.Conflict, "the payload of %s has been erased; have the provider send it again", Ref(e))
+		return refusal(desk.Conflict, "the payload of %s has been erased, so only the provider can send it again", Ref(e))
 	case e.State == store.Rejected:
 		return r.admit(ctx, e)
 	}

@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -68,11 +69,13 @@ func (r *Route) receive(w http.ResponseWriter, request *http.Request) {
 		http.Error(w, "this is the inbox, not the shop", http.StatusNotFound)
 		return
 	}
-	var body []byte
+	var read bytes.Buffer
 	var err error
 	if request.ContentLength <= maxBodyBytes {
-		body, err = io.ReadAll(http.MaxBytesReader(w, request.Body, maxBodyBytes))
+		read.Grow(int(request.ContentLength) + bytes.MinRead)
+		_, err = read.ReadFrom(http.MaxBytesReader(w, request.Body, maxBodyBytes))
 	}
+	body := read.Bytes()
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge || request.ContentLength > maxBodyBytes {
 		http.Error(w, "the body is larger than 1 MiB", http.StatusRequestEntityTooLarge)
 		return

@@ -1,18 +1,13 @@
 package store
 
 import (
-	"cmp"
-	"context"
 	"encoding/json"
-	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
 
-	"payrecon/internal/database"
 	"payrecon/reconcile"
 	"payrecon/sources"
 )
@@ -89,101 +84,13 @@ type Inbox struct {
 }
 
 func (s *Store) Inbox() *Inbox {
-	s.db.SetMaxIdleConns(4) // one each to receive, deliver, watch and answer a page
+	s.db.SetMaxIdleConns(5) // two to receive, and one each to deliver, watch and answer a page
 	return &Inbox{s: s}
 }
 
 // Lane names the queue of a payment, or of an order whose events name no payment.
 func (in *Inbox) Lane(provider, key string) int64 {
 	return int64(xxhash.Sum64String(in.s.shop + "\x00" + provider + "\x00" + storable(key)))
-}
-
-// KeptRejections is how many of a provider's rejected requests are kept, the newest.
-const KeptRejections = 2000
-
-// Add commits the events together. One that is there already is left as it is, unless its RepeatFrom has come.
-func (in *Inbox) Add(ctx context.Context, events []*InboxEvent) error {
-	// Replicas insert in one order, so that they cannot deadlock.
-	events = slices.SortedStableFunc(slices.Values(events), func(a, b *InboxEvent) int {
-		return cmp.Or(strings.Compare(a.Provider, b.Provider), strings.Compare(a.Key, b.Key))
-	})
-	if in.s.db.Dialect == database.SQLite {
-		in.turn.Lock()
-		defer in.turn.Unlock()
-	}
-	return in.s.transact(ctx, "keep notifications", false, func(t tx) error {
-		var lanes []int64
-		var rejecting []string
-		err := insertAll(t, `INSERT INTO inbox_events (shop, provider, event_key, event_id, type, payment_id, order_ref, status, lane,
-			occurred_at, received_at, signature, state, due_at, last_error, header, body) VALUES %s ON CONFLICT DO NOTHING`, events,
-			func(args []any, e *InboxEvent) []any {
-				lane := in.Lane(e.Provider, cmp.Or(e.PaymentID, e.OrderRef, e.Key))
-				if e.State != Rejected {
-					lanes = append(lanes, lane)
-				} else if !slices.Contains(rejecting, e.Provider) {
-					rejecting = append(rejecting, e.Provider)
-				}
-				return append(args, in.s.shop, e.Provider, storable(e.Key), storable(e.ID), storable(e.Type), storable(e.PaymentID), storable(e.OrderRef),
-					e.Status.String(), lane, micros(e.At), micros(e.ReceivedAt), string(e.Signature), string(e.State), micros(e.Due),
-					storable(e.LastError), headerText(e.Payload.Header), e.Payload.Body)
-			})
-		if err != nil {
-			return err
-		}
-		if err := in.passRepeats(t, events, lanes); err != nil {
-			return err
-		}
-		return in.trimRejected(t, rejecting)
-	})
-}
-
-func headerText(header http.Header) string {
-	text, _ := json.Marshal(header) // text always encodes
-	return string(text)
-}
-
-// passRepeats takes the repeat's payload, as the first may be erased or its signature too old to forward.
-func (in *Inbox) passRepeats(t tx, events []*InboxEvent, lanes []int64) error {
-	if len(lanes) == 0 {
-		return nil
-	}
-	var open []struct {
-		ID       int64
-		Provider string
-		Key      string `db:"event_key"`
-	}
-	if err := t.all(&open, "SELECT id, provider, event_key FROM inbox_events WHERE repeat_from > 0 AND lane IN "+numberList(lanes)); err != nil {
-		return err
-	}
-	for _, row := range open {
-		i := slices.IndexFunc(events, func(e *InboxEvent) bool { return e.Provider == row.Provider && storable(e.Key) == row.Key })
-		if i < 0 {
-			continue
-		}
-		if err := in.hold(t); err != nil {
-			return err
-		}
-		now, payload := micros(events[i].ReceivedAt), events[i].Payload
-		if err := t.exec(`UPDATE inbox_events SET state = CASE state WHEN 'failed' THEN state ELSE 'waiting' END,
-			failures = CASE state WHEN 'failed' THEN failures ELSE 0 END, due_at = ?, repeat_from = 0, header = ?, body = ?
-			WHERE id = ? AND repeat_from BETWEEN 1 AND ?`, now, headerText(payload.Header), payload.Body, row.ID, now); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (in *Inbox) trimRejected(t tx, providers []string) error {
-	for _, provider := range providers {
-		if err := in.hold(t); err != nil {
-			return err
-		}
-		if err := t.exec(`DELETE FROM inbox_events WHERE id IN (SELECT id FROM inbox_events WHERE shop = ? AND provider = ? AND state = 'rejected'
-			ORDER BY received_at DESC, id DESC LIMIT 100000 OFFSET ?)`, in.s.shop, provider, KeptRejections); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // hold keeps out every other writer of existing events until the transaction ends. In SQLite any writer does.

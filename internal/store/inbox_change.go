@@ -77,9 +77,9 @@ func (c InboxChange) Save(e *InboxEvent) error {
 		return err
 	}
 	return c.t.exec(`UPDATE inbox_events SET told = told AND state = ?, state = ?, due_at = ?, last_error = ?, attempts = ?, failures = ?,
-		history = ?, repeat_from = ?, hastened = ?, forced = ?, signature = ? WHERE id = ?`,
+		history = ?, repeat_from = ?, hastened = ?, forced = ?, signature = ? WHERE id = ? AND event_key = ?`,
 		string(e.State), string(e.State), micros(e.Due), storable(e.LastError), e.Attempts, e.Failures,
-		string(history), micros(e.RepeatFrom), e.Hastened, e.Forced, string(e.Signature), e.Number)
+		string(history), micros(e.RepeatFrom), e.Hastened, e.Forced, string(e.Signature), e.Number, e.Key)
 }
 
 // Event returns nil if there is none.
@@ -145,7 +145,8 @@ func (in *Inbox) Prune(ctx context.Context, payloadsBefore, eventsBefore time.Ti
 		before        time.Time
 	}{
 		{"header <> '' AND state = 'rejected'", "DELETE FROM inbox_events", payloadsBefore},
-		{"header <> ''", `UPDATE inbox_events SET header = '', body = '', due_at = 0,
+		{"header <> ''", `UPDATE inbox_events SET header = '', body = NULL, due_at = 0,
+			repeat_from = CASE WHEN state IN ('delivered', 'stale') THEN 0 ELSE 1 END,
 			state = CASE WHEN state IN ('delivered', 'stale') THEN state ELSE 'expired' END`, payloadsBefore},
 		{"TRUE", "DELETE FROM inbox_events", eventsBefore},
 	} {

@@ -41,7 +41,8 @@ func signature(key secret.Value, seconds int64, body []byte) (string, error) {
 		return "", badSetting("webhook.secret", "give the endpoint's signing secret (whsec_…), from the Dashboard's Webhooks page")
 	}
 	mac := hmac.New(sha256.New, []byte(trimmed))
-	mac.Write(fmt.Appendf(nil, "%d.%s", seconds, body))
+	fmt.Fprintf(mac, "%d.", seconds)
+	mac.Write(body)
 	return "v1=" + hex.EncodeToString(mac.Sum(nil)), nil
 }
 
@@ -96,22 +97,28 @@ var statusAfter = map[string]reconcile.Status{
 	"checkout.session.expired":                 reconcile.Expired,
 }
 
-// about is what an event's object tells beyond the fields of event.
+// about is all that an event's object tells.
 type about struct {
+	subject
 	labels
 	Object   string `json:"object"`
 	Refunded bool   `json:"refunded"`
 }
 
 func (s scheme) Read(n sources.Notification) (sources.Event, error) {
-	var e event
-	var more struct{ Data struct{ Object about } }
+	var whole struct {
+		object
+		Type string
+		Data struct{ Object about }
+	}
 	// An endpoint may hear of any kind of object, whose fields of these names can have other types.
-	_, _ = json.Unmarshal(n.Body, &e), json.Unmarshal(n.Body, &more)
+	_ = json.Unmarshal(n.Body, &whole)
+	e := event{object: whole.object, Type: whole.Type}
+	e.Data.Object = whole.Data.Object.subject
 	if e.ID == "" || e.Type == "" {
 		return sources.Event{}, errors.New("the body is not a Stripe event")
 	}
-	read, object := sources.Event{ID: e.ID, Type: e.Type, Status: statusAfter[e.Type]}, &more.Data.Object
+	read, object := sources.Event{ID: e.ID, Type: e.Type, Status: statusAfter[e.Type]}, &whole.Data.Object
 	if e.Created != 0 {
 		read.At = time.Unix(e.Created, 0).UTC()
 	}

@@ -112,17 +112,20 @@ type event struct {
 	object
 	Type string `json:"type"`
 	Data struct {
-		Object struct {
-			ID            string `json:"id"`
-			Intent        string `json:"payment_intent"`
-			Charge        string `json:"charge"`
-			Captured      bool   `json:"captured"`
-			PaymentStatus string `json:"payment_status"`
-			// An invoice names its subscription in the first before 2025, and in the second since.
-			Subscription string        `json:"subscription"`
-			Parent       invoiceParent `json:"parent"`
-		} `json:"object"`
+		Object subject `json:"object"`
 	} `json:"data"`
+}
+
+// subject is the object that an event is about.
+type subject struct {
+	ID            string `json:"id"`
+	Intent        string `json:"payment_intent"`
+	Charge        string `json:"charge"`
+	Captured      bool   `json:"captured"`
+	PaymentStatus string `json:"payment_status"`
+	// An invoice names its subscription in the first before 2025, and in the second since.
+	Subscription string        `json:"subscription"`
+	Parent       invoiceParent `json:"parent"`
 }
 
 type webhookEndpoint struct {

@@ -1,0 +1,159 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+
+	"payrecon/internal/database"
+)
+
+// KeptRejections is how many of a provider's rejected requests are kept, the newest.
+const KeptRejections = 2000
+
+// Adders is how many calls of Add are worth making at once: with a server, one can travel while the other is stored.
+func (in *Inbox) Adders() int {
+	if in.s.db.Dialect == database.SQLite {
+		return 1
+	}
+	return 2
+}
+
+// Add commits the events together. One that is there already is left as it is, unless its RepeatFrom has come.
+func (in *Inbox) Add(ctx context.Context, events []*InboxEvent) error {
+	// Replicas insert in one order, so that they cannot deadlock.
+	events = slices.SortedStableFunc(slices.Values(events), func(a, b *InboxEvent) int {
+		return cmp.Or(strings.Compare(a.Provider, b.Provider), strings.Compare(a.Key, b.Key))
+	})
+	if in.s.db.Dialect == database.SQLite {
+		in.turn.Lock()
+		defer in.turn.Unlock()
+	}
+	rows := make([]inboxRow, len(events))
+	var lanes []int64
+	var rejecting []string
+	for i, e := range events {
+		rows[i] = inboxRow{
+			Provider: e.Provider, Key: storable(e.Key), EventID: storable(e.ID), Type: storable(e.Type), PaymentID: storable(e.PaymentID),
+			OrderRef: storable(e.OrderRef), Status: e.Status.String(), Lane: in.Lane(e.Provider, cmp.Or(e.PaymentID, e.OrderRef, e.Key)),
+			OccurredAt: micros(e.At), ReceivedAt: micros(e.ReceivedAt), Signature: string(e.Signature), State: string(e.State),
+			Due: micros(e.Due), LastError: storable(e.LastError), Header: headerText(e.Payload.Header), body: e.Payload.Body,
+		}
+		if e.State != Rejected {
+			lanes = append(lanes, rows[i].Lane)
+		} else if !slices.Contains(rejecting, e.Provider) {
+			rejecting = append(rejecting, e.Provider)
+		}
+	}
+	return in.s.transact(ctx, "keep notifications", false, func(t tx) error {
+		allNew, err := in.insert(t, rows)
+		if err == nil && !allNew {
+			err = in.passRepeats(t, events, lanes)
+		}
+		if err != nil {
+			return err
+		}
+		return in.trimRejected(t, rejecting)
+	})
+}
+
+type inboxRow struct {
+	Provider   string `json:"provider"`
+	Key        string `json:"event_key"`
+	EventID    string `json:"event_id"`
+	Type       string `json:"type"`
+	PaymentID  string `json:"payment_id"`
+	OrderRef   string `json:"order_ref"`
+	Status     string `json:"status"`
+	Lane       int64  `json:"lane"`
+	OccurredAt int64  `json:"occurred_at"`
+	ReceivedAt int64  `json:"received_at"`
+	Signature  string `json:"signature"`
+	State      string `json:"state"`
+	Due        int64  `json:"due_at"`
+	LastError  string `json:"last_error"`
+	Header     string `json:"header"`
+	// Start and Size place the body among all the bodies.
+	Start int `json:"start"`
+	Size  int `json:"size"`
+	body  []byte
+}
+
+const addedColumns = `provider, event_key, event_id, type, payment_id, order_ref, status, lane, occurred_at, received_at, signature, state, due_at, last_error, header`
+
+// insert reports allNew only where that is known for free.
+func (in *Inbox) insert(t tx, rows []inboxRow) (allNew bool, err error) {
+	const into = "INSERT INTO inbox_events (shop, " + addedColumns + ", body) "
+	if in.s.db.Dialect == database.SQLite {
+		return false, insertAll(t, into+"VALUES %s ON CONFLICT DO NOTHING", rows, func(args []any, r inboxRow) []any {
+			return append(args, in.s.shop, r.Provider, r.Key, r.EventID, r.Type, r.PaymentID, r.OrderRef, r.Status, r.Lane,
+				r.OccurredAt, r.ReceivedAt, r.Signature, r.State, r.Due, r.LastError, r.Header, r.body)
+		})
+	}
+	// PostgreSQL takes longer to plan a parameter for each value than to store the rows.
+	bodies, start := make([][]byte, len(rows)), 1
+	for i := range rows {
+		r := &rows[i]
+		bodies[i], r.Start, r.Size = r.body, start, len(r.body)
+		start += r.Size
+	}
+	text, _ := json.Marshal(rows) // text and numbers always encode
+	added, err := t.affect(into+"SELECT ?, "+addedColumns+`, substring(CAST(? AS BYTEA) FROM start FOR size) FROM json_to_recordset(?) AS r (
+		provider TEXT, event_key TEXT, event_id TEXT, type TEXT, payment_id TEXT, order_ref TEXT, status TEXT, lane BIGINT, occurred_at BIGINT,
+		received_at BIGINT, signature TEXT, state TEXT, due_at BIGINT, last_error TEXT, header TEXT, start INTEGER, size INTEGER)
+		ON CONFLICT DO NOTHING`, in.s.shop, bytes.Join(bodies, nil), string(text))
+	return added == int64(len(rows)), err
+}
+
+func headerText(header http.Header) string {
+	text, _ := json.Marshal(header) // text always encodes
+	return string(text)
+}
+
+// passRepeats takes the repeat's payload, as the first may be erased or its signature too old to forward.
+func (in *Inbox) passRepeats(t tx, events []*InboxEvent, lanes []int64) error {
+	if len(lanes) == 0 {
+		return nil
+	}
+	var open []struct {
+		ID       int64
+		Provider string
+		Key      string `db:"event_key"`
+	}
+	if err := t.all(&open, "SELECT id, provider, event_key FROM inbox_events WHERE repeat_from > 0 AND lane IN "+numberList(lanes)); err != nil {
+		return err
+	}
+	for _, row := range open {
+		i := slices.IndexFunc(events, func(e *InboxEvent) bool { return e.Provider == row.Provider && storable(e.Key) == row.Key })
+		if i < 0 {
+			continue
+		}
+		if err := in.hold(t); err != nil {
+			return err
+		}
+		now, payload := micros(events[i].ReceivedAt), events[i].Payload
+		if err := t.exec(`UPDATE inbox_events SET state = CASE state WHEN 'failed' THEN state ELSE 'waiting' END,
+			failures = CASE state WHEN 'failed' THEN failures ELSE 0 END, due_at = ?, repeat_from = 0, header = ?, body = ?
+			WHERE id = ? AND repeat_from BETWEEN 1 AND ?`, now, headerText(payload.Header), payload.Body, row.ID, now); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (in *Inbox) trimRejected(t tx, providers []string) error {
+	for _, provider := range providers {
+		if err := in.hold(t); err != nil {
+			return err
+		}
+		if err := t.exec(`DELETE FROM inbox_events WHERE id IN (SELECT id FROM inbox_events WHERE shop = ? AND provider = ? AND state = 'rejected'
+			ORDER BY received_at DESC, id DESC LIMIT 100000 OFFSET ?)`, in.s.shop, provider, KeptRejections); err != nil {
+			return err
+		}
+	}
+	return nil
+}
