@@ -94,7 +94,10 @@ func (a *app) initialise(ctx context.Context, f initFlags) error {
 	}
 
 	draft, err := inspect(ctx, secret.Value(location), f.Options)
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	if ctx.Err() != nil {
+		return errors.New("interrupted; nothing was written")
+	}
+	if err != nil {
 		return err
 	}
 	text, err := draft.Render(f.Places)

@@ -23,8 +23,8 @@ func TestInitMarksItsDoubtsAndTakesNoStatusForPaid(t *testing.T) {
 	n := newNewcomer(t, testdb.Postgres)
 	n.load(murkyShop)
 	contains(t, n.succeeds(n.init("", "--currency", "eur")).stdout, `may be in "invoices"`, `could be in "state"`, "taken for cents", "taken for UTC",
-		`say what "completed", "new" mean`, "no column holds Stripe's ids", `"gateway" AS provider`)
-	contains(t, n.file(), `# "completed": ? # 2 seen`, `"cancelled": canceled`, "'EUR' AS currency", "# CHECK: say what")
+		`not mapped: "completed", "new";`, "no column holds Stripe's ids", `"gateway" AS provider`)
+	contains(t, n.file(), `# "completed": ? # 2 seen`, `"cancelled": canceled`, "'EUR' AS currency", "# CHECK: not mapped")
 	if strings.Contains(n.file(), ": succeeded\n") || strings.Contains(n.file(), ": succeeded #") {
 		t.Errorf("a status was taken for paid:\n%s", n.file())
 	}
@@ -82,7 +82,7 @@ func TestInitTellsWordPressSitesApart(t *testing.T) {
 	}
 	n.load("DELETE FROM blog_options; UPDATE wp_2_wc_orders SET status = 'wc-shipped' WHERE id = 1001")
 	contains(t, n.init("").stderr, `choose one with --table, from "wp_2_wc_orders", "wp_wc_orders"`+"\n")
-	contains(t, n.succeeds(n.init("wp_2_wc_orders\n", "--prompt")).stdout, "WooCommerce (HPOS)", "set `only`", `say what "wc-shipped" mean`)
+	contains(t, n.succeeds(n.init("wp_2_wc_orders\n", "--prompt")).stdout, "WooCommerce (HPOS)", "set `only`", `not mapped: "wc-shipped";`)
 	contains(t, n.file(), "FROM `wp_2_wc_orders` o")
 
 	n.load("DROP TABLE wp_options, wp_2_posts, wp_2_wc_orders")

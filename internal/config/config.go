@@ -90,7 +90,7 @@ func Defaults() Config {
 func Load(path string, lookupEnv func(string) (string, bool), types map[string]func() sources.Settings) (*Config, error) {
 	root, err := strictyaml.ReadFile(path, lookupEnv)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s: %w; write one with `orders` and `providers` (docs/configuration.md has an example), "+
+		return nil, fmt.Errorf("%s: %w; have `payrecon init` write one (docs/configuration.md has an example), "+
 			"name another with --config, or try `payrecon demo`, which needs none", path, fs.ErrNotExist)
 	}
 	if err != nil {

@@ -69,7 +69,7 @@ func (d *Draft) mapStatuses(seen []string, options Options) {
 		d.Statuses[known(fold(word))].Meaning = reconcile.Succeeded.String()
 	}
 	if len(open) > 0 {
-		d.doubt("orders.statuses", "say what %s mean; until then each such order is an invalid_record", quoteAll(open))
+		d.doubt("orders.statuses", "not mapped: %s; until you say what each means, its orders are invalid_record findings", quoteAll(open))
 	} else if len(d.Statuses) == 0 && d.Platform == "" {
 		d.doubt("orders.statuses", "no status was seen; list each with its common status")
 	}
@@ -79,7 +79,7 @@ var separators = strings.NewReplacer(" ", "_", "-", "_")
 
 func askMeaning(s Status, options Options) string {
 	answer := options.Ask(Question{
-		fmt.Sprintf("What does the status %q (%d orders seen) mean? succeeded (paid), pending (unpaid), canceled, refunded, ignore, or another common status", s.Word, s.Seen),
+		fmt.Sprintf("What does the status %q (%d seen) mean? succeeded (paid), pending (unpaid), canceled, refunded, ignore, or another common status", s.Word, s.Seen),
 		func(answer string) error { return new(reconcile.Status).UnmarshalText([]byte(answer)) },
 	})
 	return fold(answer)

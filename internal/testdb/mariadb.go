@@ -14,15 +14,11 @@ import (
 // StartMariaDB runs a new MariaDB, which offers TLS under a certificate for 127.0.0.1 that it signed itself.
 // Its zone is not UTC, so that nothing comes to rely on that.
 func StartMariaDB() (*Server, error) {
-	mariadbd, err := Find("mariadbd")
-	if err != nil {
-		return nil, err
-	}
 	identity, err := selfSigned()
 	if err != nil {
 		return nil, err
 	}
-	s, err := newServer()
+	s, err := newServer("mariadbd")
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +33,7 @@ func StartMariaDB() (*Server, error) {
 	}
 	in := func(name string) string { return filepath.Join(s.dir, name) }
 	const install = `mariadb-install-db --defaults-file="$PWD/my.cnf" --datadir="$PWD/data" --skip-test-db --skip-name-resolve`
-	return s, s.run(files, install, "KILL", mariadbd, "--defaults-file="+in("my.cnf"), "--datadir="+in("data"), "--tmpdir="+s.dir,
+	return s, s.run(files, install, "KILL", s.program, "--defaults-file="+in("my.cnf"), "--datadir="+in("data"), "--tmpdir="+s.dir,
 		"--bind-address=127.0.0.1", "--port="+s.port, "--socket=socket", "--init-file="+in("users.sql"),
 		"--ssl-cert="+in("tls.pem"), "--ssl-key="+in("tls.pem"), "--default-time-zone=-03:00")
 }

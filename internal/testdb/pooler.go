@@ -31,7 +31,7 @@ func Pooled(t testing.TB, databaseURL string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, err := newServer()
+	s, err := newServer(pgbouncer)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -19,6 +19,7 @@ import (
 type Server struct {
 	URL string // a superuser's
 
+	program  string
 	dir      string
 	port     string
 	keeper   *exec.Cmd
@@ -52,11 +53,7 @@ func Start() (*Server, error) { return start("off") }
 func StartDurable() (*Server, error) { return start("on") }
 
 func start(durability string) (*Server, error) {
-	postgres, err := Find("postgres")
-	if err != nil {
-		return nil, err
-	}
-	s, err := newServer()
+	s, err := newServer("postgres")
 	if err != nil {
 		return nil, err
 	}
@@ -64,12 +61,16 @@ func start(durability string) (*Server, error) {
 	s.URL = "postgres://postgres:" + password + "@127.0.0.1:" + s.port + "/postgres?sslmode=disable"
 	// MD5 checks the password without SCRAM's milliseconds on each connection.
 	const initdb = `"${1%/*}/initdb" -D data -U postgres --pwfile=password --auth=md5 -E UTF8 --locale=C --no-sync`
-	return s, s.run(map[string]string{"password": password}, initdb, "QUIT", postgres, "-D", "data", "-p", s.port,
+	return s, s.run(map[string]string{"password": password}, initdb, "QUIT", s.program, "-D", "data", "-p", s.port,
 		"--listen_addresses=127.0.0.1", "--unix_socket_directories=", "--max_connections=300", "--timezone=UTC",
 		"--fsync="+durability, "--synchronous_commit="+durability, "--full_page_writes="+durability)
 }
 
-func newServer() (*Server, error) {
+func newServer(name string) (*Server, error) {
+	program, err := Find(name)
+	if err != nil {
+		return nil, err
+	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
@@ -79,7 +80,7 @@ func newServer() (*Server, error) {
 	if err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
-	return &Server{dir: dir, port: port, reservation: listener}, nil
+	return &Server{program: program, dir: dir, port: port, reservation: listener}, nil
 }
 
 // run writes the files, runs the shell line prepare and then the command, and waits until s.URL answers.
