@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http/httptest"
@@ -42,6 +43,8 @@ type world struct {
 
 	// The parts of the configuration, which a test may change between runs.
 	query, stripeSettings, moreProviders, settings string
+	// onlyProviders, if set, stands in for Stripe and the others.
+	onlyProviders string
 }
 
 // newWorld subscribes the shop's endpoint to the events, or to all.
@@ -142,22 +145,23 @@ func (w *world) write(name, text string) {
 }
 
 func (w *world) configuration() string {
+	providers := fmt.Sprintf(`stripe:
+    type: stripe
+    api_key: ${STRIPE_KEY}
+    base_url: %s
+    rate_limit: 2000
+    %s
+  %s`, w.stripe.URL, w.stripeSettings, w.moreProviders)
 	return fmt.Sprintf(`store: ${STORE}
 orders:
   database: ${SHOP_URL}
   query: %q
   statuses: %s
 providers:
-  stripe:
-    type: stripe
-    api_key: ${STRIPE_KEY}
-    base_url: %s
-    rate_limit: 2000
-    %s
   %s
 slack: {token: "${SLACK_TOKEN}", channel: "#payments", api_url: %q}
 %s
-`, w.query, sandbox.Statuses, w.stripe.URL, w.stripeSettings, w.moreProviders, w.slack.APIURL, w.settings)
+`, w.query, sandbox.Statuses, cmp.Or(w.onlyProviders, providers), w.slack.APIURL, w.settings)
 }
 
 // outcome is what a command left behind.
