@@ -81,6 +81,8 @@ func (b *Orders) unpack(r unpacker, o *Order) {
 type Payments struct {
 	// SavedAt is when the file that the batch came from was written. It is zero for a provider's live answer.
 	SavedAt time.Time
+	// Snapshot marks rows that show their state at SavedAt, and whose later changes no later file need show.
+	Snapshot bool
 
 	packed
 	details      []Details

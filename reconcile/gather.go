@@ -137,7 +137,7 @@ func (g *gathering) list(ctx context.Context) {
 	default:
 		g.addOrders(g.prints.sift(orders, wanted.From), true)
 	}
-	g.listings = listings
+	g.window, g.listings = wanted, listings
 }
 
 // recall brings the groups of the open cases and the watches into the survey. It returns the cases

@@ -76,7 +76,7 @@ func (e *Engine) Inquire(ctx context.Context, key string, fix bool) (*Inquiry, e
 	}
 	if inquiry.Found = len(inquiry.Groups) > 0; !inquiry.Found {
 		for _, d := range doubts {
-			inquiry.Notes = append(inquiry.Notes, d.view.Name+": "+e.Redact(d.reason))
+			inquiry.Notes = append(inquiry.Notes, d.view.Name+": "+e.Redact(d.Reason))
 		}
 	}
 	inquiry.Duration = time.Since(started)

@@ -41,6 +41,11 @@ func (s *survey) judge(g *group, t *tally) verdict {
 	if kind == "" {
 		return stands(Matched)
 	}
+	if kind.awaitsNews() && !hasKind(s.casesOf(g), kind) {
+		if provider := s.outdated(g, kind); provider != "" {
+			return stands(Unchecked, provider+": the payment may have changed since its row was exported; export its day again")
+		}
+	}
 	return stands(Mismatched)
 }
 
@@ -54,6 +59,24 @@ func (s *survey) unconfirmed(g *group, t *tally) string {
 		case !v.FromFiles && v.WatchUnpaid == 0 && !s.unchanged(g, t):
 			return v.Name + ": no longer knows payment " + p.ID
 		}
+	}
+	return ""
+}
+
+// outdated names a provider whose row was exported before the order changed, or before time ran out for the payment.
+func (s *survey) outdated(g *group, kind Kind) (provider string) {
+	exported := s.now
+	for _, p := range g.telling() {
+		if file := s.origin(s.findPayment(p.Provider, p.ID)).payments; file.Snapshot && file.SavedAt.Before(exported) {
+			provider, exported = p.Provider, file.SavedAt
+		}
+	}
+	if _, changed := g.life(); provider == "" || changed.After(exported) {
+		return provider
+	}
+	var then tally
+	if then.count(g, exported); then.kind() != kind {
+		return provider
 	}
 	return ""
 }
@@ -95,9 +118,12 @@ func (s *survey) doubtsAbout(g *group, t *tally, kind Kind) (reasons []string, l
 	lagging = true
 	for _, n := range g.annotated {
 		for _, d := range s.notes[n].doubts {
-			behind := kind.awaitsNews() && (d.lagging && !d.current || d.view.FromFiles) && g.hasPaymentAt(d.view.Name)
+			if d.AtEdge && kind != PaidWithoutPayment && g.hasPaymentAt(d.view.Name) {
+				continue
+			}
+			behind := kind.awaitsNews() && (d.Lagging && !d.Current || d.view.FromFiles) && g.hasPaymentAt(d.view.Name)
 			if noMoney || behind || short && d.view.err != nil || t.restsOnAbsence(kind) {
-				reasons, lagging = append(reasons, d.view.Name+": "+s.Redact(d.reason)), lagging && d.lagging
+				reasons, lagging = append(reasons, d.view.Name+": "+s.Redact(d.Reason)), lagging && d.Lagging
 			}
 		}
 	}
@@ -114,8 +140,8 @@ func (s *survey) watch(g *group, t *tally, v verdict) *Watch {
 	switch {
 	case v.standing == Excluded || slices.ContainsFunc(g.annotated, func(n node) bool { return s.notes[n].watchKept }):
 		return nil
-	case v.standing == Unchecked && (v.kind == "" || t.fragment) && s.now.Sub(watch.Since) > s.Horizon:
-		// Nothing says that it is wrong, and nothing has come to settle it.
+	case v.standing == Unchecked && (v.kind == "" || t.fragment || s.awaitsOnlyFiles(g)) && s.now.Sub(watch.Since) > s.Horizon:
+		// Nothing shows that it is wrong, and nothing has come to settle it.
 		return nil
 	case v.standing == InFlight || v.standing == Unchecked || s.unreadable(g) != nil:
 	default:
@@ -133,6 +159,13 @@ func (s *survey) watch(g *group, t *tally, v verdict) *Watch {
 		watch.Payments = append(watch.Payments, Keyed{p.Provider, p.ID})
 	}
 	return &watch
+}
+
+// awaitsOnlyFiles reports whether every source was read, and none but files left a doubt.
+func (s *survey) awaitsOnlyFiles(g *group) bool {
+	return s.halt == nil && s.unreadable(g) == nil && !slices.ContainsFunc(g.annotated, func(n node) bool {
+		return slices.ContainsFunc(s.notes[n].doubts, func(d doubt) bool { return !d.view.FromFiles })
+	})
 }
 
 // leading is the payment that a finding is mostly about, or nil.

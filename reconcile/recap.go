@@ -69,7 +69,7 @@ func (g *gathering) startingPoint(run int64) Recap {
 		if !found || !g.recaps() {
 			continue
 		}
-		if recap.Orders.IsZero() || g.now.Sub(recap.Orders) > longWindow {
+		if g.now.Sub(recap.Orders) > longWindow {
 			start.Run = recap.Run
 			return start
 		}
@@ -130,7 +130,16 @@ func (g *gathering) keepRoutine(run int64, report *Report, stopped bool) (post b
 		r.Began = g.now
 	}
 	if _, found := r.Recaps[""]; g.options.OnlyChanges && !found {
-		r.Recaps = with(r.Recaps, "", g.progress.recap(run))
+		recap := g.progress.recap(run)
+		if recap.Orders.IsZero() {
+			recap.Orders = g.firstCheckpoint()
+		}
+		for _, v := range g.views {
+			if recap.Providers[v.Name].Reached.IsZero() {
+				recap.Providers = with(recap.Providers, v.Name, Checkpoint{Reached: g.firstCheckpoint()})
+			}
+		}
+		r.Recaps = with(r.Recaps, "", recap)
 	}
 	changed := func(f *Finding) bool { return f.Changed }
 	news := slices.ContainsFunc(report.Findings, changed) || slices.ContainsFunc(report.Cleared, changed)

@@ -103,7 +103,9 @@ type Doubt struct {
 	Lagging bool
 	// Current is set when the payments that are known are up to date, and only an unknown one may be lacking.
 	Current bool
-	Reason  string
+	// AtEdge is set when the order lies so close to the first or last row of files that a payment found there is all there is.
+	AtEdge bool
+	Reason string
 }
 
 // Fixer makes the shop hear about a completed payment. It never moves money. It is called concurrently.

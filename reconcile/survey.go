@@ -53,9 +53,8 @@ type note struct {
 }
 
 type doubt struct {
-	view             *view
-	lagging, current bool
-	reason           string
+	Doubt
+	view *view
 }
 
 func (e *Engine) newSurvey() *survey {
@@ -238,9 +237,9 @@ func (s *survey) ask(ctx context.Context, q *questions) {
 		}
 		for _, d := range answers[i].Doubts {
 			if root := roots[d.Query]; root != none {
-				s.note(root).doubts = append(s.note(root).doubts, doubt{v, d.Lagging, d.Current, d.Reason})
+				s.note(root).doubts = append(s.note(root).doubts, doubt{d, v})
 			} else {
-				q.unplaced = append(q.unplaced, doubt{v, d.Lagging, d.Current, d.Reason})
+				q.unplaced = append(q.unplaced, doubt{d, v})
 			}
 		}
 	}

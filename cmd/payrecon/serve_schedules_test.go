@@ -271,6 +271,17 @@ func TestOnlyChangesFromCron(t *testing.T) {
 	})
 }
 
+func TestFirstFullReportTakesInTheFirstFrequentRuns(t *testing.T) {
+	w := newWorld(t)
+	w.order("1", sandbox.Paid, createdAt(w.ago(6*day)))
+	w.start("1", w.ago(6*day), 10000).Succeed(w.ago(6 * day))
+	w.run("--only-changes")
+	w.summaries(0)
+	w.wait(2 * day)
+	w.run().counts(1, 0, 0)
+	w.run().counts(0, 0, 0)
+}
+
 func TestBadSettingsForUnattendedRunsAreRefused(t *testing.T) {
 	w := newWorld(t)
 	good := w.configuration()

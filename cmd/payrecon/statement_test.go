@@ -173,13 +173,11 @@ func TestExportsThatDoNotBeginAtMidnight(t *testing.T) {
 	w := newFilesWorld(t)
 	w.sales(december("09 23:10"))
 	w.export("1.csv", w.sales(december("10 23:10")))
-	w.run().finds().counts(24, 0, 24).notes("before 2026-12-10 22:55")
-
 	forgotten := w.sales(december("11 23:10"))
 	w.export("3.csv", w.sales(december("12 23:10")))
-	w.run().finds().counts(24, 0, 48).notes("no statement covers 2026-12-11 22:10 UTC to 2026-12-12 22:55")
+	w.sale("unpaid", december("12 22:30"))
+	w.run().finds().counts(48, 0, 49).notes("before 2026-12-10 22:40", "no statement covers 2026-12-11 22:10 UTC to 2026-12-12 22:40")
 
-	w.sale("unpaid", december("12 22:40"))
 	w.export("2.csv", forgotten)
 	w.run().finds("unpaid paid_without_payment -100.00 open")
 }
@@ -235,7 +233,7 @@ func TestFilesThatArePutAway(t *testing.T) {
 	// No file will come for it, and it must not darken every report for ever.
 	w.wait(91 * day)
 	w.run().counts(0, 0, 3)
-	w.run().finds(want...).counts(0, 0, 2)
+	w.run().finds(want...).counts(0, 0, 0)
 }
 
 func TestUnreadableStatementMakesTheRunIncomplete(t *testing.T) {

@@ -27,14 +27,14 @@ type dataset struct {
 const ordersQuery = "SELECT id AS order_id, status, amount, currency, payment_id, created_at, updated_at FROM orders"
 
 // The rows span six days, so that a first run's window holds them all. Faults are spread over five kinds,
-// and spare the last rows, which the file's coverage does not reach past.
+// and spare the first and last rows, which the file's coverage does not reach past.
 const generate = `
 CREATE TEMP TABLE sales AS
 SELECT n, %[3]s AS id, 'pi_' || left(md5(n::text), 24) AS payment_id,
        ((500 + n::bigint * 7919 %% 49500) / 100.0)::numeric(12, 2) AS amount,
        (ARRAY['EUR', 'EUR', 'USD', 'PLN'])[n %% 4 + 1] AS currency,
        date_trunc('second', now() - interval '150 hours' + interval '144 hours' * n / %[1]d) AS at,
-       CASE WHEN n %% 100 < %[2]d AND n < %[1]d * 0.995 THEN n / 100 %% 5 + 1 ELSE 0 END AS fault
+       CASE WHEN n %% 100 < %[2]d AND n >= %[1]d / 10000 AND n < %[1]d * 0.995 THEN n / 100 %% 5 + 1 ELSE 0 END AS fault
 FROM generate_series(0, %[1]d - 1) n;
 
 CREATE TABLE orders AS

@@ -128,7 +128,7 @@ func TestPayoutsInStatements(t *testing.T) {
 `)
 	request := reconcile.PayoutRequest{ListRequest: reconcile.ListRequest{Window: reconcile.Window{From: now.AddDate(0, 0, -20), To: now}, Resume: true}}
 	listing := payouts(t, provider, request, "97 succeeded 500 PLN", "98 canceled 500 PLN", "99 canceled 70 PLN", "102 succeeded 500 PLN")
-	if to := listing.Covered.To.Format(time.RFC3339); to != "2026-12-01T23:00:00Z" || len(listing.Notes) != 1 {
+	if to := listing.Covered.To.Format(time.RFC3339); to != "2026-12-02T23:00:00Z" || len(listing.Notes) != 1 {
 		t.Errorf("files with a gap cover up to %s, with the notes %q", to, listing.Notes)
 	}
 	request.Resume, request.Window.From = false, now.AddDate(0, 0, -7)

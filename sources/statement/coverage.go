@@ -9,18 +9,49 @@ import (
 	"payrecon/reconcile"
 )
 
-// maxQuietDays is the longest time without a row that a file is still believed to cover.
-const maxQuietDays = 35
+const (
+	// maxQuietDays is the longest time without a row that a file is still believed to cover.
+	maxQuietDays = 35
+	// A daily export that is missing leaves a hole of at least this long, and of this many usual pauses.
+	shortestDay, pausesInAGap = 23 * time.Hour, 5
+	// The half day lets the next day begin in another offset, and is too short to hide a missing one.
+	joinsAfterMidnight = 12 * time.Hour
+)
 
-// span is a time of which the files hold every payment.
+// span is a period that a file states, or else runs from the day of a first row to a last row.
 type span struct {
-	From time.Time `json:"from"`
-	To   time.Time `json:"to"`
+	From  time.Time `json:"from"`
+	First time.Time `json:"first"` // row
+	To    time.Time `json:"to"`
+	Rows  int64     `json:"rows"` // 0 for a stated period
 	// Joins is the latest start of another span that continues this one.
 	Joins time.Time `json:"joins"`
 }
 
-func stated(period reconcile.Window) span { return span{period.From, period.To, period.To} }
+func stated(period reconcile.Window) span {
+	return span{From: period.From, First: period.From, To: period.To, Joins: period.To}
+}
+
+// pause is the usual time between rows. An export need not begin or end at midnight, but a quiet shop's
+// is unlikely to do so right at a row. So a span reaches half a pause beyond its rows, within their days.
+func (s span) pause() time.Duration {
+	if s.Rows == 0 {
+		return 0
+	}
+	return max(s.To.Sub(s.First), 24*time.Hour) / time.Duration(s.Rows)
+}
+
+func (s span) begins() time.Time   { return later(s.From, s.First.Add(-s.pause()/2)) }
+func (s span) midnight() time.Time { return later(s.To, s.Joins.Add(-joinsAfterMidnight)) }
+
+func (s span) ends(settle time.Duration) time.Time {
+	return earlier(s.midnight(), s.To.Add(min(s.pause()/2, settle)))
+}
+
+func (s span) continuesIn(next span) bool {
+	hole := next.First.Sub(s.To)
+	return !next.From.After(s.Joins) && (hole < shortestDay || hole < pausesInAGap*max(s.pause(), next.pause()))
+}
 
 type coverage []span
 
@@ -30,7 +61,7 @@ type days struct {
 	current *day
 }
 
-type day struct{ number, start, last int64 }
+type day struct{ number, start, first, last, rows int64 }
 
 func (d *days) add(at stamp) {
 	number := (at.unix + at.offset) / secondsPerDay
@@ -39,22 +70,29 @@ func (d *days) add(at stamp) {
 			if d.seen == nil {
 				d.seen = map[int64]*day{}
 			}
-			d.current = &day{number: number, start: number*secondsPerDay - at.offset}
+			d.current = &day{number: number, start: number*secondsPerDay - at.offset, first: at.unix}
 			d.seen[number] = d.current
 		}
 	}
-	d.current.last = max(d.current.last, at.unix)
+	d.current.first, d.current.last = min(d.current.first, at.unix), max(d.current.last, at.unix)
+	d.current.rows++
 }
 
-func (d *days) coverage() (c coverage) {
+func (d *days) coverage(savedAt time.Time) (c coverage) {
+	// Dates without times stand for whole days, once those are over.
+	timed := slices.ContainsFunc(slices.Collect(maps.Values(d.seen)), func(d *day) bool { return d.last != d.start })
 	var previous int64
 	for _, number := range slices.Sorted(maps.Keys(d.seen)) {
-		start := time.Unix(d.seen[number].start, 0).UTC()
+		day := d.seen[number]
+		start := time.Unix(day.start, 0).UTC()
 		if len(c) == 0 || number-previous-1 > maxQuietDays {
-			c = append(c, span{From: start})
+			c = append(c, span{From: start, First: time.Unix(day.first, 0).UTC()})
 		}
-		// The half day lets the next day begin in another offset, and is too short to hide a missing one.
-		c[len(c)-1].To, c[len(c)-1].Joins = time.Unix(d.seen[number].last, 0).UTC(), start.Add(36*time.Hour)
+		s := &c[len(c)-1]
+		s.To, s.Joins, s.Rows = time.Unix(day.last, 0).UTC(), start.Add(24*time.Hour+joinsAfterMidnight), s.Rows+day.rows
+		if !timed && !savedAt.Before(s.midnight()) {
+			s.To = s.midnight()
+		}
 		previous = number
 	}
 	return c
@@ -62,8 +100,9 @@ func (d *days) coverage() (c coverage) {
 
 // joined returns the spans in order, with a gap between each and the next.
 func (c coverage) joined() (joined coverage) {
-	for _, s := range slices.SortedFunc(slices.Values(c), func(a, b span) int { return a.From.Compare(b.From) }) {
-		if n := len(joined) - 1; n >= 0 && !s.From.After(joined[n].Joins) {
+	for _, s := range slices.SortedFunc(slices.Values(c), func(a, b span) int { return a.First.Compare(b.First) }) {
+		if n := len(joined) - 1; n >= 0 && joined[n].continuesIn(s) {
+			joined[n].From, joined[n].Rows = earlier(joined[n].From, s.From), joined[n].Rows+s.Rows
 			joined[n].To, joined[n].Joins = later(joined[n].To, s.To), later(joined[n].Joins, s.Joins)
 		} else {
 			joined = append(joined, s)
@@ -111,9 +150,9 @@ func (c coverage) gaps() []string {
 		return []string{"the statements hold no rows, so they cover no time"}
 	}
 	const layout = "2006-01-02 15:04 MST"
-	gaps := []string{"no statement covers the time before " + c[0].From.UTC().Format(layout)}
+	gaps := []string{"no statement covers the time before " + c[0].begins().UTC().Format(layout)}
 	for i, s := range c[1:] {
-		gaps = append(gaps, fmt.Sprintf("no statement covers %s to %s", c[i].To.UTC().Format(layout), s.From.UTC().Format(layout)))
+		gaps = append(gaps, fmt.Sprintf("no statement covers %s to %s", c[i].To.UTC().Format(layout), s.begins().UTC().Format(layout)))
 	}
 	return append(gaps, "no statement covers the time after "+c[len(c)-1].To.UTC().Format(layout))
 }
@@ -130,8 +169,16 @@ func (c coverage) doubts(queries []reconcile.Query, settle time.Duration) (doubt
 		if exactly {
 			begun++
 		}
-		if begun == 0 || later(q.Created, q.Changed).Add(settle).After(c[begun-1].To) {
-			doubts = append(doubts, reconcile.Doubt{Query: i, Reason: gaps[begun]})
+		if begun == 0 {
+			doubts = append(doubts, reconcile.Doubt{Query: i, Reason: gaps[0]})
+			continue
+		}
+		s, changed := c[begun-1], later(q.Created, q.Changed)
+		atEdge := !changed.After(s.ends(settle)) && !changed.Add(settle).After(s.midnight())
+		if changed.Add(settle).After(s.ends(settle)) {
+			doubts = append(doubts, reconcile.Doubt{Query: i, AtEdge: atEdge, Reason: gaps[begun]})
+		} else if q.Created.Before(s.begins()) {
+			doubts = append(doubts, reconcile.Doubt{Query: i, AtEdge: atEdge, Reason: gaps[begun-1]})
 		}
 	}
 	return doubts

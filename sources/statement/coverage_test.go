@@ -1,6 +1,8 @@
 package statement
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -17,7 +19,7 @@ func doubt(t *testing.T, p *Provider, created, changed string) string {
 	if d := answer.Doubts[0]; len(answer.Doubts) > 1 || d.Query != 1 || d.Lagging {
 		t.Errorf("doubts: %+v", answer.Doubts)
 	}
-	return answer.Doubts[0].Reason
+	return strings.TrimSuffix(answer.Doubts[0].Reason, remedy)
 }
 
 func marchFiles() fstest.MapFS {
@@ -32,20 +34,36 @@ func TestDoubts(t *testing.T) {
 	p := open(t, marchFiles(), "")
 	const missingDay = "no statement covers 2026-03-03 22:00 UTC to 2026-03-05 00:00 UTC"
 	for life, want := range map[[2]string]string{
-		{"2026-03-01 00:00", "2026-03-03 21:45"}: "covered",
-		{"2026-03-01 00:00", "2026-03-03 21:46"}: missingDay,
+		{"2026-03-01 00:00", "2026-03-03 22:00"}: "covered",
+		{"2026-03-01 00:00", "2026-03-03 22:01"}: missingDay,
 		{"2026-03-04 12:00", "2026-03-04 12:00"}: missingDay,
 		{"2026-03-03 12:00", "2026-03-06 12:00"}: missingDay,
 		{"2026-03-20 12:00", "2026-03-20 12:00"}: "covered",
 		{"2026-02-28 23:59", "2026-03-01 12:00"}: "no statement covers 2019-01-01 12:00 UTC to 2026-03-01 00:00 UTC",
 		{"2018-01-01 00:00", "2026-03-01 12:00"}: "no statement covers the time before 2019-01-01 00:00 UTC",
-		{"2026-04-10 11:50", "2026-04-10 11:50"}: "no statement covers the time after 2026-04-10 12:00 UTC",
+		{"2026-04-10 12:01", "2026-04-10 12:01"}: "no statement covers the time after 2026-04-10 12:00 UTC",
 	} {
 		equal(t, doubt(t, p, life[0], life[1]), want)
 	}
 	listing := resume(t, p, nil)
 	equal(t, covered(listing), "2026-03-01 00:00 to 2026-04-10 12:00")
 	equal(t, listing.Notes[len(listing.Notes)-1], missingDay)
+}
+
+// However the rows are dealt over files, a busy shop always has a buyer at the checkout when an export ends.
+func TestBusyFilesEndAtTheirLastRow(t *testing.T) {
+	var files []string
+	for hour := range 4 {
+		var times []string
+		for minute := range 60 {
+			times = append(times, fmt.Sprintf("2026-03-01 1%d:%02d", hour, minute))
+		}
+		files = append(files, fmt.Sprint(hour, ".csv"), paid(fmt.Sprint(hour, "-"), times...))
+	}
+	p := open(t, filesOf(files...), "")
+	equal(t, doubt(t, p, "2026-03-01 09:57", "2026-03-01 13:47"), "covered")
+	equal(t, doubt(t, p, "2026-03-01 09:56", "2026-03-01 09:56"), "no statement covers the time before 2026-03-01 09:57 UTC")
+	equal(t, doubt(t, p, "2026-03-01 13:48", "2026-03-01 13:48"), "no statement covers the time after 2026-03-01 13:59 UTC")
 }
 
 func TestThirtySixQuietDaysAreAGap(t *testing.T) {

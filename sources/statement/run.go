@@ -121,6 +121,8 @@ func (r *run) addRelated(ctx context.Context, b *batches) error {
 	return nil
 }
 
+const remedy = "; add its export, or set period if the files do cover it"
+
 func (r *run) lookup(ctx context.Context, queries []reconcile.Query) (answer reconcile.Answer, err error) {
 	if err := r.findFiles(ctx); err != nil {
 		return answer, err
@@ -130,7 +132,11 @@ func (r *run) lookup(ctx context.Context, queries []reconcile.Query) (answer rec
 	}
 	c := r.coverage()
 	answer.Doubts = c.doubts(queries, r.settle)
-	if len(c) > 0 && r.Expected != nil && r.Expected(c[len(c)-1].To) {
+	if r.Expected == nil {
+		for i := range answer.Doubts {
+			answer.Doubts[i].Reason += remedy
+		}
+	} else if len(c) > 0 && r.Expected(c[len(c)-1].To) {
 		for i, doubt := range answer.Doubts {
 			answer.Doubts[i].Lagging = !queries[doubt.Query].Created.Before(c[len(c)-1].From)
 		}
@@ -238,7 +244,9 @@ func (b *batches) begin(file *File, again bool) {
 
 func (b *batches) add(row *Row) {
 	if b.wanted(&row.Payment) {
-		b.all[len(b.all)-1].Add(&row.Payment)
+		batch := b.all[len(b.all)-1]
+		batch.Add(&row.Payment)
+		batch.Snapshot = batch.Snapshot || row.Text(UpdatedAt) == ""
 	} else {
 		b.leftOut = true
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"payrecon/reconcile"
 )
@@ -41,7 +42,7 @@ func (p *Provider) read(ctx context.Context, file *File, into sink) (coverage, e
 				return err
 			}
 			if dateOrder == s.dates.order.assumed && decimal == s.numbers.mark.assumed {
-				covered = append(covered, s.coverage()...)
+				covered = append(covered, s.coverage(file.SavedAt)...)
 				return nil
 			}
 		}
@@ -178,9 +179,9 @@ func (s *scan) verdicts() (dateOrder, decimal side, err error) {
 	return dateOrder, decimal, nil
 }
 
-func (s *scan) coverage() coverage {
+func (s *scan) coverage(savedAt time.Time) coverage {
 	if len(s.periods) > 0 || s.Partial {
 		return s.periods
 	}
-	return s.days.coverage()
+	return s.days.coverage(savedAt)
 }
