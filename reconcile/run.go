@@ -175,7 +175,7 @@ func (e *Engine) read(ctx context.Context, options RunOptions) (*gathering, *doc
 	}
 	for _, c := range orphans {
 		// A row without an id cannot be looked up, so not finding it proves nothing.
-		if g.halt == nil && c.OrderID() != "" {
+		if len(g.problems()) == 0 && c.OrderID() != "" {
 			d.close(c, "The order no longer exists, and no money is held for it.")
 		}
 	}

@@ -1,8 +1,12 @@
 package main
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/xuri/excelize/v2"
 
 	"payrecon/internal/sandbox"
 	"payrecon/internal/sandbox/fakestripe"
@@ -265,4 +269,27 @@ func TestHostileOrderIDStaysText(t *testing.T) {
 		}
 		w.json(0, "order", id).finds(id + " paid_after_cancel 100.00 open")
 	})
+}
+
+func TestHostileOrderIDStaysTextInFiles(t *testing.T) {
+	const id = "=1+1 <script>"
+	w := newWorld(t)
+	w.order(id, sandbox.Paid)
+	out := filepath.Join(w.dir, "out.")
+	w.run("--out", out+"csv", "--out", out+"html", "--out", out+"xlsx")
+
+	contains(t, string(must(os.ReadFile(out+"csv"))), "'"+id)
+	page := string(must(os.ReadFile(out + "html")))
+	contains(t, page, "1 &lt;script&gt;")
+	omits(t, page, "1 <script>")
+
+	book := must(excelize.OpenFile(out + "xlsx"))
+	cells := 0
+	for _, sheet := range book.GetSheetList() {
+		for _, cell := range must(book.SearchSheet(sheet, id)) {
+			cells++
+			equal(t, "the formula of "+cell, must(book.GetCellFormula(sheet, cell)), "")
+		}
+	}
+	equal(t, "the id is in the workbook", cells > 0, true)
 }

@@ -100,6 +100,17 @@ func TestUnreadableOrdersCloseNothingAndTellSlack(t *testing.T) {
 	w.run().finds("1 paid_without_payment -100.00 open", "2 paid_after_cancel 100.00 open")
 }
 
+func TestCaseOfADeletedOrderWaitsForTheProvider(t *testing.T) {
+	w := newWorld(t)
+	w.order("1", sandbox.Paid)
+	w.run().finds("1 paid_without_payment -100.00 open")
+	w.check(w.shop.Delete(t.Context(), "1"))
+	w.failStripe("/v1")
+	w.incompleteRun("stripe").finds("1 paid_without_payment -100.00 open")
+	w.stripe.SetHook(nil)
+	equal(t, "cleared", len(w.run().finds().Cleared), 1)
+}
+
 func TestWrongAccountIsOneProblem(t *testing.T) {
 	w := newWorld(t)
 	for _, number := range numbers(300) {
