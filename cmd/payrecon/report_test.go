@@ -118,25 +118,25 @@ func TestAPastRunIsReportedAsItStood(t *testing.T) {
 		db := must(database.Open(secret.Value(location), ""))
 		defer db.Close()
 		must(db.ExecContext(w.Context(), "DELETE FROM cases WHERE number = (SELECT max(number) FROM cases WHERE state = 'open')"))
-		contains(w, reporttest.Sheets(w.T, w.file("edited.xlsx", exitIncomplete, "report"))["Summary"], "DOES NOT BALANCE", "Off by -1")
+		contains(w, reporttest.Sheets(w.T, w.file("edited.xlsx", exitIncomplete, "report"))["Summary"], "DOES NOT BALANCE", "NOT ACCOUNTED FOR|-1")
 	})
 }
 
 func TestEveryFormatTellsTheSameAndKeepsSecrets(t *testing.T) {
 	onBothStores(t, func(w *world) {
 		w.env["TENANT"] = "a-private-tenant"
-		w.query += " WHERE number NOT IN ('${TENANT}', 'password=hunter22', 'test@shop.example')"
+		w.query += " WHERE number NOT IN ('${TENANT}', 'password=hunter22', 'postgres://u:hunter22@db', 'test@shop.example')"
 		w.order(reporttest.Hostile, sandbox.Paid)
 		w.pay(reporttest.Hostile, 9000)
 		w.order("007", sandbox.Paid)
 		w.pay("007", 4000)
 		for _, command := range []string{"run", "report"} {
 			sheets := reporttest.Sheets(w.T, w.file("out.xlsx", exitComplete, command))
-			contains(w, sheets["Summary"], "Needs attention: 2 open cases", "EUR|130|200|-70|0|2|70", "Balances|0|2|0|2")
+			contains(w, sheets["Summary"], "Needs attention: 2 open cases", "EUR|130|200|-70|0|2|70", "Opening|0\nNew|2\n", "Closing|2\nNot accounted for|0")
 			contains(w, sheets["Bridge"], "Provider net|130\nAmount mismatch|70\nOrders net|200")
 			contains(w, sheets["Cases by age"], "EUR|70|0|0|0|0|70")
 			contains(w, sheets["Open cases"], "|007|", "|"+reporttest.Hostile+"|")
-			contains(w, sheets["Evidence"], "FROM orders", "${TENANT}", "Time zone|UTC", "stripe|type|stripe", "From 2026-12-08 02:00:01 +00:00")
+			contains(w, sheets["Evidence"], "FROM orders", "${TENANT}", "Time zone|UTC", "stripe|base_url|"+w.stripe.URL, "From 2026-12-08 02:00:01 +00:00")
 			contains(w, sheets["Rules"], "amount_mismatch")
 			shown := fmt.Sprint(sheets)
 			if command == "report" {
@@ -153,7 +153,7 @@ func TestEveryFormatTellsTheSameAndKeepsSecrets(t *testing.T) {
 		equal(w, "the files in Slack", len(files), 2)
 		equal(w, "the workbook's thread", files[1].ThreadTS, w.slack.Summaries()[0].TS)
 		posted := reporttest.Sheets(w.T, files[1].Content)
-		contains(w, posted["Summary"], "Balances|0|2|0|2")
+		contains(w, posted["Summary"], "Opening|0\nNew|2\n", "Closing|2\nNot accounted for|0")
 		contains(w, posted["Evidence"], "[email hidden]")
 		equal(w, "the CSV from the store is the run's", bytes.Equal(w.file("out.csv", exitComplete, "report"), files[0].Content), true)
 

@@ -15,7 +15,7 @@ var shownSettings = strings.Fields(`type base_url account merchant_account merch
 	query order_id order_id_separator lookup_by only exclude columns statuses status types providers currency amount_unit timezone grace fix.via`)
 
 // A query may hold a connection string of its own, as one with dblink does.
-var passwordInText = regexp.MustCompile(`(?i)(password\s*=\s*|://[^/\s:@]*:)(?:'[^']*'|[^\s'@]+)`)
+var passwordInText = regexp.MustCompile(`(?i)(password\s*=\s*)(?:'+[^']*'+|[^\s']+)|(://[^/\s:@]*:)[^\s@]+(@)`)
 
 // Basis is the evidence that reports give of the configuration, apart from the rule table.
 func (c *Config) Basis() reconcile.Basis {
@@ -30,7 +30,7 @@ func (c *Config) Basis() reconcile.Basis {
 				value = address.Scheme + "://" + address.Host
 			}
 			if value != "" {
-				b.Settings = append(b.Settings, reconcile.Setting{Source: source, Name: name, Value: passwordInText.ReplaceAllString(value, "${1}[redacted]")})
+				b.Settings = append(b.Settings, reconcile.Setting{Source: source, Name: name, Value: passwordInText.ReplaceAllString(value, "${1}${2}[redacted]${3}")})
 			}
 		}
 	}

@@ -14,11 +14,11 @@ import (
 
 // CloseStatus says who has signed a close.
 func CloseStatus(c *reconcile.Close, zone *time.Location) string {
-	status := "Prepared by " + c.Prepared.By + " on " + timeText(c.Prepared.At, zone) + ", and "
+	status := "Prepared by " + c.Prepared.By + " on " + minute(c.Prepared.At, zone) + ", and "
 	if c.Approved.By == "" {
 		return status + "not yet approved"
 	}
-	return status + "approved by " + c.Approved.By + " on " + timeText(c.Approved.At, zone)
+	return status + "approved by " + c.Approved.By + " on " + minute(c.Approved.At, zone)
 }
 
 // MonthName is such as "December 2026".
@@ -110,7 +110,7 @@ func (b book) closeSummary() []table {
 }
 
 func adjustmentsNote(c *reconcile.Close, zone *time.Location) string {
-	return Count(len(c.Adjustments), "adjustment") + " as of the last reading, on " + timeText(c.CheckedAt, zone) + "."
+	return Count(len(c.Adjustments), "adjustment") + " as of the last reading, on " + minute(c.CheckedAt, zone) + "."
 }
 
 func (d *Document) figures() *table {
@@ -146,13 +146,13 @@ func (d *Document) adjustments() *table {
 
 func (b book) closeSheets() []sheet {
 	return []sheet{
-		{name: "Figures", widths: []float64{11, 16, 20, 11, 18, 18, 18}, list: b.figures()},
-		{name: "Adjustments", widths: []float64{11, 16, 20, 34, 18, 17, 28}, list: b.adjustments()},
+		{name: "Figures", widths: []float64{13, 16, 20, 12, 18, 18, 18}, list: b.figures()},
+		{name: "Adjustments", widths: []float64{13, 16, 20, 34, 18, 19, 28}, list: b.adjustments()},
 	}
 }
 
 func (b book) movements() sheet {
-	return sheet{name: "Movements", widths: []float64{11, 16, 20, 34, 18}, list: &table{
+	return sheet{name: "Movements", widths: []float64{13, 16, 20, 34, 18}, list: &table{
 		Title: "The movements behind the frozen figures", Empty: "No money moved.", columns: movementColumns, rows: streamed(b.Movements, movementRow),
 	}}
 }

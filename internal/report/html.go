@@ -102,7 +102,11 @@ func (h *htmlTable) add(row []value) {
 			}
 			continue
 		}
-		cells = append(cells, htmlCell{Text: v.String(), Class: Join(" ", htmlClasses[v.kind], string(v.tone))})
+		class := htmlClasses[v.kind]
+		if v.kind == textValue && len(v.text) > 24 {
+			class = map[bool]string{true: "prose", false: "id"}[strings.Contains(v.text, " ")]
+		}
+		cells = append(cells, htmlCell{Text: v.String(), Class: Join(" ", class, string(v.tone))})
 		if len(h.Rows) == 0 && i < len(h.columns) {
 			h.Head = append(h.Head, htmlCell{Text: h.columns[i]})
 		}

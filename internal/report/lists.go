@@ -17,7 +17,7 @@ func difference(f *reconcile.Finding) value {
 }
 
 func (b book) openCases() sheet {
-	return sheet{name: "Open cases", widths: []float64{11, 10, 22, 14, 16, 12, 18, 30, 10, 15, 15, 17, 8, 60, 16, 50, 16, 22, 24}, list: &table{
+	return sheet{name: "Open cases", widths: []float64{12, 12, 24, 16, 16, 13, 20, 33, 13, 15, 15, 19, 9, 70, 19, 50, 16, 34, 40}, list: &table{
 		Title: "Open cases, the worst first", Empty: "No case is open.",
 		Note: "The difference is provider minus shop.",
 		columns: []string{
@@ -41,7 +41,7 @@ func (b book) endedCases() sheet {
 	if b.Stored {
 		note = "Fixed or cleared since the opening count, and every difference that stands accepted."
 	}
-	return sheet{name: "Closed cases", widths: []float64{11, 11, 22, 12, 18, 30, 10, 15, 17, 17, 60, 50}, list: &table{
+	return sheet{name: "Closed cases", widths: []float64{12, 12, 24, 13, 20, 33, 13, 15, 19, 19, 70, 50}, list: &table{
 		Title: "Closed cases", Note: note, Empty: "No case was closed.",
 		columns: []string{"Case", "Ending", "Kind", "+Provider", "Order", "+Payments", "Currency", "Difference", "Opened", "+Closed", "What was wrong", "+Why it ended"},
 		rows: streamed(b.Ended, func(r Row) []value {
@@ -62,7 +62,7 @@ func (r Row) whyEnded() string {
 }
 
 func (b book) payouts() sheet {
-	return sheet{name: "Payouts", widths: []float64{17, 12, 30, 12, 10, 15, 15, 15, 15, 15, 15, 15, 15, 18}, list: &table{
+	return sheet{name: "Payouts", widths: []float64{19, 13, 33, 13, 13, 15, 15, 15, 15, 15, 15, 15, 15, 18}, list: &table{
 		Title: "Payouts", Note: "Gross is payments less refunds and disputes, plus adjustments. Net is gross less fees, and should be what was paid out.",
 		columns: []string{
 			"Paid", "+Provider", "Payout", "+Status", "Currency", "Gross", "+Payments", "+Refunds", "+Disputes", "+Adjustments", "Fees", "Net", "Paid out", "Proof",
@@ -81,7 +81,7 @@ func (b book) payouts() sheet {
 }
 
 func (b book) runs() sheet {
-	return sheet{name: "Runs", widths: []float64{22, 17, 13, 17, 17, 10, 10, 9, 9, 9, 10, 60}, list: &table{
+	return sheet{name: "Runs", widths: []float64{24, 19, 14, 19, 19, 12, 13, 10, 10, 12, 13, 50}, list: &table{
 		Title: "The period's runs", Note: "Runs overlap, so their amounts cannot be added. `payrecon close` sums a month's money.",
 		columns: []string{"Run", "+Started", "Result", "From", "To", "Orders", "Payments", "New", "Fixed", "Cleared", "Still open", "Remarks"},
 		rows: rowsOf(b.Runs, func(run PastRun) []value {

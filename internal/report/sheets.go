@@ -34,7 +34,7 @@ func (b book) sheets() []sheet {
 	if b.Close != nil {
 		sheets = append(sheets, b.movements())
 	}
-	sheets = append(sheets, sheet{name: "Evidence", widths: []float64{18, 22, 100}, tables: b.evidence})
+	sheets = append(sheets, sheet{name: "Evidence", widths: []float64{14, 20, 100}, tables: b.evidence})
 	if b.Report.Basis != nil {
 		sheets = append(sheets, b.rules())
 	}
@@ -62,7 +62,7 @@ func (b book) masthead() masthead {
 	case len(b.Runs) > 0:
 		m.Subtitle = Count(len(b.Runs), "run") + " from " + Period(b.Period, b.Zone) + " · amounts and cases as of the last, " + r.RunID
 	case !b.AsOf.Equal(r.StartedAt):
-		m.Subtitle += " · cases as of " + timeText(b.AsOf, b.Zone)
+		m.Subtitle += " · cases as of " + minute(b.AsOf, b.Zone)
 	}
 	if r.Basis != nil && r.Basis.Shop != "default" {
 		m.Title += ": " + r.Basis.Shop
@@ -125,20 +125,22 @@ func (b book) flow() table {
 	if f == nil {
 		return table{rows: fixedRows(nil)}
 	}
-	check := words("Balances").in(good)
+	check := toned(good, words("Not accounted for"), count(f.Unexplained()))
 	if f.Unexplained() != 0 {
-		check = words("Off by " + Number(f.Unexplained())).in(bad)
+		check = toned(bad, words("NOT ACCOUNTED FOR"), count(f.Unexplained()))
 	}
 	since := "Since payrecon began"
 	if !f.Since.IsZero() {
-		since = "Since " + timeText(f.Since, b.Zone)
+		since = "Since " + minute(f.Since, b.Zone)
 	}
 	return table{
-		Title: "Open cases: opening + new − closed = closing",
-		Note: english.Sprintf("%s. New: %d opened, %d reopened. Closed: %d fixed, %d cleared, %d accepted.",
-			since, f.New, f.Reopened, f.Fixed, f.Cleared, f.Accepted),
-		columns: []string{"Check", "Opening", "New", "Closed", "Closing"},
-		rows:    fixedRows([][]value{{check, count(f.Opening), count(f.New + f.Reopened), count(f.Fixed + f.Cleared + f.Accepted), count(f.Closing).in(strong)}}),
+		Title: "Opening + new − closed = closing", Note: since + ".", columns: []string{"Open cases", "Cases"},
+		rows: fixedRows([][]value{
+			toned(strong, words("Opening"), count(f.Opening)),
+			{words("New"), count(f.New)}, {words("Reopened"), count(f.Reopened)},
+			{words("Closed: fixed"), count(-f.Fixed)}, {words("Closed: cleared"), count(-f.Cleared)}, {words("Closed: accepted"), count(-f.Accepted)},
+			toned(strong, words("Closing"), count(f.Closing)), check,
+		}),
 	}
 }
 
@@ -187,7 +189,7 @@ func (b book) ages() []table {
 	}
 	counts = append(counts, toned(strong, row("All open cases", func(shareKey) bool { return true }, cases)...))
 	return []table{
-		{Title: "Open cases by age", Note: "Days since the case was opened, as of " + timeText(b.AsOf, b.Zone) + ".", columns: columns("Kind"), rows: fixedRows(counts)},
+		{Title: "Open cases by age", Note: "Days since the case was opened, as of " + minute(b.AsOf, b.Zone) + ".", columns: columns("Kind"), rows: fixedRows(counts)},
 		{Title: "Money at risk by age", columns: columns("Currency"), rows: rowsOf(b.sums.atRisk(), func(m reconcile.Money) []value {
 			return row(string(m.Currency), func(k shareKey) bool { return k.currency == m.Currency }, func(s share) value { return money(m.Currency, s.atRisk) })
 		})},
@@ -233,7 +235,7 @@ func (b book) evidence() []table {
 }
 
 func (b book) rules() sheet {
-	return sheet{name: "Rules", widths: []float64{30, 60, 12, 12, 24, 20}, list: &table{
+	return sheet{name: "Rules", widths: []float64{36, 70, 12, 12, 26, 16}, list: &table{
 		Title: "The rule table at that run", Note: "The first row that matches decides.",
 		columns: []string{"Rule", "When", "Action", "Severity", "Teams", "From"},
 		rows: rowsOf(b.Report.Basis.Rules, func(r reconcile.RuleBasis) []value {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"payrecon/reconcile"
@@ -149,6 +150,42 @@ func rowsOf[T any](items []T, row func(T) []value) iter.Seq2[[]value, error] {
 			}
 		}
 	}, row)
+}
+
+// ahead reads the rows on another processor while they are being written. It returns only once the reading has stopped.
+func ahead(rows iter.Seq2[[]value, error]) iter.Seq2[[]value, error] {
+	const atATime = 256
+	return func(yield func([]value, error) bool) {
+		var (
+			batches = make(chan [][]value, 2)
+			stopped atomic.Bool
+			failure error
+		)
+		go func() {
+			defer close(batches)
+			var batch [][]value
+			for row, err := range rows {
+				if failure = err; err != nil || stopped.Load() {
+					return
+				}
+				if batch = append(batch, row); len(batch) == atATime {
+					batches <- batch
+					batch = nil
+				}
+			}
+			batches <- batch
+		}()
+		for batch := range batches {
+			for _, row := range batch {
+				if !stopped.Load() && !yield(row, nil) {
+					stopped.Store(true)
+				}
+			}
+		}
+		if failure != nil && !stopped.Load() {
+			yield(nil, failure)
+		}
+	}
 }
 
 func streamed[T any](items iter.Seq2[T, error], row func(T) []value) iter.Seq2[[]value, error] {

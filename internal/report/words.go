@@ -66,8 +66,10 @@ func (g *digest) standing(r *reconcile.Report) string {
 
 // Period is the span that a run covered.
 func Period(w reconcile.Window, zone *time.Location) string {
-	return w.From.In(zone).Format(minuteLayout) + " to " + w.To.In(zone).Format(minuteLayout)
+	return minute(w.From, zone) + " to " + minute(w.To, zone)
 }
+
+func minute(t time.Time, zone *time.Location) string { return t.In(zone).Format(minuteLayout) }
 
 // Changes says what happened to the cases since the last report.
 func Changes(c reconcile.Changes) string {

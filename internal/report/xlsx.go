@@ -22,7 +22,7 @@ const (
 	numberDigits = 15
 	cellBytes    = 32_000
 
-	lineHeight = 15 // in points
+	lineHeight, rowPadding = 13, 5 // in points
 )
 
 // XLSX writes a workbook. It holds one row at a time, and has no formula.
@@ -41,7 +41,8 @@ type workbook struct {
 func writeWorkbook(w io.Writer, d *Document, maxRows int) (err error) {
 	x := &workbook{file: excelize.NewFile(), styles: map[look]int{}, maxRows: maxRows}
 	defer func() { err = errors.Join(err, x.file.Close()) }()
-	x.file.SetZipWriter(func(w io.Writer) excelize.ZipWriter {
+	// The archive goes straight to w, past the buffer that the library would gather it in.
+	x.file.SetZipWriter(func(io.Writer) excelize.ZipWriter {
 		archive := zip.NewWriter(w)
 		archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
 		return archive
@@ -75,7 +76,7 @@ func writeWorkbook(w io.Writer, d *Document, maxRows int) (err error) {
 	if x.err != nil {
 		return x.err
 	}
-	return x.file.Write(w)
+	return x.file.Write(io.Discard)
 }
 
 func (x *workbook) check(err error) { x.err = cmp.Or(x.err, err) }
@@ -96,17 +97,27 @@ type worksheet struct {
 	*workbook
 	stream *excelize.StreamWriter
 	widths []float64
-	row    int // the last one written
+	width  float64 // of all columns
+	row    int     // the last one written
 	cells  []excelize.Cell
 	refs   []any
 }
 
 func (x *workbook) open(name string, widths []float64, frozenRows int) *worksheet {
 	f, s := x.file, &worksheet{workbook: x, widths: widths}
+	for _, w := range widths {
+		s.width += w
+	}
 	x.check(f.SetSheetView(name, 0, &excelize.ViewOptions{ShowGridLines: new(false)}))
 	x.check(f.SetSheetProps(name, &excelize.SheetPropsOptions{FitToPage: new(true)}))
-	const a4 = 9
-	x.check(f.SetPageLayout(name, &excelize.PageLayoutOptions{Size: new(a4), Orientation: new("landscape"), FitToWidth: new(1), FitToHeight: new(0)}))
+	// In print, a narrow sheet stands upright, and a wide one takes more pages rather than shrink beyond reading.
+	const a4, upright, toAPage = 9, 145, 230
+	layout := excelize.PageLayoutOptions{Size: new(a4), Orientation: new("portrait"), FitToWidth: new(int(math.Ceil(s.width / toAPage))), FitToHeight: new(0)}
+	if s.width > upright {
+		layout.Orientation = new("landscape")
+	}
+	x.check(f.SetPageLayout(name, &layout))
+	x.check(f.SetPageMargins(name, &excelize.PageLayoutMarginsOptions{Left: new(0.4), Right: new(0.4), Top: new(0.5), Bottom: new(0.8), Footer: new(0.4)}))
 	x.check(f.SetHeaderFooter(name, &excelize.HeaderFooterOptions{OddFooter: "&L&A&R&P / &N"}))
 	var err error
 	s.stream, err = f.NewStreamWriter(name)
@@ -118,6 +129,7 @@ func (x *workbook) open(name string, widths []float64, frozenRows int) *workshee
 		x.check(s.stream.SetColWidth(i+1, i+1, width))
 	}
 	if frozenRows > 0 {
+		x.check(f.SetDefinedName(&excelize.DefinedName{Name: "_xlnm.Print_Titles", Scope: name, RefersTo: fmt.Sprintf("'%s'!$A:$A,'%[1]s'!$%d:$%[2]d", name, frozenRows)}))
 		x.check(s.stream.SetPanes(&excelize.Panes{Freeze: true, YSplit: frozenRows, TopLeftCell: cellName(1, frozenRows+1), ActivePane: "bottomLeft"}))
 	}
 	return s
@@ -148,7 +160,7 @@ func (x *workbook) list(s sheet) {
 		page.flush()
 	}
 	parts := 1
-	for row, err := range s.list.rows {
+	for row, err := range ahead(s.list.rows) {
 		if x.check(err); x.err != nil {
 			return
 		}
@@ -208,26 +220,34 @@ func (s *worksheet) tables(tables []table) {
 	s.flush()
 }
 
-func (s *worksheet) write(options ...excelize.RowOpts) {
+// write sets the row's height, since not every program fits a row to its text on opening.
+func (s *worksheet) write(lines float64) {
 	s.row, s.refs = s.row+1, s.refs[:0]
 	for i := range s.cells {
 		s.refs = append(s.refs, &s.cells[i])
 	}
 	if s.cells = s.cells[:0]; s.err == nil {
-		s.check(s.stream.SetRow(cellName(1, s.row), s.refs, options...))
+		s.check(s.stream.SetRow(cellName(1, s.row), s.refs, excelize.RowOpts{Height: min(lines*lineHeight+rowPadding, excelize.MaxRowHeight)}))
 	}
 }
 
-// across writes a text over the sheet's width. A merged cell does not grow with its text, so its height is set.
-func (s *worksheet) across(text string, l look) {
-	var width float64
-	for _, w := range s.widths {
-		width += w
+// linesOf estimates how a text wraps in a width, on the generous side.
+func linesOf(text string, width float64) (lines float64) {
+	for line := range strings.SplitSeq(text, "\n") {
+		lines += max(math.Ceil(float64(utf8.RuneCountInString(line))/width), 1)
 	}
+	return lines
+}
+
+// across writes a text over the sheet's width.
+func (s *worksheet) across(text string, l look) {
 	scale := l.fontSize() / bodySize
-	lines := max(math.Ceil(float64(utf8.RuneCountInString(text))*scale/width), 1)
 	s.cells = append(s.cells, excelize.Cell{StyleID: s.style(l), Value: s.fitted(Plain(text))})
-	s.write(excelize.RowOpts{Height: min(lines*lineHeight*scale+4, excelize.MaxRowHeight)})
+	lines := linesOf(text, s.width/scale) * scale
+	if l.role == verdictRole {
+		lines++
+	}
+	s.write(lines)
 	if s.err == nil {
 		s.check(s.stream.MergeCell(cellName(1, s.row), cellName(len(s.widths), s.row)))
 	}
@@ -239,16 +259,21 @@ func (s *worksheet) header(columns []string, first []value) {
 		s.cells = append(s.cells, excelize.Cell{StyleID: s.style(look{role: headerRole, right: first[i].numeric()}), Value: columnName(column)})
 	}
 	if len(columns) > 0 {
-		s.write(excelize.RowOpts{Height: lineHeight + 5})
+		s.write(1.2)
 	}
 }
 
 func (s *worksheet) values(row []value) {
-	for _, v := range row {
+	lines := 1.0
+	for i, v := range row {
+		room := s.widths[i] - 3 // less the indent
 		l, cell := look{role: cellRole, tone: v.tone, kind: v.kind, right: v.numeric()}, excelize.Cell{}
 		switch v.kind {
-		case textValue, codeValue:
-			cell.Value = s.fitted(v.text)
+		case codeValue:
+			room *= 0.8 // its letters are wider
+			fallthrough
+		case textValue:
+			cell.Value, lines = s.fitted(v.text), max(lines, linesOf(v.text, room))
 		case countValue:
 			cell.Value = v.count
 		case timeValue:
@@ -256,6 +281,7 @@ func (s *worksheet) values(row []value) {
 		case moneyValue:
 			text := digits(v.money)
 			whole, fraction, _ := strings.Cut(text, ".")
+			l.shrink = float64(len(text)+len(whole)/3) > room
 			if l.decimals = len(fraction); len(strings.Trim(whole+fraction, "-0")) <= numberDigits {
 				cell.Value, _ = strconv.ParseFloat(text, 64) // it is a number, and reads back as written
 			} else {
@@ -268,7 +294,7 @@ func (s *worksheet) values(row []value) {
 		cell.StyleID = s.style(l)
 		s.cells = append(s.cells, cell)
 	}
-	s.write()
+	s.write(lines)
 }
 
 func (x *workbook) fitted(text string) string {

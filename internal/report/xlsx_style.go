@@ -20,11 +20,11 @@ const (
 
 // look is all that decides a cell's style.
 type look struct {
-	role          role
-	kind          valueKind
-	right, italic bool
-	decimals      int
-	tone          tone
+	role                  role
+	kind                  valueKind
+	right, italic, shrink bool
+	decimals              int
+	tone                  tone
 }
 
 const (
@@ -78,7 +78,7 @@ func (l look) style() *excelize.Style {
 		s.Font.Color, s.Font.Bold, s.Alignment.Indent = "FFFFFF", true, 1
 	case cellRole:
 		s.Border = []excelize.Border{{Type: "bottom", Color: ruleColor, Style: 1}}
-		s.Alignment.Vertical, s.Alignment.Indent = "top", 1
+		s.Alignment.Indent = 1
 	default:
 	}
 	switch l.kind {
@@ -88,9 +88,11 @@ func (l look) style() *excelize.Style {
 		s.CustomNumFmt = new("yyyy-mm-dd hh:mm")
 	case countValue, moneyValue:
 		s.CustomNumFmt = new(strings.TrimSuffix("#,##0."+strings.Repeat("0", l.decimals), "."))
+	default:
+	}
+	if l.shrink {
 		// A number that is too wide would show as ###.
 		s.Alignment.WrapText, s.Alignment.ShrinkToFit = false, true
-	default:
 	}
 	return s
 }

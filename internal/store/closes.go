@@ -100,7 +100,7 @@ func (s *Store) Closes(ctx context.Context) (closes []*reconcile.Close, err erro
 // WithClose is WithSnapshot for a month's close, with its frozen movements. It does not call use if there is none.
 func (s *Store) WithClose(ctx context.Context, month string, use func(*reconcile.Close, *Snapshot, iter.Seq2[reconcile.Movement, error]) error) error {
 	var useErr error
-	err := s.readStill(ctx, "read the close", func(t tx) error {
+	err := s.stream(ctx, "read the close", func(t tx) error {
 		c, err := s.closeOf(t, month)
 		if err != nil || c.Close == nil {
 			return err

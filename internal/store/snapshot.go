@@ -10,6 +10,7 @@ import (
 	"iter"
 	"slices"
 
+	"payrecon/internal/database"
 	"payrecon/reconcile"
 )
 
@@ -55,7 +56,7 @@ func (s *Store) WithSnapshot(ctx context.Context, selection Selection, use func(
 		return cmp.Or(err, ErrNoSuchRun)
 	}
 	var useErr error
-	err = s.readStill(ctx, "read the report", func(t tx) error {
+	err = s.stream(ctx, "read the report", func(t tx) error {
 		snapshot := &Snapshot{Report: runs[len(runs)-1].Report, Runs: runs}
 		firstRun, err := s.describeRuns(t, snapshot)
 		if err != nil {
@@ -79,6 +80,20 @@ func (s *Store) WithSnapshot(ctx context.Context, selection Selection, use func(
 		return err
 	})
 	return cmp.Or(useErr, err)
+}
+
+// stream is readStill for reading many rows once. SQLite would fill its whole cache with them, and as much again to sort them.
+func (s *Store) stream(ctx context.Context, doing string, work func(tx) error) error {
+	return s.readStill(ctx, doing, func(t tx) error {
+		if s.db.Dialect != database.SQLite {
+			return work(t)
+		}
+		var usual int
+		if err := cmp.Or(t.get(&usual, "PRAGMA cache_size"), t.exec("PRAGMA cache_size = -8000")); err != nil {
+			return err
+		}
+		return cmp.Or(work(t), t.exec(fmt.Sprint("PRAGMA cache_size = ", usual)))
+	})
 }
 
 // describeRuns adds the payouts and the basis. It returns the first run of those that the last one sums up.
