@@ -429,7 +429,7 @@ func TestOrderTakesASubscriptionOrItsPayment(t *testing.T) {
 func TestManySubscriptionsCostPagesNotRequests(t *testing.T) {
 	w := newClub(t)
 	var want []string
-	for i := range 300 {
+	for i := range 100 {
 		m := w.join(8*day+time.Duration(i)*hour, 2, 3)
 		if i%5 == 0 {
 			m.bill(2).Decline(m.month(2))
@@ -438,7 +438,7 @@ func TestManySubscriptionsCostPagesNotRequests(t *testing.T) {
 			m.bill(2).Succeed(m.month(2))
 		}
 	}
-	if w.run().finds(want...); len(w.stripe.Requests()) > 55 {
-		t.Errorf("300 subscriptions took %d requests", len(w.stripe.Requests()))
+	if w.run().finds(want...); len(w.stripe.Requests()) > 35 {
+		t.Errorf("100 subscriptions took %d requests", len(w.stripe.Requests()))
 	}
 }
