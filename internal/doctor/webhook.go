@@ -122,8 +122,8 @@ func (a *account) signature(context.Context) []check.Result {
 	captured := *a.Captured
 	err := settings.ConfirmSignature(captured)
 	if errors.Is(err, sources.ErrBadSignature) {
-		// An editor ends the file with a line break that the body did not have.
-		captured.Body = bytes.TrimRight(captured.Body, "\r\n")
+		// An editor adds white space, such as a final line break, that the body did not have.
+		captured.Body = bytes.TrimSpace(captured.Body)
 		err = settings.ConfirmSignature(captured)
 	}
 	if setting, ok := errors.AsType[*sources.SettingError](err); ok {

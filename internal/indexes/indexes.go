@@ -16,11 +16,15 @@ import (
 	"payrecon/internal/database"
 )
 
-// A search looks for these values, by which its filter is found again in a plan. Two keys fit any number, and one a UUID.
+// A search looks for these values, by which its filter is found again in a plan. The time fits MySQL's
+// TIMESTAMP, two keys fit any number, and one fits a UUID.
 var (
-	MarkTime = time.Date(2946, 6, 15, 0, 0, 0, 0, time.UTC)
+	MarkTime = time.Date(2037, 6, 15, 0, 0, 0, 0, time.UTC)
 	MarkKeys = []string{"2946", "29460", "29460000-0000-4000-8000-000000000000"}
 )
+
+// mark is the pattern of how those values start, in any time zone.
+const mark = `(?:2946|2037-06-1)`
 
 // Search is a statement that selects one column and filters by it alone.
 type Search struct {

@@ -79,6 +79,9 @@ func TestPostgresIndexes(t *testing.T) {
 			CREATE VIEW v AS SELECT o.id, o."Made", p.data->>'id' AS pay FROM "My shop"."order" o LEFT JOIN d p USING (id)`,
 			`id AS order_id, pay AS payment_id, "Made" AS created_at, NULL AS reference`, "v",
 			[]string{"created_at" + create + `"My shop"."order" ("Made");`, "payment_id" + create + "d (((data ->> 'id'::text)));"}},
+		{"partitions", `CREATE TABLE p (id int, made date) PARTITION BY RANGE (made); CREATE INDEX ON p (id);
+			CREATE TABLE p26 PARTITION OF p FOR VALUES FROM ('2026-01-01') TO ('2027-01-01')`,
+			"id AS order_id, made AS created_at", "p", []string{"created_at" + create + "p26 (made);"}},
 		{"aggregates", `CREATE TABLE e (id int PRIMARY KEY, pay text, made timestamp); CREATE INDEX ON e (pay); CREATE INDEX ON e (made)`,
 			"id AS order_id, max(pay) AS payment_id, (SELECT min(pay) FROM e x WHERE x.id > e.id) AS reference, made AS created_at", "e GROUP BY id",
 			[]string{"reference computed", "payment_id computed"}},
