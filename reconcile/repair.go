@@ -155,6 +155,11 @@ func (r *repairer) sendWave(v *view, wave []*assessment) ([]*fix, error) {
 			f.delivery, f.err = v.Fixer.(RenewalFixer).PrepareRenewal(r.ctx, *f.renewal.sub, f.renewal.unapplied()[0])
 			return
 		}
+		if confirmer, ok := v.Provider.(Confirmer); ok {
+			if f.err = confirmer.Confirm(r.ctx, &f.payment); f.err != nil {
+				return
+			}
+		}
 		unpaid := slices.DeleteFunc(slices.Clone(f.group.orders), func(o Order) bool { return o.Status.Paid() })
 		f.delivery, f.err = v.Fixer.Prepare(r.ctx, Fix{Case: f.Finding.Case, Orders: unpaid, Payment: f.payment})
 	})

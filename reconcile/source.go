@@ -114,6 +114,12 @@ type Fixer interface {
 	Prepare(ctx context.Context, fix Fix) (Delivery, error)
 }
 
+// Confirmer is a Provider that knows some payments only from data that lag, which no fix may rest on.
+type Confirmer interface {
+	// Confirm returns a *RefusedError for a payment whose present state cannot be read. It is called concurrently.
+	Confirm(ctx context.Context, payment *Payment) error
+}
+
 // Addressed is a Fixer whose fixes do not go to the shop's webhook handler.
 type Addressed interface {
 	// Receiver is what a person must look at when fixes have no effect, such as "fix.statement".

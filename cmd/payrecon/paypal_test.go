@@ -223,3 +223,12 @@ func TestPayPalUnpaidOrdersInsideTheLag(t *testing.T) {
 	r := w.run().finds("older missed_completion 100.00 fixed")
 	equal(t, "the orders that were read, of which the abandoned one is none", r.Counts.Orders, 2)
 }
+
+func TestPayPalPaymentThatOnlyTheSearchShowsIsNotFixed(t *testing.T) {
+	w := newPayPalWorld(t)
+	w.moreProviders = strings.Replace(w.moreProviders, "fix: {via: resend, webhook_endpoint: "+fakepaypal.WebhookID+"}", sqlSettings(markPaidSQL, true), 1)
+	w.sell("live", sandbox.AwaitingPayment, day)
+	w.sell("classic", sandbox.AwaitingPayment, day, throughPayPal(fakepaypal.Classic)).StartRefund(w.ago(hour), "100.00")
+	w.run().finds("live missed_completion 100.00 fixed", "classic missed_completion 100.00 failed").explains("refund")
+	equal(t, "the refunded order", w.state("classic"), sandbox.AwaitingPayment)
+}

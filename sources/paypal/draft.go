@@ -99,12 +99,8 @@ func (d *draft) finish(reversals []*row, disputes []dispute, reach time.Time) {
 	case !stated.Paid():
 	case contested:
 		d.Status = reconcile.Disputed
-	case d.Refunded.IsZero():
-		d.Status = reconcile.Succeeded
-	case d.Captured.Exceeds(d.Refunded):
-		d.Status = reconcile.PartiallyRefunded
 	default:
-		d.Status = reconcile.Refunded
+		d.Status = d.PaidStatus()
 	}
 }
 

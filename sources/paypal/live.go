@@ -59,6 +59,14 @@ func (p *Provider) fetch(ctx context.Context, id string) ([]*draft, error) {
 	return nil, nil
 }
 
+func (p *Provider) Confirm(ctx context.Context, payment *reconcile.Payment) error {
+	drafts, err := p.fetch(ctx, payment.ID)
+	if err == nil && len(drafts) == 0 {
+		return refuse("only PayPal's search shows %s, and that lacks the last hours' refunds; check the payment in the dashboard first", payment.ID)
+	}
+	return err
+}
+
 // withCheckout prefers the checkout's account of a resource, which has its refunds and siblings. Not all have one.
 func (p *Provider) withCheckout(ctx context.Context, r *resource, collection string) ([]*draft, error) {
 	if id := r.Extra.Related.Order; id != "" {
