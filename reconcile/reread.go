@@ -48,6 +48,8 @@ func (r *repairer) reread(fixes []*fix) []assessment {
 	for i, f := range fixes {
 		if n := s.findOrder(f.OrderID()); n != none {
 			fresh[i] = s.assess(s.root(n), &g)
+			// Payments do not vanish, and without its payment an unpaid order would seem to agree.
+			fresh[i].blind = fresh[i].blind || s.findPayment(f.payment.Provider, f.payment.ID) == none
 		} else {
 			fresh[i].blind = s.halt != nil
 		}

@@ -2,8 +2,10 @@ package main
 
 import (
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -195,4 +197,24 @@ func TestPayUStatementWithoutCredentials(t *testing.T) {
 	payu.Pay(w.ago(3*day), "1001", 10000, "PLN").Refund(w.ago(day), 2500, "FINALIZED")
 	w.write("payu.csv", payu.Statement(time.Time{}, w.now()))
 	w.run().finds("1001 refund_not_recorded -25.00 open")
+}
+
+func TestPaymentThatTheRereadLacksKeepsItsCase(t *testing.T) {
+	w := newWorld(t)
+	account := fakepayu.New(w.now)
+	paid := account.Pay(w.ago(2*hour), "1001", 10000, "PLN")
+	var reads atomic.Int32
+	api := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, paid.ID) && reads.Add(1) == 2 {
+			r.URL.Path += "X"
+		}
+		account.ServeHTTP(reply, r)
+	}))
+	defer api.Close()
+	w.moreProviders = fmt.Sprintf("payu: {type: payu, pos_id: %s, client_secret: %s, base_url: %q, rate_limit: 2000, %s}",
+		fakepayu.PosID, fakepayu.ClientSecret, api.URL, sqlSettings(markPaidSQL, true))
+	w.order("1001", sandbox.AwaitingPayment, atPayU, storing(paid.ID))
+	w.run().finds("1001 missed_completion 100.00 withheld")
+	w.wait(hour)
+	w.run().finds("1001 missed_completion 100.00 fixed")
 }
