@@ -21,9 +21,9 @@ const statementHeader = "payment_id,order_id,status,amount,currency,created_at\n
 // filesWorld is a shop whose only provider is a folder of statements.
 type filesWorld struct{ *world }
 
-func newFilesWorld(t *testing.T, settings ...string) filesWorld {
+func newFilesWorld(t *testing.T) filesWorld {
 	w := filesWorld{newWorld(t)}
-	w.readFiles(settings...)
+	w.readFiles()
 	return w
 }
 
@@ -65,10 +65,9 @@ func (w filesWorld) export(name string, rows ...string) {
 
 func (w filesWorld) putAway(name string) { w.check(os.Remove(filepath.Join(w.dir, "export-"+name))) }
 
-func (r *result) notes(parts ...string) *result {
+func (r *result) notes(parts ...string) {
 	r.t.Helper()
 	contains(r.t, strings.Join(r.Notes, "\n"), parts...)
-	return r
 }
 
 // handMade is a first try: a few rows within minutes, each order marked a moment after its payment.
