@@ -177,8 +177,8 @@ func TestInboxLosesNothing(t *testing.T) {
 
 		shop.down.Store(true)
 		send(requests[6*tenth:], addresses)
-		for _, minutes := range []time.Duration{1, 5, 15, 39} {
-			pass(minutes * time.Minute)
+		for _, wait := range []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute, 39 * time.Minute} {
+			pass(wait)
 		}
 		pass(0)
 		held := countIn(db, "inbox_events WHERE due_at > 0")

@@ -249,7 +249,7 @@ func TestInboxPages(t *testing.T) {
 	w.answer.Store(0)
 	w.got("evt_1", "evt_2")
 
-	w.settings = w.settings[strings.Index(w.settings, "inbox:"):]
+	w.settings = `inbox: {listen: "127.0.0.1:0"}`
 	site, issuer := w.behindSignIn()
 	viewer, approver := w.signIn(site, issuer, "support@shop.example"), w.signIn(site, issuer, "controller@shop.example")
 	page := viewer.get(200, "/inbox?state=refused") + viewer.get(200, "/inbox?event=E-1")

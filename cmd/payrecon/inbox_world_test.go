@@ -133,7 +133,7 @@ func countIn(db *database.DB, rows string) (n int) {
 }
 
 func dueBy(now time.Time) string {
-	return fmt.Sprintf("inbox_events WHERE due_at BETWEEN 1 AND %d", now.UnixMicro())
+	return fmt.Sprintf("inbox_events WHERE due_at > 0 AND due_at <= %d", now.UnixMicro())
 }
 
 // after moves the clock, and waits until nothing is due.
@@ -176,15 +176,13 @@ func (w *world) events(filters ...string) []listedEvent {
 }
 
 // holds checks the events, each given as "id state".
-func (w *inboxWorld) holds(want ...string) []listedEvent {
+func (w *inboxWorld) holds(want ...string) {
 	w.Helper()
 	var got []string
-	events := w.events()
-	for _, e := range events {
+	for _, e := range w.events() {
 		got = append(got, e.EventID+" "+e.State)
 	}
 	equal(w, "the inbox", strings.Join(got, ", "), strings.Join(want, ", "))
-	return events
 }
 
 // told waits for Slack's next message and for the record of it, and checks it.
