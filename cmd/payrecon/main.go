@@ -13,7 +13,7 @@ import (
 )
 
 // ballast is never touched, so it takes no memory. It spares a small run the frequent collections that suit a large one.
-var ballast []byte
+var ballast []byte //nolint:unused // holding it is its use
 
 func main() {
 	// Records hold no pointers, so collecting often is cheap, and it keeps the peak close to the data's size.
