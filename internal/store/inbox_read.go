@@ -23,6 +23,10 @@ type InboxFilter struct {
 // List returns up to limit events without their payloads, the newest first.
 func (in *Inbox) List(ctx context.Context, f InboxFilter, limit int) (events []*InboxEvent, err error) {
 	where, args := "shop = ?", []any{in.s.shop}
+	if f.State == "" || f.State == Delivered {
+		// Nearly all rows match, so reading from the newest beats sorting what an index finds. The expression has no index.
+		where = "shop || '' = ?"
+	}
 	for _, term := range [][2]string{
 		{"provider = ?", f.Provider}, {"state = ?", string(f.State)}, {"signature = ?", string(f.Signature)},
 		{"? IN (event_id, payment_id, order_ref)", f.Key},
