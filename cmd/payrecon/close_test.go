@@ -131,6 +131,32 @@ func TestAFixMadeWhileClosingIsInTheFigures(t *testing.T) {
 	w.resends(1)
 }
 
+func TestAPaymentThatIsNoLongerListedIsNoAdjustment(t *testing.T) {
+	w := newWorld(t)
+	fake, _ := w.withQvard("", nil)
+	// Qvard lists nothing, so only the order's last change leads to this payment of November, until the order ships.
+	w.clock.Store(instant("2026-11-10 12:00").Unix())
+	w.order("1", sandbox.AwaitingPayment, createdAt(instant("2026-10-30 12:00")), atQvard("q1"))
+	fake.Pay("q1", w.now(), "100", "EUR")
+	w.setState("1", sandbox.Paid)
+	for range 2 {
+		w.wait(30 * day)
+		equal(t, "the figures", w.close("2026-11").lines(), "EUR captured 100.00, EUR net 100.00")
+		w.setState("1", sandbox.Shipped)
+	}
+}
+
+func TestACloseHasTheMonthsPayouts(t *testing.T) {
+	w := newOffice(t)
+	w.sell("1")
+	w.book(w.payOut().ID(), "98.25", "EUR")
+	w.wait(20 * day)
+	for range 2 {
+		equal(t, "the figures", w.close("2026-12").lines(), "EUR captured 100.00, EUR net 100.00, EUR paid_out 98.25, EUR payout_fees 1.75, EUR orders_collected 100.00")
+		w.wait(60 * day)
+	}
+}
+
 // statement has a failed payment on each of the days, counted from 1 November.
 func (w *world) statement(name string, from, to int) {
 	rows := "payment_id,order_id,status,amount,currency,created_at\n"

@@ -108,6 +108,8 @@ func (x *workbook) open(name string, widths []float64, frozenRows int) *workshee
 	for _, w := range widths {
 		s.width += w
 	}
+	// The size is not known yet, and some readers would believe the default of one cell.
+	x.check(f.SetSheetDimension(name, ""))
 	x.check(f.SetSheetView(name, 0, &excelize.ViewOptions{ShowGridLines: new(false)}))
 	x.check(f.SetSheetProps(name, &excelize.SheetPropsOptions{FitToPage: new(true)}))
 	// In print, a narrow sheet stands upright, and a wide one takes more pages rather than shrink beyond reading.
