@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -59,9 +60,12 @@ func Corrections(known, present []Movement) []Movement {
 	return netted(all)
 }
 
-// movements takes from every record that was read the money that moved in the window.
-func (s *survey) movements(w Window) []Movement {
-	var all []Movement
+// sums reports whether money that moved at the time counts towards the run's movements.
+func (o RunOptions) sums(at time.Time) bool { return o.Movements && o.Window.Contains(at) }
+
+// movements takes from every record that was read the money that moved in the window. The caveats say where that is not sure.
+func (s *survey) movements(w Window) (all []Movement, caveats []string) {
+	unsure := map[string][]string{}
 	add := func(provider, id string, line Line, c Currency, a Amount, at time.Time) {
 		if c != "" && !a.IsZero() && w.Contains(at) {
 			// An id must read back from JSON as it is, or it would be corrected at every reading.
@@ -89,6 +93,19 @@ func (s *survey) movements(w Window) []Movement {
 					add(p.Provider, p.ID, LineDisputed, p.Currency, d.Amount, cmp.Or(d.At, p.lastChange()))
 				}
 			}
+			caveat := ""
+			switch {
+			case !p.CreatedAt.Before(w.To) || !p.CreatedAt.IsZero() && p.lastChange().Before(w.From):
+				continue
+			case p.Invalid != "" || p.Unmeasured:
+				caveat = "the figures may lack money that could not be read"
+			case !undated.IsZero() || slices.ContainsFunc(p.Disputes, func(d Dispute) bool { return d.State == DisputeLost && d.At.IsZero() }):
+				caveat = "money that went back has no date, so all of it counts at the payment's last change, which may be in another month"
+			default:
+				continue
+			}
+			caveat = p.Provider + ": " + caveat
+			unsure[caveat] = append(unsure[caveat], strings.Clone(p.ID))
 		}
 	}
 	for _, p := range s.topics.statements {
@@ -98,7 +115,10 @@ func (s *survey) movements(w Window) []Movement {
 			}
 		}
 	}
-	return netted(all)
+	for _, caveat := range slices.Sorted(maps.Keys(unsure)) {
+		caveats = append(caveats, caveat+" ("+few(slices.Sorted(slices.Values(unsure[caveat])))+")")
+	}
+	return netted(all), caveats
 }
 
 // capturedAt is the time of the attempt that succeeded, or else of the payment. The last change would not do: a refund moves it.

@@ -93,9 +93,12 @@ func (d *Dossier) conclude(s story, a *assessment) {
 	case Excluded:
 		d.Summary, d.Charged = "This is a cart, or is paid in a way that payrecon is not set up to check.", CouldNotCheck
 		if len(s.renewals) > 0 {
-			d.Summary, d.Charged = "This is a payment of subscription "+s.renewals[0].Subscription+", and needs no order.", No
+			// There is nothing to ship. Whether access is covered is the subscription's to say.
+			d.Summary, d.Charged, d.SafeToShip = "This is a payment of subscription "+s.renewals[0].Subscription+", and needs no order.", No, ""
 			if slices.ContainsFunc(s.renewals, func(p Payment) bool { return p.Captured.Positive() }) {
 				d.Charged = Yes
+			} else if slices.ContainsFunc(s.renewals, func(p Payment) bool { return p.Status == Pending || p.Status == Authorized }) {
+				d.Charged = NotYet
 			}
 		}
 	case Matched:

@@ -105,8 +105,8 @@ func sumItems(items []PayoutItem) *Breakdown {
 
 // Books reads the shop's side of payouts.
 type Books interface {
-	// Entries returns every row, and the span that they are complete for: all time, unless they come from files.
-	Entries(ctx context.Context) ([]Entry, Window, error)
+	// Entries returns every row, and the spans that they are complete for, in order: all time, unless they come from files.
+	Entries(ctx context.Context) ([]Entry, []Window, error)
 }
 
 // AllTime is the span of books that are read live.

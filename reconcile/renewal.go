@@ -58,6 +58,14 @@ func (p *Period) payment() string {
 	return cmp.Or(p.PaymentID, p.Invoice)
 }
 
+// charge is dated by the period's last change, unless that is a refund.
+func (p *Period) charge() Charge {
+	if p.Returned.Positive() {
+		return Charge{p.Amount, p.From}
+	}
+	return Charge{p.Amount, cmp.Or(p.ChangedAt, p.From)}
+}
+
 // Paid is false once all the money has gone back.
 func (p *Period) Paid() bool { return p.State == PeriodPaid && !p.returned() }
 
@@ -81,6 +89,11 @@ func (r *renewal) unapplied() (periods []Period) {
 	}
 	slices.SortFunc(periods, func(a, b Period) int { return a.To.Compare(b.To) })
 	return periods
+}
+
+// gapBefore reports whether access ended so long before a period that another may lie between.
+func (r *renewal) gapBefore(p Period) bool {
+	return !r.until().IsZero() && p.From.Sub(r.until()) > p.To.Sub(p.From)/2
 }
 
 // lastBeyond is the last period past what is covered, or nil.
@@ -122,6 +135,8 @@ func (s *survey) judgeRenewal(r *renewal, cases []*Case, reached time.Time) (ver
 		return verdict{standing: Mismatched, kind: InvalidRecord}, invalid(SubscriptionTopic, r.key, r.access.Invalid)
 	case r.sub != nil && r.sub.Doubt != "":
 		return verdict{Unchecked, "", []string{r.sub.Provider + ": " + s.Redact(r.sub.Doubt)}}, nil
+	case r.sub == nil && hasKind(cases, RenewalNotApplied):
+		return verdict{Unchecked, "", []string{noLongerShown}}, nil
 	}
 	if periods := r.unapplied(); len(periods) > 0 {
 		last, known := periods[len(periods)-1], hasKind(cases, RenewalNotApplied)
@@ -172,7 +187,7 @@ func (r *renewal) notApplied(periods []Period) *disagreement {
 			d.PaymentIDs = append(d.PaymentIDs, p.payment())
 		}
 	}
-	d.Difference, d.amount = d.AtRisk, d.AtRisk
+	d.Difference, d.amount, d.Charge = d.AtRisk, d.AtRisk, last.charge()
 	d.Explanation = "Subscription " + r.key + " is paid until " + date(last.To) + " (" + Money{r.sub.Currency, d.AtRisk}.String() + "), but "
 	switch {
 	case r.access == nil:
@@ -207,7 +222,7 @@ func (r *renewal) notPaid(covered time.Time, beyond *Period) *disagreement {
 			}
 		}
 	}
-	d.Difference, d.amount = d.AtRisk.Neg(), d.AtRisk
+	d.Difference, d.amount, d.Charge = d.AtRisk.Neg(), d.AtRisk, beyond.charge()
 	d.Explanation += " The period until " + date(beyond.To) + " (" + Money{r.sub.Currency, beyond.Amount}.String() + ") " + beyond.standing() + "."
 	return d
 }
@@ -233,7 +248,7 @@ func (r *renewal) hazard() string {
 	case IsKey(r.access.CustomerID) && IsKey(r.sub.CustomerID) && r.access.CustomerID != r.sub.CustomerID:
 		return "the subscription has another customer"
 	// A provider need not return the periods before the last paid one, so a gap counts too.
-	case len(periods) > 1 || !r.until().IsZero() && periods[0].From.Sub(r.until()) > periods[0].To.Sub(periods[0].From)/2:
+	case len(periods) > 1 || r.gapBefore(periods[0]):
 		return "several periods are missing"
 	case periods[0].payment() == "":
 		return "the period has no invoice"

@@ -54,6 +54,16 @@ func (g *gathering) checkSubscriptions(ctx context.Context, cases map[string][]*
 		return err
 	})
 	r.add(lanes, found, false)
+	inLanes(lanes, func(i int, l *lane) (err error) {
+		found[i] = nil
+		if backdater, ok := l.Provider.(Backdater); ok {
+			if since := r.behind(l); len(since) > 0 {
+				found[i], err = backdater.SubscriptionsSince(ctx, since)
+			}
+		}
+		return err
+	})
+	r.add(lanes, found, false)
 	r.checkLinkRate(g, lanes, cases)
 
 	// With an explicit window the listing's end says nothing of how fresh a look-up is.
@@ -197,6 +207,17 @@ func (r *renewals) unknown(l *lane) (ids []string) {
 	}
 	slices.Sort(ids)
 	return ids
+}
+
+// behind has the end of access of a provider's subscriptions whose missed renewals may be more than were read.
+func (r *renewals) behind(l *lane) map[string]time.Time {
+	since := map[string]time.Time{}
+	for id, about := range r.open {
+		if periods := about.unapplied(); len(periods) > 0 && about.provider() == l.Name && about.gapBefore(periods[0]) {
+			since[id] = about.until()
+		}
+	}
+	return since
 }
 
 // rereadRenewals reads the fixes' subscriptions afresh and assesses each.

@@ -24,9 +24,10 @@ type RunOptions struct {
 	Slot Slot
 	// SameShop is a person's word against ErrOtherShop.
 	SameShop bool
-	// Movements asks for the money that moved in the window. Recall are payments to read even if no listing has them.
-	Movements bool
-	Recall    []Keyed
+	// Movements asks for the money that moved in the window. Recall and RecallPayouts are read even if no listing has them.
+	Movements     bool
+	Recall        []Keyed
+	RecallPayouts []string
 
 	// For a backfill: a run is one of its steps, or ends it.
 	isStep, withoutOrders bool
@@ -85,7 +86,8 @@ func (e *Engine) Run(ctx context.Context, options RunOptions) (*Report, error) {
 			"Orders that change without a new updated_at are noticed once a day, for %d days after their last known change.", e.Horizon/day))
 	}
 	if options.Movements {
-		report.Movements = g.movements(options.Window)
+		movements, caveats := g.movements(options.Window)
+		report.Movements, report.Notes = movements, append(report.Notes, caveats...)
 	}
 	report.Duration = time.Since(started)
 	if options.DryRun {

@@ -17,6 +17,12 @@ type Biller interface {
 	LookupSubscriptions(ctx context.Context, ids []string) ([]Subscription, error)
 }
 
+// Backdater is a Biller that returns the periods before the last paid one only when it is asked for them.
+type Backdater interface {
+	// SubscriptionsSince returns each subscription with all its periods since the time that is given for its id.
+	SubscriptionsSince(ctx context.Context, since map[string]time.Time) ([]Subscription, error)
+}
+
 // RenewalFixer is a Fixer that can also make the shop hear about a paid period.
 type RenewalFixer interface {
 	PrepareRenewal(ctx context.Context, s Subscription, paid Period) (Delivery, error)

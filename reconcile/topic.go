@@ -159,6 +159,9 @@ func failedLane(lanes []*lane, provider string) *lane {
 
 func (v *view) mayBe(provider string) bool { return provider == "" || provider == v.Name }
 
+// Providers delete neither subscriptions nor payouts, so one that has gone proves nothing about its case.
+const noLongerShown = "the provider that showed it is no longer configured, or its key is another account's"
+
 // disagreement is how a subject disagrees.
 type disagreement struct {
 	Finding

@@ -61,8 +61,8 @@ func (p *Payout) Unproven() Amount {
 	return p.Amount.Sub(p.Breakdown.Net())
 }
 
-// judgeTransfer compares a payout with books that are complete for a span.
-func (s *survey) judgeTransfer(t *transfer, books Window) (verdict, *disagreement) {
+// judgeTransfer compares a payout with books that are complete for some spans.
+func (s *survey) judgeTransfer(t *transfer, books []Window) (verdict, *disagreement) {
 	if i := slices.IndexFunc(t.entries, func(e Entry) bool { return e.Invalid != "" }); i >= 0 {
 		return verdict{standing: Mismatched, kind: InvalidRecord}, invalid(PayoutTopic, t.key, t.entries[i].Invalid)
 	}
@@ -88,7 +88,7 @@ func (s *survey) judgeTransfer(t *transfer, books Window) (verdict, *disagreemen
 		return verdict{standing: Matched}, nil
 	case age < s.BookingGrace+s.Settle:
 		return wait(InFlight, "the books still have time to record the payout")
-	case p.PaidAt.Before(books.From) || !p.PaidAt.Add(s.BookingGrace).Before(books.To):
+	case !slices.ContainsFunc(books, func(w Window) bool { return w.Contains(p.PaidAt) && w.Contains(p.PaidAt.Add(s.BookingGrace)) }):
 		return wait(Unchecked, "the files of the books do not cover the time of the payout")
 	}
 	return mismatch(PayoutNotRecorded)
@@ -105,7 +105,7 @@ func (t *transfer) disagreement() *disagreement {
 		d.Currency, d.Link, sent = p.Currency, p.Link, p.sent()
 	}
 	d.Difference, d.amount = sent.Sub(booked.Of(d.Currency)), cmp.Or(sent.Abs(), booked.Of(d.Currency).Abs())
-	d.AtRisk, d.stake = d.Difference.Abs(), d.stake.amount(sent)
+	d.AtRisk, d.stake, d.Charge = d.Difference.Abs(), d.stake.amount(sent), Charge{d.amount, t.paidAt()}
 	var inBooks []string
 	for _, m := range booked {
 		inBooks, d.stake = append(inBooks, m.String()), d.stake.text(m.String())

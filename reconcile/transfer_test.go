@@ -45,7 +45,7 @@ func TestTransfers(t *testing.T) {
 			c.books = AllTime
 		}
 		g := gathering{survey: testSurvey()}
-		if got := summary(g.assessTransfer(about, nil, c.books, nil)); got != c.want {
+		if got := summary(g.assessTransfer(about, nil, []Window{c.books}, nil)); got != c.want {
 			t.Errorf("%s: %s, want %s", name, got, c.want)
 		}
 	}

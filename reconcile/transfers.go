@@ -38,7 +38,7 @@ func (g *gathering) checkPayouts(ctx context.Context, cases map[string][]*Case) 
 	}
 	ids := g.only
 	if ids == nil {
-		ids = slices.Concat(progress.Watched, slices.Collect(maps.Keys(cases)), g.entriesInScope(rows))
+		ids = slices.Concat(progress.Watched, slices.Collect(maps.Keys(cases)), g.entriesInScope(rows), g.options.RecallPayouts)
 	}
 	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
 
@@ -53,7 +53,7 @@ func (g *gathering) checkPayouts(ctx context.Context, cases map[string][]*Case) 
 	unsure := slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
 		p := findPayout(payers, id, entries[id])
 		daily := !g.trustEvidence && p != nil && (cases[p.ID] != nil || p.Breakdown == nil && g.now.Sub(p.PaidAt) < bankDelay)
-		return p != nil && p.Status != Pending && !daily && g.only == nil
+		return p != nil && p.Status != Pending && !daily && g.only == nil && !g.options.sums(p.PaidAt)
 	})
 	inLanes(lanes, func(i int, _ *lane) error { return payers[i].read(ctx, g, unsure) })
 
@@ -65,6 +65,9 @@ func (g *gathering) checkPayouts(ctx context.Context, cases map[string][]*Case) 
 		for _, note := range p.listing.Notes {
 			g.topics.notes = append(g.topics.notes, p.Name+": "+note)
 		}
+		if covered := p.listing.Covered; !covered.Empty() && g.options.sums(covered.To) {
+			g.topics.notes = append(g.topics.notes, p.Name+": its payouts are known only until "+date(covered.To)+", so the figures may lack later ones")
+		}
 	}
 	if g.only == nil {
 		ids = slices.AppendSeq(ids, maps.Keys(listed))
@@ -73,11 +76,14 @@ func (g *gathering) checkPayouts(ctx context.Context, cases map[string][]*Case) 
 	for _, t := range pairPayouts(ids, payers, entries) {
 		a := g.assessTransfer(t, payers, books, cases[t.key])
 		settled := a.standing == Matched || a.standing == Excluded
+		// Files may yet fill a gap, but are unlikely to reach back before the first.
+		awaited := a.standing == InFlight || a.standing == Unchecked && t.payout != nil && (len(books) == 0 || !t.paidAt().Before(books[0].From))
 		// A recent payout is judged again, since its entry may yet be changed or deleted.
-		if recent := g.now.Sub(t.paidAt()) < g.Horizon; a.blind || recent && t.payout != nil || !settled && (recent || a.standing == InFlight) {
+		if recent := g.now.Sub(t.paidAt()) < g.Horizon; a.blind || awaited || recent && (t.payout != nil || !settled) {
 			progress.Watched = append(progress.Watched, t.key)
 		}
-		if t.payout == nil && len(t.entries)+len(a.cases) == 0 && !a.blind || settled && !listed[t.key] && len(a.cases) == 0 && g.only == nil {
+		wanted := listed[t.key] || len(a.cases) > 0 || g.only != nil || t.payout != nil && g.options.sums(t.paidAt())
+		if t.payout == nil && len(t.entries)+len(a.cases) == 0 && !a.blind || settled && !wanted {
 			continue
 		}
 		if g.keep(a, &g.topics.payouts); t.payout != nil {
@@ -183,13 +189,20 @@ func pairPayouts(ids []string, payers []payer, entries map[string][]Entry) (tran
 	return transfers
 }
 
-func (g *gathering) assessTransfer(t *transfer, payers []payer, books Window, cases []*Case) assessment {
+func (g *gathering) assessTransfer(t *transfer, payers []payer, books []Window, cases []*Case) assessment {
 	for _, p := range payers {
 		if p.failure != nil && p.mayBe(t.provider()) {
 			a := g.assessSubject(t, verdict{Unchecked, "", []string{p.Name + ": could not be read"}}, cases, nil)
 			a.blind = true
 			return a
 		}
+	}
+	hadPayout := func(c *Case) bool {
+		before, err := c.Sides()
+		return err == nil && before.Payout != nil
+	}
+	if findPayout(payers, t.key, nil) == nil && slices.ContainsFunc(cases, hadPayout) {
+		return g.assessSubject(t, verdict{Unchecked, "", []string{noLongerShown}}, cases, nil)
 	}
 	v, d := g.judgeTransfer(t, books)
 	if t.payout == nil && v.kind == PayoutMismatch {
@@ -207,6 +220,10 @@ func (g *gathering) doubtAbout(t *transfer, payers []payer) *verdict {
 		i := slices.IndexFunc(payers, func(p payer) bool { return p.view == v })
 		switch at := t.paidAt(); {
 		case !v.mayBe(t.provider()) || i >= 0 && payers[i].listing.LookedUp:
+		case i < 0 && t.provider() != "":
+			return &verdict{standing: Excluded}
+		case t.provider() != "" && payers[i].checkpoint.Since.IsZero():
+			return &verdict{Unchecked, "", []string{v.Name + ": shows no payouts as it is set up; set that up, or leave its entries out of the books' query"}}
 		case i < 0 || payers[i].checkpoint.Since.IsZero():
 			return &verdict{Unchecked, "", []string{v.Name + ": shows no payouts; a provider column in the books would tell whose entry it is"}}
 		case at.Add(-bankDelay).Before(payers[i].checkpoint.Since):

@@ -373,8 +373,8 @@ func TestRenewalResendHasGuards(t *testing.T) {
 	leaving.CancelAtPeriodEnd(w.ago(hour))
 	stranger.grant(stranger.month(2), func(m *sandbox.Member) { m.CustomerID = "cus_other" })
 	refunded.last.Refund(w.ago(hour), 200)
-	want := []string{refunded.ID() + " renewal_not_applied 8.00 withheld"}
-	for _, m := range []*member{canceled, leaving, stranger, behind, absent} {
+	want := []string{refunded.ID() + " renewal_not_applied 8.00 withheld", behind.ID() + " renewal_not_applied 20.00 withheld"}
+	for _, m := range []*member{canceled, leaving, stranger, absent} {
 		want = append(want, m.unapplied("withheld"))
 	}
 	w.run().finds(want...)

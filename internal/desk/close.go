@@ -86,6 +86,10 @@ func (d *Desk) CloseOnSchedule(ctx context.Context, within time.Time, read Read)
 		return false, err
 	}
 	if err := d.prepare(ctx, reconcile.SystemActor, month, 0, reconcile.RunOptions{Window: w, DryRun: true}, read); err != nil {
+		// Every replica tries, and one is first.
+		if other, _ := d.closeOf(ctx, month); other != nil {
+			return false, nil
+		}
 		return false, err
 	}
 	for back := 1; back <= monthsToRecheck; back++ {
@@ -144,7 +148,9 @@ func (d *Desk) adjust(ctx context.Context, by, month string, read Read) error {
 			return refuse(Conflict, "%s: the provider %s is no longer configured", refusal, m.Provider)
 		}
 		// A provider may stop listing an old change, which must not look like money that was taken back.
-		if m.Line != reconcile.LinePaidOut && m.Line != reconcile.LineFees && m.Provider != "" {
+		if m.Line == reconcile.LinePaidOut || m.Line == reconcile.LineFees {
+			options.RecallPayouts = append(options.RecallPayouts, m.ID)
+		} else if m.Provider != "" {
 			options.Recall = append(options.Recall, reconcile.Keyed{Provider: m.Provider, ID: m.ID})
 		}
 	}

@@ -104,7 +104,7 @@ func (b book) closeSummary() []table {
 	}
 	return []table{{
 		Title: "The month's money", Empty: "No money moved.", rows: fixedRows(rows),
-		Note:    "Each movement counts by its own date. " + adjustmentsNote(b.Close, b.Zone),
+		Note:    "Each movement counts by its own date; the notes name any that has none. " + adjustmentsNote(b.Close, b.Zone),
 		columns: []string{"Currency", "Captured", "Refunded", "Lost disputes", "Net, frozen", "Adjustments", "Net, adjusted"},
 	}, sentenceTable("When the month was prepared", "", []string{b.sums.verdict(b.Report) + "."})}
 }

@@ -197,7 +197,7 @@ func (l ledgerLine) Accesses(ctx context.Context, ids []string) ([]reconcile.Acc
 	return readShop(l.p, func() ([]reconcile.Access, error) { return l.p.members.Accesses(ctx, ids) })
 }
 
-func (l ledgerLine) Entries(ctx context.Context) (entries []reconcile.Entry, covered reconcile.Window, err error) {
+func (l ledgerLine) Entries(ctx context.Context) (entries []reconcile.Entry, covered []reconcile.Window, err error) {
 	entries, err = readShop(l.p, func() (entries []reconcile.Entry, err error) {
 		entries, covered, err = l.p.books.Entries(ctx)
 		return entries, err

@@ -50,12 +50,12 @@ func OpenBooks(settings Settings, env Env) (*Books, error) {
 	return &Books{q}, err
 }
 
-func (b *Books) Entries(ctx context.Context) (rows []reconcile.Entry, _ reconcile.Window, err error) {
+func (b *Books) Entries(ctx context.Context) (rows []reconcile.Entry, _ []reconcile.Window, err error) {
 	err = b.read(ctx, b.everyRow, func([]filter) visitor {
 		rows = rows[:0]
 		return func(d *decoder, _ int) { rows = append(rows, d.decodeEntry()) }
 	})
-	return rows, reconcile.AllTime, err
+	return rows, []reconcile.Window{reconcile.AllTime}, err
 }
 
 // decodeEntry allows a negative amount, which takes an earlier entry back.

@@ -2,7 +2,6 @@ package statement
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"payrecon/reconcile"
@@ -27,8 +26,8 @@ func OpenBooks(env sources.Env, path string, options Options) (*Books, error) {
 	return &Books{files}, err
 }
 
-// Entries counts a row that overlapping exports repeat once. The span is the last that the files cover without a gap.
-func (b *Books) Entries(ctx context.Context) (entries []reconcile.Entry, covered reconcile.Window, err error) {
+// Entries counts a row that overlapping exports repeat once.
+func (b *Books) Entries(ctx context.Context) (entries []reconcile.Entry, covered []reconcile.Window, err error) {
 	r := b.files.newRun()
 	if err := r.findFiles(ctx); err != nil {
 		return nil, covered, err
@@ -51,9 +50,8 @@ func (b *Books) Entries(ctx context.Context) (entries []reconcile.Entry, covered
 			}
 		}
 	}
-	if spans := r.coverage(); len(spans) > 0 {
-		last := slices.MaxFunc(spans, func(a, b span) int { return a.To.Compare(b.To) })
-		covered = reconcile.Window{From: last.From, To: last.To.Add(time.Second)}
+	for _, s := range r.coverage() {
+		covered = append(covered, reconcile.Window{From: s.From, To: s.To.Add(time.Second)})
 	}
 	return entries, covered, nil
 }

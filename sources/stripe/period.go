@@ -74,7 +74,8 @@ func (b *billing) periods(m *member) (periods []reconcile.Period, invoices []*in
 		if periods = append(periods, p); proration {
 			continue
 		}
-		if next = bought.From; p.Paid() {
+		next = bought.From
+		if since, wanted := b.since[m.ID]; p.Paid() && (!wanted || !p.From.After(since)) {
 			return periods, m.invoices[:i+1], true
 		}
 	}

@@ -35,10 +35,12 @@ type billing struct {
 	// reversed holds the refunds and disputes of each payment that was asked about.
 	reversed   map[string]*record
 	processing map[string]bool // by invoice
+	// since is how far back a member's invoices are wanted, if that is beyond its last paid one.
+	since map[string]time.Time
 }
 
 func (p *Provider) newBilling() *billing {
-	return &billing{p, p.env.Now().Unix(), map[string]*member{}, map[string]*record{}, map[string]bool{}}
+	return &billing{p, p.env.Now().Unix(), map[string]*member{}, map[string]*record{}, map[string]bool{}, nil}
 }
 
 // ListSubscriptions reads the window's invoices with their subscriptions, and then those that other changes point to.
@@ -93,6 +95,12 @@ func (p *Provider) ListSubscriptions(ctx context.Context, w reconcile.Window) ([
 
 func (p *Provider) LookupSubscriptions(ctx context.Context, ids []string) ([]reconcile.Subscription, error) {
 	return p.newBilling().read(ctx, ids)
+}
+
+func (p *Provider) SubscriptionsSince(ctx context.Context, since map[string]time.Time) ([]reconcile.Subscription, error) {
+	b := p.newBilling()
+	b.since = since
+	return b.read(ctx, slices.Collect(maps.Keys(since)))
 }
 
 // read returns the members at hand and those with the ids.
