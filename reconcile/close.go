@@ -93,7 +93,7 @@ func (s *survey) movements(w Window) (all []Movement, caveats []string) {
 					add(p.Provider, p.ID, LineDisputed, p.Currency, d.Amount, cmp.Or(d.At, p.lastChange()))
 				}
 			}
-			caveat := ""
+			var caveat string
 			switch {
 			case !p.CreatedAt.Before(w.To) || !p.CreatedAt.IsZero() && p.lastChange().Before(w.From):
 				continue

@@ -45,7 +45,7 @@ func ledgers(t *testing.T) (w *club, m *member, payout *fakestripe.Payout, findi
 
 func TestRenewalsAndPayoutsAreFoundByAmountAndReachTheClose(t *testing.T) {
 	w, m, payout, _ := ledgers(t)
-	contains(t, w.cases(0, "search", "10.00", "2026-12-14").stdout, m.ID())
+	contains(t, w.cases(0, "search", "10.00", "2026-12-13").stdout, m.ID())
 	contains(t, w.cases(0, "search", "500", "EUR", "2026-12-12").stdout, payout.ID())
 
 	w.clock.Store(instant("2027-01-02 06:00").Unix())

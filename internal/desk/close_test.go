@@ -23,7 +23,7 @@ func TestTheReplicaThatComesSecondToACloseHasNotFailed(t *testing.T) {
 	}
 	november := time.Date(2026, 11, 5, 0, 0, 0, 0, time.UTC)
 	d := &Desk{Store: s, Zone: time.UTC, Now: func() time.Time { return november.AddDate(0, 1, 0) }}
-	read := func(_ context.Context, options reconcile.RunOptions) (*reconcile.Report, error) {
+	var read Read = func(_ context.Context, options reconcile.RunOptions) (*reconcile.Report, error) {
 		return &reconcile.Report{StartedAt: d.Now(), Window: options.Window}, nil
 	}
 	prepared, err := d.CloseOnSchedule(t.Context(), november, func(ctx context.Context, options reconcile.RunOptions) (*reconcile.Report, error) {
