@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 )
 
@@ -75,18 +74,12 @@ func (s *survey) assess(root node, g *group) assessment {
 	if i := slices.IndexFunc(a.cases, func(old *Case) bool { return old.Kind == c.Kind && old.Digest == c.Digest }); i >= 0 {
 		c.Explanation, c.Evidence = a.cases[i].Explanation, a.cases[i].Evidence
 	} else {
-		c.Explanation, c.Evidence = about.explain(a.kind), evidence(Sides{Orders: g.orders, Payments: about.telling})
+		c.Explanation, c.Evidence = about.explain(a.kind), Evidence{book: &s.book, root: root}
 	}
 	if a.found = c; a.kind.Fixable() {
 		a.hazard = about.hazard()
 	}
 	return a
-}
-
-func evidence(sides Sides) []byte {
-	// The only error that these types can give is a year past 9999, which packing keeps out.
-	encoded, _ := json.Marshal(sides)
-	return encoded
 }
 
 // bridge accounts for the difference between the nets. It starts from the sums made while reading

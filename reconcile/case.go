@@ -29,7 +29,7 @@ type Case struct {
 	// Stake digests the amounts, and Digest everything that the explanation rests on.
 	Stake, Digest int64
 	// Evidence is both sides as last read; see Sides.
-	Evidence []byte
+	Evidence Evidence
 
 	Repair
 	SnoozedUntil time.Time
@@ -38,6 +38,29 @@ type Case struct {
 
 	Unsaved []Event
 	dirty   bool
+}
+
+// Evidence is Sides as JSON. A run's new cases write theirs only when it is asked for, and then do not keep it.
+type Evidence struct {
+	Stored []byte
+	book   *book
+	root   node
+}
+
+func (e Evidence) JSON() []byte {
+	if e.book == nil {
+		return e.Stored
+	}
+	var g group
+	e.book.load(e.root, &g)
+	g.sort()
+	return Sides{Orders: g.orders, Payments: g.telling()}.evidence().Stored
+}
+
+func (s Sides) evidence() Evidence {
+	// The only error that these types can give is a year past 9999, which packing keeps out.
+	encoded, _ := json.Marshal(s)
+	return Evidence{Stored: encoded}
 }
 
 // Repair is what was tried for a case. It is stored as JSON.
@@ -118,7 +141,7 @@ func (s Sides) empty() bool {
 }
 
 func (c *Case) Sides() (sides Sides, err error) {
-	if err := json.Unmarshal(c.Evidence, &sides); err != nil {
+	if err := json.Unmarshal(c.Evidence.JSON(), &sides); err != nil {
 		return sides, fmt.Errorf("read the evidence of case %s: %w", c.Case, err)
 	}
 	return sides, nil

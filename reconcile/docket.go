@@ -53,6 +53,8 @@ func (d *docket) update(ctx context.Context) error {
 
 // open gives each mismatch a new case, or its old one if it was seen before.
 func (d *docket) open(ctx context.Context, unknown []*assessment) error {
+	// Numbered in the queue's order, new cases go to the end of every index of the store.
+	sortWorstFirst(unknown, func(a *assessment) *Finding { return &a.found.Finding })
 	anchors := make([]int64, len(unknown))
 	for i, a := range unknown {
 		anchors[i] = a.found.Anchor()
@@ -201,7 +203,7 @@ func (d *docket) report(report *Report) {
 			report.Cleared = append(report.Cleared, &c.Finding)
 		}
 	}
-	sortWorstFirst(report.Findings)
+	sortWorstFirst(report.Findings, func(f *Finding) *Finding { return f })
 	for _, v := range d.views {
 		for _, spot := range v.BlindSpots {
 			report.Notes = append(report.Notes, v.Name+": "+spot)
@@ -211,21 +213,22 @@ func (d *docket) report(report *Report) {
 }
 
 // sortWorstFirst sorts small keys instead of chasing pointers, which matters on a night of 200,000 findings.
-func sortWorstFirst(findings []*Finding) {
+func sortWorstFirst[T any](items []T, finding func(T) *Finding) {
 	type key struct {
 		rank, at int
 		atRisk   Amount
 	}
-	keys := make([]key, len(findings))
-	for i, f := range findings {
+	keys := make([]key, len(items))
+	for i, item := range items {
+		f := finding(item)
 		keys[i] = key{slices.Index(Severities, f.Severity), i, f.AtRisk}
 		if f.Outcome == Fixed {
 			keys[i].rank = len(Severities)
 		}
 	}
 	slices.SortFunc(keys, func(a, b key) int { return cmp.Or(a.rank-b.rank, b.atRisk.Cmp(a.atRisk), a.at-b.at) })
-	unsorted := slices.Clone(findings)
+	unsorted := slices.Clone(items)
 	for i, k := range keys {
-		findings[i] = unsorted[k.at]
+		items[i] = unsorted[k.at]
 	}
 }

@@ -9,10 +9,14 @@ import (
 )
 
 // The baselines only list the rows that differ. They keep no cases, apply no rules and prove no totals.
-const differing = `SELECT o.order_id, s.payment_id, o.amount, s.amount, o.status, s.status
-FROM %s o FULL JOIN %s s ON o.order_id = s.order_id
-WHERE o.order_id IS NULL OR s.order_id IS NULL OR o.amount <> s.amount OR o.currency <> s.currency
+const (
+	differing = `SELECT * FROM %s o FULL JOIN %s s ON o.order_id = s.order_id WHERE o.payment_id <> s.payment_id OR ` + moneyDiffers
+	// leanest spares DuckDB reading the times and the orders' payment ids, and so misses a wrong id.
+	leanest = `SELECT o.order_id, s.payment_id, o.amount, s.amount, o.status, s.status
+FROM %s o FULL JOIN %s s ON o.order_id = s.order_id WHERE ` + moneyDiffers
+	moneyDiffers = `o.order_id IS NULL OR s.order_id IS NULL OR o.amount <> s.amount OR o.currency <> s.currency
    OR (o.status = 'paid') <> (s.status = 'succeeded')`
+)
 
 func (d *dataset) checkedBaseline(u usage) usage {
 	expect("the baseline's count of mismatches", bytes.Count(must(os.ReadFile(d.outputFile())), []byte("\n")), d.mismatches)
@@ -20,7 +24,7 @@ func (d *dataset) checkedBaseline(u usage) usage {
 }
 
 // duckDB is given the columns' types, which spares it guessing them and keeps money exact.
-func (d *dataset) duckDB() usage {
+func (d *dataset) duckDB(query string) usage {
 	duckdb, err := exec.LookPath("duckdb")
 	if err != nil {
 		panic("the baseline needs DuckDB's command line, duckdb, on the PATH")
@@ -28,7 +32,7 @@ func (d *dataset) duckDB() usage {
 	exported := filepath.Join(d.dir, "orders.csv")
 	export := d.measure(d.dir, psql(d.url, `\copy (`+ordersQuery+`) TO '`+exported+`' CSV HEADER`)...)
 	table := func(path string) string { return "read_csv('" + path + "', types = {amount: 'DECIMAL(12, 2)'})" }
-	join := d.measure(d.dir, duckdb, "-csv", "-noheader", "-c", fmt.Sprintf(differing, table(exported), table(d.statement)))
+	join := d.measure(d.dir, duckdb, "-csv", "-noheader", "-c", fmt.Sprintf(query, table(exported), table(d.statement)))
 	return d.checkedBaseline(usage{export.Wall + join.Wall, join.MiB})
 }
 
@@ -43,9 +47,10 @@ func (b *bench) usual() *dataset { return b.dataset(shape{rows: b.rows, percent:
 
 func (b *bench) files() {
 	d := b.usual()
-	m := b.medians(d.reconcile, d.duckDB, d.inPostgres)
+	m := b.medians(d.reconcile, func() usage { return d.duckDB(differing) }, d.inPostgres, func() usage { return d.duckDB(leanest) })
 	b.show(fmt.Sprintf("payrecon run, %d a side, 1%% mismatched", b.rows), m[0].String())
 	b.show(`psql \copy, then a DuckDB full join`, m[1].String())
+	b.show("  the same, without payment ids and times", m[3].String())
 	b.show("COPY and FULL JOIN in PostgreSQL", fmt.Sprintf("%.3f s", m[2].Wall.Seconds()))
 	b.atMost("time against DuckDB", m[0].timesAsLongAs(m[1]), 0.5)
 	b.atMost("memory against DuckDB", m[0].timesTheMemoryOf(m[1]), 1)

@@ -80,7 +80,7 @@ func (s *Store) eachCase(t tx, visit func(*Case), where string, args ...any) err
 	)
 	into := []any{
 		&c.Number, (*string)(&c.Kind), (*string)(&c.State), (*string)(&c.Severity), &c.Provider, (*string)(&c.Currency), &atRisk,
-		&opened, &c.OpenedRun, &closed, &c.ClosedRun, &c.Stake, &c.Explanation, &encoded, &c.Evidence, &charged, &chargedAt,
+		&opened, &c.OpenedRun, &closed, &c.ClosedRun, &c.Stake, &c.Explanation, &encoded, &c.Evidence.Stored, &charged, &chargedAt,
 		&c.Revision, &c.Approved, &c.ProposedBy, &snoozedTill, &c.Assignee,
 	}
 	for rows.Next() {

@@ -166,7 +166,7 @@ func (s *Store) saveCases(t tx, cases []*reconcile.Case) error {
 		atRisk, charge := c.AtRisk.String(), cmp.Or(c.Charge, reconcile.Charge{Amount: c.AtRisk, At: c.OpenedAt})
 		return append(args, s.shop, c.Anchor(), c.Number, string(c.Kind), string(c.decided.State), string(c.Severity), c.Provider,
 			string(c.Currency), atRisk, micros(c.OpenedAt), c.OpenedRun, micros(c.ClosedAt), c.ClosedRun,
-			c.Stake, storable(c.Explanation), encodeDetails(c.Case), string(c.Evidence), charge.Amount.String(), micros(charge.At),
+			c.Stake, storable(c.Explanation), encodeDetails(c.Case), string(c.Evidence.JSON()), charge.Amount.String(), micros(charge.At),
 			c.decided.Revision, c.decided.Approved, c.decided.ProposedBy,
 			int64(slices.Index(reconcile.Severities, c.Severity)), hundredths(atRisk), teamList(strings.Join(c.Teams, ",")),
 			idBits(c.OrderIDs...)|idBits(c.PaymentIDs...))

@@ -52,9 +52,9 @@ var dialects = map[database.Dialect]dialect{
 }
 
 // Writers take the lock at once, and readers never wait for them. A commit reaches the disk,
-// because a fix is sent on the strength of it. The cache holds the indexes of 200,000 new cases.
+// because a fix is sent on the strength of it.
 const sqliteOptions = "?_txlock=immediate&_pragma=busy_timeout(60000)&_pragma=page_size(16384)" +
-	"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=cache_size(-64000)"
+	"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=cache_size(-6000)"
 
 // Store is one shop's part of the database. It is safe for concurrent use.
 type Store struct {
