@@ -167,6 +167,9 @@ func TestInitThenDoctorThenRunOnEachPlatform(t *testing.T) {
 			}
 			diagnosis := n.succeeds(n.commandAsConfigured("doctor")).stdout
 			contains(t, diagnosis, "none unreadable", "all are mapped", "14 of 15 recent payments link")
+			if name == "woocommerce hpos" {
+				omits(t, diagnosis, "CREATE INDEX")
+			}
 			for _, statement := range slices.Compact(createIndex.FindAllString(diagnosis, -1)) {
 				n.load(statement)
 			}

@@ -28,7 +28,7 @@ func findInMySQL(ctx context.Context, _ *sqlx.Conn, tx *sqlx.Tx, s Search, into 
 			table = named[1]
 		}
 		isFixed := func(key string) bool {
-			return regexp.MustCompile(regexp.QuoteMeta("`"+alias+"`.`"+key+"` = ") + `['\d]`).MatchString(rewritten)
+			return regexp.MustCompile(regexp.QuoteMeta("`"+alias+"`.`"+key+"` ") + `(= |in \()['\d]`).MatchString(rewritten)
 		}
 		if err := findMySQLIndex(ctx, tx, [3]string{schema, table, column}, isFixed, into); err != nil {
 			return err
