@@ -234,12 +234,22 @@ func TestDoctorFindsThePlaceThatLinksMore(t *testing.T) {
 	}
 }
 
+func TestDoctorWarnsWhereNoPaymentNamesItsOrder(t *testing.T) {
+	w := newWorld(t)
+	for number := range strings.SplitSeq("abcdefghij", "") {
+		w.order(number, sandbox.Paid, storing(w.pay("", 10000).ID()))
+	}
+	w.doctor().says("providers.stripe.links", "passed", "10 of 10")
+	w.pay("", 10000)
+	w.doctor().says("providers.stripe.links", "warned", "10 of 11", "as reference")
+}
+
 func TestDoctorJudgesLinks(t *testing.T) {
 	w := newWorld(t)
 	w.order("by id", sandbox.Paid, storing(w.pay("", 10000).ID()))
 	w.pay("orphan", 10000)
 	w.start("abandoned", w.ago(hour), 10000)
-	w.doctor().says("providers.stripe.links", "warned", "1 of 2")
+	w.doctor().says("providers.stripe.links", "warned", "1 of 2", "only by the id that the order stores")
 
 	w.sales(10, byOrderID)
 	w.doctor().says("providers.stripe.links", "passed", "11 of 12")

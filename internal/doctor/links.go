@@ -159,8 +159,10 @@ func (a *account) links(ctx context.Context, s sample) []check.Result {
 		return only(name.Skip("the shop's orders cannot be read"))
 	}
 	var unlinked []reconcile.Payment
-	alike := 0
+	alike, named := 0, false
 	for _, p := range s.payments {
+		_, names := orders.byRef[p.OrderRef]
+		named = named || names
 		if worth, found := orders.orderOf(&p); !found {
 			unlinked = append(unlinked, p)
 		} else if worth == asked(&p) {
@@ -174,6 +176,10 @@ func (a *account) links(ctx context.Context, s sample) []check.Result {
 			result.Verdict = check.Failed
 		}
 		result = result.Mend("add %s to providers.%s.order_id: it links %d of the %d others that were tried", place, a.Name, more, tried)
+	} else if _, labelled := a.opened.Provider.(sources.Labelled); labelled && !named && linked > 0 && len(unlinked) > 0 && result.Verdict != check.Failed {
+		// A shop that stores the id only when the webhook comes has none in just the cases that matter.
+		result.Verdict, result.Detail = check.Warned, result.Detail+", but only by the id that the order stores: a lost completion may show as missing_order"
+		result = result.Mend("have the query return, as reference, what the checkout puts on a payment, and name that place in providers.%s.order_id", a.Name)
 	}
 	if linked >= telling && alike == 0 {
 		return []check.Result{result, a.name.Sub("amounts").Fail("none of those %s has the amount and currency of its order", report.Count(linked, "payment")).

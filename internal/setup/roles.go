@@ -19,7 +19,7 @@ var (
 	timeKinds  = []kind{instant, wallTime, integer, text}
 
 	idRole        = role{"order_id", keyKinds, "id order_id id_order orders_id entity_id uuid"}
-	referenceRole = role{"reference", keyKinds, "order_number number order_no order_ref order_reference reference increment_id"}
+	referenceRole = role{"reference", keyKinds, "order_number number order_no order_ref order_reference reference increment_id order_code"}
 	statusRole    = role{"status", []kind{text, enum, integer, flag}, "payment_status payment_state financial_status status state order_status order_state status_id current_state is_paid paid"}
 	amountRole    = role{"amount", moneyKinds, "grand_total total total_amount amount_total order_total total_price total_gross gross_total amount price"}
 	currencyRole  = role{"currency", []kind{text, enum}, "currency currency_code order_currency_code order_currency total_currency amount_currency"}
