@@ -62,7 +62,7 @@ func TestInboxDeliversOnceAndNeverBackwards(t *testing.T) {
 		equal(w, "the expired event", w.events("--state", "expired", "--key", "1043")[0].EventID, "evt_refused")
 		w.notify("evt_refused", succeeded, "1043")
 		w.got("evt_refused")
-		w.wait(370 * day)
+		w.wait(401 * day)
 		w.serve().until("the events are forgotten", func() bool { return countIn(w.store, "inbox_events") == 0 })
 	})
 }

@@ -68,8 +68,10 @@ func backwards(known, e *Event) bool {
 		return !newer // a further capture
 	case to == reconcile.Succeeded:
 		return older && (from == reconcile.Disputed || unpaidEnd(from)) // else a won dispute, or a new attempt
+	case from.Paid() && to.Abandoned():
+		return !timed || older // no success follows a cancellation, so within one second the cancellation came last
 	case from.Paid():
-		return !unpaidEnd(to) || !newer // a debit may bounce after it succeeded
+		return to != reconcile.Failed || !newer // a debit may bounce after it succeeded
 	case unpaidEnd(to):
 		return older
 	case from == reconcile.Failed:

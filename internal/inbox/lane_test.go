@@ -16,7 +16,7 @@ func TestWhatMovesAPaymentBackwards(t *testing.T) {
 	// What the shop has, what comes, and its fate if it is older, as old, newer, or has no time: s for stale, d for delivered.
 	for _, row := range []string{
 		"succeeded pending ssss", "succeeded authorized ssss", "refunded succeeded ssss", "disputed created ssss",
-		"succeeded failed ssds", "succeeded canceled ssds", "succeeded underpaid ssss",
+		"succeeded failed ssds", "succeeded canceled sdds", "succeeded expired sdds", "succeeded underpaid ssss",
 		"partially_refunded succeeded ssds", "refunded partially_refunded ssds",
 		"partially_refunded partially_refunded dddd", "succeeded succeeded dddd", "failed failed dddd",
 		"failed succeeded sddd", "expired succeeded sddd", "disputed succeeded sddd", "underpaid succeeded dddd", "pending succeeded dddd",

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"payrecon/internal/secret"
 	"payrecon/internal/store"
 	"payrecon/sources"
 )
@@ -124,7 +125,7 @@ func (r *Route) verify(ctx context.Context, n sources.Notification, at time.Time
 	ctx, cancel := context.WithTimeout(ctx, verifyWithin)
 	defer cancel()
 	for _, key := range r.accepted {
-		err := r.scheme.Verify(ctx, n, key, at)
+		err := r.verifyWith(ctx, n, key, at)
 		if err == nil {
 			return nil
 		}
@@ -133,6 +134,19 @@ func (r *Route) verify(ctx context.Context, n sources.Notification, at time.Time
 		}
 	}
 	return verdict
+}
+
+// verifyWith also checks the parts as they will be signed anew, since JSON with a repeated member reads differently once it is split.
+func (r *Route) verifyWith(ctx context.Context, n sources.Notification, key secret.Value, at time.Time) error {
+	if err := r.scheme.Verify(ctx, n, key, at); err != nil || r.Split == nil {
+		return err
+	}
+	for _, single := range r.Split(n) {
+		if err := r.scheme.Verify(ctx, single, key, at); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // events are those of a verified request. One that cannot be read is still the shop's to judge.

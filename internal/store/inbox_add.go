@@ -12,7 +12,7 @@ import (
 	"payrecon/internal/database"
 )
 
-// KeptRejections is how many of a provider's rejected requests are kept, the newest.
+// KeptRejections is how many of a provider's rejected requests are kept: those that read like events first, and then the newest.
 const KeptRejections = 2000
 
 // Adders is how many calls of Add are worth making at once: with a server, one can travel while the other is stored.
@@ -115,6 +115,7 @@ func headerText(header http.Header) string {
 }
 
 // passRepeats takes the repeat's payload, as the first may be erased or its signature too old to forward.
+// An erased event counts as newly received, or the next Prune would erase it again.
 func (in *Inbox) passRepeats(t tx, events []*InboxEvent, lanes []int64) error {
 	if len(lanes) == 0 {
 		return nil
@@ -137,8 +138,9 @@ func (in *Inbox) passRepeats(t tx, events []*InboxEvent, lanes []int64) error {
 		}
 		now, payload := micros(events[i].ReceivedAt), events[i].Payload
 		if err := t.exec(`UPDATE inbox_events SET state = CASE state WHEN 'failed' THEN state ELSE 'waiting' END,
-			failures = CASE state WHEN 'failed' THEN failures ELSE 0 END, due_at = ?, repeat_from = 0, header = ?, body = ?
-			WHERE id = ? AND repeat_from BETWEEN 1 AND ?`, now, headerText(payload.Header), payload.Body, row.ID, now); err != nil {
+			failures = CASE state WHEN 'failed' THEN failures ELSE 0 END, due_at = ?, repeat_from = 0,
+			received_at = CASE header WHEN '' THEN ? ELSE received_at END, header = ?, body = ?
+			WHERE id = ? AND repeat_from BETWEEN 1 AND ?`, now, now, headerText(payload.Header), payload.Body, row.ID, now); err != nil {
 			return err
 		}
 	}
@@ -151,7 +153,7 @@ func (in *Inbox) trimRejected(t tx, providers []string) error {
 			return err
 		}
 		if err := t.exec(`DELETE FROM inbox_events WHERE id IN (SELECT id FROM inbox_events WHERE shop = ? AND provider = ? AND state = 'rejected'
-			ORDER BY received_at DESC, id DESC LIMIT 100000 OFFSET ?)`, in.s.shop, provider, KeptRejections); err != nil {
+			ORDER BY type = '', received_at DESC, id DESC LIMIT 100000 OFFSET ?)`, in.s.shop, provider, KeptRejections); err != nil {
 			return err
 		}
 	}

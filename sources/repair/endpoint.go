@@ -48,15 +48,17 @@ func NewEndpoint(setting string, address secret.Value, delivered func(status int
 // Answer is what came of one post. It keeps nothing that the shop wrote.
 type Answer struct {
 	Status int // 0 if none came
-	// Delivered is the sender's verdict on the status.
+	// Delivered is the sender's verdict on the status, unless something in front of the handler gave it.
 	Delivered bool
 	// Diagnosis is nil if nothing is wrong. A delivered answer may have one, such as a slow handler.
 	Diagnosis *Diagnosis
+
+	intercepted bool // a cache, a firewall or a maintenance page answered with a success
 }
 
 // Temporary reports whether a post that failed may succeed later, with nothing changed.
 func (a Answer) Temporary() bool {
-	return a.Status == 0 || a.Status >= 500 ||
+	return a.intercepted || a.Status == 0 || a.Status >= 500 ||
 		a.Status == http.StatusRequestTimeout || a.Status == http.StatusTooEarly || a.Status == http.StatusTooManyRequests
 }
 
@@ -73,7 +75,9 @@ func (e *Endpoint) Post(ctx context.Context, n sources.Notification) Answer {
 	took := time.Since(started)
 	// The status has decided, so a body that breaks off changes nothing.
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxPageBytes))
-	return Answer{response.StatusCode, e.delivered(response.StatusCode), e.diagnose(response, body, took)}
+	diagnosis, success := e.diagnose(response, body, took), e.delivered(response.StatusCode)
+	handled := diagnosis == nil || diagnosis.Fault == Slow
+	return Answer{Status: response.StatusCode, Delivered: success && handled, Diagnosis: diagnosis, intercepted: success && !handled}
 }
 
 func (e *Endpoint) roundTrip(ctx context.Context, n sources.Notification) (*http.Response, error) {
@@ -93,10 +97,9 @@ func (e *Endpoint) roundTrip(ctx context.Context, n sources.Notification) (*http
 // deliver posts a fix. If the shop refuses it, the person who gets the case is told the steps.
 func (e *Endpoint) deliver(ctx context.Context, n sources.Notification, steps string) error {
 	switch answer := e.Post(ctx, n); {
-	case answer.Delivered && (answer.Diagnosis == nil || answer.Diagnosis.Fault == Slow):
+	case answer.Delivered:
 		return nil
-	// A success with any other diagnosis came from something in front of the handler.
-	case answer.Delivered || answer.Temporary():
+	case answer.Temporary():
 		return answer.Diagnosis
 	default:
 		return &reconcile.RefusedError{Reason: answer.Diagnosis.Error() + ". " + strings.TrimRight(steps, ". ")}
