@@ -56,7 +56,7 @@ func (b *bench) pages(j job, d *dataset) {
 	get(entrance.String(), "Overview")
 
 	// The order is one that the dataset leaves pending, although it was paid.
-	order := strings.Split(runSQL(d.url, "SELECT id, 'pi_' || left(md5((id - 1000000)::text), 24), amount, (created_at AT TIME ZONE 'UTC')::date FROM orders WHERE id = 1000001"), "|")
+	order := strings.Split(runSQL(d.url, "SELECT id, 'pi_' || left(md5((id - 1000000)::text), 24), amount, (created_at AT TIME ZONE 'UTC')::date FROM orders WHERE status = 'pending' ORDER BY id LIMIT 1"), "|")
 	for _, page := range [][3]string{
 		{"the overview", "/", "At risk in EUR"},
 		{"the queue", "/cases", "Next"},

@@ -119,7 +119,9 @@ func byNumber(a, b *reconcile.Case) int { return int(a.Number - b.Number) }
 
 func (s *Store) CurrentCases(ctx context.Context, run int64) (cases []*reconcile.Case, err error) {
 	err = s.read(ctx, "read the cases", func(t tx) (err error) {
-		cases, err = s.cases(t, nil, "closed_run IN (0, ?)", run)
+		if cases, err = s.cases(t, nil, "state IN ('open', 'accepted')"); err == nil {
+			cases, err = s.cases(t, cases, "closed_run > 0 AND closed_run = ?", run)
+		}
 		return err
 	})
 	slices.SortFunc(cases, byNumber)

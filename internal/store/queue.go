@@ -50,12 +50,12 @@ func (f CaseFilter) conditions() (c conditions) {
 	c.addIf(f.Kind != "", "kind = ?", string(f.Kind))
 	c.addIf(f.Currency != "", "currency = ?", string(f.Currency))
 	c.addIf(f.Provider != "", "provider = ?", storable(f.Provider))
-	c.addIf(f.Proposed, "proposed_by <> ''")
+	c.addIf(f.Proposed, "proposed_by > ''")
 	if f.Assignee != nil {
 		c.addIf(true, "assignee = ?", storable(*f.Assignee))
 	}
 	c.addIf(!f.AwakeAt.IsZero(), "snoozed_until <= ?", micros(f.AwakeAt))
-	c.addIf(!f.SnoozedAt.IsZero(), "snoozed_until > ?", micros(f.SnoozedAt))
+	c.addIf(!f.SnoozedAt.IsZero(), "snoozed_until > 0 AND snoozed_until > ?", micros(f.SnoozedAt))
 	c.addIf(!f.Opened.From.IsZero(), "opened_at >= ?", micros(f.Opened.From))
 	c.addIf(!f.Opened.To.IsZero(), "opened_at < ?", micros(f.Opened.To))
 	c.addIf(f.Team != "", "teams LIKE ? ESCAPE '!'", "%"+likeEscaper.Replace(teamList(f.Team))+"%")
@@ -126,6 +126,12 @@ func (s *Store) list(ctx context.Context, c conditions, offset, limit int) (case
 func (s *Store) CountCases(ctx context.Context, f CaseFilter) (total int, err error) {
 	c := f.conditions()
 	err = s.read(ctx, "count the cases", func(t tx) error {
+		// The whole queue is asked for most often, and needs no scan.
+		if f == (CaseFilter{State: reconcile.CaseOpen, AwakeAt: f.AwakeAt}) && !f.AwakeAt.IsZero() {
+			c = CaseFilter{State: f.State, SnoozedAt: f.AwakeAt}.conditions()
+			return t.get(&total, "SELECT (SELECT coalesce(sum(cases), 0) FROM case_tallies WHERE shop = ?) - count(*) FROM cases WHERE shop = ?"+c.sql,
+				append([]any{s.shop, s.shop}, c.args...)...)
+		}
 		return t.get(&total, "SELECT count(*) FROM cases WHERE shop = ?"+c.sql, append([]any{s.shop}, c.args...)...)
 	})
 	return total, err

@@ -22,7 +22,7 @@ func (s *Store) SaveProgress(ctx context.Context, progress reconcile.Progress) e
 
 func (s *Store) ClosedCases(ctx context.Context, fromRun, beforeRun int64) (cases []*reconcile.Case, err error) {
 	err = s.read(ctx, "read the closed cases", func(t tx) (err error) {
-		cases, err = s.cases(t, nil, "closed_run >= ? AND closed_run < ?", fromRun, beforeRun)
+		cases, err = s.cases(t, nil, "closed_run > 0 AND closed_run >= ? AND closed_run < ?", fromRun, beforeRun)
 		return err
 	})
 	slices.SortFunc(cases, byNumber)
