@@ -35,6 +35,23 @@ type pacer struct {
 type lane struct {
 	front   *semaphore.Weighted
 	limiter *rate.Limiter
+	// sinceRest counts the requests since a second passed without one.
+	sinceRest int
+	last      time.Time
+}
+
+// wait lets a fifth of a second's requests go at once after a rest, so that a question about one order
+// waits for nothing. They still take their places in the schedule, so no second holds more than the limit.
+func (l *lane) wait(ctx context.Context) error {
+	if time.Since(l.last) > time.Second {
+		l.sinceRest = 0
+	}
+	defer func() { l.last = time.Now() }()
+	if l.sinceRest++; rate.Limit(5*l.sinceRest) <= l.limiter.Limit() {
+		l.limiter.Reserve()
+		return nil
+	}
+	return l.limiter.Wait(ctx)
 }
 
 func newPacer(perSecond float64) *pacer {
@@ -57,11 +74,12 @@ func (p *pacer) admit(ctx context.Context, endpoint string) (done func(), err er
 		return nil, err
 	}
 	done = func() { p.inFlight.Release(1) }
-	for _, limiter := range []*rate.Limiter{p.overall, lane.limiter} {
-		if err := limiter.Wait(ctx); err != nil {
-			done()
-			return nil, err
-		}
+	if err = p.overall.Wait(ctx); err == nil {
+		err = lane.wait(ctx)
+	}
+	if err != nil {
+		done()
+		return nil, err
 	}
 	p.record()
 	return done, nil
@@ -71,7 +89,7 @@ func (p *pacer) lane(endpoint string) *lane {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.lanes[endpoint] == nil {
-		p.lanes[endpoint] = &lane{semaphore.NewWeighted(1), rate.NewLimiter(p.perEndpoint, 1)}
+		p.lanes[endpoint] = &lane{front: semaphore.NewWeighted(1), limiter: rate.NewLimiter(p.perEndpoint, 1)}
 	}
 	return p.lanes[endpoint]
 }
