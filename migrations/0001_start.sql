@@ -43,24 +43,24 @@ CREATE TABLE cases (
     number        BIGINT NOT NULL,
     anchor        BIGINT NOT NULL, -- a hash of the first order id, or else payment id
     kind          TEXT NOT NULL,
-    state         TEXT NOT NULL,
+    state         TEXT NOT NULL DEFAULT 'open',
     severity      TEXT NOT NULL,
     provider      TEXT NOT NULL,
     currency      TEXT NOT NULL,
     at_risk       TEXT NOT NULL,
     opened_at     BIGINT NOT NULL,
     opened_run    BIGINT NOT NULL,
-    closed_at     BIGINT NOT NULL,
-    closed_run    BIGINT NOT NULL, -- 0 unless closed
+    closed_at     BIGINT NOT NULL DEFAULT 0,
+    closed_run    BIGINT NOT NULL DEFAULT 0, -- 0 unless closed
     stake         BIGINT NOT NULL, -- a hash of the amounts; an acceptance holds while it stays the same
     explanation   TEXT NOT NULL,
     details       TEXT NOT NULL,   -- JSON: the rest of the finding, and what was tried
     evidence      TEXT NOT NULL,   -- JSON: both sides as last read
     charged       TEXT NOT NULL,   -- the amount and time that a customer would quote
     charged_at    BIGINT NOT NULL,
-    revision      BIGINT NOT NULL, -- counts the changes of the amounts, from 1
-    approved      BOOLEAN NOT NULL,
-    proposed_by   TEXT NOT NULL,   -- the first of two people to accept
+    revision      BIGINT NOT NULL DEFAULT 1, -- counts the changes of the amounts, from 1
+    approved      BOOLEAN NOT NULL DEFAULT FALSE,
+    proposed_by   TEXT NOT NULL DEFAULT '',   -- the first of two people to accept
     assignee      TEXT NOT NULL DEFAULT '',
     snoozed_until BIGINT NOT NULL DEFAULT 0,
     -- Copies for the queue's index.
@@ -165,6 +165,7 @@ CREATE TABLE closes (
     -- Where the cases stood.
     first_run   BIGINT NOT NULL,
     last_run    BIGINT NOT NULL,
+    last_case   BIGINT NOT NULL,
     last_event  BIGINT NOT NULL,
     open_cases  BIGINT NOT NULL,
     body        TEXT NOT NULL,  -- JSON: the figures, and the report that they come from

@@ -114,31 +114,60 @@ func (b *book) newNode(at location) node {
 	return n
 }
 
+// addOrders indexes the orders on one processor while it links them to payments on another.
 func (b *book) addOrders(batch *Orders, listed bool) {
 	b.ordersNet.AddAll(batch.nets)
-	b.orderIDs.reserve(batch.count)
-	var o Order
-	var ids, paymentIDs [warmAtATime]uint32
+	first := b.size()
 	b.shelve(&batch.packed, &origin{orders: batch, listed: listed}, func(some []location) {
-		for i, at := range some {
-			r := b.record(at)
-			ids[i], _, paymentIDs[i] = hashKey(r.text()), r.text(), hashKey(r.text())
-		}
-		b.orderIDs.warm(ids[:len(some)])
-		b.paymentIDs.warm(paymentIDs[:len(some)])
-		for i, at := range some {
-			r := b.record(at)
-			batch.unpackKeys(&r, &o)
-			n, known := b.newNode(at), b.findOrderByHash(o.ID, ids[i])
-			if known != none {
-				b.addRow(known, n)
-			} else {
-				b.orders++
-				b.orderIDs.add(ids[i], n)
-			}
-			b.linkOrder(n, &o, paymentIDs[i])
+		for _, at := range some {
+			b.newNode(at)
 		}
 	})
+	indexed := make(chan [][2]node)
+	go func() { indexed <- b.indexOrders(first) }()
+	var orders [warmAtATime]Order
+	var paymentIDs [warmAtATime]uint32
+	for from := first; from < b.size(); from += warmAtATime {
+		some := min(b.size()-from, warmAtATime)
+		for i := range some {
+			r := b.record(b.entry(from + i).location)
+			batch.unpackKeys(&r, &orders[i])
+			paymentIDs[i] = hashKey(orders[i].PaymentID)
+		}
+		b.paymentIDs.warm(paymentIDs[:some])
+		for i := range some {
+			b.linkOrder(from+i, &orders[i], paymentIDs[i])
+		}
+	}
+	repeats := <-indexed
+	b.orders += batch.count - len(repeats)
+	for _, pair := range repeats {
+		b.addRow(pair[0], pair[1])
+	}
+}
+
+// indexOrders returns each further row of an order, after that order.
+func (b *book) indexOrders(first node) (repeats [][2]node) {
+	// A copy keeps its writes off the cache line that the linking reads.
+	index := b.orderIDs
+	index.reserve(int(b.size() - first))
+	var hashes [warmAtATime]uint32
+	for from := first; from < b.size(); from += warmAtATime {
+		some := min(b.size()-from, warmAtATime)
+		for i := range some {
+			hashes[i] = hashKey(b.firstKey(from + i))
+		}
+		index.warm(hashes[:some])
+		for i := range some {
+			if known := index.find(hashes[i], func(n node) bool { return b.firstKey(n) == b.firstKey(from+i) }); known != none {
+				repeats = append(repeats, [2]node{known, from + i})
+			} else {
+				index.add(hashes[i], from+i)
+			}
+		}
+	}
+	b.orderIDs = index
+	return repeats
 }
 
 // addRow keeps the newest read as the order, and the other row for its keys alone.

@@ -18,10 +18,8 @@ func (b *book) secondKey(n node) string {
 	return r.text()
 }
 
-func (b *book) findOrder(id string) node { return b.findOrderByHash(id, hashKey(id)) }
-
-func (b *book) findOrderByHash(id string, hash uint32) node {
-	return b.orderIDs.find(hash, func(n node) bool { return b.firstKey(n) == id })
+func (b *book) findOrder(id string) node {
+	return b.orderIDs.find(hashKey(id), func(n node) bool { return b.firstKey(n) == id })
 }
 
 func (b *book) findReference(reference string) node {

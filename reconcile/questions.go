@@ -24,6 +24,7 @@ type questions struct {
 	providers map[*view]providerQuestions
 	// unplaced are the doubts about queries that had no group yet.
 	unplaced []doubt
+	expected int // queries for each provider
 }
 
 type providerQuestions struct {
@@ -40,16 +41,24 @@ func (q *questions) add(v *view, root node, query Query) {
 	if q.providers == nil {
 		q.providers = map[*view]providerQuestions{}
 	}
-	earlier := q.providers[v]
+	earlier, known := q.providers[v]
+	if !known {
+		earlier.queries = make([]Query, 0, q.expected)
+	}
 	q.providers[v] = providerQuestions{append(earlier.queries, query), append(earlier.roots, root)}
 }
 
 func (s *survey) questionsFor(roots []node) *questions {
 	var (
-		q questions
+		q = questions{expected: len(roots)}
 		g group
 		t tally
 	)
+	for _, v := range s.views {
+		if v.asked.orderRefs == nil {
+			v.asked.orderRefs = make(map[string]bool, len(roots))
+		}
+	}
 	for _, root := range roots {
 		s.marks[root] |= visited
 		if s.load(root, &g); g.empty() {

@@ -28,7 +28,7 @@ type Store interface {
 	// CaseFlow rolls the open cases forward, from before a run to the present.
 	CaseFlow(ctx context.Context, firstRun int64) (*CaseFlow, error)
 	History(ctx context.Context, caseNumber int64) ([]Event, error)
-	// SaveCases writes the cases with their Unsaved events. It numbers the new ones and starts their history.
+	// SaveCases writes the cases with their Unsaved events. It numbers the new ones, whose history starts with their opening.
 	// It leaves alone what a person did meanwhile, except that a changed Stake ends an acceptance.
 	SaveCases(ctx context.Context, cases []*Case) error
 	// SaveAttempt is SaveCases for a fix about to be sent. It returns false, and writes nothing,

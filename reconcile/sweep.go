@@ -76,8 +76,6 @@ func (f *fingerprints) sift(orders *Orders, since time.Time) *Orders {
 	before, chunks := f.before, orders.seal()
 	f.before, f.now = nil, sync.OnceValue(func() [][]byte { return takeFingerprints(orders, chunks) })
 	if !orders.stalest.Before(since) {
-		// Nothing is left out, so the fingerprints are taken while the orders are matched.
-		go f.now()
 		return orders
 	}
 	changed := map[string]bool{}

@@ -104,7 +104,10 @@ func TestExampleAlertRulesUseMetricsThatExist(t *testing.T) {
 		w.run()
 	}
 	for _, name := range regexp.MustCompile(`payrecon_\w+`).FindAllString(string(must(os.ReadFile("../../deploy/prometheus/alerts.yaml"))), -1) {
-		contains(w, w.textfile(), "\n"+name+"{")
+		// Only a server has the inbox's, and its tests ask for them.
+		if !strings.HasPrefix(name, "payrecon_inbox_") {
+			contains(w, w.textfile(), "\n"+name+"{")
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"io"
 	"time"
 	"unicode"
@@ -118,52 +119,70 @@ func DocumentJSON(w io.Writer, d *Document) error {
 }
 
 func writeDocument[Head runJSON | storedJSON | inquiryJSON](w io.Writer, head Head, d *Document) error {
-	var piece bytes.Buffer
-	encoder := json.NewEncoder(&piece)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(head); err != nil {
+	encoded, err := json.MarshalIndent(head, "", "  ")
+	if err != nil {
 		return err
 	}
-	encoder.SetIndent("", "")
-
 	// A bufio.Writer keeps its first error for Flush.
-	out := bufio.NewWriterSize(w, 1<<16)
-	write := func(text string) { _, _ = out.WriteString(text) }
-	writePiece := func(cutSuffix string) {
-		_, _ = out.Write(escapeInvisible(piece.Bytes()[:piece.Len()-len(cutSuffix)]))
-		piece.Reset()
+	out := bufio.NewWriter(w)
+	_, _ = out.Write(escapeInvisible(bytes.TrimSuffix(encoded, []byte("\n}"))))
+	err = errors.Join(writeList(out, "findings", d, "", reconcile.EventFixed), writeList(out, "cleared", d, reconcile.EventCleared))
+	if err == nil && d.Stored {
+		err = writeList(out, "accepted", d, reconcile.EventAccepted)
 	}
-	writePiece("\n}\n")
-	type list struct {
-		name    string
-		endings []reconcile.EventType
+	if err != nil {
+		return err
 	}
-	lists := []list{{"findings", []reconcile.EventType{"", reconcile.EventFixed}}, {"cleared", []reconcile.EventType{reconcile.EventCleared}}}
-	if d.Stored {
-		lists = append(lists, list{"accepted", []reconcile.EventType{reconcile.EventAccepted}})
-	}
-	for _, list := range lists {
-		write(",\n  \"" + list.name + "\": [")
-		before, after := "\n    ", "]"
-		var finding findingJSON
-		err := d.each(func(row Row) error {
-			finding = newFindingJSON(row.Finding, d.Zone)
-			finding.Assignee, finding.Acceptance = row.Assignee, row.Acceptance
-			if err := encoder.Encode(&finding); err != nil {
-				return err
-			}
-			write(before)
-			writePiece("\n")
-			before, after = ",\n    ", "\n  ]"
-			return nil
-		}, list.endings...)
-		if err != nil {
-			return err
-		}
-		write(after)
-	}
-	write("\n}\n")
+	_, _ = out.WriteString("\n}\n")
 	return out.Flush()
+}
+
+// writeList encodes a few batches of findings at once, and writes them in order.
+func writeList(out *bufio.Writer, name string, d *Document, endings ...reconcile.EventType) error {
+	const batchSize, batchesAtOnce = 256, 4
+	var (
+		batch   []findingJSON
+		pending []chan []byte
+		end     = "]"
+	)
+	flush := func(leave int) {
+		if len(batch) > 0 {
+			encoded := make(chan []byte, 1)
+			go func(batch []findingJSON) { encoded <- encodeLines(batch) }(batch)
+			batch, pending = make([]findingJSON, 0, batchSize), append(pending, encoded)
+		}
+		for ; len(pending) > leave; pending = pending[1:] {
+			lines := <-pending[0]
+			if end == "]" {
+				lines, end = lines[len(","):], "\n  ]"
+			}
+			_, _ = out.Write(lines)
+		}
+	}
+	_, _ = out.WriteString(",\n  \"" + name + "\": [")
+	err := d.each(func(row Row) error {
+		finding := newFindingJSON(row.Finding, d.Zone)
+		finding.Assignee, finding.Acceptance = row.Assignee, row.Acceptance
+		if batch = append(batch, finding); len(batch) == batchSize {
+			flush(batchesAtOnce)
+		}
+		return nil
+	}, endings...)
+	flush(0)
+	_, _ = out.WriteString(end)
+	return err
+}
+
+// encodeLines starts each finding with a comma and a new line.
+func encodeLines(findings []findingJSON) []byte {
+	var line bytes.Buffer
+	encoder, lines := json.NewEncoder(&line), make([]byte, 0, 640*len(findings))
+	for i := range findings {
+		line.Reset()
+		_ = encoder.Encode(&findings[i]) // it holds only text and booleans
+		lines = append(append(lines, ",\n    "...), escapeInvisible(line.Bytes()[:line.Len()-len("\n")])...)
+	}
+	return lines
 }
 
 // escapeInvisible escapes the control and bidi characters that encoding/json lets through. The values stay the same.

@@ -22,7 +22,7 @@ func (s *Store) holdCases(t tx) error {
 }
 
 func (s *Store) SaveCases(ctx context.Context, cases []*reconcile.Case) error {
-	return s.write(ctx, "save the cases", func(t tx) error {
+	return s.writeMany(ctx, "save the cases", len(cases), func(t tx) error {
 		if err := s.holdCases(t); err != nil {
 			return err
 		}
@@ -47,7 +47,19 @@ func (s *Store) SaveAttempt(ctx context.Context, c *reconcile.Case) (saved bool,
 	return saved, err
 }
 
-const upsertCase = `INSERT INTO cases (shop, anchor, ` + caseColumns + `, urgency, size, teams, id_bits) VALUES %s
+// A new case takes the table's defaults for the rest, since binding values is much of its cost.
+const newCaseColumns = `shop, anchor, number, kind, severity, provider, currency, at_risk, opened_at, opened_run, stake,
+	explanation, details, evidence, charged, charged_at, urgency, size, teams, id_bits`
+
+func (s *Store) newCaseValues(args []any, c *reconcile.Case) []any {
+	atRisk, charge := c.AtRisk.String(), cmp.Or(c.Charge, reconcile.Charge{Amount: c.AtRisk, At: c.OpenedAt})
+	return append(args, s.shop, c.Anchor(), c.Number, string(c.Kind), string(c.Severity), c.Provider, string(c.Currency), atRisk,
+		micros(c.OpenedAt), c.OpenedRun, c.Stake, storable(c.Explanation), encodeDetails(c), string(c.Evidence.JSON()),
+		charge.Amount.String(), micros(charge.At), int64(slices.Index(reconcile.Severities, c.Severity)), hundredths(atRisk),
+		teamList(strings.Join(c.Teams, ",")), idBits(c.OrderIDs...)|idBits(c.PaymentIDs...))
+}
+
+const upsertCase = `INSERT INTO cases (` + newCaseColumns + `, closed_at, closed_run, state, revision, approved, proposed_by) VALUES %s
 	ON CONFLICT (shop, number) DO UPDATE SET
 		anchor = excluded.anchor, state = excluded.state, severity = excluded.severity, provider = excluded.provider,
 		currency = excluded.currency, at_risk = excluded.at_risk, opened_at = excluded.opened_at, opened_run = excluded.opened_run,
@@ -121,7 +133,8 @@ func (s *Store) saveCases(t tx, cases []*reconcile.Case) error {
 	}
 	stored, err := s.standings(t, cases)
 	if err == nil {
-		err = s.keepVersions(t, slices.Collect(maps.Keys(stored)))
+		numbers := slices.Collect(maps.Keys(stored))
+		err = cmp.Or(s.keepVersions(t, numbers), s.keepOpenings(t, numbers))
 	}
 	if err != nil {
 		return err
@@ -131,12 +144,14 @@ func (s *Store) saveCases(t tx, cases []*reconcile.Case) error {
 		decided decided
 	}
 	var (
-		rows    = make([]row, len(cases))
+		fresh   []*reconcile.Case
+		rows    []row
 		events  []caseEvent
 		changes = tallyChanges{}
 		next    = highest
+		now     = time.Now()
 	)
-	for i, c := range cases {
+	for _, c := range cases {
 		if c.Number == 0 {
 			next++
 			c.Number, c.Case = next, reconcile.CaseID(next)
@@ -153,7 +168,12 @@ func (s *Store) saveCases(t tx, cases []*reconcile.Case) error {
 		if decided.State == reconcile.CaseOpen {
 			changes.add(tallyKey(c), 1, c.AtRisk)
 		}
-		rows[i], lapsed.At, lapsed.Actor = row{c, decided}, time.Now(), reconcile.SystemActor
+		if c.Number > highest && decided.State == reconcile.CaseOpen {
+			fresh = append(fresh, c)
+		} else {
+			rows = append(rows, row{c, decided})
+		}
+		lapsed.At, lapsed.Actor = now, reconcile.SystemActor
 		for _, e := range c.Unsaved {
 			events, lapsed.At = append(events, caseEvent{c.Number, e}), e.At
 		}
@@ -161,22 +181,14 @@ func (s *Store) saveCases(t tx, cases []*reconcile.Case) error {
 			events = append(events, caseEvent{c.Number, lapsed})
 		}
 	}
-	err = insertAll(t, upsertCase, rows, func(args []any, c row) []any {
-		// A subscription or a payout has no charge, and is found by what is at stake.
-		atRisk, charge := c.AtRisk.String(), cmp.Or(c.Charge, reconcile.Charge{Amount: c.AtRisk, At: c.OpenedAt})
-		return append(args, s.shop, c.Anchor(), c.Number, string(c.Kind), string(c.decided.State), string(c.Severity), c.Provider,
-			string(c.Currency), atRisk, micros(c.OpenedAt), c.OpenedRun, micros(c.ClosedAt), c.ClosedRun,
-			c.Stake, storable(c.Explanation), encodeDetails(c.Case), string(c.Evidence.JSON()), charge.Amount.String(), micros(charge.At),
-			c.decided.Revision, c.decided.Approved, c.decided.ProposedBy,
-			int64(slices.Index(reconcile.Severities, c.Severity)), hundredths(atRisk), teamList(strings.Join(c.Teams, ",")),
-			idBits(c.OrderIDs...)|idBits(c.PaymentIDs...))
-	})
-	if err != nil {
+	if err := insertAll(t, "INSERT INTO cases ("+newCaseColumns+") VALUES %s", fresh, s.newCaseValues); err != nil {
 		return err
 	}
-	if err := t.exec(`INSERT INTO case_events (shop, case_number, at, actor, type, detail)
-		SELECT shop, number, opened_at, ?, ?, explanation FROM cases WHERE shop = ? AND number > ?`,
-		reconcile.SystemActor, string(reconcile.EventOpened), s.shop, highest); err != nil {
+	err = insertAll(t, upsertCase, rows, func(args []any, c row) []any {
+		return append(s.newCaseValues(args, c.Case), micros(c.ClosedAt), c.ClosedRun,
+			string(c.decided.State), c.decided.Revision, c.decided.Approved, c.decided.ProposedBy)
+	})
+	if err != nil {
 		return err
 	}
 	if err := s.addEvents(t, events); err != nil {

@@ -42,7 +42,7 @@ func (s *Store) closes(t tx, where string, args ...any) (closes []storedClose, e
 		Body                                   []byte
 	}
 	if err := t.all(&rows, `SELECT id, month, revision, prepared_by AS preparer, prepared_at AS at, approved_by AS approver, approved_at AS approved,
-		checked_at AS checked, first_run AS first, last_run AS run, last_event, open_cases, body FROM closes c WHERE shop = ? AND `+where+`
+		checked_at AS checked, first_run AS first, last_run AS run, last_case, last_event, open_cases, body FROM closes c WHERE shop = ? AND `+where+`
 		AND revision = (SELECT max(revision) FROM closes WHERE shop = c.shop AND month = c.month) ORDER BY month DESC`, append([]any{s.shop}, args...)...); err != nil {
 		return nil, err
 	}
@@ -162,9 +162,9 @@ func (s *Store) PrepareClose(ctx context.Context, month, monthBefore string, rev
 		}
 		var id int64
 		if err := t.get(&id, `INSERT INTO closes (shop, month, revision, prepared_by, prepared_at, approved_by, approved_at, checked_at,
-			first_run, last_run, last_event, open_cases, body, movements) VALUES (?, ?, ?, ?, ?, '', 0, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
+			first_run, last_run, last_case, last_event, open_cases, body, movements) VALUES (?, ?, ?, ?, ?, '', 0, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
 			s.shop, month, revision+1, by, micros(r.StartedAt), micros(r.StartedAt),
-			flow.FirstRun, now.Run, now.LastEvent, now.OpenCases, string(body), movements); err != nil {
+			flow.FirstRun, now.Run, now.LastCase, now.LastEvent, now.OpenCases, string(body), movements); err != nil {
 			return err
 		}
 		return t.exec(fmt.Sprintf(`INSERT INTO close_cases (shop, close_id, %[1]s) SELECT shop, %[2]d, %[1]s FROM cases

@@ -6,8 +6,8 @@ import (
 	"database/sql"
 	"fmt"
 	"log/slog"
-	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -52,9 +52,9 @@ var dialects = map[database.Dialect]dialect{
 }
 
 // Writers take the lock at once, and readers never wait for them. A commit reaches the disk,
-// because a fix is sent on the strength of it.
+// because a fix is sent on the strength of it. The journal mode fixes the page size, so it is set after the pragmas.
 const sqliteOptions = "?_txlock=immediate&_pragma=busy_timeout(60000)&_pragma=page_size(16384)" +
-	"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=cache_size(-6000)"
+	"&_journal_mode=WAL&_pragma=synchronous(FULL)"
 
 // Store is one shop's part of the database. It is safe for concurrent use.
 type Store struct {
@@ -62,6 +62,8 @@ type Store struct {
 	dialect
 	shop string
 	log  *slog.Logger
+
+	background sync.WaitGroup
 }
 
 // Open does not connect. Call Migrate before anything else.
@@ -78,10 +80,13 @@ func Open(location secret.Value, shop string, log *slog.Logger) (*Store, error) 
 
 // New is Open for a pool that the caller has made. The store closes it.
 func New(db *database.DB, shop string, log *slog.Logger) *Store {
-	return &Store{db, dialects[db.Dialect], shop, log}
+	return &Store{db: db, dialect: dialects[db.Dialect], shop: shop, log: log}
 }
 
-func (s *Store) Close() error { return s.db.Close() }
+func (s *Store) Close() error {
+	s.background.Wait()
+	return s.db.Close()
+}
 
 // tx is a transaction whose queries are written with ? for parameters. Reads use one too: outside
 // of one, PgBouncer may hand a statement's two halves to different servers.
@@ -137,61 +142,6 @@ func (t tx) get(into any, query string, args ...any) error {
 
 func (t tx) all(into any, query string, args ...any) error {
 	return t.SelectContext(t.ctx, into, t.Rebind(query), args...)
-}
-
-// insertAll runs a statement whose rows stand where it has %s. values appends one item's parameters.
-// It is called for the next items while the database takes the last.
-func insertAll[T any](t tx, statement string, items []T, values func([]any, T) []any) (err error) {
-	const itemsAhead = 500
-	encode := func(items []T) <-chan []any {
-		encoded := make(chan []any, 1)
-		go func() {
-			var args []any
-			for i, item := range items {
-				if args = values(args, item); i == 0 {
-					args = slices.Grow(args, len(args)*len(items))
-				}
-			}
-			encoded <- args
-		}()
-		return encoded
-	}
-	insert := inserter{tx: t, statement: statement}
-	for next := encode(items[:min(len(items), itemsAhead)]); len(items) > 0 && err == nil; {
-		args, rows := <-next, min(len(items), itemsAhead)
-		items = items[rows:]
-		next = encode(items[:min(len(items), itemsAhead)])
-		if err = insert.rows(args, len(args)/rows); err != nil {
-			<-next
-		}
-	}
-	return err
-}
-
-type inserter struct {
-	tx
-	statement string
-	prepared  *sql.Stmt // closed with the transaction
-}
-
-func (in *inserter) rows(args []any, width int) (err error) {
-	query := func(rows int) string {
-		return in.Rebind(fmt.Sprintf(in.statement, strings.Repeat(",("+placeholders(width)+")", rows)[1:]))
-	}
-	// PostgreSQL would name a prepared statement, and behind PgBouncer the name outlives the transaction
-	// on a connection that other clients share.
-	if !in.rowByRow {
-		_, err = in.ExecContext(in.ctx, query(len(args)/width), args...)
-		return err
-	}
-	if in.prepared == nil {
-		in.prepared, err = in.PrepareContext(in.ctx, query(1))
-	}
-	// The SQLite driver starts a goroutine for every statement whose context can end. The transaction's still can.
-	for ctx := context.WithoutCancel(in.ctx); len(args) > 0 && err == nil; args = args[width:] {
-		_, err = in.prepared.ExecContext(ctx, args[:width]...)
-	}
-	return err
 }
 
 func placeholders(n int) string { return strings.Repeat(",?", n)[1:] }

@@ -38,7 +38,7 @@ type mark struct {
 }
 
 // present stands for the cases as they are.
-var present = mark{Run: math.MaxInt64, LastEvent: math.MaxInt64}
+var present = mark{Run: math.MaxInt64, LastCase: math.MaxInt64, LastEvent: math.MaxInt64}
 
 // markNow holds the cases, so that every later event gets a higher id.
 func (s *Store) markNow(t tx) (m mark, err error) {
@@ -98,10 +98,10 @@ func casesAt(m mark) string {
 }
 
 // An event counts only if it moved the case: one that was accepted and then clears has left the open cases once.
-const countMoves = `SELECT type, count(*) AS cases FROM case_events e WHERE id > ? AND id <= ? AND shop = ? AND (type = 'opened'
-	OR type IN ('reopened', 'accepted', 'fixed', 'cleared') AND (type = 'reopened') <> (
-		SELECT b.type IN ('opened', 'reopened') FROM case_events b WHERE b.case_number = e.case_number AND b.shop = e.shop AND b.id < e.id
-		AND b.type IN ('opened', 'reopened', 'accepted', 'fixed', 'cleared') ORDER BY b.id DESC LIMIT 1))
+const countMoves = `SELECT type, count(*) AS cases FROM case_events e WHERE id > ? AND id <= ? AND shop = ?
+	AND type IN ('reopened', 'accepted', 'fixed', 'cleared') AND (type = 'reopened') <> coalesce((
+		SELECT b.type = 'reopened' FROM case_events b WHERE b.case_number = e.case_number AND b.shop = e.shop AND b.id < e.id
+		AND b.type IN ('reopened', 'accepted', 'fixed', 'cleared') ORDER BY b.id DESC LIMIT 1), TRUE)
 	GROUP BY type`
 
 func (s *Store) flow(t tx, from, to mark) (*reconcile.CaseFlow, error) {
@@ -117,8 +117,11 @@ func (s *Store) flow(t tx, from, to mark) (*reconcile.CaseFlow, error) {
 		n[move.Type] = move.Cases
 	}
 	f := &reconcile.CaseFlow{
-		FirstRun: from.Run + 1, Since: fromMicros(from.At), Opening: from.OpenCases, New: n[reconcile.EventOpened], Reopened: n[reconcile.EventReopened],
+		FirstRun: from.Run + 1, Since: fromMicros(from.At), Opening: from.OpenCases, Reopened: n[reconcile.EventReopened],
 		Fixed: n[reconcile.EventFixed], Cleared: n[reconcile.EventCleared], Accepted: n[reconcile.EventAccepted],
+	}
+	if err := t.get(&f.New, "SELECT coalesce(max(number), 0) - ? FROM cases WHERE shop = ? AND number <= ?", from.LastCase, s.shop, to.LastCase); err != nil {
+		return nil, err
 	}
 	return f, t.get(&f.Closing, "SELECT count(*) FROM "+casesAt(to)+" AS c WHERE shop = ? AND state = 'open'", s.shop)
 }

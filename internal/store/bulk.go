@@ -1,0 +1,86 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"strings"
+
+	"payrecon/internal/database"
+)
+
+// writeMany is write for about so many wide rows. SQLite gets a cache that holds their indexes, and copies
+// them from its log to the database while the run goes on. They are durable before that.
+func (s *Store) writeMany(ctx context.Context, doing string, rows int, work func(tx) error) error {
+	if s.db.Dialect != database.SQLite {
+		return s.write(ctx, doing, work)
+	}
+	const cacheKiB, logPages = 2000, 1000 // SQLite's defaults
+	err := s.write(ctx, doing, func(t tx) error {
+		if err := t.exec(fmt.Sprintf("PRAGMA cache_size = -%d; PRAGMA wal_autocheckpoint = %d", cacheKiB+rows/8, logPages+rows/8)); err != nil {
+			return err
+		}
+		return work(t)
+	})
+	if err == nil && rows > logPages {
+		// If this fails, a later commit or the closing does it.
+		s.background.Go(func() { _, _ = s.db.ExecContext(context.WithoutCancel(ctx), "PRAGMA wal_checkpoint(PASSIVE)") })
+	}
+	return err
+}
+
+// insertAll runs a statement whose rows stand where it has %s. values appends one item's parameters.
+// It is called for the next items while the database takes the last.
+func insertAll[T any](t tx, statement string, items []T, values func([]any, T) []any) (err error) {
+	const itemsAhead = 500
+	encode := func(items []T) <-chan []any {
+		encoded := make(chan []any, 1)
+		go func() {
+			var args []any
+			for i, item := range items {
+				if args = values(args, item); i == 0 {
+					args = slices.Grow(args, len(args)*len(items))
+				}
+			}
+			encoded <- args
+		}()
+		return encoded
+	}
+	insert := inserter{tx: t, statement: statement}
+	for next := encode(items[:min(len(items), itemsAhead)]); len(items) > 0 && err == nil; {
+		args, rows := <-next, min(len(items), itemsAhead)
+		items = items[rows:]
+		next = encode(items[:min(len(items), itemsAhead)])
+		if err = insert.rows(args, len(args)/rows); err != nil {
+			<-next
+		}
+	}
+	return err
+}
+
+type inserter struct {
+	tx
+	statement string
+	prepared  *sql.Stmt // closed with the transaction
+}
+
+func (in *inserter) rows(args []any, width int) (err error) {
+	query := func(rows int) string {
+		return in.Rebind(fmt.Sprintf(in.statement, strings.Repeat(",("+placeholders(width)+")", rows)[1:]))
+	}
+	// PostgreSQL would name a prepared statement, and behind PgBouncer the name outlives the transaction
+	// on a connection that other clients share.
+	if !in.rowByRow {
+		_, err = in.ExecContext(in.ctx, query(len(args)/width), args...)
+		return err
+	}
+	if in.prepared == nil {
+		in.prepared, err = in.PrepareContext(in.ctx, query(1))
+	}
+	// The SQLite driver starts a goroutine for every statement whose context can end. The transaction's still can.
+	for ctx := context.WithoutCancel(in.ctx); len(args) > 0 && err == nil; args = args[width:] {
+		_, err = in.prepared.ExecContext(ctx, args[:width]...)
+	}
+	return err
+}
