@@ -14,9 +14,9 @@ install: ## Install payrecon into Go's bin folder
 demo: ## Run the whole job against a built-in shop, provider and Slack
 	go run ./cmd/payrecon demo
 
-# The race detector need not follow SQLite's own code, which is translated C and would take most of the time.
+# Checking the pointers of SQLite's own code, which is translated C, would take much of the time.
 test: ## Run the tests with the race detector and a throwaway PostgreSQL and MariaDB
-	go run ./internal/tools/withdatabases go test -race -gcflags='modernc.org/...=-race=false -d=checkptr=0' -timeout 12m $(PACKAGES)
+	go run ./internal/tools/withdatabases go test -race -gcflags='modernc.org/...=-d=checkptr=0' -timeout 12m $(PACKAGES)
 
 soak: ## Play many of the simulator's lives; SEEDS=1000 says how many, FIRST=1 where to start
 	go test -C internal/simulator -run Soak -timeout 0 -seeds $(or $(SEEDS),100) -first $(or $(FIRST),1)
