@@ -27,12 +27,15 @@ func TestCasesAreFoundThroughTheirIndexes(t *testing.T) {
 	}
 	now := time.Now()
 	every := CaseFilter{
-		reconcile.CaseOpen, reconcile.DisputeKind, reconcile.High, "EUR", "stripe", "finance", new(""), true, now, now, reconcile.Window{From: now, To: now},
+		reconcile.CaseOpen, reconcile.DisputeKind, reconcile.High, "EUR", "stripe", "finance", new(""), false, now, time.Time{}, reconcile.Window{From: now, To: now},
 	}.conditions()
 	for want, c := range map[string]conditions{
 		"(shop=? AND anchor=?)":           {sql: " AND anchor IN " + inLists(numbers)[0]},
 		"(shop=? AND number=?)":           {sql: " AND number IN " + inLists(numbers)[0]},
 		"COVERING INDEX cases_by_urgency": every,
+		"cases_by_snooze":                 CaseFilter{State: reconcile.CaseOpen, SnoozedAt: now}.conditions(),
+		"cases_proposed":                  CaseFilter{State: reconcile.CaseOpen, Proposed: true}.conditions(),
+		"cases_by_closing":                {sql: " AND closed_run > 0 AND closed_run = 7"},
 	} {
 		var plan string
 		err := s.db.QueryRow("EXPLAIN QUERY PLAN SELECT number FROM cases WHERE shop = 'shop'"+c.sql, c.args...).Scan(new(int), new(int), new(int), &plan)
