@@ -113,7 +113,7 @@ func (s *Store) ListCases(ctx context.Context, f CaseFilter, offset, limit int) 
 }
 
 func (s *Store) list(ctx context.Context, c conditions, offset, limit int) (cases []*Case, err error) {
-	err = s.read(ctx, "list the cases", func(t tx) error {
+	err = s.readAfter(ctx, s.alone, "list the cases", func(t tx) error {
 		numbers, err := s.matching(t, c, offset, limit)
 		if err == nil {
 			cases, err = s.numbered(t, numbers)
@@ -125,7 +125,7 @@ func (s *Store) list(ctx context.Context, c conditions, offset, limit int) (case
 
 func (s *Store) CountCases(ctx context.Context, f CaseFilter) (total int, err error) {
 	c := f.conditions()
-	err = s.read(ctx, "count the cases", func(t tx) error {
+	err = s.readAfter(ctx, s.alone, "count the cases", func(t tx) error {
 		// The whole queue is asked for most often, and needs no scan.
 		if f == (CaseFilter{State: reconcile.CaseOpen, AwakeAt: f.AwakeAt}) && !f.AwakeAt.IsZero() {
 			c = CaseFilter{State: f.State, SnoozedAt: f.AwakeAt}.conditions()
@@ -147,7 +147,7 @@ func (s *Store) Case(ctx context.Context, number int64) (c *Case, err error) {
 
 // CasesWithID returns up to limit cases, in any state, that name the order or payment.
 func (s *Store) CasesWithID(ctx context.Context, id string, limit int) (cases []*Case, err error) {
-	err = s.read(ctx, "search the cases", func(t tx) error {
+	err = s.readAfter(ctx, s.alone, "search the cases", func(t tx) error {
 		wanted := idBits(id)
 		candidates, err := s.matching(t, conditions{" AND id_bits & ? = ?", []any{wanted, wanted}}, 0, math.MaxInt32)
 		if err != nil {

@@ -28,6 +28,8 @@ type dialect struct {
 	lockCases string
 	// holdStill makes the queries of a transaction see one state of the store, as they always do in SQLite.
 	holdStill string
+	// alone keeps a query to one process, which for a scan of one index is faster than starting more.
+	alone     string
 	findTable string
 	serial    string
 	rowByRow  bool // a round trip is what costs in PostgreSQL, and binding in SQLite
@@ -40,6 +42,7 @@ var dialects = map[database.Dialect]dialect{
 		lockSchema: "SELECT pg_advisory_xact_lock(7061797265636)",
 		lockCases:  "SELECT pg_advisory_xact_lock(?)",
 		holdStill:  "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
+		alone:      "SET LOCAL max_parallel_workers_per_gather = 0",
 		findTable:  "SELECT count(to_regclass(?))",
 		serial:     "BIGSERIAL",
 	},
@@ -121,6 +124,18 @@ func (s *Store) transact(ctx context.Context, doing string, readOnly bool, work 
 
 func (s *Store) read(ctx context.Context, doing string, work func(tx) error) error {
 	return s.transact(ctx, doing, true, work)
+}
+
+// readAfter is read with a statement of the dialect first, if it has one.
+func (s *Store) readAfter(ctx context.Context, setting, doing string, work func(tx) error) error {
+	return s.read(ctx, doing, func(t tx) error {
+		if setting != "" {
+			if err := t.exec(setting); err != nil {
+				return err
+			}
+		}
+		return work(t)
+	})
 }
 
 func (t tx) exec(query string, args ...any) error {

@@ -139,12 +139,5 @@ func (s *Store) CaseFlow(ctx context.Context, firstRun int64) (flow *reconcile.C
 
 // readStill is read for queries that must agree with each other: they all see the store as the first one did.
 func (s *Store) readStill(ctx context.Context, doing string, work func(tx) error) error {
-	return s.read(ctx, doing, func(t tx) error {
-		if s.holdStill != "" {
-			if err := t.exec(s.holdStill); err != nil {
-				return err
-			}
-		}
-		return work(t)
-	})
+	return s.readAfter(ctx, s.holdStill, doing, work)
 }
