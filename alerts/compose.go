@@ -87,11 +87,13 @@ func (v view) message() (*message, error) {
 	}
 	m.Summary = v.summary(m.Run)
 	// A few changes need no file, unless some are folded into a line that names none of them.
-	if len(v.listed) == 0 || v.OnlyChanges && len(v.listed) <= inThread.cases && len(report.Shorten(v.listed, inThread.cases).Folds) == 0 {
+	few := len(v.listed) == 0 || v.OnlyChanges && len(v.listed) <= inThread.cases && len(report.Shorten(v.listed, inThread.cases).Folds) == 0
+	untold := v.untold()
+	if few && len(untold) == 0 {
 		return m, nil
 	}
 	rows := *v.Report
-	rows.Findings = v.listed
+	rows.Findings = slices.Concat(v.listed, untold)
 	csv, err := compress(func(w io.Writer) error { return report.CSV(w, &rows, v.zone) })
 	name := report.Join("-", "payrecon", v.shop, v.Window.To.In(v.zone).Format("2006-01-02-1504"))
 	m.File = &file{name + ".csv", csv}
@@ -102,6 +104,18 @@ func (v view) message() (*message, error) {
 	workbook, err := compress(func(w io.Writer) error { return report.XLSX(w, report.Of(v.Report, v.zone)) })
 	m.Workbook = &file{name + ".xlsx", workbook}
 	return m, err
+}
+
+// untold are the cases that opened and cleared between two reports, and for which the thread has no room.
+func (v view) untold() (cases []*reconcile.Finding) {
+	for _, f := range v.Cleared[min(len(v.Cleared), inThread.lines):] {
+		if f.New {
+			row := *f
+			row.Outcome, row.AtRisk = "cleared", reconcile.Amount{}
+			cases = append(cases, &row)
+		}
+	}
+	return cases
 }
 
 // urgent is false for a case that was reported before, so that a mention always means news.

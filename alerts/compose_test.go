@@ -172,3 +172,17 @@ func BenchmarkCompose100kFindings(b *testing.B) {
 		b.ReportMetric(float64(len(stored[0])), "stored-bytes")
 	}
 }
+
+func TestACaseThatCameAndWentBetweenReportsIsNamed(t *testing.T) {
+	w, r := newWorld(t), sample.Clean()
+	for n := range 23 {
+		f := sample.Finding(5000+n, reconcile.StuckPending, reconcile.Low, "support")
+		f.New = n != 21
+		r.Cleared = append(r.Cleared, f)
+	}
+	w.post(r)
+	csv := string(w.Files()[0].Content)
+	if !strings.Contains(csv, "C-5020,stuck_pending,low,cleared") || !strings.Contains(csv, "C-5022,") || strings.Count(csv, "\n") != 3 {
+		t.Errorf("the CSV is:\n%s", csv)
+	}
+}

@@ -33,9 +33,9 @@ func (s *survey) judge(g *group, t *tally) verdict {
 	if kind != "" && s.stillSettling(g, kind) {
 		return stands(InFlight, "the last change is too recent to judge")
 	}
-	if reasons, lagging := s.doubtsAbout(g, t, kind); lagging {
+	if reasons, lagging := s.doubtsAbout(g, t, kind); lagging && !hasKind(s.casesOf(g), kind) {
 		return stands(InFlight, reasons...)
-	} else if len(reasons) > 0 {
+	} else if len(reasons) > 0 && !lagging {
 		return stands(Unchecked, reasons...)
 	}
 	if kind == "" {

@@ -128,3 +128,17 @@ func TestChecksAreInTheOrderOfKinds(t *testing.T) {
 		}
 	}
 }
+
+func TestALaggingProviderHoldsBackOnlyANewFinding(t *testing.T) {
+	for want, cases := range map[Standing][]*Case{InFlight: nil, Mismatched: {{Finding: Finding{Kind: PaidWithoutPayment}}}} {
+		s := testSurvey()
+		s.views = []*view{{Account: Account{Name: "one"}}}
+		var orders Orders
+		orders.Add(&Order{ID: "7", Status: Succeeded, Currency: "EUR", Amount: cents(100), CreatedAt: in(-1)})
+		s.addOrders(&orders, true)
+		*s.note(0) = note{cases: cases, doubts: []doubt{{Doubt{Lagging: true, Reason: "its search lags"}, s.views[0]}}}
+		if got := s.assess(0, &group{}).standing; got != want {
+			t.Errorf("with %d cases it is %s, want %s", len(cases), got, want)
+		}
+	}
+}
