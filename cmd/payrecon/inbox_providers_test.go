@@ -101,6 +101,11 @@ func TestInboxSpeaksEachProvidersLanguage(t *testing.T) {
 		},
 	}
 
+	// The orders come first, since the unchecked event below may be verified again and delivered at any moment.
+	for name := range notifications {
+		w.order(name, sandbox.AwaitingPayment, total("100.00", "PLN"))
+	}
+
 	// A certificate that cannot be fetched says nothing against the signature.
 	paypalDown.Store(true)
 	header, body := notifications["paypal"](fakepaypal.WebhookID)
@@ -112,7 +117,6 @@ func TestInboxSpeaksEachProvidersLanguage(t *testing.T) {
 	for name, key := range map[string]string{
 		"paypal": fakepaypal.WebhookID, "payu": fakepayu.SecondKey, "przelewy24": p24.CRC, "qvard": fakeqvard.Key, "adyen": fakeadyen.HMACKey, "braintree": braintreeKey,
 	} {
-		w.order(name, sandbox.AwaitingPayment, total("100.00", "PLN"))
 		header, body := notifications[name]("00ff")
 		w.post(http.StatusBadRequest, name, header, body)
 		for range 2 {
