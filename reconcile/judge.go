@@ -85,7 +85,7 @@ func (s *survey) outdated(g *group, kind Kind) (provider string) {
 func (s *survey) stillSettling(g *group, kind Kind) bool {
 	// A date far ahead is a mistake, and must not hide a finding until it comes.
 	young := func(t time.Time) bool { return s.now.Sub(t) < s.Settle && t.Sub(s.now) < day }
-	if slices.ContainsFunc(s.casesOf(g), func(c *Case) bool { return c.Kind == kind }) {
+	if hasKind(s.casesOf(g), kind) {
 		return false
 	}
 	for i := range g.payments {

@@ -135,7 +135,7 @@ func (s *survey) query(v *view, g *group) (query Query) {
 
 func (s *survey) addStoredIDs(query *Query, v *view, g *group) {
 	for row := range g.allRows {
-		if IsKey(row.PaymentID) && (row.Provider == "" || row.Provider == v.Name) && s.findPayment(row.Provider, row.PaymentID) == none {
+		if IsKey(row.PaymentID) && v.mayBe(row.Provider) && s.findPayment(row.Provider, row.PaymentID) == none {
 			v.asked.addPaymentID(&query.Keys, row.PaymentID)
 		}
 		query.StoredIDFound = query.StoredIDFound || IsKey(row.PaymentID) && s.findPayment(v.Name, row.PaymentID) != none

@@ -2,6 +2,7 @@
 package sources
 
 import (
+	"fmt"
 	"log/slog"
 	"net/http"
 	"time"
@@ -92,6 +93,11 @@ type Env struct {
 type SettingError struct {
 	Setting string
 	Remedy  string
+}
+
+// BadSetting is a *SettingError whose remedy is formatted.
+func BadSetting(setting, format string, args ...any) error {
+	return &SettingError{Setting: setting, Remedy: fmt.Sprintf(format, args...)}
 }
 
 func (e *SettingError) Error() string { return e.Setting + ": " + e.Remedy }

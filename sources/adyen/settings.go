@@ -50,16 +50,16 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 	zone, err := time.LoadLocation(s.Timezone)
 	switch {
 	case err != nil || s.Path == "" && s.Timezone == "":
-		return nil, badSetting("timezone", "give the time zone of the Adyen account, such as Europe/Amsterdam; it decides where a daily report ends")
+		return nil, sources.BadSetting("timezone", "give the time zone of the Adyen account, such as Europe/Amsterdam; it decides where a daily report ends")
 	case (s.Path == "" || replays) && !accountShape.MatchString(s.MerchantAccount):
-		return nil, badSetting("merchant_account", "give the merchant account's name as the Customer Area shows it")
+		return nil, sources.BadSetting("merchant_account", "give the merchant account's name as the Customer Area shows it")
 	case s.Path != "" && (s.APIKey != "" || s.FirstBatch != 0 || s.AllowGaps):
-		return nil, badSetting("path", "reports are either downloaded or read from disk; remove path, or api_key, first_batch and allow_gaps")
+		return nil, sources.BadSetting("path", "reports are either downloaded or read from disk; remove path, or api_key, first_batch and allow_gaps")
 	case s.FirstBatch < 0:
-		return nil, badSetting("first_batch", "give the number of the first settlement batch to download")
+		return nil, sources.BadSetting("first_batch", "give the number of the first settlement batch to download")
 	}
 	if _, err := decodeKey(s.Webhook.Secret); err != nil && (replays || s.Webhook.Secret != "") {
-		return nil, badSetting("webhook.secret", err.Error())
+		return nil, sources.BadSetting("webhook.secret", "%v", err)
 	}
 	hooks := webhooks{account: s.MerchantAccount, live: !strings.Contains(s.BaseURL, "//ca-test.")}
 	if s.Path != "" {
@@ -70,7 +70,7 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 
 func (s *Settings) openFolder(env sources.Env, hooks webhooks, zone *time.Location) (reconcile.Provider, error) {
 	if _, err := filepath.Match(s.Path, ""); err != nil {
-		return nil, badSetting("path", "give a file or a glob, such as reports/*.csv")
+		return nil, sources.BadSetting("path", "give a file or a glob, such as reports/*.csv")
 	}
 	source := statement.Path(env.Dir, s.Path)
 	if s.Timezone != "" {
@@ -88,9 +88,9 @@ func (s *Settings) openDownloads(env sources.Env, hooks webhooks, zone *time.Loc
 	key := secret.Value(strings.TrimSpace(string(s.APIKey)))
 	switch {
 	case !keyShape.MatchString(string(key)):
-		return nil, badSetting("api_key", "give the API key of a report user, or set path to read reports from disk")
+		return nil, sources.BadSetting("api_key", "give the API key of a report user, or set path to read reports from disk")
 	case s.Format != statement.Format{Timezone: s.Timezone}:
-		return nil, badSetting("path", "the settings for a file's format apply only with path; remove them to download")
+		return nil, sources.BadSetting("path", "the settings for a file's format apply only with path; remove them to download")
 	}
 	client, err := sources.NewClient(sources.API{
 		BaseURL:    s.BaseURL,
@@ -110,10 +110,6 @@ func (s *Settings) openDownloads(env sources.Env, hooks webhooks, zone *time.Loc
 		archive: &archive{memory: env.Memory, prefix: s.MerchantAccount + "/"},
 		options: statement.Options{Format: statement.Format{Timezone: s.Timezone, DecimalMark: statement.Point}, Types: s.Types},
 	}, nil
-}
-
-func badSetting(setting, remedy string) error {
-	return &sources.SettingError{Setting: setting, Remedy: remedy}
 }
 
 var abilities = reconcile.Abilities{Lists: true, FromFiles: true, BlindSpots: []string{

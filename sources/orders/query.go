@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"payrecon/internal/database"
+	"payrecon/sources"
 )
 
 // statement returns the user's query without its final semicolon, which a subquery cannot have.
@@ -16,14 +17,14 @@ func (s *shape) statement(query string, d database.Dialect) (string, error) {
 		case text == ";":
 			end = min(end, at)
 		case end < at:
-			return "", badSetting("query", "has a second statement on line %d; write one SELECT", 1+strings.Count(query[:at], "\n"))
+			return "", sources.BadSetting("query", "has a second statement on line %d; write one SELECT", 1+strings.Count(query[:at], "\n"))
 		default:
 			empty = false
 		}
 		at += len(text)
 	}
 	if empty {
-		return "", badSetting("query", "missing; write one SELECT that returns %s", list(s.required))
+		return "", sources.BadSetting("query", "missing; write one SELECT that returns %s", list(s.required))
 	}
 	return strings.TrimRight(query[:end], " \t\r\n"), nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"payrecon/internal/database"
 	"payrecon/reconcile"
+	"payrecon/sources"
 )
 
 const (
@@ -30,14 +31,14 @@ type query struct {
 func open(settings Settings, env Env, shape *shape) (*query, error) {
 	q := &query{shape: shape}
 	if settings.Database == "" {
-		return nil, badSetting("database", "missing; give the shop's URL, as in postgres://USER:PASSWORD@HOST/DATABASE")
+		return nil, sources.BadSetting("database", "missing; give the shop's URL, as in postgres://USER:PASSWORD@HOST/DATABASE")
 	}
 	var err error
 	if q.conventions, err = settings.conventions(env); err != nil {
 		return nil, err
 	}
 	if q.db, err = database.OpenReadOnly(settings.Database, env.Dir); err != nil {
-		return nil, badSetting("database", "%v", err)
+		return nil, sources.BadSetting("database", "%v", err)
 	}
 	if q.statement, err = shape.statement(settings.Query, q.db.Dialect); err != nil {
 		_ = q.Close()

@@ -47,18 +47,14 @@ type conventions struct {
 
 func fold(word string) string { return strings.ToLower(strings.TrimSpace(word)) }
 
-func badSetting(setting, format string, args ...any) error {
-	return &sources.SettingError{Setting: setting, Remedy: fmt.Sprintf(format, args...)}
-}
-
 func (s Settings) conventions(env Env) (c conventions, err error) {
 	var known bool
 	if c.unit, known = units[fold(s.AmountUnit)]; !known {
-		return c, badSetting("amount_unit", "%q is not a unit; use major, minor or hundredths", s.AmountUnit)
+		return c, sources.BadSetting("amount_unit", "%q is not a unit; use major, minor or hundredths", s.AmountUnit)
 	}
 	// Local would make the result depend on the machine.
 	if c.zone, err = time.LoadLocation(s.Timezone); err != nil || c.zone == time.Local {
-		return c, badSetting("timezone", "%q is not a time zone; use a name such as Europe/Warsaw or UTC", s.Timezone)
+		return c, sources.BadSetting("timezone", "%q is not a time zone; use a name such as Europe/Warsaw or UTC", s.Timezone)
 	}
 	c.statuses, err = foldWords("statuses", s.Statuses, func(name string) (status reconcile.Status, err error) {
 		err = status.UnmarshalText([]byte(name))
@@ -93,10 +89,10 @@ func foldWords[T comparable](setting string, words map[string]string, parse func
 	for _, word := range slices.Sorted(maps.Keys(words)) {
 		meaning, err := parse(words[word])
 		if err != nil {
-			return nil, badSetting(setting+"."+word, "%v", err)
+			return nil, sources.BadSetting(setting+"."+word, "%v", err)
 		}
 		if other, seen := folded[fold(word)]; seen && other != meaning {
-			return nil, badSetting(setting+"."+word, "also mapped to %v in another letter case; keep one of the two", other)
+			return nil, sources.BadSetting(setting+"."+word, "also mapped to %v in another letter case; keep one of the two", other)
 		}
 		folded[fold(word)] = meaning
 	}

@@ -40,13 +40,13 @@ type resender struct {
 func (p *Provider) Resender() (reconcile.Fixer, error) {
 	switch fix := p.settings.Fix; {
 	case !webhookIDShape.MatchString(fix.WebhookEndpoint):
-		return nil, badSetting("fix.webhook_endpoint", "give the id of the shop's webhook, from the app's page in PayPal's developer dashboard")
+		return nil, sources.BadSetting("fix.webhook_endpoint", "give the id of the shop's webhook, from the app's page in PayPal's developer dashboard")
 	case fix.Event == "":
 		return resender{p, fix.WebhookEndpoint, completionEvents}, nil
 	case slices.Contains(completionEvents, fix.Event):
 		return resender{p, fix.WebhookEndpoint, []string{fix.Event}}, nil
 	default:
-		return nil, badSetting("fix.event", fmt.Sprintf("%q does not complete a payment; use %s", fix.Event, strings.Join(completionEvents, " or ")))
+		return nil, sources.BadSetting("fix.event", "%q does not complete a payment; use %s", fix.Event, strings.Join(completionEvents, " or "))
 	}
 }
 

@@ -53,20 +53,20 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 	id, key := strings.TrimSpace(s.ClientID), secret.Value(strings.TrimSpace(string(s.ClientSecret)))
 	switch {
 	case id == "":
-		return nil, badSetting("client_id", "give the client id of the REST app that takes the shop's payments")
+		return nil, sources.BadSetting("client_id", "give the client id of the REST app that takes the shop's payments")
 	case key == "":
-		return nil, badSetting("client_secret", "give the secret of the REST app that takes the shop's payments")
+		return nil, sources.BadSetting("client_secret", "give the secret of the REST app that takes the shop's payments")
 	case len(s.OrderID) == 0:
-		return nil, badSetting("order_id", "name invoice_id, custom_id or both")
+		return nil, sources.BadSetting("order_id", "name invoice_id, custom_id or both")
 	}
 	for _, place := range s.OrderID {
 		if place != InvoiceID && place != CustomID {
-			return nil, badSetting("order_id", fmt.Sprintf("%q is not a place on a payment; use invoice_id or custom_id", place))
+			return nil, sources.BadSetting("order_id", "%q is not a place on a payment; use invoice_id or custom_id", place)
 		}
 	}
 	for _, code := range s.Exclude {
 		if !paymentCode.MatchString(code) {
-			return nil, badSetting("exclude", fmt.Sprintf("%q is not the event code of a payment; use one such as T0003", code))
+			return nil, sources.BadSetting("exclude", "%q is not the event code of a payment; use one such as T0003", code)
 		}
 	}
 	client, err := sources.NewClient(sources.API{
@@ -83,10 +83,6 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 		return nil, err
 	}
 	return &Provider{*s, env, client, sources.Links{Memory: env.Memory}, &scheme{client: client, places: s.OrderID}}, nil
-}
-
-func badSetting(setting, remedy string) error {
-	return &sources.SettingError{Setting: setting, Remedy: remedy}
 }
 
 func (*Provider) Abilities() reconcile.Abilities {

@@ -57,13 +57,13 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 	key := secret.Value(strings.TrimSpace(string(s.APIKey)))
 	switch {
 	case !keyShape.MatchString(string(key)):
-		return nil, badSetting("api_key", "give the secret key (qvard_sk_…) from Shop settings > API keys; rotate an older key there")
+		return nil, sources.BadSetting("api_key", "give the secret key (qvard_sk_…) from Shop settings > API keys; rotate an older key there")
 	case s.LookupBy != PaymentID && s.LookupBy != OrderID:
-		return nil, badSetting("lookup_by", "write payment_id or order_id")
+		return nil, sources.BadSetting("lookup_by", "write payment_id or order_id")
 	case s.PaidAmountIn != "" && s.PaidAmountIn != InCurrency && s.PaidAmountIn != InToken:
-		return nil, badSetting("paid_amount_in", "write currency or token, or leave it out")
+		return nil, sources.BadSetting("paid_amount_in", "write currency or token, or leave it out")
 	case s.Signature == Layout{} && s.Fix.Via == sources.Replay:
-		return nil, badSetting("signature", errNoLayout.Error())
+		return nil, sources.BadSetting("signature", "%v", errNoLayout)
 	}
 	if err := s.Signature.check(); err != nil && s.Signature != (Layout{}) {
 		return nil, err
@@ -83,10 +83,6 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 		return nil, err
 	}
 	return &Provider{webhooks{s.Signature, s.LookupBy}, client, env.Memory, s.PaidAmountIn, env.Progress}, nil
-}
-
-func badSetting(setting, remedy string) error {
-	return &sources.SettingError{Setting: setting, Remedy: remedy}
 }
 
 func (*Provider) Abilities() reconcile.Abilities {

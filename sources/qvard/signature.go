@@ -63,13 +63,13 @@ func (l Layout) check() error {
 	}
 	switch {
 	case !hasBoth(l.Header, signatureMark) || strings.ContainsFunc(l.Header, unicode.IsControl):
-		return badSetting("signature.header", `write one line with {timestamp} and {signature}, such as "t={timestamp},v1={signature}"`)
+		return sources.BadSetting("signature.header", `write one line with {timestamp} and {signature}, such as "t={timestamp},v1={signature}"`)
 	case !hasBoth(l.Signed, bodyMark):
-		return badSetting("signature.signed", `write it with {timestamp} and {body}, such as "{timestamp}.{body}"`)
+		return sources.BadSetting("signature.signed", `write it with {timestamp} and {body}, such as "{timestamp}.{body}"`)
 	case tick[l.Timestamp] == 0:
-		return badSetting("signature.timestamp", "write seconds or milliseconds")
+		return sources.BadSetting("signature.timestamp", "write seconds or milliseconds")
 	case encoders[l.Encoding] == nil:
-		return badSetting("signature.encoding", "write hex, base64 or base64url")
+		return sources.BadSetting("signature.encoding", "write hex, base64 or base64url")
 	}
 	return nil
 }
@@ -116,7 +116,7 @@ func (s *Settings) ConfirmSignature(captured sources.Notification) error {
 	if err != nil {
 		return err
 	}
-	return badSetting("signature", "the captured webhook verifies with: "+layout.String())
+	return sources.BadSetting("signature", "the captured webhook verifies with: %s", layout.String())
 }
 
 // signedAt returns the time of a signature that is right.

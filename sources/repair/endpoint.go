@@ -36,11 +36,11 @@ type Endpoint struct {
 // webhook.url, because it may hold a credential. Delivered is the sender's own test, usually Scheme.Delivered.
 func NewEndpoint(setting string, address secret.Value, delivered func(status int) bool) (*Endpoint, error) {
 	if address == "" {
-		return nil, badSetting(setting, "missing; give the address of the shop's handler, as in https://shop.example/webhooks/payments")
+		return nil, sources.BadSetting(setting, "missing; give the address of the shop's handler, as in https://shop.example/webhooks/payments")
 	}
 	parsed, err := url.Parse(strings.TrimSpace(string(address)))
 	if err != nil || parsed.Hostname() == "" || parsed.Scheme != "https" && parsed.Scheme != "http" {
-		return nil, badSetting(setting, "not a URL; write it as https://HOST/PATH")
+		return nil, sources.BadSetting(setting, "not a URL; write it as https://HOST/PATH")
 	}
 	return &Endpoint{Slow: 5 * time.Second, Timeout: 30 * time.Second, setting: setting, url: parsed, delivered: delivered}, nil
 }

@@ -33,7 +33,7 @@ func openHook(fix sources.Fix, env Env) (reconcile.Fixer, error) {
 	}
 	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(strings.TrimSpace(string(fix.Secret)), "whsec_"))
 	if err != nil || len(key) < minHookKeyBytes {
-		return nil, badSetting("fix.secret", "give whsec_ and at least %d random bytes in base64; make one with: echo whsec_$(openssl rand -base64 32)", minHookKeyBytes)
+		return nil, sources.BadSetting("fix.secret", "give whsec_ and at least %d random bytes in base64; make one with: echo whsec_$(openssl rand -base64 32)", minHookKeyBytes)
 	}
 	signer, err := standardwebhooks.NewWebhookRaw(key)
 	return &hook{endpoint, signer, env}, err

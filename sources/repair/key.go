@@ -15,7 +15,7 @@ func CheckKey(scheme sources.Scheme, key secret.Value, now time.Time) error {
 	case !errors.Is(err, sources.ErrCannotSign):
 		return err
 	case key == "":
-		return badSetting("webhook.secret", "missing; give the id of the webhook, which the provider's signature covers")
+		return sources.BadSetting("webhook.secret", "missing; give the id of the webhook, which the provider's signature covers")
 	}
 	return nil
 }

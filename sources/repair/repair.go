@@ -75,7 +75,7 @@ func checkRoute(provider reconcile.Provider, settings *sources.Common) error {
 	case obstacle == "":
 		return nil
 	}
-	return badSetting("fix.via", "%s; write %s, or remove `fix` to send missed completions to review", obstacle, strings.Join(usable, " or "))
+	return sources.BadSetting("fix.via", "%s; write %s, or remove `fix` to send missed completions to review", obstacle, strings.Join(usable, " or "))
 }
 
 // checkStrays refuses the settings of another route, which would silently do nothing.
@@ -96,16 +96,12 @@ func checkStrays(fix sources.Fix) error {
 		switch {
 		case !setting.stray || setting.of == fix.Via:
 		case setting.of == sources.Hook && fix.Via == sources.Replay:
-			return badSetting("fix."+setting.name, "replay uses webhook.%s; move it there", setting.name)
+			return sources.BadSetting("fix."+setting.name, "replay uses webhook.%s; move it there", setting.name)
 		default:
-			return badSetting("fix."+setting.name, "belongs to `via: %s` and has no effect on %s; remove it", setting.of, fix.Via)
+			return sources.BadSetting("fix."+setting.name, "belongs to `via: %s` and has no effect on %s; remove it", setting.of, fix.Via)
 		}
 	}
 	return nil
-}
-
-func badSetting(setting, format string, args ...any) error {
-	return &sources.SettingError{Setting: setting, Remedy: fmt.Sprintf(format, args...)}
 }
 
 // paidAt is the payment's last change: one with a later refund or dispute is never fixed.

@@ -37,9 +37,9 @@ func signChecked(scheme sources.Scheme, n sources.Notification, key secret.Value
 	switch {
 	case errors.Is(err, sources.ErrCannotSign) || is[*sources.SettingError](err):
 	case key == "":
-		err = badSetting("webhook.secret", "missing; give the secret with which the shop's handler verifies this provider's notifications")
+		err = sources.BadSetting("webhook.secret", "missing; give the secret with which the shop's handler verifies this provider's notifications")
 	case err != nil:
-		err = badSetting("webhook.secret", "%s", secret.Redactor(key)(err.Error()))
+		err = sources.BadSetting("webhook.secret", "%s", secret.Redactor(key)(err.Error()))
 	}
 	return signed, err
 }

@@ -8,6 +8,7 @@ import (
 
 	"payrecon/internal/database"
 	"payrecon/reconcile"
+	"payrecon/sources"
 )
 
 // subject is what one execution of the statement is about.
@@ -40,7 +41,7 @@ const statementExample = "UPDATE orders SET state = 'paid' WHERE number = :order
 // parseStatement does not use sqlx's named parameters, which would rewrite casts and quoted text.
 func parseStatement(text string, dialect database.Dialect) (statement, error) {
 	bad := func(format string, args ...any) (statement, error) {
-		return statement{}, badSetting("fix.statement", format, args...)
+		return statement{}, sources.BadSetting("fix.statement", format, args...)
 	}
 	var (
 		sql                                strings.Builder

@@ -29,11 +29,11 @@ type update struct {
 
 func openUpdate(fix sources.Fix, env Env) (reconcile.Fixer, error) {
 	if fix.Database == "" {
-		return nil, badSetting("fix.database", "missing; give the shop's URL with a user that may update orders, as orders.database is only ever read")
+		return nil, sources.BadSetting("fix.database", "missing; give the shop's URL with a user that may update orders, as orders.database is only ever read")
 	}
 	db, err := database.Open(fix.Database, env.Dir)
 	if err != nil {
-		return nil, badSetting("fix.database", "%v", err)
+		return nil, sources.BadSetting("fix.database", "%v", err)
 	}
 	db.SetMaxOpenConns(maxConnections)
 	u := &update{db: db, env: env, location: fix.Database}

@@ -31,7 +31,7 @@ type Provider struct {
 func New(env sources.Env, source Source, options Options, layouts ...*Layout) (*Provider, error) {
 	p := &Provider{source: source, settle: env.Settle, progress: env.Progress, settings: xxhash.Sum64String(fmt.Sprint(options))}
 	if len(layouts) == 0 || slices.ContainsFunc(layouts, func(l *Layout) bool { return l.isLedger() != layouts[0].isLedger() }) {
-		return nil, badSetting("layout", "needs either ledgers or layouts with one row per payment")
+		return nil, sources.BadSetting("layout", "needs either ledgers or layouts with one row per payment")
 	}
 	for _, layout := range layouts {
 		plan, err := newPlan(layout, &options)

@@ -2,7 +2,6 @@ package statement
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -81,10 +80,10 @@ func Defaults() sources.Settings { return &Settings{Layout: "generic"} }
 
 func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 	if s.Path == "" {
-		return nil, badSetting("path", "name a file or a glob, such as statements/*.csv")
+		return nil, sources.BadSetting("path", "name a file or a glob, such as statements/*.csv")
 	}
 	if _, err := filepath.Match(s.Path, ""); err != nil {
-		return nil, badSetting("path", "%q is not a valid glob", s.Path)
+		return nil, sources.BadSetting("path", "%q is not a valid glob", s.Path)
 	}
 	layouts, ok := registry[s.Layout]
 	if !ok {
@@ -97,12 +96,8 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 	return provider, nil
 }
 
-func badSetting(setting, format string, args ...any) error {
-	return &sources.SettingError{Setting: setting, Remedy: fmt.Sprintf(format, args...)}
-}
-
 func notOneOf(setting, value string, valid []string) error {
-	return badSetting(setting, "%q is unknown; use one of %s", value, strings.Join(valid, ", "))
+	return sources.BadSetting(setting, "%q is unknown; use one of %s", value, strings.Join(valid, ", "))
 }
 
 // plan is a layout with the user's options applied.
@@ -129,10 +124,10 @@ func newPlan(layout *Layout, o *Options) (*plan, error) {
 		return nil, err
 	}
 	if _, err := reconcile.ParseCurrency(o.Currency); err != nil && o.Currency != "" {
-		return nil, badSetting("currency", "%q is %v", o.Currency, err)
+		return nil, sources.BadSetting("currency", "%q is %v", o.Currency, err)
 	}
 	if len(o.Types) > 0 && !p.isLedger() {
-		return nil, badSetting("types", "this layout has one row per payment; use statuses")
+		return nil, sources.BadSetting("types", "this layout has one row per payment; use statuses")
 	}
 	return p, p.mapColumns()
 }
@@ -151,10 +146,10 @@ func (p *plan) checkFormat() (err error) {
 		return notOneOf("amount_unit", string(p.Format.AmountUnit), units)
 	}
 	if p.location, err = time.LoadLocation(p.Format.Timezone); err != nil {
-		return badSetting("timezone", "%q is not a zone such as Europe/Warsaw", p.Format.Timezone)
+		return sources.BadSetting("timezone", "%q is not a zone such as Europe/Warsaw", p.Format.Timezone)
 	}
 	if _, err = htmlindex.Get(p.Format.Encoding); err != nil && p.Format.Encoding != "" {
-		return badSetting("encoding", "%q is not an encoding such as windows-1250 or utf-16le", p.Format.Encoding)
+		return sources.BadSetting("encoding", "%q is not an encoding such as windows-1250 or utf-16le", p.Format.Encoding)
 	}
 	return nil
 }
@@ -198,7 +193,7 @@ func (p *plan) mapColumns() error {
 		case header != "":
 			p.Columns[field], p.Required = []string{header}, append(p.Required, field)
 		case slices.Contains([]Field{PaymentID, Amount, CreatedAt, Type, Status, Currency}, field):
-			return badSetting("columns."+name, "name the column's header")
+			return sources.BadSetting("columns."+name, "name the column's header")
 		}
 	}
 	return nil
@@ -222,13 +217,13 @@ func (p Period) window(location *time.Location) (w reconcile.Window, err error) 
 		if moment, err := time.Parse(time.RFC3339, text); err == nil {
 			return moment.UTC(), nil
 		}
-		return time.Time{}, badSetting(setting, "%q is not a date such as 2026-03-31 or a time such as 2026-03-31T18:00:00Z", text)
+		return time.Time{}, sources.BadSetting(setting, "%q is not a date such as 2026-03-31 or a time such as 2026-03-31T18:00:00Z", text)
 	}
 	if w.From, err = read("period.from", p.From, 0); err != nil {
 		return w, err
 	}
 	if w.To, err = read("period.to", p.To, 1); err == nil && w.Empty() {
-		err = badSetting("period.to", "must not be before period.from")
+		err = sources.BadSetting("period.to", "must not be before period.from")
 	}
 	return w, err
 }

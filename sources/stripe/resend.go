@@ -29,7 +29,7 @@ type resender struct{ *Provider }
 
 func (p *Provider) Resender() (reconcile.Fixer, error) {
 	if !strings.HasPrefix(p.settings.Fix.WebhookEndpoint, "we_") {
-		return nil, badSetting("fix.webhook_endpoint", "give the id (we_…) of the shop's endpoint, from the Dashboard's Webhooks page")
+		return nil, sources.BadSetting("fix.webhook_endpoint", "give the id (we_…) of the shop's endpoint, from the Dashboard's Webhooks page")
 	}
 	return &resender{p}, nil
 }

@@ -38,7 +38,7 @@ func notification(body []byte) sources.Notification {
 func signature(key secret.Value, seconds int64, body []byte) (string, error) {
 	trimmed := strings.TrimSpace(string(key))
 	if trimmed == "" || strings.HasPrefix(trimmed, "sk_") || strings.HasPrefix(trimmed, "rk_") {
-		return "", badSetting("webhook.secret", "give the endpoint's signing secret (whsec_…), from the Dashboard's Webhooks page")
+		return "", sources.BadSetting("webhook.secret", "give the endpoint's signing secret (whsec_…), from the Dashboard's Webhooks page")
 	}
 	mac := hmac.New(sha256.New, []byte(trimmed))
 	fmt.Fprintf(mac, "%d.", seconds)

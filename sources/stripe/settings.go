@@ -2,7 +2,6 @@
 package stripe
 
 import (
-	"fmt"
 	"net/http"
 	"regexp"
 	"slices"
@@ -53,24 +52,24 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 	key := secret.Value(strings.TrimSpace(string(s.APIKey)))
 	switch {
 	case !keyShape.MatchString(string(key)) || strings.HasPrefix(string(key), "pk_") || strings.HasPrefix(string(key), "whsec_"):
-		return nil, badSetting("api_key", "give a restricted (rk_…) or secret (sk_…) key from the Dashboard's API keys page")
+		return nil, sources.BadSetting("api_key", "give a restricted (rk_…) or secret (sk_…) key from the Dashboard's API keys page")
 	case !accountShape.MatchString(s.Account):
-		return nil, badSetting("account", "give a connected account's id (acct_…), or leave it out")
+		return nil, sources.BadSetting("account", "give a connected account's id (acct_…), or leave it out")
 	case len(s.OrderID) == 0:
-		return nil, badSetting("order_id", "name at least one of "+placeNames)
+		return nil, sources.BadSetting("order_id", "name at least one of %s", placeNames)
 	case s.Fix.Event != "" && !slices.Contains(completionEvents, s.Fix.Event):
-		return nil, badSetting("fix.event", fmt.Sprintf("%q does not complete a payment; use one of %s", s.Fix.Event, strings.Join(completionEvents, ", ")))
+		return nil, sources.BadSetting("fix.event", "%q does not complete a payment; use one of %s", s.Fix.Event, strings.Join(completionEvents, ", "))
 	case s.RenewalEvent != "" && !slices.Contains(renewalEvents, s.RenewalEvent):
-		return nil, badSetting("renewal_event", fmt.Sprintf("%q does not tell of a paid invoice; use %s", s.RenewalEvent, strings.Join(renewalEvents, " or ")))
+		return nil, sources.BadSetting("renewal_event", "%q does not tell of a paid invoice; use %s", s.RenewalEvent, strings.Join(renewalEvents, " or "))
 	}
 	for _, place := range s.OrderID {
 		if !place.valid() {
-			return nil, badSetting("order_id", fmt.Sprintf("%q is not a place on a payment; use %s", place, placeNames))
+			return nil, sources.BadSetting("order_id", "%q is not a place on a payment; use %s", place, placeNames)
 		}
 	}
 	for place := range s.Only {
 		if !place.valid() {
-			return nil, badSetting("only", fmt.Sprintf("%q is not a place on a payment; use %s", place, placeNames))
+			return nil, sources.BadSetting("only", "%q is not a place on a payment; use %s", place, placeNames)
 		}
 	}
 	client, err := sources.NewClient(sources.API{
@@ -89,10 +88,6 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 	}
 	cursors := int(min(max(s.RateLimit*0.6, 2), 12))
 	return &Provider{*s, env, client, sources.Links{Memory: env.Memory}, cursors, &eventLog{}}, nil
-}
-
-func badSetting(setting, remedy string) error {
-	return &sources.SettingError{Setting: setting, Remedy: remedy}
 }
 
 func (*Provider) Abilities() reconcile.Abilities { return reconcile.Abilities{Lists: true} }

@@ -1,11 +1,9 @@
 package stripe
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -14,6 +12,7 @@ import (
 	fake "payrecon/internal/sandbox/fakestripe"
 	"payrecon/reconcile"
 	"payrecon/sources"
+	"payrecon/sources/sourcetest"
 )
 
 var (
@@ -23,34 +22,6 @@ var (
 	march     = now.AddDate(0, -3, 0)
 	lastNight = reconcile.Window{From: now.Add(-24 * time.Hour), To: now}
 )
-
-type memory struct {
-	mu    sync.Mutex
-	facts map[string]map[string][]byte
-}
-
-func (m *memory) Remember(_ context.Context, facts []reconcile.Fact) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for _, f := range facts {
-		if m.facts[f.Key] == nil {
-			m.facts[f.Key] = map[string][]byte{}
-		}
-		m.facts[f.Key][f.Name] = f.Value
-	}
-	return nil
-}
-
-func (m *memory) Recall(_ context.Context, keys []string) (facts []reconcile.Fact, _ error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for _, key := range keys {
-		for name, value := range m.facts[key] {
-			facts = append(facts, reconcile.Fact{Key: key, Name: name, Value: value})
-		}
-	}
-	return facts, nil
-}
 
 func start(t *testing.T) *fake.Server {
 	t.Parallel()
@@ -69,7 +40,7 @@ func tryOpen(baseURL, config string) (reconcile.Provider, error) {
 	}
 	return settings.Open(sources.Env{
 		Name: "stripe", Now: func() time.Time { return now }, Progress: func(int) {},
-		Memory: &memory{facts: map[string]map[string][]byte{}},
+		Memory: &sourcetest.Memory{},
 	})
 }
 
