@@ -2,6 +2,7 @@ package repair
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"maps"
@@ -30,6 +31,7 @@ type Endpoint struct {
 	setting   string
 	url       *url.URL
 	delivered func(status int) bool
+	transport http.RoundTripper // nil for the network
 }
 
 // NewEndpoint checks the address, without any I/O. Errors and diagnoses call it by its setting, such as
@@ -91,7 +93,7 @@ func (e *Endpoint) roundTrip(ctx context.Context, n sources.Notification) (*http
 		password, _ := user.Password()
 		request.SetBasicAuth(user.Username(), password)
 	}
-	return transport.RoundTrip(request)
+	return cmp.Or[http.RoundTripper](e.transport, transport).RoundTrip(request)
 }
 
 // deliver posts a fix. If the shop refuses it, the person who gets the case is told the steps.

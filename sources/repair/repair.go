@@ -4,6 +4,7 @@ package repair
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +19,8 @@ type Env struct {
 	Dir      string         // the configuration's folder, which a relative SQLite path starts from
 	ShopZone *time.Location // that of the shop's timestamps which have none
 	Now      func() time.Time
+	// Transport stands in for the network of a replay in the simulator, and is otherwise nil.
+	Transport http.RoundTripper
 }
 
 // Open returns the route under `fix:`, or nil if there is none, without any I/O. A bad setting is a

@@ -28,6 +28,7 @@ func openReplay(provider sources.Replayer, webhook sources.Webhook, env Env) (re
 	if _, err := signChecked(scheme, scheme.Sample(impossibleOrder(), env.Now()), webhook.Secret, env.Now()); err != nil {
 		return nil, err
 	}
+	endpoint.transport = env.Transport
 	return &replay{provider, endpoint, webhook.Secret, env.Now}, nil
 }
 
