@@ -33,6 +33,9 @@ func (c *Common) Shared() *Common { return c }
 type Webhook struct {
 	URL    secret.Value `yaml:"url"`
 	Secret secret.Value `yaml:"secret"`
+	// Username and Password are the basic authentication that the provider sends and the handler demands.
+	Username string       `yaml:"username"`
+	Password secret.Value `yaml:"password"`
 }
 
 // Route is a way to repair a missed completion.

@@ -153,7 +153,7 @@ func (r *Route) claim(c store.InboxChange, holder string, free int) (claimed []*
 func (r *Route) post(ctx context.Context, p *posting) repair.Answer {
 	ctx, cancel := context.WithDeadline(ctx, p.deadline)
 	defer cancel()
-	n, err := r.scheme.Sign(*p.event.Payload, r.key, r.in.Now())
+	n, err := r.scheme.Sign(*p.event.Payload, r.webhook.Secret, r.in.Now())
 	if err != nil {
 		// Its original signature is then the best there is.
 		n = *p.event.Payload

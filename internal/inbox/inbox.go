@@ -42,7 +42,7 @@ type Route struct {
 	scheme sources.Scheme
 	sources.Habits
 	accepted []secret.Value // what the provider may sign with
-	key      secret.Value   // what the handler verifies with
+	webhook  sources.Webhook
 	endpoint *repair.Endpoint
 	// completed is the status that the provider's notification of a completion has.
 	completed reconcile.Status
@@ -60,15 +60,15 @@ func (in *Inbox) Add(name string, provider reconcile.Provider, webhook sources.W
 	if !ok {
 		return nil, &sources.SettingError{Setting: "webhook", Remedy: "this type of provider sends no notifications for the inbox to receive; remove it"}
 	}
-	r := &Route{in: in, name: name, scheme: notifying.Scheme(), accepted: secrets, key: webhook.Secret, wake: make(chan struct{}, 1)}
+	r := &Route{in: in, name: name, scheme: notifying.Scheme(), accepted: secrets, webhook: webhook, wake: make(chan struct{}, 1)}
 	if peculiar, ok := r.scheme.(sources.Peculiar); ok {
 		r.Habits = peculiar.Habits()
 	}
 	var err error
-	if r.endpoint, err = repair.NewEndpoint("webhook.url", webhook.URL, r.scheme.Delivered); err != nil {
+	if r.endpoint, err = repair.NewHandler(webhook, r.scheme); err != nil {
 		return nil, err
 	}
-	if err := repair.CheckKey(r.scheme, r.key, in.Now()); err != nil {
+	if err := repair.CheckKey(r.scheme, webhook.Secret, in.Now()); err != nil {
 		return nil, err
 	}
 	for _, key := range secrets {
@@ -77,7 +77,7 @@ func (in *Inbox) Add(name string, provider reconcile.Provider, webhook sources.W
 		}
 	}
 	if len(secrets) == 0 {
-		r.accepted = []secret.Value{r.key}
+		r.accepted = []secret.Value{webhook.Secret}
 	}
 	sample, err := r.scheme.Read(r.scheme.Sample("sample", in.Now()))
 	r.completed, in.routes = sample.Status, append(in.routes, r)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"crypto/subtle"
 	"errors"
 	"fmt"
 	"io"
@@ -35,6 +36,8 @@ const (
 
 	// forwardedHeader marks a delivery, which an inbox must never acknowledge in the shop's place.
 	forwardedHeader = "Payrecon-Inbox"
+	// wrongLoginHeader stands in a kept request for the credentials, which are never stored.
+	wrongLoginHeader = "Payrecon-Wrong-Login"
 )
 
 // Limit sets the limits of a server that faces the internet.
@@ -86,14 +89,21 @@ func (r *Route) receive(w http.ResponseWriter, request *http.Request) {
 	}
 
 	n, now := sources.Notification{Header: keptHeaders(request.Header), Body: body}, r.in.Now()
+	if !r.loggedIn(request) {
+		n.Header.Set(wrongLoginHeader, "yes")
+	}
 	if err := r.verify(request.Context(), n, now); err != nil {
 		e := r.rejection(n, now, err)
 		if len(body) <= maxRejectedBytes {
 			_ = r.in.keep([]*Event{e}) // the answer is a failure either way
 		}
-		if e.Signature == store.BadSignature {
+		switch {
+		case errors.Is(err, errWrongLogin):
+			w.Header().Set("WWW-Authenticate", `Basic realm="webhooks"`)
+			http.Error(w, "the user name or password is wrong", http.StatusUnauthorized)
+		case e.Signature == store.BadSignature:
 			http.Error(w, "the signature is wrong", http.StatusBadRequest)
-		} else {
+		default:
 			http.Error(w, "the signature could not be checked; try again", http.StatusServiceUnavailable)
 		}
 		return
@@ -120,8 +130,23 @@ func keptHeaders(all http.Header) http.Header {
 	return kept
 }
 
+// loggedIn demands of the sender what deliveries show the shop, or the inbox would lend anyone its password.
+func (r *Route) loggedIn(request *http.Request) bool {
+	if r.webhook.Username == "" {
+		return true
+	}
+	username, password, _ := request.BasicAuth()
+	got, want := sha256.Sum256([]byte(username+":"+password)), sha256.Sum256([]byte(r.webhook.Username+":"+string(r.webhook.Password)))
+	return subtle.ConstantTimeCompare(got[:], want[:]) == 1
+}
+
+var errWrongLogin = errors.New("its basic authentication was not webhook.username and webhook.password; once they agree, the provider's next try is taken")
+
 // verify calls a signature bad only if every secret says so.
 func (r *Route) verify(ctx context.Context, n sources.Notification, at time.Time) (verdict error) {
+	if r.webhook.Username != "" && n.Header.Get(wrongLoginHeader) != "" {
+		return errWrongLogin
+	}
 	ctx, cancel := context.WithTimeout(ctx, verifyWithin)
 	defer cancel()
 	for _, key := range r.accepted {
@@ -175,7 +200,7 @@ func (r *Route) rejection(n sources.Notification, now time.Time, why error) *Eve
 
 func (r *Route) reject(e *Event, why error) {
 	e.State, e.Signature, e.LastError = store.Rejected, store.BadSignature, clip(r.in.Redact(why.Error()))
-	if !errors.Is(why, sources.ErrBadSignature) {
+	if !errors.Is(why, sources.ErrBadSignature) && !errors.Is(why, errWrongLogin) {
 		e.Signature, e.LastError = store.UncheckedSignature, "the signature could not be checked: "+e.LastError
 	}
 }

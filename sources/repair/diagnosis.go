@@ -91,6 +91,8 @@ func (e *Endpoint) diagnose(response *http.Response, body []byte, took time.Dura
 		return found(Firewall, " with a firewall's page", "exempt the handler's path from the firewall and from bot protection")
 	case maintenancePage.Match(body):
 		return found(Maintenance, " with a maintenance page", "end the maintenance, or exempt the handler's path from it")
+	case status == http.StatusUnauthorized && e.setting == "webhook.url" && strings.HasPrefix(strings.ToLower(header.Get("Www-Authenticate")), "basic"):
+		return found(Rejected, ", asking for basic authentication", "set webhook.username and webhook.password to what the handler expects")
 	case fromCache(header):
 		return found(Cached, " from a cache, without the handler running", "exempt the handler's path from caching")
 	case e.delivered(status) && took > e.Slow:

@@ -47,6 +47,23 @@ func NewEndpoint(setting string, address secret.Value, delivered func(status int
 	return &Endpoint{Slow: 5 * time.Second, Timeout: 30 * time.Second, setting: setting, url: parsed, delivered: delivered}, nil
 }
 
+// NewHandler is NewEndpoint for the handler of a provider's own notifications.
+func NewHandler(webhook sources.Webhook, scheme sources.Scheme) (*Endpoint, error) {
+	e, err := NewEndpoint("webhook.url", webhook.URL, scheme.Delivered)
+	switch {
+	case err != nil || webhook.Username == "" && webhook.Password == "":
+		return e, err
+	case webhook.Username == "" || strings.Contains(webhook.Username, ":"):
+		return nil, sources.BadSetting("webhook.username", "give the user name that belongs to webhook.password; it cannot have a colon")
+	case webhook.Password == "":
+		return nil, sources.BadSetting("webhook.password", "missing; give the password that belongs to webhook.username")
+	case e.url.User != nil:
+		return nil, sources.BadSetting("webhook.url", "has a user too; remove it, since webhook.username and webhook.password are sent")
+	}
+	e.url.User = url.UserPassword(webhook.Username, string(webhook.Password))
+	return e, nil
+}
+
 // Answer is what came of one post. It keeps nothing that the shop wrote.
 type Answer struct {
 	Status int // 0 if none came

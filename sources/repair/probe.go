@@ -29,7 +29,7 @@ type Probed struct {
 
 // Probe posts at most two events, and only to webhook.url. A bad setting is a *sources.SettingError.
 func Probe(ctx context.Context, scheme sources.Scheme, webhook sources.Webhook, now time.Time) (Probed, error) {
-	endpoint, err := NewEndpoint("webhook.url", webhook.URL, scheme.Delivered)
+	endpoint, err := NewHandler(webhook, scheme)
 	if err != nil {
 		return Probed{}, err
 	}

@@ -21,7 +21,7 @@ type replay struct {
 
 func openReplay(provider sources.Replayer, webhook sources.Webhook, env Env) (reconcile.Fixer, error) {
 	scheme := provider.Scheme()
-	endpoint, err := NewEndpoint("webhook.url", webhook.URL, scheme.Delivered)
+	endpoint, err := NewHandler(webhook, scheme)
 	if err != nil {
 		return nil, err
 	}
