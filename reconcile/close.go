@@ -79,7 +79,12 @@ func (s *survey) movements(w Window) (all []Movement, caveats []string) {
 			add("", o.ID, LineOrdered, o.Currency, o.Collected(), o.CreatedAt)
 		}
 		for _, p := range append(g.payments, g.renewals...) {
-			add(p.Provider, p.ID, LineCaptured, p.Currency, p.Captured, p.capturedAt())
+			atOnce := p.Captured
+			for _, c := range p.Captures {
+				add(p.Provider, p.ID, LineCaptured, p.Currency, c.Amount, c.At)
+				atOnce = atOnce.Sub(c.Amount)
+			}
+			add(p.Provider, p.ID, LineCaptured, p.Currency, atOnce, p.CreatedAt)
 			undated := p.Refunded
 			for _, r := range p.Refunds {
 				if r.Status == Succeeded && !r.At.IsZero() {
@@ -119,16 +124,6 @@ func (s *survey) movements(w Window) (all []Movement, caveats []string) {
 		caveats = append(caveats, caveat+" ("+few(slices.Sorted(slices.Values(unsure[caveat])))+")")
 	}
 	return netted(all), caveats
-}
-
-// capturedAt is the time of the attempt that succeeded, or else of the payment. The last change would not do: a refund moves it.
-func (p *Payment) capturedAt() time.Time {
-	for _, attempt := range p.Attempts {
-		if attempt.Status.Paid() && !attempt.At.IsZero() {
-			return attempt.At
-		}
-	}
-	return p.CreatedAt
 }
 
 // Figure sums the movements of one currency, provider and line.

@@ -45,7 +45,7 @@ func (g *gathering) windowFrom(checkpoint time.Time) Window {
 }
 
 func (g *gathering) listRequest(checkpoint Checkpoint) ListRequest {
-	request := ListRequest{Window: g.windowFrom(checkpoint.Reached), Resume: g.resumes()}
+	request := ListRequest{Window: g.windowFrom(checkpoint.Reached), Resume: g.resumes(), DateCaptures: g.options.Movements}
 	if request.Resume {
 		request.Cursor = checkpoint.Cursor
 	}

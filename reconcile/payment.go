@@ -46,11 +46,28 @@ type Details struct {
 	Attempts  []Attempt `json:"attempts,omitempty"`
 	CaptureBy time.Time `json:"capture_by,omitzero"` // when the authorization lapses
 	Link      string    `json:"link,omitempty"`      // the payment's page at the provider
+	// Captures are the parts of Captured that were collected well after CreatedAt. Only a close needs them.
+	Captures []Capture `json:"-"`
 }
 
 // IsZero reports whether there is nothing to keep.
 func (d *Details) IsZero() bool {
-	return len(d.Refunds)+len(d.Disputes)+len(d.Attempts)+len(d.Link) == 0 && d.CaptureBy.IsZero()
+	return len(d.Refunds)+len(d.Disputes)+len(d.Attempts)+len(d.Captures)+len(d.Link) == 0 && d.CaptureBy.IsZero()
+}
+
+// Capture is money that was collected at a time, or taken back if it is negative.
+type Capture struct {
+	Amount Amount
+	At     time.Time
+}
+
+// DateCapture says when a part of Captured was collected. It needs CreatedAt, and a listing of that time must return the payment.
+// In every zone a month begins on a quarter of an hour, so the usual payment keeps nothing.
+func (p *Payment) DateCapture(a Amount, at time.Time) {
+	const quarter = 15 * 60
+	if !a.IsZero() && at.Unix()/quarter > p.CreatedAt.Unix()/quarter {
+		p.Captures = append(p.Captures, Capture{a, at})
+	}
 }
 
 // Refund is Pending, Succeeded or Failed.

@@ -63,6 +63,8 @@ type ListRequest struct {
 	Resume bool
 	// Cursor is what the provider's last complete listing returned, if Resume is set.
 	Cursor []byte
+	// DateCaptures is set for a close, which is worth the requests that it may take to learn when each payment was captured.
+	DateCaptures bool
 }
 
 type Listing struct {

@@ -3,12 +3,14 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
 
 	"payrecon/internal/report/reporttest"
 	"payrecon/internal/sandbox"
+	"payrecon/internal/sandbox/fakeprzelewy24"
 	"payrecon/internal/sandbox/fakestripe"
 )
 
@@ -217,5 +219,66 @@ func TestTheSchedulePreparesACloseAndThePagesApproveIt(t *testing.T) {
 		run := w.report().stored().RunID
 		contains(w, reviewer.get(200, "/runs"), "/report/xlsx?run="+run)
 		contains(w, reviewer.get(200, "/report/json?run="+run), run)
+	})
+}
+
+// captured is what each month's close says that the providers collected.
+func (w *world) captured(months ...string) string {
+	w.Helper()
+	var got []string
+	for _, month := range months {
+		for _, f := range w.close(month).Figures {
+			if f.Line == "captured" {
+				got = append(got, month+" "+f.Provider+" "+f.Adjusted)
+			}
+		}
+	}
+	return strings.Join(got, ", ")
+}
+
+func TestACaptureCountsInItsOwnMonth(t *testing.T) {
+	t.Parallel()
+	held, taken := instant("2026-10-30 12:00"), instant("2026-11-02 12:00")
+	t.Run("stripe", func(t *testing.T) {
+		// The capture's event is gone, and no order leads from November to the hold.
+		w := newWorld(t)
+		w.order("held", sandbox.Paid, createdAt(held))
+		w.start("held", held, 10000).Authorize(held).Capture(taken, 10000)
+		w.sell("plain", "2026-10-31 23:59", 2000)
+		w.order("slow", sandbox.Paid, createdAt(held), total("5", "EUR"))
+		w.start("slow", held, 500).Succeed(taken)
+		for range 2 {
+			equal(t, "captured", w.captured("2026-10", "2026-11"), "2026-10 stripe 20.00, 2026-11 stripe 105.00")
+		}
+		w.refuse("/v1/balance_transactions", http.StatusForbidden)
+		w.closeRefused(exitIncomplete, "must also read Balance transactions", "2026-10")
+	})
+	t.Run("stripe without holds or the permission", func(t *testing.T) {
+		w := newWorld(t)
+		w.order("slow", sandbox.Paid, createdAt(held))
+		w.start("slow", held, 10000).Succeed(taken)
+		w.refuse("/v1/balance_transactions", http.StatusForbidden)
+		equal(t, "captured", w.captured("2026-10", "2026-11"), "2026-11 stripe 100.00")
+	})
+	t.Run("braintree", func(t *testing.T) {
+		w := newBraintreeWorld(t)
+		w.sell("whole", held, "100.00", "AUTHORIZED").Become(taken, "SUBMITTED_FOR_SETTLEMENT")
+		w.sell("settled later", held, "7.00", "AUTHORIZED", "SUBMITTED_FOR_SETTLEMENT").Become(taken, "SETTLED")
+		parts := w.sell("parts", held, "50.00", "AUTHORIZED")
+		parts.CapturePart(held.Add(hour), "20.00")
+		parts.CapturePart(taken, "30.00")
+		equal(t, "captured", w.captured("2026-10", "2026-11"), "2026-10 braintree 27.00, 2026-11 braintree 130.00")
+	})
+	t.Run("adyen", func(t *testing.T) {
+		w := newWorld(t)
+		fake, _ := w.withAdyen("")
+		fake.Pay("first", instant("2026-09-29 12:00"), "1.00", "EUR")
+		fake.Receive("held", held, "100.00", "EUR").Authorise(held).Capture(taken).Settle(instant("2026-12-01 12:00"))
+		equal(t, "captured", w.captured("2026-10", "2026-11"), "2026-11 adyen 100.00")
+	})
+	t.Run("przelewy24", func(t *testing.T) {
+		w := withPrzelewy24(t, fakeprzelewy24.Options{}, "history: true")
+		w.account.Register(held, "transfer", 10000, "PLN").Pay(taken).Verify(taken)
+		equal(t, "captured", w.captured("2026-10", "2026-11"), "2026-11 p24 100.00")
 	})
 }

@@ -193,7 +193,7 @@ func TestDoctorNamesEachMissingStripePermission(t *testing.T) {
 		says("providers.stripe.credential.disputes", "failed", "let it read Disputes").says("providers.stripe.webhook.endpoint", "passed")
 
 	forbid("/v1/balance_transactions")
-	w.doctor().says("providers.stripe.credential.balance_transactions", "warned", "captured in part")
+	w.doctor().says("providers.stripe.credential.balance_transactions", "warned", "places holds")
 	w.settings = `payouts: {query: "SELECT number AS payout_id, total AS amount, currency, created_at AS paid_at FROM orders"}`
 	w.doctor("providers.stripe.credential.balance_transactions")
 

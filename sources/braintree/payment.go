@@ -76,7 +76,7 @@ func (d *draft) addSale(n *node) {
 	if len(n.Partial.Captures) > 0 {
 		d.addCaptures(n.Partial.Captures)
 	} else if d.Status == reconcile.Succeeded {
-		d.Captured = d.amount(n.Amount, n.name())
+		d.collect(n)
 	}
 	for _, event := range n.History {
 		if d.Status == reconcile.Authorized && event.ExpiresAt.After(d.CaptureBy) {
@@ -91,6 +91,12 @@ func (d *draft) addSale(n *node) {
 	}
 }
 
+func (d *draft) collect(n *node) {
+	amount := d.amount(n.Amount, n.name())
+	d.Captured = d.Captured.Add(amount)
+	d.DateCapture(amount, n.capturedAt())
+}
+
 // addCaptures counts the partial captures in place of their parent, whose own amount repeats them.
 func (d *draft) addCaptures(captures []*node) {
 	pending := false
@@ -100,7 +106,7 @@ func (d *draft) addCaptures(captures []*node) {
 		status := d.status(capture)
 		pending = pending || status == reconcile.Pending
 		if status == reconcile.Succeeded {
-			d.Captured = d.Captured.Add(d.amount(capture.Amount, capture.name()))
+			d.collect(capture)
 		}
 	}
 	switch {

@@ -22,7 +22,7 @@ fragment refund on Refund { id legacyId status createdAt amount { ...money } sta
 fragment sale on Transaction {
   id legacyId status createdAt amount { ...money } orderId merchantAccountId
   customer { legacyId } paymentMethodSnapshot { __typename }
-  statusHistory { timestamp ... on AuthorizedEvent { authorizationExpiresAt } }
+  statusHistory { status timestamp ... on AuthorizedEvent { authorizationExpiresAt } }
   refunds { ...refund }
   disputes { id legacyId status type createdAt responseDeadline amountDisputed { ...money } amountWon { ...money }
     processorResponse { reason } originalDispute { id } statusHistory { timestamp } } }`
@@ -54,6 +54,7 @@ type record struct {
 	Status    string    `json:"status"`
 	CreatedAt time.Time `json:"createdAt"`
 	History   []struct {
+		Status    string    `json:"status"`
 		At        time.Time `json:"timestamp"`
 		ExpiresAt time.Time `json:"authorizationExpiresAt"`
 	} `json:"statusHistory"`
@@ -68,6 +69,16 @@ func (r *record) moments() []time.Time {
 		moments = append(moments, event.At)
 	}
 	return moments
+}
+
+// capturedAt is when a sale first counted as paid.
+func (r *record) capturedAt() (at time.Time) {
+	for _, event := range r.History {
+		if statuses[event.Status] == reconcile.Succeeded && (at.IsZero() || event.At.Before(at)) {
+			at = event.At
+		}
+	}
+	return at
 }
 
 // node is a search's result: a sale, a partial capture, a refund or a dispute.

@@ -83,6 +83,10 @@ func (p *Provider) payment(t *transaction, refunds *refundList) *reconcile.Payme
 		}
 		out.Captured = out.Amount
 		out.Status = out.PaidStatus()
+		// Without the history, no listing of a later month would return it.
+		if p.settings.History {
+			out.DateCapture(out.Captured, date("dateOfTransaction", t.Paid))
+		}
 	default:
 		reject("status %q: not known", out.RawStatus)
 	}

@@ -129,6 +129,7 @@ func (f *folder) apply(m *movement) {
 		}
 		if f.captured = m.effect == Capture; f.captured && done {
 			p.Captured = p.Captured.Add(m.amount)
+			p.DateCapture(m.amount, m.time())
 		}
 	case m.effect == Refund:
 		refund := reconcile.Refund{ID: m.id, Status: reconcile.Failed, Amount: m.amount, At: m.time()}
@@ -154,6 +155,7 @@ func (f *folder) undo(m *movement) {
 		if p.Fragment {
 			return
 		}
+		p.DateCapture(m.amount.Neg(), m.time())
 		if p.Captured = p.Captured.Sub(m.amount); !p.Captured.Positive() {
 			p.Status = reconcile.Failed
 		}

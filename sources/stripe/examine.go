@@ -23,7 +23,7 @@ func (p *Provider) Permissions() []sources.Permission {
 		}}
 	}
 	invoices, transactions := reads("Invoices", reconcile.SubscriptionTopic, invoicesPath), reads("Balance transactions", reconcile.PayoutTopic, transactionsPath)
-	invoices.Otherwise, transactions.Otherwise = "the shop has subscriptions", "a payment was captured in part"
+	invoices.Otherwise, transactions.Otherwise = "the shop has subscriptions", "the shop places holds"
 	return []sources.Permission{
 		reads("PaymentIntents", reconcile.OrderTopic, intentsPath),
 		reads("Charges", reconcile.OrderTopic, chargesPath),

@@ -46,9 +46,13 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	logged := span{max(window.From, now-eventLogSeconds), window.To}
 	listing := reconcile.Listing{Covered: request.Window}
 	if logged.From > window.From {
+		captures := "late captures, "
+		if request.DateCaptures {
+			captures = ""
+		}
 		listing.Notes = []string{fmt.Sprintf("Stripe keeps events for 30 days. Payments, refunds and disputes created before %s were listed, "+
-			"but late captures, failed refunds and closed disputes of payments older than the window could not be seen before that day.",
-			time.Unix(logged.From, 0).UTC().Format(time.DateOnly))}
+			"but %sfailed refunds and closed disputes of payments older than the window could not be seen before that day.",
+			time.Unix(logged.From, 0).UTC().Format(time.DateOnly), captures)}
 	}
 
 	err := together(ctx,
@@ -65,6 +69,11 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	}
 	if err := r.fetchUnloaded(ctx, func(_ string, rec *record) bool { return rec.changedIn(window) }); err != nil {
 		return listing, err
+	}
+	if request.DateCaptures {
+		if err := r.dateCaptures(ctx, window); err != nil {
+			return listing, err
+		}
 	}
 	if err := r.findInvoices(ctx, window); err != nil {
 		return listing, err
@@ -87,8 +96,9 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	if listing.Payments, err = r.payments(ctx); err != nil {
 		return listing, err
 	}
+	captured := r.captured // so that the records are not kept for the whole run
 	listing.Lookup = func(ctx context.Context, queries []reconcile.Query) (reconcile.Answer, error) {
-		return p.lookup(ctx, queries, latest)
+		return p.lookup(ctx, queries, latest, captured)
 	}
 	return listing, p.rememberListed(ctx, span{window.From, min(window.To, now)})
 }

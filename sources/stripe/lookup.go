@@ -24,12 +24,13 @@ type lookup struct {
 
 // Lookup always asks Stripe. Memory only says which payments to ask for.
 func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (reconcile.Answer, error) {
-	return p.lookup(ctx, queries, span{})
+	return p.lookup(ctx, queries, span{}, nil)
 }
 
 // lookup also dates the changes in the latest span, which may be empty.
-func (p *Provider) lookup(ctx context.Context, queries []reconcile.Query, latest span) (reconcile.Answer, error) {
+func (p *Provider) lookup(ctx context.Context, queries []reconcile.Query, latest span, captured captureTimes) (reconcile.Answer, error) {
 	l := &lookup{reading: p.newReading(), queries: queries, refs: map[string]bool{}, ids: map[string]bool{}}
+	l.captured = captured
 	for _, phase := range []step{l.recall, l.find, l.firstPayments, l.complete} {
 		if err := phase(ctx); err != nil {
 			return reconcile.Answer{}, err

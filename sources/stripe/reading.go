@@ -49,6 +49,7 @@ type reading struct {
 	// started are the completed sessions that were paid through an invoice, by the subscription that each started.
 	started         map[string]*session
 	invoicesRefused bool
+	captured        captureTimes // nil unless a close asks
 }
 
 func (p *Provider) newReading() *reading {
@@ -211,6 +212,7 @@ func (r *reading) payments(ctx context.Context) ([]*reconcile.Payments, error) {
 	var habits []string
 	for _, rec := range records {
 		payment := rec.payment(&r.settings)
+		r.captured.date(&payment, rec.charge)
 		batch.Add(&payment)
 		if ref, searchable := rec.orderRef(r.settings.OrderID); ref != "" && !searchable && !payment.Excluded && ref != rec.link.OrderRef {
 			links = append(links, sources.Link{OrderRef: ref, PaymentID: payment.ID, Via: rec.sessionID()})

@@ -49,6 +49,7 @@ type sale struct {
 type intent struct {
 	sale
 	AmountReceived     int64     `json:"amount_received"`
+	CaptureMethod      string    `json:"capture_method"`
 	CustomerAccount    string    `json:"customer_account"`
 	CanceledAt         int64     `json:"canceled_at"`
 	CancellationReason string    `json:"cancellation_reason"`
@@ -64,6 +65,7 @@ type charge struct {
 	AmountRefunded int64               `json:"amount_refunded"`
 	Refunded       bool                `json:"refunded"`
 	Refunds        *page[*refund]      `json:"refunds"` // only when expanded
+	Transaction    string              `json:"balance_transaction"`
 	Disputed       bool                `json:"disputed"`
 	FailureCode    string              `json:"failure_code"`
 	Method         struct {

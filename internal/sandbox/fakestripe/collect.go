@@ -9,6 +9,7 @@ func (p *Payment) Succeed(at time.Time) *Payment {
 	return p.step(at, func() {
 		c := p.attempt()
 		c.Status, c.Paid, c.Captured, c.AmountCaptured = "succeeded", true, true, p.amount
+		p.book()
 		changed(c, "charge.succeeded")
 		p.intent.AmountReceived = p.amount
 		p.moveIntent("succeeded", "payment_intent.succeeded")
@@ -78,6 +79,7 @@ func (p *Payment) Capture(at time.Time, amount int64) *Payment {
 	return p.step(at, func() {
 		require(p.isHeld() && amount > 0 && amount <= p.amount, "Capture needs an authorization that covers the amount")
 		p.charge.Captured, p.charge.AmountCaptured = true, amount
+		p.book()
 		p.release(p.amount - amount)
 		changed(p.charge, "charge.captured")
 		p.intent.AmountReceived = amount

@@ -31,7 +31,7 @@ type header struct {
 	payment *Payment // nil for events and endpoints
 	intent  *intent
 	charge  *charge   // an intent's latest, or a refund's or dispute's own
-	moved   *movement // a refund's, unless it only released a hold
+	moved   *movement // a captured charge's, or a refund's unless it only released a hold
 	paidOut bool
 	cached  []byte // the JSON of the plain fields, without the closing brace
 }
@@ -153,7 +153,7 @@ type dispute struct {
 	} `json:"evidence_details"`
 }
 
-// movement is a balance transaction. Only those of a payout can be listed.
+// movement is a balance transaction. Only a charge's and those of a payout can be listed.
 type movement struct {
 	header
 	Amount      int64       `json:"amount"`

@@ -128,7 +128,7 @@ func (o *Payout) carry(source object) bool {
 		if s.Status != "succeeded" || !s.Captured {
 			return false
 		}
-		o.addItem(s, "charge", "charge", s.AmountCaptured, Fee(s.AmountCaptured))
+		s.moved.payout, o.object.Amount = o.object, o.object.Amount+s.moved.Net
 	case *refund:
 		if s.Status != "succeeded" || s.moved == nil || s.moved.Category != "refund" {
 			return false
@@ -144,6 +144,18 @@ func (o *Payout) carry(source object) bool {
 		}
 	}
 	return true
+}
+
+// book adds what the latest charge has just collected to the balance.
+func (p *Payment) book() {
+	c := p.charge
+	_, id, _ := strings.Cut(c.ID, "_")
+	c.moved = &movement{
+		header: header{ID: "txn_" + id, Object: kindMovement, Created: p.now.Unix(), serial: c.serial}, source: c,
+		Amount: c.AmountCaptured, Fee: Fee(c.AmountCaptured), Net: c.AmountCaptured - Fee(c.AmountCaptured), Currency: p.sale.Currency,
+		AvailableOn: p.now.Unix(), BalanceType: "payments", Category: "charge", Status: "available", Type: "charge",
+	}
+	p.account.add(c.moved)
 }
 
 func (o *Payout) addItem(source object, itemType, category string, amount, fee int64) {
@@ -173,7 +185,7 @@ func (m *movement) field(name string) string {
 	switch {
 	case name == "type":
 		return m.Type
-	case m.payout.Reconciliation == "completed":
+	case m.payout != nil && m.payout.Reconciliation == "completed":
 		return m.payout.ID
 	}
 	return ""

@@ -12,7 +12,7 @@ var links = map[kind][]struct {
 	to    kind
 }{
 	kindIntent:  {{"latest_charge", kindCharge}},
-	kindCharge:  {{"payment_intent", kindIntent}, {"refunds", kindRefund}},
+	kindCharge:  {{"payment_intent", kindIntent}, {"refunds", kindRefund}, {"balance_transaction", kindMovement}},
 	kindRefund:  {{"charge", kindCharge}, {"payment_intent", kindIntent}, {"balance_transaction", kindMovement}},
 	kindDispute: {{"charge", kindCharge}, {"payment_intent", kindIntent}},
 	kindSession: {{"payment_intent", kindIntent}},
