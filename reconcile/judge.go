@@ -122,7 +122,7 @@ func (s *survey) doubtsAbout(g *group, t *tally, kind Kind) (reasons []string, l
 				continue
 			}
 			behind := kind.awaitsNews() && (d.Lagging && !d.Current || d.view.FromFiles) && g.hasPaymentAt(d.view.Name)
-			if noMoney || behind || short && d.view.err != nil || t.restsOnAbsence(kind) {
+			if noMoney && !s.neverBegan(g, d) || behind || short && d.view.err != nil || t.restsOnAbsence(kind) {
 				reasons, lagging = append(reasons, d.view.Name+": "+s.Redact(d.Reason)), lagging && d.Lagging
 			}
 		}

@@ -107,7 +107,9 @@ type Doubt struct {
 	Current bool
 	// AtEdge is set when the order lies so close to the first or last row of files that a payment found there is all there is.
 	AtEdge bool
-	Reason string
+	// NoID is set when the order stores no id to ask by, and EarlyIDs when the shop is known to store one as a payment begins.
+	NoID, EarlyIDs bool
+	Reason         string
 }
 
 // Fixer makes the shop hear about a completed payment. It never moves money. It is called concurrently.

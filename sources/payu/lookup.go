@@ -39,9 +39,11 @@ func (p *Provider) lookup(ctx context.Context, queries []reconcile.Query, inStat
 	}
 	onlyFiled := withoutLive(filed.Payments, live)
 
-	batch := new(reconcile.Payments)
+	batch, unannounced := new(reconcile.Payments), map[string]bool{}
 	var links []sources.Link
 	for _, found := range live {
+		// PayU announces every later status.
+		unannounced[idOf(found, orderIDShape)] = found.RawStatus == "NEW"
 		if batch.Add(found); idOf(found, transIDShape) != "" {
 			links = append(links, sources.Link{OrderRef: found.OrderRef, PaymentID: idOf(found, transIDShape), Via: idOf(found, orderIDShape)})
 		}
@@ -50,10 +52,8 @@ func (p *Provider) lookup(ctx context.Context, queries []reconcile.Query, inStat
 	if err := p.links.Remember(ctx, links); err != nil {
 		return reconcile.Answer{}, err
 	}
-	return reconcile.Answer{
-		Payments: []*reconcile.Payments{batch, onlyFiled},
-		Doubts:   p.doubts(queries, keysOf(batch), keysOf(onlyFiled), filed.Doubts),
-	}, nil
+	doubts := p.doubts(queries, keysOf(batch), keysOf(onlyFiled), filed.Doubts)
+	return reconcile.Answer{Payments: []*reconcile.Payments{batch, onlyFiled}, Doubts: doubts}, p.early.Mark(ctx, queries, unannounced, doubts)
 }
 
 // orderIDsOf returns the orderIds that the queries have, and those that their Trans IDs were seen with.
@@ -152,7 +152,8 @@ func (p *Provider) doubts(queries []reconcile.Query, live, onlyFiled keys, uncov
 		gaps[d.Query] = d.Reason
 	}
 	for i := range queries {
-		switch q, gap := &queries[i], gaps[i]; {
+		q, gap := &queries[i], gaps[i]
+		switch bare := !slices.ContainsFunc(q.PaymentIDs, transIDShape.MatchString); {
 		case onlyFiled.answer(q):
 			// What became of the payment since is in a statement still to come.
 			if gap != "" {
@@ -160,9 +161,9 @@ func (p *Provider) doubts(queries []reconcile.Query, live, onlyFiled keys, uncov
 			}
 		case q.StoredIDFound || live.answer(q) || slices.ContainsFunc(q.PaymentIDs, orderIDShape.MatchString):
 		case gap != "":
-			doubts = append(doubts, reconcile.Doubt{Query: i, Reason: noID + "; " + gap})
+			doubts = append(doubts, reconcile.Doubt{Query: i, NoID: bare, Reason: noID + "; " + gap})
 		case p.statements == nil || q.Created.IsZero():
-			doubts = append(doubts, reconcile.Doubt{Query: i, Reason: noID})
+			doubts = append(doubts, reconcile.Doubt{Query: i, NoID: bare, Reason: noID})
 		}
 	}
 	return doubts

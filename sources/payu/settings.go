@@ -42,6 +42,7 @@ type Provider struct {
 	env         sources.Env
 	client      *sources.Client
 	links       sources.Links
+	early       sources.EarlyIDs
 	statements  *statement.Provider // nil without a path
 	withdrawals *statement.Provider // the same files, read for payouts
 }
@@ -71,7 +72,7 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Provider{settings: *s, env: env, client: client, links: sources.Links{Memory: env.Memory}}
+	p := &Provider{settings: *s, env: env, client: client, links: sources.Links{Memory: env.Memory}, early: sources.EarlyIDs{Env: env}}
 	if s.Path != "" {
 		if p.statements, err = statement.New(env, statement.Path(env.Dir, s.Path), s.Options, paymentLayout(s.PosID, s.OrderIDSeparator)); err != nil {
 			return nil, err

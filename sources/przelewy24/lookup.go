@@ -43,7 +43,16 @@ func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 	}
 	payments = slices.DeleteFunc(payments, func(found *reconcile.Payment) bool { return found == nil })
 	batch, err := p.keep(ctx, payments)
-	return reconcile.Answer{Payments: batch, Doubts: p.doubts(queries, payments)}, err
+	if err != nil {
+		return reconcile.Answer{}, err
+	}
+	unannounced := map[string]bool{}
+	for _, found := range payments {
+		// Przelewy24 announces nothing until money has come.
+		unannounced[sessionOf(found)] = found.Status == reconcile.Created
+	}
+	doubts := p.doubts(queries, payments)
+	return reconcile.Answer{Payments: batch, Doubts: doubts}, p.early.Mark(ctx, queries, unannounced, doubts)
 }
 
 // sessionsOf returns every sessionId that the queries' keys are, or were seen with.
@@ -85,7 +94,7 @@ func (p *Provider) doubts(queries []reconcile.Query, payments []*reconcile.Payme
 		case slices.ContainsFunc(q.PaymentIDs, orderIDShape.MatchString):
 			doubts = append(doubts, reconcile.Doubt{Query: i, Reason: "cannot be asked by its own orderId; select the sessionId as payment_id or reference"})
 		case p.settings.OrderIDSeparator != "" && !slices.ContainsFunc(q.PaymentIDs, func(id string) bool { return !sources.IsStripeID(id) }):
-			doubts = append(doubts, reconcile.Doubt{Query: i, Reason: "can only be asked by the whole sessionId, and the order stores none"})
+			doubts = append(doubts, reconcile.Doubt{Query: i, NoID: true, Reason: "can only be asked by the whole sessionId, and the order stores none"})
 		}
 	}
 	return doubts

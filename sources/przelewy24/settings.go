@@ -45,6 +45,7 @@ type Provider struct {
 	env      sources.Env
 	client   *sources.Client
 	links    sources.Links
+	early    sources.EarlyIDs
 	zone     *time.Location // of its timestamps, which state none
 }
 
@@ -76,7 +77,7 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Provider{*s, env, client, sources.Links{Memory: env.Memory}, zone}
+	p := &Provider{*s, env, client, sources.Links{Memory: env.Memory}, sources.EarlyIDs{Env: env}, zone}
 	p.settings.MerchantID = cmp.Or(s.MerchantID, s.PosID)
 	return p, nil
 }

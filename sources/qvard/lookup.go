@@ -33,7 +33,7 @@ func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 		q := &queries[i]
 		own := p.keysOf(q)
 		if p.lookupBy == PaymentID && len(own) == 0 && len(q.OrderRefs) > 0 && !q.StoredIDFound {
-			answer.Doubts = append(answer.Doubts, reconcile.Doubt{Query: i, Reason: "the order stores no payment id to ask by; " +
+			answer.Doubts = append(answer.Doubts, reconcile.Doubt{Query: i, NoID: true, Reason: "the order stores no payment id to ask by; " +
 				"select one as payment_id, or set lookup_by: order_id if Qvard uses the shop's ids"})
 		}
 		for _, key := range own {
@@ -50,10 +50,12 @@ func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 	if err != nil {
 		return reconcile.Answer{}, err
 	}
-	batch := new(reconcile.Payments)
+	batch, unannounced := new(reconcile.Payments), map[string]bool{}
 	for i, found := range findings {
 		if found.payment != nil {
 			batch.Add(found.payment)
+			// Qvard announces nothing but a completion.
+			unannounced[keys[i]] = found.payment.Invalid == "" && found.payment.Status != reconcile.Succeeded
 		} else if doubt := cmp.Or(found.doubt, unproven); doubt != "" {
 			for _, query := range askers[keys[i]] {
 				answer.Doubts = append(answer.Doubts, reconcile.Doubt{Query: query, Reason: doubt})
@@ -61,7 +63,7 @@ func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 		}
 	}
 	answer.Payments = []*reconcile.Payments{batch}
-	return answer, nil
+	return answer, p.early.Mark(ctx, queries, unannounced, answer.Doubts)
 }
 
 // keysOf never tries an order's id as a payment's unasked: it could be the id of another order's payment.

@@ -107,7 +107,7 @@ func TestLookupByStoredID(t *testing.T) {
 		}
 	}))
 	defer server.Close()
-	provider, err := settings(server.URL, PaymentID).Open(sources.Env{Memory: &sourcetest.Memory{}})
+	provider, err := settings(server.URL, PaymentID).Open(sources.Env{Now: time.Now, Memory: &sourcetest.Memory{}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -49,6 +49,7 @@ type Provider struct {
 	memory   reconcile.Memory
 	unit     Unit
 	progress func(int)
+	early    sources.EarlyIDs
 }
 
 var keyShape = regexp.MustCompile(`^qvard_sk_[[:graph:]]+$`)
@@ -82,7 +83,7 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Provider{webhooks{s.Signature, s.LookupBy}, client, env.Memory, s.PaidAmountIn, env.Progress}, nil
+	return &Provider{webhooks{s.Signature, s.LookupBy}, client, env.Memory, s.PaidAmountIn, env.Progress, sources.EarlyIDs{Env: env}}, nil
 }
 
 func (*Provider) Abilities() reconcile.Abilities {
