@@ -21,6 +21,8 @@ const (
 	afterOrders  step = "after reading orders"
 	beforeStripe step = "before reading Stripe"
 	afterStripe  step = "after reading Stripe"
+	beforeQvard  step = "before reading Qvard"
+	afterQvard   step = "after reading Qvard"
 	beforeFix    step = "before sending a fix"
 	afterFix     step = "after sending a fix"
 	beforeSlack  step = "before a call to Slack"
@@ -31,7 +33,8 @@ var (
 	storeSteps = []step{beforeStore, beforeCommit, afterCommit, afterAttempt}
 	// A process is not frozen inside a transaction, where it would hold the one connection that all share.
 	restingSteps = []step{
-		beforeStore, afterCommit, afterAttempt, beforeOrders, afterOrders, beforeStripe, afterStripe, beforeFix, afterFix, beforeSlack, afterSlack,
+		beforeStore, afterCommit, afterAttempt, beforeOrders, afterOrders, beforeStripe, afterStripe, beforeQvard, afterQvard,
+		beforeFix, afterFix, beforeSlack, afterSlack,
 	}
 	allSteps = append([]step{beforeCommit}, restingSteps...)
 )
@@ -59,9 +62,13 @@ func disturbances() []disturbance {
 		{"killed", 5, allSteps, func(p *process) { p.dead = true; p.terminate() }},
 		{"told to stop", 1, allSteps, func(p *process) { p.terminate() }},
 		{"frozen past its lease", 3, restingSteps, (*process).freeze},
-		failing("Stripe throttles", "stripe", errThrottled, beforeStripe, beforeFix),
-		failing("Stripe is down", "stripe", errUnavailable, beforeStripe, beforeFix),
-		failing("Stripe's replies are cut off", "stripe", errCutOff, afterStripe, afterFix),
+		failing("Stripe throttles", stripeName, errThrottled, beforeStripe, beforeFix),
+		failing("Stripe is down", stripeName, errUnavailable, beforeStripe, beforeFix),
+		failing("Stripe's replies are cut off", stripeName, errCutOff, afterStripe, afterFix),
+		failing("Qvard throttles", qvardName, errThrottled, beforeQvard),
+		failing("Qvard is down", qvardName, errUnavailable, beforeQvard),
+		failing("Qvard's replies are cut off", qvardName, errCutOff, afterQvard),
+		failing("the replies to fixes are lost", "", errDropped, afterFix),
 		failing("the shop's database drops", "orders", errDropped, beforeOrders, afterOrders),
 		failing("the store drops", "", errDropped, storeSteps...),
 		failing("Slack is down", "", errUnavailable, beforeSlack),
@@ -84,7 +91,12 @@ const untilTheEnd = math.MaxInt
 func (p *process) plan() {
 	var choices []disturbance
 	for _, d := range disturbances() {
-		choices = append(choices, slices.Repeat([]disturbance{d}, d.weight)...)
+		if !p.takesCrypto {
+			d.steps = slices.DeleteFunc(slices.Clone(d.steps), func(s step) bool { return s == beforeQvard || s == afterQvard })
+		}
+		if len(d.steps) > 0 {
+			choices = append(choices, slices.Repeat([]disturbance{d}, d.weight)...)
+		}
 	}
 	p.disturbance = new(pick(p.dice, choices...))
 	p.at = pick(p.dice, p.disturbance.steps...)

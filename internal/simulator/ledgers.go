@@ -186,7 +186,11 @@ func (s *sale) payOut() *fakestripe.Payout {
 }
 
 func (s *sale) enter(id string, units int64) {
-	check(s.shop.Book(s.t.Context(), sandbox.Receipt{Reference: id, Amount: s.text(units), Currency: s.currency, At: time.Now()}))
+	receipt := sandbox.Receipt{Reference: id, Amount: s.text(units), Currency: s.currency, At: time.Now()}
+	if s.takesCrypto {
+		receipt.Provider = stripeName // Qvard shows no payouts, so an entry that might be its own could not be judged.
+	}
+	check(s.shop.Book(s.t.Context(), receipt))
 }
 
 // ledgerLine is a process's connection to the shop's members and books.

@@ -17,6 +17,8 @@ import (
 const (
 	stripeHost = "127.0.0.1:1"
 	slackHost  = "127.0.0.1:2"
+	qvardHost  = "127.0.0.1:3"
+	shopHost   = "127.0.0.1:4"
 )
 
 // takeOverNetwork catches Slack's client, which uses the default transport.
@@ -32,16 +34,24 @@ func (network) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, fmt.Errorf("a request to %s belongs to no simulated process", r.URL.Host)
 	case r.URL.Host == slackHost:
 		return p.exchange(r, p.slack, beforeSlack, afterSlack)
+	case r.URL.Host == shopHost && !p.options.DryRun:
+		return p.exchange(r, http.HandlerFunc(p.carryReplay), beforeFix, afterFix)
+	case r.URL.Host == qvardHost && r.Method == http.MethodGet:
+		return p.exchange(r, &p.qvard, beforeQvard, afterQvard)
 	case r.Method == http.MethodGet:
 		if strings.HasPrefix(r.URL.Path, "/v1/webhook_endpoints/") {
-			p.privately(func() { p.seen.Prepared = time.Now() })
-			p.locked(func() { p.signal(preparingFix) })
+			p.prepares(preparingFix)
 		}
 		return p.exchange(r, p.stripe, beforeStripe, afterStripe)
 	case p.options.DryRun || !strings.HasPrefix(r.URL.Path, "/v1/events/") || !strings.HasSuffix(r.URL.Path, "/retry"):
 		p.locked(func() { p.judge.Forbidden(r.Method + " " + r.URL.Path) })
 	}
 	return p.exchange(r, p.stripe, beforeFix, afterFix)
+}
+
+func (p *process) prepares(c cue) {
+	p.privately(func() { p.seen.Prepared = time.Now() })
+	p.locked(func() { p.signal(c) })
 }
 
 func (p *process) exchange(r *http.Request, service http.Handler, before, after step) (*http.Response, error) {
@@ -59,8 +69,9 @@ func (p *process) exchange(r *http.Request, service http.Handler, before, after 
 		return nil, err
 	}
 	response, err := fakestripe.Direct(service).Transport.RoundTrip(r)
-	if err != nil {
-		return nil, err
+	// "Not found" says all by its status, however the rest is cut.
+	if err != nil || response.StatusCode == http.StatusNotFound {
+		return response, err
 	}
 	switch err := p.reach(after); {
 	case r.Context().Err() != nil:

@@ -16,6 +16,7 @@ import (
 	"payrecon/reconcile"
 	"payrecon/sources"
 	"payrecon/sources/orders"
+	"payrecon/sources/repair"
 )
 
 // process is one start of payrecon. All that it does to the world passes through reach.
@@ -114,14 +115,22 @@ func (p *process) execute() (output []byte) {
 
 	c, log, store := p.config, slog.New(slog.DiscardHandler), p.store.open(p)
 	defer store.Close()
-	provider := must(c.Providers[0].Settings.Open(sources.Env{
-		Name: "stripe", Location: c.Location, Settle: c.Settle, Now: time.Now, Memory: store.Memory("stripe"),
-		Log: log, Progress: func(int) {}, Transport: network{},
-	}))
+	var accounts []reconcile.Account
+	for _, configured := range c.Providers {
+		name := configured.Name
+		provider := must(configured.Settings.Open(sources.Env{
+			Name: name, Location: c.Location, Settle: c.Settle, Now: time.Now, Memory: store.Memory(name),
+			Log: log, Progress: func(int) {}, Transport: network{},
+		}))
+		fixer := must(repair.Open(provider, configured.Settings.Shared(), repair.Env{Account: name, Now: time.Now, Transport: network{}}))
+		if name == qvardName {
+			fixer = replayLine{fixer, p}
+		}
+		accounts = append(accounts, reconcile.Account{Name: name, Provider: provider, Fixer: fixer, Memory: store.Memory(name + "/payouts")})
+	}
 	engine := &reconcile.Engine{
 		Shop: shopLine{p.orders, p}, Rules: p.rules, Store: store, Notifier: must(alerts.NewSlack(*c.Slack, c.Location)),
-		Accounts:    []reconcile.Account{{Name: "stripe", Provider: provider, Fixer: must(provider.(sources.Resender).Resender()), Memory: store.Memory("stripe/payouts")}},
-		Subscribers: ledgerLine{p}, Books: ledgerLine{p}, AccessGrace: c.Subscriptions.Grace, BookingGrace: c.Payouts.Grace,
+		Accounts: accounts, Subscribers: ledgerLine{p}, Books: ledgerLine{p}, AccessGrace: c.Subscriptions.Grace, BookingGrace: c.Payouts.Grace,
 		Settle: c.Settle, Horizon: c.Horizon, MinLinkedPercent: c.MinLinked, MaxFixes: c.Fixes.MaxPerRun, VerifyWithin: c.Fixes.VerifyWithin,
 		Now: time.Now, Redact: func(text string) string { return text }, Log: log,
 	}

@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"slices"
@@ -37,6 +38,9 @@ type sale struct {
 	heldIn           string
 	// viaCheckout leaves the order's number on the Checkout Session alone, where Stripe cannot search for it.
 	viaCheckout bool
+	// provider is the one whose webhook the shop waits for. Unless the order names it, either could have the money.
+	provider      string
+	namesProvider bool
 
 	// mail is the webhooks that Stripe has sent and the shop has not received.
 	mail [][]byte
@@ -45,18 +49,24 @@ type sale struct {
 	lag    time.Duration
 }
 
+func (w *world) stories(size Size) []story {
+	some := func(n int, of []story) []story { return slices.Repeat(of, n/len(of)+1)[:n] }
+	all := slices.Concat(some(size.Faulty, faults), some(size.Sound, soundSales), ledgerStories)
+	if w.takesCrypto {
+		all = slices.Concat(all, slices.Repeat(cryptoStories, size.Faulty/len(faults)), []story{firstCryptoSale})
+	}
+	return all
+}
+
 func (w *world) newSales(size Size) (sales []*sale) {
-	for i := range size.Faulty + size.Sound + len(ledgerStories) {
-		s := &sale{world: w, number: strconv.Itoa(1001 + i)}
+	for i, story := range w.stories(size) {
+		s := &sale{world: w, story: story, number: strconv.Itoa(1001 + i), provider: stripeName}
 		s.dice = newDice(w.seed, s.number)
-		if s.story = faults[i%len(faults)]; i >= size.Faulty+size.Sound {
-			s.story = ledgerStories[i-size.Faulty-size.Sound]
-		} else if i >= size.Faulty {
-			s.story = soundSales[i%len(soundSales)]
-		}
+		s.namesProvider = w.takesCrypto && s.oneIn(2)
 		s.currency, s.price = pick(s.dice, "EUR", "EUR", "USD", "JPY"), 500+s.Int64N(50000)
 		s.viaCheckout = w.usesCheckout && !s.oneIn(4)
 		s.heldIn, s.history = s.currency, w.judge.Follow(fmt.Sprintf("order %s (%s)", s.number, s.story.name))
+		s.history.Sources = []string{"orders", stripeName}
 		w.judge.Know(s.number, s.history)
 		w.sales[s.number], sales = s, append(sales, s)
 	}
@@ -68,7 +78,9 @@ func (s *sale) play() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.agrees()
-	s.later(0, tradingTime)
+	if s.story.name != firstCryptoSale.name {
+		s.later(0, tradingTime)
+	}
 	s.totals.Sales++
 	s.story.tell(s)
 	s.playing--
@@ -135,7 +147,7 @@ func (s *sale) plantNow(truth judge.Truth) *judge.Fault {
 
 func (s *sale) withMoney(truth judge.Truth) judge.Truth {
 	truth.Held, truth.Booked = judge.Money{Currency: s.heldIn, Amount: major(s.held, s.heldIn)}, judge.Money{Currency: s.currency}
-	if slices.Contains([]string{sandbox.Paid, sandbox.Shipped, sandbox.PartiallyRefunded}, s.row.State) && s.row.Provider == "" {
+	if slices.Contains([]string{sandbox.Paid, sandbox.Shipped, sandbox.PartiallyRefunded}, s.row.State) && s.row.Provider != cash {
 		truth.Booked.Amount = decimal.RequireFromString(s.row.Total).Sub(decimal.RequireFromString(s.row.Refunded))
 	}
 	s.truth = truth
@@ -151,12 +163,20 @@ func major(units int64, currency string) decimal.Decimal {
 
 // The shop.
 
+// cash is a provider that is not configured.
+const cash = "cash"
+
 func (s *sale) text(units int64) string { return major(units, s.currency).String() }
 
 // place writes the order, with whatever the story has already put in its row.
 func (s *sale) place(state string) {
 	s.row.Number, s.row.State, s.row.Total, s.row.Currency, s.row.Refunded = s.number, state, s.text(s.price), s.currency, "0"
 	s.row.CreatedAt, s.row.UpdatedAt = time.Now(), time.Now()
+	if s.namesProvider {
+		s.row.Provider, s.history.Sources = cmp.Or(s.row.Provider, s.provider), []string{"orders", s.provider}
+	} else if s.takesCrypto {
+		s.history.Sources = append(s.history.Sources, qvardName)
+	}
 	check(s.shop.Add(s.t.Context(), s.row))
 }
 

@@ -75,6 +75,7 @@ type cue int
 
 const (
 	preparingFix cue = iota
+	preparingReplay
 	frozen
 )
 

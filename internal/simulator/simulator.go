@@ -20,13 +20,16 @@ import (
 	"payrecon/internal/database"
 	"payrecon/internal/desk"
 	"payrecon/internal/sandbox"
+	"payrecon/internal/sandbox/fakeqvard"
 	"payrecon/internal/sandbox/fakeslack"
 	"payrecon/internal/sandbox/fakestripe"
 	"payrecon/internal/secret"
 	"payrecon/internal/simulator/judge"
+	"payrecon/internal/testdb"
 	"payrecon/rules"
 	"payrecon/sources"
 	"payrecon/sources/orders"
+	"payrecon/sources/qvard"
 	"payrecon/sources/stripe"
 )
 
@@ -37,6 +40,9 @@ const (
 	longestLife = 60 * day
 )
 
+// The providers are configured under the names of their types.
+const stripeName, qvardName = "stripe", "qvard"
+
 // Size is how many sales of a life go wrong, and how many only look as if they might.
 type Size struct{ Faulty, Sound int }
 
@@ -46,11 +52,12 @@ type world struct {
 	ctx  context.Context // ends with the life
 	seed uint64
 
-	shop    *sandbox.Shop
-	handler http.Handler
-	stripe  *fakestripe.Server
-	slack   *fakeslack.Slack
-	store   *storeServer
+	shop     *sandbox.Shop
+	handlers map[string]http.Handler // by provider
+	qvard    fakeqvard.Server
+	stripe   *fakestripe.Server
+	slack    *fakeslack.Slack
+	store    *storeServer
 
 	config  *config.Config
 	rules   *rules.Table
@@ -60,7 +67,7 @@ type world struct {
 
 	desk *desk.Desk
 
-	usesCheckout bool
+	usesCheckout, takesCrypto bool
 	// served shops run as under `payrecon serve`: by slots, most of which post only what changed.
 	served   bool
 	opening  time.Time
@@ -81,9 +88,13 @@ type world struct {
 // Live plays the life that the seed decides, and hands its totals to record. Each breach of a promise is an error of t.
 func Live(t *testing.T, seed uint64, size Size, record func(Totals)) {
 	takeOverNetwork()
+	var postgresURL string
+	if seed%5 == 1 {
+		postgresURL = testdb.Postgres(t)
+	}
 	synctest.Test(t, func(t *testing.T) {
 		ctx, end := context.WithCancel(t.Context())
-		w := newWorld(ctx, t, seed)
+		w := newWorld(ctx, t, seed, postgresURL)
 		var sales sync.WaitGroup
 		for _, s := range w.newSales(size) {
 			sales.Go(s.play)
@@ -111,6 +122,7 @@ const configuration = `orders:
   statuses: %s
 subscriptions: {query: %q}
 payouts: {query: %q}
+slack: {token: %s, channel: "#payments", api_url: "http://%s%s"}
 providers:
   stripe:
     type: stripe
@@ -118,17 +130,16 @@ providers:
     base_url: http://%s
     order_id: %s
     fix: {via: resend, webhook_endpoint: %s}
-slack: {token: %s, channel: "#payments", api_url: "http://%s%s"}
 `
 
-func newWorld(ctx context.Context, t *testing.T, seed uint64) *world {
+func newWorld(ctx context.Context, t *testing.T, seed uint64, postgresURL string) *world {
 	d := newDice(seed, "world")
 	time.Sleep(time.Until(time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)) + d.between(0, 365*day))
 	w := &world{
 		t: t, ctx: ctx, seed: seed, opening: time.Now(), slack: fakeslack.New(),
 		sales: map[string]*sale{}, cues: map[cue]chan struct{}{}, usual: map[step]int{}, totals: NewTotals(),
 	}
-	w.usesCheckout, w.served = seed%3 == 0, seed%2 == 0
+	w.usesCheckout, w.served, w.takesCrypto = seed%3 == 0, seed%2 == 0, seed%4 >= 2
 	w.totals.Seeds, w.schedule = 1, newSchedule(d, w.opening)
 
 	dir := t.TempDir()
@@ -137,7 +148,7 @@ func newWorld(ctx context.Context, t *testing.T, seed uint64) *world {
 	db := must(database.Open(secret.Value(shopURL), ""))
 	w.shop = must(sandbox.NewShop(ctx, db.DB.DB, nil))
 	check(w.shop.CreateLedgers(ctx))
-	w.handler = w.shop.StripeHandler(fakestripe.WebhookSecret)
+	w.handlers = map[string]http.Handler{stripeName: w.shop.StripeHandler(fakestripe.WebhookSecret), qvardName: w.shop.QvardHandler(fakeqvard.Key)}
 	w.stripe = fakestripe.New(fakestripe.Options{
 		SearchLag: pick(d, 0, time.Minute, 45*time.Minute), Webhooks: fakestripe.Direct(http.HandlerFunc(w.carryWebhook)),
 	})
@@ -150,15 +161,20 @@ func newWorld(ctx context.Context, t *testing.T, seed uint64) *world {
 	endpoint := w.stripe.AddEndpoint("http://127.0.0.1/webhooks", events...)
 
 	path := filepath.Join(dir, "payrecon.yaml")
-	check(os.WriteFile(path, fmt.Appendf(nil, configuration, shopURL, sandbox.Query, sandbox.Statuses, sandbox.MembersQuery, sandbox.BooksQuery,
-		fakestripe.LiveKey, stripeHost, places, endpoint.ID, fakeslack.Token, slackHost, fakeslack.APIPath), 0o600))
-	w.config = must(config.Load(path, func(string) (string, bool) { return "", false }, map[string]func() sources.Settings{"stripe": stripe.Defaults}))
+	text := fmt.Appendf(nil, configuration, shopURL, sandbox.Query, sandbox.Statuses, sandbox.MembersQuery, sandbox.BooksQuery,
+		fakeslack.Token, slackHost, fakeslack.APIPath, fakestripe.LiveKey, stripeHost, places, endpoint.ID)
+	env := orders.Env{Providers: map[string]string{stripeName: stripeName}}
+	if w.takesCrypto {
+		text, env.Providers[qvardName] = append(text, qvardSettings...), qvardName
+	}
+	check(os.WriteFile(path, text, 0o600))
+	types := map[string]func() sources.Settings{stripeName: stripe.Defaults, qvardName: qvard.Defaults}
+	w.config = must(config.Load(path, func(string) (string, bool) { return "", false }, types))
 	w.rules = must(rules.Load("", w.config.ProviderNames()))
-	env := orders.Env{Providers: map[string]string{"stripe": "stripe"}}
 	w.orders = must(orders.Open(w.config.Orders, env))
 	w.members, w.books = must(orders.OpenSubscribers(w.config.Subscriptions.Settings, env)), must(orders.OpenBooks(w.config.Payouts.Settings, env))
 
-	w.store = newStoreServer()
+	w.store = newStoreServer(postgresURL)
 	tables := sql.OpenDB(storeLine{w.store, nil})
 	w.judge = judge.New(tables)
 	w.desk = &desk.Desk{Store: w.store.open(nil), Zone: time.UTC, Now: time.Now}

@@ -93,7 +93,7 @@ var soundSales = []story{
 		if s.oneIn(2) {
 			s.price = 0
 		} else {
-			s.row.Provider = "cash"
+			s.row.Provider = cash
 		}
 		s.place(sandbox.Paid)
 		s.agrees()

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"payrecon/internal/sandbox"
+	"payrecon/internal/sandbox/fakeqvard"
 	"payrecon/internal/sandbox/fakestripe"
 	"payrecon/internal/simulator/judge"
 )
@@ -29,14 +30,26 @@ func (w *world) carryWebhook(_ http.ResponseWriter, r *http.Request) {
 		}
 		return
 	}
-	s := w.sales[string(number[1])]
-	if !resent {
+	if s := w.sales[string(number[1])]; resent {
+		p.deliverFix(stripeName, s.number, body)
+	} else if s.provider == stripeName {
 		s.mail = append(s.mail, body) // The sale's story is the caller, and holds the lock.
-		return
 	}
+}
+
+func (p *process) deliverFix(provider, number string, body []byte) {
 	var by judge.Sender
-	p.privately(func() { by = p.seen })
-	w.locked(func() { s.receiveFix(body, by) })
+	p.privately(func() {
+		by = p.seen
+		by.Unread = p.unread
+	})
+	p.locked(func() {
+		if s := p.sales[number]; s == nil || s.provider != provider {
+			p.judge.Forbidden("a completion that " + provider + " never had: " + string(body))
+		} else {
+			s.receiveFix(body, by)
+		}
+	})
 }
 
 func (s *sale) receiveFix(body []byte, by judge.Sender) {
@@ -74,7 +87,8 @@ func (s *sale) deliver() {
 func (s *sale) receive(body []byte) {
 	r := httptest.NewRequest(http.MethodPost, "/", bytes.NewReader(body))
 	r.Header.Set("Stripe-Signature", fakestripe.Sign(fakestripe.WebhookSecret, time.Now(), body))
-	s.handler.ServeHTTP(httptest.NewRecorder(), r)
+	r.Header.Set("X-Qvard-Signature", fakeqvard.Sign(fakeqvard.Key, time.Now(), body))
+	s.handlers[s.provider].ServeHTTP(httptest.NewRecorder(), r)
 	if s.row = must(s.shop.Order(s.t.Context(), s.number)); s.row.State == sandbox.Paid && s.truth.Kind == unheard.Kind {
 		s.agrees()
 	}

@@ -1,11 +1,18 @@
 package judge
 
-import "time"
+import (
+	"encoding/json"
+	"slices"
+	"time"
+)
 
 // Sender is what the run that sent a fix was last seen to do.
-type Sender struct{ Prepared, ReadOrders time.Time }
+type Sender struct {
+	Prepared, ReadOrders time.Time
+	Unread               string // as for a Run
+}
 
-// Fix judges a resend as it reaches the shop. The re-read follows the preparing, so it must have seen
+// Fix judges a resend or a replay as it reaches the shop. The re-read follows the preparing, so it must have seen
 // whatever happened before. What happened since, no program could have known: such a fix is blameless, although not right.
 func (j *Judge) Fix(h *History, by Sender) (right bool) {
 	now, prepared := time.Now(), by.Prepared
@@ -19,6 +26,8 @@ func (j *Judge) Fix(h *History, by Sender) (right bool) {
 		j.breach(NoHarmfulFix, "a fix arrived that was not wanted at any time since %s: %v", stamp(prepared), h)
 	case now.Sub(by.ReadOrders) > freshness:
 		j.breach(NoHarmfulFix, "a fix arrived from a run that last read an order at %s: %v", stamp(by.ReadOrders), h)
+	case slices.Contains(h.Sources, by.Unread):
+		j.breach(NoHarmfulFix, "a fix arrived from a run that could not read %s: %v", by.Unread, h)
 	case len(earlier) > 0 && now.Sub(earlier[len(earlier)-1]) < attemptSpacing-freshness:
 		j.breach(NoHarmfulFix, "a fix was doubled: %v", h)
 	case len(h.resends) > maxAttempts:
@@ -30,11 +39,12 @@ func (j *Judge) Fix(h *History, by Sender) (right bool) {
 }
 
 func (j *Judge) recordedAttempts(h *History) (attempts int) {
-	var order string
-	const attempted = `SELECT (SELECT details ->> '$.orders[0]' FROM cases WHERE cases.shop = e.shop AND number = case_number)
+	var body []byte
+	const attempted = `SELECT (SELECT details FROM cases WHERE cases.shop = e.shop AND number = case_number)
 		FROM case_events e WHERE type = 'attempted'`
-	j.each(attempted, []any{&order}, func() {
-		if j.byKey[order] == h {
+	j.each(attempted, []any{&body}, func() {
+		var details struct{ Orders []string }
+		if j.readable("a case", json.Unmarshal(body, &details)) && j.about(details.Orders, nil) == h {
 			attempts++
 		}
 	})

@@ -3,7 +3,6 @@ package judge
 import (
 	"encoding/json"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -111,11 +110,10 @@ func (j *Judge) checkCompleteness(run Run, r *report, before progress, closed []
 		j.breach(NoFalseAllClear, "run %s could not read %s, yet moved its checkpoint from %s to %s", r.RunID, run.Unread, stamp(was), stamp(is))
 	}
 	for _, c := range closed {
-		if !c.closedAt.Before(r.StartedAt.Add(time.Second)) || c.closedAt.Before(r.StartedAt) ||
-			run.Unread == Payouts && !strings.HasPrefix(c.kind, "payout_") {
+		if !c.closedAt.Before(r.StartedAt.Add(time.Second)) || c.closedAt.Before(r.StartedAt) || !c.restsOn(run.Unread) {
 			continue
 		}
-		j.breach(NoFalseAllClear, "run %s could not read %s, yet closed case %d", r.RunID, run.Unread, c.number)
+		j.breach(NoFalseAllClear, "run %s could not read %s, yet closed case %d (%s) of %v", r.RunID, run.Unread, c.number, c.kind, c.sale)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -17,6 +18,13 @@ type storedCase struct {
 }
 
 func (c storedCase) id() string { return fmt.Sprintf("C-%d", c.number) }
+
+func (c storedCase) restsOn(source string) bool {
+	if source == Payouts {
+		return strings.HasPrefix(c.kind, "payout_")
+	}
+	return c.sale == nil || slices.Contains(c.sale.Sources, source)
+}
 
 type checkpoints map[string]struct{ Reached time.Time }
 
@@ -90,7 +98,7 @@ func (j *Judge) checkCase(c storedCase) {
 		Outcome          string
 	}
 	var body []byte
-	err := j.store.QueryRow("SELECT details FROM cases WHERE number = ?", c.number).Scan(&body)
+	err := j.store.QueryRow("SELECT details FROM cases WHERE number = $1", c.number).Scan(&body)
 	if !j.readable("a case", errors.Join(err, json.Unmarshal(body, &details))) {
 		return
 	}
@@ -123,7 +131,7 @@ func (j *Judge) checkCase(c storedCase) {
 // checkAgainstStore requires a report to list every open case, and a run that succeeded to have left nothing unsent.
 func (j *Judge) checkAgainstStore(run Run, r *report) {
 	var stored bool
-	if err := j.store.QueryRow("SELECT complete FROM runs WHERE id = ?", r.RunID).Scan(&stored); errors.Is(err, sql.ErrNoRows) || stored != r.Complete {
+	if err := j.store.QueryRow("SELECT complete FROM runs WHERE id = $1", r.RunID).Scan(&stored); errors.Is(err, sql.ErrNoRows) || stored != r.Complete {
 		j.breach(NothingForgotten, "run %s printed a report that the store does not have", r.RunID)
 	}
 	// A run that was paused may end long after others have changed the store.

@@ -64,6 +64,9 @@ var forever = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // History is all that was ever true of one sale.
 type History struct {
+	// Sources are those without which it cannot be judged.
+	Sources []string
+
 	name    string
 	phases  []phase
 	faults  []*Fault
