@@ -151,7 +151,8 @@ func Figures(movements []Movement) (figures []Figure) {
 type Close struct {
 	Month string // such as 2026-12
 	// Revision counts the preparations, from 1. An approved one is the last.
-	Revision           int64
+	Revision int64
+	// Prepared is payrecon's own until a person signs a draft.
 	Prepared, Approved Signature
 	// Report is the reading that the figures come from, without findings or movements.
 	Report      Report
@@ -172,6 +173,9 @@ type Adjustment struct {
 	Movement
 	Found Signature
 }
+
+// IsDraft reports whether no person has yet answered for the figures.
+func (c *Close) IsDraft() bool { return c.Prepared.By == SystemActor && c.Approved.By == "" }
 
 // Ref names the month together with the figures that a person saw: 2026-12, or 2026-12.2 once it was prepared again.
 func (c *Close) Ref() string {

@@ -41,6 +41,9 @@ func (g *gathering) checkSubscriptions(ctx context.Context, cases map[string][]*
 		return err
 	})
 	r.add(lanes, found, true)
+	for i, l := range lanes {
+		g.cover(l.Name, SubscriptionTopic, Window{l.request.Window.From, reached[i]})
+	}
 	// An agreement holds only while every provider's changes since then have been listed.
 	if unlisted {
 		progress.Agreed = nil

@@ -58,6 +58,7 @@ type topics struct {
 	subscriptions, payouts int // how many were checked
 	agreed                 int // those of them that need no assessment
 	statements             []Payout
+	coverage               []Coverage
 	problems               []Problem
 	errs                   []error
 	notes                  []string

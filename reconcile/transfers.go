@@ -30,6 +30,7 @@ func (g *gathering) checkPayouts(ctx context.Context, cases map[string][]*Case) 
 		g.topicFailed("payouts", err)
 		return
 	}
+	g.cover("", PayoutTopic, books...)
 	entries := map[string][]Entry{}
 	for _, e := range rows {
 		if IsKey(e.ID) {
@@ -65,8 +66,9 @@ func (g *gathering) checkPayouts(ctx context.Context, cases map[string][]*Case) 
 		for _, note := range p.listing.Notes {
 			g.topics.notes = append(g.topics.notes, p.Name+": "+note)
 		}
-		if covered := p.listing.Covered; !covered.Empty() && g.options.sums(covered.To) {
-			g.topics.notes = append(g.topics.notes, p.Name+": its payouts are known only until "+date(covered.To)+", so the figures may lack later ones")
+		// An account that shows no payouts as it is set up has said so in its notes, and no waiting would change that.
+		if !p.listing.Covered.Empty() {
+			g.cover(p.Name, PayoutTopic, p.listing.Covered)
 		}
 	}
 	if g.only == nil {

@@ -13,9 +13,9 @@ import (
 
 func (a *app) closeCommand() *cobra.Command {
 	var (
-		by    string
-		again bool
-		out   []string
+		by           string
+		again, draft bool
+		out          []string
 		// A message that could not be posted fails the command, but does not keep the month open.
 		unsent error
 	)
@@ -51,23 +51,31 @@ func (a *app) closeCommand() *cobra.Command {
 		Example: "  payrecon close 2026-12 --by finance@shop.example\n  payrecon close approve 2026-12 --by controller@shop.example\n" +
 			"  payrecon close show 2026-12 --out close.xlsx",
 	}, func(ctx context.Context, j *job, d *desk.Desk, month string) error {
-		return d.CloseMonth(ctx, a.operator(by), month, again, func(ctx context.Context, options reconcile.RunOptions) (*reconcile.Report, error) {
+		read := func(ctx context.Context, options reconcile.RunOptions) (*reconcile.Report, error) {
 			r, err := j.readForClose(ctx, options)
 			unsent = errors.Join(unsent, err)
 			return r, err
-		})
+		}
+		if draft {
+			return d.DraftMonth(ctx, month, again, read)
+		}
+		return d.CloseMonth(ctx, a.operator(by), month, again, read)
 	})
 	cmd.Flags().BoolVar(&again, "again", false, "prepare new figures in place of those that are not yet approved")
-	approve := showing(&cobra.Command{Use: "approve MONTH", Short: "Approve the figures that someone else prepared"},
-		func(ctx context.Context, _ *job, d *desk.Desk, ref string) error {
-			return d.ApproveClose(ctx, a.operator(by), ref)
+	cmd.Flags().BoolVar(&draft, "draft", false, "for cron: freeze the figures, and leave it to a person to sign them as preparer")
+	signing := func(as desk.Signing, short string) *cobra.Command {
+		return showing(&cobra.Command{Use: string(as) + " MONTH", Short: short}, func(ctx context.Context, _ *job, d *desk.Desk, ref string) error {
+			return d.SignClose(ctx, a.operator(by), as, ref)
 		})
-	for _, signed := range []*cobra.Command{cmd, approve} {
+	}
+	sign, approve := signing(desk.SignAsPreparer, "Sign a draft as its preparer"), signing(desk.SignAsApprover, "Approve the figures that someone else prepared")
+	for _, signed := range []*cobra.Command{cmd, sign, approve} {
 		signed.Flags().StringVar(&by, "by", "", "your `NAME` for the record; default PAYRECON_USER, or else your account's")
 	}
 	show := showing(&cobra.Command{Use: "show MONTH", Short: "Show a close as it is stored, or write it out for an auditor"},
 		func(context.Context, *job, *desk.Desk, string) error { return nil })
-	cmd.AddCommand(approve, show, a.closeListCommand())
+	cmd.MarkFlagsMutuallyExclusive("draft", "by")
+	cmd.AddCommand(sign, approve, show, a.closeListCommand())
 	return cmd
 }
 

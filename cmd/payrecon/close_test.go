@@ -10,6 +10,8 @@ import (
 
 	"payrecon/internal/report/reporttest"
 	"payrecon/internal/sandbox"
+	"payrecon/internal/sandbox/fakeadyen"
+	"payrecon/internal/sandbox/fakebraintree"
 	"payrecon/internal/sandbox/fakeprzelewy24"
 	"payrecon/internal/sandbox/fakestripe"
 )
@@ -157,6 +159,8 @@ func TestACloseHasTheMonthsPayouts(t *testing.T) {
 		equal(t, "the figures", w.close("2026-12").lines(), "EUR captured 100.00, EUR net 100.00, EUR paid_out 98.25, EUR payout_fees 1.75, EUR orders_collected 100.00")
 		w.wait(60 * day)
 	}
+	w.settings = ""
+	w.closeRefused(exitIncomplete, "`payouts` is no longer configured", "2026-12")
 }
 
 // statement has a failed payment on each of the days, counted from 1 November.
@@ -181,7 +185,7 @@ func TestAMonthThatStatementsDoNotCoverCannotBeClosed(t *testing.T) {
 	equal(t, "the close", w.close("2026-11").Ref, "2026-11")
 }
 
-func TestTheSchedulePreparesACloseAndThePagesApproveIt(t *testing.T) {
+func TestTheScheduleDraftsACloseAndTwoPeopleSignItOnThePages(t *testing.T) {
 	onBothStores(t, func(w *world) {
 		w.sell("october", "2026-10-20 12:00", 10000)
 		w.sell("november", "2026-11-20 12:00", 20000)
@@ -206,13 +210,17 @@ func TestTheSchedulePreparesACloseAndThePagesApproveIt(t *testing.T) {
 		equal(w, "October's adjustments", fmt.Sprint(w.close("show", "2026-10").Adjustments), "[{orders_collected late 100.00}]")
 
 		site, issuer := w.behindSignIn()
-		approver, reviewer := w.signIn(site, issuer, "controller@shop.example"), w.signIn(site, issuer, "finance@shop.example")
+		approver, reviewer := w.signIn(site, issuer, "controller@shop.example"), w.signIn(site, issuer, "finance@shop.example", "finance")
 		page := approver.get(200, "/closes")
-		contains(w, page, "November 2026", "Prepared by payrecon", "200.00", `name="close" value="2026-11"`)
+		contains(w, page, "November 2026", "Drafted by payrecon", "200.00", `action="/closes/sign"><input type="hidden" name="close" value="2026-11"`)
 		equal(w, "that the preparer is offered to approve", strings.Contains(page, `name="close" value="2026-10"`), false)
-		reviewer.post(403, "/closes", "close=2026-11")
-		approver.post(403, "/closes", "close=2026-10")
-		contains(w, approver.post(200, "/closes", "close=2026-11"), "Approved by controller@shop.example")
+		approver.post(403, "/closes/approve", "close=2026-10")
+		contains(w, approver.post(409, "/closes/approve", "close=2026-11"), "is a draft")
+		w.wait(hour)
+		contains(w, reviewer.post(200, "/closes/sign", "close=2026-11"), "Prepared by finance@shop.example on")
+		reviewer.post(403, "/closes/approve", "close=2026-11")
+		approver.post(409, "/closes/sign", "close=2026-11")
+		contains(w, approver.post(200, "/closes/approve", "close=2026-11"), "Approved by controller@shop.example")
 		equal(w, "the approver", w.close("show", "2026-11").ApprovedBy, "controller@shop.example")
 		contains(w, reviewer.get(200, "/report/csv?close=2026-11"), "frozen,EUR,stripe,captured,,1,200.00")
 		reviewer.get(404, "/report/csv?close=2026-09")
@@ -280,5 +288,57 @@ func TestACaptureCountsInItsOwnMonth(t *testing.T) {
 		w := withPrzelewy24(t, fakeprzelewy24.Options{}, "history: true")
 		w.account.Register(held, "transfer", 10000, "PLN").Pay(taken).Verify(taken)
 		equal(t, "captured", w.captured("2026-10", "2026-11"), "2026-11 p24 100.00")
+	})
+}
+
+func TestADraftTakesTwoPeople(t *testing.T) {
+	w := newWorld(t)
+	w.sell("1", "2026-11-20 12:00", 20000)
+	contains(t, w.command("close", "last", "--draft").stdout, "Drafted by payrecon")
+	w.closeRefused(exitIncomplete, "close sign 2026-11", "approve", "2026-11", "--by", "controller@shop.example")
+	w.close("2026-11", "--draft", "--again")
+	w.closeRefused(exitIncomplete, "sign 2026-11.2", "sign", "2026-11", "--by", "controller@shop.example")
+	w.wait(day)
+	contains(t, w.command("close", "sign", "2026-11.2", "--by", "controller@shop.example").stdout, "Prepared by controller@shop.example on 2026-12-16", "200.00")
+	w.closeRefused(exitIncomplete, "another person must approve", "approve", "2026-11.2", "--by", "controller@shop.example")
+	equal(t, "the approver", w.close("approve", "2026-11.2", "--by", "cfo@shop.example").ApprovedBy, "cfo@shop.example")
+}
+
+func TestAMonthWhosePayoutsAreNotAllKnownCannotBeClosed(t *testing.T) {
+	t.Parallel()
+	t.Run("the provider lags", func(t *testing.T) {
+		w := newBraintreeWorld(t)
+		w.check(w.shop.CreateLedgers(t.Context()))
+		w.settings += "\npayouts: {query: \"" + sandbox.BooksQuery + "\"}"
+		w.set("gross_payouts: true")
+		w.sell("1", instant("2026-11-29 12:00"), "100.00", "SETTLED").Disburse(fakebraintree.Disbursement{Date: "2026-11-30", Amount: "100.00", Currency: "EUR"})
+		w.clock.Store(instant("2026-12-01 06:00").Unix())
+		w.closeRefused(exitIncomplete, "the payouts of braintree cover only 2026-11-01", "2026-11")
+		w.wait(3 * day)
+		contains(t, w.close("2026-11").lines(), "EUR paid_out 100.00")
+	})
+	t.Run("a batch is missing", func(t *testing.T) {
+		w := newWorld(t)
+		fake, _ := w.withAdyen("first_batch: 1, allow_gaps: true")
+		w.withAdyenBooks()
+		for _, at := range []string{"2026-09-01", "2026-09-10", "2026-09-20", "2026-10-10", "2026-11-01", "2026-11-10", "2026-11-20", "2026-12-02"} {
+			fake.Pay(at, instant(at+" 12:00"), "100.00", "EUR").Settle(instant(at + " 12:00"))
+			fake.CloseBatch(instant(at+" 12:00"), "EUR")
+		}
+		fake.Withhold(fakeadyen.BatchReport(2), true)
+		fake.Withhold(fakeadyen.BatchReport(6), true)
+		w.closeRefused(exitIncomplete, "no Settlement details report for batch 6", "2026-11")
+		contains(t, w.close("2026-10").lines(), "EUR paid_out 99.75")
+	})
+	t.Run("the books lack days", func(t *testing.T) {
+		w := newWorld(t)
+		w.settings = "payouts: {statement: {path: books-*.csv}}"
+		const header = "payout_id,amount,currency,paid_at\n"
+		w.write("books-1.csv", header+"a,1.00,EUR,2026-10-31\nb,1.00,EUR,2026-11-10\n")
+		w.closeRefused(exitIncomplete, "the payouts of the books cover only 2026-11-01", "2026-11")
+		w.write("books-3.csv", header+"c,1.00,EUR,2026-11-25\nd,1.00,EUR,2026-12-01\n")
+		w.closeRefused(exitIncomplete, "the payouts of the books have gaps", "2026-11")
+		w.write("books-2.csv", header+"e,1.00,EUR,2026-11-11\nf,1.00,EUR,2026-11-24\n")
+		contains(t, reporttest.Sheets(t, w.file("close.xlsx", exitComplete, "close", "2026-11"))["Evidence"], "stripe|Payouts listed", "the books|Payouts listed")
 	})
 }

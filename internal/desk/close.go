@@ -55,6 +55,15 @@ func (d *Desk) CloseMonth(ctx context.Context, by Person, month string, again bo
 	if err != nil {
 		return err
 	}
+	return d.closeAs(ctx, name, month, again, read)
+}
+
+// DraftMonth is CloseMonth for a job that no person answers for. Its figures still need both signatures.
+func (d *Desk) DraftMonth(ctx context.Context, month string, again bool, read Read) error {
+	return d.closeAs(ctx, reconcile.SystemActor, month, again, read)
+}
+
+func (d *Desk) closeAs(ctx context.Context, name, month string, again bool, read Read) error {
 	month, w, err := d.month(month)
 	if err != nil {
 		return err
@@ -76,7 +85,7 @@ func (d *Desk) CloseMonth(ctx context.Context, by Person, month string, again bo
 // How many earlier months the schedule looks through for adjustments.
 const monthsToRecheck = 3
 
-// CloseOnSchedule prepares a month that a run has just reconciled, unless that is done, and then looks for adjustments to the months before.
+// CloseOnSchedule drafts a month that a run has just reconciled, unless that is done, and then looks for adjustments to the months before.
 func (d *Desk) CloseOnSchedule(ctx context.Context, within time.Time, read Read) (prepared bool, err error) {
 	month, w, err := d.month(within.In(d.Zone).Format(monthLayout))
 	if err != nil {
@@ -158,6 +167,9 @@ func (d *Desk) adjust(ctx context.Context, by, month string, read Read) error {
 	if err != nil {
 		return err
 	}
+	if len(options.RecallPayouts) > 0 && !slices.ContainsFunc(r.Coverage, func(c reconcile.Coverage) bool { return c.Topic == reconcile.PayoutTopic }) {
+		return refuse(Conflict, "%s: its figures have payouts, and `payouts` is no longer configured", refusal)
+	}
 	return overtaken(month, d.Store.AdjustClose(ctx, seen, reconcile.Signature{By: by, At: r.StartedAt}, reconcile.Corrections(known, r.Movements)))
 }
 
@@ -181,9 +193,13 @@ func (d *Desk) readMonth(ctx context.Context, refusal string, options reconcile.
 		} else if !c.Window.From.After(r.Window.From) && !c.Window.To.Before(r.Window.To) {
 			lack = "have gaps"
 		}
+		data := "data of " + c.Provider
+		if c.Topic != "" {
+			data = string(c.Topic) + "s of " + cmp.Or(c.Provider, "the books")
+		}
 		notes := slices.DeleteFunc(slices.Clone(r.Notes), func(note string) bool { return !strings.HasPrefix(note, c.Provider+": ") })
-		return nil, refuse(Conflict, "%s: the month is incomplete: the data of %s %s. Wait for the provider or add the missing statements; "+
-			"if files lack only days without payments, state their `period`%s", refusal, c.Provider, lack, strings.Join(append([]string{""}, notes...), ". "))
+		return nil, refuse(Conflict, "%s: the month is incomplete: the %s %s. Wait for the provider or add the missing statements; "+
+			"if files lack only days without payments, state their `period`%s", refusal, data, lack, strings.Join(append([]string{""}, notes...), ". "))
 	}
 	return r, nil
 }
@@ -199,8 +215,16 @@ func notClosed(month string) error {
 	return refuse(NotFound, "%s has not been prepared; start with `payrecon close %[1]s`", month)
 }
 
-// ApproveClose signs the figures that ref names; see reconcile.Close.Ref.
-func (d *Desk) ApproveClose(ctx context.Context, by Person, ref string) error {
+// Signing is one of the two signatures of a close.
+type Signing string
+
+const (
+	SignAsPreparer Signing = "sign"
+	SignAsApprover Signing = "approve"
+)
+
+// SignClose signs the figures that ref names; see reconcile.Close.Ref.
+func (d *Desk) SignClose(ctx context.Context, by Person, as Signing, ref string) error {
 	name, err := personName(by.Name)
 	if err != nil {
 		return err
@@ -216,21 +240,33 @@ func (d *Desk) ApproveClose(ctx context.Context, by Person, ref string) error {
 		return err
 	case c == nil:
 		return notClosed(month)
-	case d.CloseObstacle(by, c) != nil:
-		return d.CloseObstacle(by, c)
+	case d.CloseObstacle(by, as, c) != nil:
+		return d.CloseObstacle(by, as, c)
 	case month+ref[len(text):] != c.Ref():
-		return refuse(Conflict, "the figures of %s are now those that %s prepared as %s; look at them, and approve %[3]s", month, c.Prepared.By, c.Ref())
+		return refuse(Conflict, "the figures of %s are now those that %s prepared as %s; look at them, and %s %[3]s", month, c.Prepared.By, c.Ref(), as)
 	}
-	return overtaken(month, d.Store.ApproveClose(ctx, month, c.Revision, reconcile.Signature{By: name, At: d.Now()}))
+	sign := d.Store.ApproveClose
+	if as == SignAsPreparer {
+		sign = d.Store.SignClose
+	}
+	return overtaken(month, sign(ctx, month, c.Revision, reconcile.Signature{By: name, At: d.Now()}))
 }
 
-// CloseObstacle is the refusal that a person would meet in approving a close, or nil.
-func (d *Desk) CloseObstacle(by Person, c *reconcile.Close) error {
+// CloseObstacle is the refusal that a person would meet in signing a close, or nil.
+func (d *Desk) CloseObstacle(by Person, as Signing, c *reconcile.Close) error {
 	switch {
-	case by.Role < Approver:
-		return refuse(Forbidden, "only an approver can approve a close")
+	case by.Role < Reviewer:
+		return refuse(Forbidden, "a viewer cannot sign a close")
 	case c.Approved.By != "":
 		return refuse(Conflict, "%s is approved already, by %s", c.Month, c.Approved.By)
+	case as == SignAsPreparer:
+		if !c.IsDraft() {
+			return refuse(Conflict, "%s is prepared already, by %s; another person approves it", c.Month, c.Prepared.By)
+		}
+	case by.Role < Approver:
+		return refuse(Forbidden, "only an approver can approve a close")
+	case c.IsDraft():
+		return refuse(Conflict, "%s is a draft; one person signs it as preparer, with `payrecon close sign %s`, and another approves it", c.Month, c.Ref())
 	case by.is(c.Prepared.By):
 		return refuse(Forbidden, "you prepared %s, so another person must approve it", c.Month)
 	}

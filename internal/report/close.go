@@ -14,6 +14,9 @@ import (
 
 // CloseStatus says who has signed a close.
 func CloseStatus(c *reconcile.Close, zone *time.Location) string {
+	if c.IsDraft() {
+		return "Drafted by payrecon on " + minute(c.Prepared.At, zone) + ", and not yet signed by a preparer"
+	}
 	status := "Prepared by " + c.Prepared.By + " on " + minute(c.Prepared.At, zone) + ", and "
 	if c.Approved.By == "" {
 		return status + "not yet approved"

@@ -219,7 +219,7 @@ func (b book) evidence() []table {
 		if c.Gaps {
 			seen += ", with gaps that the summary names"
 		}
-		facts = append(facts, fact(c.Provider, "Payments listed", words(seen)))
+		facts = append(facts, fact(cmp.Or(c.Provider, "the books"), capital(cmp.Or(c.Topic, "payment"))+"s listed", words(seen)))
 	}
 	var settings [][]value
 	if r.Basis != nil {

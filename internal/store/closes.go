@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"time"
 
 	"payrecon/reconcile"
 )
@@ -25,12 +26,15 @@ type frozen struct {
 	Basis   *reconcile.Basis    `json:"basis"`
 	Flow    *reconcile.CaseFlow `json:"flow"`
 	Figures []reconcile.Figure  `json:"figures,omitempty"`
+	// SignedAt is when a person signed a draft, whose prepared_at stays the time of its reading.
+	SignedAt time.Time `json:"signed_at,omitzero"`
 }
 
 type storedClose struct {
 	*reconcile.Close
 	id, firstRun int64
 	mark         mark
+	body         frozen
 }
 
 // closes returns the last revision of each month that meets the condition, the latest month first.
@@ -53,13 +57,13 @@ func (s *Store) closes(t tx, where string, args ...any) (closes []storedClose, e
 		}
 		c := &reconcile.Close{
 			Month: row.Month, Revision: row.Revision, CheckedAt: fromMicros(row.Checked), Figures: f.Figures, Report: f.Summary.report(f.RunID, row.At),
-			Prepared: reconcile.Signature{By: row.Preparer, At: fromMicros(row.At)}, Approved: reconcile.Signature{By: row.Approver, At: fromMicros(row.Approved)},
+			Prepared: reconcile.Signature{By: row.Preparer, At: cmp.Or(f.SignedAt, fromMicros(row.At))}, Approved: reconcile.Signature{By: row.Approver, At: fromMicros(row.Approved)},
 		}
 		c.Report.Payouts, c.Report.Basis, c.Report.Flow = f.Payouts, f.Basis, f.Flow
 		if c.Adjustments, err = adjustments(t, row.ID); err != nil {
 			return nil, err
 		}
-		closes = append(closes, storedClose{c, row.ID, row.First, row.mark})
+		closes = append(closes, storedClose{c, row.ID, row.First, row.mark, f})
 	}
 	return closes, nil
 }
@@ -156,7 +160,7 @@ func (s *Store) PrepareClose(ctx context.Context, month, monthBefore string, rev
 		if err != nil {
 			return err
 		}
-		body, err := json.Marshal(frozen{r.RunID, summarize(r), r.Payouts, r.Basis, flow, reconcile.Figures(r.Movements)})
+		body, err := json.Marshal(frozen{r.RunID, summarize(r), r.Payouts, r.Basis, flow, reconcile.Figures(r.Movements), time.Time{}})
 		if err != nil {
 			return err
 		}
@@ -169,6 +173,21 @@ func (s *Store) PrepareClose(ctx context.Context, month, monthBefore string, rev
 		}
 		return t.exec(fmt.Sprintf(`INSERT INTO close_cases (shop, close_id, %[1]s) SELECT shop, %[2]d, %[1]s FROM cases
 			WHERE shop = ? AND (closed_run = 0 OR closed_run >= ?)`, versionColumns, id), s.shop, flow.FirstRun)
+	})
+}
+
+// SignClose makes a person the preparer of a draft.
+func (s *Store) SignClose(ctx context.Context, month string, revision int64, prepared reconcile.Signature) error {
+	return s.editClose(ctx, month, revision, func(t tx, c storedClose) error {
+		if !c.IsDraft() {
+			return ErrCloseChanged
+		}
+		c.body.SignedAt = prepared.At.UTC()
+		body, err := json.Marshal(c.body)
+		if err != nil {
+			return err
+		}
+		return t.exec("UPDATE closes SET prepared_by = ?, body = ? WHERE id = ?", prepared.By, string(body), c.id)
 	})
 }
 

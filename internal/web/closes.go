@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"time"
 
+	"payrecon/internal/desk"
 	"payrecon/internal/report"
 	"payrecon/reconcile"
 )
@@ -16,9 +17,9 @@ type closesView struct {
 
 type closeRow struct {
 	*reconcile.Close
-	Name       string
-	Nets       []report.CloseLine
-	MayApprove bool
+	Name                string
+	Nets                []report.CloseLine
+	MaySign, MayApprove bool
 }
 
 func (p *Pages) closes(v *visit) error {
@@ -28,15 +29,18 @@ func (p *Pages) closes(v *visit) error {
 	}
 	view := closesView{Downloads: report.Formats, Zone: p.Desk.Zone}
 	for _, c := range closes {
-		view.Closes = append(view.Closes, closeRow{c, report.MonthName(c), report.CloseNets(c), p.Desk.CloseObstacle(v.person, c) == nil})
+		may := func(as desk.Signing) bool { return p.Desk.CloseObstacle(v.person, as, c) == nil }
+		view.Closes = append(view.Closes, closeRow{c, report.MonthName(c), report.CloseNets(c), may(desk.SignAsPreparer), may(desk.SignAsApprover)})
 	}
 	return render(p, v, http.StatusOK, "closes", "Closes", view)
 }
 
-func (p *Pages) approveClose(v *visit) error {
-	if err := p.Desk.ApproveClose(v.Context(), v.person, v.PostForm.Get("close")); err != nil {
-		return err
+func signClose(as desk.Signing) func(*Pages, *visit) error {
+	return func(p *Pages, v *visit) error {
+		if err := p.Desk.SignClose(v.Context(), v.person, as, v.PostForm.Get("close")); err != nil {
+			return err
+		}
+		http.Redirect(v.w, v.Request, "/closes", http.StatusSeeOther)
+		return nil
 	}
-	http.Redirect(v.w, v.Request, "/closes", http.StatusSeeOther)
-	return nil
 }

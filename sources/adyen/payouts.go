@@ -53,18 +53,22 @@ func (r *payoutReading) take(key string, read func() ([]batch, error)) error {
 	return nil
 }
 
-// listing covers the time up to the first missing batch, which it returns, or 0.
-func (r *payoutReading) listing(ifNone string) (listing reconcile.PayoutListing, missing int, err error) {
+// listing covers the time up to the first missing batch, which it returns, or 0. A gap before an explicit window does not end it.
+func (r *payoutReading) listing(request *reconcile.PayoutRequest, ifNone string) (listing reconcile.PayoutListing, missing int, err error) {
 	for _, number := range slices.Sorted(maps.Keys(r.batches)) {
 		listing.Payouts, listing.Notes = append(listing.Payouts, r.batches[number].payouts...), append(listing.Notes, r.batches[number].notes...)
 	}
 	numbers := slices.Sorted(maps.Keys(r.closed))
 	for i, number := range numbers {
-		if number != numbers[0]+i {
-			missing = numbers[0] + i
-			break
+		if i == 0 {
+			listing.Covered.From = r.closed[number]
+		} else if number != numbers[i-1]+1 {
+			if missing = numbers[i-1] + 1; request.Resume || r.closed[number].After(request.Window.From) {
+				break
+			}
+			listing.Covered.From = r.closed[number]
 		}
-		listing.Covered = reconcile.Window{From: r.closed[numbers[0]], To: r.closed[number].Add(time.Second)}
+		listing.Covered.To = r.closed[number].Add(time.Second)
 	}
 	if len(numbers) == 0 {
 		listing.Notes = append(listing.Notes, ifNone)
@@ -98,7 +102,7 @@ func (f *folder) Payouts(ctx context.Context, request reconcile.PayoutRequest) (
 			return reconcile.PayoutListing{}, err
 		}
 	}
-	listing, _, err := r.listing("path holds no Settlement details report, so payouts are not seen")
+	listing, _, err := r.listing(&request, "path holds no Settlement details report, so payouts are not seen")
 	return listing, err
 }
 
@@ -119,14 +123,15 @@ func (p *downloads) Payouts(ctx context.Context, request reconcile.PayoutRequest
 		name, filed := batchReport(number), d.window(p.zone)
 		// A report without rows, or outside the window, is still no gap.
 		r.closed[number] = filed.From
-		if w := request.Window; !request.Resume && (w.Empty() || !filed.From.Before(w.To) || !filed.To.After(w.From)) {
+		// The report of the window's last batch may be filed on the day after.
+		if w := request.Window; !request.Resume && (w.Empty() || !filed.From.Before(w.To.AddDate(0, 0, 1)) || !filed.To.After(w.From)) {
 			continue
 		}
 		if err := r.take(name, func() ([]batch, error) { return reading.storedBatches(ctx, r.reader, name, d) }); err != nil {
 			return reconcile.PayoutListing{}, err
 		}
 	}
-	listing, missing, err := r.listing(noBatch(p.firstBatch) + " yet, so payouts are not seen; check first_batch")
+	listing, missing, err := r.listing(&request, noBatch(p.firstBatch) + " yet, so payouts are not seen; check first_batch")
 	if missing != 0 && !p.allowGaps {
 		return reconcile.PayoutListing{}, fmt.Errorf("%s; %s", noBatch(missing), gapRemedy)
 	}
