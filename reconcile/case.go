@@ -38,6 +38,8 @@ type Case struct {
 
 	Unsaved []Event
 	dirty   bool
+	// inboxStep is the Step of the case's Trail in this run.
+	inboxStep string
 }
 
 // Evidence is Sides as JSON. A run's new cases write theirs only when it is asked for, and then do not keep it.

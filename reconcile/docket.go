@@ -126,7 +126,7 @@ func (d *docket) decide(c *Case, a *assessment, decision Decision) {
 	}
 	outcome := cmp.Or(c.LastOutcome, Open)
 	if decision.Action != AutoFix {
-		c.advise(d.now, decision, outcome, nextSteps[c.Kind])
+		c.advise(d.now, decision, outcome, c.byHand())
 		return
 	}
 	if obstacle, outcome := d.obstacle(c, a, approved); obstacle != "" {

@@ -39,7 +39,7 @@ func (s story) hazard() string {
 
 // obstacle is why a case that the rule table would fix needs a person instead, or blank.
 func (d *docket) obstacle(c *Case, a *assessment, approved bool) (nextStep string, outcome Outcome) {
-	byHand := " " + nextSteps[c.Kind]
+	byHand := " " + c.byHand()
 	v := d.view(c.Provider)
 	_, renews := v.Fixer.(RenewalFixer)
 	switch {
@@ -61,8 +61,11 @@ func (d *docket) obstacle(c *Case, a *assessment, approved bool) (nextStep strin
 }
 
 func refusalAdvice(c *Case) string {
-	return "The fix cannot be sent: " + c.Refusal + ". " + nextSteps[c.Kind]
+	return "The fix cannot be sent: " + c.Refusal + ". " + c.byHand()
 }
+
+// byHand is what a person does about a case that no fix mends.
+func (c *Case) byHand() string { return cmp.Or(c.inboxStep, nextSteps[c.Kind]) }
 
 func (v *view) exhaustedAdvice(c *Case) string {
 	return lastFailure(c) + fmt.Sprintf("The fix was sent %d times, last on %s, and the %s did not change. "+

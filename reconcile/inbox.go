@@ -31,7 +31,9 @@ type Trace struct {
 
 type Trail struct {
 	// Why is a sentence on what became of the notification of the completion.
-	Why     string
+	Why string
+	// Step, if set, is how a person sends it again, in place of a resend from the provider's panel.
+	Step    string
 	Moments []Moment
 }
 
@@ -114,14 +116,14 @@ func (d *docket) sayWhy(ctx context.Context) {
 			continue
 		}
 		var (
-			cases  []*Case
+			missed []*assessment
 			traces []Trace
 			g      group
 		)
 		for i := range d.assessments {
 			if a := &d.assessments[i]; a.standing == Mismatched && a.kind == MissedCompletion && a.found.Provider == v.Name {
 				d.load(a.root, &g)
-				cases, traces = append(cases, a.found), append(traces, traceOf(g.orders, g.payments, v.Name))
+				missed, traces = append(missed, a), append(traces, traceOf(g.orders, g.payments, v.Name))
 			}
 		}
 		if len(traces) == 0 {
@@ -132,9 +134,12 @@ func (d *docket) sayWhy(ctx context.Context) {
 			d.Log.Warn("missed completions will not say why", "provider", v.Name, "error", err)
 			continue
 		}
-		for i, c := range cases {
-			own, _, _ := strings.Cut(c.Explanation, whyMark)
-			c.Explanation = own + whyMark + trails[i].Why
+		for i, a := range missed {
+			own, _, _ := strings.Cut(a.found.Explanation, whyMark)
+			a.found.Explanation, a.found.inboxStep = own+whyMark+trails[i].Why, trails[i].Step
+			for _, c := range a.cases {
+				c.inboxStep = trails[i].Step
+			}
 		}
 	}
 }

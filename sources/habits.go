@@ -1,13 +1,15 @@
 package sources
 
+import "time"
+
 // Habits are where a provider's webhooks depart from one event a request, acknowledged by the status alone.
 type Habits struct {
 	// Acknowledgement is the body of a 200.
 	Acknowledgement string
 	// Split gives each event of a verified request a notification of its own.
 	Split func(Notification) []Notification
-	// RepeatsUntilApplied is set where the provider goes by what the handler did, and not by its answer.
-	RepeatsUntilApplied bool
+	// RedeliverAfter, if set, is how long after a delivery a repeat stops being a duplicate, and is meant for the handler.
+	RedeliverAfter time.Duration
 }
 
 // Peculiar is a Scheme that has Habits.

@@ -25,7 +25,7 @@ const (
 	// Kubernetes allows 30 s to stop.
 	finishWithin = 20 * time.Second
 	roundWithin  = 5 * time.Second
-	// A repeat that comes sooner after an attempt is only a duplicate.
+	// A repeat that comes sooner after a failure is only a duplicate.
 	repeatAfter = 2 * time.Minute
 	keptHistory = 20
 )
@@ -213,8 +213,8 @@ func (r *Route) after(e Event, answer repair.Answer, now time.Time) *Event {
 	}
 	switch {
 	case answer.Delivered:
-		if e.State, e.Forced = store.Delivered, false; !r.RepeatsUntilApplied {
-			e.RepeatFrom = time.Time{}
+		if e.State, e.Forced, e.RepeatFrom = store.Delivered, false, (time.Time{}); r.RedeliverAfter > 0 {
+			e.RepeatFrom = now.Add(r.RedeliverAfter)
 		}
 	case !answer.Temporary():
 		e.State = store.Refused

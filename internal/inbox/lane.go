@@ -43,9 +43,9 @@ func advance(lane []*Event, now time.Time) (next *Event, changed []*Event) {
 	return nil, changed
 }
 
-// mayHave includes an event whose answer was lost, since the shop may have applied it.
+// mayHave includes an event that is being repeated, and one whose answer was lost, since the shop may have applied it.
 func mayHave(e *Event) bool {
-	return e.State == store.Delivered || slices.ContainsFunc(e.History, func(a store.InboxAttempt) bool { return !a.Finished || a.TimedOut })
+	return e.State == store.Delivered || slices.ContainsFunc(e.History, func(a store.InboxAttempt) bool { return a.Error == "" || a.TimedOut })
 }
 
 func lastTry(e *Event) time.Time { return e.History[len(e.History)-1].At }

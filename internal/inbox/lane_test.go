@@ -52,7 +52,7 @@ func TestAFailedEventGetsOneTryAheadOfTheNext(t *testing.T) {
 
 func TestNothingGoesBehindAnEventWhoseAnswerWasLost(t *testing.T) {
 	for attempt, want := range map[store.InboxAttempt]store.InboxState{
-		{}: store.Stale, {Finished: true, TimedOut: true}: store.Stale, {Finished: true, Status: 503}: store.Waiting,
+		{}: store.Stale, {Finished: true, TimedOut: true, Error: "slow"}: store.Stale, {Finished: true, Error: "down"}: store.Waiting,
 	} {
 		paid := &Event{Event: sources.Event{Status: reconcile.Succeeded, At: noon}, State: store.Waiting, Due: noon, History: []store.InboxAttempt{attempt}}
 		late := &Event{Event: sources.Event{Status: reconcile.Pending, At: noon.Add(-time.Hour)}, State: store.Waiting, Due: noon}

@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -111,23 +112,27 @@ func (in *Inbox) Retry(ctx context.Context, ref string, force bool) error {
 	switch {
 	case r == nil:
 		return refusal(desk.Conflict, "%s is from %s, which the inbox no longer serves", Ref(e), e.Provider)
-	case e.Payload == nil:
-		return refusal(desk.Conflict, "the payload of %s has been erased, so only the provider can send it again", Ref(e))
 	case e.State == store.Rejected:
 		return r.admit(ctx, e)
 	}
-	return in.Store.Change(ctx, "queue a notification", func(c store.InboxChange) error {
+	var erased error
+	err = in.Store.Change(ctx, "queue a notification", func(c store.InboxChange) error {
 		// It may have been delivered meanwhile.
 		switch e, err := c.Event(e.Number); {
 		case e == nil || err != nil:
 			return err
 		case !force && (e.State == store.Delivered || e.State == store.Stale):
 			return refusal(desk.Conflict, "%s is %s, and sending it could move the order backwards; force the retry if that is what you want", Ref(e), e.State)
+		case e.Payload == nil:
+			erased = refusal(desk.Conflict, "the payload of %s has been erased; resend it from the provider's panel, and the inbox will now deliver it", Ref(e))
+			e.RepeatFrom, e.Forced = store.AnyRepeat, force
+			return c.Save(e)
 		default:
 			e.State, e.Due, e.RepeatFrom, e.Failures, e.Hastened, e.Forced = store.Waiting, in.Now(), time.Time{}, 0, false, force
 			return c.Save(e)
 		}
 	})
+	return cmp.Or(err, erased)
 }
 
 // admit turns a rejected request into events, if its signature was right when it came.
@@ -141,7 +146,11 @@ func (r *Route) admit(ctx context.Context, e *Event) error {
 		}
 		return refusal(desk.Conflict, "%s stays rejected: %s", Ref(e), e.LastError)
 	}
-	if err := r.in.Store.Add(ctx, r.events(*e.Payload, r.in.Now())); err != nil {
+	events := r.events(*e.Payload, r.in.Now())
+	for _, admitted := range events {
+		admitted.RejectedAt = e.ReceivedAt
+	}
+	if err := r.in.Store.Add(ctx, events); err != nil {
 		return err
 	}
 	return r.in.Store.Change(ctx, "admit a notification", func(c store.InboxChange) error { return c.Remove(e) })

@@ -41,25 +41,53 @@ func (r *Route) Trails(ctx context.Context, traces []reconcile.Trace) ([]reconci
 		for _, lane := range r.lanes(t.Keys) {
 			events = append(events, found[lane]...)
 		}
-		trails[i] = reconcile.Trail{Why: r.why(events, t.PaidAt, first), Moments: moments(events)}
+		completions := r.leastFar(events)
+		trails[i] = reconcile.Trail{Why: r.why(completions, first.IsZero() || first.After(t.PaidAt) && len(events) == 0), Step: step(completions), Moments: moments(events)}
 	}
 	return trails, err
 }
 
-// A completion may have several events. The one to tell of is the one that came least far, after it was verified.
+// A completion may have several events. Those to tell of are the ones that came least far, after they were verified.
 var telling = []store.InboxState{store.Refused, store.Failed, store.Waiting, store.Expired, store.Stale, store.Delivered, store.Rejected}
 
+func (r *Route) leastFar(events []*Event) []*Event {
+	for _, state := range telling {
+		if found := slices.DeleteFunc(slices.Clone(events), func(e *Event) bool { return e.Status != r.completed || e.State != state }); len(found) > 0 {
+			return found
+		}
+	}
+	return nil
+}
+
+// step names all the events, since only the shop knows which of them its handler reads.
+func step(completions []*Event) string {
+	if len(completions) == 0 {
+		return ""
+	}
+	command := "payrecon inbox retry"
+	switch completions[0].State {
+	case store.Expired, store.Rejected:
+		return ""
+	case store.Delivered, store.Stale:
+		command += " --force"
+	}
+	for _, e := range completions {
+		command += " " + Ref(e)
+	}
+	return "Once the shop's handler works, send the notification again with `" + command +
+		"`, since the inbox may take a resend from the provider's panel for a duplicate. Or complete the order by hand."
+}
+
 // why leaves out counts and times, which would change the case on every run.
-func (r *Route) why(events []*Event, paidAt, firstArrival time.Time) string {
-	completions := slices.DeleteFunc(slices.Clone(events), func(e *Event) bool { return e.Status != r.completed })
+func (r *Route) why(completions []*Event, firstOfAll bool) string {
 	switch {
 	case len(completions) > 0:
-	case firstArrival.IsZero() || firstArrival.After(paidAt) && len(events) == 0:
+	case firstOfAll:
 		return "its notification never arrived, and neither had any other from " + r.name + " by then; if the inbox was in use, check the address in the provider's panel."
 	default:
 		return "its notification never arrived."
 	}
-	e := slices.MinFunc(completions, func(a, b *Event) int { return slices.Index(telling, a.State) - slices.Index(telling, b.State) })
+	e := completions[0]
 	if e.State == store.Rejected {
 		return "its notification arrived and could not be verified (" + Ref(e) + ")."
 	}
@@ -108,5 +136,5 @@ func outcome(a store.InboxAttempt) string {
 }
 
 func (r *Route) ExpectRepeat(ctx context.Context, eventID string) error {
-	return r.in.Store.Change(ctx, "expect a resend", func(c store.InboxChange) error { return c.ExpectRepeat(r.name, eventID, r.in.Now()) })
+	return r.in.Store.Change(ctx, "expect a resend", func(c store.InboxChange) error { return c.ExpectRepeat(r.name, eventID) })
 }

@@ -50,6 +50,8 @@ type InboxEvent struct {
 	Key        string // unique within the provider
 	Lane       int64
 	ReceivedAt time.Time
+	// RejectedAt is when an event really came that is added only after a second verification. It is not stored.
+	RejectedAt time.Time
 	Signature  Signature
 	// Payload is read only on request, and is nil once erased.
 	Payload *sources.Notification
@@ -65,6 +67,9 @@ type InboxEvent struct {
 	Hastened   bool // it had its extra try after the shop recovered
 	Forced     bool // a person wants it sent even if it is stale
 }
+
+// AnyRepeat is the RepeatFrom that the next repeat meets, whichever machine's clock it is timed by.
+var AnyRepeat = fromMicros(1)
 
 // InboxAttempt is stored before the post, so one that is not Finished is under way or was cut off by a crash.
 type InboxAttempt struct {

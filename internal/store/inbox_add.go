@@ -124,12 +124,15 @@ func (in *Inbox) passRepeats(t tx, events []*InboxEvent, lanes []int64) error {
 		ID       int64
 		Provider string
 		Key      string `db:"event_key"`
+		From     int64  `db:"repeat_from"`
 	}
-	if err := t.all(&open, "SELECT id, provider, event_key FROM inbox_events WHERE repeat_from > 0 AND lane IN "+numberList(lanes)); err != nil {
+	if err := t.all(&open, "SELECT id, provider, event_key, repeat_from FROM inbox_events WHERE repeat_from > 0 AND lane IN "+numberList(lanes)); err != nil {
 		return err
 	}
 	for _, row := range open {
-		i := slices.IndexFunc(events, func(e *InboxEvent) bool { return e.Provider == row.Provider && storable(e.Key) == row.Key })
+		i := slices.IndexFunc(events, func(e *InboxEvent) bool {
+			return e.Provider == row.Provider && storable(e.Key) == row.Key && micros(cmp.Or(e.RejectedAt, e.ReceivedAt)) >= row.From
+		})
 		if i < 0 {
 			continue
 		}

@@ -120,9 +120,9 @@ func (c InboxChange) Hasten(provider string, now time.Time) error {
 }
 
 // ExpectRepeat has the event queued again when the provider next sends it.
-func (c InboxChange) ExpectRepeat(provider, eventID string, now time.Time) error {
+func (c InboxChange) ExpectRepeat(provider, eventID string) error {
 	return c.t.exec("UPDATE inbox_events SET repeat_from = ? WHERE shop = ? AND provider = ? AND event_key = ?",
-		micros(now), c.in.s.shop, provider, storable(eventID))
+		micros(AnyRepeat), c.in.s.shop, provider, storable(eventID))
 }
 
 // SaveTold records what people now know, which includes the events.
@@ -146,7 +146,7 @@ func (in *Inbox) Prune(ctx context.Context, payloadsBefore, eventsBefore time.Ti
 	}{
 		{"header <> '' AND state = 'rejected'", "DELETE FROM inbox_events", payloadsBefore},
 		{"header <> ''", `UPDATE inbox_events SET header = '', body = NULL, due_at = 0,
-			repeat_from = CASE WHEN state IN ('delivered', 'stale') THEN 0 ELSE 1 END,
+			repeat_from = CASE WHEN state IN ('delivered', 'stale') THEN repeat_from ELSE 1 END,
 			state = CASE WHEN state IN ('delivered', 'stale') THEN state ELSE 'expired' END`, payloadsBefore},
 		{"TRUE", "DELETE FROM inbox_events", eventsBefore},
 	} {
