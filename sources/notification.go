@@ -57,6 +57,6 @@ type Event struct {
 	Type      string
 	PaymentID string // as the provider's Lookup takes it
 	OrderRef  string
-	Status    reconcile.Status // of the payment after the event
+	Status    reconcile.Status // of the payment after the event; PartiallyRefunded after a refund that may be either
 	At        time.Time
 }

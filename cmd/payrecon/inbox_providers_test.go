@@ -30,14 +30,23 @@ import (
 
 func payuCompletion(key, id, extOrderID string) (http.Header, string) {
 	body := fmt.Sprintf(`{"order":{"orderId":%q,"extOrderId":%q,"status":"COMPLETED","totalAmount":"10000","currencyCode":"PLN"}}`, id, extOrderID)
-	return http.Header{"Openpayu-Signature": {fmt.Sprintf("sender=checkout;signature=%x;algorithm=MD5;content=DOCUMENT", md5.Sum([]byte(body+key)))}}, body
+	return signedByPayU(key, body), body
+}
+
+func signedByPayU(key, body string) http.Header {
+	return http.Header{"Openpayu-Signature": {fmt.Sprintf("sender=checkout;signature=%x;algorithm=MD5;content=DOCUMENT", md5.Sum([]byte(body+key)))}}
 }
 
 func adyenItem(key, reference, order string) string {
+	return adyenEvent(key, "AUTHORISATION", reference, "", order)
+}
+
+func adyenEvent(key, code, reference, original, order string) string {
 	mac := hmac.New(sha256.New, must(hex.DecodeString(key)))
-	fmt.Fprintf(mac, "%s::Shop:%s:10000:EUR:AUTHORISATION:true", reference, order)
-	return fmt.Sprintf(`{"NotificationRequestItem":{"additionalData":{"hmacSignature":%q},"amount":{"currency":"EUR","value":10000},"eventCode":"AUTHORISATION",`+
-		`"merchantAccountCode":"Shop","merchantReference":%q,"pspReference":%q,"success":"true"}}`, base64.StdEncoding.EncodeToString(mac.Sum(nil)), order, reference)
+	fmt.Fprintf(mac, "%s:%s:Shop:%s:10000:EUR:%s:true", reference, original, order, code)
+	return fmt.Sprintf(`{"NotificationRequestItem":{"additionalData":{"hmacSignature":%q},"amount":{"currency":"EUR","value":10000},"eventCode":%q,`+
+		`"merchantAccountCode":"Shop","merchantReference":%q,"pspReference":%q,"originalReference":%q,"success":"true"}}`,
+		base64.StdEncoding.EncodeToString(mac.Sum(nil)), code, order, reference, original)
 }
 
 func (w *world) serving(handler http.Handler) string {
@@ -142,21 +151,13 @@ func TestInboxSpeaksEachProvidersLanguage(t *testing.T) {
 
 func TestInboxSaysWhyACompletionWasMissed(t *testing.T) {
 	w := newWorld(t).withInbox("")
-	address := freeAddress()
-	w.settings = strings.Replace(w.settings, `inbox: {listen: "127.0.0.1:0"`, `inbox: {listen: "`+address+`"`, 1)
-	w.serve().stripe.DisableEndpoint(w.endpoint)
-	endpoint := w.stripe.AddEndpoint("http://"+address+"/webhooks/stripe", succeeded)
-	pay := func(order string, options ...fakestripe.Option) {
-		w.order(order, sandbox.AwaitingPayment)
-		w.stripe.Create(w.now(), 10000, "eur", append(options, fakestripe.Order(order))...).Succeed(w.now())
-		w.after(time.Minute)
-	}
-	pay("before", fakestripe.LostWebhooks())
+	endpoint := w.behindStripe(succeeded)
+	w.sell("before", fakestripe.LostWebhooks())
 	w.shop.SetBehaviour(sandbox.Ignores)
-	pay("ignored")
+	w.sell("ignored")
 	w.answer.Store(http.StatusForbidden)
-	pay("refused")
-	pay("lost", fakestripe.LostWebhooks())
+	w.sell("refused")
+	w.sell("lost", fakestripe.LostWebhooks())
 	w.wait(2 * hour)
 
 	why := map[string]string{
@@ -176,7 +177,7 @@ func TestInboxSaysWhyACompletionWasMissed(t *testing.T) {
 	// A fix by resend passes through the inbox, although the event is known there.
 	w.answer.Store(0)
 	w.shop.SetBehaviour(sandbox.Works)
-	w.stripeSettings += "\n    fix: {via: resend, webhook_endpoint: " + endpoint.ID + "}"
+	w.stripeSettings += "\n    fix: {via: resend, webhook_endpoint: " + endpoint + "}"
 	w.settings = strings.Replace(w.settings, "100ms", "30s", 1)
 	equal(t, "fixed", w.run().outcomes()["fixed"], len(why))
 }
@@ -201,4 +202,38 @@ func TestInboxRevealsPaymentsWithoutAnOrder(t *testing.T) {
 	w.store.MustExec("ALTER TABLE away RENAME TO inbox_events")
 	w.wait(day)
 	w.run().finds("missing_order 100.00 open").explains("ghost")
+}
+
+func TestInboxHoldsBackACompletionAfterAnyProvidersRefund(t *testing.T) {
+	w := newWorld(t).withInbox("")
+	shop, paypal := w.serving(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})), w.serving(fakepaypal.New(fakepaypal.Options{Now: w.now}))
+	w.moreProviders = fmt.Sprintf(`paypal: {type: paypal, base_url: %q, client_id: %s, client_secret: %s, webhook: {url: %[4]q, secret: %s}}
+  payu: {type: payu, base_url: %[4]q, pos_id: %[6]s, client_secret: %s, webhook: {url: %[4]q, secret: %[8]s}}
+  adyen: {type: adyen, base_url: %[4]q, merchant_account: Shop, timezone: UTC, api_key: adyen-key, webhook: {url: %[4]q, secret: %[9]q}}`,
+		paypal, fakepaypal.ClientID, fakepaypal.ClientSecret, shop, fakepaypal.WebhookID, fakepayu.PosID, fakepayu.ClientSecret, fakepayu.SecondKey, fakeadyen.HMACKey)
+	w.serve()
+	for provider, bodies := range map[string][]string{
+		"paypal": {
+			`{"id":"WH-2","event_type":"PAYMENT.CAPTURE.REFUNDED","resource":{"id":"R1","status":"COMPLETED","links":[{"rel":"up","href":"/v2/payments/captures/C1"}]}}`,
+			`{"id":"WH-1","event_type":"PAYMENT.CAPTURE.COMPLETED","resource":{"id":"C1","status":"COMPLETED"}}`,
+		},
+		"payu":  {`{"orderId":"P1","refund":{"refundId":"1","status":"FINALIZED"}}`, `{"order":{"orderId":"P1","status":"COMPLETED"}}`},
+		"adyen": {adyenEvent(fakeadyen.HMACKey, "REFUND", "AAAAAAAAAAAAAAA2", "AAAAAAAAAAAAAAA1", "1"), adyenItem(fakeadyen.HMACKey, "AAAAAAAAAAAAAAA1", "1")},
+	} {
+		for _, body := range bodies {
+			header := http.Header{}
+			switch provider {
+			case "paypal":
+				header = fakepaypal.Sign(fakepaypal.WebhookID, w.now(), []byte(body))
+			case "payu":
+				header = signedByPayU(fakepayu.SecondKey, body)
+			case "adyen":
+				body = `{"live":"true","notificationItems":[` + body + "]}"
+			}
+			w.post(http.StatusOK, provider, header, body)
+			w.after(0)
+		}
+		events := w.events("--provider", provider)
+		equal(t, "the events of "+provider, events[0].State+" "+events[1].State, "delivered stale")
+	}
 }

@@ -137,6 +137,7 @@ var statusAfter = map[string]reconcile.Status{
 	"AUTHORISATION:true": reconcile.Succeeded, "AUTHORISATION:false": reconcile.Failed, "CAPTURE:true": reconcile.Succeeded,
 	"CANCELLATION:true": reconcile.Canceled, "TECHNICAL_CANCEL:true": reconcile.Canceled, "OFFER_CLOSED:true": reconcile.Expired,
 	"EXPIRE:true": reconcile.Expired, "CHARGEBACK:true": reconcile.Disputed, "NOTIFICATION_OF_CHARGEBACK:true": reconcile.Disputed,
+	"REFUND:true": reconcile.PartiallyRefunded, "CANCEL_OR_REFUND:true": reconcile.Refunded,
 }
 
 // Read takes the first item, as a JSON webhook has only one.

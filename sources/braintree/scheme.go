@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"payrecon/internal/secret"
+	"payrecon/reconcile"
 	"payrecon/sources"
 )
 
@@ -100,9 +101,11 @@ func (scheme) Read(n sources.Notification) (sources.Event, error) {
 	}
 	digest := sha256.Sum256(document)
 	event := sources.Event{ID: hex.EncodeToString(digest[:16]), Type: notice.Kind, At: notice.At}
-	// A refund's own status and order id say nothing about its sale.
+	// A refund's own status and order id are not its sale's.
 	if t := notice.Transaction; t.Type == "credit" {
-		event.PaymentID = t.RefundedID
+		if event.PaymentID = t.RefundedID; t.Status == "settled" {
+			event.Status = reconcile.PartiallyRefunded
+		}
 	} else {
 		event.PaymentID, event.OrderRef = cmp.Or(t.ID, notice.Disputed.ID), cmp.Or(t.OrderID, notice.Disputed.OrderID)
 		event.Status = statuses[strings.ToUpper(t.Status)]

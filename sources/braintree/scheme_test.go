@@ -59,7 +59,7 @@ func TestReadingNotifications(t *testing.T) {
 		{Type: "transaction_settled", PaymentID: "payrecon", OrderRef: "<a&b>", Status: reconcile.Succeeded, At: now}: scheme{}.Sample("<a&b>", now),
 
 		{Type: "k", PaymentID: "s1", OrderRef: "7"}: about("<dispute><id>d</id><transaction><id>s1</id><order-id>7</order-id></transaction></dispute>"),
-		{Type: "k", PaymentID: "s2"}: about("<transaction><id>r</id><type>credit</type><status>settled</status>" +
+		{Type: "k", PaymentID: "s2", Status: reconcile.PartiallyRefunded}: about("<transaction><id>r</id><type>credit</type><status>settled</status>" +
 			"<refunded-transaction-id>s2</refunded-transaction-id></transaction>"),
 	} {
 		got := must(scheme{}.Read(n))

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"payrecon/internal/secret"
+	"payrecon/reconcile"
 	"payrecon/sources"
 )
 
@@ -131,7 +132,7 @@ func (s *scheme) Read(n sources.Notification) (sources.Event, error) {
 		if up, ok := about.Links.url("up"); ok {
 			read.PaymentID = path.Base(up.Path)
 		}
-		read.PaymentID = cmp.Or(about.Sale, read.PaymentID, about.ID)
+		read.PaymentID, read.Status = cmp.Or(about.Sale, read.PaymentID, about.ID), reconcile.PartiallyRefunded
 	default:
 		read.PaymentID, read.Status = about.ID, captureStatuses[about.status()]
 	}

@@ -63,7 +63,8 @@ func TestEventsNameTheirPayment(t *testing.T) {
 		"CHECKOUT.ORDER.APPROVED":  `{"id":"PAID","status":"APPROVED"}`,
 	} {
 		event, err := scheme.Read(sources.Notification{Body: []byte(`{"id":"WH-1","event_type":"` + eventType + `","resource":` + resource + `}`)})
-		if err != nil || event.PaymentID != "PAID" || event.Status != reconcile.Unknown {
+		want := map[bool]reconcile.Status{true: reconcile.PartiallyRefunded}[strings.HasSuffix(eventType, ".REFUNDED")]
+		if err != nil || event.PaymentID != "PAID" || event.Status != want {
 			t.Errorf("%s reads as %+v, %v", eventType, event, err)
 		}
 	}

@@ -98,6 +98,9 @@ func (s scheme) Read(n sources.Notification) (sources.Event, error) {
 		}
 	case body.OrderID != "":
 		event.Type, event.ID = "refund."+body.Refund.Status, event.PaymentID+":"+body.Refund.RefundID+":"+body.Refund.Status
+		if refundStatuses[body.Refund.Status] == reconcile.Succeeded {
+			event.Status = reconcile.PartiallyRefunded
+		}
 	default:
 		return sources.Event{}, errors.New("not a PayU notification: it has no orderId")
 	}

@@ -71,7 +71,7 @@ func TestSignatureOfTheOfficialSDK(t *testing.T) {
 func TestRefundNotification(t *testing.T) {
 	scheme := open(t, fakepayu.New(clock), func(s *payu.Settings) { s.OrderIDSeparator = "_" }).Scheme()
 	body := `{"orderId":"A1","extOrderId":"10_01_x","refund":{"refundId":"7","amount":"500","status":"FINALIZED","statusDateTime":"1644572400000"}}`
-	want := sources.Event{ID: "A1:7:FINALIZED", Type: "refund.FINALIZED", PaymentID: "A1", OrderRef: "10_01"}
+	want := sources.Event{ID: "A1:7:FINALIZED", Type: "refund.FINALIZED", PaymentID: "A1", OrderRef: "10_01", Status: reconcile.PartiallyRefunded}
 	if got, err := scheme.Read(sources.Notification{Body: []byte(body)}); err != nil || got != want {
 		t.Errorf("got %+v, %v; want %+v", got, err, want)
 	}
