@@ -85,3 +85,81 @@ func TestInboxDropsJunkBeforeARejectedEvent(t *testing.T) {
 	equal(t, "rejected requests", countIn(w.store, "inbox_events"), store.KeptRejections)
 	equal(t, "the event", len(w.events("--key", "evt_1")), 1)
 }
+
+func TestInboxDemandsAndSendsBasicAuthentication(t *testing.T) {
+	const password = "p@ss:w/rd #1"
+	w := newWorld(t).withInbox("")
+	handler := w.shop.AdyenHandler(fakeadyen.HMACKey)
+	shop := w.serving(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
+		if user, given, _ := r.BasicAuth(); user == "adyen" && given == password {
+			handler.ServeHTTP(reply, r)
+			return
+		}
+		reply.Header().Set("WWW-Authenticate", `Basic realm="shop"`)
+		reply.WriteHeader(http.StatusUnauthorized)
+	}))
+	configure := func(login string) {
+		w.onlyProviders = fmt.Sprintf("adyen: {type: adyen, path: '*.csv', merchant_account: ShopECOM, timezone: %s, fix: {via: replay}, webhook: {url: %q, secret: %q, %s}}",
+			fakeadyen.Zone, shop, fakeadyen.HMACKey, login)
+	}
+	for login, setting := range map[string]string{"username: adyen": "webhook.password", "password: pass": "webhook.username", "username: 'a:b', password: c": "webhook.username"} {
+		configure(login)
+		contains(t, w.command("inbox", "list").stderr, "providers.adyen."+setting)
+	}
+	w.order("1", sandbox.AwaitingPayment)
+	w.order("2", sandbox.AwaitingPayment, atAdyen(w.ago(2*day)))
+	fake := fakeadyen.New(w.now)
+	fake.Pay("2", w.ago(2*day), "100.00", "EUR")
+	w.write(fake.DailyReport(w.ago(2*day)), string(fake.Report(fake.DailyReport(w.ago(2*day)))))
+	configure("")
+	contains(t, w.command("doctor").stdout, "asking for basic authentication")
+
+	configure(fmt.Sprintf("username: adyen, password: %q", password))
+	omits(t, w.command("doctor").stdout, "HTTP 401")
+	w.json(exitComplete, "order", "2", "--fix").finds("2 missed_completion 100.00 fixed")
+	post := func(want int, reference, user, password string) {
+		request := http.Request{Header: http.Header{}}
+		if user != "" {
+			request.SetBasicAuth(user, password)
+		}
+		w.post(want, "adyen", request.Header, `{"live":"true","notificationItems":[`+adyenItem(fakeadyen.HMACKey, reference, "1")+"]}")
+	}
+	w.serve()
+	post(http.StatusUnauthorized, "AAAAAAAAAAAAAAA1", "", "")
+	post(http.StatusUnauthorized, "AAAAAAAAAAAAAAA2", "adyen", "another")
+	post(http.StatusUnauthorized, "AAAAAAAAAAAAAAA3", "another", password)
+	w.told(1, "fail verification")
+	// Its signature is right, and must not be enough later either.
+	contains(t, w.exits(exitIncomplete, "inbox", "retry", "E-1"), "stays rejected", "webhook.password")
+	equal(t, "the order", w.state("1"), sandbox.AwaitingPayment)
+	post(http.StatusOK, "AAAAAAAAAAAAAAA1", "adyen", password)
+	w.after(0)
+	equal(t, "the order", w.state("1"), sandbox.Paid)
+	equal(t, "stored credentials", countIn(w.store, "inbox_events WHERE header LIKE '%Basic%'"), 0)
+}
+
+func TestInboxTellsOfEventsThatExpire(t *testing.T) {
+	onBothStores(t, func(world *world) {
+		w := world.withInbox("keep_events: 30d").serve()
+		w.answer.Store(http.StatusForbidden)
+		w.notify("evt_refused", succeeded, "1")
+		w.told(1, "E-1 refused")
+		w.answer.Store(http.StatusServiceUnavailable)
+		w.notify("evt_waiting", succeeded, "2")
+		w.server.stop()
+
+		// Only runs are left, the inbox no longer serves the provider, and Slack is down at first.
+		w.stripeSettings, w.moreProviders = "", fmt.Sprintf("other: {type: stripe, api_key: %s, base_url: %q, webhook: {url: %[2]q, secret: whsec_other}}", fakestripe.LiveKey, w.stripe.URL)
+		w.wait(31 * day)
+		w.slack.SetDown(true)
+		w.command("run")
+		w.holds("evt_refused expired", "evt_waiting expired")
+		w.slack.SetDown(false)
+		w.run()
+		contains(w, w.lastSummary(), "2 notifications of stripe expired", "pi_1", "pi_2")
+		omits(w, w.lastSummary(), buyer)
+		w.run()
+		omits(w, w.lastSummary(), "expired")
+		w.holds()
+	})
+}

@@ -19,6 +19,9 @@ func (j *job) openInbox() error {
 		Store: j.store.Inbox(), Workers: c.Inbox.Workers, KeepPayloads: c.Inbox.KeepPayloads, KeepEvents: c.Inbox.KeepEvents,
 		Now: j.engine.Now, Redact: j.engine.Redact, Log: j.engine.Log,
 	}
+	if slack, ok := j.engine.Notifier.(*alerts.Slack); ok {
+		j.inbox.Tell = slack.Tell
+	}
 	for i, p := range c.Providers {
 		if !c.Received(p) {
 			continue
@@ -38,9 +41,6 @@ func (j *job) openInbox() error {
 func serveInbox(s *server) error {
 	if s.config.Inbox.Listen == "" {
 		return nil
-	}
-	if slack, ok := s.engine.Notifier.(*alerts.Slack); ok {
-		s.inbox.Tell = slack.Tell
 	}
 	s.background(s.inbox.Run)
 	return s.listen("inbox.listen", s.config.Inbox.Listen, s.inbox.Handler(), inbox.Limit)

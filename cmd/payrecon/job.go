@@ -102,13 +102,12 @@ func (j *job) open() (err error) {
 		}
 		j.engine.Accounts = append(j.engine.Accounts, account)
 	}
-	if err := j.openInbox(); err != nil {
-		return err
-	}
 	if c.Slack != nil {
-		return c.Locate("slack", j.openSlack())
+		if err := j.openSlack(); err != nil {
+			return c.Locate("slack", err)
+		}
 	}
-	return nil
+	return j.openInbox()
 }
 
 func (j *job) openSlack() error {

@@ -126,9 +126,13 @@ func (in *Inbox) Run(ctx context.Context) error {
 	return nil
 }
 
-// Prune applies the retention.
+// Prune applies the retention, and tells of the events that it leaves undelivered. Runs call it too, as serve may be what is down.
 func (in *Inbox) Prune(ctx context.Context) error {
-	return in.Store.Prune(ctx, in.Now().Add(-in.KeepPayloads), in.Now().Add(-in.KeepEvents))
+	err := in.Store.Prune(ctx, in.Now().Add(-in.KeepPayloads), in.Now().Add(-in.KeepEvents))
+	for more := true; more && err == nil; {
+		more, err = in.announce(ctx, "expiries", in.expiries)
+	}
+	return err
 }
 
 const pauseAfterError = 15 * time.Second

@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -25,47 +26,69 @@ const (
 
 // alert is a message, and what people know once they have it.
 type alert struct {
-	headline  string
-	lines     []string
-	told      store.InboxTold
-	events    []*Event
-	recovered bool
+	headline string
+	lines    []string
+	events   []*Event
+	record   func(store.InboxChange) error // may be nil
 }
 
-// watch posts what is news. A claim makes sure that one replica does.
-func (r *Route) watch(ctx context.Context) (err error) {
-	if a, err := r.news(ctx); a == nil {
-		return err
+// announce posts what news returns, if anything. A claim on the subject makes sure that one process does.
+func (in *Inbox) announce(ctx context.Context, subject string, news func(context.Context) (*alert, error)) (sent bool, err error) {
+	if a, err := news(ctx); a == nil {
+		return false, err
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tellWithin)
 	defer cancel()
 	var claimed int64
-	holder, lanes := rand.Text(), []int64{r.in.Store.Lane(r.name+" alerts", "")}
-	if err := r.in.Store.Change(ctx, "claim an alert", func(c store.InboxChange) (err error) {
+	holder, lanes := rand.Text(), []int64{in.Store.Lane(subject, "")}
+	if err := in.Store.Change(ctx, "claim an alert", func(c store.InboxChange) (err error) {
 		claimed, err = c.Claim(holder, lanes)
 		return err
 	}); err != nil || claimed == 0 {
-		return err
+		return false, err
 	}
-	a, err := r.news(ctx)
+	a, err := news(ctx)
 	if a != nil {
-		r.in.Log.Warn(a.headline)
-		if r.in.Tell != nil {
-			err = r.in.Tell(ctx, a.headline, a.lines)
+		in.Log.Warn(a.headline)
+		if in.Tell != nil {
+			err = in.Tell(ctx, a.headline, a.lines)
 		}
 	}
-	sent := a != nil && err == nil
-	return errors.Join(err, r.in.Store.Change(ctx, "record an alert", func(c store.InboxChange) error {
+	sent = a != nil && err == nil
+	return sent, errors.Join(err, in.Store.Change(ctx, "record an alert", func(c store.InboxChange) error {
 		if _, err := c.Release(holder, lanes); err != nil || !sent {
 			return err
 		}
-		if a.recovered {
-			if err := c.Hasten(r.name, r.in.Now()); err != nil {
-				return err
-			}
+		if err := c.MarkTold(a.events); err != nil || a.record == nil {
+			return err
 		}
-		return c.SaveTold(r.name, a.told, a.events)
+		return a.record(c)
 	}))
+}
+
+func (r *Route) watch(ctx context.Context) error {
+	_, err := r.in.announce(ctx, r.name+" alerts", r.news)
+	return err
+}
+
+// expiries goes by the store and not by the routes, since a provider may have left the configuration.
+func (in *Inbox) expiries(ctx context.Context) (*alert, error) {
+	events, err := in.Store.UntoldExpired(ctx)
+	if len(events) == 0 || err != nil {
+		return nil, err
+	}
+	return &alert{
+		headline: "⛔ " + report.Count(len(events), "notification") + " of " + events[0].Provider + " expired without reaching the shop",
+		lines: append(eventLines(events),
+			"The payloads are erased. Resend them from the provider's panel, or update the orders by hand. See: payrecon inbox list --state expired"),
+		events: events,
+	}, nil
+}
+
+func eventLines(events []*Event) []string {
+	return report.Cut(events, eventsNamed, func(e *Event) string {
+		return report.Join(": ", Ref(e)+" "+string(e.State), report.Clip(report.Join(" ", typeOf(e), cmp.Or(e.PaymentID, e.OrderRef)), 120), e.LastError)
+	})
 }
 
 // news returns the first thing that people do not know yet, or nil.
@@ -76,32 +99,38 @@ func (r *Route) news(ctx context.Context) (*alert, error) {
 	if err != nil {
 		return nil, err
 	}
-	now, a := r.in.Now(), &alert{told: h.Told}
+	now, told, recovered := r.in.Now(), h.Told, false
+	a := &alert{record: func(c store.InboxChange) error {
+		if recovered {
+			if err := c.Hasten(r.name, r.in.Now()); err != nil {
+				return err
+			}
+		}
+		return c.SaveTold(r.name, told)
+	}}
 	switch {
 	case !h.Told.Failing && h.Failures >= incidentRun && now.Sub(h.FailingSince) >= incidentAfter:
-		a.told.Failing, a.headline = true, "⛔ The shop is not taking the notifications of "+r.name
+		told.Failing, a.headline = true, "⛔ The shop is not taking the notifications of "+r.name
 		a.lines = []string{fmt.Sprintf("%d deliveries in a row have failed: %s.", h.Failures, h.LastError), "The inbox keeps every event. See: payrecon inbox list"}
 	case h.Told.Failing && h.Failures == 0:
-		a.told.Failing, a.recovered, a.headline = false, true, "✅ The shop is taking the notifications of "+r.name+" again"
+		told.Failing, recovered, a.headline = false, true, "✅ The shop is taking the notifications of "+r.name+" again"
 		a.lines = []string{"Waiting and failed events go out now. Refused ones need: payrecon inbox retry --state refused"}
 	case !h.Told.Rejecting && h.Rejections >= incidentRun:
-		a.told.Rejecting, a.headline = true, "⛔ The notifications of "+r.name+" fail verification"
+		told.Rejecting, a.headline = true, "⛔ The notifications of "+r.name+" fail verification"
 		a.lines = []string{
 			fmt.Sprintf("%d requests in a row were rejected. See why: payrecon inbox list --state rejected", h.Rejections),
 			"If the secret is wrong, correct it and restart payrecon serve, which verifies the kept requests again.",
 		}
 	case h.Told.Rejecting && h.LastArrival.After(h.LastRejection) && now.Sub(h.LastRejection) >= calmFor:
-		a.told.Rejecting, a.headline = false, "✅ The notifications of "+r.name+" verify again"
+		told.Rejecting, a.headline = false, "✅ The notifications of "+r.name+" verify again"
 	case now.Sub(h.Told.EventsAt) < eventsEvery || h.Told.Failing && now.Sub(h.Told.EventsAt) < eventsInIncidentEvery:
 		return nil, nil
 	default:
 		if a.events, err = r.in.Store.Untold(ctx, r.name); err != nil || len(a.events) == 0 {
 			return nil, err
 		}
-		a.told.EventsAt, a.headline = now, "⚠️ "+report.Count(len(a.events), "notification")+" of "+r.name+" did not reach the shop"
-		a.lines = append(report.Cut(a.events, eventsNamed, func(e *Event) string {
-			return fmt.Sprintf("%s %s: %s: %s", Ref(e), e.State, report.Clip(report.Join(" ", typeOf(e), e.PaymentID), 120), e.LastError)
-		}), "Failed events are tried every hour, and when the shop recovers. Refused ones wait for: payrecon inbox retry --state refused")
+		told.EventsAt, a.headline = now, "⚠️ "+report.Count(len(a.events), "notification")+" of "+r.name+" did not reach the shop"
+		a.lines = append(eventLines(a.events), "Failed events are tried every hour, and when the shop recovers. Refused ones wait for: payrecon inbox retry --state refused")
 	}
 	return a, nil
 }

@@ -125,30 +125,39 @@ func (c InboxChange) ExpectRepeat(provider, eventID string) error {
 		micros(AnyRepeat), c.in.s.shop, provider, storable(eventID))
 }
 
-// SaveTold records what people now know, which includes the events.
-func (c InboxChange) SaveTold(provider string, told InboxTold, events []*InboxEvent) error {
-	if len(events) > 0 {
-		if err := c.t.exec("UPDATE inbox_events SET told = TRUE WHERE id IN " + numberList(eventNumbers(events))); err != nil {
+// MarkTold records that people know of the events, except those whose state has changed meanwhile.
+func (c InboxChange) MarkTold(events []*InboxEvent) error {
+	byState := map[InboxState][]int64{}
+	for _, e := range events {
+		byState[e.State] = append(byState[e.State], e.Number)
+	}
+	for state, numbers := range byState {
+		if err := c.t.exec("UPDATE inbox_events SET told = TRUE WHERE state = ? AND id IN "+numberList(numbers), string(state)); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+// SaveTold records what people now know of the provider.
+func (c InboxChange) SaveTold(provider string, told InboxTold) error {
 	return c.t.exec(`INSERT INTO inbox_health (shop, provider, told_failing, told_rejecting, told_events_at) VALUES (?, ?, ?, ?, ?)
 		ON CONFLICT (shop, provider) DO UPDATE SET told_failing = excluded.told_failing, told_rejecting = excluded.told_rejecting,
 		told_events_at = excluded.told_events_at`, c.in.s.shop, provider, told.Failing, told.Rejecting, micros(told.EventsAt))
 }
 
-// Prune erases the payloads that were received before one time, and forgets the events from before another.
-// It writes a little at a time, so that no acknowledgement waits long.
+// Prune erases the payloads that were received before one time, and forgets the events from before another,
+// except an expired one that people have not heard of. It writes a little at a time, so that no acknowledgement waits long.
 func (in *Inbox) Prune(ctx context.Context, payloadsBefore, eventsBefore time.Time) error {
 	for _, step := range []struct {
 		where, change string
 		before        time.Time
 	}{
 		{"header <> '' AND state = 'rejected'", "DELETE FROM inbox_events", payloadsBefore},
-		{"header <> ''", `UPDATE inbox_events SET header = '', body = NULL, due_at = 0,
+		{"header <> ''", `UPDATE inbox_events SET header = '', body = NULL, due_at = 0, told = FALSE,
 			repeat_from = CASE WHEN state IN ('delivered', 'stale') THEN repeat_from ELSE 1 END,
 			state = CASE WHEN state IN ('delivered', 'stale') THEN state ELSE 'expired' END`, payloadsBefore},
-		{"TRUE", "DELETE FROM inbox_events", eventsBefore},
+		{"(told OR state <> 'expired')", "DELETE FROM inbox_events", eventsBefore},
 	} {
 		var old []int64
 		if err := in.s.read(ctx, "find old notifications", func(t tx) error {
@@ -158,7 +167,7 @@ func (in *Inbox) Prune(ctx context.Context, payloadsBefore, eventsBefore time.Ti
 		}
 		for some := range slices.Chunk(old, 500) {
 			if err := in.Change(ctx, "erase old notifications", func(c InboxChange) error {
-				return c.t.exec(step.change+" WHERE received_at < ? AND id IN "+numberList(some), micros(step.before))
+				return c.t.exec(step.change+" WHERE received_at < ? AND "+step.where+" AND id IN "+numberList(some), micros(step.before))
 			}); err != nil {
 				return err
 			}

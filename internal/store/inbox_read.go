@@ -166,6 +166,18 @@ func (in *Inbox) Untold(ctx context.Context, provider string) (events []*InboxEv
 	return events, err
 }
 
+// UntoldExpired returns the expired events that people have not heard of, of the first provider that has any.
+func (in *Inbox) UntoldExpired(ctx context.Context) (events []*InboxEvent, err error) {
+	err = in.s.read(ctx, "read the expired events", func(t tx) (err error) {
+		events, err = inboxEvents(t, "shop = ? AND state = 'expired' AND NOT told ORDER BY provider, received_at, id", in.s.shop)
+		return err
+	})
+	if other := slices.IndexFunc(events, func(e *InboxEvent) bool { return e.Provider != events[0].Provider }); other >= 0 {
+		events = events[:other]
+	}
+	return events, err
+}
+
 // InboxBacklog is a provider's events in one state.
 type InboxBacklog struct {
 	State  InboxState
