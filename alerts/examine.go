@@ -17,7 +17,7 @@ const reachSlack = "check that this machine can reach Slack, and slack.api_url"
 func (s *Slack) Examine(ctx context.Context) []check.Result {
 	const name = check.Name("slack.token")
 	if s.settings.Token == "" {
-		return []check.Result{check.Name("slack.webhook_url").Skip("an incoming webhook cannot be tried without posting; the first run shows whether it works")}
+		return []check.Result{s.examineWebhook(ctx)}
 	}
 	var identity *slack.AuthTestResponse
 	err := patiently(ctx, postTimeout, func(ctx context.Context) (err error) {
@@ -56,6 +56,23 @@ func (s *Slack) Examine(ctx context.Context) []check.Result {
 		results = append(results, judge(check.Name("slack.teams").Sub(team), s.settings.Teams[team]))
 	}
 	return results
+}
+
+// examineWebhook sends a message without text, which an incoming webhook refuses with no_text.
+func (s *Slack) examineWebhook(ctx context.Context) check.Result {
+	const name = check.Name("slack.webhook_url")
+	// A workflow's trigger, or another product's webhook, might act on it.
+	if !strings.Contains(string(s.settings.WebhookURL), "/services/") {
+		return name.Skip("not checked, as only an incoming webhook of Slack is known to refuse an empty message")
+	}
+	err := s.postToWebhook(ctx, &slack.WebhookMessage{})
+	switch code := refusal(err); {
+	case code == "no_text" || code == "missing_text_or_fallback_or_attachments":
+		return name.Pass("Slack knows it, and refused an empty message as it should")
+	case err == nil || code == "invalid_payload":
+		return name.Warn("it could not be checked, as its answer to an empty message tells nothing").Mend("see whether the first run's summary arrives")
+	}
+	return name.Error(s.explain(err, "try the webhook", string(name)), "check that this machine can reach Slack")
 }
 
 // joined returns the channels that the app is in, and the scopes for want of which some cannot be seen.

@@ -17,9 +17,12 @@ func (s *Slack) sendByWebhook(ctx context.Context, m *message) error {
 		return nil
 	}
 	text, blocks := s.opening(m)
-	post := &slack.WebhookMessage{
+	return s.postToWebhook(ctx, &slack.WebhookMessage{
 		Text: text, Blocks: &slack.Blocks{BlockSet: slackBlocks(blocks)}, UnfurlLinks: new(false), UnfurlMedia: new(false),
-	}
+	})
+}
+
+func (s *Slack) postToWebhook(ctx context.Context, post *slack.WebhookMessage) error {
 	return patiently(ctx, postTimeout, func(ctx context.Context) error {
 		return slack.PostWebhookCustomHTTPContext(ctx, string(s.settings.WebhookURL), &http.Client{Transport: webhookTransport{}}, post)
 	})

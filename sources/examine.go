@@ -24,6 +24,12 @@ type Permission struct {
 	Try func(ctx context.Context) error
 }
 
+// ResendTrier is a Fixer that has the provider resend an event.
+type ResendTrier interface {
+	// TryResend asks for an event that cannot exist. It is nil if the provider answers that there is no such event.
+	TryResend(ctx context.Context) error
+}
+
 // Moded is Settings that tell whether they lead to real money.
 type Moded interface{ Mode() Mode }
 

@@ -36,10 +36,7 @@ func (w *world) doctor(failing ...string) *checkup {
 func (w *world) doctorWith(flags []string, failing ...string) *checkup {
 	w.Helper()
 	posts := len(w.slack.Posts())
-	c := &checkup{outcome: w.command(append([]string{"doctor", "--format", "json"}, flags...)...), t: w.T}
-	if err := json.Unmarshal([]byte(c.stdout), c); err != nil {
-		w.Fatalf("%v\n%s%s", err, c.stdout, c.stderr)
-	}
+	c := w.decodeCheckup(w.command(append([]string{"doctor", "--format", "json"}, flags...)...))
 	var failed []string
 	for _, check := range c.Checks {
 		if check.Verdict == "failed" {
@@ -59,6 +56,15 @@ func (w *world) doctorWith(flags []string, failing ...string) *checkup {
 	}
 	equal(w, "shows the path of webhook.url", strings.Contains(c.stdout, pathToken), false)
 	equal(w, "Slack's posts", len(w.slack.Posts()), posts)
+	return c
+}
+
+func (w *world) decodeCheckup(o outcome) *checkup {
+	w.Helper()
+	c := &checkup{outcome: o, t: w.T}
+	if err := json.Unmarshal([]byte(c.stdout), c); err != nil {
+		w.Fatalf("%v\n%s%s", err, c.stdout, c.stderr)
+	}
 	return c
 }
 

@@ -32,6 +32,15 @@ func answering(status int, body string, header ...string) http.HandlerFunc {
 	}
 }
 
+// answeringOnceVerified gives the status where the sound handler takes the request.
+func answeringOnceVerified(sound http.Handler, status int) http.HandlerFunc {
+	return func(reply http.ResponseWriter, r *http.Request) {
+		verified := httptest.NewRecorder()
+		sound.ServeHTTP(verified, r)
+		reply.WriteHeader(map[int]int{200: status, 400: 400}[verified.Code])
+	}
+}
+
 func redirecting(to func(host, path string) string) http.HandlerFunc {
 	return func(reply http.ResponseWriter, r *http.Request) {
 		http.Redirect(reply, r, to(r.Host, r.URL.Path), http.StatusMovedPermanently)
@@ -57,11 +66,7 @@ func TestDoctorDiagnosesABrokenHandler(t *testing.T) {
 		{"wrong_path", "path may be wrong", http.NotFound},
 		{"throttled", "rate limit", answering(429, "")},
 		{"rejected", "same secret", w.shop.StripeHandler("whsec_another").ServeHTTP},
-		{"unknown_order", "answer 200 for unknown orders", func(reply http.ResponseWriter, r *http.Request) {
-			verified := httptest.NewRecorder()
-			sound.ServeHTTP(verified, r)
-			reply.WriteHeader(map[int]int{200: 404, 400: 400}[verified.Code])
-		}},
+		{"unknown_order", "answer 200 for unknown orders", answeringOnceVerified(sound, 404)},
 	} {
 		shop := w.postingRoute(replaySettings, c.handler)
 		w.stripeSettings = shop.settings

@@ -27,9 +27,12 @@ type account struct {
 	config.Provider
 	opened reconcile.Account
 	name   check.Name
+	// granted tries the permissions once, for whichever check asks first.
+	granted func() ([]check.Result, map[reconcile.Topic]bool)
 }
 
-func (a *account) checks(openErr error) []checks {
+func (a *account) checks(ctx context.Context, openErr error) []checks {
+	a.granted = sync.OnceValues(func() ([]check.Result, map[reconcile.Topic]bool) { return a.permissions(ctx) })
 	all := []checks{a.signature}
 	if openErr != nil {
 		all = append(all, func(context.Context) []check.Result { return only(a.name.Error(openErr, CorrectSetting)) })
@@ -46,7 +49,7 @@ func (a *account) checks(openErr error) []checks {
 }
 
 func (a *account) api(ctx context.Context) []check.Result {
-	results, readable := a.permissions(ctx)
+	results, readable := a.granted()
 	if len(results) > 0 && !readable[anything] {
 		return results
 	}
@@ -148,23 +151,6 @@ func (a *account) providerPayouts(ctx context.Context) []check.Result {
 		return only(name.Skip("%s", strings.Join(listing.Notes, " ")))
 	}
 	return only(name.Of(err, "can be read", checkAPI))
-}
-
-// rehearser is a route that can be tried without effect.
-type rehearser interface {
-	Rehearse(ctx context.Context) error
-}
-
-func (a *account) fix(ctx context.Context) []check.Result {
-	name := a.name.Sub("fix")
-	switch route := a.opened.Fixer.(type) {
-	case nil:
-		return only(name.Skip("none is configured, so missed completions go to review"))
-	case rehearser:
-		return only(name.Of(route.Rehearse(ctx), "the database accepts fix.statement, which was planned and not run",
-			"correct fix.statement, or let the user in fix.database update its table"))
-	}
-	return only(name.Pass("by %s; the settings are complete", a.Settings.Shared().Fix.Via))
 }
 
 func (e *examination) modes(context.Context) []check.Result {

@@ -59,10 +59,10 @@ func Examine(ctx context.Context, setup Setup) []check.Result {
 
 	all := []checks{e.orders, e.subscriptions, e.payouts}
 	for i, p := range e.Config.Providers {
-		a := &account{e, p, e.Accounts[i].Part, check.Name("providers").Sub(p.Name)}
-		all = append(all, a.checks(e.Accounts[i].Err)...)
+		a := &account{examination: e, Provider: p, opened: e.Accounts[i].Part, name: check.Name("providers").Sub(p.Name)}
+		all = append(all, a.checks(ctx, e.Accounts[i].Err)...)
 	}
-	return together(ctx, append(all, e.modes, e.slack))
+	return together(ctx, append(all, e.modes, e.slack, e.uncontacted))
 }
 
 func together(ctx context.Context, all []checks) []check.Result {
@@ -88,5 +88,18 @@ func (e *examination) slack(ctx context.Context) (results []check.Result) {
 	if e.Slack.Part != nil {
 		results = append(results, e.Slack.Part.Examine(ctx)...)
 	}
+	return results
+}
+
+// uncontacted names the configured services that cannot be tried without effect, or without a person.
+func (e *examination) uncontacted(context.Context) (results []check.Result) {
+	skip := func(name check.Name, configured bool, because string) {
+		if configured {
+			results = append(results, name.Skip("not checked, as %s", because))
+		}
+	}
+	skip("monitoring.heartbeat_url", e.Config.Monitoring.HeartbeatURL != "", "a ping would count as a complete run")
+	skip("monitoring.pushgateway_url", e.Config.Monitoring.PushgatewayURL != "", "a push would replace the last run's metrics")
+	skip("serve.oidc", e.Config.Serve.OIDC != nil, "only a sign-in tries its secret")
 	return results
 }

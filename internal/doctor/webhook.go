@@ -92,11 +92,15 @@ func (a *account) probe(ctx context.Context) []check.Result {
 		}
 		return only(result)
 	}
+	return probeResults(name, a.name.Sub("webhook.bad_signature"), probed)
+}
+
+func probeResults(name, badSignature check.Name, probed repair.Probed) []check.Result {
 	signed := probeResult(name, probed.Signed, "takes a signed event for an order that cannot exist", "only the provider can sign an event")
 	if probed.BadlySigned.Verdict == check.Skipped {
 		return only(signed)
 	}
-	return []check.Result{signed, probeResult(a.name.Sub("webhook.bad_signature"), probed.BadlySigned, "the handler refuses a badly signed event", "")}
+	return []check.Result{signed, probeResult(badSignature, probed.BadlySigned, "the handler refuses a badly signed event", "")}
 }
 
 func probeResult(name check.Name, c repair.Check, passed, skipped string) check.Result {

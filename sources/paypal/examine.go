@@ -3,6 +3,8 @@ package paypal
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
+	"net/url"
 
 	"payrecon/reconcile"
 	"payrecon/sources"
@@ -28,6 +30,18 @@ func (p *Provider) Permissions() []sources.Permission {
 			return err
 		}},
 	}
+}
+
+// TryResend also lists the events, among which a fix must first find its own.
+func (r resender) TryResend(ctx context.Context) error {
+	if err := r.client.Read(ctx, sources.Request{Path: eventsPath, Query: url.Values{"page_size": {"1"}}}, &struct{}{}); err != nil {
+		return err
+	}
+	err := r.resend(ctx, "PAYRECONPROBE0000", rand.Text())
+	if code, _ := sources.NotFound(err); code != "" {
+		return nil
+	}
+	return err
 }
 
 type webhook struct {

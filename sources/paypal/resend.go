@@ -141,14 +141,18 @@ func (r resender) find(ctx context.Context, query url.Values, eventType, payment
 	return "", nil
 }
 
-func (r resender) send(ctx context.Context, eventID, idempotencyKey string) error {
+func (r resender) resend(ctx context.Context, eventID, idempotencyKey string) error {
 	body, _ := json.Marshal(struct {
 		IDs []string `json:"webhook_ids"`
 	}{[]string{r.webhookID}}) // texts always encode
-	err := r.client.SendOnce(ctx, sources.Request{
+	return r.client.SendOnce(ctx, sources.Request{
 		Method: http.MethodPost, Path: eventsPath + "/" + url.PathEscape(eventID) + "/resend", Endpoint: eventsPath, Body: body,
 		Header: http.Header{"Content-Type": {"application/json"}, "Paypal-Request-Id": {idempotencyKey}},
 	})
+}
+
+func (r resender) send(ctx context.Context, eventID, idempotencyKey string) error {
+	err := r.resend(ctx, eventID, idempotencyKey)
 	final := []int{http.StatusBadRequest, http.StatusNotFound, http.StatusUnprocessableEntity}
 	if failure, ok := errors.AsType[*sources.StatusError](err); ok && slices.Contains(final, failure.Status) {
 		return refuse("PayPal would not resend %s (%v); %s", eventID, failure, byHand)

@@ -2,8 +2,10 @@ package repair
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -12,6 +14,7 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"payrecon/internal/check"
 	"payrecon/reconcile"
 	"payrecon/sources"
 )
@@ -60,7 +63,7 @@ type hookRecord struct {
 	Currency reconcile.Currency `json:"currency"`
 }
 
-func (h *hook) Prepare(_ context.Context, fix reconcile.Fix) (reconcile.Delivery, error) {
+func (h *hook) message(fix *reconcile.Fix) ([]byte, error) {
 	p := &fix.Payment
 	data := hookData{Case: fix.Case, Provider: h.env.Account, Payment: hookRecord{p.ID, p.RawStatus, p.Currency.Format(p.Captured), p.Currency}}
 	for _, o := range fix.Orders {
@@ -68,24 +71,68 @@ func (h *hook) Prepare(_ context.Context, fix reconcile.Fix) (reconcile.Delivery
 	}
 	body, err := json.Marshal(hookMessage{"payment.completed", paidAt(p).UTC(), data})
 	if err != nil {
-		return reconcile.Delivery{}, fmt.Errorf("write the hook's message: %w", err)
+		return nil, fmt.Errorf("write the hook's message: %w", err)
+	}
+	return body, nil
+}
+
+func (h *hook) Prepare(_ context.Context, fix reconcile.Fix) (reconcile.Delivery, error) {
+	body, err := h.message(&fix)
+	if err != nil {
+		return reconcile.Delivery{}, err
 	}
 	return reconcile.Delivery{
-		What: "posted the completion of " + p.ID + " to fix.url",
+		What: "posted the completion of " + fix.Payment.ID + " to fix.url",
 		Send: func(ctx context.Context, id string) error { return h.send(ctx, id, body) },
 	}, nil
 }
 
 func (h *hook) send(ctx context.Context, id string, body []byte) error {
-	now := h.env.Now()
-	signature, err := h.signer.Sign(id, now, body)
+	signed, err := sign(h.signer, id, h.env.Now(), body)
 	if err != nil {
-		return fmt.Errorf("sign the hook's message: %w", err)
+		return err
 	}
-	return h.endpoint.deliver(ctx, sources.Notification{Body: body, Header: http.Header{
+	return h.endpoint.deliver(ctx, signed, "Then send it again with `payrecon order KEY --fix`")
+}
+
+func sign(signer *standardwebhooks.Webhook, id string, now time.Time, body []byte) (sources.Notification, error) {
+	signature, err := signer.Sign(id, now, body)
+	if err != nil {
+		return sources.Notification{}, fmt.Errorf("sign the hook's message: %w", err)
+	}
+	return sources.Notification{Body: body, Header: http.Header{
 		"Content-Type":      {"application/json"},
 		"Webhook-Id":        {id},
 		"Webhook-Timestamp": {strconv.FormatInt(now.Unix(), 10)},
 		"Webhook-Signature": {signature},
-	}}, "Then send it again with `payrecon order KEY --fix`")
+	}}, nil
+}
+
+// Probe posts two messages for an order that cannot exist, one of them under a key that nobody has.
+func (h *hook) Probe(ctx context.Context) (Probed, error) {
+	now, price := h.env.Now(), reconcile.MinorUnits(1, 0)
+	order := reconcile.Order{ID: impossibleOrder(), RawStatus: "pending", Currency: "EUR", Amount: price}
+	body, err := h.message(&reconcile.Fix{Case: "C-0", Orders: []reconcile.Order{order}, Payment: reconcile.Payment{
+		ID: order.ID, RawStatus: "succeeded", Currency: order.Currency, Captured: price, CreatedAt: now,
+	}})
+	stranger, keyErr := standardwebhooks.NewWebhookRaw([]byte(rand.Text()))
+	if err := errors.Join(err, keyErr); err != nil {
+		return Probed{}, err
+	}
+	signed, err := sign(h.signer, rand.Text(), now, body)
+	forged, forgeErr := sign(stranger, rand.Text(), now, body)
+	if err := errors.Join(err, forgeErr); err != nil {
+		return Probed{}, err
+	}
+	probed, err := h.endpoint.probe(ctx, signed, forged)
+	// No provider keeps trying here, so a handler that has accepted the signature may refuse the order.
+	switch found := probed.Signed.Diagnosis; {
+	case found == nil || found.Fault != UnknownOrder:
+	case probed.signedStatus < http.StatusInternalServerError:
+		probed.Signed = Check{Verdict: check.Passed}
+	default:
+		probed.Signed = Check{check.Warned, &Diagnosis{ServerError, "fix.url accepted the signature and then failed",
+			"look in the shop's log whether the unknown order was the cause, and answer 404 for one"}}
+	}
+	return probed, err
 }

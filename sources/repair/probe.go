@@ -25,6 +25,8 @@ type Probed struct {
 	Signed Check
 	// BadlySigned is Skipped where it only met the fault that Signed names.
 	BadlySigned Check
+
+	signedStatus int
 }
 
 // Probe posts at most two events, and only to webhook.url. A bad setting is a *sources.SettingError.
@@ -35,12 +37,16 @@ func Probe(ctx context.Context, scheme sources.Scheme, webhook sources.Webhook, 
 	}
 	signed, err := signChecked(scheme, scheme.Sample(impossibleOrder(), now), webhook.Secret, now)
 	if errors.Is(err, sources.ErrCannotSign) {
-		return Probed{Check{Verdict: check.Skipped}, judgeBadlySigned(endpoint.Post(ctx, badlySigned(scheme, now)))}, ctx.Err()
+		return Probed{Signed: Check{Verdict: check.Skipped}, BadlySigned: endpoint.judgeBadlySigned(endpoint.Post(ctx, badlySigned(scheme, now)))}, ctx.Err()
 	} else if err != nil {
 		return Probed{}, err
 	}
-	good, bad := endpoint.Post(ctx, signed), endpoint.Post(ctx, badlySigned(scheme, now))
-	probed := Probed{judgeSigned(good, bad), judgeBadlySigned(bad)}
+	return endpoint.probe(ctx, signed, badlySigned(scheme, now))
+}
+
+func (e *Endpoint) probe(ctx context.Context, signed, forged sources.Notification) (Probed, error) {
+	good, bad := e.Post(ctx, signed), e.Post(ctx, forged)
+	probed := Probed{e.judgeSigned(good, bad), e.judgeBadlySigned(bad), good.Status}
 	switch {
 	case probed.BadlySigned.Verdict != check.Failed:
 	case good.Delivered && good.Status != bad.Status:
@@ -70,7 +76,7 @@ func badlySigned(scheme sources.Scheme, now time.Time) sources.Notification {
 	return sample
 }
 
-func judgeSigned(good, bad Answer) Check {
+func (e *Endpoint) judgeSigned(good, bad Answer) Check {
 	if good.Diagnosis == nil {
 		return Check{Verdict: check.Passed}
 	}
@@ -79,7 +85,7 @@ func judgeSigned(good, bad Answer) Check {
 	case fault != WrongPath && fault != Rejected && fault != ServerError:
 	case bad.Status != 0 && bad.Status != good.Status:
 		return Check{check.Failed, &Diagnosis{UnknownOrder,
-			fmt.Sprintf("webhook.url answered HTTP %d for an order that it does not know, so the provider would keep trying", good.Status),
+			fmt.Sprintf("%s answered HTTP %d for an order that it does not know, so the provider would keep trying", e.setting, good.Status),
 			"have the handler answer 200 for unknown orders and for repeats"}}
 	case fault == Rejected:
 		good.Diagnosis.Remedy += ". If the secret is right, have the handler answer 200 for an order that it does not know"
@@ -87,7 +93,7 @@ func judgeSigned(good, bad Answer) Check {
 	return Check{check.Failed, good.Diagnosis}
 }
 
-func judgeBadlySigned(bad Answer) Check {
+func (e *Endpoint) judgeBadlySigned(bad Answer) Check {
 	var fault Fault
 	if bad.Diagnosis != nil {
 		fault = bad.Diagnosis.Fault
@@ -97,12 +103,12 @@ func judgeBadlySigned(bad Answer) Check {
 		return Check{Verdict: check.Passed}
 	case ServerError:
 		return Check{check.Warned, &Diagnosis{ServerError,
-			fmt.Sprintf("webhook.url answered HTTP %d to a bad signature", bad.Status),
+			fmt.Sprintf("%s answered HTTP %d to a bad signature", e.setting, bad.Status),
 			"look in the shop's log whether the handler failed, and have it answer 400"}}
 	case "", WrongSuccess:
 		// Some handlers, WooCommerce's among them, answer so while they reject the event.
 		return Check{check.Warned, &Diagnosis{TakesBadSignature,
-			fmt.Sprintf("webhook.url answered HTTP %d to a bad signature", bad.Status),
+			fmt.Sprintf("%s answered HTTP %d to a bad signature", e.setting, bad.Status),
 			"make sure that the handler verifies signatures, or anyone can mark an order paid"}}
 	}
 	return Check{check.Failed, bad.Diagnosis}

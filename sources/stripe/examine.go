@@ -2,6 +2,7 @@ package stripe
 
 import (
 	"context"
+	"crypto/rand"
 	"net/url"
 	"strings"
 
@@ -34,6 +35,13 @@ func (p *Provider) Permissions() []sources.Permission {
 		reads("Subscriptions", reconcile.SubscriptionTopic, subscriptionsPath), invoices,
 		reads("Payouts", reconcile.PayoutTopic, payoutsPath), transactions,
 	}
+}
+
+func (r *resender) TryResend(ctx context.Context) error {
+	if err := r.retry(ctx, "evt_PAYRECONPROBE00000000000", rand.Text()); !missing(err) {
+		return err
+	}
+	return nil
 }
 
 func (p *Provider) Labels(ctx context.Context, paymentID string) (map[string]string, error) {

@@ -149,17 +149,21 @@ func (e *event) paid() bool {
 }
 
 func (r *resender) send(ctx context.Context, eventID, idempotencyKey string) error {
-	form := url.Values{"webhook_endpoint": {r.settings.Fix.WebhookEndpoint}}
-	if r.settings.Account != "" {
-		form.Set("account", r.settings.Account)
-	}
-	err := r.client.SendOnce(ctx, sources.Request{
-		Method: http.MethodPost, Path: eventsPath + "/" + url.PathEscape(eventID) + "/retry", Endpoint: eventsPath,
-		Header: http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "Idempotency-Key": {idempotencyKey}},
-		Body:   []byte(form.Encode()),
-	})
+	err := r.retry(ctx, eventID, idempotencyKey)
 	if failure, ok := rejected(err); ok {
 		return refuse("Stripe would not resend %s (%v); resend it from the Dashboard, or update the shop by hand", eventID, failure)
 	}
 	return err
+}
+
+func (r *resender) retry(ctx context.Context, eventID, idempotencyKey string) error {
+	form := url.Values{"webhook_endpoint": {r.settings.Fix.WebhookEndpoint}}
+	if r.settings.Account != "" {
+		form.Set("account", r.settings.Account)
+	}
+	return r.client.SendOnce(ctx, sources.Request{
+		Method: http.MethodPost, Path: eventsPath + "/" + url.PathEscape(eventID) + "/retry", Endpoint: eventsPath,
+		Header: http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "Idempotency-Key": {idempotencyKey}},
+		Body:   []byte(form.Encode()),
+	})
 }
