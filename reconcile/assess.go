@@ -12,6 +12,8 @@ type assessment struct {
 	// subject stands in for the root, if it is not about orders.
 	subject subject
 	cases   []*Case
+	// overtaken are those of them whose group has changed and cannot be judged yet. No later listing shows that change again.
+	overtaken []*Case
 	// blind is set when a source that bears on the group failed, so that its cases must not close.
 	blind bool
 	paid  bool // the shop shows every order that it still wants as paid
@@ -61,6 +63,10 @@ func (s *survey) assess(root node, g *group) assessment {
 	if a.standing == Matched && len(a.cases) == 0 && s.anyLagsBehind(g, &t) {
 		a.standing, a.reasons = InFlight, []string{"the order is newer than a provider's data"}
 	}
+	if len(a.cases) > 0 && s.halt == nil && (a.blind || a.standing == InFlight || a.standing == Unchecked) {
+		_, digest := digests(story{g, &t, g.telling()})
+		a.overtaken = slices.DeleteFunc(slices.Clone(a.cases), func(c *Case) bool { return c.Digest == digest })
+	}
 	if a.standing != Mismatched {
 		return a
 	}
@@ -71,7 +77,9 @@ func (s *survey) assess(root node, g *group) assessment {
 		// The evidence may lack a payment, so the next run must not take the group for unchanged.
 		c.Digest = ^c.Digest
 	}
-	if i := slices.IndexFunc(a.cases, func(old *Case) bool { return old.Kind == c.Kind && old.Digest == c.Digest }); i >= 0 {
+	if i := slices.IndexFunc(a.cases, func(old *Case) bool {
+		return old.Kind == c.Kind && old.Digest == c.Digest && old.Provider == c.Provider
+	}); i >= 0 {
 		c.Explanation, c.Evidence = a.cases[i].Explanation, a.cases[i].Evidence
 	} else {
 		c.Explanation, c.Evidence = about.explain(a.kind), Evidence{book: &s.book, root: root}

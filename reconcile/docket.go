@@ -28,6 +28,9 @@ func (d *docket) update(ctx context.Context) error {
 	var unknown []*assessment
 	for i := range d.assessments {
 		a := &d.assessments[i]
+		for _, c := range a.overtaken {
+			c.distrust()
+		}
 		switch {
 		case a.standing == Matched || a.standing == Excluded:
 			for _, c := range a.cases {
@@ -98,7 +101,7 @@ func (d *docket) open(ctx context.Context, unknown []*assessment) error {
 // revise brings an existing case in line with what was found, and makes it the assessment's case.
 func (d *docket) revise(c *Case, a *assessment) {
 	found := a.found
-	if c.Digest != found.Digest || c.Explanation != found.Explanation {
+	if c.Digest != found.Digest || c.Explanation != found.Explanation || c.Provider != found.Provider {
 		switch {
 		case c.State == CaseAccepted && c.Stake != found.Stake:
 			c.State, c.OpenedRun = CaseOpen, d.run

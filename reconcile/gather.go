@@ -3,7 +3,6 @@ package reconcile
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -24,6 +23,8 @@ type gathering struct {
 	prints   *fingerprints
 	notices  []string
 	listings []Listing
+	// newSource is set when the orders' database or query is not that of the last run.
+	newSource bool
 	// only, if set, are the subscriptions or payouts to check, and nothing is listed.
 	only []string
 }
@@ -177,47 +178,7 @@ func (g *gathering) recall(ctx context.Context, cases []*Case) (orphans []*Case,
 	if g.halt == nil {
 		g.ask(ctx, &q)
 	}
-	retired, err := g.addEvidence(cases)
-	for _, c := range cases {
-		// Without its provider a case cannot be judged, so it stays as it is.
-		if !retired[c] && !g.attach(c) {
-			orphans = append(orphans, c)
-		}
-	}
-	return orphans, err
-}
-
-// addEvidence adds the payments that the cases remember and no listing returned. It returns the
-// cases that have such a payment at a provider which is no longer configured.
-func (g *gathering) addEvidence(cases []*Case) (retired map[*Case]bool, err error) {
-	remembered, errs := make([][]Payment, len(cases)), make([]error, len(cases))
-	inParallel(len(cases), groupsAtATime, func(from, to int) {
-		for i, c := range cases[from:to] {
-			if slices.ContainsFunc(c.PaymentIDs, func(id string) bool { return g.findPayment(c.Provider, id) == none }) {
-				var sides Sides
-				sides, errs[from+i] = c.Sides()
-				remembered[from+i] = sides.Payments
-			}
-		}
-	})
-	retired = map[*Case]bool{}
-	batches := map[string]*Payments{}
-	for _, v := range g.views {
-		batches[v.Name] = &Payments{}
-	}
-	for i, payments := range remembered {
-		for _, p := range payments {
-			if batch := batches[p.Provider]; batch != nil {
-				batch.Add(&p)
-			} else if g.findPayment("", p.ID) == none {
-				retired[cases[i]] = true
-			}
-		}
-	}
-	for _, v := range g.views {
-		g.addPayments(batches[v.Name], v.Name, true)
-	}
-	return retired, errors.Join(errs...)
+	return g.attachCases(ctx, cases)
 }
 
 // attachWatches ties the watches to their groups, and returns those that this run cannot replace.

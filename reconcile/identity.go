@@ -33,8 +33,9 @@ func (w Witness) matches(o *Order) bool {
 
 func (g *gathering) checkIdentity(ctx context.Context) error {
 	id := &g.progress.Identity
-	if id.Source == g.Source || len(id.Witnesses) == 0 || g.options.SameShop {
-		if id.Source != g.Source {
+	g.newSource = id.Source != g.Source
+	if !g.newSource || len(id.Witnesses) == 0 || g.options.SameShop {
+		if g.newSource {
 			*id = Identity{Source: g.Source}
 		}
 		return nil

@@ -217,7 +217,7 @@ func (d *docket) attachStoredCases(ctx context.Context) (map[node][]int64, error
 		if n := d.locate(c.OrderIDs, c.Provider, c.PaymentIDs); n != none {
 			numbers[d.root(n)] = append(numbers[d.root(n)], c.Number)
 		}
-		if c.State != CaseClosed && d.attach(c) {
+		if c.State != CaseClosed && d.attach(c, c.OrderIDs) {
 			d.cases = append(d.cases, c)
 		}
 	}

@@ -157,7 +157,8 @@ func (r *renewals) selectUnsure(g *gathering, cases map[string][]*Case) (agreed 
 	for id, open := range cases {
 		// The listing would have shown a change, so the daily sweep is soon enough to ask again.
 		if about := r.want(id); about.sub == nil && about.access != nil && g.trustEvidence {
-			if before, err := open[0].Sides(); err == nil && before.Access != nil && before.Access.Until.Equal(about.access.Until) {
+			if before, err := open[0].Sides(); err == nil && before.Access != nil && before.Access.Until.Equal(about.access.Until) &&
+				(before.Subscription == nil || g.view(before.Subscription.Provider) != nil) {
 				about.sub = before.Subscription
 			}
 		}

@@ -50,6 +50,8 @@ type Abilities struct {
 	Lists bool
 	// FromFiles marks a provider that cannot be re-read, so that its fixes wait for a person.
 	FromFiles bool
+	// Reading digests the settings by which files are read, if other settings could give their payments other ids.
+	Reading uint32
 	// WatchUnpaid is how long unpaid orders are asked about again, for a provider that would not list a late payment.
 	WatchUnpaid time.Duration
 	// BlindSpots are sentences for the report, such as "cannot list payments: payments without an order are not detected".

@@ -50,6 +50,7 @@ type Progress struct {
 	Backfill  Backfill              `json:"backfill,omitzero"`
 	Identity  Identity              `json:"identity,omitzero"`
 	Health    map[string]Health     `json:"health,omitempty"`
+	Reading   uint32                `json:"reading,omitzero"` // the sum of the providers'
 	Routine   `json:"routine,omitzero"`
 
 	Subscriptions TopicProgress `json:"subscriptions,omitzero"`

@@ -106,8 +106,8 @@ func (s *survey) locate(orderIDs []string, provider string, paymentIDs []string)
 }
 
 // attach ties a case to its group, and reports whether any of its records still exists.
-func (s *survey) attach(c *Case) bool {
-	n := s.locate(c.OrderIDs, c.Provider, c.PaymentIDs)
+func (s *survey) attach(c *Case, orderIDs []string) bool {
+	n := s.locate(orderIDs, c.Provider, c.PaymentIDs)
 	if n != none {
 		s.note(n).cases = append(s.note(n).cases, c)
 		s.disturb(n)

@@ -79,6 +79,27 @@ func TestCaseOpenedWithoutItsProviderIsCompletedByTheNextRun(t *testing.T) {
 	w.run().finds("1 invalid_record 100.00 open")
 }
 
+func TestChangeThatIsListedWhileAnotherProviderIsDownIsNotLost(t *testing.T) {
+	w := newWorld(t)
+	w.order("mended", sandbox.Paid)
+	w.order("worse", sandbox.Paid)
+	w.pay("mended", 9000)
+	worse := w.pay("worse", 9000)
+	w.moreProviders = `bank: {type: statement, path: "export-*"}`
+	files := filesWorld{w}
+	rows := files.sale("1", w.ago(day)) + files.sale("2", w.ago(hour))
+	files.export("1.csv", rows)
+	w.run().finds("mended amount_mismatch -10.00 open", "worse amount_mismatch -10.00 open")
+
+	w.start("mended", w.now(), 1000).Succeed(w.now())
+	worse.Dispute(w.now(), 9000, w.now().Add(20*day))
+	w.wait(hour)
+	files.putAway("1.csv")
+	w.incompleteRun("bank")
+	files.export("1.csv", rows)
+	w.run().finds("worse dispute -10.00 open")
+}
+
 func TestWhileSearchLagsOnlyWhatRestsOnItWaits(t *testing.T) {
 	w := newWorld(t)
 	w.run()

@@ -48,7 +48,7 @@ func New(env sources.Env, source Source, options Options, layouts ...*Layout) (*
 }
 
 func (p *Provider) Abilities() reconcile.Abilities {
-	return reconcile.Abilities{Lists: true, FromFiles: true}
+	return reconcile.Abilities{Lists: true, FromFiles: true, Reading: uint32(p.settings)}
 }
 
 func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (reconcile.Listing, error) {
