@@ -45,9 +45,11 @@ func TestMySQLKeysMatchExactly(t *testing.T) {
 
 func TestMySQLTypes(t *testing.T) {
 	t.Parallel()
+	// MySQL's default mode would not store the date that has no day.
 	f := newFixture(t, database.MySQL, `CREATE TABLE one (created_at datetime, stamped timestamp NULL, never datetime, half datetime,
 			single float, exact decimal(26,8), paid bit(1)) ENGINE InnoDB;
-		INSERT IGNORE INTO one VALUES ('2026-01-10 12:00:00', FROM_UNIXTIME(1768046400), '0000-00-00', '2026-01-00', 12345.67, 9007199254740.99, 1)`)
+		SET sql_mode = '';
+		INSERT INTO one VALUES ('2026-01-10 12:00:00', FROM_UNIXTIME(1768046400), '0000-00-00', '2026-01-00', 12345.67, 9007199254740.99, 1)`)
 	settings := Settings{Timezone: "Asia/Tokyo", Statuses: map[string]string{"true": "succeeded"}}
 	o := onlyOrder(t, f, settings, "stamped AS updated_at", "exact AS amount", "single AS refunded", "paid AS status")
 	if !o.CreatedAt.Equal(at("2026-01-10T03:00:00Z")) || !o.UpdatedAt.Equal(at("2026-01-10T12:00:00Z")) ||

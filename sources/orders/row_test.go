@@ -57,7 +57,7 @@ func TestUnreadableRowsAreInvalidOrders(t *testing.T) {
 			"'n/a' AS captured":         `captured "n/a": not a number`,
 			"100000000000000 AS amount": `amount "100000000000000": more than 13 digits before the decimal point`,
 			"'' AS refunded":            "",
-			"nullif(created_at, created_at) AS created_at": "created_at NULL: a value is required",
+			"CASE WHEN false THEN created_at END AS created_at": "created_at NULL: a value is required",
 		} {
 			o := onlyOrder(t, f, Settings{}, expression, "'pi_1' AS payment_id")
 			if o.Invalid != want || o.PaymentID != "pi_1" || !strings.HasSuffix(expression, "amount") && o.Amount.String() != "10" {
