@@ -205,3 +205,16 @@ func TestAdyenPastDayHasItsPaymentsWholeLives(t *testing.T) {
 	fake.Pay("1", w.ago(20*day), "100.00", "EUR").Refund(w.ago(15*day), "30.00")
 	w.run("--day", w.ago(20*day).Format(time.DateOnly)).finds("1 refund_not_recorded -30.00 open")
 }
+
+// A payment's first rows are needed at any age, which is why stored reports are never pruned.
+func TestAdyenRefundAfterTwoYears(t *testing.T) {
+	w := newWorld(t)
+	fake, _ := w.withAdyen("")
+	w.order("1", sandbox.Paid, atAdyen(w.ago(2*day)))
+	payment := fake.Pay("1", w.ago(2*day), "100.00", "EUR")
+	w.run().finds().counts(1, 0, 0)
+
+	w.wait(730 * day)
+	payment.Refund(w.ago(day), "30.00")
+	w.run("--since", "3d").finds("1 refund_not_recorded -30.00 open")
+}
