@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -82,6 +83,29 @@ func TestEveryRouteRefusesStrangersOtherSitesAndChangesByAViewer(t *testing.T) {
 	viewer.get(401, "/")
 	w.wait(12 * hour)
 	approver.get(401, "/")
+}
+
+func TestASessionHoldsAtEveryReplicaUntilTheRolesChange(t *testing.T) {
+	onBothStores(t, func(w *world) {
+		site, issuer := w.behindSignIn()
+		approver, viewer := w.signIn(site, issuer, "controller@shop.example"), w.signIn(site, issuer, "support@shop.example")
+		replica := func() string {
+			spare := httptest.NewServer(nil)
+			w.settings = regexp.MustCompile(`listen: ".*"`).ReplaceAllString(w.settings, fmt.Sprintf("listen: %q", spare.Listener.Addr()))
+			spare.Close()
+			w.startPages("serve", "--no-schedules")
+			return spare.URL
+		}
+		second := replica()
+		contains(w, approver.ask(200, http.MethodGet, second, nil, "Host", site.Host), "controller@shop.example")
+		cookies := viewer.client.Jar.Cookies(site)
+		viewer.post(401, "/signout", "")
+		viewer.client.Jar.SetCookies(site, cookies)
+		viewer.ask(401, http.MethodGet, second, nil, "Host", site.Host)
+
+		w.settings = strings.Replace(w.settings, "Controller@", "cfo@", 1)
+		approver.ask(401, http.MethodGet, replica(), nil, "Host", site.Host)
+	})
 }
 
 func TestOnlyAnApproverIsTheSecondPerson(t *testing.T) {

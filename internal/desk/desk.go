@@ -36,6 +36,7 @@ const (
 
 func (r Role) String() string { return [...]string{"nobody", "viewer", "reviewer", "approver"}[r] }
 
+// Person is stored as JSON with a session.
 type Person struct {
 	Name string
 	Role Role

@@ -4,13 +4,13 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
-	"maps"
+	"encoding/json"
+	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"strings"
-	"sync"
 	"time"
 
 	"payrecon/internal/config"
@@ -21,27 +21,21 @@ import (
 const sessionLife = 12 * time.Hour
 
 // Gate lets people in: by a secret link on loopback, or through an identity provider.
-// Sessions live in memory, so signing out and restarting both end them for good.
+// Sessions are in the store, so every replica knows them and signing out ends one for good.
 type Gate struct {
 	issuer *issuer // nil for the secret link
 	key    string
 	owner  desk.Person
 	secure bool
 	now    func() time.Time
-
-	mu       sync.Mutex
-	sessions map[[sha256.Size]byte]session
-}
-
-type session struct {
-	desk.Person
-	ends time.Time
+	// terms are what people were let in by. A session holds only while they stay the same.
+	terms string
 }
 
 // NewGate refuses to expose the pages without OIDC. Whoever has the secret link acts as owner.
 // A bad setting is a *sources.SettingError.
 func NewGate(settings config.Serve, owner desk.Person, now func() time.Time) (g *Gate, err error) {
-	g = &Gate{owner: owner, now: now, sessions: map[[sha256.Size]byte]session{}}
+	g = &Gate{owner: owner, now: now}
 	public, err := url.Parse(settings.URL)
 	if err != nil {
 		return nil, err
@@ -50,7 +44,9 @@ func NewGate(settings config.Serve, owner desk.Person, now func() time.Time) (g 
 	switch {
 	case settings.OIDC != nil:
 		g.secure = public.Scheme == "https"
-		g.issuer, err = newIssuer(*settings.OIDC, settings.URL)
+		o := settings.OIDC
+		g.terms = fmt.Sprintf("%q", [][]string{{o.Issuer, o.ClientID, o.NameClaim, o.GroupsClaim}, o.Viewers, o.Reviewers, o.Approvers})
+		g.issuer, err = newIssuer(*o, settings.URL)
 	case malformed == nil && !loopback(settings.Listen):
 		err = &sources.SettingError{Setting: "listen", Remedy: "the review pages are served beyond loopback only with sign-in: add serve.oidc, " +
 			"or listen on 127.0.0.1:8080 and give the metrics an address of their own in serve.metrics_listen"}
@@ -58,6 +54,7 @@ func NewGate(settings config.Serve, owner desk.Person, now func() time.Time) (g 
 		err = &sources.SettingError{Setting: "url", Remedy: "the review pages are served beyond loopback only with sign-in: add serve.oidc, or remove this"}
 	default:
 		g.key = rand.Text()
+		g.terms = g.key
 	}
 	return g, err
 }
@@ -98,29 +95,43 @@ func (g *Gate) cookieValue(r *http.Request, name string) string {
 	return cookie.Value
 }
 
-func (g *Gate) sessionKey(r *http.Request) [sha256.Size]byte {
-	return sha256.Sum256([]byte(g.cookieValue(r, "session")))
+// sessionKey is a digest, so that the store holds nothing to sign in with.
+func (g *Gate) sessionKey(token string) []byte {
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q %s", g.terms, token))
+	return digest[:]
 }
 
 // recognize returns the zero Person for a visitor who is not signed in.
-func (g *Gate) recognize(r *http.Request) desk.Person {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if s := g.sessions[g.sessionKey(r)]; s.ends.After(g.now()) {
-		return s.Person
+func (p *Pages) recognize(r *http.Request) (person desk.Person, err error) {
+	g := p.Gate
+	token := g.cookieValue(r, "session")
+	if token == "" {
+		return person, nil
 	}
-	return desk.Person{}
+	session, err := p.Desk.Store.Session(r.Context(), g.sessionKey(token), g.now())
+	if session != nil {
+		err = json.Unmarshal(session, &person)
+	}
+	return person, err
 }
 
-func (g *Gate) admit(v *visit, person desk.Person, next string) {
-	token, now := rand.Text(), g.now()
-	g.mu.Lock()
-	maps.DeleteFunc(g.sessions, func(_ [sha256.Size]byte, s session) bool { return !s.ends.After(now) })
-	delete(g.sessions, g.sessionKey(v.Request))
-	g.sessions[sha256.Sum256([]byte(token))] = session{person, now.Add(sessionLife)}
-	g.mu.Unlock()
+func (p *Pages) admit(v *visit, person desk.Person, next string) error {
+	g, token := p.Gate, rand.Text()
+	if err := p.endSession(v); err != nil {
+		return err
+	}
+	session, _ := json.Marshal(person) // this type always encodes
+	if err := p.Desk.Store.BeginSession(v.Context(), g.sessionKey(token), session, g.now().Add(sessionLife)); err != nil {
+		return err
+	}
 	http.SetCookie(v.w, g.cookie(v.Request, "session", token, sessionLife))
 	http.Redirect(v.w, v.Request, next, http.StatusSeeOther)
+	return nil
+}
+
+func (p *Pages) endSession(v *visit) error {
+	g := p.Gate
+	return p.Desk.Store.EndSession(v.Context(), g.sessionKey(g.cookieValue(v.Request, "session")), g.now())
 }
 
 // signInAt is blank where only the secret link leads in.
@@ -139,16 +150,14 @@ func (p *Pages) signIn(v *visit) error {
 	if subtle.ConstantTimeCompare([]byte(v.Form.Get("key")), []byte(g.key)) != 1 {
 		return &failure{http.StatusUnauthorized, "That link is wrong, or from before the last start."}
 	}
-	g.admit(v, g.owner, "/")
-	return nil
+	return p.admit(v, g.owner, "/")
 }
 
 func (p *Pages) signOut(v *visit) error {
-	g := p.Gate
-	g.mu.Lock()
-	delete(g.sessions, g.sessionKey(v.Request))
-	g.mu.Unlock()
-	http.SetCookie(v.w, g.cookie(v.Request, "session", "", -time.Second))
+	if err := p.endSession(v); err != nil {
+		return err
+	}
+	http.SetCookie(v.w, p.Gate.cookie(v.Request, "session", "", -time.Second))
 	http.Redirect(v.w, v.Request, "/", http.StatusSeeOther)
 	return nil
 }

@@ -107,8 +107,7 @@ func (p *Pages) signedIn(v *visit) error {
 	if person.Role == anyone {
 		return &failure{http.StatusForbidden, person.Name + " has no role here. Ask to be listed under serve.oidc."}
 	}
-	g.admit(v, person, ownPage(attempt.Get("next")))
-	return nil
+	return p.admit(v, person, ownPage(attempt.Get("next")))
 }
 
 func (i *issuer) identify(ctx context.Context, answer, attempt url.Values, now func() time.Time) (desk.Person, error) {

@@ -96,9 +96,10 @@ const anyone desk.Role = 0
 
 func (p *Pages) handle(role desk.Role, serve func(*Pages, *visit) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		v := &visit{r, w, p.Gate.recognize(r)}
-		var err error
+		person, err := p.recognize(r)
+		v := &visit{r, w, person}
 		switch {
+		case err != nil:
 		case v.person.Role == anyone && role != anyone:
 			err = &failure{http.StatusUnauthorized, ""}
 		case v.person.Role < role:
