@@ -151,7 +151,7 @@ func (d *docket) agree(c *Case, a *assessment) {
 	case c.FollowUp != "" && c.State == CaseOpen:
 		if c.Digest != 0 {
 			c.Digest, c.Difference, c.AtRisk = 0, Amount{}, Amount{}
-			c.Explanation = "The order was marked paid without the shop's own handler running."
+			c.Explanation = "The " + string(c.Topic()) + " was marked paid without the shop's own handler running."
 			c.record(d.now, EventChanged, c.Explanation)
 		}
 		c.advise(d.now, Decision{c.Rule, Review, c.Severity, c.Teams}, Open, c.FollowUp)

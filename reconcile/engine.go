@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Engine reconciles one shop. Every field but Notifier, Subscribers and Books is required.
+// Engine reconciles one shop. Every field but Notifier, Subscribers, Roster and Books is required.
 type Engine struct {
 	Shop     Shop
 	Accounts []Account
@@ -17,7 +17,9 @@ type Engine struct {
 	Notifier Notifier
 
 	Subscribers Subscribers
-	Books       Books
+	// Roster keeps the id of every subscription that Subscribers has returned.
+	Roster Memory
+	Books  Books
 	// AccessGrace is how long access may outlast what is paid, and BookingGrace how long the books may take over a payout.
 	AccessGrace, BookingGrace time.Duration
 

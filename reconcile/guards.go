@@ -45,8 +45,10 @@ func (d *docket) obstacle(c *Case, a *assessment, approved bool) (nextStep strin
 	switch {
 	case a.hazard != "":
 		return "No fix is sent, because " + a.hazard + ". Check the " + string(c.Topic()) + ", then complete it by hand or refund it.", Withheld
-	case v.Fixer == nil || c.Kind == RenewalNotApplied && !renews:
+	case v.Fixer == nil:
 		return "No fix is configured for " + v.Name + "." + byHand, cmp.Or(c.LastOutcome, Open)
+	case c.Kind == RenewalNotApplied && !renews:
+		return "The fix of " + v.Name + " is not set up for renewals." + byHand, cmp.Or(c.LastOutcome, Open)
 	case approved:
 	case v.FromFiles:
 		return v.Name + " is known only from files, so the fix waits for a person: check the payment in the provider's panel, " +

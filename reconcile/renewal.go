@@ -18,6 +18,8 @@ type renewal struct {
 	key    string
 	access *Access
 	sub    *Subscription
+	// hadRow is set if the shop has deleted its row.
+	hadRow bool
 }
 
 func (r *renewal) id() string   { return r.key }
@@ -54,12 +56,14 @@ func (s *Subscription) periods(yield func(*Period) bool) {
 }
 
 func (p *Period) returned() bool { return p.Returned.Positive() && !p.Amount.Exceeds(p.Returned) }
-func (p *Period) payment() string {
+
+// Payment is the id of what paid for it: an invoice of zero has no payment.
+func (p *Period) Payment() string {
 	return cmp.Or(p.PaymentID, p.Invoice)
 }
 
-// charge is dated by the period's last change, unless that is a refund.
-func (p *Period) charge() Charge {
+// Charge is dated by the period's last change, unless that is a refund.
+func (p *Period) Charge() Charge {
 	if p.Returned.Positive() {
 		return Charge{p.Amount, p.From}
 	}
@@ -79,11 +83,19 @@ func (s *Subscription) CoveredUntil() (until time.Time) {
 	return until
 }
 
-// unapplied are the paid periods that the shop has not granted, oldest first. Nothing is owed past the subscription's end.
+// owes reports whether a period buys access beyond the time. Nothing is owed past the subscription's end.
+func (s *Subscription) owes(p *Period, beyond time.Time) bool {
+	owed := earlier(p.To, s.EndedAt)
+	return p.Paid() && owed.After(p.From) && owed.Add(-min(periodSlack, p.To.Sub(p.From)/2)).After(beyond)
+}
+
+// undated reports whether the shop may have ended access at a time that it no longer tells.
+func (r *renewal) undated() bool { return r.until().IsZero() && (r.access != nil || r.hadRow) }
+
+// unapplied are the paid periods that the shop has not granted, oldest first.
 func (r *renewal) unapplied() (periods []Period) {
 	for p := range r.sub.periods {
-		owed := earlier(p.To, r.sub.EndedAt)
-		if p.Paid() && owed.After(p.From) && owed.Add(-min(periodSlack, p.To.Sub(p.From)/2)).After(r.until()) {
+		if r.sub.owes(p, r.until()) {
 			periods = append(periods, *p)
 		}
 	}
@@ -117,7 +129,7 @@ func (s *survey) assessRenewal(r *renewal, cases []*Case, reached time.Time) ass
 	}
 	a := s.assessSubject(r, v, cases, d)
 	if a.found != nil && v.kind == RenewalNotApplied {
-		a.hazard = r.hazard()
+		a.hazard = r.hazard(max(s.AccessGrace, periodSlack))
 	}
 	// A renewal that was refunded agrees too, but no fix did that.
 	a.paid = slices.ContainsFunc(cases, func(c *Case) bool {
@@ -129,7 +141,7 @@ func (s *survey) assessRenewal(r *renewal, cases []*Case, reached time.Time) ass
 
 func (s *survey) judgeRenewal(r *renewal, cases []*Case, reached time.Time) (verdict, *disagreement) {
 	switch {
-	case r.access != nil && (r.access.Status == Ignored || r.access.Excluded && r.sub == nil), r.access == nil && r.sub != nil && r.sub.Excluded:
+	case r.access != nil && (r.access.Status == Ignored || r.access.Excluded && r.sub == nil), r.access == nil && !r.hadRow && r.sub != nil && r.sub.Excluded:
 		return verdict{standing: Excluded}, nil
 	case r.access != nil && r.access.Invalid != "":
 		return verdict{standing: Mismatched, kind: InvalidRecord}, invalid(SubscriptionTopic, r.key, r.access.Invalid)
@@ -140,9 +152,12 @@ func (s *survey) judgeRenewal(r *renewal, cases []*Case, reached time.Time) (ver
 	}
 	if periods := r.unapplied(); len(periods) > 0 {
 		last, known := periods[len(periods)-1], hasKind(cases, RenewalNotApplied)
+		if r.undated() {
+			periods = periods[len(periods)-1:]
+		}
 		switch {
 		case known:
-		case s.now.Sub(last.To) > s.Horizon:
+		case s.now.Sub(last.To) > s.Horizon, r.undated() && !r.sub.owes(&last, s.now):
 			return verdict{standing: Matched}, nil
 		case s.now.Sub(later(periods[0].ChangedAt, periods[0].From)) < s.Settle:
 			return verdict{InFlight, RenewalNotApplied, []string{"the period was paid or began too recently to judge"}}, nil
@@ -183,13 +198,15 @@ func (r *renewal) notApplied(periods []Period) *disagreement {
 	last := periods[len(periods)-1]
 	d := &disagreement{stake: packer{}.number(seconds(last.To)), since: cmp.Or(last.ChangedAt, last.From)}
 	for _, p := range periods {
-		if d.AtRisk = d.AtRisk.Add(p.Amount.Sub(p.Returned)); p.payment() != "" {
-			d.PaymentIDs = append(d.PaymentIDs, p.payment())
+		if d.AtRisk = d.AtRisk.Add(p.Amount.Sub(p.Returned)); p.Payment() != "" {
+			d.PaymentIDs = append(d.PaymentIDs, p.Payment())
 		}
 	}
-	d.Difference, d.amount, d.Charge = d.AtRisk, d.AtRisk, last.charge()
+	d.Difference, d.amount, d.Charge = d.AtRisk, d.AtRisk, last.Charge()
 	d.Explanation = "Subscription " + r.key + " is paid until " + date(last.To) + " (" + Money{r.sub.Currency, d.AtRisk}.String() + "), but "
 	switch {
+	case r.hadRow:
+		d.Explanation += "the shop no longer has its row."
 	case r.access == nil:
 		d.Explanation += "the shop has no such subscription."
 	case r.until().IsZero():
@@ -217,12 +234,12 @@ func (r *renewal) notPaid(covered time.Time, beyond *Period) *disagreement {
 	}
 	for p := range r.sub.periods {
 		if p.To.After(covered) && p.From.Before(r.until()) {
-			if d.AtRisk = d.AtRisk.Add(p.Amount); p.payment() != "" {
-				d.PaymentIDs = append(d.PaymentIDs, p.payment())
+			if d.AtRisk = d.AtRisk.Add(p.Amount); p.Payment() != "" {
+				d.PaymentIDs = append(d.PaymentIDs, p.Payment())
 			}
 		}
 	}
-	d.Difference, d.amount, d.Charge = d.AtRisk.Neg(), d.AtRisk, beyond.charge()
+	d.Difference, d.amount, d.Charge = d.AtRisk.Neg(), d.AtRisk, beyond.Charge()
 	d.Explanation += " The period until " + date(beyond.To) + " (" + Money{r.sub.Currency, beyond.Amount}.String() + ") " + beyond.standing() + "."
 	return d
 }
@@ -237,8 +254,8 @@ func (p *Period) standing() string {
 	return "is " + string(p.State)
 }
 
-// hazard is why telling the shop again could do harm, or blank.
-func (r *renewal) hazard() string {
+// hazard is why telling the shop again could do harm, or blank. The shop may add some leeway to each period that it grants.
+func (r *renewal) hazard(leeway time.Duration) string {
 	periods := r.unapplied()
 	switch {
 	case r.access == nil:
@@ -250,7 +267,12 @@ func (r *renewal) hazard() string {
 	// A provider need not return the periods before the last paid one, so a gap counts too.
 	case len(periods) > 1 || r.gapBefore(periods[0]):
 		return "several periods are missing"
-	case periods[0].payment() == "":
+	// A lost notification leaves access where the period before ended. Anything else is the shop's own doing, such as a ban.
+	case r.until().Sub(periods[0].From) > leeway:
+		return "the shop has ended access within the period"
+	case r.until().IsZero() && r.access.UpdatedAt.After(periods[0].Charge().At):
+		return "the shop has changed the row since the payment, and grants no access"
+	case periods[0].Payment() == "":
 		return "the period has no invoice"
 	case periods[0].Returned.Positive() || periods[0].Disputed:
 		return "the period has a refund or a dispute"

@@ -14,6 +14,10 @@ import (
 // Access that ended longer ago than a yearly period can hide no paid period that still runs.
 const longestPeriod = 400 * day
 
+func (s *survey) longEnded(row *Access) bool {
+	return !row.Until.IsZero() && s.now.Sub(row.Until) > longestPeriod
+}
+
 // checkSubscriptions judges those that changed at a provider, and the shop's rows that are not known to agree.
 func (g *gathering) checkSubscriptions(ctx context.Context, cases map[string][]*Case) {
 	progress := &g.progress.Subscriptions
@@ -49,6 +53,15 @@ func (g *gathering) checkSubscriptions(ctx context.Context, cases map[string][]*
 		progress.Agreed = nil
 	}
 	agreed := r.selectUnsure(g, cases)
+	roll, err := r.callRoll(ctx, g)
+	if err != nil {
+		g.topicFailed("subscriptions", err)
+		// What was listed is not judged, so no checkpoint may move.
+		for _, l := range lanes {
+			l.checkpoint = progress.Providers[l.Name]
+		}
+		return
+	}
 	inLanes(lanes, func(i int, l *lane) (err error) {
 		found[i] = nil
 		if ids := r.unknown(l); len(ids) > 0 {
@@ -94,7 +107,7 @@ func (g *gathering) checkSubscriptions(ctx context.Context, cases map[string][]*
 			g.keep(a, &g.topics.subscriptions)
 		}
 	}
-	progress.Agreed = agreed
+	progress.Agreed, progress.Roll = agreed, roll
 }
 
 // keep counts an assessment, and holds on to it only if there is more to say.
@@ -163,13 +176,10 @@ func (r *renewals) selectUnsure(g *gathering, cases map[string][]*Case) (agreed 
 			}
 		}
 	}
-	known := make(map[uint64]bool, len(progress.Agreed)/8)
-	for data := progress.Agreed; len(data) >= 8; data = data[8:] {
-		known[binary.LittleEndian.Uint64(data)] = true
-	}
+	known := digestSet(progress.Agreed)
 	for id, row := range r.accesses {
 		switch fingerprint := g.accessPrint(row); {
-		case r.open[id] != nil || !row.Until.IsZero() && g.now.Sub(row.Until) > longestPeriod:
+		case r.open[id] != nil || g.longEnded(row):
 		case known[fingerprint]:
 			agreed = binary.LittleEndian.AppendUint64(agreed, fingerprint)
 		default:

@@ -152,7 +152,8 @@ func (r *repairer) sendWave(v *view, wave []*assessment) ([]*fix, error) {
 
 	each(fixes, func(f *fix) {
 		if f.renewal != nil {
-			f.delivery, f.err = v.Fixer.(RenewalFixer).PrepareRenewal(r.ctx, *f.renewal.sub, f.renewal.unapplied()[0])
+			f.delivery, f.err = v.Fixer.(RenewalFixer).PrepareRenewal(r.ctx,
+				RenewalFix{f.Finding.Case, *f.renewal.access, f.renewal.sub.Currency, f.renewal.unapplied()[0]})
 			return
 		}
 		if confirmer, ok := v.Provider.(Confirmer); ok {

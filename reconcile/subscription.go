@@ -25,7 +25,14 @@ type Backdater interface {
 
 // RenewalFixer is a Fixer that can also make the shop hear about a paid period.
 type RenewalFixer interface {
-	PrepareRenewal(ctx context.Context, s Subscription, paid Period) (Delivery, error)
+	PrepareRenewal(ctx context.Context, fix RenewalFix) (Delivery, error)
+}
+
+type RenewalFix struct {
+	Case     string
+	Access   Access
+	Currency Currency
+	Paid     Period // the one period that the shop lacks
 }
 
 // Subscription is the provider's side. Its JSON form is stored with cases.

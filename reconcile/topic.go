@@ -50,6 +50,8 @@ type TopicProgress struct {
 	Watched []string `json:"watched,omitempty"`
 	// Agreed has 8 bytes for each row of the shop that need not be asked about while it stays the same.
 	Agreed []byte `json:"agreed,omitempty"`
+	// Roll has 8 bytes for the id of each row of the shop; see callRoll.
+	Roll []byte `json:"roll,omitempty"`
 }
 
 // topics is what a survey found beside the orders.

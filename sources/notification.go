@@ -46,6 +46,11 @@ type Replayer interface {
 	ResendSteps() string
 }
 
+// RenewalReplayer is a Replayer that also has the notification of a paid period.
+type RenewalReplayer interface {
+	Renewal(ctx context.Context, fix reconcile.RenewalFix) (Notification, error)
+}
+
 var (
 	ErrBadSignature = errors.New("the signature is wrong")
 	ErrCannotSign   = errors.New("only the provider can sign its notifications")

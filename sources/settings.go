@@ -68,6 +68,7 @@ type Fix struct {
 	// For SQL.
 	Database         secret.Value `yaml:"database"`
 	Statement        string       `yaml:"statement"`
+	RenewalStatement string       `yaml:"renewal_statement"`
 	CoversFulfilment bool         `yaml:"covers_fulfilment"`
 }
 

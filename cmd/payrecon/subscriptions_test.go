@@ -22,10 +22,13 @@ const membersSection = "\nsubscriptions: {query: \"" + sandbox.MembersQuery + "\
 
 // newClub subscribes the shop's endpoint to the events, or to all.
 func newClub(t *testing.T, events ...string) *club {
-	w := newWorld(t)
-	w.check(w.shop.CreateLedgers(t.Context()))
+	return newWorld(t).asClub(events...)
+}
+
+func (w *world) asClub(events ...string) *club {
+	w.check(w.shop.CreateLedgers(w.Context()))
 	handler := httptest.NewServer(w.shop.StripeRenewalHandler(fakestripe.WebhookSecret))
-	t.Cleanup(handler.Close)
+	w.Cleanup(handler.Close)
 	w.endpoint = w.stripe.AddEndpoint(handler.URL, events...)
 	w.stripeSettings = "fix: {via: resend, webhook_endpoint: " + w.endpoint.ID + "}"
 	w.settings += membersSection

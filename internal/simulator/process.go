@@ -130,7 +130,7 @@ func (p *process) execute() (output []byte) {
 	}
 	engine := &reconcile.Engine{
 		Shop: shopLine{p.orders, p}, Rules: p.rules, Store: store, Notifier: must(alerts.NewSlack(*c.Slack, c.Location)),
-		Accounts: accounts, Subscribers: ledgerLine{p}, Books: ledgerLine{p}, AccessGrace: c.Subscriptions.Grace, BookingGrace: c.Payouts.Grace,
+		Accounts: accounts, Subscribers: ledgerLine{p}, Roster: store.Memory("/subscriptions"), Books: ledgerLine{p}, AccessGrace: c.Subscriptions.Grace, BookingGrace: c.Payouts.Grace,
 		Settle: c.Settle, Horizon: c.Horizon, MinLinkedPercent: c.MinLinked, MaxFixes: c.Fixes.MaxPerRun, VerifyWithin: c.Fixes.VerifyWithin,
 		Now: time.Now, Redact: func(text string) string { return text }, Log: log,
 	}

@@ -59,7 +59,8 @@ func (r resender) Prepare(ctx context.Context, fix reconcile.Fix) (reconcile.Del
 }
 
 // PrepareRenewal ignores fix.event, as a subscription's payment is always a sale.
-func (r resender) PrepareRenewal(ctx context.Context, _ reconcile.Subscription, paid reconcile.Period) (reconcile.Delivery, error) {
+func (r resender) PrepareRenewal(ctx context.Context, fix reconcile.RenewalFix) (reconcile.Delivery, error) {
+	paid := fix.Paid
 	// The period may have come from the search, which does not show the last hours' refunds.
 	var sale resource
 	if found, err := r.get(ctx, salesPath, paid.PaymentID, &sale); err != nil {

@@ -43,10 +43,10 @@ func openHook(fix sources.Fix, env Env) (reconcile.Fixer, error) {
 }
 
 // hookMessage is a contract with shops: add to it, and change nothing.
-type hookMessage struct {
+type hookMessage[Data any] struct {
 	Type      string    `json:"type"`
 	Timestamp time.Time `json:"timestamp"`
-	Data      hookData  `json:"data"`
+	Data      Data      `json:"data"`
 }
 
 type hookData struct {
@@ -69,7 +69,11 @@ func (h *hook) message(fix *reconcile.Fix) ([]byte, error) {
 	for _, o := range fix.Orders {
 		data.Orders = append(data.Orders, hookRecord{o.ID, o.RawStatus, o.Currency.Format(o.Amount), o.Currency})
 	}
-	body, err := json.Marshal(hookMessage{"payment.completed", paidAt(p).UTC(), data})
+	return hookMessage[hookData]{"payment.completed", paidAt(p).UTC(), data}.encode()
+}
+
+func (m hookMessage[Data]) encode() ([]byte, error) {
+	body, err := json.Marshal(m)
 	if err != nil {
 		return nil, fmt.Errorf("write the hook's message: %w", err)
 	}
@@ -78,13 +82,14 @@ func (h *hook) message(fix *reconcile.Fix) ([]byte, error) {
 
 func (h *hook) Prepare(_ context.Context, fix reconcile.Fix) (reconcile.Delivery, error) {
 	body, err := h.message(&fix)
-	if err != nil {
-		return reconcile.Delivery{}, err
-	}
+	return h.delivery("the completion of "+fix.Payment.ID, body), err
+}
+
+func (h *hook) delivery(what string, body []byte) reconcile.Delivery {
 	return reconcile.Delivery{
-		What: "posted the completion of " + fix.Payment.ID + " to fix.url",
+		What: "posted " + what + " to fix.url",
 		Send: func(ctx context.Context, id string) error { return h.send(ctx, id, body) },
-	}, nil
+	}
 }
 
 func (h *hook) send(ctx context.Context, id string, body []byte) error {

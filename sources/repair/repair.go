@@ -94,6 +94,7 @@ func checkStrays(fix sources.Fix) error {
 		{"secret", fix.Secret != "", sources.Hook},
 		{"database", fix.Database != "", sources.SQL},
 		{"statement", fix.Statement != "", sources.SQL},
+		{"renewal_statement", fix.RenewalStatement != "", sources.SQL},
 		{"covers_fulfilment", fix.CoversFulfilment, sources.SQL},
 	} {
 		switch {

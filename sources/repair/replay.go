@@ -29,7 +29,11 @@ func openReplay(provider sources.Replayer, webhook sources.Webhook, env Env) (re
 		return nil, err
 	}
 	endpoint.transport = env.Transport
-	return &replay{provider, endpoint, webhook.Secret, env.Now}, nil
+	r := &replay{provider, endpoint, webhook.Secret, env.Now}
+	if renewals, can := provider.(sources.RenewalReplayer); can {
+		return renewingReplay{r, renewals}, nil
+	}
+	return r, nil
 }
 
 // signChecked blames webhook.secret for any failure but sources.ErrCannotSign.
@@ -50,14 +54,18 @@ func (r *replay) Prepare(ctx context.Context, fix reconcile.Fix) (reconcile.Deli
 	if err != nil {
 		return reconcile.Delivery{}, err
 	}
+	return r.delivery("the completion of "+fix.Payment.ID, completion), nil
+}
+
+func (r *replay) delivery(what string, n sources.Notification) reconcile.Delivery {
 	return reconcile.Delivery{
-		What: "replayed the completion of " + fix.Payment.ID + " to webhook.url",
+		What: "replayed " + what + " to webhook.url",
 		Send: func(ctx context.Context, _ string) error {
-			signed, err := r.provider.Scheme().Sign(completion, r.key, r.now())
+			signed, err := r.provider.Scheme().Sign(n, r.key, r.now())
 			if err != nil {
 				return fmt.Errorf("sign the notification: %w", err)
 			}
 			return r.endpoint.deliver(ctx, signed, r.provider.ResendSteps())
 		},
-	}, nil
+	}
 }

@@ -1,48 +1,48 @@
 package repair
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"payrecon/internal/database"
-	"payrecon/reconcile"
 	"payrecon/sources"
 )
 
-// subject is what one execution of the statement is about.
-type subject struct {
-	fix             *reconcile.Fix
-	order           *reconcile.Order
-	account, paidAt string
-}
+// values are the parameters of one execution, by name. Each is bound as text, which the database converts to the type that its place needs.
+type values map[string]string
 
-// Every value is bound as text, which the database converts to the type that its place needs.
-var parameters = map[string]func(subject) string{
-	"order_id":     func(s subject) string { return s.order.ID },
-	"order_status": func(s subject) string { return s.order.RawStatus },
-	"amount":       func(s subject) string { return s.order.Currency.Format(s.order.Amount) },
-	"currency":     func(s subject) string { return string(s.order.Currency) },
-	"payment_id":   func(s subject) string { return s.fix.Payment.ID },
-	"paid_at":      func(s subject) string { return s.paidAt },
-	"provider":     func(s subject) string { return s.account },
-	"case":         func(s subject) string { return s.fix.Case },
-}
-
-// statement is the user's UPDATE with a placeholder for each use of a parameter.
-type statement struct {
-	sql   string
-	names []string
+// form is what a setting's statement may and must use.
+type form struct {
+	setting, example string
+	names            []string // of its parameters
+	// key chooses the row. The WHERE must also test what test describes: by the parameter guard, or by a column that the statement sets.
+	key, guard, test string
+	// sets, if any, is a parameter that it must assign.
+	sets string
 }
 
 const statementExample = "UPDATE orders SET state = 'paid' WHERE number = :order_id AND state = :order_status"
 
-// parseStatement does not use sqlx's named parameters, which would rewrite casts and quoted text.
-func parseStatement(text string, dialect database.Dialect) (statement, error) {
+var orderForm = form{
+	setting: "fix.statement", example: statementExample,
+	names: []string{"amount", "case", "currency", "order_id", "order_status", "paid_at", "payment_id", "provider"},
+	key:   "order_id", guard: "order_status", test: "the order's status, by :order_status or by a column that it sets",
+}
+
+// statement is the user's UPDATE with a placeholder for each use of a parameter.
+type statement struct {
+	form  *form
+	sql   string
+	names []string
+}
+
+// parse does not use sqlx's named parameters, which would rewrite casts and quoted text.
+func (f *form) parse(text string, dialect database.Dialect) (statement, error) {
 	bad := func(format string, args ...any) (statement, error) {
-		return statement{}, sources.BadSetting("fix.statement", format, args...)
+		return statement{}, sources.BadSetting(f.setting, format, args...)
 	}
+	sets := f.sets == ""
 	var (
 		sql                                strings.Builder
 		names                              []string
@@ -71,16 +71,16 @@ func parseStatement(text string, dialect database.Dialect) (statement, error) {
 		case token == ":" && next == ":":
 			token, text = "::", text[1:]
 		case token == ":":
-			if parameters[next] == nil {
-				return bad(":%s is not a parameter; use :%s", next, strings.Join(slices.Sorted(maps.Keys(parameters)), ", :"))
+			if !slices.Contains(f.names, next) {
+				return bad(":%s is not a parameter; use :%s", next, strings.Join(f.names, ", :"))
 			}
-			names, text, keyed = append(names, next), text[len(next):], keyed || inWhere && next == "order_id"
-			conditional = conditional || inWhere && next == "order_status"
+			names, text, keyed = append(names, next), text[len(next):], keyed || inWhere && next == f.key
+			conditional, sets = conditional || inWhere && next == f.guard, sets || !inWhere && next == f.sets
 			if token = "?"; dialect == database.Postgres {
 				token = "$" + strconv.Itoa(len(names))
 			}
 		case token == "$" || token == "?" && dialect != database.Postgres:
-			return bad("has a positional parameter; name it, as in %s", statementExample)
+			return bad("has a positional parameter; name it, as in %s", f.example)
 		}
 		if sql.WriteString(token); !database.IsFiller(token) {
 			previous = strings.ToLower(strings.Trim(token, "\"`"))
@@ -90,20 +90,22 @@ func parseStatement(text string, dialect database.Dialect) (statement, error) {
 	switch {
 	// The count of changed rows would not cover what a WITH changes.
 	case !strings.EqualFold(first, "UPDATE"):
-		return bad("write one UPDATE, as in %s", statementExample)
+		return bad("write one UPDATE, as in %s", f.example)
 	case !keyed:
-		return bad("must choose its row by :order_id, as in %s", statementExample)
+		return bad("must choose its row by :%s, as in %s", f.key, f.example)
 	// Otherwise it would overwrite a cancellation that came after the order was read.
 	case !conditional:
-		return bad("must also test the order's status, by :order_status or by a column that it sets, as in %s", statementExample)
+		return bad("must also test %s, as in %s", f.test, f.example)
+	case !sets:
+		return bad("must set a column to :%s, as in %s", f.sets, f.example)
 	}
-	return statement{sql.String(), names}, nil
+	return statement{f, sql.String(), names}, nil
 }
 
-func (s statement) arguments(about subject) []any {
+func (s statement) arguments(about values) []any {
 	arguments := make([]any, len(s.names))
 	for i, name := range s.names {
-		arguments[i] = parameters[name](about)
+		arguments[i] = about[name]
 	}
 	return arguments
 }

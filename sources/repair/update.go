@@ -3,6 +3,7 @@ package repair
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"payrecon/internal/database"
@@ -15,7 +16,7 @@ const (
 	updateTimeout  = 30 * time.Second
 	maxConnections = 4
 
-	fulfilByHand = "See to the fulfilment (shipping, e-mails, access), which fix.statement bypassed, then close the case."
+	fulfilByHand = "See to the fulfilment (shipping, e-mails, access), which the UPDATE bypassed, then close the case."
 )
 
 // update runs the user's UPDATE, on connections that nothing else uses.
@@ -37,14 +38,20 @@ func openUpdate(fix sources.Fix, env Env) (reconcile.Fixer, error) {
 	}
 	db.SetMaxOpenConns(maxConnections)
 	u := &update{db: db, env: env, location: fix.Database}
-	if u.statement, err = parseStatement(fix.Statement, db.Dialect); err != nil {
-		_ = db.Close()
-		return nil, err
-	}
 	if !fix.CoversFulfilment {
 		u.followUp = fulfilByHand
 	}
-	return u, nil
+	var route reconcile.Fixer = u
+	if u.statement, err = orderForm.parse(fix.Statement, db.Dialect); err == nil && fix.RenewalStatement != "" {
+		var renewal statement
+		renewal, err = renewalForm.parse(fix.RenewalStatement, db.Dialect)
+		route = renewingUpdate{u, renewal}
+	}
+	if err != nil {
+		_ = db.Close()
+		return nil, err
+	}
+	return route, nil
 }
 
 func (u *update) Close() error { return u.db.Close() }
@@ -52,15 +59,28 @@ func (u *update) Close() error { return u.db.Close() }
 func (*update) Receiver() string { return "fix.statement" }
 
 func (u *update) Prepare(_ context.Context, fix reconcile.Fix) (reconcile.Delivery, error) {
+	at, rows := paidAt(&fix.Payment), make([]values, len(fix.Orders))
+	for i, o := range fix.Orders {
+		rows[i] = values{
+			"order_id": o.ID, "order_status": o.RawStatus, "amount": o.Currency.Format(o.Amount), "currency": string(o.Currency),
+			"payment_id": fix.Payment.ID, "paid_at": u.timestamp(at), "provider": u.env.Account, "case": fix.Case,
+		}
+	}
+	return u.delivery(u.statement, "the completion of "+fix.Payment.ID, at, rows), nil
+}
+
+func (u *update) delivery(s statement, what string, paidAt time.Time, rows []values) reconcile.Delivery {
 	return reconcile.Delivery{
-		What:     "ran fix.statement for the completion of " + fix.Payment.ID,
-		Send:     func(ctx context.Context, _ string) error { return u.run(ctx, &fix) },
+		What:     "ran " + s.form.setting + " for " + what,
+		Send:     func(ctx context.Context, _ string) error { return u.run(ctx, s, paidAt, rows) },
 		FollowUp: u.followUp,
-	}, nil
+	}
 }
 
 // Rehearse has the database plan the statement, which checks its names and the user's rights, and runs nothing.
-func (u *update) Rehearse(ctx context.Context) error {
+func (u *update) Rehearse(ctx context.Context) error { return u.rehearse(ctx, u.statement) }
+
+func (u *update) rehearse(ctx context.Context, statements ...statement) error {
 	// The fix's own pool would create a SQLite file that is absent.
 	db, err := database.OpenReadOnly(u.location, u.env.Dir)
 	if err != nil {
@@ -72,12 +92,16 @@ func (u *update) Rehearse(ctx context.Context) error {
 		return fmt.Errorf("connect to fix.database: %w; check the URL, which must lead to the primary", err)
 	}
 	defer func() { _ = tx.Rollback() }()
-	_, err = tx.ExecContext(ctx, "EXPLAIN "+u.statement.sql, make([]any, len(u.statement.names))...)
-	return err
+	for _, s := range statements {
+		if _, err := tx.ExecContext(ctx, "EXPLAIN "+s.sql, make([]any, len(s.names))...); err != nil {
+			return fmt.Errorf("%s: %w", s.form.setting, err)
+		}
+	}
+	return nil
 }
 
-// run changes all the orders of the fix, one row each, or none.
-func (u *update) run(ctx context.Context, fix *reconcile.Fix) error {
+// run changes one row for each set of values, or none at all.
+func (u *update) run(ctx context.Context, s statement, paidAt time.Time, rows []values) error {
 	ctx, cancel := context.WithTimeout(ctx, updateTimeout)
 	defer cancel()
 	tx, err := u.db.BeginTx(ctx, nil)
@@ -87,25 +111,26 @@ func (u *update) run(ctx context.Context, fix *reconcile.Fix) error {
 	defer func() { _ = tx.Rollback() }()
 	if u.db.Dialect == database.MySQL {
 		// In the shop's zone, :paid_at is right for a TIMESTAMP and for a DATETIME.
-		if _, err := tx.ExecContext(ctx, "SET time_zone = ?", paidAt(&fix.Payment).In(u.env.ShopZone).Format("-07:00")); err != nil {
+		if _, err := tx.ExecContext(ctx, "SET time_zone = ?", paidAt.In(u.env.ShopZone).Format("-07:00")); err != nil {
 			return fmt.Errorf("set the time zone of fix.database: %w", err)
 		}
 	}
-	for _, order := range fix.Orders {
-		result, err := tx.ExecContext(ctx, u.statement.sql, u.statement.arguments(subject{fix, &order, u.env.Account, u.timestamp(paidAt(&fix.Payment))})...)
+	setting := s.form.setting
+	for _, row := range rows {
+		result, err := tx.ExecContext(ctx, s.sql, s.arguments(row)...)
 		if err != nil {
-			return fmt.Errorf("run fix.statement: %w", err)
+			return fmt.Errorf("run %s: %w", setting, err)
 		}
-		switch rows, err := result.RowsAffected(); {
+		switch changed, err := result.RowsAffected(); {
 		case err != nil:
-			return fmt.Errorf("count the rows that fix.statement changed: %w", err)
-		case rows != 1:
-			return &reconcile.RefusedError{Reason: fmt.Sprintf(
-				"fix.statement changed %d rows for order %s instead of one, and was rolled back; correct its WHERE clause", rows, order.ID)}
+			return fmt.Errorf("count the rows that %s changed: %w", setting, err)
+		case changed != 1:
+			return &reconcile.RefusedError{Reason: fmt.Sprintf("%s changed %d rows for %s %s instead of one, and was rolled back; correct its WHERE clause",
+				setting, changed, strings.TrimSuffix(s.form.key, "_id"), row[s.form.key])}
 		}
 	}
 	if err := tx.Commit(); err != nil {
-		return fmt.Errorf("commit fix.statement: %w", err)
+		return fmt.Errorf("commit %s: %w", setting, err)
 	}
 	return nil
 }

@@ -13,6 +13,14 @@ import (
 	"payrecon/sources"
 )
 
+func deliver(t *testing.T, route reconcile.Fixer, fix reconcile.Fix) error {
+	delivery, err := route.Prepare(t.Context(), fix)
+	if err != nil {
+		return err
+	}
+	return delivery.Send(t.Context(), "")
+}
+
 func TestUpdateChangesEveryOrderOfAPaymentOrNone(t *testing.T) {
 	t.Parallel()
 	for name, location := range map[string]string{"postgres": testdb.Postgres(t), "sqlite": "sqlite:" + filepath.Join(t.TempDir(), "shop.db")} {
@@ -34,7 +42,7 @@ func TestUpdateChangesEveryOrderOfAPaymentOrNone(t *testing.T) {
 				for _, id := range ids {
 					fix.Orders = append(fix.Orders, reconcile.Order{ID: id, RawStatus: "new", Currency: "EUR", Amount: reconcile.MinorUnits(1990, 2)})
 				}
-				err = route.run(t.Context(), &fix)
+				err = deliver(t, route, fix)
 				if err := route.db.Select(&paid, `SELECT id || ' ' || paid_at || ' ' || note FROM orders WHERE state = 'paid' ORDER BY id`); err != nil {
 					t.Fatal(err)
 				}
@@ -66,7 +74,7 @@ func TestUpdateInMySQL(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer fixer.(*update).Close()
-		return fixer.(*update).run(t.Context(), &reconcile.Fix{Orders: []reconcile.Order{{ID: id}}, Payment: reconcile.Payment{ID: `\'; --`, CreatedAt: env.Now()}})
+		return deliver(t, fixer, reconcile.Fix{Orders: []reconcile.Order{{ID: id}}, Payment: reconcile.Payment{ID: `\'; --`, CreatedAt: env.Now()}})
 	}
 	if err := run("number", "ab"); !is[*reconcile.RefusedError](err) {
 		t.Errorf("with two numbers that differ only in case: %v", err)

@@ -11,7 +11,15 @@ import (
 
 // Completion is the payment's real event from Stripe's log, so that the shop sees its own API version and every field.
 func (p *Provider) Completion(ctx context.Context, fix reconcile.Fix) (sources.Notification, error) {
-	e, err := p.completion(ctx, &fix.Payment, p.wantedEvents())
+	return p.logged(ctx, &fix.Payment, p.wantedEvents())
+}
+
+func (p *Provider) Renewal(ctx context.Context, fix reconcile.RenewalFix) (sources.Notification, error) {
+	return p.logged(ctx, invoicePaid(fix.Paid), p.wantedRenewalEvents())
+}
+
+func (p *Provider) logged(ctx context.Context, payment *reconcile.Payment, types []string) (sources.Notification, error) {
+	e, err := p.completion(ctx, payment, types)
 	if err != nil {
 		return sources.Notification{}, err
 	}

@@ -49,9 +49,13 @@ func (r *resender) Prepare(ctx context.Context, fix reconcile.Fix) (reconcile.De
 	return r.prepare(ctx, &fix.Payment, r.wantedEvents())
 }
 
-// PrepareRenewal looks for the events of the period's invoice.
-func (r *resender) PrepareRenewal(ctx context.Context, _ reconcile.Subscription, paid reconcile.Period) (reconcile.Delivery, error) {
-	return r.prepare(ctx, &reconcile.Payment{ID: paid.Invoice, CreatedAt: paid.ChangedAt.Add(-completionSeconds * time.Second), ChangedAt: paid.ChangedAt}, r.wantedRenewalEvents())
+func (r *resender) PrepareRenewal(ctx context.Context, fix reconcile.RenewalFix) (reconcile.Delivery, error) {
+	return r.prepare(ctx, invoicePaid(fix.Paid), r.wantedRenewalEvents())
+}
+
+// invoicePaid stands for a period's invoice in the search for its events.
+func invoicePaid(paid reconcile.Period) *reconcile.Payment {
+	return &reconcile.Payment{ID: paid.Invoice, CreatedAt: paid.ChangedAt.Add(-completionSeconds * time.Second), ChangedAt: paid.ChangedAt}
 }
 
 func (p *Provider) wantedRenewalEvents() []string {
