@@ -62,6 +62,7 @@ func disturbances() []disturbance {
 		{"killed", 5, allSteps, func(p *process) { p.dead = true; p.terminate() }},
 		{"told to stop", 1, allSteps, func(p *process) { p.terminate() }},
 		{"frozen past its lease", 3, restingSteps, (*process).freeze},
+		{"frozen between storing a fix and sending it", 2, []step{afterAttempt}, (*process).freeze},
 		failing("Stripe throttles", stripeName, errThrottled, beforeStripe, beforeFix),
 		failing("Stripe is down", stripeName, errUnavailable, beforeStripe, beforeFix),
 		failing("Stripe's replies are cut off", stripeName, errCutOff, afterStripe, afterFix),

@@ -74,7 +74,7 @@ func (j *Judge) inspectStore() (closed []storedCase) {
 	})
 	for _, c := range changed {
 		if j.checkCase(c); c.state == "closed" {
-			closed = append(closed, c)
+			closed = append(closed, j.cases[c.number])
 		}
 	}
 
