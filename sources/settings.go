@@ -2,6 +2,7 @@
 package sources
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -105,3 +106,13 @@ func BadSetting(setting, format string, args ...any) error {
 }
 
 func (e *SettingError) Error() string { return e.Setting + ": " + e.Remedy }
+
+// OnItsDay keeps a date, which a provider gives as midnight in UTC, from falling on the day before in the configured zone.
+func (e *Env) OnItsDay(t time.Time) time.Time {
+	year, month, day := t.UTC().Date()
+	local := time.Date(year, month, day, 0, 0, 0, 0, cmp.Or(e.Location, time.UTC))
+	if t.Equal(t.Truncate(24*time.Hour)) && local.After(t) {
+		return local.UTC()
+	}
+	return t
+}

@@ -342,3 +342,51 @@ func TestAMonthWhosePayoutsAreNotAllKnownCannotBeClosed(t *testing.T) {
 		contains(t, reporttest.Sheets(t, w.file("close.xlsx", exitComplete, "close", "2026-11"))["Evidence"], "stripe|Payouts listed", "the books|Payouts listed")
 	})
 }
+
+func TestACloseLeavesOutWhatIsNotTheShops(t *testing.T) {
+	w := newClub(t)
+	w.stripeSettings += "\n    only: {metadata.site: a}"
+	at := instant("2026-11-20 12:00")
+	w.order("ours", sandbox.Paid, createdAt(at))
+	w.start("ours", at, 10000, fakestripe.Metadata("site", "a")).Succeed(at)
+	w.start("theirs", at, 5000, fakestripe.Metadata("site", "b")).Succeed(at).Refund(at, 100)
+	w.order("cash", sandbox.Paid, createdAt(at), func(o *sandbox.Order) { o.Provider = "cash" })
+	w.join(day, 3, 3, fakestripe.Metadata("site", "a"))
+	w.join(day, 3, -1, fakestripe.Metadata("site", "b"))
+	equal(t, "the figures", w.close("2026-11").lines(), "EUR captured 110.00, EUR net 110.00, EUR orders_collected 100.00")
+}
+
+func TestAPayoutCountsOnItsOwnDayWestOfGreenwich(t *testing.T) {
+	w := newBraintreeWorld(t)
+	w.check(w.shop.CreateLedgers(t.Context()))
+	w.settings += "\ntimezone: America/Los_Angeles\npayouts: {query: \"" + sandbox.BooksQuery + "\"}"
+	w.set("gross_payouts: true")
+	for date, cents := range map[string]int64{"2026-11-01": 100, "2026-12-01": 20000} {
+		arrival := instant(date + " 00:00")
+		w.stripe.ManualPayout(arrival.Add(-day), cents, "eur").Arrive(arrival)
+		amount := fmt.Sprint(cents / 50)
+		w.sell(date, arrival.Add(-3*day), amount, "SETTLED").Disburse(fakebraintree.Disbursement{Date: date, Amount: amount, Currency: "EUR"})
+	}
+	contains(t, w.close("2026-11").lines(), "EUR paid_out 2.00, EUR paid_out 1.00")
+}
+
+func TestTheScheduleLooksForAdjustmentsEvenIfAPersonWasFirst(t *testing.T) {
+	w := newWorld(t)
+	w.clock.Store(instant("2026-12-03 06:00").Unix())
+	w.close("2026-10")
+	w.close("2026-11")
+	w.order("late", sandbox.Paid, createdAt(instant("2026-10-21 12:00")))
+	w.settings += "\nserve: {listen: \"127.0.0.1:0\"}\nschedules: {monthly: {cron: \"0 7 3 * *\", report: month}}"
+	w.write("payrecon.yaml", w.configuration())
+	server := w.startReplica("serve")
+	server.logs("waiting")
+	w.wait(hour)
+	server.logs("checked for adjustments")
+	equal(t, "the exit code", server.stop(), exitComplete)
+	equal(t, "October's adjustments", len(w.close("show", "2026-10").Adjustments), 1)
+
+	w.order("later", sandbox.Paid, createdAt(instant("2026-10-22 12:00")))
+	w.wait(30 * day)
+	w.close("last", "--draft")
+	equal(t, "October's adjustments after cron's draft", len(w.close("show", "2026-10").Adjustments), 2)
+}

@@ -20,9 +20,10 @@ func (s *scheduler) prepareClose(ctx context.Context, a *appointment, now time.T
 		return nil //nolint:nilerr // the schedule itself reports a store that is down
 	}
 	month, prepared := monthBefore(done, s.config.Location).From.Add(time.Hour), false
+	var rechecked []string
 	err = s.app.withParts(s.config, s.table, func(j *job) error {
 		return j.atDesk(func(d *desk.Desk) (err error) {
-			prepared, err = d.CloseOnSchedule(ctx, month, j.readForClose)
+			prepared, rechecked, err = d.CloseOnSchedule(ctx, month, done, j.readForClose)
 			return err
 		})
 	})
@@ -30,15 +31,16 @@ func (s *scheduler) prepareClose(ctx context.Context, a *appointment, now time.T
 	if a.unclosed, a.closeAgain = done, (time.Time{}); prepared {
 		log.Info("the close is prepared as a draft, and waits for two signatures")
 	}
+	if len(rechecked) > 0 {
+		log.Info("earlier closes were checked for adjustments", "months", rechecked)
+	}
 	switch {
 	case errors.Is(err, errStuck):
 		return err
 	case err == nil || ctx.Err() != nil:
-	case prepared:
-		log.Error("an earlier close was not checked for adjustments", "error", err)
 	default:
 		a.closeAgain = now.Add(closeRetry)
-		log.Error("the close is not prepared", "error", err, "retry", a.closeAgain.In(s.config.Location))
+		log.Error("the close is not prepared, or an earlier one was not read again", "error", err, "retry", a.closeAgain.In(s.config.Location))
 	}
 	return nil
 }

@@ -60,7 +60,12 @@ func (d *Desk) CloseMonth(ctx context.Context, by Person, month string, again bo
 
 // DraftMonth is CloseMonth for a job that no person answers for. Its figures still need both signatures.
 func (d *Desk) DraftMonth(ctx context.Context, month string, again bool, read Read) error {
-	return d.closeAs(ctx, reconcile.SystemActor, month, again, read)
+	if err := d.closeAs(ctx, reconcile.SystemActor, month, again, read); err != nil {
+		return err
+	}
+	month, _, _ = d.month(month) // closeAs has checked it
+	_, err := d.recheckBefore(ctx, month, d.Now(), read)
+	return err
 }
 
 func (d *Desk) closeAs(ctx context.Context, name, month string, again bool, read Read) error {
@@ -85,26 +90,42 @@ func (d *Desk) closeAs(ctx context.Context, name, month string, again bool, read
 // How many earlier months the schedule looks through for adjustments.
 const monthsToRecheck = 3
 
-// CloseOnSchedule drafts a month that a run has just reconciled, unless that is done, and then looks for adjustments to the months before.
-func (d *Desk) CloseOnSchedule(ctx context.Context, within time.Time, read Read) (prepared bool, err error) {
+// CloseOnSchedule drafts a month that was reconciled for a slot, unless someone has prepared it, and looks for adjustments to the months before.
+// It repeats nothing that is done, and returns the months that it read again.
+func (d *Desk) CloseOnSchedule(ctx context.Context, within, slot time.Time, read Read) (drafted bool, rechecked []string, err error) {
 	month, w, err := d.month(within.In(d.Zone).Format(monthLayout))
 	if err != nil {
-		return false, err
+		return false, nil, err
 	}
-	if last, err := d.closeOf(ctx, month); err != nil || last != nil {
-		return false, err
-	}
-	if err := d.prepare(ctx, reconcile.SystemActor, month, 0, reconcile.RunOptions{Window: w, DryRun: true}, read); err != nil {
-		// Every replica tries, and one is first.
-		if other, _ := d.closeOf(ctx, month); other != nil {
-			return false, nil
+	last, err := d.closeOf(ctx, month)
+	if err == nil && last == nil {
+		err = d.prepare(ctx, reconcile.SystemActor, month, 0, reconcile.RunOptions{Window: w, DryRun: true}, read)
+		if drafted = err == nil; !drafted {
+			// Every replica tries, and the one that is first goes on.
+			if other, _ := d.closeOf(ctx, month); other != nil {
+				return false, nil, nil
+			}
 		}
-		return false, err
 	}
+	if err != nil {
+		return false, nil, err
+	}
+	rechecked, err = d.recheckBefore(ctx, month, slot, read)
+	return drafted, rechecked, err
+}
+
+// recheckBefore reads again the closes before a month that nobody has read since the time.
+func (d *Desk) recheckBefore(ctx context.Context, month string, since time.Time, read Read) (rechecked []string, failures error) {
 	for back := 1; back <= monthsToRecheck; back++ {
-		err = errors.Join(err, d.adjust(ctx, reconcile.SystemActor, shiftMonth(month, -back), read))
+		c, err := d.closeOf(ctx, shiftMonth(month, -back))
+		if err == nil && c != nil && c.CheckedAt.Before(since) {
+			if err = d.adjust(ctx, reconcile.SystemActor, c.Month, read); err == nil {
+				rechecked = append(rechecked, c.Month)
+			}
+		}
+		failures = errors.Join(failures, err)
 	}
-	return true, err
+	return rechecked, failures
 }
 
 func (d *Desk) prepare(ctx context.Context, by, month string, revision int64, options reconcile.RunOptions, read Read) error {

@@ -86,7 +86,7 @@ func (d *disbursements) take(n *node) {
 	}
 	id := details.Date + "_" + n.MerchantAccount + "_" + string(currency)
 	if d.byID[id] == nil {
-		d.byID[id] = &reconcile.Payout{ID: id, Status: reconcile.Succeeded, Currency: currency, PaidAt: date, Derived: true}
+		d.byID[id] = &reconcile.Payout{ID: id, Status: reconcile.Succeeded, Currency: currency, PaidAt: d.env.OnItsDay(date), Derived: true}
 	}
 	item := reconcile.PayoutItem{Type: reconcile.PaymentItem, PaymentID: n.name(), Gross: amount}
 	if n.Typename == refundType {

@@ -105,7 +105,7 @@ func (p *Provider) convertPayout(po *payout) (reconcile.Payout, error) {
 	}
 	converted := reconcile.Payout{
 		ID: po.ID, Status: payoutStatuses[po.Status], RawStatus: po.Status, Currency: currency, Amount: amount(po.Amount, currency),
-		PaidAt: moment(cmp.Or(po.ArrivalDate, po.Created)), Link: dashboardLink(p.settings.Account, po.Livemode, "payouts", po.ID),
+		PaidAt: p.env.OnItsDay(moment(cmp.Or(po.ArrivalDate, po.Created))), Link: dashboardLink(p.settings.Account, po.Livemode, "payouts", po.ID),
 	}
 	if converted.Status == reconcile.Unknown {
 		return converted, fmt.Errorf("payout %s: status %q: not a status of a Stripe payout", po.ID, po.Status)
