@@ -31,6 +31,8 @@ type Movement struct {
 	ID       string `json:"id"`
 	Line     Line   `json:"line"`
 	Money
+	// At is when the money moved, or the last of it.
+	At time.Time `json:"at,omitzero"`
 }
 
 func compareMovements(a, b Movement) int {
@@ -43,7 +45,7 @@ func netted(movements []Movement) []Movement {
 	net := movements[:0]
 	for _, m := range movements {
 		if last := len(net) - 1; last >= 0 && compareMovements(net[last], m) == 0 {
-			net[last].Amount = net[last].Amount.Add(m.Amount)
+			net[last].Amount, net[last].At = net[last].Amount.Add(m.Amount), later(net[last].At, m.At)
 		} else {
 			net = append(net, m)
 		}
@@ -69,7 +71,7 @@ func (s *survey) movements(w Window) (all []Movement, caveats []string) {
 	add := func(provider, id string, line Line, c Currency, a Amount, at time.Time) {
 		if c != "" && !a.IsZero() && w.Contains(at) {
 			// An id must read back from JSON as it is, or it would be corrected at every reading.
-			all = append(all, Movement{provider, strings.ToValidUTF8(strings.Clone(id), "\uFFFD"), line, Money{c, a}})
+			all = append(all, Movement{provider, strings.ToValidUTF8(strings.Clone(id), "\uFFFD"), line, Money{c, a}, at.UTC()})
 		}
 	}
 	var g group

@@ -133,8 +133,9 @@ func (d *Dossier) advise(a *assessment) {
 	}
 }
 
-// Moments are what happened to the orders and payments, record by record.
-func (s Sides) Moments() (moments []Moment) {
+// Moments are what happened on both sides, record by record.
+func (s Sides) Moments() []Moment {
+	moments := append(s.renewalMoments(), s.transferMoments()...)
 	for _, o := range s.Orders {
 		moments = append(moments, Moment{o.CreatedAt, "shop", "order " + o.ID + " created for " + Money{o.Currency, o.Amount}.String()})
 		if o.UpdatedAt.After(o.CreatedAt) {

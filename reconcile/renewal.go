@@ -281,17 +281,12 @@ func (r *renewal) hazard(leeway time.Duration) string {
 }
 
 func (r *renewal) describe(d *Dossier, now time.Time) {
-	d.Topic, d.Charged, d.SafeToShip = SubscriptionTopic, No, No
+	d.Topic, d.Charged, d.SafeToShip, d.Timeline = SubscriptionTopic, No, No, r.sides().Moments()
 	for p := range r.sub.periods {
 		if p.State == PeriodPaid && p.Amount.Positive() {
 			d.Charged = Yes
 			d.Held.Add(r.sub.Currency, p.Amount.Sub(p.Returned))
 		}
-		d.Timeline = append(d.Timeline, Moment{cmp.Or(p.ChangedAt, p.From), r.sub.Provider,
-			"the period from " + date(p.From) + " to " + date(p.To) + " (" + Money{r.sub.Currency, p.Amount}.String() + ") " + p.standing()})
-	}
-	if r.access != nil && !r.access.UpdatedAt.IsZero() {
-		d.Timeline = append(d.Timeline, Moment{r.access.UpdatedAt, "shop", "subscription " + r.key + " last changed"})
 	}
 	switch covered := r.sub.CoveredUntil(); {
 	case covered.After(now):
@@ -301,6 +296,17 @@ func (r *renewal) describe(d *Dossier, now time.Time) {
 	default:
 		d.Summary = "No period is paid for now, and the shop grants no access beyond the grace period."
 	}
+}
+
+func (s Sides) renewalMoments() (moments []Moment) {
+	for p := range s.Subscription.periods {
+		moments = append(moments, Moment{cmp.Or(p.ChangedAt, p.From), s.Subscription.Provider,
+			"the period from " + date(p.From) + " to " + date(p.To) + " (" + Money{s.Subscription.Currency, p.Amount}.String() + ") " + p.standing()})
+	}
+	if a := s.Access; a != nil && !a.UpdatedAt.IsZero() {
+		moments = append(moments, Moment{a.UpdatedAt, "shop", "subscription " + a.ID + " last changed"})
+	}
+	return moments
 }
 
 func invalid(topic Topic, id, fault string) *disagreement {

@@ -159,9 +159,16 @@ func (t *transfer) describe(d *Dossier, _ time.Time) {
 	d.Topic, d.Summary = PayoutTopic, "The entries of the books cancel out, and no provider knows the payout."
 	if p := t.payout; p != nil {
 		d.Summary = p.story() + ", and the books agree."
-		d.Timeline = append(d.Timeline, Moment{p.PaidAt, p.Provider, p.story()})
 	}
-	for _, e := range t.entries {
-		d.Timeline = append(d.Timeline, Moment{e.PaidAt, "books", Money{e.Currency, e.Amount}.String() + " booked"})
+	d.Timeline = t.sides().Moments()
+}
+
+func (s Sides) transferMoments() (moments []Moment) {
+	if p := s.Payout; p != nil {
+		moments = append(moments, Moment{p.PaidAt, p.Provider, p.story()})
 	}
+	for _, e := range s.Entries {
+		moments = append(moments, Moment{e.PaidAt, "books", Money{e.Currency, e.Amount}.String() + " booked"})
+	}
+	return moments
 }

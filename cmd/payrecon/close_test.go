@@ -111,7 +111,7 @@ func TestAMonthIsFrozenAndLaterChangesAreAdjustments(t *testing.T) {
 		sheets := reporttest.Sheets(w.T, w.file("close.xlsx", exitComplete, "close", "show", "2026-11"))
 		equal(w, "the close's cases", sheets["Open cases"], cases)
 		contains(w, sheets["Summary"], "Close of November 2026", "approved by controller@shop.example", "EUR|300|15|0|285|-200|85", "Not accounted for|0")
-		contains(w, sheets["Movements"], "EUR|stripe|Captured|"+disputed.ID()+"|200", "EUR|the shop|Orders collected|first|100")
+		contains(w, sheets["Movements"], "EUR|stripe|Captured|"+disputed.ID()+"|200|46356.95", "EUR|the shop|Orders collected|first|100")
 		contains(w, sheets["Evidence"], "From 2026-11-01 00:00:00 +01:00", "FROM orders")
 		contains(w, string(w.file("close.csv", exitComplete, "close", "show", "2026-11")), "2026-11,frozen,EUR,stripe,captured,,2,300.00", "adjustment,EUR,stripe,lost_disputes")
 		contains(w, string(w.file("close.html", exitComplete, "close", "show", "2026-11")), "Close of November 2026", "285.00")

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync/atomic"
@@ -51,6 +52,11 @@ func (a *app) serveDemo(ctx context.Context, dir string) error {
 			if err := workDemoCases(ctx, d, world); err != nil {
 				return err
 			}
+		}
+		// In a month's first hours the fake PayPal lags, as the real one does, and the demo goes without a close.
+		_, _, err = d.CloseOnSchedule(ctx, monthBefore(a.now(), d.Zone).From.Add(time.Hour), a.now(), j.engine.Run)
+		if _, refused := errors.AsType[*desk.Refusal](err); err != nil && !refused {
+			return err
 		}
 		return (&server{job: j, app: a, mux: http.NewServeMux(), noSchedules: true}).serve(ctx)
 	})

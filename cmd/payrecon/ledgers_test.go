@@ -28,7 +28,7 @@ func TestARenewalsPaymentHasNothingToShip(t *testing.T) {
 	paid, debited := w.join(day, 3, 3), w.join(day, 2, 3, fakestripe.Method("sepa_debit"))
 	debited.bill(2).Process(debited.month(2))
 	text := w.command("order", paid.last.ID()).stdout
-	contains(t, text, "Access is covered yes")
+	contains(t, text, "Access paid for   yes")
 	equal(t, "whether it speaks of shipping", strings.Contains(text, "Safe to ship"), false)
 	equal(t, "whether a debit is charged", w.json(exitComplete, "order", debited.last.ID()).Groups[0].Charged, "not_yet")
 }

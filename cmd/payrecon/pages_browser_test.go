@@ -65,6 +65,9 @@ func TestFinanceWorksACaseOfTheDemoInABrowser(t *testing.T) {
 	w.check(chromedp.Do(ctx, chromedp.Click(chromedp.CSS("input[name=whole_page]"))))
 	contains(t, change("snooze", "After the audit"), "Snoozed", "No cases here")
 
+	contains(t, open(chromedp.Click(chromedp.CSS(`.top a[href="/closes"]`))), "November 2026", "Awaits a preparer")
+	contains(t, open(chromedp.Click(chromedp.CSS(".close button"))), "Prepared by finance@shop.example")
+
 	open(chromedp.Click(chromedp.CSS(`.top a[href="/runs"]`)))
 	folder := t.TempDir()
 	must(chromedp.Call(ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{

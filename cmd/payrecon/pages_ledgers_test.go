@@ -7,8 +7,8 @@ func TestARenewalIsFoundAndShownLikeAnyCase(t *testing.T) {
 	lost := w.join(day, 3, 2)
 	w.run().finds(lost.unapplied("open"))
 	g := w.owner()
-	contains(t, g.get(200, "/search?live=1&q="+lost.ID()), "Access is covered", "Subscription "+lost.ID(), "/cases/C-1")
-	contains(t, g.post(409, "/cases/C-1", "verb=approve&case=C-1&reason=Paid"), "only a rule with auto_fix", "Until</th><td>2026-12-14")
+	contains(t, g.get(200, "/search?live=1&q="+lost.ID()), "Access is paid for", "Subscription "+lost.ID(), "/cases/C-1")
+	contains(t, g.post(409, "/cases/C-1", "verb=approve&case=C-1&reason=Paid"), "only a rule with auto_fix", "Until</th><td>2026-12-14", "(EUR 10.00) is paid")
 }
 
 func TestAPayoutIsFoundAndShownLikeAnyCase(t *testing.T) {
@@ -20,4 +20,11 @@ func TestAPayoutIsFoundAndShownLikeAnyCase(t *testing.T) {
 	g := w.owner()
 	contains(t, g.get(200, "/cases/C-1"), "Payout not recorded", "no entry")
 	contains(t, g.get(200, "/search?live=1&q="+payout.ID()), "no entry")
+
+	w.wait(day)
+	w.sell("1")
+	w.book(w.payOut().ID(), "100.00", "EUR")
+	w.run("--since", "7d")
+	contains(t, g.get(200, g.site.String()), "Overview")
+	contains(t, g.get(200, "/cases/C-2"), "Fees</th><td></td><td>EUR 1.75", "EUR 100.00 booked")
 }

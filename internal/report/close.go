@@ -155,8 +155,10 @@ func (b book) closeSheets() []sheet {
 }
 
 func (b book) movements() sheet {
-	return sheet{name: "Movements", widths: []float64{13, 16, 20, 34, 18}, list: &table{
-		Title: "The movements behind the frozen figures", Empty: "No money moved.", columns: movementColumns, rows: streamed(b.Movements, movementRow),
+	return sheet{name: "Movements", widths: []float64{13, 16, 20, 34, 18, 19}, list: &table{
+		Title: "The movements behind the frozen figures", Empty: "No money moved.", Note: "Several of one payment and line are summed, under the last one's date.",
+		columns: slices.Concat(movementColumns, []string{"Date"}),
+		rows:    streamed(b.Movements, func(m reconcile.Movement) []value { return append(movementRow(m), b.moment(m.At)) }),
 	}}
 }
 

@@ -58,7 +58,7 @@ func (p *page) dossier(q *reconcile.Inquiry, d *reconcile.Dossier, zone *time.Lo
 	p.line("")
 	p.field("  Customer charged  ", Label(d.Charged))
 	if d.Topic == reconcile.SubscriptionTopic {
-		p.field("  Access is covered ", Label(d.SafeToShip))
+		p.field("  Access paid for   ", Label(d.SafeToShip))
 	} else {
 		p.field("  Safe to ship      ", Label(d.SafeToShip))
 	}

@@ -114,7 +114,11 @@ func LedgerSides(s reconcile.Sides, zone *time.Location) [][]string {
 		if p := s.Payout; p != nil {
 			provider = [3]string{statusText(p.Status, p.RawStatus), moneyText(p.Currency, p.Amount, ""), timeText(p.PaidAt, zone)}
 		}
-		return [][]string{{"Status", books[0], provider[0]}, {"Amount", books[1], provider[1]}, {"Paid", books[2], provider[2]}}
+		rows := [][]string{{"Status", books[0], provider[0]}, {"Amount", books[1], provider[1]}, {"Paid", books[2], provider[2]}}
+		if p := s.Payout; p != nil && p.Breakdown != nil {
+			rows = append(rows, []string{"Gross", "", moneyText(p.Currency, p.Breakdown.Gross(), "")}, []string{"Fees", "", moneyText(p.Currency, p.Breakdown.Fees, "")})
+		}
+		return rows
 	}
 	shop, provider := [3]string{"no subscription"}, [3]string{"no subscription"}
 	if a := s.Access; a != nil {

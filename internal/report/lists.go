@@ -17,7 +17,7 @@ func difference(f *reconcile.Finding) value {
 }
 
 func (b book) openCases() sheet {
-	return sheet{name: "Open cases", widths: []float64{12, 12, 24, 16, 16, 13, 20, 33, 13, 15, 15, 19, 9, 70, 19, 50, 16, 34, 40}, list: &table{
+	return sheet{name: "Open cases", widths: []float64{12, 12, 24, 16, 26, 13, 20, 33, 13, 15, 15, 19, 9, 70, 19, 50, 16, 34, 40}, list: &table{
 		Title: "Open cases, the worst first", Empty: "No case is open.",
 		Note: "The difference is provider minus shop.",
 		columns: []string{
