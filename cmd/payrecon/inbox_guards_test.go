@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -162,4 +163,22 @@ func TestInboxTellsOfEventsThatExpire(t *testing.T) {
 		omits(w, w.lastSummary(), "expired")
 		w.holds()
 	})
+}
+
+func TestInboxThroughPgBouncer(t *testing.T) {
+	world := newWorld(t)
+	world.env["STORE"] = testdb.Pooled(t, testdb.Postgres(t))
+	w := world.withInbox("").serve()
+	address, header := w.address()+"/webhooks/stripe", func(body string) http.Header { return signedByStripe(fakestripe.WebhookSecret, w.now(), body) }
+	var senders sync.WaitGroup
+	for n := range 40 {
+		senders.Go(func() {
+			body := stripeEvent(fmt.Sprint("evt_", n/2), succeeded, fmt.Sprint(n/2), w.now())
+			status, _ := postTo(&http.Client{Transport: &http.Transport{DisableKeepAlives: true}}, address, header(body), body)
+			equal(t, "the answer", status, http.StatusOK)
+		})
+	}
+	senders.Wait()
+	w.after(0)
+	equal(t, "events delivered once", countIn(w.store, "inbox_events WHERE state = 'delivered' AND attempts = 1"), 20)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"runtime"
 	"sync"
 	"time"
 
@@ -103,8 +102,6 @@ func (in *Inbox) route(name string) *Route {
 
 // Run delivers and watches until ctx ends. A store that is down is waited for.
 func (in *Inbox) Run(ctx context.Context) error {
-	// With a heap this small, a burst would spend a third of its time collecting garbage. The bytes are never touched.
-	defer runtime.KeepAlive(make([]byte, 96<<20))
 	var tasks sync.WaitGroup
 	for _, r := range in.routes {
 		tasks.Go(func() { r.dispatch(ctx) })

@@ -89,7 +89,7 @@ type Inbox struct {
 }
 
 func (s *Store) Inbox() *Inbox {
-	s.db.SetMaxIdleConns(5) // two to receive, and one each to deliver, watch and answer a page
+	s.db.SetMaxIdleConns(5) // two for repeats, and one each to deliver, watch and answer a page
 	return &Inbox{s: s}
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -49,12 +50,21 @@ func (in *Inbox) Add(ctx context.Context, events []*InboxEvent) error {
 			rejecting = append(rejecting, e.Provider)
 		}
 	}
-	return in.s.transact(ctx, "keep notifications", false, func(t tx) error {
-		allNew, err := in.insert(t, rows)
-		if err == nil && !allNew {
-			err = in.passRepeats(t, events, lanes)
+	const doing = "keep notifications"
+	if in.s.db.Dialect == database.Postgres {
+		if allNew, err := in.insertAtOnce(ctx, rows); err != nil {
+			return fmt.Errorf("store: %s: %w", doing, err)
+		} else if allNew && len(rejecting) == 0 {
+			return nil
 		}
-		if err != nil {
+	}
+	return in.s.transact(ctx, doing, false, func(t tx) error {
+		if in.s.db.Dialect == database.SQLite {
+			if err := in.insertEach(t, rows); err != nil {
+				return err
+			}
+		}
+		if err := in.passRepeats(t, events, lanes); err != nil {
 			return err
 		}
 		return in.trimRejected(t, rejecting)
@@ -85,16 +95,18 @@ type inboxRow struct {
 
 const addedColumns = `provider, event_key, event_id, type, payment_id, order_ref, status, lane, occurred_at, received_at, signature, state, due_at, last_error, header`
 
-// insert reports allNew only where that is known for free.
-func (in *Inbox) insert(t tx, rows []inboxRow) (allNew bool, err error) {
-	const into = "INSERT INTO inbox_events (shop, " + addedColumns + ", body) "
-	if in.s.db.Dialect == database.SQLite {
-		return false, insertAll(t, into+"VALUES %s ON CONFLICT DO NOTHING", rows, func(args []any, r inboxRow) []any {
-			return append(args, in.s.shop, r.Provider, r.Key, r.EventID, r.Type, r.PaymentID, r.OrderRef, r.Status, r.Lane,
-				r.OccurredAt, r.ReceivedAt, r.Signature, r.State, r.Due, r.LastError, r.Header, r.body)
-		})
-	}
-	// PostgreSQL takes longer to plan a parameter for each value than to store the rows.
+const intoInbox = "INSERT INTO inbox_events (shop, " + addedColumns + ", body) "
+
+func (in *Inbox) insertEach(t tx, rows []inboxRow) error {
+	return insertAll(t, intoInbox+"VALUES %s ON CONFLICT DO NOTHING", rows, func(args []any, r inboxRow) []any {
+		return append(args, in.s.shop, r.Provider, r.Key, r.EventID, r.Type, r.PaymentID, r.OrderRef, r.Status, r.Lane,
+			r.OccurredAt, r.ReceivedAt, r.Signature, r.State, r.Due, r.LastError, r.Header, r.body)
+	})
+}
+
+// insertAtOnce commits in one round trip, where a transaction takes five. The rows go as JSON, because
+// PostgreSQL takes longer to plan a parameter for each value than to store them.
+func (in *Inbox) insertAtOnce(ctx context.Context, rows []inboxRow) (allNew bool, err error) {
 	bodies, start := make([][]byte, len(rows)), 1
 	for i := range rows {
 		r := &rows[i]
@@ -102,10 +114,14 @@ func (in *Inbox) insert(t tx, rows []inboxRow) (allNew bool, err error) {
 		start += r.Size
 	}
 	text, _ := json.Marshal(rows) // text and numbers always encode
-	added, err := t.affect(into+"SELECT ?, "+addedColumns+`, substring(CAST(? AS BYTEA) FROM start FOR size) FROM json_to_recordset(?) AS r (
+	result, err := in.s.oneTrip.ExecContext(ctx, intoInbox+"SELECT $1, "+addedColumns+`, substring(CAST($2 AS BYTEA) FROM start FOR size) FROM json_to_recordset($3) AS r (
 		provider TEXT, event_key TEXT, event_id TEXT, type TEXT, payment_id TEXT, order_ref TEXT, status TEXT, lane BIGINT, occurred_at BIGINT,
 		received_at BIGINT, signature TEXT, state TEXT, due_at BIGINT, last_error TEXT, header TEXT, start INTEGER, size INTEGER)
 		ON CONFLICT DO NOTHING`, in.s.shop, bytes.Join(bodies, nil), string(text))
+	if err != nil {
+		return false, err
+	}
+	added, err := result.RowsAffected()
 	return added == int64(len(rows)), err
 }
 

@@ -4,6 +4,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -62,6 +63,8 @@ const sqliteOptions = "?_txlock=immediate&_pragma=busy_timeout(60000)&_pragma=pa
 // Store is one shop's part of the database. It is safe for concurrent use.
 type Store struct {
 	db *database.DB
+	// oneTrip is for a statement that is a transaction by itself.
+	oneTrip *sql.DB
 	dialect
 	shop string
 	log  *slog.Logger
@@ -78,17 +81,23 @@ func Open(location secret.Value, shop string, log *slog.Logger) (*Store, error) 
 	if err != nil {
 		return nil, err
 	}
-	return New(db, shop, log), nil
+	s := New(db, shop, log)
+	if db.Dialect == database.Postgres {
+		if s.oneTrip, err = database.OpenOneTrip(location); err != nil {
+			return nil, errors.Join(err, db.Close())
+		}
+	}
+	return s, nil
 }
 
 // New is Open for a pool that the caller has made. The store closes it.
 func New(db *database.DB, shop string, log *slog.Logger) *Store {
-	return &Store{db: db, dialect: dialects[db.Dialect], shop: shop, log: log}
+	return &Store{db: db, oneTrip: db.DB.DB, dialect: dialects[db.Dialect], shop: shop, log: log}
 }
 
 func (s *Store) Close() error {
 	s.background.Wait()
-	return s.db.Close()
+	return errors.Join(s.db.Close(), s.oneTrip.Close())
 }
 
 // tx is a transaction whose queries are written with ? for parameters. Reads use one too: outside
