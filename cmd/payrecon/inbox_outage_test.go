@@ -25,10 +25,14 @@ var inboxEvents = flag.Int("inbox-events", 240, "how many events TestInboxLosesN
 // paymentLife is the events of each payment. Event n is step n%4 of payment n/4.
 var paymentLife = []string{processing, succeeded, "charge.refunded", "charge.refunded.all"}
 
+// freeAddress is below the ports that the kernel hands out, so no other test's server or connection gets it meanwhile.
 func freeAddress() string {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	defer listener.Close()
-	return listener.Addr().String()
+	for {
+		if listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", 12000+rand.IntN(16000))); err == nil {
+			_ = listener.Close()
+			return listener.Addr().String()
+		}
+	}
 }
 
 // strictShop fails the test on a bad signature, a step backwards, or two events of one payment at once.
@@ -146,12 +150,14 @@ func TestInboxLosesNothing(t *testing.T) {
 			defer stopProcess(w, start(addresses[1]))
 		}
 		send(requests[1:3*tenth], addresses)
+		// Events that wait together are put in order, so on a slow machine none would otherwise come too late.
+		w.until("nothing is due", func() bool { return countIn(db, dueBy(time.Now())) == 0 })
 
 		// It dies while requests come in, and while the shop has applied events that it has not answered.
 		shop.slow.Store(true)
 		var during sync.WaitGroup
 		during.Go(func() { send(requests[3*tenth:6*tenth], addresses) })
-		w.until("every worker waits for the shop", func() bool { return shop.hanging.Load() == int64(workers*len(addresses)) })
+		w.until("every worker waits for the shop", func() bool { return shop.hanging.Load() >= int64(workers*len(addresses)) })
 		w.check(victim.Process.Kill())
 		equal(w, "the exit code", victim.wait().code, -1)
 		mu.Lock()

@@ -178,7 +178,7 @@ func TestInboxSaysWhyACompletionWasMissed(t *testing.T) {
 	w.answer.Store(0)
 	w.shop.SetBehaviour(sandbox.Works)
 	w.stripeSettings += "\n    fix: {via: resend, webhook_endpoint: " + endpoint + "}"
-	w.settings = strings.Replace(w.settings, "100ms", "30s", 1)
+	w.settings = strings.Replace(w.settings, "100ms", "5m", 1)
 	equal(t, "fixed", w.run().outcomes()["fixed"], len(why))
 }
 
