@@ -36,6 +36,14 @@ type SlotState struct {
 	Tried time.Time `json:"tried,omitzero"`
 }
 
+// SlotsOf forgets slots that lie far ahead. A wrong clock left them, and they would stop the schedule until then.
+func (r *Routine) SlotsOf(schedule string, now time.Time) SlotState {
+	if state := r.Slots[schedule]; state.Tried.Sub(now) < day {
+		return state
+	}
+	return SlotState{}
+}
+
 // Recap is a run's number, with the checkpoints that it started from.
 type Recap struct {
 	Run       int64                 `json:"run"`
@@ -50,7 +58,7 @@ func (e *Engine) checkSlot(ctx context.Context, slot Slot) error {
 		return nil
 	}
 	progress, err := e.Store.Progress(ctx)
-	if err == nil && !progress.Slots[slot.Schedule].Done.Before(slot.At) {
+	if err == nil && !progress.SlotsOf(slot.Schedule, e.Now()).Done.Before(slot.At) {
 		return ErrSlotDone
 	}
 	return err
@@ -148,7 +156,7 @@ func (g *gathering) keepRoutine(run int64, report *Report, stopped bool) (post b
 		return news || !g.options.OnlyChanges && slot.Schedule == ""
 	}
 	news = r.noteTroubles(report) || news
-	state := r.Slots[slot.Schedule]
+	state := r.SlotsOf(slot.Schedule, g.now)
 	// A slot is tried until it is complete, but says only once that it is not.
 	repeats := slot.Schedule != "" && state.Tried.Equal(slot.At) && !report.Complete()
 	if state.Tried = slot.At; report.Complete() {

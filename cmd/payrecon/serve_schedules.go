@@ -27,8 +27,8 @@ type scheduler struct {
 type appointment struct {
 	name string
 	config.Schedule
-	wake  time.Time
-	retry time.Duration
+	attended, wake time.Time
+	retry          time.Duration
 	// unclosed is a slot whose month could not be closed, and closeAgain when to try.
 	unclosed, closeAgain time.Time
 }
@@ -47,11 +47,12 @@ func (s *scheduler) loop(ctx context.Context) error {
 	}
 	for {
 		// All are judged by one reading of the clock, so that those due together keep their order.
-		now := s.engine.Now()
+		now := s.engine.Now().Round(0) // without the monotonic reading, which no correction moves
 		for _, a := range appointments {
-			if ctx.Err() != nil || now.Before(a.wake) {
+			if setBack := now.Before(a.attended); ctx.Err() != nil || now.Before(a.wake) && !setBack {
 				continue
 			}
+			a.attended, a.wake = now, now
 			if err := s.attend(ctx, a, now); err != nil {
 				return err
 			}
@@ -122,7 +123,7 @@ func (s *scheduler) dueSlot(ctx context.Context, a *appointment, now time.Time) 
 	if err != nil {
 		return slot, false, withCause(ctx, err)
 	}
-	state, zone := progress.Slots[a.name], s.config.Location
+	state, zone := progress.SlotsOf(a.name, now), s.config.Location
 	done := state.Done
 	if done.IsZero() && !state.Tried.IsZero() {
 		done = state.Tried.Add(-time.Second)

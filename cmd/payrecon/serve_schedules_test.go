@@ -202,6 +202,18 @@ func TestEachMonthMissedInDowntimeIsReconciled(t *testing.T) {
 	contains(w, posts[3].Render(), "2027-02-01 00:00 CET to 2027-03-01 00:00 CET")
 }
 
+func TestSchedulesGoOnAfterAClockThatWasAheadIsCorrected(t *testing.T) {
+	w := newWorld(t)
+	w.schedule("schedules: {daily: {cron: \"0 6 * * *\"}}")
+	r := w.startReplica("serve")
+	r.waitsFor("daily", "2026-12-15T06:00")
+	w.setClock("2037-01-01T12:00:00Z")
+	r.waitsFor("daily", "2037-01-02T06:00")
+	w.setClock("2026-12-16T06:00:00Z")
+	r.waitsFor("daily", "2026-12-17T06:00")
+	w.summaries(2)
+}
+
 func TestIncompleteSlotIsTriedAgainButToldOnce(t *testing.T) {
 	w := newWorld(t)
 	w.schedule("schedules: {daily: {cron: \"0 6 * * *\"}}")
