@@ -23,11 +23,31 @@ func (e *Engine) Inquire(ctx context.Context, key string, fix bool) (*Inquiry, e
 
 	started := time.Now()
 	s := e.newSurvey()
+	g := &gathering{survey: s}
+	if fix {
+		var err error
+		if g.progress, err = e.Store.Progress(ctx); err != nil {
+			return nil, err
+		}
+		if err := g.checkIdentity(ctx); err != nil {
+			return nil, err
+		}
+	}
 	doubts := s.find(ctx, key)
 	d := &docket{survey: s, readOnly: !fix, approved: fix}
-	histories, err := d.attachStoredCases(ctx)
+	histories, err := d.findStoredCases(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if len(d.cases) > 0 {
+		if g.progress, err = e.Store.Progress(ctx); err != nil {
+			return nil, err
+		}
+		// As in a run, a case's payments count although their file was put away.
+		if _, err := g.attachCases(ctx, d.cases); err != nil {
+			return nil, err
+		}
+		s.focus(ctx, key)
 	}
 	subjectCases, err := d.findSubjects(ctx, key)
 	if err != nil {
@@ -100,18 +120,25 @@ func (s *survey) find(ctx context.Context, key string) []doubt {
 		}
 		s.ask(ctx, &providers)
 	}
+	s.focus(ctx, key)
+	return providers.unplaced
+}
+
+// focus completes the groups, and discards those without the key: a provider may return more than it was asked for.
+func (s *survey) focus(ctx context.Context, key string) {
 	s.complete(ctx)
 	s.unsettled()
-
-	// A provider may return more than it was asked for, and those groups are not the answer.
 	var g group
 	for root := range s.rootsWithout(0) {
+		if s.marks[root]&discarded != 0 {
+			s.marks[root] |= plain
+			continue
+		}
 		s.load(root, &g)
 		if s.marks[root] &^= plain; !g.mentions(key) {
 			s.discard(root, &g)
 		}
 	}
-	return providers.unplaced
 }
 
 // findSubjects checks the subscriptions that billed the groups' payments and, if no group has the key, the
@@ -190,8 +217,8 @@ func (g *group) mentions(key string) bool {
 	})
 }
 
-// attachStoredCases ties the groups to their unclosed cases, and returns the numbers of all their cases.
-func (d *docket) attachStoredCases(ctx context.Context) (map[node][]int64, error) {
+// findStoredCases puts the groups' unclosed cases on the docket, and returns the numbers of all their cases.
+func (d *docket) findStoredCases(ctx context.Context) (map[node][]int64, error) {
 	var anchors []int64
 	var g group
 	for root := range d.rootsWithout(discarded) {
@@ -214,10 +241,11 @@ func (d *docket) attachStoredCases(ctx context.Context) (map[node][]int64, error
 		if c.Topic() != OrderTopic {
 			continue
 		}
-		if n := d.locate(c.OrderIDs, c.Provider, c.PaymentIDs); n != none {
-			numbers[d.root(n)] = append(numbers[d.root(n)], c.Number)
+		n := d.locate(c.OrderIDs, c.Provider, c.PaymentIDs)
+		if n == none {
+			continue
 		}
-		if c.State != CaseClosed && d.attach(c, c.OrderIDs) {
+		if numbers[d.root(n)] = append(numbers[d.root(n)], c.Number); c.State != CaseClosed {
 			d.cases = append(d.cases, c)
 		}
 	}

@@ -68,6 +68,19 @@ func TestLookalikeDoesNotStandInForAPaymentThatWasPutAway(t *testing.T) {
 	w.run().finds("missing_order 100.00 open")
 }
 
+func TestOneOrderIsJudgedWithThePaymentsThatItsCaseRemembers(t *testing.T) {
+	w := newFilesWorld(t)
+	w.export("1.csv", w.sale("1", december("10 12:00")))
+	w.export("2.csv", "tr-again,1,succeeded,100.00,EUR,2026-12-11 12:00:00\n")
+	const twice = "1 duplicate_charge 100.00 open"
+	w.run().finds(twice)
+
+	w.putAway("2.csv")
+	w.json(exitComplete, "order", "1").finds(twice)
+	w.json(exitComplete, "order", "1", "--fix").finds(twice)
+	w.run().finds(twice)
+}
+
 func (w *world) renameStripe(name string) {
 	w.onlyProviders = fmt.Sprintf(`%s: {type: stripe, api_key: "${STRIPE_KEY}", base_url: %q, rate_limit: 2000, %s}`, name, w.stripe.URL, w.stripeSettings)
 }
@@ -142,4 +155,18 @@ func TestOrdersThatGetOtherIDsKeepTheirCases(t *testing.T) {
 	r := w.run("--same-shop").finds("1003 missed_completion 100.00 sent", "1006 amount_mismatch -10.00 open")
 	equal(t, "the cases", r.cases(), before)
 	w.resends(1)
+}
+
+func TestFixOfOneOrderRefusesAnotherShopsStore(t *testing.T) {
+	w := newWorld(t)
+	w.order("1", sandbox.Paid)
+	w.pay("1", 9000)
+	w.run().finds("1 amount_mismatch -10.00 open")
+
+	own := w.query
+	w.query = "SELECT order_id, status, 90 AS amount, currency, created_at - interval '1 minute' AS created_at FROM (" + own + ") other"
+	contains(t, w.command("order", "1", "--fix").stderr, "another shop's records")
+	w.query = own
+	w.wait(hour)
+	w.run().finds("1 amount_mismatch -10.00 open")
 }
