@@ -166,6 +166,7 @@ func newWorld(ctx context.Context, t *testing.T, seed uint64, postgresURL string
 	env := orders.Env{Providers: map[string]string{stripeName: stripeName}}
 	if w.takesCrypto {
 		text, env.Providers[qvardName] = append(text, qvardSettings...), qvardName
+		w.totals.WithQvard = 1
 	}
 	check(os.WriteFile(path, text, 0o600))
 	types := map[string]func() sources.Settings{stripeName: stripe.Defaults, qvardName: qvard.Defaults}
@@ -174,7 +175,9 @@ func newWorld(ctx context.Context, t *testing.T, seed uint64, postgresURL string
 	w.orders = must(orders.Open(w.config.Orders, env))
 	w.members, w.books = must(orders.OpenSubscribers(w.config.Subscriptions.Settings, env)), must(orders.OpenBooks(w.config.Payouts.Settings, env))
 
-	w.store = newStoreServer(postgresURL)
+	if w.store = newStoreServer(postgresURL); postgresURL != "" {
+		w.totals.OnPostgres = 1
+	}
 	tables := sql.OpenDB(storeLine{w.store, nil})
 	w.judge = judge.New(tables)
 	w.desk = &desk.Desk{Store: w.store.open(nil), Zone: time.UTC, Now: time.Now}

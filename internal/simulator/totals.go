@@ -11,6 +11,8 @@ import (
 // Totals count what happened in some lives.
 type Totals struct {
 	Seeds, Sales, Runs int
+	// OnPostgres and WithQvard count seeds.
+	OnPostgres, WithQvard int
 	// Fixes reached the shop. Those Overtaken were right when re-read, and no longer on arrival.
 	Fixes, Overtaken int
 	// Repeats are summaries that Slack got twice, because a run could not record that it had posted.
@@ -27,6 +29,7 @@ func NewTotals() Totals {
 
 func (t *Totals) Add(more Totals) {
 	t.Seeds, t.Sales, t.Runs = t.Seeds+more.Seeds, t.Sales+more.Sales, t.Runs+more.Runs
+	t.OnPostgres, t.WithQvard = t.OnPostgres+more.OnPostgres, t.WithQvard+more.WithQvard
 	t.Fixes, t.Overtaken, t.Repeats = t.Fixes+more.Fixes, t.Overtaken+more.Overtaken, t.Repeats+more.Repeats
 	add := func(to, from map[string]int) {
 		for name, n := range from {
@@ -41,7 +44,7 @@ func (t *Totals) Add(more Totals) {
 
 func (t *Totals) Print(to io.Writer) error {
 	w := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "%d seeds, %d sales, %d runs\n", t.Seeds, t.Sales, t.Runs)
+	fmt.Fprintf(w, "%d seeds (%d on PostgreSQL, %d with Qvard), %d sales, %d runs\n", t.Seeds, t.OnPostgres, t.WithQvard, t.Sales, t.Runs)
 	fmt.Fprintf(w, "%d fixes arrived, %d of them overtaken by a change after their re-read; %d summaries were posted twice\n", t.Fixes, t.Overtaken, t.Repeats)
 	table := func(heading string, columns ...map[string]int) {
 		fmt.Fprint(w, "\n", heading)
