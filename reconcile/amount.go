@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -139,8 +140,9 @@ func (a Amount) Negative() bool { return a.whole < 0 }
 func (a Amount) Positive() bool { return a.Exceeds(Amount{}) }
 
 // Format writes at least the given decimals, and more rather than round.
-func (a Amount) Format(decimals int) string {
-	text := make([]byte, 0, 48)
+func (a Amount) Format(decimals int) string { return string(a.format(make([]byte, 0, 48), decimals)) }
+
+func (a Amount) format(text []byte, decimals int) []byte {
 	if a.Negative() {
 		text, a = append(text, '-'), a.Neg()
 	}
@@ -155,11 +157,13 @@ func (a Amount) Format(decimals int) string {
 	if len(text) == point+1 {
 		text = text[:point]
 	}
-	return string(text)
+	return text
 }
 
-func (a Amount) String() string               { return a.Format(0) }
-func (a Amount) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
+func (a Amount) String() string { return a.Format(0) }
+func (a Amount) MarshalText() ([]byte, error) {
+	return slices.Clone(a.format(make([]byte, 0, 48), 0)), nil
+}
 
 // UnmarshalText also reads sums, which may be larger than any one amount.
 func (a *Amount) UnmarshalText(text []byte) (err error) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cespare/xxhash/v2"
+	jsonv2 "github.com/go-json-experiment/json"
 )
 
 type CaseState string
@@ -61,7 +62,7 @@ func (e Evidence) JSON() []byte {
 
 func (s Sides) evidence() Evidence {
 	// The only error that these types can give is a year past 9999, which packing keeps out.
-	encoded, _ := json.Marshal(s)
+	encoded, _ := json.Marshal(&s)
 	return Evidence{Stored: encoded}
 }
 
@@ -143,7 +144,8 @@ func (s Sides) empty() bool {
 }
 
 func (c *Case) Sides() (sides Sides, err error) {
-	if err := json.Unmarshal(c.Evidence.JSON(), &sides); err != nil {
+	// It reads twice as fast as encoding/json, and a run may read every open case.
+	if err := jsonv2.Unmarshal(c.Evidence.JSON(), &sides); err != nil {
 		return sides, fmt.Errorf("read the evidence of case %s: %w", c.Case, err)
 	}
 	return sides, nil
@@ -195,6 +197,13 @@ func (p packer) orderKeys(o *Order) packer { return p.text(o.ID).text(o.Referenc
 
 // orderState writes the rest that a comparison can see of an order, except its times.
 func (p packer) orderState(o *Order) packer {
-	return p.text(o.Provider).text(o.CustomerID).text(o.RawStatus).text(o.Invalid).text(string(o.Currency)).
-		number(uint64(o.Status)).amount(o.Amount).amount(o.Captured).amount(o.Refunded)
+	return p.orderWords(o).orderAmounts(o.Amount, o.Captured, o.Refunded)
+}
+
+func (p packer) orderWords(o *Order) packer {
+	return p.text(o.Provider).text(o.CustomerID).text(o.RawStatus).text(o.Invalid).text(string(o.Currency)).number(uint64(o.Status))
+}
+
+func (p packer) orderAmounts(amount, captured, refunded Amount) packer {
+	return p.amount(amount).amount(captured).amount(refunded)
 }

@@ -139,8 +139,6 @@ func (g *gathering) list(ctx context.Context) {
 		g.addOrders(g.prints.sift(orders, wanted.From), true)
 	}
 	g.window, g.listings = wanted, listings
-	// What follows rarely keeps more than one processor busy.
-	go g.prints.taken()
 }
 
 // recall brings the groups of the open cases and the watches into the survey. It returns the cases

@@ -74,7 +74,11 @@ var placeholders = []string{"", "0", "-", "--", "n/a", "na", "nil", "null", "non
 
 // IsKey reports whether text can link records. Blanks and placeholders link nothing.
 func IsKey(text string) bool {
-	if len(text) > 1 && text[0]-'0' <= 9 {
+	const longestPlaceholder = len("undefined")
+	switch n := len(text); {
+	case n == 0:
+		return false
+	case (n > 1 && text[0]-'0' <= 9 || n > longestPlaceholder && text[0]-'!' < 0x5e) && text[n-1]-'!' < 0x5e:
 		return true
 	}
 	text = strings.TrimSpace(text)

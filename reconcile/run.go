@@ -211,7 +211,7 @@ func (e *Engine) finish(ctx context.Context, g *gathering, run int64, report *Re
 	}
 	conclusion := Conclusion{Run: run, Report: report, Progress: g.progress}
 	if g.halt == nil {
-		conclusion.Fingerprints, conclusion.Swept = g.prints.taken(), g.sweep
+		conclusion.Fingerprints, conclusion.Swept = g.prints.now, g.sweep
 	}
 	if e.Notifier != nil && post {
 		if conclusion.Messages, err = e.Notifier.Compose(report); err != nil {

@@ -81,8 +81,8 @@ type Conclusion struct {
 	Run      int64
 	Report   *Report
 	Progress Progress
-	// Fingerprints are added to the earlier ones, or replace them if Swept.
-	Fingerprints [][]byte
+	// Fingerprints are added to the earlier ones, or replace them if Swept. Each list is taken only as it is stored, to spare memory.
+	Fingerprints []func() []byte
 	Swept        bool
 	Messages     [][]byte
 }

@@ -2,8 +2,6 @@ package reconcile
 
 import (
 	"encoding/binary"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -22,7 +20,7 @@ const (
 // fingerprints notice orders that changed although updated_at did not.
 type fingerprints struct {
 	before map[uint64]uint64 // by row; nil when there is nothing to compare with
-	now    func() [][]byte   // one list for each chunk of the orders
+	now    []func() []byte   // one list for each chunk of the orders
 }
 
 func newFingerprints(stored [][]byte) *fingerprints {
@@ -43,46 +41,52 @@ func newFingerprints(stored [][]byte) *fingerprints {
 	return &f
 }
 
-// taken is empty for a run that sifted no orders.
-func (f *fingerprints) taken() [][]byte {
-	if f.now == nil {
-		return nil
+// fingerprintsOf spares most orders their unpacking: a record starts with what orderKeys writes, and has only
+// its labels and one amount for a state.
+func fingerprintsOf(orders *Orders) (lists []func() []byte) {
+	words := make([]packer, len(orders.labels))
+	for i, l := range orders.labels {
+		words[i] = words[i].orderWords(&Order{Currency: l.currency, RawStatus: l.raw, Provider: l.other, Status: l.status})
 	}
-	return f.now()
-}
-
-func takeFingerprints(orders *Orders, chunks []string) [][]byte {
-	var (
-		o           Order
-		w, ofAChunk packer
-		prints      = make([][]byte, len(chunks))
-	)
-	for i, chunk := range chunks {
-		ofAChunk = ofAChunk[:0]
-		for at := range recordsIn(chunk) {
-			orders.unpack(unpacker{chunk, at}, &o)
-			w = w[:0].orderKeys(&o)
-			keys := len(w)
-			w = w.orderState(&o)
-			ofAChunk = binary.LittleEndian.AppendUint64(ofAChunk, xxhash.Sum64(w[:keys])<<stateBits|xxhash.Sum64(w[keys:])>>(64-stateBits))
-		}
-		prints[i] = slices.Clone(ofAChunk)
+	for _, chunk := range orders.seal() {
+		lists = append(lists, func() []byte {
+			var o Order
+			var state packer
+			prints := make([]byte, 0, len(chunk)/5)
+			for at := range recordsIn(chunk) {
+				r := unpacker{chunk, at}
+				_, _, _ = r.text(), r.text(), r.text()
+				keys := chunk[at:r.at]
+				if label := r.number(); r.byte()&flagRare == 0 {
+					state = append(state[:0], words[label]...).orderAmounts(r.amount(), Amount{}, Amount{})
+				} else {
+					orders.unpack(unpacker{chunk, at}, &o)
+					state = state[:0].orderState(&o)
+				}
+				prints = binary.LittleEndian.AppendUint64(prints, xxhash.Sum64String(keys)<<stateBits|xxhash.Sum64(state)>>(64-stateBits))
+			}
+			return prints
+		})
 	}
-	return prints
+	return lists
 }
 
 // sift fingerprints the orders. It returns those that changed since the given time, or changed unannounced.
 func (f *fingerprints) sift(orders *Orders, since time.Time) *Orders {
-	before, chunks := f.before, orders.seal()
-	f.before, f.now = nil, sync.OnceValue(func() [][]byte { return takeFingerprints(orders, chunks) })
+	before := f.before
+	f.before, f.now = nil, fingerprintsOf(orders)
 	if !orders.stalest.Before(since) {
 		return orders
 	}
 	changed := map[string]bool{}
-	for i, prints := range f.now() {
-		for at := range recordsIn(chunks[i]) {
+	for i, chunk := range orders.seal() {
+		// Taken now, they let go of the orders that are sifted out.
+		taken := f.now[i]()
+		f.now[i] = func() []byte { return taken }
+		prints := taken
+		for at := range recordsIn(chunk) {
 			if now := binary.LittleEndian.Uint64(prints); before != nil && before[now>>stateBits] != now {
-				r := unpacker{chunks[i], at}
+				r := unpacker{chunk, at}
 				changed[r.text()] = true
 			}
 			prints = prints[fingerprintSize:]

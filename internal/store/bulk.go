@@ -31,9 +31,12 @@ func (s *Store) writeMany(ctx context.Context, doing string, rows int, work func
 }
 
 // insertAll runs a statement whose rows stand where it has %s. values appends one item's parameters.
-// It is called for the next items while the database takes the last.
-func insertAll[T any](t tx, statement string, items []T, values func([]any, T) []any) (err error) {
-	const itemsAhead = 500
+func insertAll[T any](t tx, statement string, items []T, values func([]any, T) []any) error {
+	return insertInSteps(t, 500, statement, items, values)
+}
+
+// insertInSteps calls values for the next so many items while the database takes the last.
+func insertInSteps[T any](t tx, itemsAhead int, statement string, items []T, values func([]any, T) []any) (err error) {
 	encode := func(items []T) <-chan []any {
 		encoded := make(chan []any, 1)
 		go func() {
@@ -65,22 +68,27 @@ type inserter struct {
 	prepared  *sql.Stmt // closed with the transaction
 }
 
+// rowsPrepared is how many rows SQLite takes at a time. Within one statement it keeps its place in each index.
+const rowsPrepared = 20
+
 func (in *inserter) rows(args []any, width int) (err error) {
 	query := func(rows int) string {
 		return in.Rebind(fmt.Sprintf(in.statement, strings.Repeat(",("+placeholders(width)+")", rows)[1:]))
 	}
 	// PostgreSQL would name a prepared statement, and behind PgBouncer the name outlives the transaction
 	// on a connection that other clients share.
-	if !in.rowByRow {
+	if some := rowsPrepared * width; in.dialect == database.SQLite && len(args) >= some {
+		if in.prepared == nil {
+			// An error ends the whole transaction, so SQLite need not keep the means to undo one statement.
+			in.prepared, err = in.PrepareContext(in.ctx, strings.Replace(query(rowsPrepared), "INSERT", "INSERT OR FAIL", 1))
+		}
+		// The driver starts a goroutine for every statement whose context can end. The transaction's still can.
+		for ctx := context.WithoutCancel(in.ctx); len(args) >= some && err == nil; args = args[some:] {
+			_, err = in.prepared.ExecContext(ctx, args[:some]...)
+		}
+	}
+	if len(args) > 0 && err == nil {
 		_, err = in.ExecContext(in.ctx, query(len(args)/width), args...)
-		return err
-	}
-	if in.prepared == nil {
-		in.prepared, err = in.PrepareContext(in.ctx, query(1))
-	}
-	// The SQLite driver starts a goroutine for every statement whose context can end. The transaction's still can.
-	for ctx := context.WithoutCancel(in.ctx); len(args) > 0 && err == nil; args = args[width:] {
-		_, err = in.prepared.ExecContext(ctx, args[:width]...)
 	}
 	return err
 }

@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strconv"
 
+	jsonv2 "github.com/go-json-experiment/json"
+
+	"payrecon/internal/database"
 	"payrecon/reconcile"
 )
 
@@ -37,12 +40,12 @@ func encodeDetails(c *reconcile.Case) string {
 		c.About, c.Rule, c.Action, c.Teams, c.Outcome, c.OrderIDs, c.PaymentIDs, c.Difference, c.Unmeasured, c.Elsewhere,
 		c.NextStep, c.Invalid, c.Link, c.Digest, c.Repair, c.Asked,
 	})
-	return string(encoded)
+	return database.Borrow(encoded)
 }
 
 func decodeDetails(encoded []byte, c *reconcile.Case) error {
 	var d details
-	err := json.Unmarshal(encoded, &d)
+	err := jsonv2.Unmarshal(encoded, &d)
 	c.Rule, c.Action, c.Teams, c.Outcome, c.OrderIDs, c.PaymentIDs = d.Rule, d.Action, d.Teams, d.Outcome, d.OrderIDs, d.PaymentIDs
 	c.About, c.Difference, c.Unmeasured, c.Elsewhere = d.About, d.Difference, d.Unmeasured, d.Elsewhere
 	c.NextStep, c.Invalid, c.Link, c.Digest, c.Repair, c.Asked = d.NextStep, d.Invalid, d.Link, d.Digest, d.Repair, d.Asked

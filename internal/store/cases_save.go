@@ -10,6 +10,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"payrecon/internal/database"
 	"payrecon/reconcile"
 )
 
@@ -54,7 +55,7 @@ const newCaseColumns = `shop, anchor, number, kind, severity, provider, currency
 func (s *Store) newCaseValues(args []any, c *reconcile.Case) []any {
 	atRisk, charge := c.AtRisk.String(), cmp.Or(c.Charge, reconcile.Charge{Amount: c.AtRisk, At: c.OpenedAt})
 	return append(args, s.shop, c.Anchor(), c.Number, string(c.Kind), string(c.Severity), c.Provider, string(c.Currency), atRisk,
-		micros(c.OpenedAt), c.OpenedRun, c.Stake, storable(c.Explanation), encodeDetails(c), string(c.Evidence.JSON()),
+		micros(c.OpenedAt), c.OpenedRun, c.Stake, storable(c.Explanation), encodeDetails(c), database.Borrow(c.Evidence.JSON()),
 		charge.Amount.String(), micros(charge.At), int64(slices.Index(reconcile.Severities, c.Severity)), hundredths(atRisk),
 		teamList(strings.Join(c.Teams, ",")), idBits(c.OrderIDs...)|idBits(c.PaymentIDs...))
 }

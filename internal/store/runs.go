@@ -95,10 +95,10 @@ func (s *Store) saveFingerprints(t tx, c reconcile.Conclusion) error {
 			return err
 		}
 		// Even a sweep of no orders is something to compare the next one with.
-		c.Fingerprints = append(c.Fingerprints, []byte{})
+		c.Fingerprints = append(c.Fingerprints, func() []byte { return []byte{} })
 	}
-	return insertAll(t, "INSERT INTO fingerprints (shop, body) VALUES %s", c.Fingerprints, func(args []any, body []byte) []any {
-		return append(args, s.shop, body)
+	return insertInSteps(t, 8, "INSERT INTO fingerprints (shop, body) VALUES %s", c.Fingerprints, func(args []any, take func() []byte) []any {
+		return append(args, s.shop, take())
 	})
 }
 

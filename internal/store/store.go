@@ -33,7 +33,6 @@ type dialect struct {
 	alone     string
 	findTable string
 	serial    string
-	rowByRow  bool // a round trip is what costs in PostgreSQL, and binding in SQLite
 }
 
 var dialects = map[database.Dialect]dialect{
@@ -51,7 +50,6 @@ var dialects = map[database.Dialect]dialect{
 		now:       "CAST(unixepoch('subsec') * 1000000 AS BIGINT)",
 		findTable: "SELECT count(*) FROM sqlite_schema WHERE name = ?",
 		serial:    "INTEGER",
-		rowByRow:  true,
 	},
 }
 
@@ -104,8 +102,8 @@ func (s *Store) Close() error {
 // of one, PgBouncer may hand a statement's two halves to different servers.
 type tx struct {
 	*sqlx.Tx
-	ctx      context.Context
-	rowByRow bool
+	ctx     context.Context
+	dialect database.Dialect
 }
 
 func (s *Store) transact(ctx context.Context, doing string, readOnly bool, work func(tx) error) (err error) {
@@ -119,7 +117,7 @@ func (s *Store) transact(ctx context.Context, doing string, readOnly bool, work 
 		return err
 	}
 	defer inner.Rollback() //nolint:errcheck // it does nothing after a commit, and otherwise the first error is the one to tell
-	t := tx{inner, ctx, s.rowByRow}
+	t := tx{inner, ctx, s.db.Dialect}
 	if !readOnly && s.beginWrite != "" {
 		if err := t.exec(s.beginWrite); err != nil {
 			return err
