@@ -98,3 +98,15 @@ func TestEveryProviderWithASandboxKnowsItsMode(t *testing.T) {
 		equal(t, name+"'s default mode", providerTypes[name]().(sources.Moded).Mode(), sources.Live)
 	}
 }
+
+func TestDoctorFindsAProviderWhoseOrdersAreAllExcluded(t *testing.T) {
+	w := newWorld(t)
+	w.withQvard("", nil)
+	through := func(provider string) func(*sandbox.Order) { return func(o *sandbox.Order) { o.Provider = provider } }
+	w.order("1", sandbox.Paid, through("stripe"))
+	w.order("2", sandbox.Paid, through("qvard_gateway"))
+	w.order("3", sandbox.AwaitingPayment)
+	w.doctor().says("orders.providers", "warned", "no order names crypto", "orders.providers")
+	w.order("4", sandbox.AwaitingPayment, through("crypto"))
+	w.doctor().says("orders.providers", "passed", "1 row")
+}

@@ -149,3 +149,17 @@ func TestASuccessFromInFrontOfTheHandlerIsDiagnosedInTheCase(t *testing.T) {
 		})
 	}
 }
+
+// The probe passes at the final address, while the provider posts to one that redirects there.
+func TestDoctorSeesThatTheProviderPostsElsewhere(t *testing.T) {
+	w := newWorld(t)
+	fix := w.stripeSettings
+	webhook := fmt.Sprintf("webhook: {url: %q, secret: %s}", w.endpoint.URL+"/"+pathToken, fakestripe.WebhookSecret)
+	for _, w.stripeSettings = range []string{webhook, fix + "\n    " + webhook} {
+		w.doctor().says(stripeHandler, "passed").says(stripeEndpoint, "warned", w.endpoint.ID, "not at webhook.url")
+	}
+	w.stripeSettings, w.settings = strings.Replace(webhook, "/"+pathToken, "", 1), `inbox: {listen: "127.0.0.1:0"}`
+	w.doctor().says(stripeEndpoint, "warned", "/webhooks/stripe")
+	w.stripe.AddEndpoint(w.endpoint.URL + "/webhooks/stripe")
+	w.doctor().says(stripeEndpoint, "passed")
+}

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -170,7 +169,7 @@ func TestInitThenDoctorThenRunOnEachPlatform(t *testing.T) {
 			if name == "woocommerce hpos" {
 				omits(t, diagnosis, "CREATE INDEX")
 			}
-			for _, statement := range slices.Compact(createIndex.FindAllString(diagnosis, -1)) {
+			for _, statement := range createIndex.FindAllString(diagnosis, -1) {
 				n.load(statement)
 			}
 			want := []string{"missing_order 55.00 open"}

@@ -30,6 +30,8 @@ type recentOrders struct {
 	invalid                faults
 	// paid are some that a provider should know, by the provider that they name.
 	paid map[string][]reconcile.Order
+	// named has the providers that orders name, and "" if a paid one may be any provider's.
+	named map[string]bool
 }
 
 // faults counts rows that cannot be read.
@@ -68,11 +70,14 @@ func (e *examination) readRecent(ctx context.Context) (*recentOrders, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &recentOrders{total: all.Len(), unmapped: map[string]int{}, paid: map[string][]reconcile.Order{}}
+	r := &recentOrders{total: all.Len(), unmapped: map[string]int{}, paid: map[string][]reconcile.Order{}, named: map[string]bool{}}
 	settled, soon := e.settled(lookBack), e.Now.Add(clockDoubt)
 	for o := range all.All {
 		if o.CreatedAt.After(soon) {
 			r.ahead++
+		}
+		if !o.Excluded && (o.Provider != "" || o.Status.Paid()) {
+			r.named[o.Provider] = true
 		}
 		switch {
 		case o.Excluded:
@@ -107,10 +112,10 @@ func (e *examination) orders(ctx context.Context) []check.Result {
 	if err != nil {
 		return append(results, name.Sub("rows").Error(err, checkDatabase))
 	}
-	return append(results, recent.judge(name, duration.Format(e.Config.Horizon))...)
+	return append(results, recent.judge(name, duration.Format(e.Config.Horizon), e.Config.ProviderNames())...)
 }
 
-func (r *recentOrders) judge(name check.Name, horizon string) []check.Result {
+func (r *recentOrders) judge(name check.Name, horizon string, providers []string) []check.Result {
 	if r.total == 0 {
 		return only(name.Sub("rows").Warn("no order was created or updated in the last %s, so no status was checked", horizon).
 			Mend("check that orders.database is the live shop's, and the query's WHERE and created_at"))
@@ -118,17 +123,26 @@ func (r *recentOrders) judge(name check.Name, horizon string) []check.Result {
 	rows := r.invalid.judge(name.Sub("rows"), r.total)
 	rows.Detail = "in the last " + horizon + ", " + rows.Detail
 	results := []check.Result{rows, r.statuses(name.Sub("statuses"))}
-	if r.excluded == r.total {
-		results = append(results, name.Sub("providers").Fail("no order names a configured provider, so all are excluded").
-			Mend("map the words of the provider column in orders.providers"))
-	} else if r.excluded > 0 {
-		results = append(results, name.Sub("providers").Pass("%s of a provider that is not configured, and so excluded", report.Count(r.excluded, "row")))
+	if r.excluded > 0 {
+		results = append(results, r.exclusions(name.Sub("providers"), providers))
 	}
 	if r.ahead > 0 {
 		results = append(results, name.Sub("timezone").Warn("%s created in the future", report.Count(r.ahead, "row")).
 			Mend("set orders.timezone to the zone in which the shop writes its timestamps"))
 	}
 	return results
+}
+
+func (r *recentOrders) exclusions(name check.Name, providers []string) check.Result {
+	const remedy = "map the words of the provider column in orders.providers"
+	unnamed := slices.DeleteFunc(slices.Clone(providers), func(p string) bool { return r.named[p] || r.named[""] })
+	switch {
+	case r.excluded == r.total:
+		return name.Fail("no order names a configured provider, so all are excluded").Mend(remedy)
+	case len(unnamed) > 0:
+		return name.Warn("no order names %s, whose orders may be among the %s excluded", strings.Join(unnamed, " or "), report.Count(r.excluded, "row")).Mend(remedy)
+	}
+	return name.Pass("%s of a provider that is not configured, and so excluded", report.Count(r.excluded, "row"))
 }
 
 func (r *recentOrders) statuses(name check.Name) check.Result {
@@ -163,7 +177,10 @@ func query(ctx context.Context, name check.Name, q describer) (results []check.R
 	if err != nil {
 		return append(results, name.Sub("index").Error(err, "check by hand that the time and key columns have indexes").Softened()), true
 	}
+	// Two columns may come from one, and MySQL refuses to create its index twice.
+	advisedFor := map[string]string{}
 	for _, f := range found {
+		create := strings.Join(f.Create, " ")
 		switch name := name.Sub("index").Sub(f.Column); {
 		case f.Needless != "":
 			results = append(results, name.Skip("%s", f.Needless))
@@ -172,9 +189,10 @@ func query(ctx context.Context, name check.Name, q describer) (results []check.R
 				Mend("return the column as it is stored"))
 		case f.Expression:
 			results = append(results, name.Warn("no index serves its expression, so every read scans the table").
-				Mend("return the column as it is stored, or try: %s", strings.Join(f.Create, " ")))
-		case len(f.Create) > 0:
-			results = append(results, name.Warn("no index serves it, so every read scans the table").Mend("%s", strings.Join(f.Create, " ")))
+				Mend("return the column as it is stored, or try: %s", create))
+		case create != "":
+			results = append(results, name.Warn("no index serves it, so every read scans the table").Mend("%s", cmp.Or(advisedFor[create], create)))
+			advisedFor[create] = "the index for " + f.Column + " serves it too"
 		default:
 			results = append(results, name.Pass("uses %s", strings.Join(report.Cut(f.Uses, maxListed, report.Plain), ", ")))
 		}

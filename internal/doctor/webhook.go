@@ -43,14 +43,29 @@ func (a *account) endpoints(ctx context.Context) []check.Result {
 	named := id != "" || slices.ContainsFunc(found, isShops)
 	var results []check.Result
 	for _, e := range found {
-		if id != "" || !named || isShops(e) {
-			results = append(results, judgeEndpoint(name, e, wanted))
+		if id == "" && named && !isShops(e) {
+			continue
 		}
+		result := judgeEndpoint(name, e, wanted)
+		if result.Verdict != check.Failed && settings.Webhook.URL != "" && !isShops(e) {
+			result = a.misaddressed(name, e)
+		}
+		results = append(results, result)
 	}
 	rank := func(r check.Result) int {
 		return slices.Index([]check.Verdict{check.Passed, check.Warned, check.Failed}, r.Verdict)
 	}
 	return only(slices.MinFunc(results, func(a, b check.Result) int { return rank(a) - rank(b) }))
+}
+
+// misaddressed only warns, as a relay may stand between the provider and the shop.
+func (a *account) misaddressed(name check.Name, e sources.Endpoint) check.Result {
+	if a.Config.Received(a.Provider) {
+		return name.Warn("%s is not at the inbox, so its events pass the inbox by", e.ID).
+			Mend("give it the inbox's public address, which ends in /webhooks/%s", a.Name)
+	}
+	return name.Warn("%s is not at webhook.url, so the probe does not try where the provider posts", e.ID).
+		Mend("give both the same address, down to https, www and a trailing slash")
 }
 
 // judgeEndpoint names it by its id, because its address may hold a credential.
