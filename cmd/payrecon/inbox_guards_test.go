@@ -182,3 +182,18 @@ func TestInboxThroughPgBouncer(t *testing.T) {
 	w.after(0)
 	equal(t, "events delivered once", countIn(w.store, "inbox_events WHERE state = 'delivered' AND attempts = 1"), 20)
 }
+
+// Where a signature has no timestamp, each of the provider's retries is the same request.
+func TestInboxCountsTheRetriesOfOneRejectedRequest(t *testing.T) {
+	onBothStores(t, func(world *world) {
+		w := world.withInbox("").serve()
+		for range 3 {
+			w.send(http.StatusBadRequest, "whsec_new", stripeEvent("evt_1", succeeded, "1", w.now()))
+		}
+		_, metrics := w.server.fetch("serve.listen", "/metrics")
+		if contains(w, metrics, `payrecon_inbox_rejections_in_a_row{provider="stripe",shop="default"} 3`); !w.Failed() {
+			w.told(1, "fail verification", "3 requests in a row")
+		}
+		w.holds("evt_1 rejected")
+	})
+}

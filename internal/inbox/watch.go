@@ -87,7 +87,7 @@ func (in *Inbox) expiries(ctx context.Context) (*alert, error) {
 
 func eventLines(events []*Event) []string {
 	return report.Cut(events, eventsNamed, func(e *Event) string {
-		return report.Join(": ", Ref(e)+" "+string(e.State), report.Clip(report.Join(" ", typeOf(e), cmp.Or(e.PaymentID, e.OrderRef)), 120), e.LastError)
+		return report.Join(": ", Ref(e)+" "+string(e.State), report.Join(" ", typeOf(e), cmp.Or(e.PaymentID, e.OrderRef)), e.LastError)
 	})
 }
 

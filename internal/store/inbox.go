@@ -59,7 +59,7 @@ type InboxEvent struct {
 	State     InboxState
 	Due       time.Time
 	Attempts  int
-	Failures  int // since it was last queued
+	Failures  int // since it was last queued; of a rejected request, how often it came
 	History   []InboxAttempt
 	LastError string
 	// RepeatFrom, if set, is when a repeat from the provider begins to mean that the shop should get the event again.

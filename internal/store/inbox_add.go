@@ -36,7 +36,7 @@ func (in *Inbox) Add(ctx context.Context, events []*InboxEvent) error {
 	}
 	rows := make([]inboxRow, len(events))
 	var lanes []int64
-	var rejecting []string
+	rejected := map[string][]any{} // keys, by provider
 	for i, e := range events {
 		rows[i] = inboxRow{
 			Provider: e.Provider, Key: storable(e.Key), EventID: storable(e.ID), Type: storable(e.Type), PaymentID: storable(e.PaymentID),
@@ -46,15 +46,15 @@ func (in *Inbox) Add(ctx context.Context, events []*InboxEvent) error {
 		}
 		if e.State != Rejected {
 			lanes = append(lanes, rows[i].Lane)
-		} else if !slices.Contains(rejecting, e.Provider) {
-			rejecting = append(rejecting, e.Provider)
+		} else {
+			rejected[e.Provider] = append(rejected[e.Provider], rows[i].Key)
 		}
 	}
 	const doing = "keep notifications"
 	if in.s.db.Dialect == database.Postgres {
 		if allNew, err := in.insertAtOnce(ctx, rows); err != nil {
 			return fmt.Errorf("store: %s: %w", doing, err)
-		} else if allNew && len(rejecting) == 0 {
+		} else if allNew && len(rejected) == 0 {
 			return nil
 		}
 	}
@@ -67,7 +67,7 @@ func (in *Inbox) Add(ctx context.Context, events []*InboxEvent) error {
 		if err := in.passRepeats(t, events, lanes); err != nil {
 			return err
 		}
-		return in.trimRejected(t, rejecting)
+		return in.noteRejected(t, rejected)
 	})
 }
 
@@ -166,9 +166,14 @@ func (in *Inbox) passRepeats(t tx, events []*InboxEvent, lanes []int64) error {
 	return nil
 }
 
-func (in *Inbox) trimRejected(t tx, providers []string) error {
-	for _, provider := range providers {
+// noteRejected counts each arrival, since a provider's retries may be the very same request, and keeps the bound.
+func (in *Inbox) noteRejected(t tx, rejected map[string][]any) error {
+	for provider, keys := range rejected {
 		if err := in.hold(t); err != nil {
+			return err
+		}
+		if err := t.exec("UPDATE inbox_events SET failures = failures + 1 WHERE event_key IN ("+placeholders(len(keys))+") AND shop = ? AND provider = ?",
+			append(keys, in.s.shop, provider)...); err != nil {
 			return err
 		}
 		if err := t.exec(`DELETE FROM inbox_events WHERE id IN (SELECT id FROM inbox_events WHERE shop = ? AND provider = ? AND state = 'rejected'

@@ -149,7 +149,7 @@ func (in *Inbox) Health(ctx context.Context, provider string) (h InboxHealth, er
 		if arrival, err = in.arrival(t, "max", provider); err != nil {
 			return err
 		}
-		return t.QueryRowContext(ctx, t.Rebind(`SELECT count(CASE WHEN received_at > ? THEN 1 END), coalesce(max(received_at), 0)
+		return t.QueryRowContext(ctx, t.Rebind(`SELECT coalesce(sum(CASE WHEN received_at > ? THEN failures END), 0), coalesce(max(received_at), 0)
 			FROM inbox_events WHERE shop = ? AND provider = ? AND state = 'rejected' AND type <> ''`), arrival, in.s.shop, provider).
 			Scan(&h.Rejections, &rejection)
 	})
