@@ -26,8 +26,8 @@ func TestTheReplicaThatComesSecondToACloseHasNotFailed(t *testing.T) {
 	var read Read = func(_ context.Context, options reconcile.RunOptions) (*reconcile.Report, error) {
 		return &reconcile.Report{StartedAt: d.Now(), Window: options.Window}, nil
 	}
-	prepared, err := d.CloseOnSchedule(t.Context(), november, func(ctx context.Context, options reconcile.RunOptions) (*reconcile.Report, error) {
-		if prepared, err := d.CloseOnSchedule(ctx, november, read); !prepared || err != nil {
+	prepared, _, err := d.CloseOnSchedule(t.Context(), november, d.Now(), func(ctx context.Context, options reconcile.RunOptions) (*reconcile.Report, error) {
+		if prepared, _, err := d.CloseOnSchedule(ctx, november, d.Now(), read); !prepared || err != nil {
 			t.Errorf("the first replica: prepared is %v, with the error %v", prepared, err)
 		}
 		return read(ctx, options)
