@@ -31,8 +31,7 @@ type location struct{ chunk, offset uint32 }
 
 type entry struct {
 	location
-	parent node // towards the group's root
-	next   node // the ring of the group's members
+	next node // the ring of the group's members
 }
 
 type mark uint8
@@ -56,6 +55,8 @@ type book struct {
 	chunks []chunk
 	pages  []*[pageSize]entry // growing one slice would hold two copies at the peak
 	marks  []mark
+	// shortCuts lead towards a group's root. A record that joined as one of two needs none: its next stays the other.
+	shortCuts map[node]node
 
 	orderIDs, references, paymentIDs index
 	// looseOrders store the id of a payment that has not turned up yet.
@@ -110,7 +111,7 @@ func (b *book) newNode(at location) node {
 	if n%pageSize == 0 {
 		b.pages = append(b.pages, new([pageSize]entry))
 	}
-	*b.entry(n), b.marks = entry{at, n, n}, append(b.marks, 0)
+	*b.entry(n), b.marks = entry{at, n}, append(b.marks, 0)
 	return n
 }
 

@@ -124,19 +124,32 @@ func (b *book) orderNamed(ref string, asked func(string) bool) node {
 }
 
 func (b *book) root(n node) node {
-	for b.entry(n).parent != n {
-		b.entry(n).parent = b.entry(b.entry(n).parent).parent
-		n = b.entry(n).parent
+	for b.marks[n]&joined != 0 {
+		nearer := b.towardsRoot(n)
+		if b.marks[nearer]&joined != 0 {
+			nearer = b.towardsRoot(nearer)
+			b.shortCuts[n] = nearer
+		}
+		n = nearer
 	}
 	return n
+}
+
+func (b *book) towardsRoot(n node) node {
+	if nearer, ok := b.shortCuts[n]; ok {
+		return nearer
+	}
+	return b.entry(n).next
 }
 
 func (b *book) join(x, y node) {
 	if x, y = b.root(x), b.root(y); x != y {
 		x, y = min(x, y), max(x, y)
-		b.entry(y).parent = x
 		b.entry(x).next, b.entry(y).next = b.entry(y).next, b.entry(x).next
 		b.marks[x], b.marks[y] = b.marks[x]&^(plain|visited), b.marks[y]|joined
+		if b.entry(y).next != x || b.entry(x).next != y {
+			b.shortCuts[y] = x
+		}
 	}
 }
 

@@ -131,7 +131,9 @@ type Finding struct {
 	New  bool   // since the last report or, in a full one, since the last full one
 	// Changed is set when this run opened or closed the case or, if it posts only changes, revised it.
 	Changed bool
-	Kind    Kind
+	// Unmeasured is set when Difference means nothing.
+	Unmeasured bool
+	Kind       Kind
 	// About is set where the kind does not tell the Topic.
 	About Topic
 	Decision
@@ -141,9 +143,8 @@ type Finding struct {
 	OrderIDs   []string
 	PaymentIDs []string
 	Currency   Currency
-	// Difference is provider minus shop in Currency. It means nothing if Unmeasured.
+	// Difference is provider minus shop in Currency.
 	Difference Amount
-	Unmeasured bool
 	// Elsewhere is provider minus shop in the group's other currencies.
 	Elsewhere Sums
 	// AtRisk is the money at stake in Currency: the difference, or a disputed or lapsing amount.

@@ -58,7 +58,7 @@ type doubt struct {
 }
 
 func (e *Engine) newSurvey() *survey {
-	s := &survey{Engine: e, now: e.Now(), notes: map[node]*note{}}
+	s := &survey{Engine: e, book: book{shortCuts: map[node]node{}}, now: e.Now(), notes: map[node]*note{}}
 	for _, account := range e.Accounts {
 		s.views = append(s.views, &view{Account: account, Abilities: account.Provider.Abilities(), since: never, lookup: account.Provider.Lookup})
 	}

@@ -142,3 +142,30 @@ func TestALaggingProviderHoldsBackOnlyANewFinding(t *testing.T) {
 		}
 	}
 }
+
+func TestJoinedRecordsHaveTheirFirstForARoot(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		const size = 40
+		b := &testSurvey().book
+		var want [size]node
+		for n := range want {
+			want[n] = b.newNode(location{})
+		}
+		anyNode := rapid.Custom(func(t *rapid.T) node { return node(rapid.IntRange(0, size-1).Draw(t, "node")) })
+		for range rapid.IntRange(0, 60).Draw(t, "joins") {
+			x, y := anyNode.Draw(t, "x"), anyNode.Draw(t, "y")
+			b.join(x, y)
+			kept, gone := min(want[x], want[y]), max(want[x], want[y])
+			for n := range want {
+				if want[n] == gone {
+					want[n] = kept
+				}
+			}
+		}
+		for n, root := range want {
+			if got := b.root(node(n)); got != root {
+				t.Fatalf("the root of %d is %d, want %d", n, got, root)
+			}
+		}
+	})
+}
