@@ -53,7 +53,7 @@ var cryptoStories = []story{
 		s.invoice(sandbox.AwaitingPayment)
 		s.held = s.part()
 		s.qvard.Underpay(s.number, time.Now(), s.text(s.held))
-		if s.plant("amount_mismatch") {
+		if s.plantAs(absent("amount_mismatch")) {
 			s.completeInvoice()
 			s.hearSoon()
 		}
@@ -61,7 +61,7 @@ var cryptoStories = []story{
 	{"crypto that never came", func(s *sale) {
 		s.invoice(sandbox.Paid)
 		s.qvard.Reject(s.number)
-		if s.plantAs(judge.Truth{Kind: "paid_without_payment", Grace: time.Hour}) {
+		if s.plantAs(absent("paid_without_payment")) {
 			s.book(sandbox.Cancelled)
 			s.agrees()
 		}

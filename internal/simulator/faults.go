@@ -59,6 +59,9 @@ var faults = []story{
 // silently is the truth after a change that leaves updated_at alone, which only the daily sweep can notice.
 func silently(kind string) judge.Truth { return judge.Truth{Kind: kind, Undated: true, Grace: day} }
 
+// absent is a truth that rests on Stripe's having no payment, which its search may take an hour to show.
+func absent(kind string) judge.Truth { return judge.Truth{Kind: kind, Grace: time.Hour} }
+
 // overdue is the truth once time alone has made money late.
 func overdue(kind string) judge.Truth { return judge.Truth{Kind: kind, Undated: true} }
 
@@ -226,8 +229,7 @@ func paidOnPaper(s *sale) {
 	if s.oneIn(2) {
 		s.checkout(s.price).Decline(time.Now())
 	}
-	// Stripe's search may trail by an hour, so until then a payment's absence proves nothing.
-	writeOff(s, s.plantAs(judge.Truth{Kind: "paid_without_payment", Grace: time.Hour}))
+	writeOff(s, s.plantAs(absent("paid_without_payment")))
 }
 
 func writeOff(s *sale, mended bool) {
