@@ -267,3 +267,15 @@ func TestUnreadableStatementMakesTheRunIncomplete(t *testing.T) {
 		equal(t, "payments", w.run("--dry-run").finds(c.want...).Counts.Payments, 2)
 	}
 }
+
+func TestChargebackOnAPaidRowOfStripesExport(t *testing.T) {
+	w := newFilesWorld(t)
+	w.readFiles("layout: stripe_payments")
+	at := w.ago(5 * hour)
+	w.order("1", sandbox.Paid, createdAt(at))
+	w.save("1.csv", "id,Created date (UTC),Amount,Amount Refunded,Currency,Status,Disputed Amount,Dispute Status,order_id (metadata)\n"+
+		"ch_1,"+at.Format(time.DateTime)+",100.00,0.00,eur,Paid,100.00,lost,1\n")
+	if r := w.run(); len(r.Findings) != 1 || r.Findings[0].Kind != "dispute" || r.Totals[0].ProviderNet != "0.00" {
+		t.Errorf("got %+v and %+v, want a dispute and nothing held", r.Findings, r.Totals)
+	}
+}

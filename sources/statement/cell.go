@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -204,6 +205,16 @@ func (r *rowReader) date(field Field, clock string) (stamp, bool) {
 	}
 	r.noteExample(&r.dates.order, field)
 	return at, err == nil
+}
+
+// optionalTime is zero for a cell that is blank or absent.
+func (r *rowReader) optionalTime(field Field) time.Time {
+	if r.row.Text(field) != "" {
+		if at, ok := r.date(field, ""); ok {
+			return at.time()
+		}
+	}
+	return time.Time{}
 }
 
 func (r *rowReader) noteExample(c *choice, field Field) {

@@ -19,7 +19,7 @@ func newEnding(h *header) ending {
 	if !slices.Contains(h.columns[:], last) {
 		return ending{column: -1}
 	}
-	return ending{column: last, isAmount: holds(amountFields...), isWord: holds(Status, Currency, Type, Method)}
+	return ending{column: last, isAmount: holds(amountFields...), isWord: holds(Status, Currency, Type, Method, DisputeStatus)}
 }
 
 // looksCut must see every data row. Unreadable says that this row's last cell is.

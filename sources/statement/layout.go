@@ -39,7 +39,15 @@ const (
 	Authorized // an amount that Rule.From can name, as it can Captured and Refunded
 	Debit      // an unsigned amount, read as negative where the rule's own column is blank
 	Direction  // see Layout.DebitWords
-	Extra      // for Layout.Adjust alone
+
+	// These are for Layout.Adjust alone.
+
+	Extra
+	DisputeStatus
+	Disputed
+	DisputedAt
+	RespondBy
+	SettledIn // the currency of the provider's balance
 
 	fieldCount
 )
@@ -47,9 +55,10 @@ const (
 var fieldNames = [fieldCount]string{
 	"amount", "payment_id", "alt_id", "order_id", "customer_id", "status", "method", "currency", "captured", "refunded",
 	"created_at", "updated_at", "time", "zone", "type", "movement_id", "parent_id", "authorized", "debit", "direction", "extra",
+	"dispute_status", "disputed", "disputed_at", "respond_by", "settled_in",
 }
 
-var amountFields = []Field{Amount, Captured, Refunded, Authorized, Debit}
+var amountFields = []Field{Amount, Captured, Refunded, Authorized, Debit, Disputed}
 
 // String is the field's key under `columns:`.
 func (f Field) String() string { return fieldNames[f] }

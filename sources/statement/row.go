@@ -78,7 +78,7 @@ func (r *rowReader) prepare(place string, rows table, h header) {
 	if s, ok := rows.(*sheet); ok {
 		r.sheet, r.dates.from1904 = s, s.from1904
 	}
-	for _, field := range []Field{CreatedAt, UpdatedAt} {
+	for _, field := range []Field{CreatedAt, UpdatedAt, DisputedAt, RespondBy} {
 		if r.homes[field] = h.location; h.columns[field] >= 0 && strings.HasSuffix(fold(h.names[h.columns[field]]), "utc") {
 			r.homes[field] = time.UTC
 		}
@@ -127,11 +127,7 @@ func (r *rowReader) readPayment() {
 	r.readKeys()
 	r.readStatus()
 	currency := r.readCurrency()
-	if row.Text(UpdatedAt) != "" {
-		if at, ok := r.date(UpdatedAt, ""); ok && at.time().After(row.ChangedAt) {
-			row.ChangedAt = at.time()
-		}
-	}
+	row.ChangedAt = later(row.ChangedAt, r.optionalTime(UpdatedAt))
 	var hasAmount, hasCaptured, hasRefunded bool
 	if row.Amount, hasAmount = r.amount(Amount, currency); !hasAmount {
 		r.reject(Amount, errBlank)

@@ -70,3 +70,21 @@ ch_3,2026-03-04 10:00:00,"20,00","20,00",eur,false,Refunded,pi_3,1003
 		"ch_3=pi_3 1003 canceled EUR 20/0/0 2026-03-04T10:00:00",
 		"pi_4 1004 created EUR 5/0/0 2026-03-04T10:00:00")
 }
+
+func TestStripePaymentsExportTellsOfDisputesInTheirOwnColumns(t *testing.T) {
+	const content = `id,Created (UTC),Amount,Amount Refunded,Currency,Converted Currency,Status,Disputed Amount,Dispute Status,Dispute Date (UTC)
+ch_1,2026-03-04 10:00,50.00,0.00,eur,eur,Paid,20.00,lost,2026-04-01 00:30
+ch_2,2026-03-04 10:00,50.00,0.00,eur,eur,Paid,50.00,needs_response,2026-04-02 00:30
+ch_3,2026-03-04 10:00,50.00,0.00,eur,eur,Disputed,50.00,won,2026-04-03 00:30
+ch_4,2026-03-04 10:00,50.00,10.00,eur,pln,Paid,172.00,Lost,
+ch_5,2026-03-04 10:00,50.00,0.00,eur,eur,Paid,,,
+ch_6,2026-03-04 10:00,50.00,0.00,eur,eur,Paid,some,lost,
+`
+	equal(t, readFile(t, content, "layout: stripe_payments\ntimezone: Asia/Tokyo"),
+		"ch_1  disputed EUR 50/50/0 2026-03-04T10:00:00 changed 2026-04-01T00:30:00, dispute lost 20 04-01",
+		"ch_2  disputed EUR 50/50/0 2026-03-04T10:00:00 changed 2026-04-02T00:30:00, dispute open 50 04-02",
+		"ch_3  succeeded EUR 50/50/0 2026-03-04T10:00:00 changed 2026-04-03T00:30:00, dispute won 50 04-03",
+		"ch_4  disputed EUR 50/50/10 2026-03-04T10:00:00, dispute lost 40 01-01",
+		"ch_5  succeeded EUR 50/50/0 2026-03-04T10:00:00",
+		`ch_6 invalid: disputed "some": not a number`)
+}

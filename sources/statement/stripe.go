@@ -6,19 +6,6 @@ import (
 	"payrecon/reconcile"
 )
 
-var generic = &Layout{
-	Columns:  ownNames(PaymentID, AltID, OrderID, CustomerID, Status, Method, Amount, Currency, Captured, Refunded, CreatedAt, UpdatedAt),
-	Required: []Field{PaymentID, OrderID, Status, Amount, Currency, CreatedAt},
-}
-
-func ownNames(fields ...Field) map[Field][]string {
-	columns := map[Field][]string{}
-	for _, field := range fields {
-		columns[field] = []string{field.String()}
-	}
-	return columns
-}
-
 // stripePayments is the export of the dashboard's Payments page.
 var stripePayments = &Layout{
 	Columns: map[Field][]string{
@@ -34,6 +21,12 @@ var stripePayments = &Layout{
 		CreatedAt:  {"Created date (UTC)", "Created (UTC)"},
 		UpdatedAt:  {"Refunded date (UTC)"},
 		Extra:      {"Captured"},
+
+		DisputeStatus: {"Dispute Status"},
+		Disputed:      {"Disputed Amount"},
+		DisputedAt:    {"Dispute Date (UTC)"},
+		RespondBy:     {"Dispute Evidence Due (UTC)"},
+		SettledIn:     {"Converted Currency"},
 	},
 	Required: []Field{PaymentID, Status, Amount, Refunded, Currency, CreatedAt},
 	Statuses: map[string]reconcile.Status{
@@ -42,16 +35,45 @@ var stripePayments = &Layout{
 		"requires_payment_method": reconcile.Created, "requires_confirmation": reconcile.Created, "requires_capture": reconcile.Authorized,
 	},
 	Adjust: func(row *Row) {
-		if !row.Status.Paid() || !strings.EqualFold(row.Text(Extra), "false") {
-			return
-		}
-		// Stripe calls a hold paid, and its release a refund.
-		row.Status = reconcile.Authorized
-		if row.Refunded == row.Amount {
-			row.Status = reconcile.Canceled
-		}
-		row.Captured, row.Refunded = reconcile.Amount{}, reconcile.Amount{}
+		readStripeHold(row)
+		readStripeDispute(row)
 	},
+}
+
+// readStripeHold undoes that Stripe calls a hold paid, and its release a refund.
+func readStripeHold(row *Row) {
+	if !row.Status.Paid() || !strings.EqualFold(row.Text(Extra), "false") {
+		return
+	}
+	row.Status = reconcile.Authorized
+	if row.Refunded == row.Amount {
+		row.Status = reconcile.Canceled
+	}
+	row.Captured, row.Refunded = reconcile.Amount{}, reconcile.Amount{}
+}
+
+// readStripeDispute reads the columns that alone may tell of a dispute, while the status still says paid.
+func readStripeDispute(row *Row) {
+	if row.Text(DisputeStatus) == "" || !row.Status.Paid() {
+		return
+	}
+	r, dispute := row.reader, reconcile.Dispute{State: reconcile.DisputeOpen, Amount: row.Captured.Sub(row.Refunded)}
+	// The export does not say in which currency a converted payment's dispute is.
+	if settled := row.Text(SettledIn); settled == "" || strings.EqualFold(settled, string(row.Currency)) {
+		if amount, _ := r.amount(Disputed, r.readCurrency()); !amount.IsZero() {
+			dispute.Amount = amount.Abs()
+		}
+	}
+	dispute.At, dispute.RespondBy = r.optionalTime(DisputedAt), r.optionalTime(RespondBy)
+	switch fold(row.Text(DisputeStatus)) {
+	case "won", "warningclosed":
+		dispute.State, row.Status = reconcile.DisputeWon, row.PaidStatus()
+	case "lost":
+		dispute.State, row.Status = reconcile.DisputeLost, reconcile.Disputed
+	default:
+		row.Status = reconcile.Disputed
+	}
+	row.Disputes, row.ChangedAt = []reconcile.Dispute{dispute}, later(row.ChangedAt, dispute.At)
 }
 
 // stripeBalance is the itemized report "Balance change from activity", and the itemized payout reconciliation.
