@@ -131,7 +131,7 @@ func (p *downloads) Payouts(ctx context.Context, request reconcile.PayoutRequest
 			return reconcile.PayoutListing{}, err
 		}
 	}
-	listing, missing, err := r.listing(&request, noBatch(p.firstBatch) + " yet, so payouts are not seen; check first_batch")
+	listing, missing, err := r.listing(&request, noBatch(p.firstBatch)+" yet, so payouts are not seen; check first_batch")
 	if missing != 0 && !p.allowGaps {
 		return reconcile.PayoutListing{}, fmt.Errorf("%s; %s", noBatch(missing), gapRemedy)
 	}
