@@ -275,7 +275,7 @@ func TestChargebackOnAPaidRowOfStripesExport(t *testing.T) {
 	w.order("1", sandbox.Paid, createdAt(at))
 	w.save("1.csv", "id,Created date (UTC),Amount,Amount Refunded,Currency,Status,Disputed Amount,Dispute Status,order_id (metadata)\n"+
 		"ch_1,"+at.Format(time.DateTime)+",100.00,0.00,eur,Paid,100.00,lost,1\n")
-	if r := w.run(); len(r.Findings) != 1 || r.Findings[0].Kind != "dispute" || r.Totals[0].ProviderNet != "0.00" {
+	if r := w.run(); len(r.Findings) != 1 || r.Findings[0].Kind != "dispute" || !r.Totals[0].ProviderNet.IsZero() {
 		t.Errorf("got %+v and %+v, want a dispute and nothing held", r.Findings, r.Totals)
 	}
 }
