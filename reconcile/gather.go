@@ -189,6 +189,9 @@ func (g *gathering) attachWatches() (kept []Watch) {
 			failed = failed || found == none && v != nil && v.err != nil
 			n = max(n, found)
 		}
+		if g.isDiscarded(n) {
+			n = none
+		}
 		if failed || n == none && watch.Due.After(g.now) {
 			kept = append(kept, *watch)
 		}

@@ -127,6 +127,7 @@ func (s *survey) find(ctx context.Context, key string) []doubt {
 // focus completes the groups, and discards those without the key: a provider may return more than it was asked for.
 func (s *survey) focus(ctx context.Context, key string) {
 	s.complete(ctx)
+	s.dropBystanders()
 	s.unsettled()
 	var g group
 	for root := range s.rootsWithout(0) {

@@ -164,6 +164,7 @@ func (e *Engine) read(ctx context.Context, options RunOptions) (*gathering, *doc
 	}
 	g.complete(ctx)
 	g.hear(ctx)
+	g.dropBystanders()
 	if g.halt != nil {
 		g.unsettled()
 	}

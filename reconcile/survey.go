@@ -19,7 +19,8 @@ type survey struct {
 	notes  map[node]*note
 	topics topics
 
-	askedShop keySet
+	askedShop  keySet
+	bystanders []node
 	// halt is why nothing can be judged: the orders were unreadable, or hardly any of them link.
 	halt    *Problem
 	haltErr error
@@ -145,8 +146,8 @@ func (s *survey) problems() (problems []Problem) {
 
 // complete looks up whatever lacks its counterpart, until no group has anything left to ask.
 func (s *survey) complete(ctx context.Context) {
-	for s.halt == nil {
-		q := s.questionsFor(s.unsettled())
+	for first := s.size(); s.halt == nil; {
+		q := s.questionsFor(s.withoutBystanders(s.unsettled(), first))
 		if q.empty() {
 			return
 		}
