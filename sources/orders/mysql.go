@@ -21,6 +21,8 @@ var mysqlDialect = dialect{
 	quote:       "`",
 	placeholder: func(int) string { return "?" },
 	urlParts:    "the user, password, database name and options such as ssl-mode in the URL",
+	// Left to its estimates, MariaDB may join every order to a table of meta values before it looks for a key among them.
+	prelude: "SET time_zone = '+00:00' /*M! , optimizer_use_condition_selectivity = 1 */",
 	holdsTime: func(typeName string) bool {
 		return slices.Contains([]string{"TIMESTAMP", "DATETIME", "DATE"}, typeName)
 	},

@@ -109,22 +109,47 @@ func TestMySQLFiltersUseTheShopsIndexes(t *testing.T) {
 		INSERT INTO orders WITH RECURSIVE numbers AS (SELECT 1 AS seq UNION ALL SELECT seq + 1 FROM numbers WHERE seq < 900)
 			SELECT seq, CONCAT('R', seq), CONCAT('pi_', seq), '2020-01-01' + INTERVAL seq DAY, '2020-01-02' + INTERVAL seq DAY, '' FROM numbers;
 		ANALYZE TABLE orders`)
-	// Rows that a statement takes from the table are counted on its connection.
 	shop := f.open(t, Settings{Query: "SELECT id AS order_id, number AS reference, intent AS payment_id, created_at, updated_at, " + paidTenEuros +
 		", (SELECT count(*) FROM orders r WHERE r.id = o.id) AS refunded FROM orders o"})
 	shop.db.SetMaxOpenConns(1)
 	wantIDs(t, found(t, shop, reconcile.Keys{OrderRefs: []string{"7", "R8"}, PaymentIDs: []string{"pi_9"}}), "7 8 9")
 	wantIDs(t, listed(t, shop, between("2020-01-11T00:00:00Z", "2020-01-12T00:00:00Z")), "10 9")
+	wantReads(t, shop, "Handler_read%", 50)
+}
+
+// wantReads needs a shop with one connection, on which the server counts its reads of tables.
+func wantReads(t *testing.T, shop *Shop, like string, atMost int) {
+	t.Helper()
 	var counters []struct {
 		Name string `db:"Variable_name"`
 		Rows int    `db:"Value"`
 	}
-	if err := shop.db.Select(&counters, "SHOW SESSION STATUS LIKE 'Handler_read%'"); err != nil || len(counters) == 0 {
+	if err := shop.db.Select(&counters, "SHOW SESSION STATUS LIKE ?", like); err != nil || len(counters) == 0 {
 		t.Fatal(err)
 	}
 	for _, c := range counters {
-		if c.Rows > 50 {
-			t.Errorf("%s is %d, of 900 rows", c.Name, c.Rows)
+		if c.Rows > atMost {
+			t.Errorf("%s is %d, want at most %d", c.Name, c.Rows, atMost)
 		}
 	}
+}
+
+// As in WordPress, no index has the values.
+func TestMySQLLooksForAKeyAmongMetaValuesFirst(t *testing.T) {
+	t.Parallel()
+	const orders = 300
+	f := newFixture(t, database.MySQL, fmt.Sprintf(`CREATE TABLE posts (id int PRIMARY KEY, kind varchar(9), created_at datetime, KEY (kind)) ENGINE InnoDB;
+		CREATE TABLE meta (id int AUTO_INCREMENT PRIMARY KEY, post int, name varchar(9), value text, KEY (post), KEY (name));
+		INSERT INTO posts WITH RECURSIVE numbers AS (SELECT 1 AS seq UNION ALL SELECT seq + 1 FROM numbers WHERE seq < %d)
+			SELECT seq, 'order', '2020-01-01' FROM numbers;
+		INSERT INTO meta (post, name, value) SELECT p.id, CONCAT('m', k.id), CONCAT('m', k.id, '_', p.id) FROM posts p, posts k WHERE k.id <= 20 ORDER BY p.id;
+		ANALYZE TABLE posts, meta`, orders))
+	query := "SELECT o.id AS order_id, m1.value AS payment_id, m2.value AS reference, m3.value AS customer_id, created_at, " + paidTenEuros + " FROM posts o"
+	for _, name := range []string{"m1", "m2", "m3"} {
+		query += fmt.Sprintf(" LEFT JOIN meta %s ON %[1]s.post = o.id AND %[1]s.name = '%[1]s'", name)
+	}
+	shop := f.open(t, Settings{Query: query + " WHERE o.kind = 'order'"})
+	shop.db.SetMaxOpenConns(1)
+	wantIDs(t, found(t, shop, reconcile.Keys{OrderRefs: []string{"m2_8"}, PaymentIDs: []string{"m1_9"}}), "8 9")
+	wantReads(t, shop, "Handler_read_key", orders/3)
 }
