@@ -39,12 +39,12 @@ func TestInboxNextStepsWork(t *testing.T) {
 
 	w.run()
 	for _, f := range w.run().finds("ignored missed_completion 100.00 open", "refused missed_completion 100.00 open", "lost missed_completion 100.00 open").Findings {
-		command := regexp.MustCompile("`payrecon (.*)`").FindStringSubmatch(f.NextStep)
-		if f.OrderID == "lost" {
+		switch command := regexp.MustCompile("`payrecon (.*)`").FindStringSubmatch(f.NextStep); {
+		case f.OrderID == "lost":
 			contains(t, f.NextStep, "Resend the payment's notification from the provider's panel")
-		} else if command == nil {
+		case command == nil:
 			t.Errorf("the inbox would drop the resend that this asks for: %s", f.NextStep)
-		} else {
+		default:
 			w.exits(exitComplete, strings.Fields(command[1])...)
 		}
 	}
