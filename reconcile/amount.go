@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -149,7 +148,11 @@ func (a Amount) format(text []byte, decimals int) []byte {
 	text = strconv.AppendInt(text, a.whole, 10)
 	point := len(text)
 	// The added unit pads the fraction with zeros, and its digit gives way to the point.
-	text = strconv.AppendInt(text, a.attos+attosPerUnit, 10)
+	if fraction := a.attos + attosPerUnit; decimals <= 2 && fraction%attosPerCent == 0 {
+		text = strconv.AppendInt(text, fraction/attosPerCent, 10)
+	} else {
+		text = strconv.AppendInt(text, fraction, 10)
+	}
 	text[point] = '.'
 	for len(text) > point+1+decimals && text[len(text)-1] == '0' {
 		text = text[:len(text)-1]
@@ -160,10 +163,9 @@ func (a Amount) format(text []byte, decimals int) []byte {
 	return text
 }
 
-func (a Amount) String() string { return a.Format(0) }
-func (a Amount) MarshalText() ([]byte, error) {
-	return slices.Clone(a.format(make([]byte, 0, 48), 0)), nil
-}
+func (a Amount) String() string                         { return a.Format(0) }
+func (a Amount) MarshalText() ([]byte, error)           { return a.AppendText(nil) }
+func (a Amount) AppendText(text []byte) ([]byte, error) { return a.format(text, 0), nil }
 
 // UnmarshalText also reads sums, which may be larger than any one amount.
 func (a *Amount) UnmarshalText(text []byte) (err error) {

@@ -20,15 +20,15 @@ const (
 // Orders is a compact batch of orders. The zero value is empty. It is not safe for concurrent use.
 type Orders struct {
 	packed
-	nets Sums // summed while reading, apart from the comparison that they check
 	// stalest is the earliest of the orders' last changes.
 	stalest time.Time
 }
 
 // Add copies the order, so a source may reuse the struct and the memory behind its text.
 func (b *Orders) Add(o *Order) {
+	label := b.label(&labels{o.Currency, o.RawStatus, o.Provider, o.Status})
 	if !o.outOfScope() {
-		b.nets.Add(o.Currency, o.Net())
+		b.nets[label].add(o.Net())
 	}
 	if b.count == 0 || o.CreatedAt.Before(b.stalest) && o.UpdatedAt.Before(b.stalest) {
 		b.stalest = o.ChangedAt()
@@ -36,7 +36,7 @@ func (b *Orders) Add(o *Order) {
 	rare := o.CustomerID != "" || o.Invalid != "" || !o.Captured.IsZero() || !o.Refunded.IsZero()
 	// The keys come first, so that linking reads no further.
 	w := b.begin(len(o.ID) + len(o.Reference) + len(o.PaymentID) + len(o.CustomerID) + len(o.Invalid)).
-		text(o.ID).text(o.Reference).text(o.PaymentID).number(b.label(&labels{o.Currency, o.RawStatus, o.Provider, o.Status}))
+		text(o.ID).text(o.Reference).text(o.PaymentID).number(label)
 	w = append(w, bit(rare, flagRare)|bit(o.Excluded, flagExcluded)|bit(o.HasCaptured, flagHasCaptured)).
 		amount(o.Amount).times(o.CreatedAt, o.UpdatedAt)
 	if rare {
@@ -86,15 +86,15 @@ type Payments struct {
 
 	packed
 	details      []Details
-	nets         Sums
 	refundFailed bool // spares the other batches a search
 }
 
 // Add copies the payment, so a source may reuse the struct and the memory behind its text.
 // The text inside Details is kept as it is.
 func (b *Payments) Add(p *Payment) {
+	label := b.label(&labels{p.Currency, p.RawStatus, p.Method, p.Status})
 	if !p.Excluded {
-		b.nets.Add(p.Currency, p.Net())
+		b.nets[label].add(p.Net())
 	}
 	size := len(p.ID) + len(p.OrderRef) + len(p.CustomerID) + len(p.Subscription) + len(p.Invalid)
 	for _, id := range p.AltIDs {
@@ -111,7 +111,7 @@ func (b *Payments) Add(p *Payment) {
 			w = w.text(id)
 		}
 	}
-	w = w.number(b.label(&labels{p.Currency, p.RawStatus, p.Method, p.Status})).amount(p.Amount).times(p.CreatedAt, p.ChangedAt)
+	w = w.number(label).amount(p.Amount).times(p.CreatedAt, p.ChangedAt)
 	if rare {
 		w = w.text(p.CustomerID).text(p.Subscription).text(p.Invalid).amount(p.Captured).amount(p.Refunded)
 	}

@@ -117,7 +117,7 @@ func (b *book) newNode(at location) node {
 
 // addOrders indexes the orders on one processor while it links them to payments on another.
 func (b *book) addOrders(batch *Orders, listed bool) {
-	b.ordersNet.AddAll(batch.nets)
+	batch.addNetsTo(&b.ordersNet)
 	first := b.size()
 	b.shelve(&batch.packed, &origin{orders: batch, listed: listed}, func(some []location) {
 		for _, at := range some {
@@ -186,7 +186,7 @@ func (b *book) addRow(order, row node) {
 }
 
 func (b *book) addPayments(batch *Payments, provider string, remembered bool) {
-	b.providerNet.AddAll(batch.nets)
+	batch.addNetsTo(&b.providerNet)
 	b.paymentIDs.reserve(batch.count)
 	var p Payment
 	var ids [warmAtATime]uint32

@@ -1,14 +1,14 @@
 package reconcile
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
-	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json" // for speed: a run may write or read every open case
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 type CaseState string
@@ -62,13 +62,13 @@ func (e Evidence) JSON() []byte {
 
 func (s Sides) evidence() Evidence {
 	// The only error that these types can give is a year past 9999, which packing keeps out.
-	encoded, _ := json.Marshal(&s)
+	encoded, _ := json.Marshal(&s, jsontext.AllowInvalidUTF8(true))
 	return Evidence{Stored: encoded}
 }
 
 // Repair is what was tried for a case. It is stored as JSON.
 type Repair struct {
-	Attempts    int       `json:"attempts,omitempty"`
+	Attempts    int       `json:"attempts,omitzero"`
 	LastAttempt time.Time `json:"last_attempt,omitzero"`
 	LastOutcome Outcome   `json:"last_outcome,omitempty"`
 	// Failure is what went wrong with the last attempt.
@@ -144,8 +144,7 @@ func (s Sides) empty() bool {
 }
 
 func (c *Case) Sides() (sides Sides, err error) {
-	// It reads twice as fast as encoding/json, and a run may read every open case.
-	if err := jsonv2.Unmarshal(c.Evidence.JSON(), &sides); err != nil {
+	if err := json.Unmarshal(c.Evidence.JSON(), &sides); err != nil {
 		return sides, fmt.Errorf("read the evidence of case %s: %w", c.Case, err)
 	}
 	return sides, nil

@@ -17,7 +17,16 @@ type packed struct {
 	labels   []labels
 	labelsAt map[labels]int
 	recent   [64]uint32
+	// nets are by label. They are summed while reading, apart from the comparison that they check.
+	nets []net
 }
+
+type net struct {
+	sum     Amount
+	counted bool // a currency that only excluded records have gets no total
+}
+
+func (n *net) add(a Amount) { n.sum, n.counted = n.sum.Add(a), true }
 
 const (
 	firstChunkSize = 1 << 10
@@ -88,11 +97,19 @@ func (p *packed) label(l *labels) uint64 {
 				p.labelsAt = map[labels]int{}
 			}
 			p.labels = append(p.labels, labels{Currency(strings.Clone(string(l.currency))), strings.Clone(l.raw), strings.Clone(l.other), l.status})
-			p.labelsAt[p.labels[at]] = at
+			p.labelsAt[p.labels[at]], p.nets = at, append(p.nets, net{})
 		}
 		*recent = uint32(at)
 	}
 	return uint64(*recent)
+}
+
+func (p *packed) addNetsTo(sums *Sums) {
+	for i, net := range p.nets {
+		if net.counted {
+			sums.Add(p.labels[i].currency, net.sum)
+		}
+	}
 }
 
 type packer []byte

@@ -37,8 +37,9 @@ func ParseStatus(text string) (Status, bool) {
 	return Status(max(i, 0)), i > 0
 }
 
-func (s Status) String() string               { return statusNames[s] }
-func (s Status) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+func (s Status) String() string                         { return statusNames[s] }
+func (s Status) MarshalText() ([]byte, error)           { return s.AppendText(nil) }
+func (s Status) AppendText(text []byte) ([]byte, error) { return append(text, s.String()...), nil }
 
 func (s *Status) UnmarshalText(text []byte) error {
 	status, ok := ParseStatus(string(text))

@@ -2,13 +2,13 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 
-	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json" // for speed: a run may write or read every open case
+	"github.com/go-json-experiment/json/jsontext"
 
 	"payrecon/internal/database"
 	"payrecon/reconcile"
@@ -39,13 +39,13 @@ func encodeDetails(c *reconcile.Case) string {
 	encoded, _ := json.Marshal(&details{
 		c.About, c.Rule, c.Action, c.Teams, c.Outcome, c.OrderIDs, c.PaymentIDs, c.Difference, c.Unmeasured, c.Elsewhere,
 		c.NextStep, c.Invalid, c.Link, c.Digest, c.Repair, c.Asked,
-	})
+	}, jsontext.AllowInvalidUTF8(true))
 	return database.Borrow(encoded)
 }
 
 func decodeDetails(encoded []byte, c *reconcile.Case) error {
 	var d details
-	err := jsonv2.Unmarshal(encoded, &d)
+	err := json.Unmarshal(encoded, &d)
 	c.Rule, c.Action, c.Teams, c.Outcome, c.OrderIDs, c.PaymentIDs = d.Rule, d.Action, d.Teams, d.Outcome, d.OrderIDs, d.PaymentIDs
 	c.About, c.Difference, c.Unmeasured, c.Elsewhere = d.About, d.Difference, d.Unmeasured, d.Elsewhere
 	c.NextStep, c.Invalid, c.Link, c.Digest, c.Repair, c.Asked = d.NextStep, d.Invalid, d.Link, d.Digest, d.Repair, d.Asked

@@ -60,7 +60,8 @@ func (b *summary) report(id string, started int64) reconcile.Report {
 
 func (s *Store) Finish(ctx context.Context, c reconcile.Conclusion) error {
 	r := c.Report
-	return s.write(ctx, "finish the run", func(t tx) error {
+	const rowsInAList = 50 // of fingerprints, by its size
+	return s.writeMany(ctx, "finish the run", rowsInAList*len(c.Fingerprints), func(t tx) error {
 		progress, err := json.Marshal(c.Progress)
 		if err != nil {
 			return err
