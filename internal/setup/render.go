@@ -22,12 +22,11 @@ type Places struct{ SQLite, StripeURL string }
 //go:embed payrecon.yaml.tmpl
 var fileText string
 
-var file = template.Must(template.New("").Funcs(template.FuncMap{
-	"key": strconv.Quote, "value": value, "lines": block, "comment": comment,
-}).Parse(fileText))
-
 // Render writes the configuration. Whatever came from the database stays one value or one comment.
 func (d *Draft) Render(places Places) (string, error) {
+	file := template.Must(template.New("").Funcs(template.FuncMap{
+		"key": strconv.Quote, "value": value, "lines": block, "comment": comment,
+	}).Parse(fileText))
 	var text strings.Builder
 	err := file.Execute(&text, struct {
 		*Draft

@@ -82,7 +82,7 @@ func (p *Pages) sendToIssuer(v *visit) error {
 	return nil
 }
 
-var pagePath = regexp.MustCompile(`^(/[\w-][\w.-]*)+(\?[\w%&=+.~-]{0,600})?$`)
+var pagePath = regexp.MustCompile(`^(/[\w-][\w.-]*)+(\?[\w%&=+.~-]*)?$`)
 
 // ownPage keeps a sign-in from ending at another site, or at another sign-in.
 func ownPage(path string) string {
