@@ -52,8 +52,8 @@ func (b *bench) files() {
 	b.show(`psql \copy, then a DuckDB full join`, m[1].String())
 	b.show("  the same, without payment ids and times", m[3].String())
 	b.show("COPY and FULL JOIN in PostgreSQL", fmt.Sprintf("%.3f s", m[2].Wall.Seconds()))
-	b.atMost("time against DuckDB", m[0].timesAsLongAs(m[1]), 0.5)
-	b.atMost("memory against DuckDB", m[0].timesTheMemoryOf(m[1]), 1)
+	b.atMost("time against the leaner DuckDB", m[0].timesAsLongAs(m[3]), 0.5)
+	b.atMost("memory against the leaner DuckDB", m[0].timesTheMemoryOf(m[3]), 1)
 	b.atMost("time against PostgreSQL", m[0].timesAsLongAs(m[2]), 1)
 	small := b.medians(b.dataset(shape{rows: 100, percent: 1}).reconcile)[0]
 	b.atMost("milliseconds for 100 a side", small.Wall.Seconds()*1000, 50)

@@ -31,6 +31,7 @@ const measureArgument = "-measure"
 func measureChild(args []string) int {
 	cmd := exec.Command(args[1], args[2:]...)
 	cmd.Stdout, cmd.Stderr = must(os.Create(args[0])), os.Stderr
+	syscall.Sync() // or it would wait for the disk to take what the contender before it wrote
 	started := time.Now()
 	if err := cmd.Run(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
