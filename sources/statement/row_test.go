@@ -79,6 +79,7 @@ ch_3,2026-03-04 10:00,50.00,0.00,eur,eur,Disputed,50.00,won,2026-04-03 00:30
 ch_4,2026-03-04 10:00,50.00,10.00,eur,pln,Paid,172.00,Lost,
 ch_5,2026-03-04 10:00,50.00,0.00,eur,eur,Paid,,,
 ch_6,2026-03-04 10:00,50.00,0.00,eur,eur,Paid,some,lost,
+ch_7,2026-03-04 10:00,50.00,0.00,eur,eur,Paid,50.00,perdida,
 `
 	equal(t, readFile(t, content, "layout: stripe_payments\ntimezone: Asia/Tokyo"),
 		"ch_1  disputed EUR 50/50/0 2026-03-04T10:00:00 changed 2026-04-01T00:30:00, dispute lost 20 04-01",
@@ -86,5 +87,6 @@ ch_6,2026-03-04 10:00,50.00,0.00,eur,eur,Paid,some,lost,
 		"ch_3  succeeded EUR 50/50/0 2026-03-04T10:00:00 changed 2026-04-03T00:30:00, dispute won 50 04-03",
 		"ch_4  disputed EUR 50/50/10 2026-03-04T10:00:00, dispute lost 40 01-01",
 		"ch_5  succeeded EUR 50/50/0 2026-03-04T10:00:00",
-		`ch_6 invalid: disputed "some": not a number`)
+		`ch_6 invalid: disputed "some": not a number`,
+		`ch_7 invalid: dispute_status "perdida": not a status of a Stripe dispute`)
 }

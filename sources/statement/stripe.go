@@ -1,6 +1,7 @@
 package statement
 
 import (
+	"errors"
 	"strings"
 
 	"payrecon/reconcile"
@@ -52,9 +53,11 @@ func readStripeHold(row *Row) {
 	row.Captured, row.Refunded = reconcile.Amount{}, reconcile.Amount{}
 }
 
+var errDisputeStatus = errors.New("not a status of a Stripe dispute")
+
 // readStripeDispute reads the columns that alone may tell of a dispute, while the status still says paid.
 func readStripeDispute(row *Row) {
-	if row.Text(DisputeStatus) == "" || !row.Status.Paid() {
+	if row.Text(DisputeStatus) == "" || !row.Status.Paid() || row.Invalid != "" {
 		return
 	}
 	r, dispute := row.reader, reconcile.Dispute{State: reconcile.DisputeOpen, Amount: row.Captured.Sub(row.Refunded)}
@@ -70,8 +73,10 @@ func readStripeDispute(row *Row) {
 		dispute.State, row.Status = reconcile.DisputeWon, row.PaidStatus()
 	case "lost":
 		dispute.State, row.Status = reconcile.DisputeLost, reconcile.Disputed
-	default:
+	case "needsresponse", "underreview", "warningneedsresponse", "warningunderreview", "prevented", "chargerefunded":
 		row.Status = reconcile.Disputed
+	default:
+		r.reject(DisputeStatus, errDisputeStatus)
 	}
 	row.Disputes, row.ChangedAt = []reconcile.Dispute{dispute}, later(row.ChangedAt, dispute.At)
 }
