@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"payrecon/internal/sandbox"
+	"payrecon/internal/sandbox/fakepaypal"
 	"payrecon/internal/sandbox/fakeqvard"
 	"payrecon/internal/sandbox/fakestripe"
 )
@@ -89,7 +90,7 @@ func TestInboxPassesAResendThatCannotBeTheProvidersOwn(t *testing.T) {
 		}
 		qvard(0, 1)
 		qvard(7*time.Minute, 1)
-		qvard(10*time.Minute, 2)
+		qvard(14*time.Minute, 2)
 		qvard(time.Minute, 2)
 
 		w.send(http.StatusBadRequest, "whsec_next", stripeEvent("evt_1", succeeded, "1", w.now()))
@@ -113,6 +114,41 @@ func TestInboxPassesAResendThatCannotBeTheProvidersOwn(t *testing.T) {
 		w.notify("evt_1", succeeded, "1")
 		w.got("evt_2")
 	})
+}
+
+// A retry may be signed anew, and a copy of it verifies for as long as that signature does.
+func TestInboxTakesNoCopyOfTheLastRetryForAResend(t *testing.T) {
+	w := newWorld(t).withInbox("")
+	shop := w.serving(answering(http.StatusOK, ""))
+	w.moreProviders = fmt.Sprintf(`qvard: {type: qvard, base_url: %q, webhook: {url: %[1]q, secret: %q}, api_key: %[2]s, signature: %s}
+  paypal: {type: paypal, base_url: %q, client_id: %s, client_secret: %s, webhook: {url: %[1]q, secret: %[7]s}}`,
+		shop, fakeqvard.Key, fakeqvard.Layout, w.serving(fakepaypal.New(fakepaypal.Options{Now: w.now})), fakepaypal.ClientID, fakepaypal.ClientSecret, fakepaypal.WebhookID)
+	w.serve()
+	for _, p := range []struct {
+		name, body        string
+		retries, verifies time.Duration
+		sign              func(body []byte) http.Header
+	}{
+		{"qvard", `{"id":"1","status":"completed"}`, 6 * time.Minute, 10 * time.Minute, func(body []byte) http.Header {
+			return http.Header{"X-Qvard-Signature": {fakeqvard.Sign(fakeqvard.Key, w.now(), body)}}
+		}},
+		{"paypal", `{"id":"WH-1","event_type":"PAYMENT.CAPTURE.COMPLETED","resource":{"id":"C1","status":"COMPLETED"}}`, 3 * day, 4 * day, func(body []byte) http.Header {
+			return fakepaypal.Sign(fakepaypal.WebhookID, w.now(), body)
+		}},
+	} {
+		deliveries := func(header http.Header) int {
+			w.post(http.StatusOK, p.name, header, p.body)
+			w.after(0)
+			return w.events("--provider", p.name)[0].Attempts
+		}
+		deliveries(p.sign([]byte(p.body)))
+		w.wait(p.retries)
+		last := p.sign([]byte(p.body))
+		w.wait(p.verifies)
+		equal(t, "the deliveries after a copy of the last retry of "+p.name, deliveries(last), 1)
+		w.wait(p.verifies)
+		equal(t, "the deliveries after a resend of "+p.name, deliveries(p.sign([]byte(p.body))), 2)
+	}
 }
 
 func TestInboxForcesAnErasedEventByItsNextResend(t *testing.T) {

@@ -1,10 +1,8 @@
 package paypal
 
-import (
-	"time"
+import "payrecon/sources"
 
-	"payrecon/sources"
-)
-
-// Habits say that PayPal's own retries end after 3 days, so a later repeat is a person's resend.
-func (*scheme) Habits() sources.Habits { return sources.Habits{RedeliverAfter: 4 * 24 * time.Hour} }
+// Habits say that PayPal's own retries end after 3 days. Once the last one's signature is too old, a repeat is a person's resend.
+func (*scheme) Habits() sources.Habits {
+	return sources.Habits{RedeliverAfter: 4*day + maxSignatureAge}
+}
