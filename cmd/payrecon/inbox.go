@@ -123,6 +123,6 @@ func (a *app) inboxRetryCommand() *cobra.Command {
 		},
 	}
 	inboxFilterFlags(cmd.Flags(), &f)
-	cmd.Flags().BoolVar(&force, "force", false, "send even an event that is delivered or stale")
+	cmd.Flags().BoolVar(&force, "force", false, "send even an event that is delivered or stale, or that came with a wrong password")
 	return cmd
 }

@@ -137,6 +137,18 @@ func TestInboxDemandsAndSendsBasicAuthentication(t *testing.T) {
 	w.after(0)
 	equal(t, "the order", w.state("1"), sandbox.Paid)
 	equal(t, "stored credentials", countIn(w.store, "inbox_events WHERE header LIKE '%Basic%'"), 0)
+
+	// If the mistake was in payrecon's password and the provider has given up, a person can vouch for the login, but not for a signature.
+	w.order("3", sandbox.AwaitingPayment)
+	for _, key := range []string{"00ff", fakeadyen.HMACKey} {
+		w.wait(time.Second)
+		w.post(http.StatusUnauthorized, "adyen", http.Header{}, `{"live":"true","notificationItems":[`+adyenItem(key, "AAAAAAAAAAAAAAA4", "3")+"]}")
+	}
+	refused := w.events("--key", "3")
+	contains(t, w.exits(exitIncomplete, "inbox", "retry", "--force", refused[0].Event), "stays rejected", "signature")
+	w.exits(exitComplete, "inbox", "retry", "--force", refused[1].Event)
+	w.after(0)
+	equal(t, "the order", w.state("3"), sandbox.Paid)
 }
 
 func TestInboxTellsOfEventsThatExpire(t *testing.T) {
@@ -162,6 +174,28 @@ func TestInboxTellsOfEventsThatExpire(t *testing.T) {
 		w.run()
 		omits(w, w.lastSummary(), "expired")
 		w.holds()
+	})
+}
+
+func TestInboxKeepsTextAsText(t *testing.T) {
+	onBothStores(t, func(world *world) {
+		w := world.withInbox("").serve()
+		orders := []string{`'); DELETE FROM inbox_events; --`, `","state":"delivered`, `\`, `\x00`, `\u0000`, "$1 ? %s", "żółć 💶", "<a>&"}
+		address := w.address() + "/webhooks/stripe"
+		var senders sync.WaitGroup
+		for n, order := range orders {
+			senders.Go(func() {
+				body := fmt.Sprintf(`{"id":"evt_%d","type":%q,"data":{"object":{"object":"payment_intent","id":"pi_%[1]d","metadata":{"order_id":%[3]q}}}}`, n, succeeded, order)
+				status, _ := postTo(&http.Client{Transport: &http.Transport{DisableKeepAlives: true}}, address, signedByStripe(fakestripe.WebhookSecret, w.now(), body), body)
+				equal(w, "the answer", status, http.StatusOK)
+			})
+		}
+		senders.Wait()
+		for n, order := range orders {
+			e := w.events("--key", fmt.Sprint("evt_", n))[0]
+			equal(w, "the order", e.OrderID, order)
+			contains(w, w.exits(exitComplete, "inbox", "show", "--payload", e.Event), fmt.Sprintf(`{"id":"evt_%d"`, n), fmt.Sprintf("%q}}}}", order))
+		}
 	})
 }
 

@@ -102,7 +102,8 @@ func (in *Inbox) find(ctx context.Context, ref string) (*Event, error) {
 	return e, err
 }
 
-// Retry queues an event for `payrecon serve`, or verifies a rejected request again. Only force sends one that is delivered or stale.
+// Retry queues an event for `payrecon serve`, or verifies a rejected request again.
+// Only force sends one that is delivered or stale, or overlooks a wrong login, which cannot be checked again.
 func (in *Inbox) Retry(ctx context.Context, ref string, force bool) error {
 	e, err := in.find(ctx, ref)
 	if err != nil {
@@ -113,6 +114,9 @@ func (in *Inbox) Retry(ctx context.Context, ref string, force bool) error {
 	case r == nil:
 		return refusal(desk.Conflict, "%s is from %s, which the inbox no longer serves", Ref(e), e.Provider)
 	case e.State == store.Rejected:
+		if force {
+			e.Payload.Header.Del(wrongLoginHeader)
+		}
 		return r.admit(ctx, e)
 	}
 	var erased error

@@ -140,7 +140,8 @@ func (r *Route) loggedIn(request *http.Request) bool {
 	return subtle.ConstantTimeCompare(got[:], want[:]) == 1
 }
 
-var errWrongLogin = errors.New("its basic authentication was not webhook.username and webhook.password; once they agree, the provider's next try is taken")
+var errWrongLogin = errors.New("its basic authentication was not webhook.username and webhook.password; " +
+	"once they agree, the provider's next try is taken, and `payrecon inbox retry --force` takes this one on its signature alone")
 
 // verify calls a signature bad only if every secret says so.
 func (r *Route) verify(ctx context.Context, n sources.Notification, at time.Time) (verdict error) {

@@ -86,7 +86,7 @@ func (p *Pages) retry(v *visit) error {
 	back, queued := inboxURL(f), 1
 	switch {
 	case force && v.person.Role < desk.Approver:
-		return &failure{http.StatusForbidden, "Sending a delivered or stale event needs the role approver."}
+		return &failure{http.StatusForbidden, "Forcing an event needs the role approver."}
 	case ref == "":
 		done, err := p.Inbox.RetryAll(v.Context(), f)
 		if queued = done.Queued; err != nil {
