@@ -163,3 +163,20 @@ func TestDoctorSeesThatTheProviderPostsElsewhere(t *testing.T) {
 	w.stripe.AddEndpoint(w.endpoint.URL + "/webhooks/stripe")
 	w.doctor().says(stripeEndpoint, "passed")
 }
+
+func TestDoctorTellsTheInboxFromTheShopsHandler(t *testing.T) {
+	for _, c := range []struct{ name, inbox, path, verdict string }{
+		{"a login in the provider's address", "", "/webhooks/stripe", "passed"},
+		{"the handler, whose path is like the inbox's", `inbox: {listen: "127.0.0.1:0"}`, "/webhooks/stripe", "warned"},
+		{"the inbox, with a slash and a query", `inbox: {listen: "127.0.0.1:0"}`, "/inbox/webhooks/stripe/?shop=1", "passed"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			w := newWorld(t)
+			w.stripe.DisableEndpoint(w.endpoint)
+			endpoint := w.stripe.AddEndpoint(strings.Replace(w.endpoint.URL, "//", "//hook:"+pathToken+"@", 1) + c.path)
+			w.settings, w.stripeSettings = c.inbox, fmt.Sprintf("webhook: {url: %q, secret: %s, username: hook, password: %s}\n    fix: {via: resend, webhook_endpoint: %s}",
+				w.endpoint.URL+"/webhooks/stripe", fakestripe.WebhookSecret, pathToken, endpoint.ID)
+			omits(t, w.doctor().says(stripeEndpoint, c.verdict).stdout, pathToken)
+		})
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -33,21 +34,15 @@ func (a *account) endpoints(ctx context.Context) []check.Result {
 	case len(found) == 0:
 		return only(name.Warn("the provider lists no webhook endpoint").Mend("add the shop's handler in the provider's panel, or the shop hears of no payment that completes late"))
 	}
-	isShops := func(e sources.Endpoint) bool {
-		if a.Config.Received(a.Provider) {
-			return strings.HasSuffix(e.URL, "/webhooks/"+a.Name)
-		}
-		return e.URL == strings.TrimSpace(string(settings.Webhook.URL))
-	}
 	wanted := slices.DeleteFunc(registry.WantedEvents(), func(e sources.Events) bool { return e.Renewals && !a.wants(reconcile.SubscriptionTopic) })
-	named := id != "" || slices.ContainsFunc(found, isShops)
+	named := id != "" || slices.ContainsFunc(found, a.isShops)
 	var results []check.Result
 	for _, e := range found {
-		if id == "" && named && !isShops(e) {
+		if id == "" && named && !a.isShops(e) {
 			continue
 		}
 		result := judgeEndpoint(name, e, wanted)
-		if result.Verdict != check.Failed && settings.Webhook.URL != "" && !isShops(e) {
+		if result.Verdict != check.Failed && settings.Webhook.URL != "" && !a.isShops(e) {
 			result = a.misaddressed(name, e)
 		}
 		results = append(results, result)
@@ -56,6 +51,24 @@ func (a *account) endpoints(ctx context.Context) []check.Result {
 		return slices.Index([]check.Verdict{check.Passed, check.Warned, check.Failed}, r.Verdict)
 	}
 	return only(slices.MinFunc(results, func(a, b check.Result) int { return rank(a) - rank(b) }))
+}
+
+// isShops reports whether the endpoint is at the inbox or, without one, at webhook.url.
+func (a *account) isShops(e sources.Endpoint) bool {
+	address, handler := withoutLogin(e.URL), withoutLogin(string(a.Settings.Shared().Webhook.URL))
+	if !a.Config.Received(a.Provider) {
+		return address == handler
+	}
+	// The handler's path may well be the same as the inbox's.
+	return address != handler && strings.HasSuffix(strings.TrimSuffix(address.Path, "/"), "/webhooks/"+a.Name)
+}
+
+// withoutLogin is zero for what is not a URL. A provider may hold in the address what the settings have apart.
+func withoutLogin(address string) (bare url.URL) {
+	if parsed, err := url.Parse(strings.TrimSpace(address)); err == nil {
+		bare, bare.User = *parsed, nil
+	}
+	return bare
 }
 
 // misaddressed only warns, as a relay may stand between the provider and the shop.
