@@ -85,7 +85,7 @@ func TestEveryRouteRefusesStrangersOtherSitesAndChangesByAViewer(t *testing.T) {
 	approver.get(401, "/")
 }
 
-func TestASessionHoldsAtEveryReplicaUntilTheRolesChange(t *testing.T) {
+func TestASessionHoldsAtEveryReplicaOfItsShopUntilTheRolesChange(t *testing.T) {
 	onBothStores(t, func(w *world) {
 		site, issuer := w.behindSignIn()
 		approver, viewer := w.signIn(site, issuer, "controller@shop.example"), w.signIn(site, issuer, "support@shop.example")
@@ -103,7 +103,17 @@ func TestASessionHoldsAtEveryReplicaUntilTheRolesChange(t *testing.T) {
 		viewer.client.Jar.SetCookies(site, cookies)
 		viewer.ask(401, http.MethodGet, second, nil, "Host", site.Host)
 
-		w.settings = strings.Replace(w.settings, "Controller@", "cfo@", 1)
+		for _, cookie := range approver.client.Jar.Cookies(site) {
+			var stored []struct{ Key, Name, Value string }
+			w.check(w.openStore().Select(&stored, "SELECT key, name, value FROM memory"))
+			contains(w, fmt.Sprint(stored), "controller@shop.example")
+			omits(w, fmt.Sprint(stored), cookie.Value)
+		}
+		settings := w.settings
+		w.settings += "name: another\n"
+		approver.ask(401, http.MethodGet, replica(), nil, "Host", site.Host)
+
+		w.settings = strings.Replace(settings, "Controller@", "cfo@", 1)
 		approver.ask(401, http.MethodGet, replica(), nil, "Host", site.Host)
 	})
 }
@@ -165,6 +175,17 @@ func TestOnLoopbackOnlyTheSecretLinkLeadsIn(t *testing.T) {
 		owner.ask(421, method, path, form, "Host", "127.0.0.1.other.example:"+owner.site.Port())
 	})
 	stranger.ask(421, http.MethodGet, owner.site.String(), nil, "Host", "other.example")
+}
+
+func TestTheSecretLinkAndItsSessionsAreOfOneStart(t *testing.T) {
+	w := newWorld(t)
+	w.settings += "\nserve: {listen: '127.0.0.1:0'}"
+	first := w.startPages("serve", "--no-schedules")
+	owner := w.guest(first)
+	owner.get(200, first.RequestURI())
+	second := w.startPages("serve", "--no-schedules")
+	owner.ask(401, http.MethodGet, "http://"+second.Host, nil, "Host", first.Host)
+	w.guest(second).get(401, first.RequestURI())
 }
 
 func TestServeRefusesToExposeThePagesWithoutSignIn(t *testing.T) {
