@@ -295,11 +295,13 @@ func TestADraftTakesTwoPeople(t *testing.T) {
 	w := newWorld(t)
 	w.sell("1", "2026-11-20 12:00", 20000)
 	contains(t, w.command("close", "last", "--draft").stdout, "Drafted by payrecon")
+	// Whoever expects to prepare the month so must learn that nothing was signed.
+	contains(t, w.command("close", "last", "--by", "controller@shop.example").stdout, "Next: a person checks these figures and signs them: payrecon close sign 2026-11")
 	w.closeRefused(exitIncomplete, "close sign 2026-11", "approve", "2026-11", "--by", "controller@shop.example")
 	w.close("2026-11", "--draft", "--again")
 	w.closeRefused(exitIncomplete, "sign 2026-11.2", "sign", "2026-11", "--by", "controller@shop.example")
 	w.wait(day)
-	contains(t, w.command("close", "sign", "2026-11.2", "--by", "controller@shop.example").stdout, "Prepared by controller@shop.example on 2026-12-16", "200.00")
+	contains(t, w.command("close", "sign", "2026-11.2", "--by", "controller@shop.example").stdout, "Prepared by controller@shop.example on 2026-12-16", "200.00", "payrecon close approve 2026-11.2")
 	w.closeRefused(exitIncomplete, "another person must approve", "approve", "2026-11.2", "--by", "controller@shop.example")
 	equal(t, "the approver", w.close("approve", "2026-11.2", "--by", "cfo@shop.example").ApprovedBy, "cfo@shop.example")
 }

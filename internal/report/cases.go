@@ -34,7 +34,9 @@ func CasesText(w io.Writer, cases []CaseSheet, total int) error {
 			p.line(line)
 		}
 	}
-	if len(cases) < total || total == 0 {
+	if total == 0 {
+		p.line("No cases.")
+	} else if len(cases) < total {
 		p.line(Number(len(cases)) + " of " + Count(total, "case"))
 	}
 	_, err := p.WriteTo(w)

@@ -109,7 +109,7 @@ func (b book) closeSummary() []table {
 		Title: "The month's money", Empty: "No money moved.", rows: fixedRows(rows),
 		Note:    "Each movement counts by its own date; the notes name any that has none. " + adjustmentsNote(b.Close, b.Zone),
 		columns: []string{"Currency", "Captured", "Refunded", "Lost disputes", "Net, frozen", "Adjustments", "Net, adjusted"},
-	}, sentenceTable("When the month was prepared", "", []string{b.sums.verdict(b.Report) + "."})}
+	}, sentenceTable("When the month was frozen", "", []string{b.sums.verdict(b.Report) + "."})}
 }
 
 func adjustmentsNote(c *reconcile.Close, zone *time.Location) string {
@@ -177,9 +177,16 @@ func closeText(w io.Writer, d *Document) error {
 	p.table(d.adjustments(), maxWorst)
 	p.line("")
 	p.line(adjustmentsNote(d.Close, d.Zone))
-	p.line("When it was prepared: " + b.sums.verdict(d.Report))
+	p.line("When it was frozen: " + b.sums.verdict(d.Report))
 	p.flow(d.Report.Flow)
 	p.list("Notes", sentences(d.Report.Notes))
+	if c := d.Close; c.IsDraft() {
+		p.line("")
+		p.line("Next: a person checks these figures and signs them: payrecon close sign " + c.Ref())
+	} else if c.Approved.By == "" {
+		p.line("")
+		p.line("Next: another person checks these figures and approves them: payrecon close approve " + c.Ref())
+	}
 	_, err = p.WriteTo(w)
 	return err
 }
