@@ -122,7 +122,7 @@ func (s *survey) doubtsAbout(g *group, t *tally, kind Kind) (reasons []string, l
 				continue
 			}
 			behind := kind.awaitsNews() && (d.Lagging && !d.Current || d.view.FromFiles) && g.hasPaymentAt(d.view.Name)
-			if noMoney && !s.neverBegan(g, d) || behind || short && d.view.err != nil || t.restsOnAbsence(kind) {
+			if noMoney && !d.neverBegan() || behind || short && d.view.err != nil || t.restsOnAbsence(kind) {
 				reasons, lagging = append(reasons, d.view.Name+": "+s.Redact(d.Reason)), lagging && d.Lagging
 			}
 		}
@@ -130,6 +130,10 @@ func (s *survey) doubtsAbout(g *group, t *tally, kind Kind) (reasons []string, l
 	slices.Sort(reasons)
 	return slices.Compact(reasons), lagging && len(reasons) > 0
 }
+
+// neverBegan reports whether the shop would have stored the id of a payment, had there been one. The stored id of an
+// attempt elsewhere does not tell: each provider has its own code in the shop.
+func (d Doubt) neverBegan() bool { return d.NoID && d.EarlyIDs }
 
 // watch returns what a later run needs to look at the group again, or nil.
 func (s *survey) watch(g *group, t *tally, v verdict) *Watch {

@@ -153,17 +153,3 @@ func (s *survey) unchanged(g *group, t *tally) bool {
 	kind := t.kind()
 	return slices.ContainsFunc(s.casesOf(g), func(c *Case) bool { return c.Kind == kind && c.Digest == digest })
 }
-
-// neverBegan reports whether an order that stores no id of a provider can be taken to have no payment there: the shop
-// would have stored it, or has stored that of an attempt elsewhere.
-func (s *survey) neverBegan(g *group, d doubt) bool {
-	if !d.NoID {
-		return false
-	}
-	for row := range g.allRows {
-		if row.Provider == "" && IsKey(row.PaymentID) && s.findPayment("", row.PaymentID) != none {
-			return true
-		}
-	}
-	return d.EarlyIDs
-}

@@ -47,12 +47,13 @@ func TestAbandonedOrdersThatStoreNoID(t *testing.T) {
 			w, begin := open(t)
 			w.order("paid", sandbox.Paid, storing(begin("paid", true)))
 			w.order("declined", sandbox.AwaitingPayment, storing(w.start("declined", w.ago(2*hour), 10000).Decline(w.ago(2*hour)).ID()))
-			w.run().finds().counts(2, 0, 0)
+			// The shop may store the id only with the notification, which a second attempt may have lost.
+			begin("declined", true)
+			w.run().finds().counts(1, 0, 1)
 
-			// The shop may store the id only with the notification, which this order may have lost.
 			w.wait(day)
 			w.order("left", sandbox.AwaitingPayment)
-			w.run().finds().counts(1, 0, 1)
+			w.run().finds().counts(0, 0, 2)
 
 			w.wait(day)
 			w.order("unfinished", sandbox.AwaitingPayment, storing(begin("unfinished", false)))
