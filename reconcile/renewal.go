@@ -268,7 +268,8 @@ func (r *renewal) hazard(leeway time.Duration) string {
 	case len(periods) > 1 || r.gapBefore(periods[0]):
 		return "several periods are missing"
 	// A lost notification leaves access where the period before ended. Anything else is the shop's own doing, such as a ban.
-	case r.until().Sub(periods[0].From) > leeway:
+	// Past the middle, it may be a period that was added to access which had ended early, and must not be added again.
+	case r.until().Sub(periods[0].From) > min(leeway, periods[0].To.Sub(periods[0].From)/2-time.Second):
 		return "the shop has ended access within the period"
 	case r.until().IsZero() && r.access.UpdatedAt.After(periods[0].Charge().At):
 		return "the shop has changed the row since the payment, and grants no access"

@@ -81,3 +81,16 @@ func summary(a assessment) string {
 	}
 	return string(a.kind) + " " + a.found.AtRisk.String()
 }
+
+// A handler that adds a week to access which had ended three days early leaves it short of the paid week's end.
+func TestAPeriodThatWasAddedOnceIsNotSentAgainWhateverTheGrace(t *testing.T) {
+	week := month(-5, PeriodPaid, func(p *Period) { p.To = in(2) })
+	for until, withheld := range map[float64]bool{-8: false, -1: true} {
+		s := testSurvey()
+		s.AccessGrace = 7 * day
+		a := s.assessRenewal(&renewal{key: "sub_1", access: &Access{Until: in(until)}, sub: &Subscription{Periods: []Period{week}}}, nil, testNow)
+		if a.kind != RenewalNotApplied || (a.hazard != "") != withheld {
+			t.Errorf("access until day %v: %s with the hazard %q", until, a.kind, a.hazard)
+		}
+	}
+}
