@@ -37,7 +37,7 @@ func (e *Engine) backfill(ctx, store context.Context, options RunOptions) (RunOp
 	if options.DryRun || len(options.Providers) > 0 || len(live) == 0 || explicit && options.Window.To.Sub(options.Window.From) <= longWindow {
 		return options, nil
 	}
-	progress, err := e.Store.Progress(ctx)
+	progress, err := e.loadProgress(ctx)
 	if err != nil {
 		return options, err
 	}

@@ -85,6 +85,7 @@ func (g *gathering) list(ctx context.Context) {
 			v.since = g.window.From
 			g.notices = append(g.notices, v.Name+": was not listed, only asked about the orders")
 		default:
+			g.noteNewcomer(v)
 			readers.Go(func() {
 				request := g.listRequest(g.start.Providers[v.Name])
 				if listings[i], v.err = g.options.steps.list(ctx, v, request); v.err != nil {
@@ -155,11 +156,7 @@ func (g *gathering) recall(ctx context.Context, cases []*Case) (orphans []*Case,
 	}
 	askProviders := func(payments []Keyed) {
 		for _, p := range payments {
-			if v := g.view(p.Provider); v != nil && g.findPayment(p.Provider, p.ID) == none {
-				var query Query
-				v.asked.addPaymentID(&query.Keys, p.ID)
-				q.add(v, none, query)
-			}
+			g.askForPayment(&q, p)
 		}
 	}
 	askProviders(g.options.Recall)
@@ -185,8 +182,8 @@ func (g *gathering) attachWatches() (kept []Watch) {
 		watch := &g.progress.Watches[i]
 		n, failed := g.locate(watch.Orders, "", nil), false
 		for _, p := range watch.Payments {
-			found, v := g.findPayment(p.Provider, p.ID), g.view(p.Provider)
-			failed = failed || found == none && v != nil && v.err != nil
+			found := g.findPayment(p.Provider, p.ID)
+			failed = failed || found == none && g.failedFor(p)
 			n = max(n, found)
 		}
 		if g.isDiscarded(n) {

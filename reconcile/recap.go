@@ -81,6 +81,13 @@ func (g *gathering) startingPoint(run int64) Recap {
 			start.Run = recap.Run
 			return start
 		}
+		recap.Providers = maps.Clone(recap.Providers)
+		for provider, checkpoint := range start.Providers {
+			// One that came since may be further behind than a first window.
+			if _, had := recap.Providers[provider]; !had {
+				recap.Providers = with(recap.Providers, provider, Checkpoint{Reached: earlier(checkpoint.Reached, g.firstCheckpoint())})
+			}
+		}
 		return recap
 	}
 	return start

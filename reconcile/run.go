@@ -122,7 +122,7 @@ func (e *Engine) read(ctx context.Context, options RunOptions) (*gathering, *doc
 	if d.run, err = e.Store.NextRun(ctx); err != nil {
 		return nil, nil, err
 	}
-	if g.progress, err = e.Store.Progress(ctx); err != nil {
+	if g.progress, err = e.loadProgress(ctx); err != nil {
 		return nil, nil, err
 	}
 	g.sweep = g.resumes() && g.now.Sub(g.progress.SweptAt).Abs() >= sweepEvery

@@ -163,6 +163,7 @@ func (e *SetupError) Error() string { return e.Reason }
 // Account is a configured provider.
 type Account struct {
 	Name     string
+	Type     string // as the configuration calls it
 	Provider Provider
 	Fixer    Fixer // nil sends missed completions to review
 	Inbox    Inbox // nil if its notifications go straight to the shop

@@ -45,6 +45,7 @@ type Store interface {
 type Progress struct {
 	Orders    time.Time             `json:"orders,omitzero"`
 	Providers map[string]Checkpoint `json:"providers,omitempty"`
+	Types     map[string]string     `json:"types,omitempty"` // of the providers, by name; see loadProgress
 	SweptAt   time.Time             `json:"swept_at,omitzero"`
 	Watches   []Watch               `json:"watches,omitempty"`
 	Backfill  Backfill              `json:"backfill,omitzero"`

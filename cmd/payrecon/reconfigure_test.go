@@ -170,3 +170,29 @@ func TestFixOfOneOrderRefusesAnotherShopsStore(t *testing.T) {
 	w.wait(hour)
 	w.run().finds("1 amount_mismatch -10.00 open")
 }
+
+func TestAnotherOrdersPaymentIsNotTakenForOneThatWasPutAway(t *testing.T) {
+	w := newFilesWorld(t)
+	w.export("morning.csv", "tr-1,,succeeded,100.00,EUR,2026-12-10\n")
+	w.export("evening.csv", "tr-2,,succeeded,100.00,EUR,2026-12-10\n")
+	w.order("2", sandbox.Paid, createdAt(december("10 18:00")), storing("tr-2"))
+	w.run().finds("missing_order 100.00 open")
+
+	w.wait(hour)
+	w.putAway("morning.csv")
+	w.readFiles("timezone: UTC")
+	w.run().finds("missing_order 100.00 open")
+}
+
+func TestAnotherProvidersPaymentWithTheSameIDClosesNoCase(t *testing.T) {
+	w := newFilesWorld(t)
+	w.export("1.csv", "17,,succeeded,100.00,EUR,2026-12-09\n")
+	w.run().finds("missing_order 100.00 open")
+
+	w.wait(hour)
+	w.putAway("1.csv")
+	w.onlyProviders = "other_" + w.onlyProviders
+	w.order("2", sandbox.Paid, createdAt(december("10 12:00")))
+	w.export("2.csv", "17,2,succeeded,100.00,EUR,2026-12-10\n")
+	w.run().finds("missing_order 100.00 open")
+}
