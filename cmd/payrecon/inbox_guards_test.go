@@ -178,9 +178,9 @@ func TestInboxTellsOfEventsThatExpire(t *testing.T) {
 }
 
 func TestInboxKeepsTextAsText(t *testing.T) {
-	onBothStores(t, func(world *world) {
+	test := func(world *world) {
 		w := world.withInbox("").serve()
-		orders := []string{`'); DELETE FROM inbox_events; --`, `","state":"delivered`, `\`, `\x00`, `\u0000`, "$1 ? %s", "żółć 💶", "<a>&"}
+		orders := []string{`'); DELETE FROM inbox_events; --`, `","state":"delivered`, `\`, `\x00`, `\u0000`, "$1 ? %s", "żółć 💶", "<a>&", "a\u2028\u2029b", `\u2028`}
 		address := w.address() + "/webhooks/stripe"
 		var senders sync.WaitGroup
 		for n, order := range orders {
@@ -196,6 +196,12 @@ func TestInboxKeepsTextAsText(t *testing.T) {
 			equal(w, "the order", e.OrderID, order)
 			contains(w, w.exits(exitComplete, "inbox", "show", "--payload", e.Event), fmt.Sprintf(`{"id":"evt_%d"`, n), fmt.Sprintf("%q}}}}", order))
 		}
+	}
+	onBothStores(t, test)
+	t.Run("postgres without an encoding", func(t *testing.T) {
+		w := newWorld(t)
+		w.env["STORE"] = testdb.PostgresWithoutEncoding(t)
+		test(w)
 	})
 }
 

@@ -115,6 +115,9 @@ func (in *Inbox) insertEach(t tx, rows []inboxRow) error {
 	return nil
 }
 
+// separators undoes encoding/json's escapes of characters beyond ASCII, which a database in SQL_ASCII refuses.
+var separators = strings.NewReplacer(`\\`, `\\`, `\u2028`, "\u2028", `\u2029`, "\u2029")
+
 // insertAtOnce commits in one round trip, where a transaction takes five. The rows go as JSON, because
 // PostgreSQL takes longer to plan a parameter for each value than to store them.
 func (in *Inbox) insertAtOnce(ctx context.Context, rows []inboxRow) (allNew bool, err error) {
@@ -124,11 +127,15 @@ func (in *Inbox) insertAtOnce(ctx context.Context, rows []inboxRow) (allNew bool
 		bodies[i], r.Start, r.Size = r.body, start, len(r.body)
 		start += r.Size
 	}
-	text, _ := json.Marshal(rows) // text and numbers always encode
+	encoded, _ := json.Marshal(rows) // text and numbers always encode
+	text := string(encoded)
+	if strings.Contains(text, `\u202`) {
+		text = separators.Replace(text)
+	}
 	result, err := in.s.oneTrip.ExecContext(ctx, intoInbox+"SELECT $1, "+addedColumns+`, substring(CAST($2 AS BYTEA) FROM start FOR size) FROM json_to_recordset($3) AS r (
 		provider TEXT, event_key TEXT, event_id TEXT, type TEXT, payment_id TEXT, order_ref TEXT, status TEXT, lane BIGINT, occurred_at BIGINT,
 		received_at BIGINT, signature TEXT, state TEXT, due_at BIGINT, last_error TEXT, header TEXT, start INTEGER, size INTEGER)
-		ON CONFLICT DO NOTHING`, in.s.shop, bytes.Join(bodies, nil), string(text))
+		ON CONFLICT DO NOTHING`, in.s.shop, bytes.Join(bodies, nil), text)
 	if err != nil {
 		return false, err
 	}

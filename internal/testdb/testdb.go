@@ -2,6 +2,7 @@
 package testdb
 
 import (
+	"cmp"
 	"crypto/rand"
 	"database/sql"
 	"errors"
@@ -46,16 +47,22 @@ var (
 // Outside `make test` the first call starts a server that ends with the process, so no TestMain is needed.
 func Postgres(t testing.TB) string {
 	t.Helper()
-	return postgres.database(t)
+	return postgres.database(t, "")
+}
+
+// PostgresWithoutEncoding is Postgres for a database in SQL_ASCII, which initdb chooses on a machine without a locale.
+func PostgresWithoutEncoding(t testing.TB) string {
+	t.Helper()
+	return postgres.database(t, " ENCODING 'SQL_ASCII' TEMPLATE template0 LOCALE 'C'")
 }
 
 // MariaDB is Postgres for a MariaDB.
 func MariaDB(t testing.TB) string {
 	t.Helper()
-	return mariadb.database(t)
+	return mariadb.database(t, "")
 }
 
-func (p *Product) database(t testing.TB) string {
+func (p *Product) database(t testing.TB, options string) string {
 	t.Helper()
 	serverURL := os.Getenv(p.Variable)
 	if serverURL == "" {
@@ -64,7 +71,7 @@ func (p *Product) database(t testing.TB) string {
 		}
 		serverURL = p.own.URL
 	}
-	databaseURL, name, err := p.create(serverURL)
+	databaseURL, name, err := p.create(serverURL, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -78,18 +85,18 @@ func (p *Product) database(t testing.TB) string {
 
 // NewDatabase returns the URL of a new empty database that lasts as long as the server, which is a PostgreSQL.
 func (s *Server) NewDatabase() (string, error) {
-	databaseURL, _, err := postgres.create(s.URL)
+	databaseURL, _, err := postgres.create(s.URL, "")
 	return databaseURL, err
 }
 
-func (p *Product) create(serverURL string) (databaseURL, name string, err error) {
+func (p *Product) create(serverURL, options string) (databaseURL, name string, err error) {
 	u, err := url.Parse(serverURL)
 	if err != nil {
 		return "", "", errors.New(p.Variable + " is not a URL")
 	}
 	name = "test_" + strings.ToLower(rand.Text())
 	u.Path = "/" + name
-	return u.String(), name, execute(serverURL, "CREATE DATABASE "+name+p.createOptions)
+	return u.String(), name, execute(serverURL, "CREATE DATABASE "+name+cmp.Or(options, p.createOptions))
 }
 
 func execute(serverURL, statement string) error {
