@@ -53,8 +53,8 @@ var noRows = &statement.Layout{
 var itemTypes = func() map[string]reconcile.ItemType {
 	types := map[string]reconcile.ItemType{}
 	for item, names := range map[reconcile.ItemType][]string{
-		reconcile.PaymentItem: slices.Concat(movements[statement.Capture], movements[statement.CaptureReversal]),
-		reconcile.RefundItem:  slices.Concat(movements[statement.Refund], movements[statement.RefundReversal]),
+		reconcile.PaymentItem: slices.Concat(movements[statement.Capture], movements[statement.CaptureReversal], []string{settledInstallment}),
+		reconcile.RefundItem:  slices.Concat(movements[statement.Refund], movements[statement.RefundReversal], []string{refundedInstallment}),
 		reconcile.DisputeItem: slices.Concat(movements[statement.Chargeback], movements[statement.ChargebackReversal]),
 		reconcile.FeeItem:     costs,
 	} {
@@ -71,13 +71,14 @@ type line struct {
 	batch     int
 	currency  reconcile.Currency
 	at        time.Time
-	isPayout  bool
+	isPayout  bool   // or its return
 	reference string // of a payout
 	invalid   string
 }
 
 func readLine(row *statement.Row) line {
-	l := line{currency: row.Currency, at: row.CreatedAt, isPayout: strings.EqualFold(row.RawStatus, merchantPayout)}
+	l := line{currency: row.Currency, at: row.CreatedAt}
+	l.isPayout = strings.EqualFold(row.RawStatus, merchantPayout) || strings.EqualFold(row.RawStatus, returnedPayout)
 	l.Type = cmp.Or(itemTypes[strings.ToLower(row.RawStatus)], reconcile.AdjustmentItem)
 	if len(row.AltIDs) > 0 {
 		l.PaymentID = strings.Clone(row.AltIDs[0])

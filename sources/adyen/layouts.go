@@ -12,6 +12,9 @@ func init() { statement.Register("adyen", accounting, settlement) }
 const (
 	received       = "Received" // the type of a payment's first row
 	merchantPayout = "MerchantPayout"
+	returnedPayout = "BankInstructionReturned"
+
+	settledInstallment, refundedInstallment = "SettledInstallment", "RefundedInstallment"
 )
 
 // accounting is the Payment accounting report. Its (PC) columns are ledger movements: a capture enters
@@ -79,11 +82,13 @@ var movements = map[statement.Effect][]string{
 	statement.Capture:            {"SentForSettle", "Settled", "SettledBulk", "SettledExternally", "SettledExternallyWithInfo"},
 	statement.CaptureReversal:    {"CaptureFailed", "SettledReversed"},
 	statement.Refund:             {"SentForRefund", "Refunded", "RefundedBulk", "RefundedExternally", "RefundedExternallyWithInfo"},
-	statement.RefundReversal:     {"RefundFailed", "RefundedReversed"},
+	statement.RefundReversal:     {"RefundFailed", "RefundedReversed", "RefundNotCleared"},
 	statement.Chargeback:         {"Chargeback", "ChargebackExternally", "ChargebackExternallyWithInfo", "SecondChargeback"},
 	statement.ChargebackReversal: {"ChargebackReversed", "ChargebackReversedExternallyWithInfo"},
 	statement.Skip: append([]string{
-		merchantPayout, "DepositCorrection", "BalanceTransfer", "ReserveAdjustment", "PaidOut", "PaidOutReversed", "Retried",
+		merchantPayout, returnedPayout, "DepositCorrection", "BalanceTransfer", "ReserveAdjustment", "PaidOut", "PaidOutReversed", "Retried",
+		// SentForSettle and SentForRefund have the whole amounts of these.
+		"RefundAuthorised", "SettledInInstallments", "RefundedInInstallments", "OpenInstallment", settledInstallment, refundedInstallment,
 	}, costs...),
 }
 
@@ -120,6 +125,8 @@ func adjust(row *statement.Row) {
 		if row.MovementID == "" {
 			row.MovementID = row.ID
 		}
+	case statement.CaptureReversal, statement.RefundReversal:
+		withoutAmount(row, row.Effect)
 	case statement.Chargeback:
 		if row.MovementID != "" && strings.EqualFold(row.RawStatus, "SecondChargeback") {
 			row.MovementID += "/2" // it may repeat the first one's reference
@@ -130,8 +137,8 @@ func adjust(row *statement.Row) {
 	}
 }
 
-// withoutAmount is for disputes that the accounting report gives only with their fees added. They stay open
-// until a settlement report has the amount.
+// withoutAmount is for rows that move only what is payable, which is net of fees. A dispute stays open until a settlement
+// report has its amount, and a reversal takes the amount of what it reverses.
 func withoutAmount(row *statement.Row, effect statement.Effect) {
 	if row.Amount.IsZero() && (row.Invalid == "" || strings.HasPrefix(row.Invalid, statement.Captured.String()+` "":`)) {
 		row.Effect, row.Invalid = effect, ""

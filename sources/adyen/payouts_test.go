@@ -65,6 +65,8 @@ func TestOddBatches(t *testing.T) {
 	returned := must(edited("1107.78,,", ",1107.78,"))
 	same(t, append(proofs(returned), returned.Notes...),
 		`batch 41 credits back a payout of EUR 1107.78 ("TX1200000041XT batch 41, ShopECOM"); check whether the bank returned it`)
+	same(t, must(edited("DepositCorrection,Deposit,EUR,,,EUR,100.00,", "BankInstructionReturned,TX1200000040XT,EUR,,,EUR,,100.00")).Notes,
+		`batch 41 credits back a payout of EUR 100.00 ("TX1200000040XT"); check whether the bank returned it`)
 	_, err := edited(".11", "n/a")
 	says(t, err, `Markup (NC) "n/a"`)
 	_, err = edited("2.50,41", "2.50,")

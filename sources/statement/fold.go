@@ -33,6 +33,7 @@ func (f *folder) fold(a *account, movements []movement) *reconcile.Payment {
 			}
 		}
 	}
+	separateRetries(movements)
 	f.dropDuplicates(movements)
 	slices.SortStableFunc(f.distinct, func(a, b movement) int {
 		return cmp.Or(cmp.Compare(stage(a.effect), stage(b.effect)), cmp.Compare(a.at, b.at), cmp.Compare(a.effect, b.effect))
@@ -139,6 +140,8 @@ func (f *folder) apply(m *movement) {
 			refund.Status = reconcile.Pending
 		}
 		p.Refunds = append(p.Refunds, refund)
+	case m.effect == Hold && m.amount.IsZero() && m.id != "" && slices.ContainsFunc(p.Disputes, func(d reconcile.Dispute) bool { return d.ID == m.id }):
+		// Another file has told of this dispute, with its amount and an earlier time.
 	case m.effect == Hold:
 		m.amount = cmp.Or(m.amount, p.Net()) // a hold that names no amount is on all of it
 		f.addDispute(m, reconcile.DisputeOpen)
@@ -152,7 +155,8 @@ func (f *folder) undo(m *movement) {
 	p := &f.payment
 	switch m.effect { //nolint:exhaustive // apply has the others
 	case CaptureReversal:
-		if p.Fragment {
+		if p.Fragment || m.amount.IsZero() {
+			f.unmatched(m)
 			return
 		}
 		p.DateCapture(m.amount.Neg(), m.time())
