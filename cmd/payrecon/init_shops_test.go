@@ -73,10 +73,12 @@ func (n newcomer) firstRun() *result {
 	return r
 }
 
+const createPlanted = "CREATE TABLE planted (n integer, state varchar(20), paid integer, refunded integer, credit integer, intent varchar(99), placed DATETIME)"
+
 // plant trades for a day, and fills the table from which each file in testdata/shops makes its own.
 // Every order asks Stripe for EUR 100.00.
 func (n newcomer) plant(label func(order int) fakestripe.Option) {
-	n.load("CREATE TABLE planted (n integer, state varchar(20), paid integer, refunded integer, credit integer, intent varchar(99), placed DATETIME)")
+	n.load(createPlanted)
 	then := n.ago(2 * hour)
 	start := func(order int, cents int64) *fakestripe.Payment {
 		return n.stripe.Create(then, cents, "eur", label(order))

@@ -9,10 +9,9 @@ tables:
   payment: [id, payment_collection_id, provider_id, amount, canceled_at, deleted_at]
   capture: [payment_id, amount, deleted_at]
   refund: [payment_id, amount, deleted_at]
-  currency: [code, decimal_digits]
 about: |
   Medusa stores no payment status, so the query works one out from Stripe's captures. Its sums can have more decimals
-  than Stripe charges, and are rounded. What was paid another way is taken off the amount.
+  than Stripe charges, and are rounded as its Stripe provider rounds them. What was paid another way is taken off the amount.
 query: |
   SELECT o.display_id AS order_id, session.id AS reference, session.data->>'id' AS payment_id,
          CASE WHEN session.id IS NULL THEN 'other' ELSE 'stripe' END AS provider,
@@ -21,25 +20,28 @@ query: |
               WHEN m.captured > 0 THEN 'underpaid'
               WHEN s.authorized THEN 'authorized'
               ELSE 'pending' END AS status,
-         m.amount, m.captured, m.refunded, o.currency_code AS currency,
+         m.amount, m.captured, s.refunded, o.currency_code AS currency,
          o.created_at, o.updated_at
   FROM {order} o
   LEFT JOIN {order_summary} summary ON summary.order_id = o.id AND summary.version = o.version AND summary.deleted_at IS NULL
-  LEFT JOIN {currency} c ON c.code = o.currency_code
   LEFT JOIN ({order_payment_collection} link JOIN {payment_session} session USING (payment_collection_id))
     ON link.order_id = o.id AND link.deleted_at IS NULL AND session.deleted_at IS NULL AND session.provider_id LIKE '%stripe%'
   CROSS JOIN LATERAL (
+    SELECT CASE WHEN upper(o.currency_code) ~ 'BIF|CLP|DJF|GNF|JPY|KMF|KRW|MGA|PYG|RWF|UGX|VND|VUV|XAF|XOF|XPF' THEN 0
+                WHEN upper(o.currency_code) ~ 'BHD|IQD|JOD|KWD|OMR|TND' THEN 3
+                ELSE 2 END AS digits
+  ) c
+  CROSS JOIN LATERAL (
     SELECT bool_or(stripe AND p.canceled_at IS NULL) AS authorized,
            sum(p.amount) FILTER (WHERE NOT stripe AND p.canceled_at IS NULL) AS elsewhere,
-           sum((SELECT sum(amount) FROM {capture} WHERE payment_id = p.id AND deleted_at IS NULL)) FILTER (WHERE stripe) AS captured,
-           sum((SELECT sum(amount) FROM {refund} WHERE payment_id = p.id AND deleted_at IS NULL)) FILTER (WHERE stripe) AS refunded
+           sum((SELECT round(sum(amount), digits) FROM {capture} WHERE payment_id = p.id AND deleted_at IS NULL)) FILTER (WHERE stripe) AS captured,
+           sum((SELECT sum(round(amount, digits)) FROM {refund} WHERE payment_id = p.id AND deleted_at IS NULL)) FILTER (WHERE stripe) AS refunded
     FROM {order_payment_collection} l JOIN {payment} p USING (payment_collection_id), LATERAL (SELECT p.provider_id LIKE '%stripe%' AS stripe) way
     WHERE l.order_id = o.id AND l.deleted_at IS NULL AND p.deleted_at IS NULL
   ) s
   CROSS JOIN LATERAL (
-    SELECT round(total - least(total, coalesce(s.elsewhere, 0)), digits) AS amount,
-           round(coalesce(s.captured, 0), digits) AS captured, round(s.refunded, digits) AS refunded
-    FROM (SELECT (summary.totals->>'current_order_total')::numeric AS total, coalesce(c.decimal_digits, 2) AS digits) given
+    SELECT round(total - least(total, coalesce(s.elsewhere, 0)), digits) AS amount, coalesce(s.captured, 0) AS captured
+    FROM (SELECT (summary.totals->>'current_order_total')::numeric AS total) given
   ) m
   WHERE o.deleted_at IS NULL
 order_id: metadata.session_id

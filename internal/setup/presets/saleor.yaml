@@ -4,8 +4,8 @@ table: order_order
 tables:
   order_order: [id, number, status, currency, total_gross_amount, created_at, updated_at]
   payment_transactionitem: [order_id, token, psp_reference, app_identifier, authorized_value, charged_value, refunded_value, refund_pending_value]
-  payment_payment: [id, order_id, gateway, psp_reference, captured_amount]
-  payment_transaction: [payment_id, kind, is_success, amount]
+  payment_payment: [id, order_id, gateway, psp_reference, captured_amount, is_active]
+  payment_transaction: [payment_id, kind, is_success, action_required, amount]
 about: |
   Saleor has no status that means paid, so the query works one out from the Stripe app's transactions and the older
   plugin's payments. Both store what is left after refunds. What was paid another way is taken off the amount.
@@ -16,7 +16,10 @@ query: |
            authorized_value AS authorized, charged_value AS kept, refunded_value + refund_pending_value AS refunded
     FROM {payment_transactionitem}
     UNION ALL
-    SELECT order_id, psp_reference, NULL, gateway ILIKE '%stripe%', 0, captured_amount,
+    SELECT order_id, psp_reference, NULL, coalesce(gateway ILIKE '%stripe%' OR psp_reference ~ '^pi_', false),
+           (SELECT CASE WHEN bool_or(kind = 'capture') THEN 0 ELSE coalesce(sum(amount), 0) END FROM {payment_transaction} t
+            WHERE t.payment_id = p.id AND p.is_active AND kind IN ('auth', 'capture') AND is_success AND NOT action_required),
+           captured_amount,
            (SELECT coalesce(sum(amount), 0) FROM {payment_transaction} t WHERE t.payment_id = p.id AND kind = 'refund' AND is_success)
     FROM {payment_payment} p
   )

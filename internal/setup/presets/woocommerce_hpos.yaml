@@ -2,22 +2,34 @@ name: WooCommerce (HPOS)
 databases: [mysql]
 table: wc_orders
 tables:
-  wc_orders: [id, type, status, currency, total_amount, payment_method, parent_order_id, date_created_gmt, date_updated_gmt]
-  wc_orders_meta: [order_id, meta_key, meta_value]
+  wc_orders: [id, type, status, currency, total_amount, payment_method, transaction_id, parent_order_id, date_created_gmt, date_updated_gmt]
+  wc_orders_meta: [id, order_id, meta_key, meta_value]
+  wc_order_operational_data: [order_id, date_paid_gmt]
 # A shop that keeps its orders in posts may have these tables too, empty or stale.
 when: {table: options, has: "option_name = 'woocommerce_custom_orders_table_enabled' AND option_value = 'yes'"}
 about: |
-  Refunds are rows of the same table. An order on hold counts as unpaid. Orders of other gateways are left out.
+  Refunds are rows of the same table. An order on hold is paid if it was before the hold. Orders of other gateways are left out,
+  and Stripe is owed nothing for one that was given up at Stripe and paid another way: `given_up` joins those.
   The reference is the display number, where a plugin makes it differ from the id.
 query: |
   SELECT o.id AS order_id, number.meta_value AS reference, intent.meta_value AS payment_id,
-         CASE WHEN o.payment_method LIKE 'stripe%' THEN 'stripe' ELSE coalesce(nullif(o.payment_method, ''), 'other') END AS provider,
-         o.status, o.total_amount AS amount, o.currency,
-         (SELECT -sum(r.total_amount) FROM {wc_orders} r WHERE r.parent_order_id = o.id AND r.type = 'shop_order_refund') AS refunded,
+         CASE WHEN o.payment_method LIKE '%stripe%' THEN 'stripe' ELSE coalesce(nullif(o.payment_method, ''), 'other') END AS provider,
+         CASE WHEN o.status <> 'wc-on-hold' THEN o.status
+              WHEN EXISTS (SELECT 1 FROM {wc_order_operational_data} d WHERE d.order_id = o.id AND d.date_paid_gmt IS NOT NULL) THEN 'succeeded'
+              ELSE (SELECT CASE WHEN max(m.meta_key = '_stripe_charge_captured' AND m.meta_value = 'no') THEN 'authorized'
+                                WHEN count(DISTINCT m.meta_key) = 2 THEN 'succeeded'
+                                ELSE o.status END
+                    FROM {wc_orders_meta} m
+                    WHERE m.order_id = o.id AND m.meta_key IN ('_stripe_charge_captured', '_stripe_status_before_hold')) END AS status,
+         CASE WHEN given_up.id IS NULL THEN o.total_amount ELSE 0 END AS amount, o.currency,
+         (SELECT -sum(r.total_amount) FROM {wc_orders} r
+          WHERE r.parent_order_id = o.id AND r.type = 'shop_order_refund' AND given_up.id IS NULL) AS refunded,
          o.date_created_gmt AS created_at, o.date_updated_gmt AS updated_at
   FROM {wc_orders} o
   LEFT JOIN {wc_orders_meta} intent ON intent.order_id = o.id AND intent.meta_key = '_stripe_intent_id'
   LEFT JOIN {wc_orders_meta} number ON number.order_id = o.id AND number.meta_key IN ('_order_number', '_order_number_formatted')
+  LEFT JOIN {wc_orders_meta} given_up ON given_up.id = intent.id AND o.payment_method <> '' AND o.payment_method NOT LIKE '%stripe%'
+    AND o.status NOT IN ('wc-pending', 'wc-on-hold', 'wc-failed', 'wc-cancelled') AND coalesce(o.transaction_id, '') NOT REGEXP '^(ch|py|pi)_'
   WHERE o.type = 'shop_order'
 seen_statuses: SELECT status FROM (SELECT status, type FROM {wc_orders} ORDER BY id DESC LIMIT 5000) newest WHERE type = 'shop_order'
 statuses:

@@ -3,19 +3,27 @@ databases: [mysql]
 table: posts
 tables:
   posts: [ID, post_type, post_status, post_parent, post_date_gmt, post_modified_gmt]
-  postmeta: [post_id, meta_key, meta_value]
+  postmeta: [meta_id, post_id, meta_key, meta_value]
 when: {table: options, has: "option_name = 'woocommerce_version'"}
 about: |
-  Orders and refunds are posts. An order on hold counts as unpaid. Orders of other gateways are left out.
+  Orders and refunds are posts. An order on hold is paid if it was before the hold. Orders of other gateways are left out,
+  and Stripe is owed nothing for one that was given up at Stripe and paid another way: `given_up` joins those.
   The reference is the display number, where a plugin makes it differ from the id.
   After a move to High-Performance Order Storage these rows go stale: run init again then.
 query: |
   SELECT o.ID AS order_id, number.meta_value AS reference, intent.meta_value AS payment_id,
-         CASE WHEN method.meta_value LIKE 'stripe%' THEN 'stripe' ELSE coalesce(nullif(method.meta_value, ''), 'other') END AS provider,
-         o.post_status AS status, total.meta_value AS amount, currency.meta_value AS currency,
+         CASE WHEN method.meta_value LIKE '%stripe%' THEN 'stripe' ELSE coalesce(nullif(method.meta_value, ''), 'other') END AS provider,
+         CASE WHEN o.post_status <> 'wc-on-hold' THEN o.post_status
+              WHEN EXISTS (SELECT 1 FROM {postmeta} m WHERE m.post_id = o.ID AND m.meta_key = '_date_paid' AND m.meta_value <> '') THEN 'succeeded'
+              ELSE (SELECT CASE WHEN max(m.meta_key = '_stripe_charge_captured' AND m.meta_value = 'no') THEN 'authorized'
+                                WHEN count(DISTINCT m.meta_key) = 2 THEN 'succeeded'
+                                ELSE o.post_status END
+                    FROM {postmeta} m
+                    WHERE m.post_id = o.ID AND m.meta_key IN ('_stripe_charge_captured', '_stripe_status_before_hold')) END AS status,
+         CASE WHEN given_up.meta_id IS NULL THEN total.meta_value ELSE '0' END AS amount, currency.meta_value AS currency,
          (SELECT sum(CAST(m.meta_value AS DECIMAL(26, 8)))
           FROM {posts} r JOIN {postmeta} m ON m.post_id = r.ID AND m.meta_key = '_refund_amount'
-          WHERE r.post_parent = o.ID AND r.post_type = 'shop_order_refund') AS refunded,
+          WHERE r.post_parent = o.ID AND r.post_type = 'shop_order_refund' AND given_up.meta_id IS NULL) AS refunded,
          o.post_date_gmt AS created_at, o.post_modified_gmt AS updated_at
   FROM {posts} o
   LEFT JOIN {postmeta} intent ON intent.post_id = o.ID AND intent.meta_key = '_stripe_intent_id'
@@ -23,6 +31,9 @@ query: |
   LEFT JOIN {postmeta} total ON total.post_id = o.ID AND total.meta_key = '_order_total'
   LEFT JOIN {postmeta} currency ON currency.post_id = o.ID AND currency.meta_key = '_order_currency'
   LEFT JOIN {postmeta} method ON method.post_id = o.ID AND method.meta_key = '_payment_method'
+  LEFT JOIN {postmeta} given_up ON given_up.meta_id = intent.meta_id AND method.meta_value <> '' AND method.meta_value NOT LIKE '%stripe%'
+    AND o.post_status NOT IN ('wc-pending', 'wc-on-hold', 'wc-failed', 'wc-cancelled')
+    AND NOT EXISTS (SELECT 1 FROM {postmeta} m WHERE m.post_id = o.ID AND m.meta_key = '_transaction_id' AND m.meta_value REGEXP '^(ch|py|pi)_')
   WHERE o.post_type = 'shop_order'
 seen_statuses: SELECT post_status FROM (SELECT post_status, post_type FROM {posts} ORDER BY ID DESC LIMIT 5000) newest WHERE post_type = 'shop_order'
 statuses:

@@ -21,7 +21,7 @@ CREATE TABLE refund (id text PRIMARY KEY, payment_id text NOT NULL REFERENCES pa
 CREATE INDEX ON refund (payment_id) WHERE deleted_at IS NULL;
 CREATE TABLE currency (code text PRIMARY KEY, decimal_digits integer NOT NULL DEFAULT 0);
 
-INSERT INTO currency VALUES ('eur', 2), ('jpy', 0);
+INSERT INTO currency VALUES ('eur', 2), ('jpy', 0), ('huf', 0);
 INSERT INTO "order" (id, display_id, version, status, currency_code, created_at, updated_at)
   SELECT 'order_' || n, n, 2, CASE state WHEN 'canceled' THEN 'canceled' WHEN 'cart' THEN 'draft' ELSE 'pending' END::order_status_enum, 'eur',
          placed AT TIME ZONE 'UTC', placed AT TIME ZONE 'UTC' FROM planted;

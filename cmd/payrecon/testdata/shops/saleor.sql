@@ -12,11 +12,12 @@ CREATE TABLE payment_transactionitem (
 CREATE INDEX ON payment_transactionitem (order_id);
 CREATE TABLE payment_payment (
   id serial PRIMARY KEY, order_id uuid REFERENCES order_order, gateway varchar(255) NOT NULL, psp_reference varchar(512),
-  total numeric(20,3) NOT NULL, captured_amount numeric(20,3) NOT NULL);
+  total numeric(20,3) NOT NULL, captured_amount numeric(20,3) NOT NULL, is_active boolean NOT NULL DEFAULT true);
 CREATE INDEX ON payment_payment (order_id);
 CREATE INDEX ON payment_payment (psp_reference);
 CREATE TABLE payment_transaction (
-  id serial PRIMARY KEY, payment_id integer NOT NULL REFERENCES payment_payment, kind varchar(25) NOT NULL, is_success boolean NOT NULL, amount numeric(20,3) NOT NULL);
+  id serial PRIMARY KEY, payment_id integer NOT NULL REFERENCES payment_payment, kind varchar(25) NOT NULL, is_success boolean NOT NULL, amount numeric(20,3) NOT NULL,
+  action_required boolean NOT NULL DEFAULT false);
 CREATE INDEX ON payment_transaction (payment_id);
 
 INSERT INTO order_order (id, number, status, currency, total_gross_amount, created_at, updated_at)

@@ -12,6 +12,7 @@ CREATE TABLE wp_wc_orders (
   date_created_gmt datetime, date_updated_gmt datetime, parent_order_id bigint unsigned, payment_method varchar(100), transaction_id varchar(100),
   KEY status (status), KEY date_created (date_created_gmt), KEY type_status_date (type, status, date_created_gmt),
   KEY parent_order_id (parent_order_id), KEY date_updated (date_updated_gmt)) COLLATE utf8mb4_unicode_520_ci;
+CREATE TABLE wp_wc_order_operational_data (order_id bigint unsigned UNIQUE, date_paid_gmt datetime);
 CREATE TABLE wp_wc_orders_meta (
   id bigint unsigned AUTO_INCREMENT PRIMARY KEY, order_id bigint unsigned, meta_key varchar(255), meta_value text,
   KEY meta_key_value (meta_key(100), meta_value(82)), KEY order_id_meta_key_meta_value (order_id, meta_key(100), meta_value(82))) COLLATE utf8mb4_unicode_520_ci;
@@ -24,4 +25,6 @@ INSERT INTO wp_wc_orders
 INSERT INTO wp_wc_orders SELECT n + 1000, 'wc-completed', 'EUR', 'shop_order_refund', -refunded, placed, placed, n, NULL, NULL FROM planted WHERE refunded > 0;
 INSERT INTO wp_wc_orders SELECT n + 2000, 'wc-active', 'EUR', 'shop_subscription', 100, placed, placed, n, 'stripe', NULL FROM planted WHERE n = 1001;
 INSERT INTO wp_wc_orders_meta (order_id, meta_key, meta_value)
-  SELECT n, '_stripe_intent_id', intent FROM planted WHERE intent IS NOT NULL UNION ALL SELECT n, '_order_number', CONCAT(n + 2) FROM planted WHERE n % 2;
+  SELECT n, '_stripe_intent_id', intent FROM planted WHERE intent IS NOT NULL UNION ALL SELECT n, '_order_number', CONCAT(n + 2) FROM planted WHERE n % 2
+  UNION ALL SELECT n, '_stripe_charge_captured', IF(paid, 'yes', 'no') FROM planted WHERE paid OR state = 'authorized';
+INSERT INTO wp_wc_order_operational_data SELECT n, IF(paid, placed, NULL) FROM planted;

@@ -7,6 +7,8 @@ INSERT INTO wp_postmeta (post_id, meta_key, meta_value)
   UNION ALL SELECT id, '_order_total', CAST(total_amount AS decimal(9,2)) FROM wp_wc_orders
   UNION ALL SELECT id, '_refund_amount', CAST(-total_amount AS decimal(9,2)) FROM wp_wc_orders WHERE total_amount < 0
   UNION ALL SELECT id, '_order_currency', currency FROM wp_wc_orders
+  UNION ALL SELECT id, '_transaction_id', transaction_id FROM wp_wc_orders WHERE transaction_id <> ''
+  UNION ALL SELECT order_id, '_date_paid', UNIX_TIMESTAMP(date_paid_gmt) FROM wp_wc_order_operational_data WHERE date_paid_gmt IS NOT NULL
   UNION ALL SELECT id, '_payment_method', payment_method FROM wp_wc_orders;
 DELETE FROM wp_wc_orders;
 DELETE FROM wp_wc_orders_meta;
