@@ -73,6 +73,18 @@ func TestPrzelewy24IsNotFixedUntilTheShopVerifies(t *testing.T) {
 	equal(t, "the transaction's status", paid.Status(), p24.Unverified)
 }
 
+// Przelewy24 answers 404 for a registered transaction until the buyer has chosen how to pay.
+func TestPrzelewy24TransactionThatShowsOnlyDaysLater(t *testing.T) {
+	w := withPrzelewy24(t, p24.Options{}, "")
+	w.order("1001", sandbox.AwaitingPayment, atPrzelewy24)
+	w.run().finds().counts(1, 0, 0)
+	w.wait(day)
+	w.run().finds()
+	w.wait(2 * day)
+	w.account.Register(w.ago(3*day), "1001", 10000, "PLN").Pay(w.ago(hour))
+	w.run().finds("1001 missed_completion 0.00 fixed")
+}
+
 func TestPrzelewy24TakesNoRouteButReplay(t *testing.T) {
 	w := withPrzelewy24(t, p24.Options{}, "")
 	w.moreProviders = strings.Replace(w.moreProviders, "via: replay", `via: sql, database: "${SHOP_URL}", statement: "UPDATE orders SET state = 'paid'"`, 1)
