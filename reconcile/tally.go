@@ -131,11 +131,11 @@ func (t *tally) countPayment(p *Payment, now time.Time) {
 	case p.Unverified:
 		t.unverified = t.unverified.Add(p.Amount)
 	case p.Status == Authorized && p.aboutToLapse(now):
-		t.lapsing = t.lapsing.Add(p.Amount)
+		t.lapsing = t.lapsing.Add(excess(p.Amount, p.Captured))
 	case p.Status == Pending && p.overdue(p.lastChange(), now):
 		t.stuck = t.stuck.Add(p.Amount)
 	case p.Status == Authorized || p.Status == Pending:
-		t.incoming, t.incomingCount = t.incoming.Add(p.Amount), t.incomingCount+1
+		t.incoming, t.incomingCount = t.incoming.Add(excess(p.Amount, p.Captured)), t.incomingCount+1
 	}
 	for _, refund := range p.Refunds {
 		switch {

@@ -11,8 +11,8 @@ import (
 // An extended authorization lasts 30 days.
 const longestHoldSeconds = 31 * day
 
-// captureTimes are by the id of a charge's balance transaction, which alone dates a capture once its event is gone.
-type captureTimes map[string]int64
+// captureTimes are the balance transactions of each charge, which alone date a capture once its event is gone.
+type captureTimes map[string][]*balanceTransaction
 
 // dateCaptures reads when the charges were captured, and adds the older payments that were captured in the window.
 func (r *reading) dateCaptures(ctx context.Context, window span) error {
@@ -38,16 +38,28 @@ func (r *reading) dateCaptures(ctx context.Context, window span) error {
 		if t.Category != "charge" || !isCharge(t.Source.ID) {
 			continue
 		}
-		if r.captured[t.ID] = t.Created; window.contains(t.Created) && !atHand[t.Source.ID] {
-			steps = append(steps, r.fetch(t.Source.ID)...)
+		id := t.Source.ID
+		if r.captured[id] = append(r.captured[id], t); window.contains(t.Created) && !atHand[id] {
+			steps, atHand[id] = append(steps, r.fetch(id)...), true
 		}
 	}
 	return together(ctx, steps...)
 }
 
-// date falls back on the attempt that succeeded.
+// date gives to the first capture whatever no later one shows in the payment's currency. It falls back on the attempt that succeeded.
 func (times captureTimes) date(p *reconcile.Payment, c *charge) {
-	if times != nil && c != nil {
-		p.DateCapture(p.Captured, moment(max(times[c.Transaction], c.Created)))
+	if times == nil || c == nil {
+		return
 	}
+	rest, first := p.Captured, c.Created
+	for _, t := range oldestFirst(times[c.ID]) {
+		switch part := amount(t.Amount, p.Currency); {
+		case t.ID == c.Transaction:
+			first = max(first, t.Created)
+		case t.Currency == c.Currency && rest.Exceeds(part):
+			p.DateCapture(part, moment(t.Created))
+			rest = rest.Sub(part)
+		}
+	}
+	p.DateCapture(rest, moment(first))
 }

@@ -54,6 +54,9 @@ func TestEveryLifeReadsTheSameByListIDAndSearch(t *testing.T) {
 		at(march, fake.BareCharge()).Succeed(march).Refund(today, 100):           "partially_refunded EUR 100/100/1 refund:succeeded",
 		at(today, fake.BareCharge()).Authorize(today).Cancel(today):              "canceled EUR 100/0/0",
 
+		at(today).Authorize(today).CapturePart(today, 7000).Refund(today, 3000):  "authorized EUR 100/70/30 refund:succeeded hold",
+		at(today).Authorize(today).CapturePart(today, 7000).Capture(today, 2000): "succeeded EUR 100/90/0",
+
 		paid(march).Refund(march, 7000).Refund(today, 3000):       "refunded EUR 100/100/100 refund:succeeded refund:succeeded",
 		paid(march).Refund(lastWeek, 10000).FailRefund(today):     "succeeded EUR 100/100/0 refund:failed",
 		paid(today).StartRefund(today, 10000):                     "succeeded EUR 100/100/0 refund:pending",

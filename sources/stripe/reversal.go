@@ -30,7 +30,7 @@ func (r *record) refundsQuery() url.Values {
 		}
 	}
 	complete := standing == c.AmountRefunded || c.Refunds != nil && !c.Refunds.HasMore
-	if !c.Captured || complete && !slices.ContainsFunc(r.refunds, c.mayBeRelease) {
+	if !r.collected() || complete && !slices.ContainsFunc(r.refunds, c.mayBeRelease) {
 		return nil
 	}
 	query := url.Values{"charge": {c.ID}}
@@ -40,15 +40,20 @@ func (r *record) refundsQuery() url.Values {
 	return query
 }
 
+// collected looks at the intent too, as a charge that is captured in parts reads as captured only after the last.
+func (r *record) collected() bool {
+	return r.charge.Captured || r.intent != nil && r.intent.AmountReceived > 0
+}
+
 func (c *charge) mayBeRelease(f *refund) bool {
 	return f.Status == "succeeded" && f.Amount == c.Amount-c.AmountCaptured
 }
 
 // released reports whether a Refund only stands for the uncaptured part of a hold, as Stripe recorded it
 // before 2025. A true refund can have the same amount, so the balance transaction decides.
-func (c *charge) released(f *refund) bool {
+func (r *record) released(f *refund) bool {
 	moved := f.Transaction.Object
-	return !c.Captured || c.mayBeRelease(f) && (f.Transaction.ID == "" || moved != nil && moved.Category == "partial_capture_reversal")
+	return !r.collected() || r.charge.mayBeRelease(f) && (f.Transaction.ID == "" || moved != nil && moved.Category == "partial_capture_reversal")
 }
 
 func (r *record) addReversals(p *reconcile.Payment) {
@@ -60,7 +65,7 @@ func (r *record) addReversals(p *reconcile.Payment) {
 		return amount(v.Amount, p.Currency)
 	}
 	for _, f := range oldestFirst(r.refunds) {
-		if r.charge.released(f) {
+		if r.released(f) {
 			continue
 		}
 		refund := reconcile.Refund{ID: f.ID, Status: refundStatuses[f.Status], Amount: money(&f.reversal), At: moment(f.Created)}

@@ -9,7 +9,7 @@ func (p *Payment) Succeed(at time.Time) *Payment {
 	return p.step(at, func() {
 		c := p.attempt()
 		c.Status, c.Paid, c.Captured, c.AmountCaptured = "succeeded", true, true, p.amount
-		p.book()
+		p.book(p.amount)
 		changed(c, "charge.succeeded")
 		p.intent.AmountReceived = p.amount
 		p.moveIntent("succeeded", "payment_intent.succeeded")
@@ -74,15 +74,30 @@ func (p *Payment) Authorize(at time.Time) *Payment {
 	})
 }
 
+// CapturePart collects some of a hold and keeps the rest. Stripe calls the charge captured only after the last part.
+func (p *Payment) CapturePart(at time.Time, amount int64) *Payment {
+	return p.step(at, func() {
+		p.collect(amount)
+		changed(p.charge, "charge.updated")
+		changed(p.intent, "payment_intent.amount_capturable_updated")
+	})
+}
+
+func (p *Payment) collect(amount int64) {
+	require(p.isHeld() && amount > 0 && amount <= p.intent.AmountCapturable, "a capture needs an authorization that covers the amount")
+	p.charge.AmountCaptured += amount
+	p.intent.AmountReceived += amount
+	p.intent.AmountCapturable -= amount
+	p.book(amount)
+}
+
 // Capture collects up to the authorized amount and releases the rest.
 func (p *Payment) Capture(at time.Time, amount int64) *Payment {
 	return p.step(at, func() {
-		require(p.isHeld() && amount > 0 && amount <= p.amount, "Capture needs an authorization that covers the amount")
-		p.charge.Captured, p.charge.AmountCaptured = true, amount
-		p.book()
-		p.release(p.amount - amount)
+		p.collect(amount)
+		p.charge.Captured = true
+		p.release(p.intent.AmountCapturable)
 		changed(p.charge, "charge.captured")
-		p.intent.AmountReceived = amount
 		p.moveIntent("succeeded", "payment_intent.succeeded")
 		if p.session != nil {
 			p.session.PaymentStatus = "paid"

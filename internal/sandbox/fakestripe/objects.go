@@ -89,6 +89,8 @@ type intent struct {
 type charge struct {
 	header
 	sale
+	booked []*movement // one for each capture
+
 	Status         string        `json:"status"`
 	Amount         int64         `json:"amount"`
 	AmountCaptured int64         `json:"amount_captured"`

@@ -128,7 +128,9 @@ func (o *Payout) carry(source object) bool {
 		if s.Status != "succeeded" || !s.Captured {
 			return false
 		}
-		s.moved.payout, o.object.Amount = o.object, o.object.Amount+s.moved.Net
+		for _, m := range s.booked {
+			m.payout, o.object.Amount = o.object, o.object.Amount+m.Net
+		}
 	case *refund:
 		if s.Status != "succeeded" || s.moved == nil || s.moved.Category != "refund" {
 			return false
@@ -147,15 +149,21 @@ func (o *Payout) carry(source object) bool {
 }
 
 // book adds what the latest charge has just collected to the balance.
-func (p *Payment) book() {
+func (p *Payment) book(amount int64) {
 	c := p.charge
 	_, id, _ := strings.Cut(c.ID, "_")
-	c.moved = &movement{
+	m := &movement{
 		header: header{ID: "txn_" + id, Object: kindMovement, Created: p.now.Unix(), serial: c.serial}, source: c,
-		Amount: c.AmountCaptured, Fee: Fee(c.AmountCaptured), Net: c.AmountCaptured - Fee(c.AmountCaptured), Currency: p.sale.Currency,
+		Amount: amount, Fee: Fee(amount), Net: amount - Fee(amount), Currency: p.sale.Currency,
 		AvailableOn: p.now.Unix(), BalanceType: "payments", Category: "charge", Status: "available", Type: "charge",
 	}
-	p.account.add(c.moved)
+	if c.moved == nil {
+		c.moved = m // The charge names only its first.
+	} else {
+		m.header = p.newHeader(kindMovement, "txn")
+	}
+	c.booked = append(c.booked, m)
+	p.account.add(m)
 }
 
 func (o *Payout) addItem(source object, itemType, category string, amount, fee int64) {

@@ -46,7 +46,7 @@ func (p *Payment) refund(at time.Time, amount int64, status string) *Payment {
 	})
 }
 
-func (p *Payment) isCollected() bool { return p.intent != nil && p.intent.Status == "succeeded" }
+func (p *Payment) isCollected() bool { return p.intent != nil && p.intent.AmountReceived > 0 }
 
 func (p *Payment) refundable() int64 {
 	if p.isBeforeBasil {
@@ -60,20 +60,20 @@ func (p *Payment) addRefund(amount int64, status string) {
 	if status == "pending" {
 		r.PendingReason = "processing"
 	}
-	if p.charge.Captured {
+	if p.charge.AmountCaptured > 0 {
 		r.moved = &movement{
 			header: p.newHeader(kindMovement, "txn"),
 			Amount: -amount, Net: -amount, Currency: r.Currency, AvailableOn: p.now.Unix(),
 			BalanceType: "payments", Category: "refund", Status: "available", Type: "refund",
 		}
-		if p.isHeld() {
+		if p.isHeld() && p.charge.Captured {
 			r.moved.Category = "partial_capture_reversal"
 		}
 	}
 	p.refunds = append(p.refunds, r)
 	p.account.add(r)
 	p.charge.AmountRefunded += amount
-	p.charge.Refunded = p.refundable() <= 0
+	p.charge.Refunded = p.refundable() <= 0 && (p.charge.Captured || r.moved == nil)
 	changed(r, "refund.created")
 	changed(p.charge, "charge.refunded")
 }
