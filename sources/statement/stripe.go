@@ -110,5 +110,7 @@ var stripeBalance = &Layout{
 		"payout*": {Effect: Skip}, "topup*": {Effect: Skip}, "transfer*": {Effect: Skip}, "platform_earning*": {Effect: Skip},
 		"connect_*": {Effect: Skip}, "risk_reserved_funds": {Effect: Skip}, "issuing_*": {Effect: Skip},
 		"advance*": {Effect: Skip}, "anticipation_repayment": {Effect: Skip}, "climate_*": {Effect: Skip},
+		"payment_network_reserve*": {Effect: Skip}, "stripe_balance_payment_debit*": {Effect: Skip}, "financing_*": {Effect: Skip},
+		"revenue_share": {Effect: Skip}, "reward": {Effect: Skip},
 	},
 }
