@@ -150,6 +150,38 @@ func TestPayPalChangesToOldPayments(t *testing.T) {
 	w.run().finds(rest...)
 }
 
+func TestPayPalMoneyThatWentBack(t *testing.T) {
+	w := newPayPalWorld(t)
+	sell := func(number string, api fakepaypal.API) *fakepaypal.Capture {
+		return w.sell(number, sandbox.Paid, 5*day, throughPayPal(api))
+	}
+	won := func(c *fakepaypal.Capture) *fakepaypal.Capture {
+		c.Dispute(w.ago(4*day)).Resolve(w.ago(3*day), "RESOLVED_SELLER_FAVOUR")
+		return c
+	}
+	sell("partly refunded", fakepaypal.Orders).Refund(w.ago(day), "30.00")
+	sell("held", fakepaypal.Orders).Dispute(w.ago(day))
+	won(sell("won, then returned", fakepaypal.Classic)).Reverse(w.ago(day))
+	won(sell("won, then rejected", fakepaypal.Orders)).Adjust(w.ago(day), "T1207", "-100.00")
+	won(sell("won back", fakepaypal.Orders)).Adjust(w.ago(4*day), "T1201", "-100.00").Adjust(w.ago(3*day), "T1202", "100.00")
+	sell("wallet", fakepaypal.Classic).Adjust(w.ago(day), "T1118", "-40.00")
+	sell("recovery canceled", fakepaypal.Classic).Adjust(w.ago(3*day), "T1201", "-100.00").
+		Adjust(w.ago(2*day), "T1202", "100.00").Adjust(w.ago(day), "T1208", "-100.00")
+	want := []string{
+		"partly refunded refund_not_recorded -30.00 open", "held dispute 0.00 open", "won, then returned dispute -100.00 open",
+		"won, then rejected dispute -100.00 open", "wallet dispute -40.00 open", "recovery canceled dispute -100.00 open",
+	}
+	w.run().finds(want...).counts(1, 0, 0)
+	w.wait(2 * day)
+	w.run().finds(want...)
+}
+
+func TestPayPalChargebackIsWeighedWithItsRecoveryAfterTheWindow(t *testing.T) {
+	w := newPayPalWorld(t)
+	w.sell("1", sandbox.Paid, 50*day).Adjust(instant("2026-12-10 12:00"), "T1201", "-100.00").Adjust(w.ago(day), "T1202", "100.00")
+	w.run("--day", "2026-12-10").finds().counts(1, 0, 0)
+}
+
 func TestPayPalAuthorizationsAndPendingCaptures(t *testing.T) {
 	w := newPayPalWorld(t)
 	hold := func(number string, age time.Duration) *fakepaypal.Authorization {

@@ -49,11 +49,15 @@ var outcomes = map[string]reconcile.DisputeState{
 	"RESOLVED_WITH_PAYOUT": reconcile.DisputeWon, // PayPal bears the loss
 }
 
-func (d *draft) addDispute(from *dispute) {
-	added := reconcile.Dispute{ID: from.ID, State: reconcile.DisputeOpen, Reason: strings.ToLower(from.Reason), At: from.Created.at, RespondBy: from.Due.at}
-	if from.Status == "RESOLVED" {
-		added.State = cmp.Or(outcomes[from.Outcome.Code], added.State)
+func (d *dispute) state() reconcile.DisputeState {
+	if d.Status != "RESOLVED" {
+		return reconcile.DisputeOpen
 	}
+	return cmp.Or(outcomes[d.Outcome.Code], reconcile.DisputeOpen)
+}
+
+func (d *draft) addDispute(from *dispute) {
+	added := reconcile.Dispute{ID: from.ID, State: from.state(), Reason: strings.ToLower(from.Reason), At: from.Created.at, RespondBy: from.Due.at}
 	d.ChangedAt = latest(d.ChangedAt, from.Updated.at)
 	if added.State != reconcile.DisputeLost {
 		added.Amount = from.Amount.of(&d.Payment)

@@ -11,6 +11,7 @@ import (
 type draft struct {
 	reconcile.Payment
 	live bool
+	held bool // for a dispute
 	// refundsKnown is set when the checkout listed the refunds, so that the ledger has none to add.
 	refundsKnown bool
 }
@@ -62,6 +63,13 @@ func (d *draft) addRefund(id, word string, meanings map[string]reconcile.Status,
 // refundRowStatuses differ from a payment's in that a reversed refund paid nothing back.
 var refundRowStatuses = map[string]reconcile.Status{"S": reconcile.Succeeded, "P": reconcile.Pending, "D": reconcile.Failed, "V": reconcile.Failed}
 
+// seeThroughHold counts as collected what is pending only because it is disputed. Sales and rows do not give that reason.
+func (d *draft) seeThroughHold(disputes []dispute) {
+	if d.Status == reconcile.Pending && (d.held || slices.ContainsFunc(disputes, func(x dispute) bool { return x.state() != reconcile.DisputeWon })) {
+		d.Status, d.Captured = reconcile.Succeeded, d.Amount
+	}
+}
+
 // finish adds what went back. The ledger is complete up to reach.
 func (d *draft) finish(reversals []*row, disputes []dispute, reach time.Time) {
 	stated, recent := d.Status, d.ChangedAt.After(reach)
@@ -81,19 +89,25 @@ func (d *draft) finish(reversals []*row, disputes []dispute, reach time.Time) {
 	for i := range disputes {
 		d.addDispute(&disputes[i])
 	}
-	// A dispute's own record is newer than the ledger's. Bank returns have none.
-	if len(disputes) == 0 && takenBack.Amount.Positive() && d.Net().Positive() {
+	// Bank returns have no dispute, and a win does not explain money that is still gone once the ledger has caught up.
+	explained := slices.ContainsFunc(disputes, func(x dispute) bool { return x.state() != reconcile.DisputeWon || x.Updated.at.After(reach) })
+	if !explained && takenBack.Amount.Positive() && d.Net().Positive() {
 		takenBack.Amount = lesser(takenBack.Amount, d.Net())
 		d.Disputes = append(d.Disputes, takenBack)
 	}
 	contested := slices.ContainsFunc(d.Disputes, func(x reconcile.Dispute) bool { return x.State != reconcile.DisputeWon })
+	if d.held && !contested {
+		d.Disputes, contested = append(d.Disputes, reconcile.Dispute{State: reconcile.DisputeOpen, Amount: d.Net(), At: d.ChangedAt}), true
+	}
 	switch {
 	case d.refundsKnown:
 	case stated == reconcile.Refunded && !contested && !slices.ContainsFunc(d.Refunds, func(r reconcile.Refund) bool { return r.Status == reconcile.Pending }):
 		d.Refunded = d.Captured
 	case stated == reconcile.PartiallyRefunded:
 		// Until the search shows the refund, its amount is unknown, and the order must be neither judged nor repaired.
-		d.Fragment = recent || len(d.Refunds)+len(d.Disputes) == 0
+		// The hold of an open dispute may read as a refund too.
+		open := slices.ContainsFunc(d.Disputes, func(x reconcile.Dispute) bool { return x.State == reconcile.DisputeOpen })
+		d.Fragment = !open && (recent || len(d.Refunds) == 0 && !contested)
 	}
 	switch {
 	case !stated.Paid():

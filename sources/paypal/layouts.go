@@ -16,6 +16,7 @@ var (
 	released     = statement.Rule{Effect: statement.Release, IfDebit: statement.Skip, OfParent: true}
 	takenBack    = statement.Rule{Effect: statement.Skip, IfDebit: statement.Chargeback, OfParent: true}
 	givenBack    = statement.Rule{Effect: statement.ChargebackReversal, IfDebit: statement.Skip, OfParent: true}
+	eitherWay    = statement.Rule{Effect: statement.ChargebackReversal, IfDebit: statement.Chargeback, OfParent: true}
 	notAboutSale = statement.Rule{Effect: statement.Skip}
 )
 
@@ -29,9 +30,10 @@ var typeNames = map[statement.Rule]string{
 	refunded:  `T1107|Payment Refund|Rückzahlung|Remboursement de paiement`,
 	held:      `T1110|Hold on Balance for Dispute Investigation|Guthabeneinbehaltung für Konfliktlösung`,
 	released:  `T1111|Cancellation of Hold for Dispute Resolution|Aufhebung der Guthabeneinbehaltung für Konfliktlösung`,
-	takenBack: `T1106|T1201|Payment Reversal|Chargeback|Rückbuchung|Rétrofacturation`,
-	givenBack: `T1202|T1205|T1208|Chargeback Reversal|Chargeback Reimbursement|Chargeback Cancellation`,
-	notAboutSale: `T01*|T02*|T03*|T04*|T05*|T06*|T07*|T08*|T09*|T10*|T1101|T1102|T1103|T1104|T1105|T1108|T1109|T13*|T14*|T15*|T16*|T17*|T18*|T19*|T20*|T21*|T22*|
+	takenBack: `T1100|T1106|T1116|T1118|T1201|T1207|Payment Reversal|Chargeback|Rückbuchung|Rétrofacturation`,
+	givenBack: `T1202|T1205|Chargeback Reversal|Chargeback Reimbursement`,
+	eitherWay: `T1208|Chargeback Cancellation`,
+	notAboutSale: `T01*|T02*|T03*|T04*|T05*|T06*|T07*|T08*|T09*|T10*|T1101|T1102|T1103|T1104|T1105|T1108|T1109|T13*|T14*|T15*|T16*|T17*|T18*|T19*|T20*|T21*|T22*|T9800|T9900|
 		General Currency Conversion|User Initiated Currency Conversion|General Withdrawal*|User Initiated Withdrawal|Auto-sweep|Bank Deposit to PP Account|
 		General Card Deposit|General Card Withdrawal|General Credit Card Deposit|General Credit Card Withdrawal|General PayPal Debit Card Transaction|
 		Payment Hold|Payment Release|Payment Review Hold|Payment Review Release|Reserve Hold|Reserve Release|General Hold*|General Account Hold|Account Hold for*|

@@ -51,6 +51,19 @@ func TestExportsOfOneAccountAgree(t *testing.T) {
 	}
 }
 
+func TestRarerEventCodesInAnExport(t *testing.T) {
+	path, rows := filepath.Join(t.TempDir(), "activity.csv"), "Date,Type,Status,Currency,Gross,Transaction ID,Reference Txn ID\n"
+	for i, row := range []string{"T1201,S,EUR,-40", "T1202,S,EUR,40", "T1208,S,EUR,-40", "T1207,S,EUR,-5", "T9900,S,EUR,100"} {
+		rows += fmt.Sprintf("11/2%d/2026,%s,ROW%[1]d,SALE\n", i, row)
+	}
+	if err := os.WriteFile(path, []byte(rows+"11/13/2026,T0006,S,EUR,100,SALE,\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got := readExport(t, path); len(got) != 1 || got[0].Net().String() != "55" {
+		t.Errorf("got %+v, want one payment that holds 55", got)
+	}
+}
+
 func sample(t *testing.T, name string) string {
 	t.Helper()
 	dir := os.Getenv("PAYRECON_SAMPLES")

@@ -12,12 +12,14 @@ const refundCode = "T1107"
 
 var (
 	authorizationCodes = []string{"T1300", "T1301", "T1302"}
-	chargebackCodes    = []string{"T1106", "T1201"}
+	chargebackCodes    = []string{"T1100", "T1106", "T1116", "T1118", "T1201", "T1207", "T1208"}
 	recoveryCodes      = []string{"T1202", "T1205", "T1208"}
-	// reversalCodes are those of all the rows that change a payment's net.
-	reversalCodes = slices.Concat([]string{refundCode}, chargebackCodes, recoveryCodes)
+	// reversalCodes are those of all the rows that change a payment's net. T1208 cancels a chargeback or its recovery.
+	reversalCodes = slices.Compact(slices.Sorted(slices.Values(slices.Concat([]string{refundCode}, chargebackCodes, recoveryCodes))))
 
-	rowStatuses = map[string]reconcile.Status{"S": reconcile.Succeeded, "V": reconcile.Succeeded, "P": reconcile.Pending, "D": reconcile.Failed}
+	rowStatuses = map[string]reconcile.Status{
+		"S": reconcile.Succeeded, "F": reconcile.Succeeded, "V": reconcile.Succeeded, "P": reconcile.Pending, "D": reconcile.Failed,
+	}
 )
 
 // The same codes with the other sign are about what the merchant bought.
@@ -27,7 +29,10 @@ func (r *row) isAuthorization() bool {
 }
 
 func (r *row) isReversal() bool {
-	return slices.Contains(reversalCodes, r.Code) && r.Amount.debit() != slices.Contains(recoveryCodes, r.Code)
+	if r.Amount.debit() {
+		return r.Code == refundCode || slices.Contains(chargebackCodes, r.Code)
+	}
+	return slices.Contains(recoveryCodes, r.Code)
 }
 
 // ledger holds the rows that were read, each once.

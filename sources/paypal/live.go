@@ -92,7 +92,7 @@ func (p *Provider) withCheckout(ctx context.Context, r *resource, collection str
 func (p *Provider) draftOf(r *resource, statuses map[string]reconcile.Status) *draft {
 	d := newDraft(r.ID, r.orderRef(p.settings.OrderID), r.Amount, r.Created.at, r.Updated.at)
 	// CaptureBy stays blank: an authorization lasts 29 days, but its funds are held for only 3.
-	d.live, d.Subscription = true, subscriptionID(r.V1Billing)
+	d.live, d.held, d.Subscription = true, r.held(), subscriptionID(r.V1Billing)
 	d.setStatus(r.status(), statuses)
 	d.alsoKnownAs(r.Extra.Related.Order, r.Extra.Related.Authorization, r.V1Payment)
 	return d

@@ -83,9 +83,13 @@ func (r *reading) fetchAll(ctx context.Context, ids []string) error {
 
 // finish reads the reversals that the drafts may still lack, and adds them.
 func (r *reading) finish(ctx context.Context) error {
-	since := r.reach.To
-	for _, d := range r.drafts {
-		if d.Status.Paid() && (!d.live || d.Status != reconcile.Succeeded && !d.refundsKnown) {
+	since, seen := r.reach.To, r.ledger.reversals()
+	for id, d := range r.drafts {
+		d.seeThroughHold(r.disputes[id])
+		// Only the ledger shows what became of a chargeback, and what followed a win.
+		charged := slices.ContainsFunc(seen[id], func(x *row) bool { return x.Code != refundCode }) ||
+			slices.ContainsFunc(r.disputes[id], func(x dispute) bool { return x.state() == reconcile.DisputeWon })
+		if d.Status.Paid() && (!d.live || charged || d.Status != reconcile.Succeeded && !d.refundsKnown) {
 			since = earliest(since, d.CreatedAt)
 		}
 	}

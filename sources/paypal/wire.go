@@ -142,7 +142,10 @@ type resource struct {
 	Created   instant `json:"create_time"`
 	Updated   instant `json:"update_time"`
 	Links     links   `json:"links"`
-	Extra     struct {
+	Details   struct {
+		Reason string `json:"reason"`
+	} `json:"status_details"`
+	Extra struct {
 		Related struct {
 			Order         string `json:"order_id"`
 			Authorization string `json:"authorization_id"`
@@ -151,6 +154,11 @@ type resource struct {
 }
 
 func (r *resource) status() string { return cmp.Or(r.Status, strings.ToUpper(r.V1State)) }
+
+// held reports whether a capture that had completed reads as pending again, because it is disputed.
+func (r *resource) held() bool {
+	return r.Status == "PENDING" && (r.Details.Reason == "BUYER_COMPLAINT" || r.Details.Reason == "CHARGEBACK")
+}
 
 func (r *resource) orderRef(places []Place) string {
 	return orderRef(places, cmp.Or(r.Invoice, r.V1Invoice), cmp.Or(r.Custom, r.V1Custom))

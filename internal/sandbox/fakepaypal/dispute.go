@@ -14,11 +14,12 @@ type Dispute struct {
 	created, updated time.Time
 }
 
-// Dispute opens one, and holds the money. The seller has 10 days to respond.
+// Dispute opens one, and holds the money, which makes the capture read as pending. The seller has 10 days to respond.
 func (c *Capture) Dispute(at time.Time) *Dispute {
 	a := c.account
 	defer a.lock()()
 	d := &Dispute{id: "PP-D-" + a.newID(), capture: c, hold: c.bookChild(at, "T1110", "-"+c.row.amount), created: at, updated: at}
+	c.held, c.updated = true, at
 	a.disputes, a.objects["/v1/customer/disputes/"+d.id] = append(a.disputes, d), d.render
 	return d
 }
@@ -27,7 +28,7 @@ func (c *Capture) Dispute(at time.Time) *Dispute {
 func (d *Dispute) Resolve(at time.Time, outcome string) {
 	c := d.capture
 	defer c.account.lock()()
-	d.outcome, d.updated = outcome, at
+	d.outcome, d.updated, c.held, c.updated = outcome, at, false, at
 	c.bookChild(at, "T1111", c.row.amount).parent = d.hold.id
 	if outcome == "RESOLVED_BUYER_FAVOUR" {
 		chargeback := c.bookChild(at, "T1201", "-"+c.row.amount)

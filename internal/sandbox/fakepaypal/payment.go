@@ -91,6 +91,7 @@ type Capture struct {
 	checkout *checkout
 	row      *row
 	status   string
+	held     bool // for a dispute
 	updated  time.Time
 	refunds  []*Refund
 	returned decimal.Decimal
@@ -135,7 +136,13 @@ func (c *Capture) become(at time.Time, status string) {
 	}
 }
 
-func (c *Capture) render() object { return c.row.resource(c.status, c.updated) }
+func (c *Capture) render() object {
+	o := c.row.resource(c.status, c.updated)
+	if c.held {
+		o["status"], o["status_details"] = "PENDING", object{"reason": "BUYER_COMPLAINT"}
+	}
+	return o
+}
 
 func (c *Capture) renderSale() object {
 	return withoutBlanks(object{
@@ -154,7 +161,7 @@ func (c *Capture) bookChild(at time.Time, code, amount string) *row {
 }
 
 func (c *Capture) giveBack(at time.Time, amount string) {
-	c.returned, c.status, c.updated = c.returned.Add(decimal.RequireFromString(amount)), "PARTIALLY_REFUNDED", at
+	c.returned, c.status, c.row.status, c.updated = c.returned.Add(decimal.RequireFromString(amount)), "PARTIALLY_REFUNDED", "F", at
 	if c.returned.Equal(decimal.RequireFromString(c.row.amount)) {
 		c.status, c.row.status = "REFUNDED", "V"
 	}
@@ -165,6 +172,13 @@ func (c *Capture) Reverse(at time.Time) {
 	defer c.account.lock()()
 	c.bookChild(at, "T1106", "-"+c.row.amount)
 	c.giveBack(at, c.row.amount)
+}
+
+// Adjust adds a row about the capture that changes nothing else. A debit has a negative amount.
+func (c *Capture) Adjust(at time.Time, code, amount string) *Capture {
+	defer c.account.lock()()
+	c.bookChild(at, code, amount)
+	return c
 }
 
 type Refund struct {
