@@ -87,7 +87,7 @@ func (d *draft) addSale(n *node) {
 		for _, refund := range part.Refunds {
 			d.addRefund(refund)
 		}
-		d.addDisputes(part.Disputes)
+		d.addDisputes(part)
 	}
 }
 
@@ -135,27 +135,36 @@ func (d *draft) addRefund(n *node) {
 }
 
 // addDisputes keeps the last stage of each, as a pre-arbitration is about the same money as its chargeback.
-func (d *draft) addDisputes(all []dispute) {
+func (d *draft) addDisputes(sale *node) {
+	all := sale.Disputes
 	for _, one := range all {
 		if slices.ContainsFunc(all, func(later dispute) bool { return later.Original.ID == one.ID }) ||
 			slices.ContainsFunc(d.Disputes, func(known reconcile.Dispute) bool { return known.ID == one.name() }) {
 			continue
 		}
-		amount := d.amount(one.Disputed, one.name())
+		amount := one.Disputed
+		// A converted sale is disputed in the settlement currency, and which part of it is not told.
+		if code := amount.CurrencyCode; code != "" && code != sale.Amount.CurrencyCode {
+			amount = sale.Amount
+		}
 		d.Disputes = append(d.Disputes, reconcile.Dispute{
-			ID: one.name(), State: one.state(amount), Amount: amount,
+			ID: one.name(), State: one.state(d.Method == "paypal" && d.Refunded.IsZero()), Amount: d.amount(amount, one.name()),
 			Reason: strings.ToLower(one.Processor.Reason), At: one.CreatedAt, RespondBy: one.Deadline,
 		})
 	}
 }
 
 // state goes by the status, since a lost dispute can still show an amount won.
-func (d *dispute) state(disputed reconcile.Amount) reconcile.DisputeState {
-	lost := d.Status == "LOST" || d.Status == "ACCEPTED" || d.Status == "AUTO_ACCEPTED"
+// A card's retrieval only asks for information. PayPal's holds the money, and without a refund nothing says who got it.
+func (d *dispute) state(unrefundedPayPal bool) reconcile.DisputeState {
+	lost := d.Status == "LOST" || d.Status == "ACCEPTED" || d.Status == "AUTO_ACCEPTED" || d.Status == "EXPIRED"
+	disputed, _ := reconcile.ParseAmount(d.Disputed.Value)
 	won, err := reconcile.ParseAmount(d.Won.Value)
 	inPart := err == nil && won.Positive() && disputed.Exceeds(won)
 	switch {
-	case d.Type == "RETRIEVAL" && (lost || d.Status == "EXPIRED"): // a request for information moves no money
+	case d.Type == "RETRIEVAL" && lost && unrefundedPayPal:
+		return reconcile.DisputeOpen
+	case d.Type == "RETRIEVAL" && lost:
 		return reconcile.DisputeWon
 	case lost:
 		return reconcile.DisputeLost

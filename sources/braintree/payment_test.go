@@ -39,15 +39,31 @@ func TestRefundsAndDisputes(t *testing.T) {
 	g.sell(today, "odd").Refund(today, "100.00").Become(today, "ESCROWED")
 	g.Credit(today, fake.Sale{OrderID: "detached", Amount: "5.00", Currency: "EUR"})
 	holds(t, must(g.list()).Payments,
-		"won succeeded 100.00 100.00", "expired disputed 100.00 100.00", "accepted disputed 100.00 0.00",
+		"won succeeded 100.00 100.00", "expired disputed 100.00 0.00", "accepted disputed 100.00 0.00",
 		"retrieval succeeded 100.00 100.00", "lost-twice disputed 100.00 0.00",
 		"whole refunded 100.00 0.00", "pending succeeded 100.00 100.00", "detached refunded 0.00 -5.00",
 		`odd succeeded 100.00 100.00status "ESCROWED" of t0000011: not a status of a Braintree payment`)
 }
 
+func TestDisputesOfConvertedAndPayPalSales(t *testing.T) {
+	g := newGateway(t, fake.Options{})
+	dispute := func(sale fake.Sale, kind, amount, status string) *fake.Transaction {
+		sale.Amount, sale.Currency = "100.00", "EUR"
+		charged := g.Charge(today, sale, fake.Paid...)
+		charged.Dispute(today, kind, amount).Become(today, status)
+		return charged
+	}
+	dispute(fake.Sale{OrderID: "lost", SettledIn: "GBP"}, "CHARGEBACK", "86.00", "LOST")
+	dispute(fake.Sale{OrderID: "won", SettledIn: "GBP"}, "CHARGEBACK", "86.00", "WON")
+	dispute(fake.Sale{OrderID: "given-in", Method: "PayPalTransactionDetails"}, "RETRIEVAL", "100.00", "ACCEPTED")
+	dispute(fake.Sale{OrderID: "refunded", Method: "PayPalTransactionDetails"}, "RETRIEVAL", "100.00", "ACCEPTED").Refund(today, "100.00")
+	holds(t, must(g.list()).Payments,
+		"lost disputed 100.00 0.00", "won succeeded 100.00 100.00", "given-in disputed 100.00 100.00", "refunded refunded 100.00 0.00")
+}
+
 func TestADisputeWonInPartStaysOpen(t *testing.T) {
-	d := dispute{record: record{Status: "WON"}, Type: "CHARGEBACK", Won: money{"95.00", "USD"}}
-	if got := d.state(reconcile.MinorUnits(100, 0)); got != reconcile.DisputeOpen {
+	d := dispute{record: record{Status: "WON"}, Type: "CHARGEBACK", Disputed: money{"100.00", "USD"}, Won: money{"95.00", "USD"}}
+	if got := d.state(false); got != reconcile.DisputeOpen {
 		t.Errorf("the dispute is %s", got)
 	}
 }

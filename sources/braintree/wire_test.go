@@ -96,6 +96,6 @@ func TestSampleDisputes(t *testing.T) {
 	for _, state := range []reconcile.DisputeState{reconcile.DisputeLost, reconcile.DisputeWon, reconcile.DisputeOpen} {
 		got = append(got, fmt.Sprintf("%d %s %s", counts[state], state, sums[state].Format(2)))
 	}
-	// Open are 2 OPEN (107.10), 1 UNDER_REVIEW (15.60) and 1 EXPIRED (1.75).
-	reads(t, got, "2 lost 55.35; 1 won 3.10; 4 open 124.45")
+	// Open are 2 OPEN (107.10) and 1 UNDER_REVIEW (15.60). One of the lost is EXPIRED (1.75).
+	reads(t, got, "3 lost 57.10; 1 won 3.10; 3 open 122.70")
 }

@@ -1,6 +1,7 @@
 package fakebraintree
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"slices"
@@ -16,6 +17,7 @@ var Paid = []string{"AUTHORIZED", "SUBMITTED_FOR_SETTLEMENT"}
 type Sale struct {
 	OrderID, Amount, Currency string
 	MerchantAccount           string
+	SettledIn                 string // the currency of its disputes, if it is converted
 	Method                    string // a member of PaymentMethodSnapshot; CreditCardDetails if blank
 }
 
@@ -211,7 +213,10 @@ func (t *Transaction) render() object {
 
 func (d *Dispute) render() object {
 	o := renderRecord(d.ID, d.GlobalID, d.history)
-	o["type"], o["amountDisputed"], o["amountWon"] = d.kind, d.sale.money(d.amount), d.sale.money("0.00")
+	settled := func(value string) object {
+		return object{"value": value, "currencyCode": cmp.Or(d.sale.SettledIn, d.sale.Currency)}
+	}
+	o["type"], o["amountDisputed"], o["amountWon"] = d.kind, settled(d.amount), settled("0.00")
 	o["transaction"], o["processorResponse"] = object{"id": d.sale.GlobalID}, object{"reason": "FRAUD"}
 	o["responseDeadline"] = d.history[0].at.AddDate(0, 0, 8).UTC().Format(timestampLayout)
 	if o["status"] == "WON" {
