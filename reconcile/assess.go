@@ -23,7 +23,7 @@ type assessment struct {
 	addToOrders, addToProviders  Sums
 	excludedOrders, excludedPays int
 
-	// found is the mismatch as a case that is not yet stored. The docket replaces it with the stored one.
+	// found is the mismatch as a case. Unless it is the stored one, the docket replaces it with that.
 	found *Case
 	// hazard is why no fix may be sent for it.
 	hazard string
@@ -35,21 +35,21 @@ func (s *survey) assessAll() []assessment {
 	assessments := make([]assessment, len(roots))
 	inParallel(len(roots), groupsAtATime, func(from, to int) {
 		var g group
+		var t tally
 		for i := from; i < to; i++ {
-			assessments[i] = s.assess(roots[i], &g)
+			assessments[i] = s.assess(roots[i], &g, &t)
 		}
 	})
 	s.addHints(assessments)
 	return assessments
 }
 
-func (s *survey) assess(root node, g *group) assessment {
-	var t tally
+func (s *survey) assess(root node, g *group, t *tally) assessment {
 	s.load(root, g)
 	g.sort()
 	t.count(g, s.now)
 	a := assessment{
-		verdict: s.judge(g, &t), root: root, cases: s.casesOf(g),
+		verdict: s.judge(g, t), root: root, cases: s.casesOf(g),
 		blind: s.halt != nil || s.unreadable(g) != nil, paid: t.paid && !t.unpaid,
 		differences: slices.Clone(t.elsewhere), addToOrders: g.adoptedOrders, addToProviders: g.adoptedPayments,
 		excludedOrders: len(g.setAside), excludedPays: g.excludedPayments,
@@ -58,21 +58,21 @@ func (s *survey) assess(root node, g *group) assessment {
 	if !t.filledIn.IsZero() {
 		a.addToOrders.Add(t.currency, t.filledIn)
 	}
-	a.watch = s.watch(g, &t, a.verdict)
+	a.watch = s.watch(g, t, a.verdict)
 	// It needs no watch: if it was paid, a later listing brings it back.
-	if a.standing == Matched && len(a.cases) == 0 && s.anyLagsBehind(g, &t) {
+	if a.standing == Matched && len(a.cases) == 0 && s.anyLagsBehind(g, t) {
 		a.standing, a.reasons = InFlight, []string{"the order is newer than a provider's data"}
 	}
 	if len(a.cases) > 0 && s.halt == nil && (a.blind || a.standing == InFlight || a.standing == Unchecked) {
-		_, digest := digests(story{g, &t, g.telling()})
+		_, digest := digests(story{g, t, g.telling()})
 		a.overtaken = slices.DeleteFunc(slices.Clone(a.cases), func(c *Case) bool { return c.Digest == digest })
 	}
 	if a.standing != Mismatched {
 		return a
 	}
 
-	about := story{g, &t, g.telling()}
-	c := &Case{Finding: s.finding(about, a.kind), State: CaseOpen}
+	about := story{g, t, g.telling()}
+	c := Case{Finding: s.finding(about, a.kind), State: CaseOpen}
 	if c.Stake, c.Digest = digests(about); a.blind {
 		// The evidence may lack a payment, so the next run must not take the group for unchanged.
 		c.Digest = ^c.Digest
@@ -80,11 +80,17 @@ func (s *survey) assess(root node, g *group) assessment {
 	if i := slices.IndexFunc(a.cases, func(old *Case) bool {
 		return old.Kind == c.Kind && old.Digest == c.Digest && old.Provider == c.Provider
 	}); i >= 0 {
-		c.Explanation, c.Evidence = a.cases[i].Explanation, a.cases[i].Evidence
+		old := a.cases[i]
+		// Most open cases are found just as they stand, and a copy of each would nearly double a run's memory.
+		if len(a.cases) == 1 && !a.blind && !a.kind.Fixable() && old.Asked == c.Asked && old.Decision.equal(c.Decision) {
+			a.found = old
+			return a
+		}
+		c.Explanation, c.Evidence = old.Explanation, old.Evidence
 	} else {
 		c.Explanation, c.Evidence = about.explain(a.kind), Evidence{book: &s.book, root: root}
 	}
-	if a.found = c; a.kind.Fixable() {
+	if a.found = new(c); a.kind.Fixable() {
 		a.hazard = about.hazard()
 	}
 	return a

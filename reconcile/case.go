@@ -144,10 +144,17 @@ func (s Sides) empty() bool {
 }
 
 func (c *Case) Sides() (sides Sides, err error) {
-	if err := json.Unmarshal(c.Evidence.JSON(), &sides); err != nil {
-		return sides, fmt.Errorf("read the evidence of case %s: %w", c.Case, err)
+	err = c.readSides(&sides)
+	return sides, err
+}
+
+// readSides reuses the memory of the orders and payments.
+func (c *Case) readSides(sides *Sides) error {
+	*sides = Sides{Orders: sides.Orders[:0], Payments: sides.Payments[:0]}
+	if err := json.Unmarshal(c.Evidence.JSON(), sides); err != nil {
+		return fmt.Errorf("read the evidence of case %s: %w", c.Case, err)
 	}
-	return sides, nil
+	return nil
 }
 
 func (c *Case) record(at time.Time, event EventType, detail string) {

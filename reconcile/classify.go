@@ -1,6 +1,9 @@
 package reconcile
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Kind is the way in which a group disagrees. The empty kind is agreement.
 type Kind string
@@ -82,4 +85,8 @@ type Decision struct {
 // Classifier is the rule table: a pure function, safe for concurrent use.
 type Classifier interface {
 	Classify(m Mismatch) Decision
+}
+
+func (d Decision) equal(other Decision) bool {
+	return d.Rule == other.Rule && d.Action == other.Action && d.Severity == other.Severity && slices.Equal(d.Teams, other.Teams)
 }

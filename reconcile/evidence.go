@@ -32,12 +32,15 @@ func (g *gathering) recollect(cases []*Case, newReading bool) recollection {
 	for _, v := range g.views {
 		r.payments[v.Name] = &Payments{}
 	}
+	var sides Sides
 	for _, c := range cases {
 		if !g.newSource && !slices.ContainsFunc(c.PaymentIDs, func(id string) bool { return g.findPayment(c.Provider, id) == none }) {
 			continue
 		}
-		sides, err := c.Sides()
-		if r.err = errors.Join(r.err, err); g.newSource && slices.ContainsFunc(sides.Orders, g.idIsAnotherOrders) {
+		if r.err = c.readSides(&sides); r.err != nil {
+			break
+		}
+		if g.newSource && slices.ContainsFunc(sides.Orders, g.idIsAnotherOrders) {
 			r.renumbered = append(r.renumbered, c)
 		}
 		for i := range sides.Payments {
@@ -45,7 +48,7 @@ func (g *gathering) recollect(cases []*Case, newReading bool) recollection {
 			switch v := g.view(p.Provider); {
 			case g.findPayment(p.Provider, p.ID) != none:
 			case v == nil || v.Reading != 0 && newReading:
-				r.strays = append(r.strays, stray{c, p})
+				r.strays = append(r.strays, stray{c, new(*p)})
 			default:
 				r.payments[v.Name].Add(p)
 			}

@@ -43,7 +43,7 @@ func (s *survey) checkLinkRate(ctx context.Context) {
 		for _, n := range sample {
 			if !s.hasOnlyOrders(s.root(n)) {
 				found++
-			} else if s.assess(s.root(n), &g).standing == Mismatched {
+			} else if s.assess(s.root(n), &g, new(tally)).standing == Mismatched {
 				absent++
 			}
 		}

@@ -47,7 +47,7 @@ func (r *repairer) reread(fixes []*fix) []assessment {
 	var g group
 	for i, f := range fixes {
 		if n := s.findOrder(f.OrderID()); n != none {
-			fresh[i] = s.assess(s.root(n), &g)
+			fresh[i] = s.assess(s.root(n), &g, new(tally))
 			// Payments do not vanish, and without its payment an unpaid order would seem to agree.
 			fresh[i].blind = fresh[i].blind || s.findPayment(f.payment.Provider, f.payment.ID) == none
 		} else {

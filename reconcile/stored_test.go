@@ -29,10 +29,11 @@ func TestAFingerprintIsOfTheOrderAndNotOfItsPacking(t *testing.T) {
 }
 
 func TestEvidenceIsReadAsItWasWritten(t *testing.T) {
+	var got Sides // keeps nothing of the one before
 	rapid.Check(t, func(t *rapid.T) {
 		want := Sides{Orders: []Order{drawOrder(t)}, Payments: []Payment{drawPayment(t)}}
 		want.Orders[0].ID = rapid.String().Draw(t, "text")
-		if got, err := (&Case{Evidence: want.evidence()}).Sides(); err != nil || !reflect.DeepEqual(got, want) {
+		if err := (&Case{Evidence: want.evidence()}).readSides(&got); err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("got %+v and %v, want %+v", got, err, want)
 		}
 	})

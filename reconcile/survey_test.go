@@ -137,7 +137,7 @@ func TestALaggingProviderHoldsBackOnlyANewFinding(t *testing.T) {
 		orders.Add(&Order{ID: "7", Status: Succeeded, Currency: "EUR", Amount: cents(100), CreatedAt: in(-1)})
 		s.addOrders(&orders, true)
 		*s.note(0) = note{cases: cases, doubts: []doubt{{Doubt{Lagging: true, Reason: "its search lags"}, s.views[0]}}}
-		if got := s.assess(0, &group{}).standing; got != want {
+		if got := s.assess(0, &group{}, new(tally)).standing; got != want {
 			t.Errorf("with %d cases it is %s, want %s", len(cases), got, want)
 		}
 	}
