@@ -82,7 +82,7 @@ func (s *survey) assess(root node, g *group, t *tally) assessment {
 	}); i >= 0 {
 		old := a.cases[i]
 		// Most open cases are found just as they stand, and a copy of each would nearly double a run's memory.
-		if len(a.cases) == 1 && !a.blind && !a.kind.Fixable() && old.Asked == c.Asked && old.Decision.equal(c.Decision) {
+		if len(a.cases) == 1 && !a.blind && !a.kind.Fixable() && old.Asked == c.Asked && old.decidesAs(c.Decision) {
 			a.found = old
 			return a
 		}

@@ -87,6 +87,6 @@ type Classifier interface {
 	Classify(m Mismatch) Decision
 }
 
-func (d Decision) equal(other Decision) bool {
+func (d Decision) decidesAs(other Decision) bool {
 	return d.Rule == other.Rule && d.Action == other.Action && d.Severity == other.Severity && slices.Equal(d.Teams, other.Teams)
 }
