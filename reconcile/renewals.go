@@ -173,6 +173,10 @@ func (r *renewals) selectUnsure(g *gathering, cases map[string][]*Case) (agreed 
 			if before, err := open[0].Sides(); err == nil && before.Access != nil && before.Access.Until.Equal(about.access.Until) &&
 				(before.Subscription == nil || g.view(before.Subscription.Provider) != nil) {
 				about.sub = before.Subscription
+				// But no case ends on its evidence, which lacks any change that was listed too early to be judged.
+				if v, _ := g.judgeRenewal(about, open, g.now); v.standing != Mismatched || v.kind != open[0].Kind {
+					about.sub = nil
+				}
 			}
 		}
 	}

@@ -139,3 +139,22 @@ func TestABraintreeRenewalIsRepairedBySQLAndLeftOpenForItsFulfilment(t *testing.
 		w.wait(day)
 	}
 }
+
+// The one listing that shows the payment comes too early to judge it, and the case's evidence does not have it.
+func TestARenewalPaidAheadOutlivesTheCaseOfUnpaidAccess(t *testing.T) {
+	w := newClub(t)
+	m := w.join(20*day, 2, -1)
+	ends := w.ago(-3 * hour)
+	m.grant(ends)
+	m.bill(2).Decline(m.month(2))
+	next := m.BillAhead(w.ago(9*day), ends, ends.AddDate(0, 1, 0))
+	w.run().finds(m.unpaid())
+
+	w.wait(hour)
+	next.Succeed(w.ago(hour / 2))
+	w.run().finds(m.unpaid())
+	w.wait(3 * hour)
+	w.run().finds(m.unapplied("open"))
+	w.wait(2 * day)
+	w.run().finds(m.unapplied("open"))
+}

@@ -47,7 +47,12 @@ func (s *Subscription) SessionID() string { return s.steps.SessionID() }
 
 // Bill begins a period, and returns the payment of its invoice with no attempt made yet.
 func (s *Subscription) Bill(from, to time.Time) *Payment {
-	return s.collect(from, s.steps.amount, newLine(from, to, s.steps.amount, false))
+	return s.BillAhead(from, from, to)
+}
+
+// BillAhead is Bill with an invoice that is written before its period begins.
+func (s *Subscription) BillAhead(at, from, to time.Time) *Payment {
+	return s.collect(at, s.steps.amount, newLine(from, to, s.steps.amount, false))
 }
 
 // BillWithTerms is Bill for a customer who is sent the invoice, and has until it is due.
