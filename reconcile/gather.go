@@ -78,6 +78,7 @@ func (g *gathering) list(ctx context.Context) {
 		listings = make([]Listing, len(g.views))
 	)
 	for i, v := range g.views {
+		g.noteNewcomer(v)
 		switch {
 		case !v.Lists:
 		case !g.options.lists(v.Name):
@@ -85,7 +86,6 @@ func (g *gathering) list(ctx context.Context) {
 			v.since = g.window.From
 			g.notices = append(g.notices, v.Name+": was not listed, only asked about the orders")
 		default:
-			g.noteNewcomer(v)
 			readers.Go(func() {
 				request := g.listRequest(g.start.Providers[v.Name])
 				if listings[i], v.err = g.options.steps.list(ctx, v, request); v.err != nil {

@@ -196,6 +196,7 @@ func (g *gathering) closeRecap(run int64, report *Report) {
 		return
 	}
 	delete(g.progress.Recaps, "")
+	g.progress.Newcomers = nil
 	if name := g.options.Slot.Schedule; name != "" {
 		g.progress.Recaps = with(g.progress.Recaps, name, g.progress.recap(run+1))
 	}

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -16,6 +17,9 @@ func (e *Engine) loadProgress(ctx context.Context) (Progress, error) {
 		delete(departed, a.Name)
 	}
 	for _, a := range e.Accounts {
+		if !p.Orders.IsZero() && p.Providers[a.Name].Reached.IsZero() {
+			p.Newcomers = with(p.Newcomers, a.Name, time.Time{})
+		}
 		for _, former := range slices.Sorted(maps.Keys(departed)) {
 			if _, known := p.Types[a.Name]; known || departed[former] != a.Type {
 				continue
@@ -42,11 +46,13 @@ func inherit(checkpoints map[string]Checkpoint, heir, former string, latest time
 	}
 }
 
-// noteNewcomer declares that a provider which was added to a running job is not listed from where the orders are.
+// noteNewcomer declares where a new name's listings begin. Even one that took over a checkpoint may be another account.
 func (g *gathering) noteNewcomer(v *view) {
-	if g.resumes() && !v.FromFiles && !g.progress.Orders.IsZero() && g.progress.Providers[v.Name].Reached.IsZero() {
-		g.notices = append(g.notices, v.Name+": is new, so its payments before "+date(g.windowFrom(time.Time{}).From)+
-			" were not listed; `payrecon run --from T --to T` checks earlier ones")
+	if from, isNew := g.progress.Newcomers[v.Name]; isNew && g.resumes() && v.Lists && !v.FromFiles {
+		from = cmp.Or(from, g.windowFrom(g.start.Providers[v.Name].Reached).From)
+		g.progress.Newcomers[v.Name] = from
+		g.notices = append(g.notices, v.Name+": is a new name, listed from "+date(from)+
+			"; if its account is new too, `payrecon run --from T --to T` checks its earlier payments")
 	}
 }
 

@@ -46,12 +46,14 @@ type Progress struct {
 	Orders    time.Time             `json:"orders,omitzero"`
 	Providers map[string]Checkpoint `json:"providers,omitempty"`
 	Types     map[string]string     `json:"types,omitempty"` // of the providers, by name; see loadProgress
-	SweptAt   time.Time             `json:"swept_at,omitzero"`
-	Watches   []Watch               `json:"watches,omitempty"`
-	Backfill  Backfill              `json:"backfill,omitzero"`
-	Identity  Identity              `json:"identity,omitzero"`
-	Health    map[string]Health     `json:"health,omitempty"`
-	Reading   uint32                `json:"reading,omitzero"` // the sum of the providers'
+	// Newcomers are the new names that no full report has told of yet, each with the start of its first listing.
+	Newcomers map[string]time.Time `json:"newcomers,omitempty"`
+	SweptAt   time.Time            `json:"swept_at,omitzero"`
+	Watches   []Watch              `json:"watches,omitempty"`
+	Backfill  Backfill             `json:"backfill,omitzero"`
+	Identity  Identity             `json:"identity,omitzero"`
+	Health    map[string]Health    `json:"health,omitempty"`
+	Reading   uint32               `json:"reading,omitzero"` // the sum of the providers'
 	Routine   `json:"routine,omitzero"`
 
 	Subscriptions TopicProgress `json:"subscriptions,omitzero"`

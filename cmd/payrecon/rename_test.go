@@ -74,13 +74,39 @@ func TestAddedProviderSaysWhereItBegins(t *testing.T) {
 	w := newWorld(t)
 	w.run()
 	w.renameStripe("cards")
-	notes := func() string { return strings.Join(w.run().Notes, "\n") }
-	equal(t, "whether a renamed provider is called new", strings.Contains(notes(), "is new"), false)
+	w.run()
 
 	// The former name has had its heir.
 	w.wait(20 * day)
 	cards := w.onlyProviders
 	w.renameStripe("more")
 	w.onlyProviders += "\n  " + cards
-	contains(t, notes(), "more: is new, so its payments before 2026-12-28")
+	contains(t, strings.Join(w.run().Notes, "\n"), "more: is a new name, listed from 2026-12-28")
+}
+
+func TestANewNameIsToldOfUntilAFullReportHasSaidIt(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		replaces bool
+		between  []string
+	}{
+		"it may be another account than the one that left": {replaces: true},
+		"after a run of another provider":                  {between: []string{"--provider", "stripe"}},
+		"after a run that posts only changes":              {between: []string{"--only-changes"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.renameStripe("stripe")
+			w.run()
+			w.wait(day)
+			first := w.onlyProviders
+			if w.renameStripe("more"); !c.replaces {
+				w.onlyProviders += "\n  " + first
+				w.run(c.between...)
+				w.wait(hour)
+			}
+			contains(t, strings.Join(w.run().Notes, "\n"), "more: is a new name, listed from 2026-12-09")
+			equal(t, "whether it is said again", strings.Contains(strings.Join(w.run().Notes, "\n"), "new name"), false)
+		})
+	}
 }
