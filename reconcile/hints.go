@@ -48,6 +48,8 @@ func (s *survey) addHints(assessments []assessment) {
 	for _, a := range orphans {
 		s.load(a.root, &g)
 		if ids := nearest(candidates[Money{a.found.Currency, a.found.Difference}], g.payments[0].CreatedAt); len(ids) > 0 {
+			// It may be the stored case, which the docket writes only if what was found differs from it.
+			a.found = new(*a.found)
 			a.found.Explanation += hintLead + few(ids) + "."
 		}
 	}
