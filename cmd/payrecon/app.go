@@ -33,6 +33,8 @@ type app struct {
 	configPath string
 	format     format
 	redact     func(string) string
+	// onlyLooks is set by a command that stores nothing.
+	onlyLooks bool
 }
 
 // exitError gives an error its exit code. Any other error of a command is a failure.

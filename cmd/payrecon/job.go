@@ -63,7 +63,7 @@ func (a *app) withParts(c *config.Config, table *rules.Table, work func(*job) er
 		Now: a.now, Redact: a.redact, Log: a.logger(),
 	}}
 	defer j.close()
-	if err := j.open(); err != nil {
+	if err := j.open(a.onlyLooks); err != nil {
 		return usageError(err)
 	}
 	return work(j)
@@ -78,9 +78,12 @@ func (a *app) logger() *slog.Logger {
 	}}))
 }
 
-func (j *job) open() (err error) {
-	c := j.config
-	if j.store, err = store.Open(c.Store, c.Name, j.engine.Log); err != nil {
+func (j *job) open(onlyLooks bool) (err error) {
+	c, openStore := j.config, store.Open
+	if onlyLooks {
+		openStore = store.OpenWithoutCreating
+	}
+	if j.store, err = openStore(c.Store, c.Name, j.engine.Log); err != nil {
 		return fmt.Errorf("%s: store: %w", c.Path, err)
 	}
 	j.engine.Store, j.closers = j.store, append(j.closers, j.store)

@@ -24,6 +24,7 @@ func (a *app) orderCommand() *cobra.Command {
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
+			a.onlyLooks = !fix
 			return a.withJob(cmd.Context(), func(j *job) error {
 				inquiry, err := j.engine.Inquire(cmd.Context(), strings.TrimSpace(args[0]), fix)
 				if j.progress.finish(); err != nil {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -100,4 +101,32 @@ func TestOrderAnswersWhileARunIsGoing(t *testing.T) {
 		equal(w, "the exit code", during.code, 0)
 		contains(w, during.stdout, "C-1")
 	})
+}
+
+// The file would belong to whoever tried payrecon out, and the user that runs the job could not write to it.
+func TestLookingMakesNoStore(t *testing.T) {
+	w := newWorld(t)
+	w.order("1", sandbox.Paid)
+	w.pay("1", 9000)
+	w.run("--dry-run").finds("1 amount_mismatch -10.00 open")
+	w.json(exitComplete, "order", "1").finds("1 amount_mismatch -10.00 open")
+	equal(t, "the store's files", len(must(filepath.Glob(filepath.Join(w.dir, "payrecon.db*")))), 0)
+
+	w.wait(day)
+	first := w.run()
+	equal(t, "the first window", first.Window.To.Sub(first.Window.From), 7*day)
+	equal(t, "the case in a later dry run", w.run("--dry-run").Findings[0].Case, first.Findings[0].Case)
+
+	w.env["STORE"] = "no such folder/payrecon.db"
+	equal(t, "the exit code without the store's folder", w.command("run", "--dry-run").code, exitUsage)
+}
+
+func TestAHintThatComesLaterIsStored(t *testing.T) {
+	w := newWorld(t)
+	w.pay("nobody", 10000)
+	id := w.run().finds("missing_order 100.00 open").Findings[0].Case
+	w.wait(hour)
+	w.order("alike", sandbox.AwaitingPayment, createdAt(w.ago(hour/2)))
+	w.run().explains("have no payment: alike.")
+	contains(t, w.command("cases", "show", id).stdout, "payment: alike.")
 }

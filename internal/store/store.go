@@ -6,7 +6,10 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -72,8 +75,26 @@ type Store struct {
 
 // Open does not connect. Call Migrate before anything else.
 func Open(location secret.Value, shop string, log *slog.Logger) (*Store, error) {
+	return open(location, sqliteOptions, shop, log)
+}
+
+// OpenWithoutCreating is Open for a command that stores nothing. An empty store in memory stands in for a SQLite file that
+// the first run has yet to create: it would belong to this user, and the job's own could not write to it.
+func OpenWithoutCreating(location secret.Value, shop string, log *slog.Logger) (*Store, error) {
+	if path, isFile := strings.CutPrefix(string(location), "sqlite:"); isFile && absent(path) && !absent(filepath.Dir(path)) {
+		return open(location, sqliteOptions+"&vfs=memdb", shop, log)
+	}
+	return Open(location, shop, log)
+}
+
+func absent(path string) bool {
+	_, err := os.Stat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+func open(location, options secret.Value, shop string, log *slog.Logger) (*Store, error) {
 	if strings.HasPrefix(string(location), "sqlite:") {
-		location += sqliteOptions
+		location += options
 	}
 	db, err := database.Open(location, "")
 	if err != nil {
