@@ -30,7 +30,7 @@ var typeNames = map[statement.Rule]string{
 	refunded:  `T1107|Payment Refund|Rückzahlung|Remboursement de paiement`,
 	held:      `T1110|Hold on Balance for Dispute Investigation|Guthabeneinbehaltung für Konfliktlösung`,
 	released:  `T1111|Cancellation of Hold for Dispute Resolution|Aufhebung der Guthabeneinbehaltung für Konfliktlösung`,
-	takenBack: `T1100|T1106|T1116|T1118|T1201|T1207|Payment Reversal|Chargeback|Rückbuchung|Rétrofacturation`,
+	takenBack: `T1100|T1106|T1116|T1118|T1201|T1207|Payment Reversal|Instant Payment Review (IPR) reversal|Chargeback|Rückbuchung|Rétrofacturation`,
 	givenBack: `T1202|T1205|Chargeback Reversal|Chargeback Reimbursement`,
 	eitherWay: `T1208|Chargeback Cancellation`,
 	notAboutSale: `T01*|T02*|T03*|T04*|T05*|T06*|T07*|T08*|T09*|T10*|T1101|T1102|T1103|T1104|T1105|T1108|T1109|T13*|T14*|T15*|T16*|T17*|T18*|T19*|T20*|T21*|T22*|T9800|T9900|

@@ -64,6 +64,19 @@ func TestRarerEventCodesInAnExport(t *testing.T) {
 	}
 }
 
+func TestAReversalTakesNothingFromADeniedPayment(t *testing.T) {
+	for _, c := range []struct{ status, reversal string }{{"Denied", "T1116"}, {"Reversed", "Instant Payment Review (IPR) reversal"}} {
+		path, rows := filepath.Join(t.TempDir(), "activity.csv"), "Date,Type,Status,Currency,Gross,Transaction ID,Reference Txn ID\n"+
+			"11/13/2026,T0006,"+c.status+",EUR,100,SALE,\n11/14/2026,"+c.reversal+",Completed,EUR,-100,BACK,SALE\n"
+		if err := os.WriteFile(path, []byte(rows), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if got := readExport(t, path); len(got) != 1 || !got[0].Net().IsZero() || got[0].Invalid != "" {
+			t.Errorf("%s: got %+v, want one payment that holds nothing", c.status, got)
+		}
+	}
+}
+
 func sample(t *testing.T, name string) string {
 	t.Helper()
 	dir := os.Getenv("PAYRECON_SAMPLES")

@@ -14,12 +14,13 @@ type folder struct {
 	distinct []movement
 	altIDs   [1]string
 	captured bool // a capture was read, even if it failed
+	denied   bool // the last capture was read as failed
 }
 
 func (f *folder) fold(a *account, movements []movement) *reconcile.Payment {
 	p := &f.payment
 	*p = reconcile.Payment{ID: a.id, OrderRef: a.orderRef, CustomerID: a.customerID}
-	if f.altIDs[0], f.captured = a.altID, false; a.altID != "" {
+	if f.altIDs[0], f.captured, f.denied = a.altID, false, false; a.altID != "" {
 		p.AltIDs = f.altIDs[:]
 	}
 	for i := range movements {
@@ -128,7 +129,8 @@ func (f *folder) apply(m *movement) {
 		if p.Amount.IsZero() || m.effect == Authorize && !m.amount.IsZero() {
 			p.Amount = m.amount
 		}
-		if f.captured = m.effect == Capture; f.captured && done {
+		f.captured = m.effect == Capture
+		if f.denied = f.captured && m.status == reconcile.Failed; f.captured && done {
 			p.Captured = p.Captured.Add(m.amount)
 			p.DateCapture(m.amount, m.time())
 		}
@@ -164,7 +166,11 @@ func (f *folder) undo(m *movement) {
 			p.Status = reconcile.Failed
 		}
 	case RefundReversal:
-		i := slices.IndexFunc(p.Refunds, func(r reconcile.Refund) bool { return r.Status == reconcile.Succeeded && r.Amount == m.amount })
+		alike := func(r reconcile.Refund) bool { return r.Status == reconcile.Succeeded && r.Amount == m.amount }
+		i := slices.IndexFunc(p.Refunds, func(r reconcile.Refund) bool { return alike(r) && r.ID == m.id })
+		if i < 0 {
+			i = slices.IndexFunc(p.Refunds, alike)
+		}
 		if i >= 0 {
 			p.Refunds[i].Status, p.Refunded = reconcile.Failed, p.Refunded.Sub(m.amount)
 		} else {
@@ -173,6 +179,9 @@ func (f *folder) undo(m *movement) {
 	case Release:
 		f.decide(m, reconcile.DisputeOpen, reconcile.DisputeWon)
 	case Chargeback:
+		if f.denied && p.Captured.IsZero() {
+			return // the capture's own row was denied, which has taken its money off already
+		}
 		if !f.decide(m, reconcile.DisputeOpen, reconcile.DisputeLost) {
 			f.addDispute(m, reconcile.DisputeLost)
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+
+	"payrecon/reconcile"
 )
 
 // reverses is the effect that e takes back, or zero.
@@ -18,7 +20,7 @@ func (e Effect) reverses() Effect {
 }
 
 // separateRetries gives a new id to a capture or a refund that comes again after its reversal, so that it is no duplicate
-// of the one that failed. A reversal without an amount takes that of the other rows with its id.
+// of the one that failed.
 func separateRetries(movements []movement) {
 	if !slices.ContainsFunc(movements, func(m movement) bool { return m.effect.reverses() != 0 }) {
 		return
@@ -36,17 +38,27 @@ func separateRetries(movements []movement) {
 	}
 	for k, history := range histories {
 		slices.SortStableFunc(history, func(a, b *movement) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.effect, b.effect)) })
-		stated := slices.IndexFunc(history, func(m *movement) bool { return !m.amount.IsZero() })
-		attempt := 1
-		for i, m := range history {
-			if m.effect != k.Effect && stated >= 0 {
-				m.amount = cmp.Or(m.amount, history[stated].amount)
-			} else if m.effect == k.Effect && i > 0 && history[i-1].effect != k.Effect {
-				attempt++
+		for start, end, attempt := 0, 1, 1; start < len(history); start, end, attempt = end, end+1, attempt+1 {
+			for end < len(history) && (history[end].effect != k.Effect || history[end-1].effect == k.Effect) {
+				end++
 			}
-			if attempt > 1 {
-				m.id += "/" + strconv.Itoa(attempt)
-			}
+			nameAttempt(history[start:end], attempt)
+		}
+	}
+}
+
+// nameAttempt takes the rows of one attempt and then those of its reversal. A reversal without an amount takes the last that is stated.
+func nameAttempt(rows []*movement, attempt int) {
+	var stated reconcile.Amount
+	for _, m := range rows {
+		stated = cmp.Or(m.amount, stated)
+	}
+	for _, m := range rows {
+		if m.effect.reverses() != 0 {
+			m.amount = cmp.Or(m.amount, stated)
+		}
+		if attempt > 1 {
+			m.id += "/" + strconv.Itoa(attempt)
 		}
 	}
 }
