@@ -127,6 +127,35 @@ func TestAdyenPayouts(t *testing.T) {
 	equal(t, "the downloads", fmt.Sprint(fake.TakeDownloads()), fmt.Sprint([]string{fake.DailyReport(w.ago(day))}))
 }
 
+func TestAdyenPayoutThatTheBankReturns(t *testing.T) {
+	w := newWorld(t)
+	fake, _ := w.withAdyen("first_batch: 1")
+	w.withAdyenBooks()
+	payOut := func(at time.Time) fakeadyen.Payout {
+		fake.Book(at, "DepositCorrection", "100.00", "EUR")
+		payout := fake.CloseBatch(at, "EUR")
+		w.db.MustExec(`INSERT INTO books VALUES ($1, $2, 'EUR', $3)`, fmt.Sprint("batch ", payout.Batch), payout.Amount, at)
+		return payout
+	}
+	paidAt := w.ago(5 * day)
+	returned, other := payOut(paidAt), payOut(w.ago(4*day))
+	w.run().finds()
+
+	other.Amount = "40.00"
+	fake.Return(w.now(), returned, "EUR")
+	fake.Return(w.now(), other, "EUR")
+	payOut(w.now())
+	w.wait(2 * day)
+	want := returned.Reference + " payout_mismatch -100.00 open"
+	contains(t, w.run().finds(want).stdout, "of EUR 100.00 failed", "credits back a payout of EUR 40.00")
+	// This window has the payout's batch and not its return.
+	w.run("--day", paidAt.Format(time.DateOnly))
+	w.run().finds(want)
+
+	w.db.MustExec(`DELETE FROM books WHERE payout_id = 'batch 1'`)
+	w.run().finds()
+}
+
 func (w *world) withAdyenBooks() {
 	w.db.MustExec(`CREATE TABLE books (payout_id TEXT, amount NUMERIC, currency TEXT, paid_at TIMESTAMPTZ)`)
 	w.settings = `payouts: {query: "SELECT *, 'adyen' AS provider FROM books"}`

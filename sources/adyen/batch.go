@@ -115,7 +115,7 @@ type batch struct {
 	number  int
 	closed  time.Time
 	payouts []reconcile.Payout
-	notes   []string
+	credits []credit
 }
 
 func readBatches(ctx context.Context, reader *statement.Provider, file *statement.File) (batches []batch, err error) {
@@ -163,8 +163,7 @@ func (b *batch) add(lines []line) {
 			continue
 		}
 		if payout.Items = append(payout.Items, l.PayoutItem); l.isPayout && net.Positive() {
-			b.notes = append(b.notes, fmt.Sprintf("batch %d credits back a payout of %s (%.80q); check whether the bank returned it",
-				b.number, reconcile.Money{Currency: l.currency, Amount: net}, l.reference))
+			b.credits = append(b.credits, credit{reconcile.Money{Currency: l.currency, Amount: net}, l.reference})
 		}
 	}
 	if payout.Amount.IsZero() {

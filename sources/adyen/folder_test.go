@@ -10,6 +10,7 @@ import (
 
 	"payrecon/reconcile"
 	"payrecon/sources"
+	"payrecon/sources/sourcetest"
 )
 
 var allTime = reconcile.ListRequest{Window: reconcile.Window{From: time.Unix(0, 0), To: noon}}
@@ -24,7 +25,7 @@ func sample(t *testing.T, name string) string {
 }
 
 func openFolder(path string) *folder {
-	return must((&Settings{Path: path}).Open(sources.Env{Now: func() time.Time { return noon }})).(*folder)
+	return must((&Settings{Path: path}).Open(sources.Env{Now: func() time.Time { return noon }, Memory: &sourcetest.Memory{}})).(*folder)
 }
 
 func same(t *testing.T, got []string, want ...string) {

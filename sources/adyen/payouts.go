@@ -21,13 +21,14 @@ type closings map[int]time.Time
 // payoutReading reads the settlement reports that its cursor does not know.
 type payoutReading struct {
 	reader      *statement.Provider
+	memory      reconcile.Memory
 	before, now map[string]closings // by report; they are the cursor
 	closed      closings
 	batches     map[int]batch
 }
 
 func newPayoutReading(env sources.Env, format statement.Format, request *reconcile.PayoutRequest) (r *payoutReading, err error) {
-	r = &payoutReading{now: map[string]closings{}, closed: closings{}, batches: map[int]batch{}}
+	r = &payoutReading{memory: env.Memory, now: map[string]closings{}, closed: closings{}, batches: map[int]batch{}}
 	if !request.Resume || json.Unmarshal(request.Cursor, &r.before) != nil {
 		r.before = nil
 	}
@@ -54,9 +55,9 @@ func (r *payoutReading) take(key string, read func() ([]batch, error)) error {
 }
 
 // listing covers the time up to the first missing batch, which it returns, or 0. A gap before an explicit window does not end it.
-func (r *payoutReading) listing(request *reconcile.PayoutRequest, ifNone string) (listing reconcile.PayoutListing, missing int, err error) {
-	for _, number := range slices.Sorted(maps.Keys(r.batches)) {
-		listing.Payouts, listing.Notes = append(listing.Payouts, r.batches[number].payouts...), append(listing.Notes, r.batches[number].notes...)
+func (r *payoutReading) listing(ctx context.Context, request *reconcile.PayoutRequest, ifNone string) (listing reconcile.PayoutListing, missing int, err error) {
+	if listing, err = payoutsOf(ctx, r.memory, r.batches); err != nil {
+		return listing, 0, err
 	}
 	numbers := slices.Sorted(maps.Keys(r.closed))
 	for i, number := range numbers {
@@ -102,7 +103,7 @@ func (f *folder) Payouts(ctx context.Context, request reconcile.PayoutRequest) (
 			return reconcile.PayoutListing{}, err
 		}
 	}
-	listing, _, err := r.listing(&request, "path holds no Settlement details report, so payouts are not seen")
+	listing, _, err := r.listing(ctx, &request, "path holds no Settlement details report, so payouts are not seen")
 	return listing, err
 }
 
@@ -131,7 +132,7 @@ func (p *downloads) Payouts(ctx context.Context, request reconcile.PayoutRequest
 			return reconcile.PayoutListing{}, err
 		}
 	}
-	listing, missing, err := r.listing(&request, noBatch(p.firstBatch)+" yet, so payouts are not seen; check first_batch")
+	listing, missing, err := r.listing(ctx, &request, noBatch(p.firstBatch)+" yet, so payouts are not seen; check first_batch")
 	if missing != 0 && !p.allowGaps {
 		return reconcile.PayoutListing{}, fmt.Errorf("%s; %s", noBatch(missing), gapRemedy)
 	}

@@ -40,6 +40,14 @@ func (s *Server) Book(at time.Time, journal, amount, currency string) {
 	s.settle(settlementRow{payment: &Payment{currency: currency}, at: at, journal: journal, gross: decimal.RequireFromString(amount)})
 }
 
+// Return credits the open batch with a payout that the bank sent back.
+func (s *Server) Return(at time.Time, payout Payout, currency string) {
+	s.settle(settlementRow{
+		payment: &Payment{currency: currency}, at: at, journal: "BankInstructionReturned", modified: payout.Reference,
+		gross: decimal.RequireFromString(payout.Amount),
+	})
+}
+
 // CloseBatch pays out the open batch, whose rows must all be in the currency. Batches count from 1.
 func (s *Server) CloseBatch(at time.Time, currency string) (payout Payout) {
 	s.mu.Lock()
