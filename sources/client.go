@@ -87,6 +87,14 @@ func (e *StatusError) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("HTTP %d %s: %s", e.Status, http.StatusText(e.Status), e.Message), ": ")
 }
 
+// Refusal is the *reconcile.SetupError of an HTTP 401 or 403, with the code that API.Explain read from it.
+type Refusal struct {
+	error
+	Code string
+}
+
+func (r *Refusal) Unwrap() error { return r.error }
+
 // NotFound reports whether the reply was HTTP 404, and the code that API.Explain read from it.
 // A proxy or a wrong base_url answers so too, so the status alone is no proof that a record is absent.
 func NotFound(err error) (code string, ok bool) {
@@ -259,7 +267,8 @@ func (c *Client) describe(request Request, err error) error {
 	}
 	what := c.redact(cmp.Or(request.Method, http.MethodGet) + " " + request.Path)
 	if hasStatus(err, http.StatusUnauthorized, http.StatusForbidden) {
-		return c.refused(what, err)
+		failure, _ := errors.AsType[*StatusError](err)
+		return &Refusal{c.refused(what, err), failure.Code}
 	}
 	if masked := c.redact(err.Error()); masked != err.Error() {
 		err = errors.New(masked)

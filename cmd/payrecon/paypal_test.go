@@ -150,6 +150,34 @@ func TestPayPalChangesToOldPayments(t *testing.T) {
 	w.run().finds(rest...)
 }
 
+func TestPayPalIDOfAnotherAccount(t *testing.T) {
+	const foreign = "9ZZ00000000000001"
+	for name, c := range map[string]struct {
+		refused func(own string) string
+		problem bool
+	}{
+		"only that id is refused":         {func(string) string { return foreign }, false},
+		"every capture is refused":        {func(string) string { return "/captures/" }, true},
+		"a payment of its own is refused": {func(own string) string { return own }, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newPayPalWorld(t)
+			own := w.sell("own", sandbox.Paid, day)
+			if c.refused(own.ID) == own.ID {
+				own.Dispute(w.ago(hour))
+			}
+			w.order("foreign", sandbox.Paid, createdAt(w.ago(day)), func(o *sandbox.Order) { o.Provider, o.StripeID = "paypal", foreign })
+			w.paypal.Refuse(c.refused(own.ID))
+			if c.problem {
+				r := w.command("run")
+				contains(t, r.stdout+r.stderr, "providers.paypal.client_secret was refused", "NOT_AUTHORIZED")
+				return
+			}
+			w.run().finds("foreign paid_without_payment -100.00 open").counts(1, 0, 0)
+		})
+	}
+}
+
 func TestPayPalMoneyThatWentBack(t *testing.T) {
 	w := newPayPalWorld(t)
 	sell := func(number string, api fakepaypal.API) *fakepaypal.Capture {
@@ -164,6 +192,7 @@ func TestPayPalMoneyThatWentBack(t *testing.T) {
 	won(sell("won, then returned", fakepaypal.Classic)).Reverse(w.ago(day))
 	won(sell("won, then rejected", fakepaypal.Orders)).Adjust(w.ago(day), "T1207", "-100.00")
 	won(sell("won back", fakepaypal.Orders)).Adjust(w.ago(4*day), "T1201", "-100.00").Adjust(w.ago(3*day), "T1202", "100.00")
+	won(sell("credited back", fakepaypal.Orders)).Adjust(w.ago(4*day), "T1201", "-100.00").Adjust(w.ago(3*day), "T1201", "100.00")
 	sell("wallet", fakepaypal.Classic).Adjust(w.ago(day), "T1118", "-40.00")
 	sell("recovery canceled", fakepaypal.Classic).Adjust(w.ago(3*day), "T1201", "-100.00").
 		Adjust(w.ago(2*day), "T1202", "100.00").Adjust(w.ago(day), "T1208", "-100.00")
@@ -171,7 +200,7 @@ func TestPayPalMoneyThatWentBack(t *testing.T) {
 		"partly refunded refund_not_recorded -30.00 open", "held dispute 0.00 open", "won, then returned dispute -100.00 open",
 		"won, then rejected dispute -100.00 open", "wallet dispute -40.00 open", "recovery canceled dispute -100.00 open",
 	}
-	w.run().finds(want...).counts(1, 0, 0)
+	w.run().finds(want...).counts(2, 0, 0)
 	w.wait(2 * day)
 	w.run().finds(want...)
 }

@@ -22,7 +22,7 @@ func (p *Provider) Permissions() []sources.Permission {
 			return err
 		}},
 		{Resource: "Payments", Topic: reconcile.OrderTopic, Try: func(ctx context.Context) error {
-			_, err := p.get(ctx, capturesPath, "PAYRECONPROBE0000", &resource{})
+			_, err := p.get(ctx, capturesPath, probeID, &resource{})
 			return err
 		}},
 		{Resource: "Disputes", Topic: reconcile.OrderTopic, Try: func(ctx context.Context) error {
@@ -37,7 +37,7 @@ func (r resender) TryResend(ctx context.Context) error {
 	if err := r.client.Read(ctx, sources.Request{Path: eventsPath, Query: url.Values{"page_size": {"1"}}}, &struct{}{}); err != nil {
 		return err
 	}
-	err := r.resend(ctx, "PAYRECONPROBE0000", rand.Text())
+	err := r.resend(ctx, probeID, rand.Text())
 	if code, _ := sources.NotFound(err); code != "" {
 		return nil
 	}

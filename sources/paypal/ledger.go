@@ -13,8 +13,8 @@ const refundCode = "T1107"
 var (
 	authorizationCodes = []string{"T1300", "T1301", "T1302"}
 	chargebackCodes    = []string{"T1100", "T1106", "T1116", "T1118", "T1201", "T1207", "T1208"}
-	recoveryCodes      = []string{"T1202", "T1205", "T1208"}
-	// reversalCodes are those of all the rows that change a payment's net. T1208 cancels a chargeback or its recovery.
+	recoveryCodes      = []string{"T1201", "T1202", "T1205", "T1208"}
+	// reversalCodes are those of all the rows that change a payment's net. T1201 and T1208 go either way.
 	reversalCodes = slices.Compact(slices.Sorted(slices.Values(slices.Concat([]string{refundCode}, chargebackCodes, recoveryCodes))))
 
 	rowStatuses = map[string]reconcile.Status{

@@ -3,11 +3,13 @@ package paypal
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path"
 	"regexp"
 	"slices"
 
 	"payrecon/reconcile"
+	"payrecon/sources"
 )
 
 const (
@@ -16,6 +18,9 @@ const (
 	checkoutsPath      = "/v2/checkout/orders"
 	salesPath          = "/v1/payments/sale"
 )
+
+// probeID is no object's, so asking for it tries only the permission.
+const probeID = "PAYRECONPROBE0000"
 
 // idShape is common to captures, authorizations, checkouts and sales.
 var idShape = regexp.MustCompile(`^[0-9A-Z]{17}$`)
@@ -45,18 +50,35 @@ func (p *Provider) fetch(ctx context.Context, id string) ([]*draft, error) {
 	for _, collection := range []string{capturesPath, checkoutsPath, authorizationsPath, salesPath} {
 		if collection == checkoutsPath {
 			if drafts, found, err := p.fetchCheckout(ctx, id, id); found || err != nil {
-				return drafts, err
+				return drafts, p.blameID(ctx, collection, err)
 			}
 			continue
 		}
 		var r resource
 		if found, err := p.get(ctx, collection, id, &r); err != nil {
-			return nil, err
+			return nil, p.blameID(ctx, collection, err)
 		} else if found {
 			return p.withCheckout(ctx, &r, collection)
 		}
 	}
 	return nil, nil
+}
+
+// foreignError is the refusal of one id by a collection that the credentials may read.
+type foreignError struct{ error }
+
+func (e foreignError) Unwrap() error { return e.error }
+
+// blameID tells another account's id from a missing permission, which PayPal refuses in the same words.
+func (p *Provider) blameID(ctx context.Context, collection string, err error) error {
+	refusal, ok := errors.AsType[*sources.Refusal](err)
+	if !ok || refusal.Code != "NOT_AUTHORIZED" && refusal.Code != "PERMISSION_DENIED" {
+		return err
+	}
+	if _, probeErr := p.get(ctx, collection, probeID, &resource{}); probeErr != nil {
+		return err
+	}
+	return foreignError{err}
 }
 
 func (p *Provider) Confirm(ctx context.Context, payment *reconcile.Payment) error {

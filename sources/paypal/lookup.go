@@ -87,6 +87,7 @@ func (l lookup) follow(ctx context.Context, links []sources.Link, ids []string) 
 	}
 	err := l.fetchAll(ctx, ids)
 	for _, link := range links {
+		err = cmp.Or(err, l.refused[link.PaymentID]) // this account has listed it
 		if d := l.drafts[link.PaymentID]; d != nil {
 			d.OrderRef, d.Excluded = cmp.Or(d.OrderRef, link.OrderRef), link.Via == excluded && len(l.settings.Exclude) > 0
 		}

@@ -3,6 +3,7 @@ package paypal
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -58,18 +59,33 @@ type reading struct {
 	*snapshot
 	drafts  map[string]*draft
 	fetched map[string][]*draft // by the id that was asked for
+	refused map[string]error    // the same, for those that seem to be another account's
 }
 
-func (s *snapshot) read() *reading { return &reading{s, map[string]*draft{}, map[string][]*draft{}} }
+func (s *snapshot) read() *reading {
+	return &reading{s, map[string]*draft{}, map[string][]*draft{}, map[string]error{}}
+}
 
 // fetchAll reads the ids that were not yet read live. What it finds replaces what the ledger said.
 func (r *reading) fetchAll(ctx context.Context, ids []string) error {
 	slices.Sort(ids)
 	ids = slices.DeleteFunc(slices.Compact(ids), func(id string) bool { _, done := r.fetched[id]; return done })
-	results, err := sources.Each(ctx, ids, r.fetch)
-	for i, drafts := range results {
-		r.fetched[ids[i]] = drafts
-		for _, d := range drafts {
+	type result struct {
+		drafts  []*draft
+		refusal error
+	}
+	results, err := sources.Each(ctx, ids, func(ctx context.Context, id string) (result, error) {
+		drafts, err := r.fetch(ctx, id)
+		if foreign, ok := errors.AsType[foreignError](err); ok {
+			return result{refusal: foreign}, nil
+		}
+		return result{drafts: drafts}, err
+	})
+	for i, got := range results {
+		if r.fetched[ids[i]] = got.drafts; got.refusal != nil {
+			r.refused[ids[i]] = got.refusal
+		}
+		for _, d := range got.drafts {
 			if earlier := r.drafts[d.ID]; earlier != nil {
 				d.OrderRef, d.Excluded = cmp.Or(d.OrderRef, earlier.OrderRef), earlier.Excluded
 				d.Subscription = cmp.Or(d.Subscription, earlier.Subscription)
@@ -81,8 +97,21 @@ func (r *reading) fetchAll(ctx context.Context, ids []string) error {
 	return err
 }
 
+// ownRefusal is that of an id which the account's own rows or disputes show, so that a permission is lacking after all.
+func (r *reading) ownRefusal() error {
+	for _, id := range slices.Sorted(maps.Keys(r.refused)) {
+		if r.drafts[id] != nil || r.disputes[id] != nil || len(r.ledger.where(func(x *row) bool { return x.ID == id && x.isAuthorization() })) > 0 {
+			return r.refused[id]
+		}
+	}
+	return nil
+}
+
 // finish reads the reversals that the drafts may still lack, and adds them.
 func (r *reading) finish(ctx context.Context) error {
+	if err := r.ownRefusal(); err != nil {
+		return err
+	}
 	since, seen := r.reach.To, r.ledger.reversals()
 	for id, d := range r.drafts {
 		d.seeThroughHold(r.disputes[id])

@@ -44,6 +44,7 @@ type Account struct {
 	events        []event
 	webhookURL    string
 	resends       []string
+	refused       string
 }
 
 // object is a JSON object of the API.
@@ -155,7 +156,16 @@ func (a *Account) authorized(handle handler) handler {
 	}
 }
 
+// Refuse denies the reading of objects whose path holds the text: an id for another account's, a collection for a missing permission.
+func (a *Account) Refuse(text string) {
+	defer a.lock()()
+	a.refused = text
+}
+
 func (a *Account) show(r *http.Request) reply {
+	if a.refused != "" && strings.Contains(r.URL.Path, a.refused) {
+		return failure(http.StatusForbidden, "NOT_AUTHORIZED", "Authorization failed due to insufficient permissions.")
+	}
 	if render := a.objects[r.URL.Path]; render != nil {
 		return ok(render())
 	}
