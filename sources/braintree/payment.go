@@ -136,19 +136,22 @@ func (d *draft) addRefund(n *node) {
 
 // addDisputes keeps the last stage of each, as a pre-arbitration is about the same money as its chargeback.
 func (d *draft) addDisputes(sale *node) {
-	all := sale.Disputes
+	all, allLost := sale.Disputes, false
 	for _, one := range all {
 		if slices.ContainsFunc(all, func(later dispute) bool { return later.Original.ID == one.ID }) ||
 			slices.ContainsFunc(d.Disputes, func(known reconcile.Dispute) bool { return known.ID == one.name() }) {
 			continue
 		}
-		amount := one.Disputed
-		// A converted sale is disputed in the settlement currency, and which part of it is not told.
+		amount, state := one.Disputed, one.state(d.Method == "paypal" && d.Refunded.IsZero())
+		// A converted sale is disputed in the settlement currency, and which part of it is not told. It is lost whole, and only once.
 		if code := amount.CurrencyCode; code != "" && code != sale.Amount.CurrencyCode {
-			amount = sale.Amount
+			if state == reconcile.DisputeLost && allLost {
+				continue
+			}
+			amount, allLost = sale.Amount, allLost || state == reconcile.DisputeLost
 		}
 		d.Disputes = append(d.Disputes, reconcile.Dispute{
-			ID: one.name(), State: one.state(d.Method == "paypal" && d.Refunded.IsZero()), Amount: d.amount(amount, one.name()),
+			ID: one.name(), State: state, Amount: d.amount(amount, one.name()),
 			Reason: strings.ToLower(one.Processor.Reason), At: one.CreatedAt, RespondBy: one.Deadline,
 		})
 	}

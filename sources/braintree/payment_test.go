@@ -57,7 +57,8 @@ func TestDisputesOfConvertedAndPayPalSales(t *testing.T) {
 	dispute(fake.Sale{OrderID: "won", SettledIn: "GBP"}, "CHARGEBACK", "86.00", "WON")
 	dispute(fake.Sale{OrderID: "given-in", Method: "PayPalTransactionDetails"}, "RETRIEVAL", "100.00", "ACCEPTED")
 	dispute(fake.Sale{OrderID: "refunded", Method: "PayPalTransactionDetails"}, "RETRIEVAL", "100.00", "ACCEPTED").Refund(today, "100.00")
-	holds(t, must(g.list()).Payments,
+	dispute(fake.Sale{OrderID: "in-parts", SettledIn: "GBP"}, "CHARGEBACK", "40.00", "LOST").Dispute(today, "CHARGEBACK", "46.00").Become(today, "LOST")
+	holds(t, must(g.list()).Payments, "in-parts disputed 100.00 0.00",
 		"lost disputed 100.00 0.00", "won succeeded 100.00 100.00", "given-in disputed 100.00 100.00", "refunded refunded 100.00 0.00")
 }
 
