@@ -25,7 +25,9 @@ func (s *Store) writeMany(ctx context.Context, doing string, rows int, work func
 	})
 	if err == nil && rows > logPages {
 		// If this fails, a later commit or the closing does it.
-		s.background.Go(func() { _, _ = s.db.ExecContext(context.WithoutCancel(ctx), "PRAGMA wal_checkpoint(PASSIVE)") })
+		s.background.Go(func() {
+			_, _ = s.db.ExecContext(context.WithoutCancel(ctx), "PRAGMA shrink_memory; PRAGMA wal_checkpoint(PASSIVE)")
+		})
 	}
 	return err
 }
