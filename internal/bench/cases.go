@@ -24,16 +24,27 @@ func (b *bench) cases() {
 		j := b.newJob(fmt.Sprintf("%sstore: %q\n", configuration, store[1]))
 		b.show(fmt.Sprintf("%s: the run that opens %d cases", store[0], d.mismatches), d.checked(j.firstRun()).String())
 		if store[1] == postgres {
-			runSQL(postgres, "VACUUM ANALYZE") // as autovacuum does within a minute
+			var slowest time.Duration
+			b.pages(j, d, func(_ string, took time.Duration) { slowest = max(slowest, took) })
+			b.show("  the slowest page, without waiting for a vacuum", fmt.Sprintf("%d ms", slowest.Milliseconds()))
+			vacuumCases(postgres)
 		}
 		list := b.medians(func() usage { return j.command("cases", "list") })[0]
 		expect("the list's total", strings.Contains(string(must(os.ReadFile(b.outputFile()))), fmt.Sprintf(`"total": %d,`, d.mismatches)), true)
 		b.atMost("  milliseconds for cases list", list.Wall.Seconds()*1000, 100)
-		b.pages(j, d)
+		b.pages(j, d, func(page string, took time.Duration) { b.atMost("  milliseconds for "+page, took.Seconds()*1000, 100) })
 	}
 }
 
-func (b *bench) pages(j job, d *dataset) {
+// vacuumCases does what autovacuum does within a minute. One pass may leave the newest rows unmarked, and the index of no use.
+func vacuumCases(url string) {
+	for try := 1; runSQL(url, "VACUUM ANALYZE", "SELECT relallvisible = relpages FROM pg_class WHERE relname = 'cases'") != "t"; try++ {
+		expect("whether the cases can be vacuumed", try < 30, true)
+		time.Sleep(time.Second)
+	}
+}
+
+func (b *bench) pages(j job, d *dataset, timed func(page string, took time.Duration)) {
 	server := exec.Command(b.payrecon, "serve", "--no-schedules")
 	server.Dir = j.dir
 	announced := bufio.NewReader(must(server.StdoutPipe()))
@@ -69,6 +80,6 @@ func (b *bench) pages(j job, d *dataset) {
 		{"a search by amount and date", "/search?q=" + order[2] + "+" + order[3], "Order " + order[0]},
 		{"the runs", "/runs", "Providers hold"},
 	} {
-		b.atMost("  milliseconds for "+page[0], b.medians(func() usage { return get(page[1], page[2]) })[0].Wall.Seconds()*1000, 100)
+		timed(page[0], b.medians(func() usage { return get(page[1], page[2]) })[0].Wall)
 	}
 }
