@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -82,11 +83,12 @@ func (p *Pages) sendToIssuer(v *visit) error {
 	return nil
 }
 
-var pagePath = regexp.MustCompile(`^(/[\w-][\w.-]*)+(\?[\w%&=+.~-]*)?$`)
+// pagePath takes over a millisecond to compile, which other commands should not pay.
+var pagePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(/[\w-][\w.-]*)+(\?[\w%&=+.~-]{0,600})?$`) })
 
 // ownPage keeps a sign-in from ending at another site, or at another sign-in.
 func ownPage(path string) string {
-	if len(path) > 800 || !pagePath.MatchString(path) || strings.HasPrefix(path, "/sign") {
+	if len(path) > 800 || !pagePath().MatchString(path) || strings.HasPrefix(path, "/sign") {
 		return "/"
 	}
 	return path
