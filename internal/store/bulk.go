@@ -52,7 +52,11 @@ func insertInSteps[T any](t tx, itemsAhead int, statement string, items []T, val
 		}()
 		return encoded
 	}
-	insert := inserter{tx: t, statement: statement}
+	insert := inserter{tx: t, statement: statement, rowsPrepared: 1}
+	// Within one statement SQLite keeps its place in each index, but only many rows repay compiling a long one.
+	if len(items) >= 500 {
+		insert.rowsPrepared = 20
+	}
 	for next := encode(items[:min(len(items), itemsAhead)]); len(items) > 0 && err == nil; {
 		args, rows := <-next, min(len(items), itemsAhead)
 		items = items[rows:]
@@ -66,12 +70,10 @@ func insertInSteps[T any](t tx, itemsAhead int, statement string, items []T, val
 
 type inserter struct {
 	tx
-	statement string
-	prepared  *sql.Stmt // closed with the transaction
+	statement    string
+	prepared     *sql.Stmt // closed with the transaction
+	rowsPrepared int
 }
-
-// rowsPrepared is how many rows SQLite takes at a time. Within one statement it keeps its place in each index.
-const rowsPrepared = 20
 
 func (in *inserter) rows(args []any, width int) (err error) {
 	query := func(rows int) string {
@@ -79,10 +81,10 @@ func (in *inserter) rows(args []any, width int) (err error) {
 	}
 	// PostgreSQL would name a prepared statement, and behind PgBouncer the name outlives the transaction
 	// on a connection that other clients share.
-	if some := rowsPrepared * width; in.dialect == database.SQLite && len(args) >= some {
+	if some := in.rowsPrepared * width; in.dialect == database.SQLite && len(args) >= some {
 		if in.prepared == nil {
 			// An error ends the whole transaction, so SQLite need not keep the means to undo one statement.
-			in.prepared, err = in.PrepareContext(in.ctx, strings.Replace(query(rowsPrepared), "INSERT", "INSERT OR FAIL", 1))
+			in.prepared, err = in.PrepareContext(in.ctx, strings.Replace(query(in.rowsPrepared), "INSERT", "INSERT OR FAIL", 1))
 		}
 		// The driver starts a goroutine for every statement whose context can end. The transaction's still can.
 		for ctx := context.WithoutCancel(in.ctx); len(args) >= some && err == nil; args = args[some:] {

@@ -60,7 +60,7 @@ func (in *Inbox) Add(ctx context.Context, events []*InboxEvent) error {
 	}
 	return in.s.transact(ctx, doing, false, func(t tx) error {
 		if in.s.db.Dialect == database.SQLite {
-			if err := in.insertEach(t, rows); err != nil {
+			if err := insertAll(t, intoInbox+"VALUES %s ON CONFLICT DO NOTHING", rows, in.rowValues); err != nil {
 				return err
 			}
 		}
@@ -97,22 +97,9 @@ const addedColumns = `provider, event_key, event_id, type, payment_id, order_ref
 
 const intoInbox = "INSERT INTO inbox_events (shop, " + addedColumns + ", body) "
 
-// insertEach prepares one row: a batch is too small to repay SQLite's compiling of a longer statement.
-func (in *Inbox) insertEach(t tx, rows []inboxRow) error {
-	insert, err := t.PrepareContext(t.ctx, intoInbox+"VALUES ("+placeholders(17)+") ON CONFLICT DO NOTHING")
-	if err != nil {
-		return err
-	}
-	defer insert.Close()
-	// The driver starts a goroutine for every statement whose context can end. The transaction's still can.
-	ctx := context.WithoutCancel(t.ctx)
-	for _, r := range rows {
-		if _, err := insert.ExecContext(ctx, in.s.shop, r.Provider, r.Key, r.EventID, r.Type, r.PaymentID, r.OrderRef, r.Status, r.Lane,
-			r.OccurredAt, r.ReceivedAt, r.Signature, r.State, r.Due, r.LastError, r.Header, r.body); err != nil {
-			return err
-		}
-	}
-	return nil
+func (in *Inbox) rowValues(args []any, r inboxRow) []any {
+	return append(args, in.s.shop, r.Provider, r.Key, r.EventID, r.Type, r.PaymentID, r.OrderRef, r.Status, r.Lane,
+		r.OccurredAt, r.ReceivedAt, r.Signature, r.State, r.Due, r.LastError, r.Header, r.body)
 }
 
 // separators undoes encoding/json's escapes of characters beyond ASCII, which a database in SQL_ASCII refuses.
