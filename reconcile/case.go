@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
@@ -166,7 +165,7 @@ func (c *Case) advise(at time.Time, decision Decision, outcome Outcome, nextStep
 	if c.Number != 0 && (c.Action != decision.Action || c.Severity != decision.Severity) {
 		c.record(at, EventReclassified, fmt.Sprintf("Now %s, %s (rule %s). %s", decision.Action, decision.Severity, decision.Rule, nextStep))
 	}
-	c.dirty = c.dirty || c.Rule != decision.Rule || !slices.Equal(c.Teams, decision.Teams) || c.Outcome != outcome || c.NextStep != nextStep
+	c.dirty = c.dirty || !c.decidesAs(decision) || c.Outcome != outcome || c.NextStep != nextStep
 	c.Decision, c.Outcome, c.NextStep = decision, outcome, nextStep
 }
 
