@@ -101,7 +101,9 @@ func paginate(blocks []block) [][]block {
 	for _, b := range blocks {
 		last := len(posts) - 1
 		if last < 0 || b.Style != small && (len(posts[last]) >= maxPostBlocks || size+len(b.Text) > maxPostBytes) {
-			posts, size, last = append(posts, nil), 0, last+1
+			posts = append(posts, nil)
+			size = 0
+			last = last + 1
 		}
 		posts[last] = append(posts[last], b)
 		size += len(b.Text)

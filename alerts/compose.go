@@ -70,7 +70,10 @@ func teamPart(r *reconcile.Report, teams []string) *reconcile.Report {
 		})
 	}
 	part := *r
-	part.Findings, part.Cleared, part.Totals, part.Notes = theirs(r.Findings), theirs(r.Cleared), nil, nil
+	part.Findings = theirs(r.Findings)
+	part.Cleared = theirs(r.Cleared)
+	part.Totals = nil
+	part.Notes = nil
 	if !slices.ContainsFunc(part.Findings, func(f *reconcile.Finding) bool { return f.Outcome == reconcile.Withheld }) {
 		part.Incidents = nil
 	}

@@ -83,7 +83,8 @@ func (s *Slack) joined(ctx context.Context) (channels []slack.Channel, unseen []
 			err = patiently(ctx, postTimeout, func(ctx context.Context) error {
 				page, next, err := s.api.GetConversationsForUserContext(ctx, &request)
 				if err == nil {
-					channels, request.Cursor = append(channels, page...), next
+					channels = append(channels, page...)
+					request.Cursor = next
 				}
 				return err
 			})

@@ -29,7 +29,8 @@ func patiently(ctx context.Context, timeout time.Duration, call func(context.Con
 		err := call(callCtx)
 		cancel()
 		wait, throttled := retryAfter(err)
-		if waited += wait; !throttled || try == maxTries || waited > maxWait {
+		waited += wait
+		if !throttled || try == maxTries || waited > maxWait {
 			return err
 		}
 		select {

@@ -33,8 +33,10 @@ func masked(original *reconcile.Report, redact func(string) string) *reconcile.R
 	for i := range r.Problems {
 		r.Problems[i].Error = hide(r.Problems[i].Error)
 	}
-	r.Notes, r.Incidents = mapped(r.Notes, hide), mapped(r.Incidents, hide)
-	r.Findings, r.Cleared = mapped(r.Findings, maskFinding), mapped(r.Cleared, maskFinding)
+	r.Notes = mapped(r.Notes, hide)
+	r.Incidents = mapped(r.Incidents, hide)
+	r.Findings = mapped(r.Findings, maskFinding)
+	r.Cleared = mapped(r.Cleared, maskFinding)
 	r.Payouts = mapped(r.Payouts, func(p reconcile.Payout) reconcile.Payout {
 		p.ID = maskEmails(p.ID)
 		return p
@@ -47,8 +49,11 @@ func masked(original *reconcile.Report, redact func(string) string) *reconcile.R
 
 func maskFinding(original *reconcile.Finding) *reconcile.Finding {
 	f := *original
-	f.OrderIDs, f.PaymentIDs = mapped(f.OrderIDs, maskEmails), mapped(f.PaymentIDs, maskEmails)
-	f.Explanation, f.NextStep, f.Invalid = maskEmails(f.Explanation), maskEmails(f.NextStep), maskEmails(f.Invalid)
+	f.OrderIDs = mapped(f.OrderIDs, maskEmails)
+	f.PaymentIDs = mapped(f.PaymentIDs, maskEmails)
+	f.Explanation = maskEmails(f.Explanation)
+	f.NextStep = maskEmails(f.NextStep)
+	f.Invalid = maskEmails(f.Invalid)
 	if maskEmails(f.Link) != f.Link {
 		f.Link = ""
 	}

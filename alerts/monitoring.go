@@ -101,7 +101,9 @@ type discreet struct{}
 
 func (discreet) Do(request *http.Request) (*http.Response, error) {
 	client := retryablehttp.NewClient()
-	client.Logger, client.RetryMax, client.RetryWaitMin = nil, 2, 200*time.Millisecond
+	client.Logger = nil
+	client.RetryMax = 2
+	client.RetryWaitMin = 200 * time.Millisecond
 	client.ErrorHandler = retryablehttp.PassthroughErrorHandler
 	defer client.HTTPClient.CloseIdleConnections()
 	response, err := client.StandardClient().Do(request)

@@ -51,7 +51,8 @@ func parseAmount(text string, wholeDigits int) (Amount, error) {
 	var a Amount
 	i := 0
 	for ; i < len(digits) && digits[i]-'0' <= 9; i++ {
-		if a.whole = a.whole*10 + int64(digits[i]-'0'); a.whole >= powersOfTen[wholeDigits] {
+		a.whole = a.whole*10 + int64(digits[i]-'0')
+		if a.whole >= powersOfTen[wholeDigits] {
 			return Amount{}, errTooLarge
 		}
 	}
@@ -60,7 +61,8 @@ func parseAmount(text string, wholeDigits int) (Amount, error) {
 		place := maxDecimals
 		for i++; i < len(digits) && digits[i]-'0' <= 9; i++ {
 			seen++
-			if place--; place >= 0 {
+			place--
+			if place >= 0 {
 				a.attos += int64(digits[i]-'0') * powersOfTen[place]
 			} else if digits[i] != '0' {
 				return Amount{}, errTooFine
@@ -143,7 +145,8 @@ func (a Amount) Format(decimals int) string { return string(a.format(make([]byte
 
 func (a Amount) format(text []byte, decimals int) []byte {
 	if a.Negative() {
-		text, a = append(text, '-'), a.Neg()
+		text = append(text, '-')
+		a = a.Neg()
 	}
 	text = strconv.AppendInt(text, a.whole, 10)
 	point := len(text)

@@ -28,7 +28,8 @@ func (f *Finding) Mismatch(at time.Time) Mismatch {
 
 // classify asks the rule table about a finding whose age counts from since. Without that time it has no age.
 func (s *survey) classify(f *Finding, asked Asked, since time.Time) {
-	asked.Unmeasured, asked.Since = f.Unmeasured || asked.Unmeasured || len(f.Elsewhere) > 0, cmp.Or(since, never).Unix()
+	asked.Unmeasured = f.Unmeasured || asked.Unmeasured || len(f.Elsewhere) > 0
+	asked.Since = cmp.Or(since, never).Unix()
 	f.Asked = asked
 	f.Decision = s.Rules.Classify(f.Mismatch(s.now))
 	f.Asked.Answer = f.Action

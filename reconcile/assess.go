@@ -73,7 +73,8 @@ func (s *survey) assess(root node, g *group, t *tally) assessment {
 
 	about := story{g, t, g.telling()}
 	c := Case{Finding: s.finding(about, a.kind), State: CaseOpen}
-	if c.Stake, c.Digest = digests(about); a.blind {
+	c.Stake, c.Digest = digests(about)
+	if a.blind {
 		// The evidence may lack a payment, so the next run must not take the group for unchanged.
 		c.Digest = ^c.Digest
 	}
@@ -88,9 +89,11 @@ func (s *survey) assess(root node, g *group, t *tally) assessment {
 		}
 		c.Explanation, c.Evidence = old.Explanation, old.Evidence
 	} else {
-		c.Explanation, c.Evidence = about.explain(a.kind), Evidence{book: &s.book, root: root}
+		c.Explanation = about.explain(a.kind)
+		c.Evidence = Evidence{book: &s.book, root: root}
 	}
-	if a.found = new(c); a.kind.Fixable() {
+	a.found = new(c)
+	if a.kind.Fixable() {
 		a.hazard = about.hazard()
 	}
 	return a
@@ -165,7 +168,10 @@ func (s *survey) sumUp(assessments []assessment, report *Report) {
 			b.explain(cause, a.differences)
 		}
 	}
-	report.Counts, report.Totals, report.Problems, report.Payouts = counts, b.totals(), s.problems(), s.topics.statements
+	report.Counts = counts
+	report.Totals = b.totals()
+	report.Problems = s.problems()
+	report.Payouts = s.topics.statements
 	for _, t := range report.Totals {
 		if !t.Unexplained.IsZero() {
 			report.Problems = append(report.Problems, Problem{

@@ -58,7 +58,8 @@ func (e *Engine) backfill(ctx, store context.Context, options RunOptions) (RunOp
 		if len(g.problems()) > 0 {
 			break
 		}
-		if done.keep(g); explicit {
+		done.keep(g)
+		if explicit {
 			progress.Backfill = Backfill{Window{whole.From, step.To}, g.now}
 		} else {
 			g.advanceTo(step.To, &progress)
@@ -90,7 +91,8 @@ func (e *Engine) takeStep(ctx, store context.Context, step Window, explicit bool
 	if !explicit {
 		options.Window.From = step.From.Add(-e.Settle)
 		// Where one provider alone is behind, the orders of the step were read long ago.
-		if options.withoutOrders = !progress.Orders.Before(step.To); options.withoutOrders {
+		options.withoutOrders = !progress.Orders.Before(step.To)
+		if options.withoutOrders {
 			for _, a := range e.Accounts {
 				if reached := progress.Providers[a.Name].Reached; !reached.IsZero() && reached.Before(step.To) {
 					options.Providers = append(options.Providers, a.Name)
@@ -118,7 +120,8 @@ func (s *steps) keep(g *gathering) {
 			s.listings[v.Name] = &Listing{Covered: g.listings[i].Covered}
 		}
 		all := s.listings[v.Name]
-		all.Payments, all.Covered.To = append(all.Payments, g.listings[i].Payments...), g.listings[i].Covered.To
+		all.Payments = append(all.Payments, g.listings[i].Payments...)
+		all.Covered.To = g.listings[i].Covered.To
 		all.Notes = append(all.Notes, g.listings[i].Notes...)
 	}
 }
@@ -142,7 +145,8 @@ func (s *steps) list(ctx context.Context, v *view, request ListRequest) (Listing
 	before := s.listings[v.Name]
 	request.Window.From = before.Covered.To
 	rest, err := v.Provider.List(ctx, request)
-	rest.Payments, rest.Covered.From = slices.Concat(before.Payments, rest.Payments), before.Covered.From
+	rest.Payments = slices.Concat(before.Payments, rest.Payments)
+	rest.Covered.From = before.Covered.From
 	rest.Notes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.Notes, rest.Notes))))
 	return rest, err
 }

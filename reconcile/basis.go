@@ -32,7 +32,8 @@ func (b Basis) Masked(hide func(string) string) *Basis {
 		settings[i] = Setting{s.Source, s.Name, hide(s.Value)}
 	}
 	for i, r := range b.Rules {
-		r.Rule, r.When = hide(r.Rule), hide(r.When)
+		r.Rule = hide(r.Rule)
+		r.When = hide(r.When)
 		rules[i] = r
 	}
 	b.Settings, b.Rules = settings, rules
@@ -52,7 +53,8 @@ type Coverage struct {
 func (g *gathering) coverage() []Coverage {
 	all := make([]Coverage, len(g.views))
 	for i, v := range g.views {
-		if all[i].Provider = v.Name; v.listed && v.err == nil {
+		all[i].Provider = v.Name
+		if v.listed && v.err == nil {
 			all[i] = Coverage{v.Name, "", true, g.listings[i].Covered, g.listings[i].Gaps}
 		}
 	}
@@ -66,7 +68,8 @@ func (g *gathering) cover(provider string, topic Topic, spans ...Window) {
 	}
 	month, c := g.options.Window, Coverage{Provider: provider, Topic: topic, Listed: true}
 	for _, span := range spans {
-		switch span = (Window{later(span.From, month.From), earlier(span.To, month.To)}); {
+		span = (Window{later(span.From, month.From), earlier(span.To, month.To)})
+		switch {
 		case span.Empty():
 		case c.Window.Empty():
 			c.Window = span

@@ -52,7 +52,8 @@ func (b *Orders) All(yield func(*Order) bool) {
 	var o Order
 	for _, chunk := range b.seal() {
 		for at := range recordsIn(chunk) {
-			if b.unpack(unpacker{chunk, at}, &o); !yield(&o) {
+			b.unpack(unpacker{chunk, at}, &o)
+			if !yield(&o) {
 				return
 			}
 		}
@@ -60,20 +61,33 @@ func (b *Orders) All(yield func(*Order) bool) {
 }
 
 func (b *Orders) unpackKeys(r *unpacker, o *Order) {
-	o.ID, o.Reference, o.PaymentID = r.text(), r.text(), r.text()
+	o.ID = r.text()
+	o.Reference = r.text()
+	o.PaymentID = r.text()
 	l := &b.labels[r.number()]
-	o.Currency, o.RawStatus, o.Provider, o.Status = l.currency, l.raw, l.other, l.status
+	o.Currency = l.currency
+	o.RawStatus = l.raw
+	o.Provider = l.other
+	o.Status = l.status
 }
 
 func (b *Orders) unpack(r unpacker, o *Order) {
 	b.unpackKeys(&r, o)
 	flags := r.byte()
-	o.HasCaptured, o.Excluded, o.Amount = flags&flagHasCaptured != 0, flags&flagExcluded != 0, r.amount()
+	o.HasCaptured = flags&flagHasCaptured != 0
+	o.Excluded = flags&flagExcluded != 0
+	o.Amount = r.amount()
 	o.CreatedAt, o.UpdatedAt = r.times()
 	if flags&flagRare != 0 {
-		o.CustomerID, o.Invalid, o.Captured, o.Refunded = r.text(), r.text(), r.amount(), r.amount()
+		o.CustomerID = r.text()
+		o.Invalid = r.text()
+		o.Captured = r.amount()
+		o.Refunded = r.amount()
 	} else {
-		o.CustomerID, o.Invalid, o.Captured, o.Refunded = "", "", Amount{}, Amount{}
+		o.CustomerID = ""
+		o.Invalid = ""
+		o.Captured = Amount{}
+		o.Refunded = Amount{}
 	}
 }
 
@@ -132,7 +146,8 @@ func (b *Payments) All(yield func(*Payment) bool) {
 	var p Payment
 	for _, chunk := range b.seal() {
 		for at := range recordsIn(chunk) {
-			if b.unpack(unpacker{chunk, at}, &p); !yield(&p) {
+			b.unpack(unpacker{chunk, at}, &p)
+			if !yield(&p) {
 				return
 			}
 		}
@@ -141,7 +156,9 @@ func (b *Payments) All(yield func(*Payment) bool) {
 
 // unpackKeys reuses the memory of AltIDs.
 func (p *Payment) unpackKeys(r *unpacker) (flags byte) {
-	p.ID, p.OrderRef, flags = r.text(), r.text(), r.byte()
+	p.ID = r.text()
+	p.OrderRef = r.text()
+	flags = r.byte()
 	p.Excluded, p.AltIDs = flags&flagExcluded != 0, p.AltIDs[:0]
 	if flags&flagAltIDs != 0 {
 		for range r.number() {
@@ -153,13 +170,28 @@ func (p *Payment) unpackKeys(r *unpacker) (flags byte) {
 
 func (b *Payments) unpack(r unpacker, p *Payment) {
 	flags := p.unpackKeys(&r)
-	p.Unverified, p.Unmeasured, p.Fragment = flags&flagUnverified != 0, flags&flagUnmeasured != 0, flags&flagFragment != 0
+	p.Unverified = flags&flagUnverified != 0
+	p.Unmeasured = flags&flagUnmeasured != 0
+	p.Fragment = flags&flagFragment != 0
 	l := &b.labels[r.number()]
-	p.Currency, p.RawStatus, p.Method, p.Status, p.Amount = l.currency, l.raw, l.other, l.status, r.amount()
+	p.Currency = l.currency
+	p.RawStatus = l.raw
+	p.Method = l.other
+	p.Status = l.status
+	p.Amount = r.amount()
 	p.CreatedAt, p.ChangedAt = r.times()
-	p.CustomerID, p.Subscription, p.Invalid, p.Captured, p.Refunded, p.Details = "", "", "", Amount{}, Amount{}, Details{}
+	p.CustomerID = ""
+	p.Subscription = ""
+	p.Invalid = ""
+	p.Captured = Amount{}
+	p.Refunded = Amount{}
+	p.Details = Details{}
 	if flags&flagRare != 0 {
-		p.CustomerID, p.Subscription, p.Invalid, p.Captured, p.Refunded = r.text(), r.text(), r.text(), r.amount(), r.amount()
+		p.CustomerID = r.text()
+		p.Subscription = r.text()
+		p.Invalid = r.text()
+		p.Captured = r.amount()
+		p.Refunded = r.amount()
 	} else if flags&flagHasCaptured != 0 {
 		p.Captured = p.Amount
 	}

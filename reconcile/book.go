@@ -97,7 +97,8 @@ func (b *book) shelve(batch *packed, from *origin, each func([]location)) {
 	for _, data := range batch.seal() {
 		b.chunks = append(b.chunks, chunk{data, from})
 		for at := range recordsIn(data) {
-			if some = append(some, location{uint32(len(b.chunks) - 1), uint32(at)}); len(some) == warmAtATime {
+			some = append(some, location{uint32(len(b.chunks) - 1), uint32(at)})
+			if len(some) == warmAtATime {
 				each(some)
 				some = some[:0]
 			}
@@ -203,7 +204,8 @@ func (b *book) addPayments(batch *Payments, provider string, remembered bool) {
 			if n != none {
 				b.keepNewest(n, at)
 			} else {
-				n, b.payments = b.newNode(at), b.payments+1
+				n = b.newNode(at)
+				b.payments = b.payments + 1
 				b.paymentIDs.add(ids[i], n)
 			}
 			b.marks[n] |= loose

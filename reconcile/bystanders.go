@@ -12,7 +12,8 @@ func (s *survey) withoutBystanders(roots []node, first node) []node {
 			return false
 		}
 		// A payment alone may yet prove to be for an order at hand.
-		if s.load(root, &g); len(g.orders) == 0 {
+		s.load(root, &g)
+		if len(g.orders) == 0 {
 			return false
 		}
 		s.bystanders = append(s.bystanders, root)

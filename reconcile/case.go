@@ -157,7 +157,8 @@ func (c *Case) readSides(sides *Sides) error {
 }
 
 func (c *Case) record(at time.Time, event EventType, detail string) {
-	c.Unsaved, c.dirty = append(c.Unsaved, Event{at, SystemActor, event, detail}), true
+	c.Unsaved = append(c.Unsaved, Event{at, SystemActor, event, detail})
+	c.dirty = true
 }
 
 // advise sets what is to be done about the case.
@@ -166,7 +167,9 @@ func (c *Case) advise(at time.Time, decision Decision, outcome Outcome, nextStep
 		c.record(at, EventReclassified, fmt.Sprintf("Now %s, %s (rule %s). %s", decision.Action, decision.Severity, decision.Rule, nextStep))
 	}
 	c.dirty = c.dirty || !c.decidesAs(decision) || c.Outcome != outcome || c.NextStep != nextStep
-	c.Decision, c.Outcome, c.NextStep = decision, outcome, nextStep
+	c.Decision = decision
+	c.Outcome = outcome
+	c.NextStep = nextStep
 }
 
 // digests notice a change between runs. They are stored, so a change here reopens accepted cases.

@@ -117,7 +117,8 @@ func (s *survey) movements(w Window) (all []Movement, caveats []string) {
 	}
 	for _, p := range s.topics.statements {
 		if p.Status == Succeeded {
-			if add(p.Provider, p.ID, LinePaidOut, p.Currency, p.Amount, p.PaidAt); p.Breakdown != nil {
+			add(p.Provider, p.ID, LinePaidOut, p.Currency, p.Amount, p.PaidAt)
+			if p.Breakdown != nil {
 				add(p.Provider, p.ID, LineFees, p.Currency, p.Breakdown.Fees, p.PaidAt)
 			}
 		}
@@ -142,7 +143,8 @@ func Figures(movements []Movement) (figures []Figure) {
 	for _, m := range movements {
 		last := len(figures) - 1
 		if last < 0 || figures[last].Currency != m.Currency || figures[last].Provider != m.Provider || figures[last].Line != m.Line {
-			figures, last = append(figures, Figure{Currency: m.Currency, Provider: m.Provider, Line: m.Line}), last+1
+			figures = append(figures, Figure{Currency: m.Currency, Provider: m.Provider, Line: m.Line})
+			last = last + 1
 		}
 		figures[last].Records, figures[last].Amount = figures[last].Records+1, figures[last].Amount.Add(m.Amount)
 	}

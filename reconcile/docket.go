@@ -85,7 +85,9 @@ func (d *docket) open(ctx context.Context, unknown []*assessment) error {
 	for _, a := range unknown {
 		c := a.found
 		if old := earlier[identify(c)]; old != nil && reopened[old.Number] == nil {
-			c.Number, c.Case, c.Repair = old.Number, old.Case, old.Repair
+			c.Number = old.Number
+			c.Case = old.Case
+			c.Repair = old.Repair
 			c.FollowUp = ""
 			c.record(d.now, EventReopened, c.Explanation)
 			reopened[c.Number] = c
@@ -110,8 +112,16 @@ func (d *docket) revise(c *Case, a *assessment) {
 			c.record(d.now, EventChanged, found.Explanation)
 		}
 		before := c.Finding
-		c.Finding, c.Stake, c.Digest, c.Evidence, c.dirty = found.Finding, found.Stake, found.Digest, found.Evidence, true
-		c.Case, c.OpenedAt, c.Decision, c.Outcome, c.NextStep = before.Case, before.OpenedAt, before.Decision, before.Outcome, before.NextStep
+		c.Finding = found.Finding
+		c.Stake = found.Stake
+		c.Digest = found.Digest
+		c.Evidence = found.Evidence
+		c.dirty = true
+		c.Case = before.Case
+		c.OpenedAt = before.OpenedAt
+		c.Decision = before.Decision
+		c.Outcome = before.Outcome
+		c.NextStep = before.NextStep
 	}
 	if c.Asked != found.Asked {
 		c.Asked, c.dirty = found.Asked, true
@@ -150,7 +160,9 @@ func (d *docket) agree(c *Case, a *assessment) {
 		d.close(c, "The data now agree.")
 	case c.FollowUp != "" && c.State == CaseOpen:
 		if c.Digest != 0 {
-			c.Digest, c.Difference, c.AtRisk = 0, Amount{}, Amount{}
+			c.Digest = 0
+			c.Difference = Amount{}
+			c.AtRisk = Amount{}
 			c.Explanation = "The " + string(c.Topic()) + " was marked paid without the shop's own handler running."
 			c.record(d.now, EventChanged, c.Explanation)
 		}
@@ -170,7 +182,10 @@ func (d *docket) closeOthers(a *assessment, keep *Case, why string) {
 }
 
 func (d *docket) close(c *Case, why string) {
-	c.State, c.ClosedRun, c.ClosedAt, c.NextStep = CaseClosed, d.run, d.now, "Nothing. "+why
+	c.State = CaseClosed
+	c.ClosedRun = d.run
+	c.ClosedAt = d.now
+	c.NextStep = "Nothing. " + why
 	c.record(d.now, EventCleared, why)
 }
 

@@ -10,7 +10,8 @@ import (
 func (d *docket) dossier(ctx context.Context, a *assessment, cases []int64) (Dossier, error) {
 	dossier := Dossier{Topic: OrderTopic, Standing: a.standing, Doubts: a.reasons}
 	if a.subject != nil {
-		dossier.ID, dossier.Sides = a.subject.id(), a.subject.sides()
+		dossier.ID = a.subject.id()
+		dossier.Sides = a.subject.sides()
 		a.subject.describe(&dossier, d.now)
 		if dossier.Topic == SubscriptionTopic && (a.standing == Unchecked || a.standing == Excluded) {
 			dossier.Charged, dossier.SafeToShip = CouldNotCheck, CouldNotCheck
@@ -41,7 +42,8 @@ func (d *docket) describeGroup(ctx context.Context, a *assessment, dossier *Doss
 	d.load(a.root, &g)
 	g.sort()
 	t.count(&g, d.now)
-	dossier.Orders, dossier.Payments = slices.Concat(g.orders, g.setAside), slices.Concat(g.payments, g.renewals)
+	dossier.Orders = slices.Concat(g.orders, g.setAside)
+	dossier.Payments = slices.Concat(g.payments, g.renewals)
 	dossier.conclude(story{&g, &t, g.telling()}, a)
 	dossier.Timeline = append(dossier.Moments(), d.deliveries(ctx, dossier.Orders, dossier.Payments)...)
 	for i := range dossier.Payments {
@@ -94,7 +96,9 @@ func (d *Dossier) conclude(s story, a *assessment) {
 		d.Summary, d.Charged = "This is a cart, or is paid in a way that payrecon is not set up to check.", CouldNotCheck
 		if len(s.renewals) > 0 {
 			// There is nothing to ship. Whether access is covered is the subscription's to say.
-			d.Summary, d.Charged, d.SafeToShip = "This is a payment of subscription "+s.renewals[0].Subscription+", and needs no order.", No, ""
+			d.Summary = "This is a payment of subscription " + s.renewals[0].Subscription + ", and needs no order."
+			d.Charged = No
+			d.SafeToShip = ""
 			if slices.ContainsFunc(s.renewals, func(p Payment) bool { return p.Captured.Positive() }) {
 				d.Charged = Yes
 			} else if slices.ContainsFunc(s.renewals, func(p Payment) bool { return p.Status == Pending || p.Status == Authorized }) {
@@ -118,18 +122,22 @@ func (d *Dossier) advise(a *assessment) {
 	switch a.standing {
 	case Mismatched:
 		d.Finding = &a.found.Finding
-		d.Summary, d.NextStep, d.Teams = d.Finding.Explanation, d.Finding.NextStep, d.Finding.Teams
+		d.Summary = d.Finding.Explanation
+		d.NextStep = d.Finding.NextStep
+		d.Teams = d.Finding.Teams
 		if c := a.found; c.Action == Ignore || c.State != CaseOpen {
 			d.NextStep, d.Teams = "", nil
 		}
 		if d.Finding.Outcome == Fixed {
-			d.Summary, d.SafeToShip = d.Summary+" The fix was sent, and the "+string(d.Topic)+" now reads paid.", Yes
+			d.Summary = d.Summary + " The fix was sent, and the " + string(d.Topic) + " now reads paid."
+			d.SafeToShip = Yes
 		}
 	case Unchecked:
 		d.Summary = "This could not be checked (" + strings.Join(a.reasons, "; ") + "). That does not mean that there is no payment."
 		d.NextStep = "Try again later, or look in the provider's panel."
 	case InFlight:
-		d.Summary, d.NextStep = "It is too early to tell: "+strings.Join(a.reasons, "; ")+".", "Wait. A later run judges it."
+		d.Summary = "It is too early to tell: " + strings.Join(a.reasons, "; ") + "."
+		d.NextStep = "Wait. A later run judges it."
 	}
 }
 
@@ -144,7 +152,8 @@ func (s Sides) Moments() []Moment {
 	}
 	for _, p := range s.Payments {
 		add := func(m Moment) {
-			m.At, m.Source = cmp.Or(m.At, p.lastChange()), p.Provider
+			m.At = cmp.Or(m.At, p.lastChange())
+			m.Source = p.Provider
 			moments = append(moments, m)
 		}
 		money := func(a Amount) string { return Money{p.Currency, a}.String() }

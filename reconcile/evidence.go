@@ -65,7 +65,8 @@ func (g *gathering) attachCases(ctx context.Context, cases []*Case) (orphans []*
 	inParallel(len(cases), groupsAtATime, func(from, to int) { parts[from/groupsAtATime] = g.recollect(cases[from:to], newReading) })
 	var strays []stray
 	for _, part := range parts {
-		strays, err = append(strays, part.strays...), errors.Join(err, part.err)
+		strays = append(strays, part.strays...)
+		err = errors.Join(err, part.err)
 	}
 	if err = errors.Join(err, g.followStrays(ctx, cases, strays)); err != nil {
 		return nil, err

@@ -146,7 +146,8 @@ func (s story) sayInvalid() string {
 			sentences = append(sentences, "Payment "+p.ID+": "+p.Invalid+".")
 		}
 	}
-	if sentences = sentences[:min(len(sentences), 3)]; s.held().Positive() {
+	sentences = sentences[:min(len(sentences), 3)]
+	if s.held().Positive() {
 		sentences = append(sentences, s.holding()+".")
 	}
 	return strings.Join(sentences, " ")

@@ -93,7 +93,8 @@ func (g *gathering) noteReading() (changed bool) {
 	for _, v := range g.views {
 		reading, whole = reading+v.Reading, whole && (v.Reading == 0 || v.listed)
 	}
-	if changed = reading != g.progress.Reading; whole {
+	changed = reading != g.progress.Reading
+	if whole {
 		g.progress.Reading = reading
 	}
 	return changed
@@ -131,7 +132,8 @@ func (b *book) newIDs(cases []*Case, strays []stray) map[Keyed]string {
 		if len(alike) == 0 || payments[p.ID] {
 			continue
 		}
-		if b.load(n, &g); len(g.orders) == 0 || slices.ContainsFunc(g.orders, func(o Order) bool { return orders[o.ID] }) {
+		b.load(n, &g)
+		if len(g.orders) == 0 || slices.ContainsFunc(g.orders, func(o Order) bool { return orders[o.ID] }) {
 			ids[alike[0]], gone[p.likeness()] = p.ID, alike[1:]
 		}
 	}

@@ -91,7 +91,10 @@ func (g *gathering) list(ctx context.Context) {
 				if listings[i], v.err = g.options.steps.list(ctx, v, request); v.err != nil {
 					return
 				}
-				v.listed, v.since, v.reach, v.until = true, listings[i].Covered.From, listings[i].Covered.To, request.Window.To
+				v.listed = true
+				v.since = listings[i].Covered.From
+				v.reach = listings[i].Covered.To
+				v.until = request.Window.To
 				if listings[i].Lookup != nil {
 					v.lookup = listings[i].Lookup
 				}

@@ -41,9 +41,18 @@ func grow[T any](s *[]T) *T {
 
 // load reads a group. It changes nothing in the book, so groups can be loaded in parallel.
 func (b *book) load(root node, g *group) {
-	g.root, g.excludedPayments, g.adoptedOrders, g.adoptedPayments = root, 0, nil, nil
-	g.orders, g.rows, g.payments, g.setAside = g.orders[:0], g.rows[:0], g.payments[:0], g.setAside[:0]
-	g.annotated, g.remembered, g.looseRefs, g.lookedUp = g.annotated[:0], g.remembered[:0], g.looseRefs[:0], g.lookedUp[:0]
+	g.root = root
+	g.excludedPayments = 0
+	g.adoptedOrders = nil
+	g.adoptedPayments = nil
+	g.orders = g.orders[:0]
+	g.rows = g.rows[:0]
+	g.payments = g.payments[:0]
+	g.setAside = g.setAside[:0]
+	g.annotated = g.annotated[:0]
+	g.remembered = g.remembered[:0]
+	g.looseRefs = g.looseRefs[:0]
+	g.lookedUp = g.lookedUp[:0]
 	g.renewals = nil
 	var conflicting []string
 	outOfScope, billed := false, false
@@ -78,7 +87,8 @@ func (b *book) load(root node, g *group) {
 		if b.marks[n]&annotated != 0 {
 			g.annotated = append(g.annotated, n)
 		}
-		if n = b.entry(n).next; n == root {
+		n = b.entry(n).next
+		if n == root {
 			break
 		}
 	}
@@ -146,7 +156,8 @@ func (g *group) setRenewalsAside() {
 			lacking = lacking.Sub(p.Captured)
 			return false
 		}
-		g.renewals, g.excludedPayments = append(g.renewals, p), g.excludedPayments+1
+		g.renewals = append(g.renewals, p)
+		g.excludedPayments = g.excludedPayments + 1
 		g.adoptedPayments.Add(p.Currency, p.Net().Neg())
 		return true
 	})
@@ -188,7 +199,8 @@ func (g *group) allRows(yield func(*Order) bool) {
 // life spans the group's orders from the first creation to the last change.
 func (g *group) life() (created, changed time.Time) {
 	for i := range g.orders {
-		created, changed = earlier(created, g.orders[i].CreatedAt), later(changed, g.orders[i].ChangedAt())
+		created = earlier(created, g.orders[i].CreatedAt)
+		changed = later(changed, g.orders[i].ChangedAt())
 	}
 	return created, changed
 }

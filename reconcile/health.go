@@ -67,9 +67,13 @@ func (h Health) observe(listing *Listing, now time.Time, settle time.Duration) H
 			}
 		}
 	}
-	if h.Counted = later(h.Counted, fresh.To); h.Pooled.Ended >= leastSample {
+	h.Counted = later(h.Counted, fresh.To)
+	if h.Pooled.Ended >= leastSample {
 		fading := math.Exp2(-float64(now.Sub(h.LatestAt).Abs()) / float64(usualHalfLife))
-		h.Usual, h.Latest, h.Pooled, h.LatestAt = Outcomes{}.plus(h.Usual, fading).plus(h.Latest, 1), h.Pooled, Outcomes{}, now
+		h.Usual = Outcomes{}.plus(h.Usual, fading).plus(h.Latest, 1)
+		h.Latest = h.Pooled
+		h.Pooled = Outcomes{}
+		h.LatestAt = now
 	}
 	return h
 }
@@ -85,11 +89,13 @@ func sampleOutcomes(batches []*Payments, created Window) (o Outcomes) {
 	for _, b := range batches {
 		for _, chunk := range b.seal() {
 			for at := range recordsIn(chunk) {
-				if skipped++; skipped <= total/enough {
+				skipped++
+				if skipped <= total/enough {
 					continue
 				}
 				skipped = 0
-				if b.unpack(unpacker{chunk, at}, &p); !p.Excluded && created.Contains(p.CreatedAt) {
+				b.unpack(unpacker{chunk, at}, &p)
+				if !p.Excluded && created.Contains(p.CreatedAt) {
 					o.count(p.Status)
 				}
 			}

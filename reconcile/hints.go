@@ -60,7 +60,8 @@ const hintLead = " Orders of the same amount and about the same time that have n
 // hasOnlyOrders is a quick test that spares loading the groups with payments.
 func (b *book) hasOnlyOrders(root node) bool {
 	for n := root; b.origin(n).payments == nil; {
-		if n = b.entry(n).next; n == root {
+		n = b.entry(n).next
+		if n == root {
 			return true
 		}
 	}

@@ -53,7 +53,8 @@ func (g *gathering) hear(ctx context.Context) {
 		if !g.resumes() {
 			continue
 		}
-		if checkpoint.Heard = cmp.Or(checkpoint.Heard, g.firstCheckpoint()); err == nil && v.err == nil && g.halt == nil {
+		checkpoint.Heard = cmp.Or(checkpoint.Heard, g.firstCheckpoint())
+		if err == nil && v.err == nil && g.halt == nil {
 			checkpoint.Heard = g.advanced(checkpoint.Heard, g.now)
 		}
 		providers := map[string]Checkpoint{}
@@ -81,7 +82,8 @@ func (g *gathering) followUp(ctx context.Context, v *view, announced []Announcem
 	g.ask(ctx, &q)
 	g.complete(ctx)
 	g.notices = append(g.notices, v.Name+": the payments that it announced to the inbox were checked, with or without an order")
-	if announced = slices.DeleteFunc(announced, known); len(announced) > 0 && v.err == nil && g.halt == nil {
+	announced = slices.DeleteFunc(announced, known)
+	if len(announced) > 0 && v.err == nil && g.halt == nil {
 		var keys []string
 		for _, a := range announced[:min(len(announced), 10)] {
 			keys = append(keys, cmp.Or(a.PaymentID, a.OrderRef))
@@ -99,7 +101,8 @@ func traceOf(orders []Order, payments []Payment, provider string) (t Trace) {
 		if p.Provider != provider {
 			continue
 		}
-		if t.Keys = append(append(t.Keys, p.ID, p.OrderRef), p.AltIDs...); p.Captured.Positive() || t.PaidAt.IsZero() {
+		t.Keys = append(append(t.Keys, p.ID, p.OrderRef), p.AltIDs...)
+		if p.Captured.Positive() || t.PaidAt.IsZero() {
 			t.PaidAt = p.lastChange()
 		}
 	}
@@ -123,7 +126,8 @@ func (d *docket) sayWhy(ctx context.Context) {
 		for i := range d.assessments {
 			if a := &d.assessments[i]; a.standing == Mismatched && a.kind == MissedCompletion && a.found.Provider == v.Name {
 				d.load(a.root, &g)
-				missed, traces = append(missed, a), append(traces, traceOf(g.orders, g.payments, v.Name))
+				missed = append(missed, a)
+				traces = append(traces, traceOf(g.orders, g.payments, v.Name))
 			}
 		}
 		if len(traces) == 0 {

@@ -41,7 +41,8 @@ func (x *index) warm(hashes []uint32) {
 }
 
 func (x *index) step(i int) int {
-	if i++; i == len(x.slots) {
+	i++
+	if i == len(x.slots) {
 		return 0
 	}
 	return i

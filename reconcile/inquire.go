@@ -94,7 +94,8 @@ func (e *Engine) Inquire(ctx context.Context, key string, fix bool) (*Inquiry, e
 		}
 		inquiry.Groups = append(inquiry.Groups, dossier)
 	}
-	if inquiry.Found = len(inquiry.Groups) > 0; !inquiry.Found {
+	inquiry.Found = len(inquiry.Groups) > 0
+	if !inquiry.Found {
 		for _, d := range doubts {
 			inquiry.Notes = append(inquiry.Notes, d.view.Name+": "+e.Redact(d.Reason))
 		}
@@ -107,7 +108,8 @@ func (e *Engine) Inquire(ctx context.Context, key string, fix bool) (*Inquiry, e
 func (s *survey) find(ctx context.Context, key string) []doubt {
 	var byOrder, byPayment, providers questions
 	s.askedShop.addOrderRef(&byOrder.shop, key)
-	if s.ask(ctx, &byOrder); s.orders == 0 && s.halt == nil && IsKey(key) {
+	s.ask(ctx, &byOrder)
+	if s.orders == 0 && s.halt == nil && IsKey(key) {
 		s.askedShop.addPaymentID(&byPayment.shop, key)
 		s.ask(ctx, &byPayment)
 	}
@@ -136,7 +138,8 @@ func (s *survey) focus(ctx context.Context, key string) {
 			continue
 		}
 		s.load(root, &g)
-		if s.marks[root] &^= plain; !g.mentions(key) {
+		s.marks[root] &^= plain
+		if !g.mentions(key) {
 			s.discard(root, &g)
 		}
 	}
@@ -176,7 +179,8 @@ func (d *docket) findSubjects(ctx context.Context, key string) (numbers map[stri
 		if c.Topic() == OrderTopic {
 			continue
 		}
-		if numbers[c.OrderID()] = append(numbers[c.OrderID()], c.Number); c.State != CaseClosed {
+		numbers[c.OrderID()] = append(numbers[c.OrderID()], c.Number)
+		if c.State != CaseClosed {
 			d.cases = append(d.cases, c)
 		}
 	}
@@ -246,7 +250,8 @@ func (d *docket) findStoredCases(ctx context.Context) (map[node][]int64, error) 
 		if n == none {
 			continue
 		}
-		if numbers[d.root(n)] = append(numbers[d.root(n)], c.Number); c.State != CaseClosed {
+		numbers[d.root(n)] = append(numbers[d.root(n)], c.Number)
+		if c.State != CaseClosed {
 			d.cases = append(d.cases, c)
 		}
 	}

@@ -75,7 +75,8 @@ func (s *survey) outdated(g *group, kind Kind) (provider string) {
 		return provider
 	}
 	var then tally
-	if then.count(g, exported); then.kind() != kind {
+	then.count(g, exported)
+	if then.kind() != kind {
 		return provider
 	}
 	return ""
@@ -123,7 +124,8 @@ func (s *survey) doubtsAbout(g *group, t *tally, kind Kind) (reasons []string, l
 			}
 			behind := kind.awaitsNews() && (d.Lagging && !d.Current || d.view.FromFiles) && g.hasPaymentAt(d.view.Name)
 			if noMoney && !d.neverBegan() || behind || short && d.view.err != nil || t.restsOnAbsence(kind) {
-				reasons, lagging = append(reasons, d.view.Name+": "+s.Redact(d.Reason)), lagging && d.Lagging
+				reasons = append(reasons, d.view.Name+": "+s.Redact(d.Reason))
+				lagging = lagging && d.Lagging
 			}
 		}
 	}
@@ -201,7 +203,11 @@ func (s *survey) finding(about story, kind Kind) Finding {
 		f.Charge = Charge{about.orders[0].Amount, about.orders[0].CreatedAt}
 	}
 	if p := about.leading(); p != nil {
-		f.Provider, f.Link, m.Method, m.PaymentStatus, since = p.Provider, p.Link, p.Method, p.Status, p.lastChange()
+		f.Provider = p.Provider
+		f.Link = p.Link
+		m.Method = p.Method
+		m.PaymentStatus = p.Status
+		since = p.lastChange()
 		f.Charge = Charge{cmp.Or(p.Captured, p.Amount), p.CreatedAt}
 	} else if len(s.views) == 1 {
 		f.Provider = s.views[0].Name

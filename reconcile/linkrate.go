@@ -21,7 +21,8 @@ func (s *survey) checkLinkRate(ctx context.Context) {
 	var g group
 	for _, root := range s.unsettled() {
 		if s.hasOnlyOrders(root) {
-			if s.load(root, &g); g.claimsPayment() {
+			s.load(root, &g)
+			if g.claimsPayment() {
 				unlinked[g.orders[0].Provider] = append(unlinked[g.orders[0].Provider], root)
 			}
 		}
@@ -47,7 +48,8 @@ func (s *survey) checkLinkRate(ctx context.Context) {
 				absent++
 			}
 		}
-		linked, absent = linked+found*len(roots)/len(sample), absent*len(roots)/len(sample)
+		linked = linked + found*len(roots)/len(sample)
+		absent = absent * len(roots) / len(sample)
 		if s.tooFewLink(linked, absent) {
 			if provider == "" && len(s.views) == 1 {
 				provider = s.views[0].Name
@@ -71,7 +73,8 @@ func (s *survey) countLinked(provider string, unlinked int) (linked int) {
 			break
 		}
 		if !s.hasOnlyOrders(n) {
-			if s.load(n, &g); g.claimsPayment() && g.orders[0].Provider == provider {
+			s.load(n, &g)
+			if g.claimsPayment() && g.orders[0].Provider == provider {
 				linked += len(g.orders)
 			}
 		}

@@ -88,13 +88,15 @@ func (b *book) link(asked func(ref string) bool) {
 	for next := node(0); next < b.size(); {
 		for some, refs = some[:0], refs[:0]; next < b.size() && len(some) < warmAtATime; next++ {
 			if b.marks[next]&loose != 0 {
-				some, refs = append(some, next), append(refs, hashKey(b.secondKey(next)))
+				some = append(some, next)
+				refs = append(refs, hashKey(b.secondKey(next)))
 			}
 		}
 		b.orderIDs.warm(refs)
 		for _, n := range some {
 			r := b.record(b.entry(n).location)
-			if p.unpackKeys(&r); p.Excluded || !IsKey(p.OrderRef) {
+			p.unpackKeys(&r)
+			if p.Excluded || !IsKey(p.OrderRef) {
 				b.marks[n] &^= loose
 			} else if order := b.orderNamed(p.OrderRef, asked); order != none {
 				b.marks[n] &^= loose
@@ -143,7 +145,9 @@ func (b *book) towardsRoot(n node) node {
 }
 
 func (b *book) join(x, y node) {
-	if x, y = b.root(x), b.root(y); x != y {
+	x = b.root(x)
+	y = b.root(y)
+	if x != y {
 		x, y = min(x, y), max(x, y)
 		b.entry(x).next, b.entry(y).next = b.entry(y).next, b.entry(x).next
 		b.marks[x], b.marks[y] = b.marks[x]&^(plain|visited), b.marks[y]|joined

@@ -40,7 +40,8 @@ func (e *Engine) deliver(ctx context.Context) error {
 			err = save(nil)
 		}
 		if err != nil {
-			firstErr, failures = cmp.Or(firstErr, err), failures+1
+			firstErr = cmp.Or(firstErr, err)
+			failures = failures + 1
 		}
 		if unsaved != nil {
 			failures += len(messages) - i - 1

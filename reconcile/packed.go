@@ -61,7 +61,8 @@ func (p *packed) commit(w packer) {
 func (p *packed) seal() []string {
 	if len(p.current) > 0 {
 		// These bytes are never written again: the next record starts after them.
-		p.full, p.current = append(p.full, unsafe.String(&p.current[0], len(p.current))), p.current[len(p.current):]
+		p.full = append(p.full, unsafe.String(&p.current[0], len(p.current)))
+		p.current = p.current[len(p.current):]
 	}
 	return p.full
 }
@@ -93,7 +94,8 @@ func (p *packed) label(l *labels) uint64 {
 	if int(*recent) >= len(p.labels) || p.labels[*recent] != *l {
 		at, known := p.labelsAt[*l]
 		if !known {
-			if at = len(p.labels); at == 0 {
+			at = len(p.labels)
+			if at == 0 {
 				p.labelsAt = map[labels]int{}
 			}
 			p.labels = append(p.labels, labels{Currency(strings.Clone(string(l.currency))), strings.Clone(l.raw), strings.Clone(l.other), l.status})
@@ -162,7 +164,8 @@ func (u *unpacker) byte() byte {
 func (u *unpacker) number() (n uint64) {
 	for shift := uint(0); ; shift += 7 {
 		b := u.byte()
-		if n |= uint64(b&0x7f) << (shift & 63); b < 0x80 {
+		n |= uint64(b&0x7f) << (shift & 63)
+		if b < 0x80 {
 			return n
 		}
 	}

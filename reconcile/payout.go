@@ -87,7 +87,8 @@ func (b *Breakdown) Net() Amount { return b.Gross().Sub(b.Fees) }
 func sumItems(items []PayoutItem) *Breakdown {
 	var b Breakdown
 	for _, item := range items {
-		switch b.Fees = b.Fees.Add(item.Fee); item.Type {
+		b.Fees = b.Fees.Add(item.Fee)
+		switch item.Type {
 		case PaymentItem:
 			b.Payments = b.Payments.Add(item.Gross)
 		case RefundItem:

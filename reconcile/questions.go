@@ -13,7 +13,8 @@ func addOnce(seen *map[string]bool, list *[]string, key string) {
 		*seen = map[string]bool{}
 	}
 	before := len(*seen)
-	if (*seen)[key] = true; len(*seen) > before && key != "" {
+	(*seen)[key] = true
+	if len(*seen) > before && key != "" {
 		*list = append(*list, key)
 	}
 }
@@ -61,7 +62,8 @@ func (s *survey) questionsFor(roots []node) *questions {
 	}
 	for _, root := range roots {
 		s.marks[root] |= visited
-		if s.load(root, &g); g.empty() {
+		s.load(root, &g)
+		if g.empty() {
 			// A subscription's first payment may be for an order that was not read.
 			if len(g.renewals) > 0 {
 				s.questionShop(&q, &g, false)
@@ -73,7 +75,8 @@ func (s *survey) questionsFor(roots []node) *questions {
 		unchanged := s.unchanged(&g, &t)
 		// Another order may store the id of a payment that is old, or too large for the orders at hand.
 		shared := !t.hasOrder || t.captured.Exceeds(t.worth) || !unchanged && t.captured.Positive() && s.predatesListings(&g)
-		if s.questionShop(&q, &g, shared); unchanged {
+		s.questionShop(&q, &g, shared)
+		if unchanged {
 			continue
 		}
 		created, _ := g.life()

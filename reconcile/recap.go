@@ -129,7 +129,8 @@ func (g *gathering) lookBack(ctx context.Context, d *docket, before map[*Case]co
 		if current[c.Number] {
 			continue
 		}
-		if c.New = c.OpenedRun >= g.start.Run; c.Outcome == Fixed {
+		c.New = c.OpenedRun >= g.start.Run
+		if c.Outcome == Fixed {
 			report.Findings = append(report.Findings, &c.Finding)
 		} else {
 			report.Cleared = append(report.Cleared, &c.Finding)
@@ -166,7 +167,8 @@ func (g *gathering) keepRoutine(run int64, report *Report, stopped bool) (post b
 	state := r.SlotsOf(slot.Schedule, g.now)
 	// A slot is tried until it is complete, but says only once that it is not.
 	repeats := slot.Schedule != "" && state.Tried.Equal(slot.At) && !report.Complete()
-	if state.Tried = slot.At; report.Complete() {
+	state.Tried = slot.At
+	if report.Complete() {
 		state.Done = slot.At
 	}
 	if slot.Schedule != "" {
@@ -183,7 +185,8 @@ func (r *Routine) noteTroubles(report *Report) (news bool) {
 	}
 	for _, incident := range report.Incidents {
 		subject, _, _ := strings.Cut(incident, ":")
-		incidents, news = append(incidents, subject), news || !slices.Contains(r.Incidents, subject)
+		incidents = append(incidents, subject)
+		news = news || !slices.Contains(r.Incidents, subject)
 	}
 	news = news || !slices.Equal(failing, r.Failing)
 	r.Failing, r.Incidents = failing, incidents

@@ -180,7 +180,8 @@ func (s *survey) judgeRenewal(r *renewal, cases []*Case, reached time.Time) (ver
 func (s *survey) paymentMayCome(r *renewal, covered time.Time, beyond *Period, reached time.Time) string {
 	changed, due := r.access.UpdatedAt, covered
 	if beyond != nil {
-		changed, due = later(changed, beyond.ChangedAt), later(cmp.Or(covered, beyond.From), beyond.DueAt)
+		changed = later(changed, beyond.ChangedAt)
+		due = later(cmp.Or(covered, beyond.From), beyond.DueAt)
 	}
 	switch {
 	case reached.Sub(changed) < s.Settle && changed.Sub(s.now) < day:
@@ -198,11 +199,14 @@ func (r *renewal) notApplied(periods []Period) *disagreement {
 	last := periods[len(periods)-1]
 	d := &disagreement{stake: packer{}.number(seconds(last.To)), since: cmp.Or(last.ChangedAt, last.From)}
 	for _, p := range periods {
-		if d.AtRisk = d.AtRisk.Add(p.Amount.Sub(p.Returned)); p.Payment() != "" {
+		d.AtRisk = d.AtRisk.Add(p.Amount.Sub(p.Returned))
+		if p.Payment() != "" {
 			d.PaymentIDs = append(d.PaymentIDs, p.Payment())
 		}
 	}
-	d.Difference, d.amount, d.Charge = d.AtRisk, d.AtRisk, last.Charge()
+	d.Difference = d.AtRisk
+	d.amount = d.AtRisk
+	d.Charge = last.Charge()
 	d.Explanation = "Subscription " + r.key + " is paid until " + date(last.To) + " (" + Money{r.sub.Currency, d.AtRisk}.String() + "), but "
 	switch {
 	case r.hadRow:
@@ -229,17 +233,21 @@ func (r *renewal) notPaid(covered time.Time, beyond *Period) *disagreement {
 		d.Explanation += "it is paid only until " + date(covered) + "."
 	}
 	// Time that was never billed has no price.
-	if d.Unmeasured = beyond == nil; d.Unmeasured {
+	d.Unmeasured = beyond == nil
+	if d.Unmeasured {
 		return d
 	}
 	for p := range r.sub.periods {
 		if p.To.After(covered) && p.From.Before(r.until()) {
-			if d.AtRisk = d.AtRisk.Add(p.Amount); p.Payment() != "" {
+			d.AtRisk = d.AtRisk.Add(p.Amount)
+			if p.Payment() != "" {
 				d.PaymentIDs = append(d.PaymentIDs, p.Payment())
 			}
 		}
 	}
-	d.Difference, d.amount, d.Charge = d.AtRisk.Neg(), d.AtRisk, beyond.Charge()
+	d.Difference = d.AtRisk.Neg()
+	d.amount = d.AtRisk
+	d.Charge = beyond.Charge()
 	d.Explanation += " The period until " + date(beyond.To) + " (" + Money{r.sub.Currency, beyond.Amount}.String() + ") " + beyond.standing() + "."
 	return d
 }
@@ -282,7 +290,10 @@ func (r *renewal) hazard(leeway time.Duration) string {
 }
 
 func (r *renewal) describe(d *Dossier, now time.Time) {
-	d.Topic, d.Charged, d.SafeToShip, d.Timeline = SubscriptionTopic, No, No, r.sides().Moments()
+	d.Topic = SubscriptionTopic
+	d.Charged = No
+	d.SafeToShip = No
+	d.Timeline = r.sides().Moments()
 	for p := range r.sub.periods {
 		if p.State == PeriodPaid && p.Amount.Positive() {
 			d.Charged = Yes
@@ -291,7 +302,8 @@ func (r *renewal) describe(d *Dossier, now time.Time) {
 	}
 	switch covered := r.sub.CoveredUntil(); {
 	case covered.After(now):
-		d.SafeToShip, d.Summary = Yes, "The subscription is paid for, or on trial, until "+date(covered)+", and the shop agrees."
+		d.SafeToShip = Yes
+		d.Summary = "The subscription is paid for, or on trial, until " + date(covered) + ", and the shop agrees."
 	case d.Standing == InFlight:
 		d.SafeToShip = NotYet
 	default:

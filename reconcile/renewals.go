@@ -38,7 +38,8 @@ func (g *gathering) checkSubscriptions(ctx context.Context, cases map[string][]*
 	unlisted := slices.ContainsFunc(lanes, func(l *lane) bool { return l.checkpoint.Reached.IsZero() })
 	found, reached := make([][]Subscription, len(lanes)), make([]time.Time, len(lanes))
 	inLanes(lanes, func(i int, l *lane) (err error) {
-		if reached[i] = g.now; !l.request.Window.Empty() {
+		reached[i] = g.now
+		if !l.request.Window.Empty() {
 			found[i], reached[i], err = l.Provider.(Biller).ListSubscriptions(ctx, l.request.Window)
 			l.checkpoint.Reached = g.advanced(l.checkpoint.Reached, reached[i])
 		}
@@ -243,7 +244,8 @@ func (r *repairer) rereadRenewals(fixes []*fix) []assessment {
 	g := &gathering{survey: r.newSurvey()}
 	var cases []*Case
 	for _, f := range fixes {
-		g.only, cases = append(g.only, f.OrderID()), append(cases, f.Case)
+		g.only = append(g.only, f.OrderID())
+		cases = append(cases, f.Case)
 	}
 	g.checkSubscriptions(r.ctx, casesByID(cases, SubscriptionTopic))
 	r.adoptFailures(g.survey)

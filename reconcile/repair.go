@@ -89,7 +89,9 @@ func (r *repairer) repairAll(v *view, queue []*assessment) (incident string, err
 			if err != nil {
 				return err
 			}
-			queue, tried, r.budget = queue[size:], append(tried, sent...), r.budget-len(sent)
+			queue = queue[size:]
+			tried = append(tried, sent...)
+			r.budget = r.budget - len(sent)
 		}
 		return nil
 	}
@@ -103,7 +105,8 @@ func (r *repairer) repairAll(v *view, queue []*assessment) (incident string, err
 		return "", err
 	}
 	if len(queue) > 0 && len(tried) == trialFixes && !r.readOnly && !r.hasFixed(v) {
-		if r.verify(tried, func() bool { return r.hasFixed(v) }); !r.hasFixed(v) {
+		r.verify(tried, func() bool { return r.hasFixed(v) })
+		if !r.hasFixed(v) {
 			withhold("Withheld, because the first fixes of the run had no effect. Mend " + v.receiver() + "; the next run tries again.")
 			return fmt.Sprintf("%d fixes were tried and none took effect, so %d more were withheld. Check %s.",
 				len(tried), len(queue), v.receiver()), nil
@@ -135,14 +138,16 @@ func (r *repairer) sendWave(v *view, wave []*assessment) ([]*fix, error) {
 	fixes := make([]*fix, len(wave))
 	for i, a := range wave {
 		f := &fix{Case: a.found, group: &group{}}
-		if f.renewal, _ = a.subject.(*renewal); f.renewal != nil {
+		f.renewal, _ = a.subject.(*renewal)
+		if f.renewal != nil {
 			f.payment.ID = first(f.PaymentIDs)
 		} else {
 			r.load(a.root, f.group)
 			f.group.sort()
 			f.payment = *story{telling: f.group.telling()}.leading()
 		}
-		if fixes[i] = f; r.readOnly {
+		fixes[i] = f
+		if r.readOnly {
 			r.setOutcome(f.Case, Planned, "A real run would send the fix.")
 		}
 	}
@@ -193,7 +198,8 @@ func (r *repairer) sendWave(v *view, wave []*assessment) ([]*fix, error) {
 		if err != nil {
 			return nil, err
 		}
-		if f.Unsaved = nil; saved {
+		f.Unsaved = nil
+		if saved {
 			cleared = append(cleared, f)
 		} else {
 			f.Repair = before
@@ -212,7 +218,8 @@ func (r *repairer) sendWave(v *view, wave []*assessment) ([]*fix, error) {
 			continue
 		}
 		f.record(r.Now(), EventSent, r.Redact(f.delivery.What))
-		if r.setOutcome(f.Case, Sent, retryAdvice(f.Case)); f.Attempts >= maxAttempts {
+		r.setOutcome(f.Case, Sent, retryAdvice(f.Case))
+		if f.Attempts >= maxAttempts {
 			r.sendToReview(f.Case, Sent, v.exhaustedAdvice(f.Case))
 		}
 	}

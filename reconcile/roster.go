@@ -29,13 +29,15 @@ func (r *renewals) callRoll(ctx context.Context, g *gathering) (roll []byte, err
 		enrolled []Fact
 		keys     []string
 	)
-	if roll = g.progress.Subscriptions.Roll; g.only == nil {
+	roll = g.progress.Subscriptions.Roll
+	if g.only == nil {
 		absent := digestSet(roll)
 		roll = make([]byte, 0, len(roll))
 		for id, row := range r.accesses {
 			digest := xxhash.Sum64String(id)
 			if !row.Excluded && row.Status != Ignored && !g.longEnded(row) {
-				if roll = binary.LittleEndian.AppendUint64(roll, digest); !absent[digest] {
+				roll = binary.LittleEndian.AppendUint64(roll, digest)
+				if !absent[digest] {
 					enrolled = append(enrolled, Fact{Key: rosterKey(digest), Value: []byte(id)})
 				}
 			}

@@ -69,7 +69,9 @@ func (e *Engine) Run(ctx context.Context, options RunOptions) (*Report, error) {
 		return nil, err
 	}
 	report := &Report{RunID: runID(g.now, d.run, options.DryRun), StartedAt: g.now, DryRun: options.DryRun, Window: g.window, Notes: g.notices}
-	report.OnlyChanges, report.Basis, report.Coverage = options.OnlyChanges, e.Basis, g.coverage()
+	report.OnlyChanges = options.OnlyChanges
+	report.Basis = e.Basis
+	report.Coverage = g.coverage()
 	if report.Incidents, err = d.repair(ctx, store); err != nil {
 		return nil, err
 	}
@@ -87,7 +89,8 @@ func (e *Engine) Run(ctx context.Context, options RunOptions) (*Report, error) {
 	}
 	if options.Movements {
 		movements, caveats := g.movements(options.Window)
-		report.Movements, report.Notes = movements, append(report.Notes, caveats...)
+		report.Movements = movements
+		report.Notes = append(report.Notes, caveats...)
 	}
 	report.Duration = time.Since(started)
 	if options.DryRun {

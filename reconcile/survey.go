@@ -128,7 +128,8 @@ func (s *survey) unreadable(g *group) *view {
 
 func (s *survey) shopFailed(err error) {
 	if s.halt == nil {
-		s.halt, s.haltErr = &Problem{"orders", s.Redact(err.Error())}, err
+		s.halt = &Problem{"orders", s.Redact(err.Error())}
+		s.haltErr = err
 	}
 }
 
@@ -167,7 +168,8 @@ func (s *survey) unsettled() []node {
 			}
 			if !s.obviouslyAgrees(n) {
 				s.load(n, &g)
-				if t.count(&g, s.now); !s.plainlyAgrees(&g, &t) {
+				t.count(&g, s.now)
+				if !s.plainlyAgrees(&g, &t) {
 					continue
 				}
 			}

@@ -28,7 +28,8 @@ func TestRecordsSurvivePacking(t *testing.T) {
 		}
 		for p := range payments.All {
 			got := *p
-			if got.AltIDs = append([]string(nil), p.AltIDs...); !reflect.DeepEqual(got, wantPayments[0]) {
+			got.AltIDs = append([]string(nil), p.AltIDs...)
+			if !reflect.DeepEqual(got, wantPayments[0]) {
 				t.Fatalf("got %+v, want %+v", got, wantPayments[0])
 			}
 			wantPayments = wantPayments[1:]
@@ -50,7 +51,8 @@ func TestTheShortCutSaysNothingElse(t *testing.T) {
 				var g group
 				var sums tally
 				s.load(root, &g)
-				if sums.count(&g, s.now); !s.plainlyAgrees(&g, &sums) {
+				sums.count(&g, s.now)
+				if !s.plainlyAgrees(&g, &sums) {
 					t.Fatalf("%+v and %+v are %q", g.orders, g.payments, sums.kind())
 				}
 			}
@@ -67,7 +69,8 @@ func TestEveryCentIsExplained(t *testing.T) {
 		s.unsettled()
 		assessments := s.assessAll()
 		var report Report
-		if s.sumUp(assessments, &report); !report.Complete() {
+		s.sumUp(assessments, &report)
+		if !report.Complete() {
 			t.Fatalf("%+v\n%+v", report.Problems, report.Totals)
 		}
 		for _, a := range assessments {
@@ -97,12 +100,14 @@ func TestOnlyTheExactUntouchedAmountIsFixed(t *testing.T) {
 			s.load(a.root, &g)
 			var owed Sums
 			for _, o := range g.orders {
-				if owed.Add(o.Currency, o.Amount); o.Status.Abandoned() || o.Refunded.Positive() {
+				owed.Add(o.Currency, o.Amount)
+				if o.Status.Abandoned() || o.Refunded.Positive() {
 					t.Fatalf("a fix for %+v", o)
 				}
 			}
 			for _, p := range g.payments {
-				if owed.Add(p.Currency, p.Captured.Neg()); p.Refunded.Positive() || len(p.Refunds)+len(p.Disputes) > 0 {
+				owed.Add(p.Currency, p.Captured.Neg())
+				if p.Refunded.Positive() || len(p.Refunds)+len(p.Disputes) > 0 {
 					t.Fatalf("a fix by %+v", p)
 				}
 			}

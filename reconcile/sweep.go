@@ -74,7 +74,8 @@ func fingerprintsOf(orders *Orders) (lists []func() []byte) {
 // sift fingerprints the orders. It returns those that changed since the given time, or changed unannounced.
 func (f *fingerprints) sift(orders *Orders, since time.Time) *Orders {
 	before := f.before
-	f.before, f.now = nil, fingerprintsOf(orders)
+	f.before = nil
+	f.now = fingerprintsOf(orders)
 	if !orders.stalest.Before(since) {
 		return orders
 	}

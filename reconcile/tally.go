@@ -60,7 +60,9 @@ func (t *tally) count(g *group, now time.Time) {
 	}
 	t.fillIn()
 	if t.hasOrder && (t.captured.Positive() || t.unverified.Positive()) {
-		t.strangeID, t.otherCustomer, t.paidTooEarly = g.findStrangeID(), g.findOtherCustomer(), g.findEarlyPayment()
+		t.strangeID = g.findStrangeID()
+		t.otherCustomer = g.findOtherCustomer()
+		t.paidTooEarly = g.findEarlyPayment()
 	}
 }
 
@@ -72,7 +74,8 @@ func (g *group) mainCurrency() Currency {
 	}
 	var last Currency
 	for _, p := range g.telling() {
-		if last = p.Currency; p.Net().Positive() {
+		last = p.Currency
+		if p.Net().Positive() {
 			break
 		}
 	}
@@ -124,7 +127,8 @@ func (t *tally) countPayment(p *Payment, now time.Time) {
 	t.captured, t.refunded = t.captured.Add(p.Captured), t.refunded.Add(p.Refunded)
 	t.lost, t.contested = t.lost.Add(p.disputed(DisputeLost)), t.contested.Add(contested)
 	if net.Positive() {
-		t.holders, t.billed = t.holders+1, t.billed+int(bit(p.Subscription != "", 1))
+		t.holders = t.holders + 1
+		t.billed = t.billed + int(bit(p.Subscription != "", 1))
 	}
 
 	switch {
@@ -135,7 +139,8 @@ func (t *tally) countPayment(p *Payment, now time.Time) {
 	case p.Status == Pending && p.overdue(p.lastChange(), now):
 		t.stuck = t.stuck.Add(p.Amount)
 	case p.Status == Authorized || p.Status == Pending:
-		t.incoming, t.incomingCount = t.incoming.Add(excess(p.Amount, p.Captured)), t.incomingCount+1
+		t.incoming = t.incoming.Add(excess(p.Amount, p.Captured))
+		t.incomingCount = t.incomingCount + 1
 	}
 	for _, refund := range p.Refunds {
 		switch {
@@ -208,7 +213,9 @@ func (t *tally) waiting() bool { return t.incomingCount > 0 || t.refunding.Posit
 // arrived is the tally once all money on its way has got there.
 func (t tally) arrived() *tally {
 	t.captured, t.refunded, t.holders = t.captured.Add(t.incoming), t.refunded.Add(t.refunding), t.holders+t.incomingCount
-	t.incoming, t.refunding, t.incomingCount = Amount{}, Amount{}, 0
+	t.incoming = Amount{}
+	t.refunding = Amount{}
+	t.incomingCount = 0
 	t.fillIn()
 	return &t
 }

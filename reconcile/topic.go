@@ -181,7 +181,11 @@ func (s *survey) assessSubject(about subject, v verdict, cases []*Case, d *disag
 		return a
 	}
 	f := d.Finding
-	f.Kind, f.Outcome, f.OrderIDs, f.NextStep, f.OpenedAt = v.kind, Open, []string{about.id()}, nextSteps[v.kind], s.now
+	f.Kind = v.kind
+	f.Outcome = Open
+	f.OrderIDs = []string{about.id()}
+	f.NextStep = nextSteps[v.kind]
+	f.OpenedAt = s.now
 	s.classify(&f, Asked{Amount: d.amount}, d.since)
 	a.found = &Case{Finding: f, State: CaseOpen, Evidence: about.sides().evidence()}
 	a.found.Stake, a.found.Digest = int64(xxhash.Sum64(d.stake.amount(f.AtRisk))), int64(xxhash.Sum64(a.found.Evidence.Stored))

@@ -102,13 +102,17 @@ func (t *transfer) disagreement() *disagreement {
 	if p == nil {
 		d.Currency = booked[0].Currency
 	} else {
-		d.Currency, d.Link, sent = p.Currency, p.Link, p.sent()
+		d.Currency = p.Currency
+		d.Link = p.Link
+		sent = p.sent()
 	}
-	d.Difference, d.amount = sent.Sub(booked.Of(d.Currency)), cmp.Or(sent.Abs(), booked.Of(d.Currency).Abs())
+	d.Difference = sent.Sub(booked.Of(d.Currency))
+	d.amount = cmp.Or(sent.Abs(), booked.Of(d.Currency).Abs())
 	d.AtRisk, d.stake, d.Charge = d.Difference.Abs(), d.stake.amount(sent), Charge{d.amount, t.paidAt()}
 	var inBooks []string
 	for _, m := range booked {
-		inBooks, d.stake = append(inBooks, m.String()), d.stake.text(m.String())
+		inBooks = append(inBooks, m.String())
+		d.stake = d.stake.text(m.String())
 		if m.Currency != d.Currency {
 			d.Elsewhere.Add(m.Currency, m.Amount.Neg())
 		}

@@ -88,7 +88,8 @@ func (g *gathering) checkPayouts(ctx context.Context, cases map[string][]*Case) 
 		if t.payout == nil && len(t.entries)+len(a.cases) == 0 && !a.blind || settled && !wanted {
 			continue
 		}
-		if g.keep(a, &g.topics.payouts); t.payout != nil {
+		g.keep(a, &g.topics.payouts)
+		if t.payout != nil {
 			g.topics.statements = append(g.topics.statements, *t.payout)
 		}
 	}
@@ -147,10 +148,12 @@ func (p *payer) read(ctx context.Context, g *gathering, ids []string) (err error
 			payout.Breakdown = before.Breakdown
 			payout.AltIDs = slices.Concat(payout.AltIDs, slices.DeleteFunc(before.ids(), func(id string) bool { return slices.Contains(payout.ids(), id) }))
 		}
-		if payout.Provider = p.Name; payout.Items != nil {
+		payout.Provider = p.Name
+		if payout.Items != nil {
 			payout.Breakdown = sumItems(payout.Items)
 		}
-		facts, payout.Items = payout.appendFacts(facts), nil
+		facts = payout.appendFacts(facts)
+		payout.Items = nil
 		for _, id := range payout.ids() {
 			p.known[id] = payout
 		}
@@ -182,10 +185,12 @@ func pairPayouts(ids []string, payers []payer, entries map[string][]Entry) (tran
 		}
 		// An entry's own case ends once its payout turns up under another id.
 		if t.key != id && !paired[id] {
-			paired[id], transfers = true, append(transfers, &transfer{key: id})
+			paired[id] = true
+			transfers = append(transfers, &transfer{key: id})
 		}
 		if !paired[t.key] {
-			paired[t.key], transfers = true, append(transfers, t)
+			paired[t.key] = true
+			transfers = append(transfers, t)
 		}
 	}
 	return transfers

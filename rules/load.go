@@ -84,7 +84,8 @@ func readRules(list strictyaml.Node, providers []string, defaults []*rule, origi
 		if names := r.shadowedBy(rules); names != nil {
 			return nil, item.Errorf("can never match: %s comes first and takes all its findings; move this rule up, or remove it", either(names))
 		}
-		rules, origins[r.Name] = append(rules, r), r.origin
+		rules = append(rules, r)
+		origins[r.Name] = r.origin
 	}
 	return rules, nil
 }
@@ -122,7 +123,8 @@ func (s *spec) checkWords(item strictyaml.Node) error {
 		words []string
 	}{{"method", s.Method}, {"teams", s.Teams}} {
 		for i, word := range list.words {
-			if list.words[i] = strings.ToLower(strings.TrimSpace(word)); list.words[i] == "" ||
+			list.words[i] = strings.ToLower(strings.TrimSpace(word))
+			if list.words[i] == "" ||
 				strings.Contains(word, ",") || strings.ContainsFunc(word, unicode.IsControl) {
 				return item.At(list.key).Errorf("%q is not one name; write several as a list: [first, second]", word)
 			}

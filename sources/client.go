@@ -200,7 +200,9 @@ func (c *Client) try(ctx context.Context, transport http.RoundTripper, request R
 	defer done()
 	timeout, limit := requestTimeout, c.maxBodyBytes
 	if request.Download {
-		timeout, limit, transport = downloadTimeout, maxDownloadBytes, following{transport}
+		timeout = downloadTimeout
+		limit = maxDownloadBytes
+		transport = following{transport}
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -256,7 +258,8 @@ func (c *Client) failure(reply *http.Response, body []byte) *StatusError {
 		failure.Message = "redirects are not followed; set base_url to the API's own address"
 	} else if c.api.Explain != nil {
 		code, message := c.api.Explain(body)
-		failure.Code, failure.Message = code, fmt.Sprintf("%.*s", maxMessageLen, c.redact(message))
+		failure.Code = code
+		failure.Message = fmt.Sprintf("%.*s", maxMessageLen, c.redact(message))
 	}
 	return failure
 }

@@ -118,7 +118,8 @@ func TestPaceKeepsToEndpointLimitAndLearnsTheAccounts(t *testing.T) {
 					}
 				})
 			}
-			if requests.Wait(); refused > maxRefused {
+			requests.Wait()
+			if refused > maxRefused {
 				t.Errorf("an account limit of %d refused %d of 900 requests", accountLimit, refused)
 			}
 		})

@@ -37,7 +37,8 @@ func (f following) RoundTrip(first *http.Request) (*http.Response, error) {
 			return nil, &verdict{err: errors.New("redirected to an address that is missing, unencrypted or on this machine")}
 		}
 		request = (&http.Request{Method: http.MethodGet, URL: next, Header: http.Header{"User-Agent": {userAgent}}}).WithContext(first.Context())
-		if atHome = next.Scheme == first.URL.Scheme && next.Host == first.URL.Host; atHome {
+		atHome = next.Scheme == first.URL.Scheme && next.Host == first.URL.Host
+		if atHome {
 			request.Header = first.Header
 		}
 	}

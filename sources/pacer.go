@@ -47,7 +47,8 @@ func (l *lane) wait(ctx context.Context) error {
 		l.sinceRest = 0
 	}
 	defer func() { l.last = time.Now() }()
-	if l.sinceRest++; rate.Limit(5*l.sinceRest) <= l.limiter.Limit() {
+	l.sinceRest++
+	if rate.Limit(5*l.sinceRest) <= l.limiter.Limit() {
 		l.limiter.Reserve()
 		return nil
 	}

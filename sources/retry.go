@@ -44,7 +44,8 @@ func (r *retries) next(err error, retryHeader string) (wait time.Duration, again
 		if failure.Status == http.StatusTooManyRequests {
 			count, limit = &r.throttles, maxThrottles
 		}
-		if wait = failure.retryAfter(); !decided && !failure.passing(retryHeader) || wait > maxRetryAfter {
+		wait = failure.retryAfter()
+		if !decided && !failure.passing(retryHeader) || wait > maxRetryAfter {
 			return 0, false
 		}
 	}

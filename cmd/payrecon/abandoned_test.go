@@ -17,7 +17,8 @@ func TestAbandonedOrdersThatStoreNoID(t *testing.T) {
 			w := newWorld(t)
 			fake, _ := w.withQvard("", nil)
 			return w, func(order string, paid bool) string {
-				if fake.Create("q-"+order, w.ago(2*hour), "100", "EUR"); paid {
+				fake.Create("q-"+order, w.ago(2*hour), "100", "EUR")
+				if paid {
 					fake.Complete("q-"+order, w.ago(2*hour))
 				}
 				return "q-" + order

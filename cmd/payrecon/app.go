@@ -124,7 +124,8 @@ func (f *format) String() string { return string(*f) }
 func (*format) Type() string     { return "FORMAT" }
 
 func (f *format) Set(text string) error {
-	if *f = format(text); *f != formatText && *f != formatJSON {
+	*f = format(text)
+	if *f != formatText && *f != formatJSON {
 		return errors.New("use text or json")
 	}
 	return nil

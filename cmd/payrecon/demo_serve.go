@@ -75,7 +75,8 @@ func workDemoCases(ctx context.Context, d *desk.Desk, world *demo.World) error {
 			}
 		}
 		by, change := demoDecision(c, d.Age(c))
-		if change.Cases = []string{desk.RefOf(c).String()}; change.Verb != "" {
+		change.Cases = []string{desk.RefOf(c).String()}
+		if change.Verb != "" {
 			if _, err := d.Apply(ctx, desk.Person{Name: by + "@shop.example", Role: desk.Approver}, change); err != nil {
 				return err
 			}

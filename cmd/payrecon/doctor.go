@@ -82,7 +82,8 @@ func (a *app) examine(ctx context.Context, capturedPath string) ([]check.Result,
 	} else {
 		j.closers = append(j.closers, j.store)
 		result, readable := doctor.Store(ctx, c, j.store)
-		if results = append(results, result); readable {
+		results = append(results, result)
+		if readable {
 			memory = j.store.Memory
 		}
 	}
@@ -115,7 +116,8 @@ func (a *app) examineServing(j *job, accounts []doctor.Opened[reconcile.Account]
 func (j *job) openForDoctor(setup *doctor.Setup, memory func(string) reconcile.Memory) {
 	c := j.config
 	shop, err := orders.Open(c.Orders, j.shopEnv())
-	if setup.Shop.Part, setup.Shop.Err = shop, c.Locate("orders", err); err == nil {
+	setup.Shop.Part, setup.Shop.Err = shop, c.Locate("orders", err)
+	if err == nil {
 		j.closers = append(j.closers, shop)
 	}
 	setup.Subscribers.Err, setup.Books.Err = j.openSubscribers(), j.openBooks()
@@ -128,7 +130,8 @@ func (j *job) openForDoctor(setup *doctor.Setup, memory func(string) reconcile.M
 		return
 	}
 	// Only the rule table can say which teams there are.
-	if setup.Slack.Part, err = alerts.NewSlack(*c.Slack, c.Location); err == nil && j.table != nil {
+	setup.Slack.Part, err = alerts.NewSlack(*c.Slack, c.Location)
+	if err == nil && j.table != nil {
 		err = j.openSlack()
 	}
 	setup.Slack.Err = c.Locate("slack", err)

@@ -103,13 +103,15 @@ func (a *app) inboxRetryCommand() *cobra.Command {
 			return a.withInbox(cmd.Context(), func(j *job) (err error) {
 				var done inbox.Retried
 				if len(refs) == 0 {
-					if done, err = j.inbox.RetryAll(cmd.Context(), f); err == nil && done.Left > 0 {
+					done, err = j.inbox.RetryAll(cmd.Context(), f)
+					if err == nil && done.Left > 0 {
 						err = fmt.Errorf("%s could not be queued; see why with: payrecon inbox list --state %s", report.Count(done.Left, "event"), f.State)
 					}
 				}
 				for _, ref := range refs {
 					if refusal := j.inbox.Retry(cmd.Context(), ref, force); refusal != nil {
-						done.Left, err = done.Left+1, errors.Join(err, refusal)
+						done.Left = done.Left + 1
+						err = errors.Join(err, refusal)
 					} else {
 						done.Queued++
 					}

@@ -231,7 +231,8 @@ func TestInboxCountsTheRetriesOfOneRejectedRequest(t *testing.T) {
 			w.send(http.StatusBadRequest, "whsec_new", stripeEvent("evt_1", succeeded, "1", w.now()))
 		}
 		_, metrics := w.server.fetch("serve.listen", "/metrics")
-		if contains(w, metrics, `payrecon_inbox_rejections_in_a_row{provider="stripe",shop="default"} 3`); !w.Failed() {
+		contains(w, metrics, `payrecon_inbox_rejections_in_a_row{provider="stripe",shop="default"} 3`)
+		if !w.Failed() {
 			w.told(1, "fail verification", "3 requests in a row")
 		}
 		w.holds("evt_1 rejected")

@@ -79,7 +79,8 @@ func TestInboxOutlastsAnOutage(t *testing.T) {
 		for i, wait := range []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute, hour} {
 			w.after(wait - time.Second)
 			w.got()
-			if w.after(time.Second); i == 1 {
+			w.after(time.Second)
+			if i == 1 {
 				w.told(1, "The shop is not taking the notifications of stripe", "HTTP 503")
 			}
 			w.got("evt_1")

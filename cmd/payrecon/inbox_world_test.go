@@ -41,7 +41,8 @@ func (w *world) withInbox(settings string) *inboxWorld {
 		in.mu.Lock()
 		in.posts = append(in.posts, event.ID)
 		in.mu.Unlock()
-		if r.Body = io.NopCloser(strings.NewReader(string(body))); in.answer.Load() == 0 {
+		r.Body = io.NopCloser(strings.NewReader(string(body)))
+		if in.answer.Load() == 0 {
 			handler.ServeHTTP(reply, r)
 		} else {
 			http.Error(reply, buyer, int(in.answer.Load()))

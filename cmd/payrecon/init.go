@@ -158,7 +158,8 @@ func (a *app) stepsAfterInit(exportDatabase bool) (steps []string) {
 	}
 	config := ""
 	if fromEnv, _ := a.lookupEnv("PAYRECON_CONFIG"); a.configPath != cmp.Or(fromEnv, "payrecon.yaml") {
-		if config = a.configPath; !plainPath.MatchString(config) {
+		config = a.configPath
+		if !plainPath.MatchString(config) {
 			config = "'" + strings.ReplaceAll(config, "'", `'\''`) + "'"
 		}
 		config = " --config " + config

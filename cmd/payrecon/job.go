@@ -86,13 +86,15 @@ func (j *job) open(onlyLooks bool) (err error) {
 	if j.store, err = openStore(c.Store, c.Name, j.engine.Log); err != nil {
 		return fmt.Errorf("%s: store: %w", c.Path, err)
 	}
-	j.engine.Store, j.closers = j.store, append(j.closers, j.store)
+	j.engine.Store = j.store
+	j.closers = append(j.closers, j.store)
 
 	shop, err := orders.Open(c.Orders, orders.Env{Dir: c.Dir, Providers: accountNames(c.Providers), Progress: j.progress.add})
 	if err != nil {
 		return c.Locate("orders", err)
 	}
-	j.engine.Shop, j.closers = shop, append(j.closers, shop)
+	j.engine.Shop = shop
+	j.closers = append(j.closers, shop)
 
 	if err := j.openLedgers(); err != nil {
 		return err
@@ -119,7 +121,8 @@ func (j *job) openSlack() error {
 		return err
 	}
 	slack.Pages = j.config.Serve.URL
-	if j.engine.Notifier = slack; j.config.Name != config.DefaultName {
+	j.engine.Notifier = slack
+	if j.config.Name != config.DefaultName {
 		slack.Shop = j.config.Name
 	}
 	var teams []string

@@ -26,7 +26,8 @@ func (j *job) openSubscribers() error {
 		if err != nil {
 			return c.Locate("subscriptions", err)
 		}
-		e.Subscribers, j.closers = subscribers, append(j.closers, subscribers)
+		e.Subscribers = subscribers
+		j.closers = append(j.closers, subscribers)
 	}
 	return nil
 }
@@ -38,7 +39,8 @@ func (j *job) openBooks() error {
 		if err != nil {
 			return c.Locate("payouts", err)
 		}
-		e.Books, j.closers = books, append(j.closers, books)
+		e.Books = books
+		j.closers = append(j.closers, books)
 	}
 	if files := c.Payouts.Statement; files != nil {
 		books, err := statement.OpenBooks(sources.Env{Dir: c.Dir, Progress: j.progress.add}, files.Path, files.Options)

@@ -27,7 +27,8 @@ func (a *app) orderCommand() *cobra.Command {
 			a.onlyLooks = !fix
 			return a.withJob(cmd.Context(), func(j *job) error {
 				inquiry, err := j.engine.Inquire(cmd.Context(), strings.TrimSpace(args[0]), fix)
-				if j.progress.finish(); err != nil {
+				j.progress.finish()
+				if err != nil {
 					return err
 				}
 				write := report.InquiryText

@@ -80,7 +80,8 @@ func TestOrderShowsAttemptsRefundsAndResendsInOneTimeline(t *testing.T) {
 	rest := timeline
 	for _, step := range []string{"order 1 created", "failed", "succeeded", "C-1 opened", "C-1 sent", "C-1 fixed", "of EUR 30.00"} {
 		var found bool
-		if _, rest, found = strings.Cut(rest, step); !found {
+		_, rest, found = strings.Cut(rest, step)
+		if !found {
 			t.Fatalf("%q is missing or out of order:\n%s", step, timeline)
 		}
 	}

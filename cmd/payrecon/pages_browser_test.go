@@ -76,7 +76,8 @@ func TestFinanceWorksACaseOfTheDemoInABrowser(t *testing.T) {
 	progress := chromedp.Events(ctx, browser.DownloadProgress)
 	w.check(chromedp.Do(ctx, chromedp.Click(chromedp.CSS(`a[href="/report/xlsx"]`))))
 	for event, err := range progress {
-		if w.check(err); event.State != browser.DownloadProgressStateInProgress {
+		w.check(err)
+		if event.State != browser.DownloadProgressStateInProgress {
 			break
 		}
 	}

@@ -178,7 +178,8 @@ func TestHostileTextStaysText(t *testing.T) {
 		g.get(200, "/cases"), g.get(200, "/cases?team="+text+"&assignee="+text), g.get(400, "/cases?kind="+text),
 		g.get(200, "/search?live=1&q="+text),
 	} {
-		if contains(t, page, "&lt;img src=x"); strings.Contains(page, "<img") || strings.Contains(page, "\u202e") {
+		contains(t, page, "&lt;img src=x")
+		if strings.Contains(page, "<img") || strings.Contains(page, "\u202e") {
 			t.Errorf("the text became markup:\n%s", page)
 		}
 	}

@@ -56,7 +56,8 @@ func (r *result) proofs(want ...string) {
 	}
 	var got []string
 	for _, p := range report.Payouts {
-		if got = append(got, p.Amount+" "+p.Proof); p.Items != nil {
+		got = append(got, p.Amount+" "+p.Proof)
+		if p.Items != nil {
 			got[len(got)-1] += fmt.Sprintf(" %+v", *p.Items)
 		}
 	}

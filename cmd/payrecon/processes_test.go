@@ -116,7 +116,8 @@ func (w *world) runAtOnce(count int) {
 		r := w.reportOf(p)
 		equal(w, "findings that were sent", r.outcomes()["sent"], 3)
 		for _, f := range r.Findings {
-			if cases[f.Case] = true; f.New {
+			cases[f.Case] = true
+			if f.New {
 				news++
 			}
 		}

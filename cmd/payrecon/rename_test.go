@@ -29,7 +29,8 @@ func TestRenamedProviderLeavesNoGap(t *testing.T) {
 			w := newWorld(t)
 			w.order("1", sandbox.Paid)
 			paid := w.pay("1", 10000)
-			if w.run().finds(); c.before != nil {
+			w.run().finds()
+			if c.before != nil {
 				c.before(w)
 			}
 			w.wait(day)
@@ -38,7 +39,8 @@ func TestRenamedProviderLeavesNoGap(t *testing.T) {
 			for range c.days {
 				w.wait(day)
 			}
-			if w.renameStripe("cards"); c.between != nil {
+			w.renameStripe("cards")
+			if c.between != nil {
 				c.between(w)
 			}
 			w.run().finds("missing_order 7.00 open", "1 refund_not_recorded -30.00 open")
@@ -100,7 +102,8 @@ func TestANewNameIsToldOfUntilAFullReportHasSaidIt(t *testing.T) {
 			w.run()
 			w.wait(day)
 			first := w.onlyProviders
-			if w.renameStripe("more"); !c.replaces {
+			w.renameStripe("more")
+			if !c.replaces {
 				w.onlyProviders += "\n  " + first
 				w.run(c.between...)
 				w.wait(hour)

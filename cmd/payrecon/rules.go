@@ -81,7 +81,8 @@ func (a *app) rulesTestCommand() *cobra.Command {
 			if m.Currency, err = reconcile.ParseCurrency(currency); err != nil {
 				return usageError(fmt.Errorf("--currency %q: %w", currency, err))
 			}
-			m.Difference, m.Method = m.Difference.Abs(), strings.ToLower(m.Method)
+			m.Difference = m.Difference.Abs()
+			m.Method = strings.ToLower(m.Method)
 			return a.printExplanation(table.Explain(m))
 		},
 	}

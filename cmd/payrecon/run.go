@@ -68,7 +68,8 @@ func (a *app) run(ctx context.Context, f runFlags) error {
 		r, unsent := j.reconcile(ctx, reconcile.RunOptions{
 			Window: window, DryRun: f.dryRun, Providers: f.providers, OnlyChanges: f.onlyChanges, SameShop: f.sameShop,
 		}, true)
-		if j.progress.finish(); r == nil {
+		j.progress.finish()
+		if r == nil {
 			return unsent
 		}
 		write := report.Text

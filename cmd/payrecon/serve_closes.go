@@ -28,7 +28,8 @@ func (s *scheduler) prepareClose(ctx context.Context, a *appointment, now time.T
 		})
 	})
 	log := s.engine.Log.With("schedule", a.name, "month", month.Format("2006-01"))
-	if a.unclosed, a.closeAgain = done, (time.Time{}); prepared {
+	a.unclosed, a.closeAgain = done, (time.Time{})
+	if prepared {
 		log.Info("the close is prepared as a draft, and waits for two signatures")
 	}
 	if len(rechecked) > 0 {

@@ -75,7 +75,8 @@ func (s *scheduler) attend(ctx context.Context, a *appointment, now time.Time) e
 	}
 	slot, due, err := s.dueSlot(ctx, a, now)
 	if err == nil && !due {
-		if a.wake, a.retry = next, 0; a.closeAgain.After(now) && a.closeAgain.Before(next) {
+		a.wake, a.retry = next, 0
+		if a.closeAgain.After(now) && a.closeAgain.Before(next) {
 			a.wake = a.closeAgain
 		}
 		log.Info("waiting", "next", next.In(s.config.Location))
@@ -93,7 +94,8 @@ func (s *scheduler) attend(ctx context.Context, a *appointment, now time.Time) e
 		log.Info("another replica has done it")
 		return nil
 	}
-	if s.failing = r == nil; r != nil {
+	s.failing = r == nil
+	if r != nil {
 		err = errors.Join(incomplete(r), err)
 	}
 	switch {
@@ -107,7 +109,8 @@ func (s *scheduler) attend(ctx context.Context, a *appointment, now time.Time) e
 		log.Info("complete", "run", r.RunID, "took", r.Duration.Round(time.Millisecond))
 	default:
 		a.retry = min(max(2*a.retry, firstRetry), longestRetry)
-		if a.wake = s.engine.Now().Add(a.retry); next.Before(a.wake) {
+		a.wake = s.engine.Now().Add(a.retry)
+		if next.Before(a.wake) {
 			a.wake = next
 		}
 		log.Error("failed", "error", err, "retry", a.wake.In(s.config.Location))
@@ -134,7 +137,8 @@ func (s *scheduler) dueSlot(ctx context.Context, a *appointment, now time.Time) 
 	}
 	// A schedule that has never run owes nothing from before payrecon was first used.
 	if done.IsZero() {
-		if done = progress.Began; done.IsZero() || s.started.Before(done) {
+		done = progress.Began
+		if done.IsZero() || s.started.Before(done) {
 			done = s.started
 		}
 	}

@@ -239,7 +239,8 @@ func TestSubscriptionsGetTheAnswerThatFinanceWouldGive(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			id := w.joined[len(w.joined)-1].ID()
 			r := w.json(exitComplete, "order", id)
-			if r.t = t; strings.HasPrefix(found, id) {
+			r.t = t
+			if strings.HasPrefix(found, id) {
 				r.finds(found)
 			} else {
 				r.finds()
@@ -314,7 +315,8 @@ func TestRenewalsAreNoOrdersEvenWithoutTheSection(t *testing.T) {
 
 	w.wait(day)
 	w.stripe.ResetLogs()
-	if w.run().finds(); len(w.stripe.Requests()) > 6 {
+	w.run().finds()
+	if len(w.stripe.Requests()) > 6 {
 		t.Errorf("a quiet night took %d requests", len(w.stripe.Requests()))
 	}
 }
@@ -441,7 +443,8 @@ func TestManySubscriptionsCostPagesNotRequests(t *testing.T) {
 			m.bill(2).Succeed(m.month(2))
 		}
 	}
-	if w.run().finds(want...); len(w.stripe.Requests()) > 35 {
+	w.run().finds(want...)
+	if len(w.stripe.Requests()) > 35 {
 		t.Errorf("100 subscriptions took %d requests", len(w.stripe.Requests()))
 	}
 }

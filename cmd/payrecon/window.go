@@ -36,7 +36,8 @@ func (f *windowFlags) window(now time.Time, zone *time.Location) (w reconcile.Wi
 	case f.since > 0:
 		w = reconcile.Window{From: now.Add(-f.since), To: end}
 	case f.from != "":
-		if w.From, err = parseTime("--from", f.from, zone); err == nil && f.to != "" {
+		w.From, err = parseTime("--from", f.from, zone)
+		if err == nil && f.to != "" {
 			w.To, err = parseTime("--to", f.to, zone)
 		} else {
 			w.To = end

@@ -255,7 +255,8 @@ func (r *result) finds(want ...string) *result {
 		got = append(got, strings.TrimSpace(strings.Join([]string{f.OrderID, f.Kind, f.Difference, f.Outcome}, " ")))
 	}
 	slices.Sort(got)
-	if want = slices.Sorted(slices.Values(want)); !slices.Equal(got, want) {
+	want = slices.Sorted(slices.Values(want))
+	if !slices.Equal(got, want) {
 		r.t.Fatalf("findings are %q, want %q\n%s", got, want, r.stdout)
 	}
 	return r

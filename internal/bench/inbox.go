@@ -56,7 +56,8 @@ func (b *bench) inbox() {
 	} {
 		var plain, inbox []burst
 		for range b.repeats {
-			plain, inbox = append(plain, plainBurst(kind.fresh(), events)), append(inbox, b.inboxBurst(kind.fresh(), events))
+			plain = append(plain, plainBurst(kind.fresh(), events))
+			inbox = append(inbox, b.inboxBurst(kind.fresh(), events))
 		}
 		median := func(bursts []burst) burst {
 			slices.SortFunc(bursts, func(a, b burst) int { return cmp.Compare(a.perSecond, b.perSecond) })

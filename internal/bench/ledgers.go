@@ -69,7 +69,8 @@ func (b *bench) subscriptions() {
 		var renewed []sandbox.Member
 		for i, row := range rows[:count/30] {
 			if at := time.Now(); i%1000 != 999 {
-				row.Until, row.UpdatedAt = at.Add(30*day), at
+				row.Until = at.Add(30 * day)
+				row.UpdatedAt = at
 				subs[i].Bill(at, row.Until).Succeed(at)
 				renewed = append(renewed, row)
 			}

@@ -63,7 +63,8 @@ func main() {
 			log.Fatalf("there is no benchmark %q", name)
 		}
 	}
-	if b.runAll(flag.Args()); b.missed > 0 {
+	b.runAll(flag.Args())
+	if b.missed > 0 {
 		log.Fatalf("\n%d goals were missed", b.missed)
 	}
 }

@@ -30,7 +30,8 @@ const measureArgument = "-measure"
 // measureChild runs args[1:] with its output in the file args[0], and prints its usage.
 func measureChild(args []string) int {
 	cmd := exec.Command(args[1], args[2:]...)
-	cmd.Stdout, cmd.Stderr = must(os.Create(args[0])), os.Stderr
+	cmd.Stdout = must(os.Create(args[0]))
+	cmd.Stderr = os.Stderr
 	syscall.Sync() // or it would wait for the disk to take what the contender before it wrote
 	started := time.Now()
 	if err := cmd.Run(); err != nil {

@@ -35,7 +35,9 @@ const defaultAccessGrace, defaultBookingGrace = 3 * duration.Day, duration.Day
 func (c *Config) checkLedgers() error {
 	for _, s := range []*orders.Settings{&c.Subscriptions.Settings, &c.Payouts.Settings} {
 		if s.Query != "" && s.Database == "" {
-			s.Database, s.Timezone, s.AmountUnit = c.Orders.Database, cmp.Or(s.Timezone, c.Orders.Timezone), cmp.Or(s.AmountUnit, c.Orders.AmountUnit)
+			s.Database = c.Orders.Database
+			s.Timezone = cmp.Or(s.Timezone, c.Orders.Timezone)
+			s.AmountUnit = cmp.Or(s.AmountUnit, c.Orders.AmountUnit)
 		}
 		if s.Providers == nil {
 			s.Providers = c.Orders.Providers

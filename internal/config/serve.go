@@ -33,7 +33,8 @@ type OIDC struct {
 }
 
 func (c *Config) checkServe() error {
-	if c.Serve.URL = strings.TrimSuffix(c.Serve.URL, "/"); c.Serve.URL == "" {
+	c.Serve.URL = strings.TrimSuffix(c.Serve.URL, "/")
+	if c.Serve.URL == "" {
 		return nil
 	}
 	if u, err := url.Parse(c.Serve.URL); err != nil || u.Hostname() == "" || c.Serve.URL != "https://"+u.Host && c.Serve.URL != "http://"+u.Host {

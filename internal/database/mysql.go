@@ -55,15 +55,18 @@ func mysqlConfig(text string) (*mysql.Config, error) {
 		}
 	}
 	config := mysql.NewConfig()
-	if config.DBName = strings.TrimPrefix(u.Path, "/"); config.DBName == "" {
+	config.DBName = strings.TrimPrefix(u.Path, "/")
+	if config.DBName == "" {
 		return nil, errors.New("the URL names no database; write mysql://USER:PASSWORD@HOST/DATABASE")
 	}
 	config.User = u.User.Username()
 	config.Passwd, _ = u.User.Password()
 	host := cmp.Or(u.Hostname(), "localhost")
-	config.Net, config.Addr = "tcp", net.JoinHostPort(host, cmp.Or(u.Port(), "3306"))
+	config.Net = "tcp"
+	config.Addr = net.JoinHostPort(host, cmp.Or(u.Port(), "3306"))
 	if options.Has("socket") {
-		config.Net, config.Addr = "unix", options.Get("socket")
+		config.Net = "unix"
+		config.Addr = options.Get("socket")
 	}
 	config.Timeout = defaultConnectTimeout
 	if options.Has("connect-timeout") {
@@ -97,7 +100,8 @@ func secure(config *mysql.Config, host string, options url.Values) error {
 	t := &tls.Config{ServerName: host, InsecureSkipVerify: mode != "VERIFY_IDENTITY"}
 	if options.Has("ssl-ca") {
 		pem, err := os.ReadFile(options.Get("ssl-ca"))
-		if t.RootCAs = x509.NewCertPool(); err != nil || !t.RootCAs.AppendCertsFromPEM(pem) {
+		t.RootCAs = x509.NewCertPool()
+		if err != nil || !t.RootCAs.AppendCertsFromPEM(pem) {
 			return fmt.Errorf("ssl-ca: %w", cmp.Or(err, errors.New("the file holds no PEM certificate")))
 		}
 		if mode == "REQUIRED" || mode == "PREFERRED" {

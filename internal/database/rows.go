@@ -35,7 +35,8 @@ func (db *DB) EachRow(ctx context.Context, conn *sqlx.Conn, query string, args [
 	// Told of a broken connection, Raw would wait for an open transaction for ever. The rollback discards it instead.
 	err := conn.Raw(func(driverConn any) error {
 		rows, err := driverConn.(driver.QueryerContext).QueryContext(ctx, query, args)
-		if failure = err; err != nil {
+		failure = err
+		if err != nil {
 			return nil
 		}
 		next := driverRows(rows, row)

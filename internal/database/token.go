@@ -25,7 +25,8 @@ func (d Dialect) NextToken(text string) string {
 			case "/*":
 				at, depth = at+1, depth+1
 			case "*/":
-				if at, depth = at+1, depth-1; depth == 0 {
+				at, depth = at+1, depth-1
+				if depth == 0 {
 					return text[:at+1]
 				}
 			}

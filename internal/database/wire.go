@@ -52,7 +52,8 @@ func splitRow(message []byte, columns []wireColumn, row []Value) error {
 			return errWireLayout
 		}
 		length := int(int32(binary.BigEndian.Uint32(message)))
-		if message = message[4:]; length < 0 {
+		message = message[4:]
+		if length < 0 {
 			row[i].Kind = Null
 			continue
 		}
@@ -80,17 +81,21 @@ type wireColumn struct {
 func (c *wireColumn) decode(sent []byte, v *Value) bool {
 	switch {
 	case c.encoding == asInteger && len(sent) == 8:
-		v.Kind, v.Integer = Integer, int64(binary.BigEndian.Uint64(sent))
+		v.Kind = Integer
+		v.Integer = int64(binary.BigEndian.Uint64(sent))
 	case c.encoding == asInteger && len(sent) == 4:
-		v.Kind, v.Integer = Integer, int64(int32(binary.BigEndian.Uint32(sent)))
+		v.Kind = Integer
+		v.Integer = int64(int32(binary.BigEndian.Uint32(sent)))
 	case c.encoding == asInteger && len(sent) == 2:
-		v.Kind, v.Integer = Integer, int64(int16(binary.BigEndian.Uint16(sent)))
+		v.Kind = Integer
+		v.Integer = int64(int16(binary.BigEndian.Uint16(sent)))
 	case c.encoding == asUUID && len(sent) == 16:
 		text := hex.AppendEncode(c.uuid[:0], sent[:4])
 		for _, group := range [...][]byte{sent[4:6], sent[6:8], sent[8:10], sent[10:]} {
 			text = hex.AppendEncode(append(text, '-'), group)
 		}
-		v.Kind, v.Text = Text, Borrow(text)
+		v.Kind = Text
+		v.Text = Borrow(text)
 	case c.encoding == asFloatText:
 		f, err := strconv.ParseFloat(Borrow(sent), 64)
 		v.Kind, v.Float = Float, f

@@ -122,7 +122,8 @@ func (d *Desk) check(by Person, change Change) (o order, numbers []int64, err er
 			return o, nil, err
 		}
 		if _, twice := o.seen[ref.Number]; !twice {
-			o.seen[ref.Number], numbers = ref, append(numbers, ref.Number)
+			o.seen[ref.Number] = ref
+			numbers = append(numbers, ref.Number)
 		}
 	}
 	return o, numbers, nil
@@ -145,7 +146,8 @@ func personName(text string) (string, error) {
 func (d *Desk) snoozeEnd(text string) (time.Time, error) {
 	until, err := time.ParseInLocation(time.DateOnly, text, d.Zone)
 	if length, notLength := duration.Parse(text); notLength == nil {
-		until, err = d.Now().Add(length), nil
+		until = d.Now().Add(length)
+		err = nil
 	}
 	if err != nil || !until.After(d.Now()) || until.Sub(d.Now()) > longestSnooze {
 		return until, refuse(Invalid, "snooze until a date within the coming year, such as %s, or for a time such as 7d",
@@ -236,7 +238,8 @@ func (d *Desk) carryOut(o order, c *store.Case) {
 		record(reconcile.EventApproved, "The fix may be sent.")
 		c.Approved = true
 	case Accept:
-		if c.Approved = false; c.ProposedBy == "" && d.NeedsTwo(c) {
+		c.Approved = false
+		if c.ProposedBy == "" && d.NeedsTwo(c) {
 			record(reconcile.EventProposed, stake+".")
 			c.ProposedBy = o.by.Name
 			return
@@ -245,13 +248,18 @@ func (d *Desk) carryOut(o order, c *store.Case) {
 			stake += ", as " + c.ProposedBy + " proposed"
 		}
 		record(reconcile.EventAccepted, stake+".")
-		c.State, c.ProposedBy, c.SnoozedUntil = reconcile.CaseAccepted, "", time.Time{}
+		c.State = reconcile.CaseAccepted
+		c.ProposedBy = ""
+		c.SnoozedUntil = time.Time{}
 	case Reopen:
 		if c.State == reconcile.CaseAccepted {
 			record(reconcile.EventReopened, "")
 		} else {
 			record(reconcile.EventWithdrawn, "Was: "+d.Status(c)+".")
 		}
-		c.State, c.ProposedBy, c.Approved, c.SnoozedUntil = reconcile.CaseOpen, "", false, time.Time{}
+		c.State = reconcile.CaseOpen
+		c.ProposedBy = ""
+		c.Approved = false
+		c.SnoozedUntil = time.Time{}
 	}
 }

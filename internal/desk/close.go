@@ -100,7 +100,8 @@ func (d *Desk) CloseOnSchedule(ctx context.Context, within, slot time.Time, read
 	last, err := d.closeOf(ctx, month)
 	if err == nil && last == nil {
 		err = d.prepare(ctx, reconcile.SystemActor, month, 0, reconcile.RunOptions{Window: w, DryRun: true}, read)
-		if drafted = err == nil; !drafted {
+		drafted = err == nil
+		if !drafted {
 			// Every replica tries, and the one that is first goes on.
 			if other, _ := d.closeOf(ctx, month); other != nil {
 				return false, nil, nil
@@ -307,7 +308,8 @@ func (d *Desk) CloseReport(ctx context.Context, ref string, use func(*report.Doc
 	}
 	result := notClosed(month)
 	err = d.Store.WithClose(ctx, month, func(c *reconcile.Close, s *store.Snapshot, movements iter.Seq2[reconcile.Movement, error]) error {
-		if result = nil; revision != "" && month+"."+revision != c.Ref() {
+		result = nil
+		if revision != "" && month+"."+revision != c.Ref() {
 			return refuse(NotFound, "the figures of %s are those of %s", month, c.Ref())
 		}
 		document := d.document(s)

@@ -56,7 +56,8 @@ func (d *Desk) Overview(ctx context.Context) (o Overview, err error) {
 		}
 	}
 	delete(currencies, "") // it was unreadable
-	o.ByKind, o.ByCurrency = kinds.mostFirst(), currencies.mostFirst()
+	o.ByKind = kinds.mostFirst()
+	o.ByCurrency = currencies.mostFirst()
 	return o, nil
 }
 

@@ -19,7 +19,8 @@ func (d *Desk) Report(ctx context.Context, runs store.Selection, use func(*repor
 		if runs == (store.Selection{}) {
 			document.AsOf = d.Now()
 		}
-		if document.Period = runs.Period; !runs.Period.Empty() {
+		document.Period = runs.Period
+		if !runs.Period.Empty() {
 			for _, run := range s.Runs {
 				document.Runs = append(document.Runs, report.PastRun{Report: &run.Report, Changes: run.Changes, NewBasis: slices.Contains(s.NewBasis, run.Report.RunID)})
 			}

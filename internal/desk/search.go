@@ -38,7 +38,8 @@ func (d *Desk) ParseQuery(text string) (Query, error) {
 	var amounts, dates int
 	for _, word := range strings.Fields(text) {
 		if day, err := time.ParseInLocation(time.DateOnly, word, d.Zone); err == nil {
-			q.Days, dates = reconcile.Window{From: day.AddDate(0, 0, -1), To: day.AddDate(0, 0, 2)}, dates+1
+			q.Days = reconcile.Window{From: day.AddDate(0, 0, -1), To: day.AddDate(0, 0, 2)}
+			dates = dates + 1
 		} else if currency, err := reconcile.ParseCurrency(word); err == nil {
 			q.Money.Currency = currency
 		} else if amount, ok := parseAmount(word); ok {
@@ -54,7 +55,8 @@ func (d *Desk) ParseQuery(text string) (Query, error) {
 }
 
 func parseAmount(word string) (reconcile.Amount, bool) {
-	switch word = strings.Trim(word, "€$£¥"); {
+	word = strings.Trim(word, "€$£¥")
+	switch {
 	case withComma.MatchString(word):
 		word = strings.NewReplacer(".", "", ",", ".").Replace(word)
 	case withPoint.MatchString(word):
@@ -95,7 +97,8 @@ func OrdersCharged(ctx context.Context, shop reconcile.Shop, q Query) (found []r
 	for o := range orders.All {
 		alike := o.Amount == q.Money.Amount && (q.Money.Currency == "" || q.Money.Currency == o.Currency)
 		if alike && !slices.ContainsFunc(found, func(other reconcile.Order) bool { return other.ID == o.ID }) {
-			if found = append(found, *o); len(found) == MaxMatches {
+			found = append(found, *o)
+			if len(found) == MaxMatches {
 				break
 			}
 		}

@@ -14,7 +14,9 @@ import (
 // TryRules asks a table about the cases of past runs, each as it stood when it was last judged.
 func (d *Desk) TryRules(ctx context.Context, table reconcile.Classifier, runs store.Selection) (trial report.Trial, err error) {
 	err = d.withSnapshot(ctx, runs, func(s *store.Snapshot) error {
-		trial.Runs, trial.LastRun, trial.Ignored = len(s.Runs), s.Report.RunID, s.Report.Counts.Ignored
+		trial.Runs = len(s.Runs)
+		trial.LastRun = s.Report.RunID
+		trial.Ignored = s.Report.Counts.Ignored
 		starts := map[int64]time.Time{0: s.Report.StartedAt} // by the run that closed a case, of the run before it
 		for _, cases := range []iter.Seq2[*store.ReportedCase, error]{s.Open, s.Ended} {
 			for c, err := range cases {

@@ -97,7 +97,8 @@ func (a *account) permissions(ctx context.Context) (results []check.Result, read
 	}
 	trying.Wait()
 	name := a.name.Sub("credential")
-	if readable[anything] = slices.Contains(errs, nil); !readable[anything] {
+	readable[anything] = slices.Contains(errs, nil)
+	if !readable[anything] {
 		return only(name.Error(errs[0], checkAPI)), readable
 	}
 	var granted []string
@@ -113,7 +114,8 @@ func (a *account) permissions(ctx context.Context) (results []check.Result, read
 		if !a.wants(p.Topic) {
 			result = result.Softened().Mend("let it read %s, which runs need when %s", p.Resource, p.Otherwise)
 		}
-		readable[p.Topic], results = false, append(results, result)
+		readable[p.Topic] = false
+		results = append(results, result)
 	}
 	return append(only(name.Pass("reads %s", strings.Join(granted, ", "))), results...), readable
 }

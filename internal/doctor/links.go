@@ -32,7 +32,8 @@ func (a *account) payments(ctx context.Context) (results []check.Result) {
 	}
 	name, remedy := a.name.Sub("payments"), checkAPI
 	if abilities.FromFiles {
-		name, remedy = a.name.Sub("files"), checkFiles
+		name = a.name.Sub("files")
+		remedy = checkFiles
 	}
 	s, err := a.sample(ctx, abilities.FromFiles)
 	if err != nil {
@@ -68,7 +69,8 @@ func (a *account) sample(ctx context.Context, fromFiles bool) (s sample, err err
 			return s, err
 		}
 		s = sampleOf(listing.Payments)
-		if s.covered = listing.Covered; fromFiles || len(s.payments) >= sampleSize || s.total >= maxPayments {
+		s.covered = listing.Covered
+		if fromFiles || len(s.payments) >= sampleSize || s.total >= maxPayments {
 			break
 		}
 	}
@@ -88,7 +90,8 @@ func sampleOf(batches []*reconcile.Payments) (s sample) {
 		// Files are mostly in the order of time, where every row would displace another, so only a spread of them competes.
 		stride, seen := max(1, batch.Len()/(20*maxPayments)), 0
 		for p := range batch.All {
-			switch seen++; {
+			seen++
+			switch {
 			case p.Invalid != "":
 				s.invalid.add(p.ID, p.Invalid)
 			case p.Excluded:
@@ -133,7 +136,8 @@ func (e *examination) lookUp(ctx context.Context, keys reconcile.Keys) (shelf, e
 
 func (s shelf) orderOf(p *reconcile.Payment) (worth reconcile.Money, found bool) {
 	for _, id := range idsOf(p) {
-		if worth, found = s.byPaymentID[id]; found {
+		worth, found = s.byPaymentID[id]
+		if found {
 			return worth, true
 		}
 	}
@@ -152,7 +156,8 @@ func (a *account) links(ctx context.Context, s sample) []check.Result {
 	}
 	var keys reconcile.Keys
 	for i := range s.payments {
-		keys.OrderRefs, keys.PaymentIDs = append(keys.OrderRefs, s.payments[i].OrderRef), append(keys.PaymentIDs, idsOf(&s.payments[i])...)
+		keys.OrderRefs = append(keys.OrderRefs, s.payments[i].OrderRef)
+		keys.PaymentIDs = append(keys.PaymentIDs, idsOf(&s.payments[i])...)
 	}
 	orders, err := a.lookUp(ctx, keys)
 	if err != nil {
@@ -172,7 +177,8 @@ func (a *account) links(ctx context.Context, s sample) []check.Result {
 	linked := len(s.payments) - len(unlinked)
 	result := a.share(name, linked, len(s.payments), "%s of %s link to an order", "recent payment")
 	if place, more, tried := a.betterPlace(ctx, unlinked); more > 0 {
-		if result.Verdict = check.Warned; a.tooFew(linked, len(s.payments)) {
+		result.Verdict = check.Warned
+		if a.tooFew(linked, len(s.payments)) {
 			result.Verdict = check.Failed
 		}
 		result = result.Mend("add %s to providers.%s.order_id: it links %d of the %d others that were tried", place, a.Name, more, tried)
@@ -207,7 +213,8 @@ func (e *examination) share(name check.Name, linked, total int, format, noun str
 // the payment's amount, or a quantity of 1 would pass for order 1. It is only advice, so a failure gives none.
 func (a *account) betterPlace(ctx context.Context, unlinked []reconcile.Payment) (place string, links, tried int) {
 	provider, ok := a.opened.Provider.(sources.Labelled)
-	if unlinked = unlinked[:min(len(unlinked), sampleSize)]; !ok || len(unlinked) == 0 {
+	unlinked = unlinked[:min(len(unlinked), sampleSize)]
+	if !ok || len(unlinked) == 0 {
 		return "", 0, 0
 	}
 	labels, err := sources.Each(ctx, unlinked, func(ctx context.Context, p reconcile.Payment) (map[string]string, error) {
@@ -245,7 +252,8 @@ func (a *account) paidOrders() (paid []reconcile.Order, sure bool, err error) {
 	if err != nil {
 		return nil, false, err
 	}
-	if paid = recent.paid[a.Name]; len(paid) > 0 {
+	paid = recent.paid[a.Name]
+	if len(paid) > 0 {
 		return paid, true, nil
 	}
 	return recent.paid[""], len(a.Config.Providers) == 1, nil

@@ -44,7 +44,8 @@ func (f *faults) add(id, invalid string) {
 	if invalid == "" {
 		return
 	}
-	if f.count++; f.count == 1 {
+	f.count++
+	if f.count == 1 {
 		f.first = fmt.Sprintf("%.64q has %s", id, invalid)
 	}
 }
@@ -231,7 +232,8 @@ func ledger[T any](ctx context.Context, name check.Name, opened Opened[T], read 
 		return nil
 	case describer:
 		var ok bool
-		if results, ok = query(ctx, name, part); !ok {
+		results, ok = query(ctx, name, part)
+		if !ok {
 			return results
 		}
 		remedy = checkDatabase

@@ -20,7 +20,8 @@ type Report struct {
 func NewReport(results []check.Result, redact func(string) string) Report {
 	r := Report{Counts: map[check.Verdict]int{check.Passed: 0, check.Skipped: 0, check.Warned: 0, check.Failed: 0}}
 	for _, result := range results {
-		result.Detail, result.Remedy = redact(result.Detail), redact(result.Remedy)
+		result.Detail = redact(result.Detail)
+		result.Remedy = redact(result.Remedy)
 		r.Checks = append(r.Checks, result)
 		r.Counts[result.Verdict]++
 	}

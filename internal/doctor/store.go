@@ -24,7 +24,8 @@ func Store(ctx context.Context, c *config.Config, s *store.Store) (result check.
 	defer cancel()
 	where, remedy := "PostgreSQL", "check the URL in `store`, and that its user may create and change tables in a database of payrecon's own"
 	if path, isFile := strings.CutPrefix(string(c.Store), "sqlite:"); isFile {
-		where, remedy = "the SQLite file "+filepath.Base(path), "check the path in `store`, and that this user may write to the file and its folder"
+		where = "the SQLite file " + filepath.Base(path)
+		remedy = "check the path in `store`, and that this user may write to the file and its folder"
 		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 			return StoreCheck.Of(writable(filepath.Dir(path)), "the first run creates "+where, "create the folder, let this user write to it, or correct `store`"), false
 		}

@@ -94,7 +94,8 @@ func judgeEndpoint(name check.Name, e sources.Endpoint, wanted []sources.Events)
 		if i == 0 {
 			return name.Fail("%s does not hear of %s", e.ID, events.News).Mend("subscribe it to whichever the handler reads of %s", strings.Join(events.Types, ", "))
 		}
-		news, types = append(news, events.News), append(types, events.Types[0])
+		news = append(news, events.News)
+		types = append(types, events.Types[0])
 	}
 	if len(news) > 0 {
 		return name.Warn("%s does not hear of %s", e.ID, strings.Join(news, ", nor of ")).Mend("subscribe it to %s, and have the handler apply them", strings.Join(types, ", "))

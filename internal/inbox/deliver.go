@@ -63,8 +63,10 @@ func (r *Route) dispatch(ctx context.Context) {
 			r.in.Log.Error("the inbox cannot deliver, and keeps trying", "provider", r.name, "error", err)
 		}
 		// Answers that could not be stored are kept for the next round, so that no event goes out twice.
-		if failing = err != nil; !failing {
-			busy, answered = busy-len(answered), nil
+		failing = err != nil
+		if !failing {
+			busy = busy - len(answered)
+			answered = nil
 		}
 		for _, p := range claimed {
 			busy++
@@ -122,7 +124,8 @@ func (r *Route) claim(c store.InboxChange, holder string, free int) (claimed []*
 	var picked, changed []*Event
 	for _, lane := range due {
 		next, others := advance(lane, now)
-		if changed = append(changed, others...); next != nil {
+		changed = append(changed, others...)
+		if next != nil {
 			picked = append(picked, next)
 		}
 	}
@@ -137,7 +140,8 @@ func (r *Route) claim(c store.InboxChange, holder string, free int) (claimed []*
 		}
 		e.Attempts++
 		e.History = append(e.History[max(len(e.History)-keptHistory+1, 0):], store.InboxAttempt{At: now})
-		claimed, lanes = append(claimed, &posting{event: e, deadline: deadline}), append(lanes, e.Lane)
+		claimed = append(claimed, &posting{event: e, deadline: deadline})
+		lanes = append(lanes, e.Lane)
 	}
 	for _, e := range slices.Concat(changed, picked) {
 		if err := c.Save(e); err != nil {
@@ -192,7 +196,8 @@ func (r *Route) settle(c store.InboxChange, holder string, answered []*posting) 
 			failures, lastError = failures+1, e.LastError
 		}
 	}
-	if err = c.Unblock(unblocked, now); err == nil && worked {
+	err = c.Unblock(unblocked, now)
+	if err == nil && worked {
 		err = c.NoteSuccess(r.name, now)
 	}
 	if err == nil && failures > 0 {
@@ -203,7 +208,9 @@ func (r *Route) settle(c store.InboxChange, holder string, answered []*posting) 
 
 // after is the event once the shop has answered. It works on a copy, since storing it may have to be repeated.
 func (r *Route) after(e Event, answer repair.Answer, now time.Time) *Event {
-	e.LastError, e.Due, e.RepeatFrom = "", time.Time{}, now.Add(repeatAfter)
+	e.LastError = ""
+	e.Due = time.Time{}
+	e.RepeatFrom = now.Add(repeatAfter)
 	if !answer.Delivered {
 		e.LastError = answer.Diagnosis.Error()
 		e.Failures++
@@ -213,15 +220,21 @@ func (r *Route) after(e Event, answer repair.Answer, now time.Time) *Event {
 	}
 	switch {
 	case answer.Delivered:
-		if e.State, e.Forced, e.RepeatFrom = store.Delivered, false, (time.Time{}); r.RedeliverAfter > 0 {
+		e.State = store.Delivered
+		e.Forced = false
+		e.RepeatFrom = (time.Time{})
+		if r.RedeliverAfter > 0 {
 			e.RepeatFrom = now.Add(r.RedeliverAfter)
 		}
 	case !answer.Temporary():
 		e.State = store.Refused
 	case e.Failures <= len(retryAfter):
-		e.State, e.Due, e.RepeatFrom = store.Waiting, now.Add(retryAfter[e.Failures-1]), time.Time{}
+		e.State = store.Waiting
+		e.Due = now.Add(retryAfter[e.Failures-1])
+		e.RepeatFrom = time.Time{}
 	default:
-		e.State, e.Due = store.Failed, now.Add(retryAfter[len(retryAfter)-1])
+		e.State = store.Failed
+		e.Due = now.Add(retryAfter[len(retryAfter)-1])
 	}
 	return &e
 }

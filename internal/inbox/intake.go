@@ -45,7 +45,8 @@ func (in *Inbox) keep(events []*Event) error {
 	}
 	b := q.next
 	// Requests that gave up stay in the batch, which must not grow while the store hangs.
-	if b.requests++; b.requests > maxConnections {
+	b.requests++
+	if b.requests > maxConnections {
 		q.mu.Unlock()
 		return errBehind
 	}
@@ -68,7 +69,8 @@ func (in *Inbox) commitAll() {
 	for q := &in.intake; ; {
 		q.mu.Lock()
 		b := q.next
-		if q.next = nil; b == nil {
+		q.next = nil
+		if b == nil {
 			q.committers--
 		} else if b.requests >= crowd {
 			q.crowdedAt = time.Now()

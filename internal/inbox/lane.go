@@ -20,7 +20,9 @@ func advance(lane []*Event, now time.Time) (next *Event, changed []*Event) {
 	for i, e := range pending {
 		later := pending[i+1:]
 		if by := slices.IndexFunc(lane, func(known *Event) bool { return mayHave(known) && backwards(known, e) }); by >= 0 && !e.Forced {
-			e.State, e.Due, e.RepeatFrom = store.Stale, time.Time{}, time.Time{}
+			e.State = store.Stale
+			e.Due = time.Time{}
+			e.RepeatFrom = time.Time{}
 			e.LastError = fmt.Sprintf("it says %s, and the shop was already sent %s, which says %s", e.Status, Ref(lane[by]), lane[by].Status)
 			changed = append(changed, e)
 			continue

@@ -56,7 +56,8 @@ func TestNothingGoesBehindAnEventWhoseAnswerWasLost(t *testing.T) {
 	} {
 		paid := &Event{Event: sources.Event{Status: reconcile.Succeeded, At: noon}, State: store.Waiting, Due: noon, History: []store.InboxAttempt{attempt}}
 		late := &Event{Event: sources.Event{Status: reconcile.Pending, At: noon.Add(-time.Hour)}, State: store.Waiting, Due: noon}
-		if advance([]*Event{paid, late}, noon); late.State != want {
+		advance([]*Event{paid, late}, noon)
+		if late.State != want {
 			t.Errorf("after the attempt %+v the earlier event is %s, want %s", attempt, late.State, want)
 		}
 	}

@@ -74,7 +74,8 @@ func (in *Inbox) Show(ctx context.Context, ref string, withPayload bool) (*repor
 		return nil, err
 	}
 	s := sheet(e)
-	if s.Erased = e.Payload == nil; withPayload && !s.Erased {
+	s.Erased = e.Payload == nil
+	if withPayload && !s.Erased {
 		s.Payload = &report.EventPayload{Header: e.Payload.Header, Body: string(e.Payload.Body)}
 	}
 	return s, nil
@@ -132,7 +133,12 @@ func (in *Inbox) Retry(ctx context.Context, ref string, force bool) error {
 			e.RepeatFrom, e.Forced = store.AnyRepeat, force
 			return c.Save(e)
 		default:
-			e.State, e.Due, e.RepeatFrom, e.Failures, e.Hastened, e.Forced = store.Waiting, in.Now(), time.Time{}, 0, false, force
+			e.State = store.Waiting
+			e.Due = in.Now()
+			e.RepeatFrom = time.Time{}
+			e.Failures = 0
+			e.Hastened = false
+			e.Forced = force
 			return c.Save(e)
 		}
 	})
@@ -143,7 +149,8 @@ func (in *Inbox) Retry(ctx context.Context, ref string, force bool) error {
 func (r *Route) admit(ctx context.Context, e *Event) error {
 	if why := r.verify(ctx, *e.Payload, e.ReceivedAt); why != nil {
 		before := e.Signature
-		if r.reject(e, why); e.Signature != before {
+		r.reject(e, why)
+		if e.Signature != before {
 			if err := r.in.Store.Change(ctx, "record a verification", func(c store.InboxChange) error { return c.Save(e) }); err != nil {
 				return err
 			}

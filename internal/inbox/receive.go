@@ -42,7 +42,9 @@ const (
 
 // Limit sets the limits of a server that faces the internet.
 func Limit(server *http.Server) {
-	server.MaxHeaderBytes, server.ReadHeaderTimeout, server.ReadTimeout = maxHeaderBytes, headerWithin, bodyWithin
+	server.MaxHeaderBytes = maxHeaderBytes
+	server.ReadHeaderTimeout = headerWithin
+	server.ReadTimeout = bodyWithin
 	server.WriteTimeout, server.IdleTimeout = bodyWithin+verifyWithin+2*storeWithin, idleFor
 	var open atomic.Int64
 	server.ConnState = func(conn net.Conn, state http.ConnState) {
@@ -186,7 +188,10 @@ func (r *Route) events(n sources.Notification, now time.Time) (events []*Event) 
 		if e.ID == "" || len(e.ID) >= maxFieldBytes {
 			e.ID = fmt.Sprintf("sha256:%x", sha256.Sum256(single.Body))
 		}
-		e.Key, e.Signature, e.State, e.Due = e.ID, store.ValidSignature, store.Waiting, now
+		e.Key = e.ID
+		e.Signature = store.ValidSignature
+		e.State = store.Waiting
+		e.Due = now
 		events = append(events, e)
 	}
 	return events
@@ -200,7 +205,9 @@ func (r *Route) rejection(n sources.Notification, now time.Time, why error) *Eve
 }
 
 func (r *Route) reject(e *Event, why error) {
-	e.State, e.Signature, e.LastError = store.Rejected, store.BadSignature, clip(r.in.Redact(why.Error()))
+	e.State = store.Rejected
+	e.Signature = store.BadSignature
+	e.LastError = clip(r.in.Redact(why.Error()))
 	if !errors.Is(why, sources.ErrBadSignature) && !errors.Is(why, errWrongLogin) {
 		e.Signature, e.LastError = store.UncheckedSignature, "the signature could not be checked: "+e.LastError
 	}
@@ -208,7 +215,10 @@ func (r *Route) reject(e *Event, why error) {
 
 func (r *Route) read(n sources.Notification, now time.Time) *Event {
 	said, _ := r.scheme.Read(n) // what cannot be read is left blank
-	said.ID, said.Type, said.PaymentID, said.OrderRef = clip(said.ID), clip(said.Type), clip(said.PaymentID), clip(said.OrderRef)
+	said.ID = clip(said.ID)
+	said.Type = clip(said.Type)
+	said.PaymentID = clip(said.PaymentID)
+	said.OrderRef = clip(said.OrderRef)
 	if year := said.At.Year(); year < 1971 || year > 9000 {
 		said.At = time.Time{}
 	}

@@ -113,7 +113,9 @@ func (r *Route) news(ctx context.Context) (*alert, error) {
 		told.Failing, a.headline = true, "⛔ The shop is not taking the notifications of "+r.name
 		a.lines = []string{fmt.Sprintf("%d deliveries in a row have failed: %s.", h.Failures, h.LastError), "The inbox keeps every event. See: payrecon inbox list"}
 	case h.Told.Failing && h.Failures == 0:
-		told.Failing, recovered, a.headline = false, true, "✅ The shop is taking the notifications of "+r.name+" again"
+		told.Failing = false
+		recovered = true
+		a.headline = "✅ The shop is taking the notifications of " + r.name + " again"
 		a.lines = []string{"Waiting and failed events go out now. Refused ones need: payrecon inbox retry --state refused"}
 	case !h.Told.Rejecting && h.Rejections >= incidentRun:
 		told.Rejecting, a.headline = true, "⛔ The notifications of "+r.name+" fail verification"
@@ -126,10 +128,12 @@ func (r *Route) news(ctx context.Context) (*alert, error) {
 	case now.Sub(h.Told.EventsAt) < eventsEvery || h.Told.Failing && now.Sub(h.Told.EventsAt) < eventsInIncidentEvery:
 		return nil, nil
 	default:
-		if a.events, err = r.in.Store.Untold(ctx, r.name); err != nil || len(a.events) == 0 {
+		a.events, err = r.in.Store.Untold(ctx, r.name)
+		if err != nil || len(a.events) == 0 {
 			return nil, err
 		}
-		told.EventsAt, a.headline = now, "⚠️ "+report.Count(len(a.events), "notification")+" of "+r.name+" did not reach the shop"
+		told.EventsAt = now
+		a.headline = "⚠️ " + report.Count(len(a.events), "notification") + " of " + r.name + " did not reach the shop"
 		a.lines = append(eventLines(a.events), "Failed events are tried every hour, and when the shop recovers. Refused ones wait for: payrecon inbox retry --state refused")
 	}
 	return a, nil
@@ -145,7 +149,8 @@ func (in *Inbox) Readings(ctx context.Context) (readings []alerts.InboxReading, 
 		}
 		reading := alerts.InboxReading{Provider: r.name, Events: map[string]int{}, LastArrival: h.LastArrival, Failures: h.Failures, Rejections: h.Rejections}
 		for _, b := range backlog {
-			if reading.Events[string(b.State)] = b.Events; b.Events > 0 && (b.State == store.Waiting || b.State == store.Failed) {
+			reading.Events[string(b.State)] = b.Events
+			if b.Events > 0 && (b.State == store.Waiting || b.State == store.Failed) {
 				reading.OldestWait = max(reading.OldestWait, in.Now().Sub(b.Oldest))
 			}
 		}

@@ -72,7 +72,8 @@ func Find(ctx context.Context, db *database.DB, searches []Search) ([]Finding, e
 		if err := finders[db.Dialect](ctx, conn, tx, s, f); err != nil {
 			return nil, fmt.Errorf("plan the search by %s: %w", s.Column, err)
 		}
-		f.Uses, f.Create = slices.Compact(f.Uses), slices.Compact(f.Create)
+		f.Uses = slices.Compact(f.Uses)
+		f.Create = slices.Compact(f.Create)
 	}
 	return findings, nil
 }

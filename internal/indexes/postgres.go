@@ -68,7 +68,8 @@ func markedExpression(filter string) string {
 		case ')':
 			depth++
 		case '(':
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return filter[start+1 : at[0]]
 			}
 		}

@@ -54,7 +54,8 @@ func closeLines(c *reconcile.Close) []CloseLine {
 		add(f, adjustment)
 		switch f.Line {
 		case reconcile.LineRefunded, reconcile.LineDisputed:
-			f.Amount, adjustment = f.Amount.Neg(), adjustment.Neg()
+			f.Amount = f.Amount.Neg()
+			adjustment = adjustment.Neg()
 			fallthrough
 		case reconcile.LineCaptured:
 			f.Line, f.Records = lineNet, 0

@@ -102,7 +102,8 @@ func newGroupJSON(d *reconcile.Dossier, zone *time.Location) groupJSON {
 		Payments: each(d.Payments, func(p reconcile.Payment) paymentJSON { return newPaymentJSON(&p, zone) }),
 		Timeline: each(d.Timeline, func(m reconcile.Moment) momentJSON { return momentJSON{timeJSON(m.At, zone), m.Source, m.What} }),
 	}
-	if group.addLedgers(d, zone); d.Finding != nil {
+	group.addLedgers(d, zone)
+	if d.Finding != nil {
 		group.Finding = new(newFindingJSON(d.Finding, zone))
 	}
 	return group

@@ -149,12 +149,14 @@ func writeList(out *bufio.Writer, name string, d *Document, endings ...reconcile
 		if len(batch) > 0 {
 			encoded := make(chan []byte, 1)
 			go func(batch []findingJSON) { encoded <- encodeLines(batch) }(batch)
-			batch, pending = make([]findingJSON, 0, batchSize), append(pending, encoded)
+			batch = make([]findingJSON, 0, batchSize)
+			pending = append(pending, encoded)
 		}
 		for ; len(pending) > leave; pending = pending[1:] {
 			lines := <-pending[0]
 			if end == "]" {
-				lines, end = lines[len(","):], "\n  ]"
+				lines = lines[len(","):]
+				end = "\n  ]"
 			}
 			_, _ = out.Write(lines)
 		}
@@ -163,7 +165,8 @@ func writeList(out *bufio.Writer, name string, d *Document, endings ...reconcile
 	err := d.each(func(row Row) error {
 		finding := newFindingJSON(row.Finding, d.Zone)
 		finding.Assignee, finding.Acceptance = row.Assignee, row.Acceptance
-		if batch = append(batch, finding); len(batch) == batchSize {
+		batch = append(batch, finding)
+		if len(batch) == batchSize {
 			flush(batchesAtOnce)
 		}
 		return nil

@@ -66,7 +66,9 @@ func newPayoutJSON(p *reconcile.Payout, zone *time.Location) payoutJSON {
 
 // addLedgers fills in what a group has of subscriptions and payouts.
 func (g *groupJSON) addLedgers(d *reconcile.Dossier, zone *time.Location) {
-	g.Topic, g.Access, g.Subscription = cmp.Or(d.Topic, reconcile.OrderTopic), d.Access, d.Subscription
+	g.Topic = cmp.Or(d.Topic, reconcile.OrderTopic)
+	g.Access = d.Access
+	g.Subscription = d.Subscription
 	g.CarriedBy = each(d.Carried, func(c reconcile.Carriage) carriageJSON {
 		return carriageJSON{c.PaymentID, c.Payout.Currency.Format(c.Net), newPayoutJSON(&c.Payout, zone)}
 	})
@@ -88,7 +90,9 @@ func (p *page) payouts(payouts []reconcile.Payout, zone *time.Location) {
 	for _, payout := range payouts[older:] {
 		var gross, fees, net string
 		if b, money := payout.Breakdown, payout.Currency.Format; b != nil {
-			gross, fees, net = money(b.Gross()), money(b.Fees), money(b.Net())
+			gross = money(b.Gross())
+			fees = money(b.Fees)
+			net = money(b.Net())
 		}
 		rows = append(rows, []string{
 			payout.PaidAt.In(zone).Format(time.DateOnly), payout.Provider, clipID(payout.ID), payout.Status.String(),

@@ -47,7 +47,8 @@ func appendEscape(text []byte, r rune) []byte {
 
 // Clip is Plain, cut to the given number of bytes and then marked with an ellipsis.
 func Clip(text string, limit int) string {
-	if text = Plain(text); len(text) <= limit {
+	text = Plain(text)
+	if len(text) <= limit {
 		return text
 	}
 	return strings.ToValidUTF8(text[:limit], "") + "…"

@@ -55,7 +55,8 @@ func TestEveryFormatAdmitsADryOrIncompleteRun(t *testing.T) {
 	for _, r := range []*reconcile.Report{sample.Clean(), sample.Busy()} {
 		for _, state := range [][2]bool{{false, false}, {true, false}, {false, true}, {true, true}} {
 			dry, incomplete := state[0], state[1]
-			if r.DryRun, r.Problems = dry, nil; incomplete {
+			r.DryRun, r.Problems = dry, nil
+			if incomplete {
 				r.Problems = sample.Incomplete().Problems
 			}
 			for extension, write := range formats {

@@ -55,8 +55,11 @@ func (b book) masthead() masthead {
 	}
 	switch {
 	case b.Close != nil:
-		m.Title, m.Subtitle = "Close of "+MonthName(b.Close), Period(r.Window, b.Zone)
-		if m.Verdict, m.Tone = CloseStatus(b.Close, b.Zone), good; b.Close.Approved.By == "" {
+		m.Title = "Close of " + MonthName(b.Close)
+		m.Subtitle = Period(r.Window, b.Zone)
+		m.Verdict = CloseStatus(b.Close, b.Zone)
+		m.Tone = good
+		if b.Close.Approved.By == "" {
 			m.Tone = warn
 		}
 	case len(b.Runs) > 0:

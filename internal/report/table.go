@@ -165,10 +165,12 @@ func ahead(rows iter.Seq2[[]value, error]) iter.Seq2[[]value, error] {
 			defer close(batches)
 			var batch [][]value
 			for row, err := range rows {
-				if failure = err; err != nil || stopped.Load() {
+				failure = err
+				if err != nil || stopped.Load() {
 					return
 				}
-				if batch = append(batch, row); len(batch) == atATime {
+				batch = append(batch, row)
+				if len(batch) == atATime {
 					batches <- batch
 					batch = nil
 				}

@@ -59,7 +59,8 @@ func (t Trial) Text(w io.Writer) error {
 	var keys [][2]string
 	for _, c := range t.Changes {
 		key := [2]string{decision(c.Was), decision(c.WouldBe)}
-		if groups[key] = append(groups[key], c); len(groups[key]) == 1 {
+		groups[key] = append(groups[key], c)
+		if len(groups[key]) == 1 {
 			keys = append(keys, key)
 		}
 	}

@@ -123,7 +123,8 @@ func (x *workbook) open(name string, widths []float64, frozenRows int) *workshee
 	x.check(f.SetHeaderFooter(name, &excelize.HeaderFooterOptions{OddFooter: "&L&A&R&P / &N"}))
 	var err error
 	s.stream, err = f.NewStreamWriter(name)
-	if x.check(err); x.err != nil {
+	x.check(err)
+	if x.err != nil {
 		return s
 	}
 	// From the last, because each is put in front and Excel wants them in order.
@@ -150,7 +151,8 @@ func (x *workbook) list(s sheet) {
 		name string
 	)
 	begin := func(next string, first []value) {
-		name, page = next, x.open(next, s.widths, headerRow)
+		name = next
+		page = x.open(next, s.widths, headerRow)
 		page.across(s.list.Title, look{role: headingRole})
 		page.across(s.list.Note, look{role: noteRole})
 		page.header(s.list.columns, first)
@@ -163,7 +165,8 @@ func (x *workbook) list(s sheet) {
 	}
 	parts := 1
 	for row, err := range ahead(s.list.rows) {
-		if x.check(err); x.err != nil {
+		x.check(err)
+		if x.err != nil {
 			return
 		}
 		if page == nil {
@@ -196,12 +199,14 @@ func (s *worksheet) tables(tables []table) {
 		begun := false
 		begin := func() {
 			begun = true
-			if s.across(t.Title, look{role: headingRole}); t.Note != "" {
+			s.across(t.Title, look{role: headingRole})
+			if t.Note != "" {
 				s.across(t.Note, look{role: noteRole})
 			}
 		}
 		for row, err := range t.rows {
-			if s.check(err); !begun {
+			s.check(err)
+			if !begun {
 				begin()
 				s.header(t.columns, row)
 			}
@@ -228,7 +233,8 @@ func (s *worksheet) write(lines float64) {
 	for i := range s.cells {
 		s.refs = append(s.refs, &s.cells[i])
 	}
-	if s.cells = s.cells[:0]; s.err == nil {
+	s.cells = s.cells[:0]
+	if s.err == nil {
 		s.check(s.stream.SetRow(cellName(1, s.row), s.refs, excelize.RowOpts{Height: min(lines*lineHeight+rowPadding, excelize.MaxRowHeight)}))
 	}
 }
@@ -275,7 +281,8 @@ func (s *worksheet) values(row []value) {
 			room *= 0.8 // its letters are wider
 			fallthrough
 		case textValue:
-			cell.Value, lines = s.fitted(v.text), max(lines, linesOf(v.text, room))
+			cell.Value = s.fitted(v.text)
+			lines = max(lines, linesOf(v.text, room))
 		case countValue:
 			cell.Value = v.count
 		case timeValue:
@@ -284,10 +291,14 @@ func (s *worksheet) values(row []value) {
 			text := digits(v.money)
 			whole, fraction, _ := strings.Cut(text, ".")
 			l.shrink = float64(len(text)+len(whole)/3) > room
-			if l.decimals = len(fraction); len(strings.Trim(whole+fraction, "-0")) <= numberDigits {
+			l.decimals = len(fraction)
+			if len(strings.Trim(whole+fraction, "-0")) <= numberDigits {
 				cell.Value, _ = strconv.ParseFloat(text, 64) // it is a number, and reads back as written
 			} else {
-				cell.Value, l.kind, l.decimals, l.italic = text, textValue, 0, true
+				cell.Value = text
+				l.kind = textValue
+				l.decimals = 0
+				l.italic = true
 				s.remark("Amounts in italics have more than the 15 digits that a spreadsheet's number keeps, so they are text with every digit. " +
 					"SUM skips them; the totals in this workbook include them.")
 			}

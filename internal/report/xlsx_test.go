@@ -59,7 +59,8 @@ func TestAWorkbookNeverRoundsAnAmount(t *testing.T) {
 	} {
 		r := sample.Many(1)
 		f := r.Findings[0]
-		if f.Currency = "ETH"; f.Difference.UnmarshalText([]byte(text)) != nil {
+		f.Currency = "ETH"
+		if f.Difference.UnmarshalText([]byte(text)) != nil {
 			t.Fatal(text)
 		}
 		workbook := workbookOf(t, r, 100)

@@ -83,7 +83,9 @@ func NewShop(ctx context.Context, db *sql.DB, now func() time.Time) (*Shop, erro
 	// SQLite would keep NUMERIC as a float, and its own form of a time has no zone.
 	amountType, timeType, timeLayout := "TEXT", "TIMESTAMP", "2006-01-02 15:04:05.999999"
 	if _, isSQLite := db.Driver().(*sqlite.Driver); !isSQLite {
-		amountType, timeType, timeLayout = "NUMERIC", "TIMESTAMPTZ", time.RFC3339Nano
+		amountType = "NUMERIC"
+		timeType = "TIMESTAMPTZ"
+		timeLayout = time.RFC3339Nano
 	}
 	if _, err := db.ExecContext(ctx, fmt.Sprintf(schema, amountType, timeType)); err != nil {
 		return nil, fmt.Errorf("create the shop's table: %w", err)

@@ -17,7 +17,8 @@ const cronRemedy = `write minute, hour, day, month and weekday in quotes, such a
 
 // Parse also refuses a date that never comes, which the library would silently never run.
 func Parse(text string) (Cron, error) {
-	switch text = strings.TrimSpace(text); {
+	text = strings.TrimSpace(text)
+	switch {
 	case strings.Contains(text, "TZ="): // The library panics on some of these.
 		return Cron{}, errors.New("remove the time zone; schedules follow the `timezone` setting")
 	case strings.HasPrefix(text, "@every"):
@@ -52,7 +53,8 @@ func (c Cron) Next(t time.Time, zone *time.Location) time.Time {
 		return t
 	}
 	for wall := onWall(t, zone); ; {
-		if wall = c.spec.Next(wall); wall.IsZero() {
+		wall = c.spec.Next(wall)
+		if wall.IsZero() {
 			return t.AddDate(8, 0, 0) // only 29 February around 2100
 		}
 		if slot := firstShowing(wall, zone); slot.After(t) {

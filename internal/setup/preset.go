@@ -75,7 +75,8 @@ func (s *schema) recognise(ctx context.Context, options Options) (*Draft, error)
 		for _, shop := range shops {
 			names = append(names, shop.orders.String())
 		}
-		if chosen = options.choose("The database holds several shops. Which table has the orders?", names); chosen < 0 {
+		chosen = options.choose("The database holds several shops. Which table has the orders?", names)
+		if chosen < 0 {
 			return nil, needsChoice("the database holds several shops; choose one with --table, from %s", quoteAll(names))
 		}
 	}
@@ -124,16 +125,19 @@ func (s *schema) shops(ctx context.Context, named string) (shops []shop, err err
 				continue
 			}
 			shop := shop{preset: p, orders: t}
-			if shop.sql = s.fit(&p, func(name string) *table { return byName[[2]string{t.schema, prefix + name}] }); shop.sql == nil {
+			shop.sql = s.fit(&p, func(name string) *table { return byName[[2]string{t.schema, prefix + name}] })
+			if shop.sql == nil {
 				continue
 			}
 			if p.When.Table != "" && named == "" {
 				rows, err := s.rows(ctx, "SELECT 1 FROM "+s.from(&table{schema: t.schema, name: prefix + p.When.Table})+" WHERE "+p.When.Has)
-				if shop.unsure = err; err == nil && len(rows) == 0 {
+				shop.unsure = err
+				if err == nil && len(rows) == 0 {
 					continue
 				}
 			}
-			shops, taken[[2]string{t.schema, prefix}] = append(shops, shop), true
+			shops = append(shops, shop)
+			taken[[2]string{t.schema, prefix}] = true
 		}
 	}
 	return shops, nil

@@ -31,7 +31,8 @@ func (s *schema) propose(ctx context.Context, options Options) (*Draft, error) {
 	if err := p.chooseTable(); err != nil {
 		return nil, err
 	}
-	p.Table, p.OrderID = p.orders.String(), "metadata.order_id"
+	p.Table = p.orders.String()
+	p.OrderID = "metadata.order_id"
 	p.About = "Proposed from the names and types of the columns, and from the values in the newest rows."
 	p.Linking = "Where the checkout puts the order's id or reference on a payment. `payrecon doctor` says if another place links more."
 
@@ -75,7 +76,8 @@ func (p *proposal) chooseTable() error {
 	}
 	chosen := 0
 	if len(names) > 1 {
-		if chosen = p.options.choose("Which table has the orders?", names); chosen < 0 {
+		chosen = p.options.choose("Which table has the orders?", names)
+		if chosen < 0 {
 			p.doubt("orders.query", "the orders may be in %s instead; if so, run init again with --table", quoteAll(names[1:]))
 		}
 	}
@@ -99,7 +101,8 @@ func (p *proposal) best(r role, among []column) (column, bool) {
 	}
 	chosen := 0
 	if len(names) > 1 {
-		if chosen = p.options.choose("Which column is the order's "+r.as+"?", names); chosen < 0 {
+		chosen = p.options.choose("Which column is the order's "+r.as+"?", names)
+		if chosen < 0 {
 			p.doubt("orders.query", "%s is read from %q, but could be in %s", r.as, names[0], quoteAll(names[1:]))
 		}
 	}
@@ -140,7 +143,8 @@ func (p *proposal) addMoney() {
 	case amount.kind == integer:
 		units := []string{"minor", "major"}
 		chosen := p.options.choose(fmt.Sprintf("%q holds whole numbers. Are they cents (minor) or whole euros or dollars (major)?", amount.name), units)
-		if p.AmountUnit = units[max(chosen, 0)]; chosen < 0 {
+		p.AmountUnit = units[max(chosen, 0)]
+		if chosen < 0 {
 			p.doubt("orders.amount_unit", "%q holds whole numbers, which are taken for cents; if 20 means 20.00, write major", amount.name)
 		}
 	}
@@ -223,7 +227,8 @@ func (p *proposal) addTimes() {
 		case c.kind == integer:
 			p.add(fmt.Sprintf(p.fromUnix, p.of(c)), r)
 		default:
-			if p.add(p.of(c), r); c.kind != instant || p.db.Dialect == database.SQLite {
+			p.add(p.of(c), r)
+			if c.kind != instant || p.db.Dialect == database.SQLite {
 				zoneless = append(zoneless, c.name)
 			}
 		}

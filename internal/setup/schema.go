@@ -164,7 +164,8 @@ func (s *schema) rows(ctx context.Context, query string) (all [][]sql.NullString
 		for i := range row {
 			targets[i] = &row[i]
 		}
-		all, err = append(all, row), rows.Scan(targets...)
+		all = append(all, row)
+		err = rows.Scan(targets...)
 	}
 	if err != nil {
 		return nil, err

@@ -55,7 +55,8 @@ func (d *Draft) mapStatuses(seen []string, options Options) {
 		} else if meaning, plain := plainWords[separators.Replace(word)]; plain {
 			status.Meaning = meaning.String()
 		} else if !slices.ContainsFunc(options.Paid, func(paid string) bool { return fold(paid) == word }) {
-			if status.Meaning = askMeaning(status, options); status.Meaning == "" {
+			status.Meaning = askMeaning(status, options)
+			if status.Meaning == "" {
 				open = append(open, word)
 			}
 		}

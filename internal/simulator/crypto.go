@@ -44,7 +44,8 @@ var cryptoStories = []story{
 		s.declare(s.payInCryptoUnheard())
 		s.wait(16 * time.Minute)
 		s.until(s.await(pick(s.dice, preparingReplay, frozen)), 3*day)
-		if s.book(sandbox.Cancelled); s.plant("paid_after_cancel") {
+		s.book(sandbox.Cancelled)
+		if s.plant("paid_after_cancel") {
 			s.book(sandbox.Paid)
 			s.agrees()
 		}
@@ -71,7 +72,8 @@ var cryptoStories = []story{
 		s.declare(s.payInCryptoUnheard())
 		s.moment()
 		p := s.pay(s.price)
-		if s.book(sandbox.Paid); s.plant("duplicate_charge") {
+		s.book(sandbox.Paid)
+		if s.plant("duplicate_charge") {
 			s.refund(p, s.price)
 			s.agrees()
 		}
@@ -88,7 +90,8 @@ var firstCryptoSale = story{"the first in crypto", func(s *sale) {
 // invoice places an order that is to be paid at Qvard, perhaps after a card was declined.
 func (s *sale) invoice(state string) {
 	s.provider = qvardName
-	if s.place(state); !s.namesProvider && s.oneIn(2) {
+	s.place(state)
+	if !s.namesProvider && s.oneIn(2) {
 		s.checkout(s.price).Decline(time.Now())
 	}
 	s.qvard.Create(s.number, time.Now(), s.text(s.price), s.currency)
@@ -96,7 +99,8 @@ func (s *sale) invoice(state string) {
 
 func (s *sale) completeInvoice() {
 	s.qvard.Complete(s.number, time.Now())
-	s.held, s.mail = s.price, [][]byte{fmt.Appendf(nil, `{"id":%q,"status":"completed"}`, s.number)}
+	s.held = s.price
+	s.mail = [][]byte{fmt.Appendf(nil, `{"id":%q,"status":"completed"}`, s.number)}
 }
 
 // payInCryptoUnheard returns what is then true. An unpaid order is asked about again after a quarter of its age.

@@ -126,7 +126,8 @@ func (p *process) reach(s step) error {
 	}
 	p.own.Lock()
 	defer p.own.Unlock()
-	if p.reached[s]++; s == p.at && p.reached[s] == p.nth {
+	p.reached[s]++
+	if s == p.at && p.reached[s] == p.nth {
 		p.struck = true
 		p.disturbance.strike(p)
 	}

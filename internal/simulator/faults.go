@@ -103,7 +103,8 @@ func otherCustomer(s *sale) {
 	if !s.plant("missed_completion") {
 		return
 	}
-	if s.book(sandbox.Paid); s.plant("reference_mismatch") {
+	s.book(sandbox.Paid)
+	if s.plant("reference_mismatch") {
 		s.row.CustomerID = "cus_stranger"
 		s.book(sandbox.Paid)
 		s.agrees()
@@ -167,7 +168,8 @@ func canceledButPaid(s *sale, p *fakestripe.Payment) {
 func refundNeverSent(s *sale) {
 	p, units := s.sell(), s.someOrAll()
 	s.later(time.Hour, 5*day)
-	if s.bookRefund(units); s.plant("refund_not_sent") {
+	s.bookRefund(units)
+	if s.plant("refund_not_sent") {
 		s.refund(p, units)
 		s.agrees()
 	}
@@ -181,7 +183,8 @@ func refundFails(s *sale) {
 	s.agrees()
 	s.later(time.Hour, 4*day)
 	p.FailRefund(time.Now())
-	if s.held += units; s.plant("refund_not_sent") {
+	s.held += units
+	if s.plant("refund_not_sent") {
 		s.refund(p, units)
 		s.agrees()
 	}
@@ -192,7 +195,8 @@ func dashboardRefund(s *sale) {
 	p := s.sell()
 	for range pick(s.dice, 1, 2) {
 		s.later(time.Hour, 4*day)
-		if s.refund(p, 1+s.part()/3); !s.plant("refund_not_recorded") {
+		s.refund(p, 1+s.part()/3)
+		if !s.plant("refund_not_recorded") {
 			return
 		}
 		s.bookRefund(s.price - s.held)
@@ -266,7 +270,8 @@ func silentRepricing(s *sale) {
 	s.sell()
 	s.later(time.Hour, 5*day)
 	s.row.Total = s.text(s.price + s.part())
-	if s.saveSilently(); s.plantAs(silently("amount_mismatch")) {
+	s.saveSilently()
+	if s.plantAs(silently("amount_mismatch")) {
 		s.row.Total = s.text(s.price)
 		s.saveSilently()
 		s.agrees()
@@ -276,7 +281,8 @@ func silentRepricing(s *sale) {
 func unknownStatus(s *sale) {
 	s.sell()
 	s.later(time.Minute, 3*day)
-	if s.book("on_hold"); s.plant("invalid_record") {
+	s.book("on_hold")
+	if s.plant("invalid_record") {
 		s.book(sandbox.Shipped)
 		s.agrees()
 	}

@@ -26,7 +26,8 @@ var ledgerStories = []story{
 		s.history.Set(s.apart("renewal_not_applied", s.price, 0))
 		s.moment()
 		m.extend()
-		if s.later(time.Hour, 3*day); s.oneIn(2) {
+		s.later(time.Hour, 3*day)
+		if s.oneIn(2) {
 			p.Refund(time.Now(), s.part())
 		} else {
 			m.CancelAtPeriodEnd(time.Now())
@@ -56,7 +57,8 @@ var ledgerStories = []story{
 	{"renewal that is never paid", func(s *sale) {
 		m := s.subscribe()
 		m.decline()
-		if s.wait(accessGrace); s.plantApart(s.apart("access_not_paid", 0, s.price)) {
+		s.wait(accessGrace)
+		if s.plantApart(s.apart("access_not_paid", 0, s.price)) {
 			m.grant(m.due)
 			s.agrees()
 		}
@@ -74,7 +76,8 @@ var ledgerStories = []story{
 	}},
 	{"payout that is not booked", func(s *sale) {
 		payout := s.payOut()
-		if s.wait(bookingGrace); s.plantApart(s.apart("payout_not_recorded", s.price, 0)) {
+		s.wait(bookingGrace)
+		if s.plantApart(s.apart("payout_not_recorded", s.price, 0)) {
 			s.enter(payout.ID(), s.price)
 			s.agrees()
 		}

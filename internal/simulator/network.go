@@ -79,7 +79,8 @@ func (p *process) exchange(r *http.Request, service http.Handler, before, after 
 	case errors.Is(err, errCutOff):
 		// With no declared length, nothing but the content shows that the rest is missing.
 		body := must(io.ReadAll(response.Body))
-		response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(body[:len(body)*2/3])), -1
+		response.Body = io.NopCloser(bytes.NewReader(body[:len(body)*2/3]))
+		response.ContentLength = -1
 	case err != nil:
 		return nil, err
 	}

@@ -72,7 +72,8 @@ func (p *process) run() (fixesWait bool) {
 		what := "undisturbed"
 		if p.struck {
 			what = fmt.Sprintf("%s %s (%d)", p.disturbance.name, p.at, p.nth)
-			if p.totals.Disturbances[p.disturbance.name]++; p.dead {
+			p.totals.Disturbances[p.disturbance.name]++
+			if p.dead {
 				p.totals.Kills[string(p.at)]++
 			}
 		} else if !p.options.DryRun {
@@ -135,7 +136,8 @@ func (p *process) execute() (output []byte) {
 		Now: time.Now, Redact: func(text string) string { return text }, Log: log,
 	}
 	r, err := engine.Run(ctx, p.options)
-	switch p.failure = err; {
+	p.failure = err
+	switch {
 	case p.dead:
 		p.failure = errKilled
 		return nil

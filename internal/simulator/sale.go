@@ -65,10 +65,12 @@ func (w *world) newSales(size Size) (sales []*sale) {
 		s.namesProvider = w.takesCrypto && s.oneIn(2)
 		s.currency, s.price = pick(s.dice, "EUR", "EUR", "USD", "JPY"), 500+s.Int64N(50000)
 		s.viaCheckout = w.usesCheckout && !s.oneIn(4)
-		s.heldIn, s.history = s.currency, w.judge.Follow(fmt.Sprintf("order %s (%s)", s.number, s.story.name))
+		s.heldIn = s.currency
+		s.history = w.judge.Follow(fmt.Sprintf("order %s (%s)", s.number, s.story.name))
 		s.history.Sources = []string{"orders", stripeName}
 		w.judge.Know(s.number, s.history)
-		w.sales[s.number], sales = s, append(sales, s)
+		w.sales[s.number] = s
+		sales = append(sales, s)
 	}
 	w.playing = len(sales)
 	return sales
@@ -146,7 +148,8 @@ func (s *sale) plantNow(truth judge.Truth) *judge.Fault {
 }
 
 func (s *sale) withMoney(truth judge.Truth) judge.Truth {
-	truth.Held, truth.Booked = judge.Money{Currency: s.heldIn, Amount: major(s.held, s.heldIn)}, judge.Money{Currency: s.currency}
+	truth.Held = judge.Money{Currency: s.heldIn, Amount: major(s.held, s.heldIn)}
+	truth.Booked = judge.Money{Currency: s.currency}
 	if slices.Contains([]string{sandbox.Paid, sandbox.Shipped, sandbox.PartiallyRefunded}, s.row.State) && s.row.Provider != cash {
 		truth.Booked.Amount = decimal.RequireFromString(s.row.Total).Sub(decimal.RequireFromString(s.row.Refunded))
 	}
@@ -173,7 +176,8 @@ func (s *sale) place(state string) {
 	s.row.Number, s.row.State, s.row.Total, s.row.Currency, s.row.Refunded = s.number, state, s.text(s.price), s.currency, "0"
 	s.row.CreatedAt, s.row.UpdatedAt = time.Now(), time.Now()
 	if s.namesProvider {
-		s.row.Provider, s.history.Sources = cmp.Or(s.row.Provider, s.provider), []string{"orders", s.provider}
+		s.row.Provider = cmp.Or(s.row.Provider, s.provider)
+		s.history.Sources = []string{"orders", s.provider}
 	} else if s.takesCrypto {
 		s.history.Sources = append(s.history.Sources, qvardName)
 	}
@@ -192,7 +196,8 @@ func (s *sale) saveSilently() {
 }
 
 func (s *sale) bookRefund(units int64) {
-	if s.row.Refunded = s.text(units); units == s.price {
+	s.row.Refunded = s.text(units)
+	if units == s.price {
 		s.book(sandbox.Refunded)
 	} else {
 		s.book(sandbox.PartiallyRefunded)

@@ -28,7 +28,8 @@ func (w *world) runSchedule() {
 	for i, start := range w.schedule {
 		time.Sleep(time.Until(start))
 		var over bool
-		if w.locked(func() { over = w.playing == 0 || len(w.judge.Breaches) > 0 }); over {
+		w.locked(func() { over = w.playing == 0 || len(w.judge.Breaches) > 0 })
+		if over {
 			return
 		}
 		d := newDice(w.seed, "run "+strconv.Itoa(i))
@@ -63,7 +64,8 @@ func (w *world) job(d dice, options reconcile.RunOptions) {
 		if !d.oneIn(3) {
 			p.plan()
 		}
-		if p.run(); p.failure == nil || d.oneIn(3) {
+		p.run()
+		if p.failure == nil || d.oneIn(3) {
 			return
 		}
 		time.Sleep(d.between(time.Second, 2*time.Minute))

@@ -139,8 +139,11 @@ func newWorld(ctx context.Context, t *testing.T, seed uint64, postgresURL string
 		t: t, ctx: ctx, seed: seed, opening: time.Now(), slack: fakeslack.New(),
 		sales: map[string]*sale{}, cues: map[cue]chan struct{}{}, usual: map[step]int{}, totals: NewTotals(),
 	}
-	w.usesCheckout, w.served, w.takesCrypto = seed%3 == 0, seed%2 == 0, seed%4 >= 2
-	w.totals.Seeds, w.schedule = 1, newSchedule(d, w.opening)
+	w.usesCheckout = seed%3 == 0
+	w.served = seed%2 == 0
+	w.takesCrypto = seed%4 >= 2
+	w.totals.Seeds = 1
+	w.schedule = newSchedule(d, w.opening)
 
 	dir := t.TempDir()
 	// memdb keeps the file in memory, where several connections can share it.
@@ -165,7 +168,8 @@ func newWorld(ctx context.Context, t *testing.T, seed uint64, postgresURL string
 		fakeslack.Token, slackHost, fakeslack.APIPath, fakestripe.LiveKey, stripeHost, places, endpoint.ID)
 	env := orders.Env{Providers: map[string]string{stripeName: stripeName}}
 	if w.takesCrypto {
-		text, env.Providers[qvardName] = append(text, qvardSettings...), qvardName
+		text = append(text, qvardSettings...)
+		env.Providers[qvardName] = qvardName
 		w.totals.WithQvard = 1
 	}
 	check(os.WriteFile(path, text, 0o600))
@@ -173,9 +177,11 @@ func newWorld(ctx context.Context, t *testing.T, seed uint64, postgresURL string
 	w.config = must(config.Load(path, func(string) (string, bool) { return "", false }, types))
 	w.rules = must(rules.Load("", w.config.ProviderNames()))
 	w.orders = must(orders.Open(w.config.Orders, env))
-	w.members, w.books = must(orders.OpenSubscribers(w.config.Subscriptions.Settings, env)), must(orders.OpenBooks(w.config.Payouts.Settings, env))
+	w.members = must(orders.OpenSubscribers(w.config.Subscriptions.Settings, env))
+	w.books = must(orders.OpenBooks(w.config.Payouts.Settings, env))
 
-	if w.store = newStoreServer(postgresURL); postgresURL != "" {
+	w.store = newStoreServer(postgresURL)
+	if postgresURL != "" {
 		w.totals.OnPostgres = 1
 	}
 	tables := sql.OpenDB(storeLine{w.store, nil})

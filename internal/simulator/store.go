@@ -36,7 +36,9 @@ func (s *session) BeginTx(_ context.Context, options driver.TxOptions) (driver.T
 		return nil, err
 	}
 	s.turn <- struct{}{}
-	s.inTransaction, s.readOnly, s.committed = true, options.ReadOnly, afterCommit
+	s.inTransaction = true
+	s.readOnly = options.ReadOnly
+	s.committed = afterCommit
 	must(s.exec(s.begin(options.ReadOnly), nil))
 	return s, nil
 }

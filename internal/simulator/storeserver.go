@@ -44,7 +44,9 @@ func newStoreServer(postgresURL string) *storeServer {
 	s := &storeServer{dialect: database.SQLite, driver: &sqlite.Driver{}, turn: make(chan struct{}, 1), prepared: map[string]statement{}}
 	source := ":memory:"
 	if postgresURL != "" {
-		s.dialect, s.driver, source = database.Postgres, pq.Driver{}, postgresURL
+		s.dialect = database.Postgres
+		s.driver = pq.Driver{}
+		source = postgresURL
 	}
 	s.conn = must(s.driver.Open(source)).(connection)
 	return s
@@ -77,7 +79,8 @@ func onVirtualClock(query string) string {
 
 // statement has SQLite parse each query once, which is otherwise much of a life's cost.
 func (s *storeServer) statement(query string) (statement, error) {
-	if query = onVirtualClock(query); s.dialect == database.Postgres {
+	query = onVirtualClock(query)
+	if s.dialect == database.Postgres {
 		return unprepared{conn: s.conn, query: query}, nil
 	}
 	if s.prepared[query] == nil {

@@ -28,9 +28,13 @@ func NewTotals() Totals {
 }
 
 func (t *Totals) Add(more Totals) {
-	t.Seeds, t.Sales, t.Runs = t.Seeds+more.Seeds, t.Sales+more.Sales, t.Runs+more.Runs
+	t.Seeds = t.Seeds + more.Seeds
+	t.Sales = t.Sales + more.Sales
+	t.Runs = t.Runs + more.Runs
 	t.OnPostgres, t.WithQvard = t.OnPostgres+more.OnPostgres, t.WithQvard+more.WithQvard
-	t.Fixes, t.Overtaken, t.Repeats = t.Fixes+more.Fixes, t.Overtaken+more.Overtaken, t.Repeats+more.Repeats
+	t.Fixes = t.Fixes + more.Fixes
+	t.Overtaken = t.Overtaken + more.Overtaken
+	t.Repeats = t.Repeats + more.Repeats
 	add := func(to, from map[string]int) {
 		for name, n := range from {
 			to[name] += n

@@ -76,7 +76,8 @@ func (s *sale) receiveFix(body []byte, by judge.Sender) {
 func (s *sale) deliver() {
 	s.Shuffle(len(s.mail), func(a, b int) { s.mail[a], s.mail[b] = s.mail[b], s.mail[a] })
 	for _, body := range s.mail {
-		if s.receive(body); s.oneIn(8) {
+		s.receive(body)
+		if s.oneIn(8) {
 			s.receive(body)
 		}
 	}
@@ -89,7 +90,8 @@ func (s *sale) receive(body []byte) {
 	r.Header.Set("Stripe-Signature", fakestripe.Sign(fakestripe.WebhookSecret, time.Now(), body))
 	r.Header.Set("X-Qvard-Signature", fakeqvard.Sign(fakeqvard.Key, time.Now(), body))
 	s.handlers[s.provider].ServeHTTP(httptest.NewRecorder(), r)
-	if s.row = must(s.shop.Order(s.t.Context(), s.number)); s.row.State == sandbox.Paid && s.truth.Kind == unheard.Kind {
+	s.row = must(s.shop.Order(s.t.Context(), s.number))
+	if s.row.State == sandbox.Paid && s.truth.Kind == unheard.Kind {
 		s.agrees()
 	}
 }

@@ -44,7 +44,8 @@ func insertInSteps[T any](t tx, itemsAhead int, statement string, items []T, val
 		go func() {
 			var args []any
 			for i, item := range items {
-				if args = values(args, item); i == 0 {
+				args = values(args, item)
+				if i == 0 {
 					args = slices.Grow(args, len(args)*len(items))
 				}
 			}

@@ -46,9 +46,22 @@ func encodeDetails(c *reconcile.Case) string {
 func decodeDetails(encoded []byte, c *reconcile.Case) error {
 	var d details
 	err := json.Unmarshal(encoded, &d)
-	c.Rule, c.Action, c.Teams, c.Outcome, c.OrderIDs, c.PaymentIDs = d.Rule, d.Action, d.Teams, d.Outcome, d.OrderIDs, d.PaymentIDs
-	c.About, c.Difference, c.Unmeasured, c.Elsewhere = d.About, d.Difference, d.Unmeasured, d.Elsewhere
-	c.NextStep, c.Invalid, c.Link, c.Digest, c.Repair, c.Asked = d.NextStep, d.Invalid, d.Link, d.Digest, d.Repair, d.Asked
+	c.Rule = d.Rule
+	c.Action = d.Action
+	c.Teams = d.Teams
+	c.Outcome = d.Outcome
+	c.OrderIDs = d.OrderIDs
+	c.PaymentIDs = d.PaymentIDs
+	c.About = d.About
+	c.Difference = d.Difference
+	c.Unmeasured = d.Unmeasured
+	c.Elsewhere = d.Elsewhere
+	c.NextStep = d.NextStep
+	c.Invalid = d.Invalid
+	c.Link = d.Link
+	c.Digest = d.Digest
+	c.Repair = d.Repair
+	c.Asked = d.Asked
 	return err
 }
 
@@ -90,8 +103,11 @@ func (s *Store) eachCase(t tx, visit func(*Case), where string, args ...any) err
 		if err := rows.Scan(into...); err != nil {
 			return err
 		}
-		c.Finding.Case, c.OpenedAt, c.ClosedAt = reconcile.CaseID(c.Number), fromMicros(opened), fromMicros(closed)
-		c.Charge.At, c.SnoozedUntil = fromMicros(chargedAt), fromMicros(snoozedTill)
+		c.Finding.Case = reconcile.CaseID(c.Number)
+		c.OpenedAt = fromMicros(opened)
+		c.ClosedAt = fromMicros(closed)
+		c.Charge.At = fromMicros(chargedAt)
+		c.SnoozedUntil = fromMicros(snoozedTill)
 		if err := errors.Join(c.AtRisk.UnmarshalText(atRisk), c.Charge.Amount.UnmarshalText(charged), decodeDetails(encoded, &c.Case)); err != nil {
 			return fmt.Errorf("case %s: %w", c.ID(), err)
 		}

@@ -40,7 +40,8 @@ func (s *Store) SaveAttempt(ctx context.Context, c *reconcile.Case) (saved bool,
 		free, err := t.affect(`UPDATE cases SET approved = FALSE
 			WHERE shop = ? AND number = ? AND state = 'open' AND snoozed_until <= ? AND (approved OR NOT ?)`,
 			s.shop, c.Number, micros(c.LastAttempt), c.Approved)
-		if saved = free == 1; err != nil || !saved {
+		saved = free == 1
+		if err != nil || !saved {
 			return err
 		}
 		return s.saveCases(t, []*reconcile.Case{c})
@@ -155,7 +156,8 @@ func (s *Store) saveCases(t tx, cases []*reconcile.Case) error {
 	for _, c := range cases {
 		if c.Number == 0 {
 			next++
-			c.Number, c.Case = next, reconcile.CaseID(next)
+			c.Number = next
+			c.Case = reconcile.CaseID(next)
 		}
 		old := stored[c.Number]
 		decided, lapsed := old.after(c)
@@ -176,7 +178,8 @@ func (s *Store) saveCases(t tx, cases []*reconcile.Case) error {
 		}
 		lapsed.At, lapsed.Actor = now, reconcile.SystemActor
 		for _, e := range c.Unsaved {
-			events, lapsed.At = append(events, caseEvent{c.Number, e}), e.At
+			events = append(events, caseEvent{c.Number, e})
+			lapsed.At = e.At
 		}
 		if lapsed.Type != "" {
 			events = append(events, caseEvent{c.Number, lapsed})

@@ -238,7 +238,8 @@ func frozenMovements(t tx, closeID int64) iter.Seq2[reconcile.Movement, error] {
 		}
 		for decoder := json.NewDecoder(r); err == nil; {
 			var m reconcile.Movement
-			if err = decoder.Decode(&m); errors.Is(err, io.EOF) || err == nil && !yield(m, nil) {
+			err = decoder.Decode(&m)
+			if errors.Is(err, io.EOF) || err == nil && !yield(m, nil) {
 				return
 			}
 		}

@@ -27,7 +27,8 @@ func (s *Store) Examine(ctx context.Context) (condition Condition, err error) {
 			err = s.upgrade(t)
 		} else {
 			// An upgrade of tables that are in use would hold up the runs of the release before.
-			if condition = Outdated; version == len(steps) {
+			condition = Outdated
+			if version == len(steps) {
 				condition = Current
 			}
 			err = t.exec("UPDATE cases SET shop = shop WHERE 1 = 0")

@@ -136,7 +136,10 @@ func inboxEvents(t tx, where string, args ...any) (events []*InboxEvent, err err
 			return nil, err
 		}
 		e.Status, _ = reconcile.ParseStatus(status)
-		e.At, e.ReceivedAt, e.Due, e.RepeatFrom = fromMicros(at), fromMicros(received), fromMicros(due), fromMicros(repeat)
+		e.At = fromMicros(at)
+		e.ReceivedAt = fromMicros(received)
+		e.Due = fromMicros(due)
+		e.RepeatFrom = fromMicros(repeat)
 		events = append(events, &e)
 	}
 	return events, rows.Err()

@@ -111,7 +111,9 @@ func (in *Inbox) insertAtOnce(ctx context.Context, rows []inboxRow) (allNew bool
 	bodies, start := make([][]byte, len(rows)), 1
 	for i := range rows {
 		r := &rows[i]
-		bodies[i], r.Start, r.Size = r.body, start, len(r.body)
+		bodies[i] = r.body
+		r.Start = start
+		r.Size = len(r.body)
 		start += r.Size
 	}
 	encoded, _ := json.Marshal(rows) // text and numbers always encode

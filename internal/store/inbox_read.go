@@ -32,11 +32,13 @@ func (in *Inbox) List(ctx context.Context, f InboxFilter, limit int) (events []*
 		{"? IN (event_id, payment_id, order_ref)", f.Key},
 	} {
 		if term[1] != "" {
-			where, args = where+" AND "+term[0], append(args, storable(term[1]))
+			where = where + " AND " + term[0]
+			args = append(args, storable(term[1]))
 		}
 	}
 	if f.Before > 0 {
-		where, args = where+" AND id < ?", append(args, f.Before)
+		where = where + " AND id < ?"
+		args = append(args, f.Before)
 	}
 	err = in.s.read(ctx, "list the inbox", func(t tx) (err error) {
 		events, err = inboxEvents(t, where+" ORDER BY id DESC LIMIT ?", append(args, limit)...)
@@ -153,7 +155,10 @@ func (in *Inbox) Health(ctx context.Context, provider string) (h InboxHealth, er
 			FROM inbox_events WHERE shop = ? AND provider = ? AND state = 'rejected' AND type <> ''`), arrival, in.s.shop, provider).
 			Scan(&h.Rejections, &rejection)
 	})
-	h.FailingSince, h.Told.EventsAt, h.LastArrival, h.LastRejection = fromMicros(since), fromMicros(eventsAt), fromMicros(arrival), fromMicros(rejection)
+	h.FailingSince = fromMicros(since)
+	h.Told.EventsAt = fromMicros(eventsAt)
+	h.LastArrival = fromMicros(arrival)
+	h.LastRejection = fromMicros(rejection)
 	return h, err
 }
 

@@ -25,8 +25,12 @@ func (s *Store) Overview(ctx context.Context) (o reconcile.Overview, err error) 
 			if err := json.Unmarshal(run.Summary, &brief); err != nil {
 				return err
 			}
-			o.Runs, o.StartedAt, o.Complete = run.Number, fromMicros(run.Started), run.Complete
-			o.Duration, o.Counts, o.Incidents = brief.Duration, brief.Counts, len(brief.Incidents)
+			o.Runs = run.Number
+			o.StartedAt = fromMicros(run.Started)
+			o.Complete = run.Complete
+			o.Duration = brief.Duration
+			o.Counts = brief.Counts
+			o.Incidents = len(brief.Incidents)
 		}
 		var lastComplete int64
 		if err := t.get(&lastComplete, "SELECT coalesce(max(started_at), 0) FROM runs WHERE shop = ? AND complete", s.shop); err != nil {

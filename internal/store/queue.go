@@ -38,7 +38,8 @@ type conditions struct {
 
 func (c *conditions) addIf(applies bool, sql string, args ...any) {
 	if applies {
-		c.sql, c.args = c.sql+" AND "+sql, append(c.args, args...)
+		c.sql = c.sql + " AND " + sql
+		c.args = append(c.args, args...)
 	}
 }
 

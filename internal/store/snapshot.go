@@ -47,9 +47,11 @@ func (s *Store) WithSnapshot(ctx context.Context, selection Selection, use func(
 	where, args := "number = (SELECT max(number) FROM runs WHERE shop = ?)", []any{s.shop}
 	switch {
 	case selection.RunID != "":
-		where, args = "id = ?", []any{storable(selection.RunID)}
+		where = "id = ?"
+		args = []any{storable(selection.RunID)}
 	case !selection.Period.Empty():
-		where, args = "started_at >= ? AND started_at < ?", []any{micros(selection.Period.From), micros(selection.Period.To)}
+		where = "started_at >= ? AND started_at < ?"
+		args = []any{micros(selection.Period.From), micros(selection.Period.To)}
 	}
 	runs, err := s.pastRuns(ctx, where+" ORDER BY number", args...)
 	if err != nil || len(runs) == 0 {
@@ -121,7 +123,8 @@ func (s *Store) describeRuns(t tx, snapshot *Snapshot) (firstRun int64, err erro
 			if at, seen := places[key]; seen {
 				r.Payouts[at] = p
 			} else {
-				places[key], r.Payouts = len(r.Payouts), append(r.Payouts, p)
+				places[key] = len(r.Payouts)
+				r.Payouts = append(r.Payouts, p)
 			}
 		}
 	}
@@ -153,7 +156,8 @@ func reportedCases(t tx, firstRun int64, query string, args ...any) iter.Seq2[*R
 			for err == nil && rows.Next() {
 				var c *ReportedCase
 				if c, err = scanReported(rows); err == nil {
-					if c.New = c.OpenedRun >= firstRun; !yield(c, nil) {
+					c.New = c.OpenedRun >= firstRun
+					if !yield(c, nil) {
 						return
 					}
 				}
@@ -176,7 +180,9 @@ func scanReported(rows *sql.Rows) (*ReportedCase, error) {
 		&opened, &c.OpenedRun, &closed, &c.ClosedRun, &c.Explanation, &details, &c.Assignee, &unused, &unused, &c.Acceptance); err != nil {
 		return nil, err
 	}
-	c.Finding.Case, c.OpenedAt, c.ClosedAt = reconcile.CaseID(c.Number), fromMicros(opened), fromMicros(closed)
+	c.Finding.Case = reconcile.CaseID(c.Number)
+	c.OpenedAt = fromMicros(opened)
+	c.ClosedAt = fromMicros(closed)
 	if err := errors.Join(c.AtRisk.UnmarshalText(atRisk), decodeDetails(details, &c.Case)); err != nil {
 		return nil, fmt.Errorf("case %s: %w", c.Finding.Case, err)
 	}

@@ -155,7 +155,8 @@ func setScalar(v reflect.Value, text string) (err error) {
 		return err
 	case **time.Location:
 		// Local would make the result depend on the machine.
-		if *target, err = time.LoadLocation(cmp.Or(text, "?")); err != nil || text == "Local" {
+		*target, err = time.LoadLocation(cmp.Or(text, "?"))
+		if err != nil || text == "Local" {
 			return errors.New("expected the name of a time zone, such as UTC, Europe/Warsaw or America/New_York")
 		}
 		return nil

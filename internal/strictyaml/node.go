@@ -39,7 +39,9 @@ func (n Node) is(kind yaml.Kind) bool { return n.value != nil && n.value.Kind ==
 func isBlank(value *yaml.Node) bool   { return value == nil || value.ShortTag() == "!!null" }
 
 func (n Node) child(key string, line int, value *yaml.Node) Node {
-	n.Key, n.Line, n.value = key, line, value
+	n.Key = key
+	n.Line = line
+	n.value = value
 	if value != nil && value.Alias != nil {
 		n.value = value.Alias
 	}
@@ -113,7 +115,8 @@ func (n Node) Entries() ([]Node, error) {
 			case pair[0].ShortTag() == "!!merge":
 				merged = entry.Items()
 			case !taken[entry.Key]:
-				entries, taken[entry.Key] = append(entries, entry), true
+				entries = append(entries, entry)
+				taken[entry.Key] = true
 			}
 			lines[entry.Key] = entry.Line
 		}

@@ -66,7 +66,8 @@ func (p *Product) database(t testing.TB, options string) string {
 	t.Helper()
 	serverURL := os.Getenv(p.Variable)
 	if serverURL == "" {
-		if p.once.Do(func() { p.own, p.err = p.Start() }); p.err != nil {
+		p.once.Do(func() { p.own, p.err = p.Start() })
+		if p.err != nil {
 			t.Fatal(p.err)
 		}
 		serverURL = p.own.URL
@@ -102,7 +103,8 @@ func (p *Product) create(serverURL, options string) (databaseURL, name string, e
 func execute(serverURL, statement string) error {
 	driver, source := "postgres", serverURL
 	if u, err := url.Parse(serverURL); err == nil && u.Scheme == "mysql" {
-		driver, source = "mysql", fmt.Sprintf("%s@tcp(%s)/", u.User, u.Host)
+		driver = "mysql"
+		source = fmt.Sprintf("%s@tcp(%s)/", u.User, u.Host)
 	}
 	db, err := sql.Open(driver, source)
 	if err != nil {

@@ -132,7 +132,8 @@ func (p *Pages) showQueue(v *visit, f form) error {
 		Team: get("team"), Assignee: get("assignee"), Age: get("age"),
 	}
 	view := queueView{Form: f, Filtered: filter != desk.Filter{}}
-	filter.View, filter.Size = cmp.Or(get("state"), string(desk.ToDo)), desk.PageSize
+	filter.View = cmp.Or(get("state"), string(desk.ToDo))
+	filter.Size = desk.PageSize
 	filter.Page, _ = strconv.Atoi(cmp.Or(get("page"), "1")) // the desk refuses a zero
 	listing, err := p.Desk.List(v.Context(), filter)
 	if err == nil && len(listing.Cases) == 0 && listing.Total > 0 {
@@ -143,8 +144,11 @@ func (p *Pages) showQueue(v *visit, f form) error {
 	if err != nil {
 		return err
 	}
-	view.Filter, view.Table = filter, p.caseTable(listing.Cases, f.Cases)
-	view.First, view.Last, view.Total = listing.Offset+1, listing.Offset+len(listing.Cases), listing.Total
+	view.Filter = filter
+	view.Table = p.caseTable(listing.Cases, f.Cases)
+	view.First = listing.Offset + 1
+	view.Last = listing.Offset + len(listing.Cases)
+	view.Total = listing.Total
 	if filter.Page > 1 {
 		view.Previous = withQuery(v.URL, "page", strconv.Itoa(filter.Page-1))
 	}
@@ -230,7 +234,8 @@ const maxMoments = 100
 // moments keeps the latest of what happened at the shop and the providers.
 func moments(timeline []reconcile.Moment) (shown []moment) {
 	if left := len(timeline) - maxMoments; left > 0 {
-		shown, timeline = []moment{{At: timeline[0].At, Words: report.Count(left, "earlier event") + " not shown"}}, timeline[left:]
+		shown = []moment{{At: timeline[0].At, Words: report.Count(left, "earlier event") + " not shown"}}
+		timeline = timeline[left:]
 	}
 	for _, m := range timeline {
 		shown = append(shown, moment{At: m.At, Who: m.Source, Words: capital(report.Clip(m.What, desk.MaxReason))})

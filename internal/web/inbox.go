@@ -57,7 +57,8 @@ func (p *Pages) inbox(v *visit) error {
 	}
 	for _, state := range append([]store.InboxState{""}, store.InboxStates...) {
 		tab, label := f, "All"
-		if tab.State = state; state != "" {
+		tab.State = state
+		if state != "" {
 			label = capital(string(state))
 		}
 		view.States = append(view.States, link{label, inboxURL(tab), state == f.State})
@@ -89,7 +90,8 @@ func (p *Pages) retry(v *visit) error {
 		return &failure{http.StatusForbidden, "Forcing an event needs the role approver."}
 	case ref == "":
 		done, err := p.Inbox.RetryAll(v.Context(), f)
-		if queued = done.Queued; err != nil {
+		queued = done.Queued
+		if err != nil {
 			return err
 		}
 	default:

@@ -53,13 +53,15 @@ func newIssuer(settings config.OIDC, site string) (*issuer, error) {
 	case len(members) == 0:
 		return nil, &sources.SettingError{Setting: "oidc", Remedy: "nobody could sign in; list viewers, reviewers or approvers"}
 	}
-	settings.NameClaim, settings.GroupsClaim = cmp.Or(settings.NameClaim, "email"), cmp.Or(settings.GroupsClaim, "groups")
+	settings.NameClaim = cmp.Or(settings.NameClaim, "email")
+	settings.GroupsClaim = cmp.Or(settings.GroupsClaim, "groups")
 	return &issuer{OIDC: settings, callback: site + callbackPath, client: &http.Client{Timeout: 15 * time.Second}}, nil
 }
 
 // discover waits for the first sign-in, so that an outage of the issuer never keeps the schedules from starting.
 func (i *issuer) discover(ctx context.Context) (provider *oidc.Provider, flow *oauth2.Config, err error) {
-	if provider = i.discovered.Load(); provider == nil {
+	provider = i.discovered.Load()
+	if provider == nil {
 		if provider, err = oidc.NewProvider(oidc.ClientContext(ctx, i.client), i.Issuer); err != nil {
 			return nil, nil, fmt.Errorf("serve.oidc.issuer: %w", err)
 		}

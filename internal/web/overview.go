@@ -59,14 +59,18 @@ func (p *Pages) overview(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
-	if view.Runs = (runTable{runs, d.Zone}); len(runs) > 0 {
-		view.Last, view.Stale = &runs[0], d.Now().Sub(runs[0].Report.StartedAt) > staleAfter
+	view.Runs = (runTable{runs, d.Zone})
+	if len(runs) > 0 {
+		view.Last = &runs[0]
+		view.Stale = d.Now().Sub(runs[0].Report.StartedAt) > staleAfter
 	}
 	for _, share := range view.ByCurrency {
 		c := reconcile.Currency(share.Value)
 		view.Currencies = append(view.Currencies, currencyCard{share, amount(c, share.AtRisk.Of(c)), riskLine(daily, c, share.AtRisk.Of(c))})
 	}
-	view.Ages, view.Kinds, view.Trend = shareRows("age", view.ByAge), shareRows("kind", view.ByKind), newTrend(daily, firstDay)
+	view.Ages = shareRows("age", view.ByAge)
+	view.Kinds = shareRows("kind", view.ByKind)
+	view.Trend = newTrend(daily, firstDay)
 	return render(p, v, http.StatusOK, "overview", "Overview", view)
 }
 
@@ -137,7 +141,8 @@ func newTrend(daily []store.PastRun, firstDay store.Day) (t trend) {
 	for _, run := range daily {
 		day := store.DayOf(run.Report.StartedAt)
 		b := bar{X: centre(day) - 1.2, Height: max(100*float64(open(run))/float64(step*lines), 1), Complete: run.Report.Complete()}
-		b.Y, b.Title = 100-b.Height, day.Start().Format("2 Jan: ")+report.Count(open(run), "open case")
+		b.Y = 100 - b.Height
+		b.Title = day.Start().Format("2 Jan: ") + report.Count(open(run), "open case")
 		if !b.Complete {
 			b.Title, t.Incomplete = b.Title+", incomplete", true
 		}

@@ -66,7 +66,9 @@ type visit struct {
 const maxFormBytes = 1 << 20
 
 func (p *Pages) Handler() http.Handler {
-	p.log, p.inquiring, p.downloading = p.Engine.Log, make(turn, 1), make(turn, 1)
+	p.log = p.Engine.Log
+	p.inquiring = make(turn, 1)
+	p.downloading = make(turn, 1)
 	mux := http.NewServeMux()
 	for _, route := range Routes() {
 		mux.Handle(route.Pattern, p.handle(route.Role, route.serve))

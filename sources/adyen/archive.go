@@ -89,7 +89,8 @@ func (a *archive) batches(ctx context.Context) (map[int]day, error) {
 	for _, fact := range facts {
 		number, numberErr := strconv.Atoi(fact.Name)
 		d, dayErr := strconv.Atoi(string(fact.Value))
-		if days[number] = day(d); numberErr != nil || dayErr != nil {
+		days[number] = day(d)
+		if numberErr != nil || dayErr != nil {
 			return nil, errDamaged
 		}
 	}
@@ -157,7 +158,8 @@ func (a *archive) values(ctx context.Context, keys ...string) ([][]byte, error) 
 	}
 	values := make([][]byte, len(keys))
 	for i, key := range keys {
-		if values[i] = byKey[key]; values[i] == nil {
+		values[i] = byKey[key]
+		if values[i] == nil {
 			return nil, errDamaged
 		}
 	}

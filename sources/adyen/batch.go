@@ -156,13 +156,16 @@ func (b *batch) add(lines []line) {
 		}
 		net := l.Gross.Sub(l.Fee)
 		if l.isPayout && net.Negative() {
-			payout.Amount, payout.PaidAt, payout.RawStatus = payout.Amount.Sub(net), l.at, merchantPayout
+			payout.Amount = payout.Amount.Sub(net)
+			payout.PaidAt = l.at
+			payout.RawStatus = merchantPayout
 			if id := transferID.FindString(l.reference); id != "" {
 				names = append(names, id, l.reference)
 			}
 			continue
 		}
-		if payout.Items = append(payout.Items, l.PayoutItem); l.isPayout && net.Positive() {
+		payout.Items = append(payout.Items, l.PayoutItem)
+		if l.isPayout && net.Positive() {
 			b.credits = append(b.credits, credit{reconcile.Money{Currency: l.currency, Amount: net}, l.reference})
 		}
 	}

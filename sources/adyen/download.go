@@ -80,7 +80,8 @@ func (r *reading) open(ctx context.Context, days []day, since day, insist bool) 
 		}
 		group.Go(func() error {
 			report, err := r.download(ctx, d.report(), accounting)
-			switch shelf[d.report()] = report != nil; {
+			shelf[d.report()] = report != nil
+			switch {
 			case report != nil:
 				return r.archive.store(ctx, d, report)
 			case err != nil || asked:
@@ -101,7 +102,8 @@ func (r *reading) fetchBatches(ctx context.Context) (map[int]day, error) {
 	batches, err := r.archive.batches(ctx)
 	last := r.firstBatch - 1
 	for number := range batches {
-		if last = max(last, number); number < r.firstBatch {
+		last = max(last, number)
+		if number < r.firstBatch {
 			delete(batches, number)
 		}
 	}
@@ -110,10 +112,12 @@ func (r *reading) fetchBatches(ctx context.Context) (map[int]day, error) {
 			continue
 		}
 		var report *report
-		if report, err = r.download(ctx, batchReport(number), settlement, payoutColumns...); report == nil {
+		report, err = r.download(ctx, batchReport(number), settlement, payoutColumns...)
+		if report == nil {
 			continue
 		}
-		batches[number], last = r.today, max(last, number)
+		batches[number] = r.today
+		last = max(last, number)
 		if at, unreadable := time.Parse(time.DateTime, report.lastDate); unreadable == nil {
 			batches[number] = min(r.today, dayOf(at, time.UTC))
 		}

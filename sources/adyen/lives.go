@@ -68,7 +68,8 @@ func (r *reading) lives(ctx context.Context, ids keySet, floor day) (files []sta
 				if content == nil {
 					content = slices.Clone(header)
 				}
-				if content = append(content, e.rows...); e.opens && open {
+				content = append(content, e.rows...)
+				if e.opens && open {
 					ids.keys[e.id], unopened = false, unopened-1
 					delete(unfinished, e.id)
 				} else if open {

@@ -32,7 +32,8 @@ func (p *downloads) Lookup(ctx context.Context, queries []reconcile.Query) (answ
 		if !q.Created.IsZero() {
 			r.sought = min(r.sought, from)
 		}
-		if floor = min(floor, from); len(q.OrderRefs) > 0 || !q.Created.IsZero() {
+		floor = min(floor, from)
+		if len(q.OrderRefs) > 0 || !q.Created.IsZero() {
 			first = min(first, from)
 		}
 	}

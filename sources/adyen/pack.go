@@ -52,7 +52,9 @@ func pack(r *report) (index []byte, chunks [][]byte) {
 			zip.Reset(chunk)
 			_, _ = zip.Write(plain) // a buffer takes everything
 			_ = zip.Close()
-			chunks, plain, number = append(chunks, chunk.Bytes()), plain[:headerBytes], number+1
+			chunks = append(chunks, chunk.Bytes())
+			plain = plain[:headerBytes]
+			number = number + 1
 		}
 	}
 	return index, chunks

@@ -64,7 +64,8 @@ func (r *payoutReading) listing(ctx context.Context, request *reconcile.PayoutRe
 		if i == 0 {
 			listing.Covered.From = r.closed[number]
 		} else if number != numbers[i-1]+1 {
-			if missing = numbers[i-1] + 1; request.Resume || r.closed[number].After(request.Window.From) {
+			missing = numbers[i-1] + 1
+			if request.Resume || r.closed[number].After(request.Window.From) {
 				break
 			}
 			listing.Covered.From = r.closed[number]

@@ -40,7 +40,8 @@ func trim(name string, content []byte, layout *statement.Layout, more []string) 
 	column := map[statement.Field]int{}
 	for _, field := range slices.Sorted(maps.Keys(layout.Columns)) {
 		if i := slices.Index(header, layout.Columns[field][0]); i >= 0 {
-			kept, column[field] = append(kept, i), i
+			kept = append(kept, i)
+			column[field] = i
 		} else if slices.Contains(layout.Required, field) {
 			return nil, fmt.Errorf("%s has no column %q; add it to the report in the Customer Area, and generate the report again",
 				name, layout.Columns[field][0])
@@ -83,13 +84,17 @@ func trim(name string, content []byte, layout *statement.Layout, more []string) 
 		}
 		i, seen := places[id]
 		if !seen {
-			i, id = len(r.entries), strings.Clone(id)
-			places[id], r.entries = i, append(r.entries, entry{id: id, opens: id == name})
+			i = len(r.entries)
+			id = strings.Clone(id)
+			places[id] = i
+			r.entries = append(r.entries, entry{id: id, opens: id == name})
 		}
 		e := &r.entries[i]
 		if e.orderRef == "" {
 			e.orderRef = strings.Clone(strings.TrimSpace(row[refAt]))
 		}
-		e.opens, e.rows, r.lastDate = e.opens || row[typeAt] == received, appendLine(e.rows, row), max(r.lastDate, row[dateAt])
+		e.opens = e.opens || row[typeAt] == received
+		e.rows = appendLine(e.rows, row)
+		r.lastDate = max(r.lastDate, row[dateAt])
 	}
 }

@@ -37,7 +37,8 @@ func TestAStoredPaymentTakesUnder200Bytes(t *testing.T) {
 			size += len(chunk)
 		}
 	}
-	if t.Log(size/payments, "bytes a payment"); size/payments >= 200 {
+	t.Log(size/payments, "bytes a payment")
+	if size/payments >= 200 {
 		t.Error("that is more than docs/providers/adyen.md says")
 	}
 }

@@ -94,7 +94,8 @@ func (p *Provider) search(ctx context.Context, in *collection, after string, inp
 	}
 	pages := make([]page, len(inputs))
 	for i := range pages {
-		if pages[i] = data.Search[alias(i)]; !pages[i].whole() {
+		pages[i] = data.Search[alias(i)]
+		if !pages[i].whole() {
 			return nil, fmt.Errorf("search %s: %w", in.field, errPartial)
 		}
 	}
@@ -116,7 +117,8 @@ func (p *Provider) globalIDs(ctx context.Context, legacyIDs []string) ([]string,
 	}
 	ids := make([]string, len(legacyIDs))
 	for i := range ids {
-		if ids[i] = data[alias(i)]; ids[i] == "" {
+		ids[i] = data[alias(i)]
+		if ids[i] == "" {
 			return nil, fmt.Errorf("convert ids: %w", errPartial)
 		}
 	}

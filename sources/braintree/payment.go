@@ -126,7 +126,8 @@ func (d *draft) addRefund(n *node) {
 	refund := reconcile.Refund{ID: n.name(), Status: reconcile.Failed, Amount: d.amount(n.Amount, n.name()), At: n.CreatedAt}
 	switch d.status(n) {
 	case reconcile.Succeeded:
-		refund.Status, d.Refunded = reconcile.Succeeded, d.Refunded.Add(refund.Amount)
+		refund.Status = reconcile.Succeeded
+		d.Refunded = d.Refunded.Add(refund.Amount)
 	case reconcile.Pending, reconcile.Authorized:
 		refund.Status = reconcile.Pending
 	default:

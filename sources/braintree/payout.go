@@ -90,7 +90,8 @@ func (d *disbursements) take(n *node) {
 	}
 	item := reconcile.PayoutItem{Type: reconcile.PaymentItem, PaymentID: n.name(), Gross: amount}
 	if n.Typename == refundType {
-		item.Type, item.PaymentID = reconcile.RefundItem, cmp.Or(n.RefundedSale.LegacyID, n.name())
+		item.Type = reconcile.RefundItem
+		item.PaymentID = cmp.Or(n.RefundedSale.LegacyID, n.name())
 	}
 	payout := d.byID[id]
 	payout.Items, payout.Amount = append(payout.Items, item), payout.Amount.Add(amount)

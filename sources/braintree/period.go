@@ -72,8 +72,10 @@ func (s *gatewaySubscription) subscription(reversed map[string]reconcile.Payment
 		sub.Periods = slices.DeleteFunc(sub.Periods, func(earlier reconcile.Period) bool {
 			return earlier.State == reconcile.PeriodUnpaid && earlier.To.Equal(period.To)
 		})
-		sub.Periods, sub.CustomerID = append(sub.Periods, period), t.CustomerID
-		sub.Currency, sub.Doubt = cmp.Or(sale.Currency, sub.Currency), cmp.Or(sub.Doubt, sale.Invalid)
+		sub.Periods = append(sub.Periods, period)
+		sub.CustomerID = t.CustomerID
+		sub.Currency = cmp.Or(sale.Currency, sub.Currency)
+		sub.Doubt = cmp.Or(sub.Doubt, sale.Invalid)
 	}
 	s.addUnbilled(&sub)
 	slices.SortStableFunc(sub.Periods, func(a, b reconcile.Period) int { return a.To.Compare(b.To) })

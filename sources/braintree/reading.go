@@ -63,7 +63,8 @@ func (p *Provider) walk(ctx context.Context, in *collection, input criteria, cur
 		for _, edge := range current.Edges {
 			visit(edge.Node)
 		}
-		switch count += len(current.Edges); {
+		count += len(current.Edges)
+		switch {
 		case count >= p.resultCap:
 			return errCapped
 		case !*current.Info.More:

@@ -103,11 +103,13 @@ func (scheme) Read(n sources.Notification) (sources.Event, error) {
 	event := sources.Event{ID: hex.EncodeToString(digest[:16]), Type: notice.Kind, At: notice.At}
 	// A refund's own status and order id are not its sale's.
 	if t := notice.Transaction; t.Type == "credit" {
-		if event.PaymentID = t.RefundedID; t.Status == "settled" {
+		event.PaymentID = t.RefundedID
+		if t.Status == "settled" {
 			event.Status = reconcile.PartiallyRefunded
 		}
 	} else {
-		event.PaymentID, event.OrderRef = cmp.Or(t.ID, notice.Disputed.ID), cmp.Or(t.OrderID, notice.Disputed.OrderID)
+		event.PaymentID = cmp.Or(t.ID, notice.Disputed.ID)
+		event.OrderRef = cmp.Or(t.OrderID, notice.Disputed.OrderID)
 		event.Status = statuses[strings.ToUpper(t.Status)]
 	}
 	return event, nil

@@ -63,7 +63,8 @@ func TestReadingNotifications(t *testing.T) {
 			"<refunded-transaction-id>s2</refunded-transaction-id></transaction>"),
 	} {
 		got := must(scheme{}.Read(n))
-		if want.ID = got.ID; got != want || ids[got.ID] {
+		want.ID = got.ID
+		if got != want || ids[got.ID] {
 			t.Errorf("got %+v, want %+v with an id of its own", got, want)
 		}
 		ids[got.ID] = true

@@ -67,7 +67,8 @@ func holds(t *testing.T, batches []*reconcile.Payments, want ...string) {
 		}
 	}
 	slices.Sort(got)
-	if slices.Sort(want); !slices.Equal(got, want) {
+	slices.Sort(want)
+	if !slices.Equal(got, want) {
 		t.Errorf("payments are\n%q, want\n%q", got, want)
 	}
 }

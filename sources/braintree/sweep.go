@@ -39,7 +39,8 @@ func (s span) split() (early, late span, err error) {
 	}
 	early, late = s, s
 	early.To = s.To.Add(-length / 2).Truncate(s.step)
-	if late.From = early.To; !early.To.After(s.From) {
+	late.From = early.To
+	if !early.To.After(s.From) {
 		err = fmt.Errorf("from %s to %s: %w, and the span cannot be halved", s.bounds().Min, s.bounds().Max, errCapped)
 	}
 	return early, late, err

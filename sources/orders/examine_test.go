@@ -56,7 +56,8 @@ func (c indexCase) run(t *testing.T, url string) {
 			db.MustExec(statement)
 		}
 	}
-	if lines, _ = unserved(); strings.Contains(strings.Join(lines, ""), "CREATE") {
+	lines, _ = unserved()
+	if strings.Contains(strings.Join(lines, ""), "CREATE") {
 		t.Errorf("after following the advice: %q", lines)
 	}
 }

@@ -55,7 +55,8 @@ func amongFilters(d *dialect, keys []string, in ...column) (filters []filter) {
 				continue
 			}
 			var f filter
-			if f.condition = d.among(c, batch, f.binder(d)); f.condition != "" {
+			f.condition = d.among(c, batch, f.binder(d))
+			if f.condition != "" {
 				filters = append(filters, f)
 			}
 		}

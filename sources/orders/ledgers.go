@@ -32,11 +32,13 @@ func (s *Subscribers) Accesses(ctx context.Context, ids []string) (rows []reconc
 func (d *decoder) decodeAccess() reconcile.Access {
 	d.order = reconcile.Order{}
 	a := reconcile.Access{ID: d.owned(subscriptionID), RawStatus: d.owned(status), CustomerID: d.owned(customerID)}
-	if a.Status = *d.statusOf.Get(a.RawStatus, d.findStatus); a.Status == reconcile.Unknown && strings.Contains(fold(a.RawStatus), "cancel") {
+	a.Status = *d.statusOf.Get(a.RawStatus, d.findStatus)
+	if a.Status == reconcile.Unknown && strings.Contains(fold(a.RawStatus), "cancel") {
 		a.Status = reconcile.Canceled
 	}
 	a.Provider, a.Excluded = d.account()
-	a.Until, a.UpdatedAt = d.time(accessUntil), d.time(updatedAt)
+	a.Until = d.time(accessUntil)
+	a.UpdatedAt = d.time(updatedAt)
 	a.Invalid = d.order.Invalid
 	return a
 }
@@ -65,10 +67,12 @@ func (d *decoder) decodeEntry() reconcile.Entry {
 	e := reconcile.Entry{ID: d.owned(payoutID), Currency: c.code}
 	e.Provider, e.Excluded = d.account()
 	var hasAmount bool
-	if e.Amount, hasAmount = d.signedAmount(amount, c.scale); !hasAmount {
+	e.Amount, hasAmount = d.signedAmount(amount, c.scale)
+	if !hasAmount {
 		d.reject(amount, errRequired)
 	}
-	if e.PaidAt = d.time(paidAt); d.null(paidAt) {
+	e.PaidAt = d.time(paidAt)
+	if d.null(paidAt) {
 		d.reject(paidAt, errRequired)
 	}
 	e.Invalid = d.order.Invalid

@@ -82,7 +82,8 @@ var isWholeNumber = regexp.MustCompile(`^(0|-?[1-9]\d{0,19})$`).MatchString
 // mysqlAmong undoes MySQL's idea of equality, by which 7abc is the number 7, and "é " the text "E".
 func mysqlAmong(c column, keys []string, bind binder) string {
 	if strings.HasSuffix(c.typeName, "INT") {
-		if keys = slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !isWholeNumber(key) }); len(keys) == 0 {
+		keys = slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !isWholeNumber(key) })
+		if len(keys) == 0 {
 			return ""
 		}
 		return c.name + " IN (" + strings.Join(keys, ",") + ")"

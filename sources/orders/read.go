@@ -126,7 +126,8 @@ func (q *query) describe(ctx context.Context, tx *sqlx.Tx) (*columns, error) {
 	if err != nil {
 		return nil, err
 	}
-	if rows.Next(); rows.Err() != nil {
+	rows.Next()
+	if rows.Err() != nil {
 		return nil, rows.Err()
 	}
 	return q.findColumns(types, q.dialect)

@@ -69,7 +69,10 @@ func newDecoder(c conventions, d *dialect, cs *columns) *decoder {
 func (d *decoder) decode() *reconcile.Order {
 	o := &d.order
 	o.Invalid = ""
-	o.ID, o.Reference, o.PaymentID, o.CustomerID = d.text(orderID), d.text(reference), d.text(paymentID), d.text(customerID)
+	o.ID = d.text(orderID)
+	o.Reference = d.text(reference)
+	o.PaymentID = d.text(paymentID)
+	o.CustomerID = d.text(customerID)
 	o.RawStatus = d.text(status)
 	o.Status = *d.statusOf.Get(o.RawStatus, d.findStatus)
 	if d.blank(orderID) {
@@ -83,7 +86,8 @@ func (d *decoder) decode() *reconcile.Order {
 	c := d.currency()
 	o.Currency = c.code
 	var hasAmount bool
-	if o.Amount, hasAmount = d.amount(amount, c.scale); !hasAmount {
+	o.Amount, hasAmount = d.amount(amount, c.scale)
+	if !hasAmount {
 		d.reject(amount, errRequired)
 	}
 	o.Captured, o.HasCaptured = d.amount(captured, c.scale)
@@ -92,7 +96,8 @@ func (d *decoder) decode() *reconcile.Order {
 	if d.null(createdAt) {
 		d.reject(createdAt, errRequired)
 	}
-	o.CreatedAt, o.UpdatedAt = d.time(createdAt), d.time(updatedAt)
+	o.CreatedAt = d.time(createdAt)
+	o.UpdatedAt = d.time(updatedAt)
 	return o
 }
 
@@ -163,7 +168,8 @@ func (d *decoder) signedAmount(f field, s scale) (a reconcile.Amount, ok bool) {
 	case database.Float:
 		a, err = s.float(value.Float)
 	case database.Text:
-		if a, err = s.text(value.Text); err != nil && d.blank(f) {
+		a, err = s.text(value.Text)
+		if err != nil && d.blank(f) {
 			return a, false
 		}
 	}

@@ -49,11 +49,13 @@ func fold(word string) string { return strings.ToLower(strings.TrimSpace(word)) 
 
 func (s Settings) conventions(env Env) (c conventions, err error) {
 	var known bool
-	if c.unit, known = units[fold(s.AmountUnit)]; !known {
+	c.unit, known = units[fold(s.AmountUnit)]
+	if !known {
 		return c, sources.BadSetting("amount_unit", "%q is not a unit; use major, minor or hundredths", s.AmountUnit)
 	}
 	// Local would make the result depend on the machine.
-	if c.zone, err = time.LoadLocation(s.Timezone); err != nil || c.zone == time.Local {
+	c.zone, err = time.LoadLocation(s.Timezone)
+	if err != nil || c.zone == time.Local {
 		return c, sources.BadSetting("timezone", "%q is not a time zone; use a name such as Europe/Warsaw or UTC", s.Timezone)
 	}
 	c.statuses, err = foldWords("statuses", s.Statuses, func(name string) (status reconcile.Status, err error) {

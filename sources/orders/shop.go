@@ -45,7 +45,8 @@ func (s *Shop) orders(ctx context.Context, plan func(*columns) []filter) (orders
 		orders = &reconcile.Orders{}
 		return func(d *decoder, filter int) {
 			if o := d.decode(); len(filters) == 1 || !first.isRepeat(o, filter) {
-				if orders.Add(o); orders.Len()%progressStep == 0 {
+				orders.Add(o)
+				if orders.Len()%progressStep == 0 {
 					s.progress(progressStep)
 				}
 			}

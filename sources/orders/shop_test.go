@@ -260,7 +260,8 @@ func TestProgressCountsEveryRow(t *testing.T) {
 	shop, total := failing(t, "NULL", 0), 0
 	shop.progress = func(rows int) { total += rows }
 	listed(t, shop, january)
-	if found(t, shop, refs("1", "2")); total != 30002 {
+	found(t, shop, refs("1", "2"))
+	if total != 30002 {
 		t.Errorf("progress came to %d, want 30002", total)
 	}
 }

@@ -80,7 +80,8 @@ func sqliteAmong(c column, keys []string, bind binder) string {
 	values := make([]json.RawMessage, 0, len(keys))
 	for _, key := range keys {
 		text, _ := json.Marshal(key) // never fails
-		if values = append(values, text); isInteger(64)(key) {
+		values = append(values, text)
+		if isInteger(64)(key) {
 			values = append(values, json.RawMessage(key))
 		}
 	}

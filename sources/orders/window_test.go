@@ -26,7 +26,8 @@ func TestADateIsInEveryWindowThatTouchesItsDay(t *testing.T) {
 	const schema = `CREATE TABLE orders (order_id text, created_at date); INSERT INTO orders VALUES ('9', '2026-01-09'), ('10', '2026-01-10'), ('11', '2026-01-11')`
 	inEachDialect(t, schema, func(t *testing.T, f fixture) {
 		orders := listed(t, f.open(t, Settings{Query: timesQuery, Timezone: "Asia/Tokyo"}), between("2026-01-09T20:00:00Z", "2026-01-09T21:00:00Z"))
-		if wantIDs(t, orders, "10"); !t.Failed() && !orders[0].CreatedAt.Equal(at("2026-01-10T00:00:00+09:00")) {
+		wantIDs(t, orders, "10")
+		if !t.Failed() && !orders[0].CreatedAt.Equal(at("2026-01-10T00:00:00+09:00")) {
 			t.Errorf("created at %s", orders[0].CreatedAt)
 		}
 	})

@@ -147,7 +147,8 @@ func (p *Provider) listSubscriptions(ctx context.Context, wanted map[string]bool
 				listed[sub.ID] = &sub
 			}
 		}
-		if next += len(numbers); len(listed)-before <= len(numbers) || len(pages[len(pages)-1]) < subscriptionsPage {
+		next += len(numbers)
+		if len(listed)-before <= len(numbers) || len(pages[len(pages)-1]) < subscriptionsPage {
 			break
 		}
 	}

@@ -71,7 +71,8 @@ func (d *draft) addDispute(from *dispute) {
 			added.Amount = added.Amount.Sub(refund.Amount)
 		}
 	}
-	if added.Amount = lesser(added.Amount, d.Net()); added.Amount.Positive() {
+	added.Amount = lesser(added.Amount, d.Net())
+	if added.Amount.Positive() {
 		d.Disputes = append(d.Disputes, added)
 	}
 }
@@ -89,7 +90,8 @@ func (p *Provider) disputes(ctx context.Context) (map[string][]dispute, error) {
 		if err := json.Unmarshal(fact.Value, &d); err != nil {
 			return nil, fmt.Errorf("recall dispute %s: %w", fact.Name, err)
 		}
-		known[d.ID], since = d, latest(since, d.Updated.at.Add(-day))
+		known[d.ID] = d
+		since = latest(since, d.Updated.at.Add(-day))
 	}
 	listed, err := p.listDisputes(ctx, since)
 	if err != nil {
@@ -109,7 +111,8 @@ func (p *Provider) disputes(ctx context.Context) (map[string][]dispute, error) {
 	facts = nil
 	for _, d := range changed {
 		value, _ := json.Marshal(d) // texts and parsed times always encode
-		known[d.ID], facts = d, append(facts, reconcile.Fact{Key: disputesKey, Name: d.ID, Value: value})
+		known[d.ID] = d
+		facts = append(facts, reconcile.Fact{Key: disputesKey, Name: d.ID, Value: value})
 	}
 	if len(facts) > 0 {
 		if err := p.env.Memory.Remember(ctx, facts); err != nil {

@@ -23,7 +23,8 @@ func newDraft(id, ref string, amount money, created, changed time.Time) *draft {
 }
 
 func (d *draft) setStatus(word string, meanings map[string]reconcile.Status) {
-	if d.RawStatus, d.Status = word, meanings[word]; d.Status == reconcile.Unknown {
+	d.RawStatus, d.Status = word, meanings[word]
+	if d.Status == reconcile.Unknown {
 		reject(&d.Payment, "status %q: not a status that PayPal documents", word)
 	} else if d.Status.Paid() {
 		d.Captured = d.Amount
@@ -41,7 +42,8 @@ func (d *draft) alsoKnownAs(ids ...string) {
 func (p *Provider) draftOfRow(r *row) *draft {
 	d := newDraft(r.ID, orderRef(p.settings.OrderID, r.Invoice, r.Custom), r.Amount, r.Created.at, r.Updated.at)
 	d.setStatus(r.Status, rowStatuses)
-	d.Excluded, d.Subscription = slices.Contains(p.settings.Exclude, r.Code), subscriptionID(r.Parent)
+	d.Excluded = slices.Contains(p.settings.Exclude, r.Code)
+	d.Subscription = subscriptionID(r.Parent)
 	// The parent of a recurring payment is shared by many orders, so it is no id of this one.
 	if r.ParentType == "ODR" {
 		d.alsoKnownAs(r.Parent)
@@ -55,7 +57,9 @@ func (d *draft) addRefund(id, word string, meanings map[string]reconcile.Status,
 		reject(&d.Payment, "refund status %q: not a status that PayPal documents", word)
 		return
 	}
-	if d.Refunds, d.ChangedAt = append(d.Refunds, refund), latest(d.ChangedAt, at); refund.Status == reconcile.Succeeded {
+	d.Refunds = append(d.Refunds, refund)
+	d.ChangedAt = latest(d.ChangedAt, at)
+	if refund.Status == reconcile.Succeeded {
 		d.Refunded = d.Refunded.Add(refund.Amount)
 	}
 }
@@ -97,7 +101,8 @@ func (d *draft) finish(reversals []*row, disputes []dispute, reach time.Time) {
 	}
 	contested := slices.ContainsFunc(d.Disputes, func(x reconcile.Dispute) bool { return x.State != reconcile.DisputeWon })
 	if d.held && !contested {
-		d.Disputes, contested = append(d.Disputes, reconcile.Dispute{State: reconcile.DisputeOpen, Amount: d.Net(), At: d.ChangedAt}), true
+		d.Disputes = append(d.Disputes, reconcile.Dispute{State: reconcile.DisputeOpen, Amount: d.Net(), At: d.ChangedAt})
+		contested = true
 	}
 	switch {
 	case d.refundsKnown:

@@ -28,7 +28,8 @@ func TestACaptureSaysMoreThanItsDisputes(t *testing.T) {
 		capture.Details.Reason = c.reason
 		d := new(Provider).draftOf(&capture, captureStatuses)
 		d.seeThroughHold(c.disputes)
-		if d.finish(nil, c.disputes, now.Add(-searchLag)); d.Status != c.want || d.Fragment != c.unknownAmount {
+		d.finish(nil, c.disputes, now.Add(-searchLag))
+		if d.Status != c.want || d.Fragment != c.unknownAmount {
 			t.Errorf("%s: got %+v", name, d.Payment)
 		}
 	}

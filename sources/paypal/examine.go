@@ -58,7 +58,8 @@ func (p *Provider) Endpoints(ctx context.Context, id string) (endpoints []source
 	} else {
 		var one webhook
 		var found bool
-		if found, err = p.get(ctx, webhooksPath, id, &one); found {
+		found, err = p.get(ctx, webhooksPath, id, &one)
+		if found {
 			list.Webhooks = []webhook{one}
 		}
 	}

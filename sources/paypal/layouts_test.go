@@ -26,7 +26,8 @@ func readExport(t *testing.T, path string) (payments []reconcile.Payment) {
 	}
 	for _, batch := range listing.Payments {
 		for p := range batch.All {
-			if payments = append(payments, *p); p.Invalid != "" {
+			payments = append(payments, *p)
+			if p.Invalid != "" {
 				t.Errorf("%s: %s", p.ID, p.Invalid)
 			}
 		}
@@ -45,7 +46,8 @@ func TestExportsOfOneAccountAgree(t *testing.T) {
 		for _, p := range readExport(t, filepath.Join("testdata", file)) {
 			got = append(got, fmt.Sprintf("%s %s %s %s %s net %s %s", p.ID, p.OrderRef, p.Status, p.Currency, p.Amount, p.Net(), p.CreatedAt.UTC().Format(time.DateTime)))
 		}
-		if slices.Sort(got); !slices.Equal(got, want) {
+		slices.Sort(got)
+		if !slices.Equal(got, want) {
 			t.Errorf("%s reads as %q, want %q", file, got, want)
 		}
 	}

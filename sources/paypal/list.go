@@ -103,7 +103,9 @@ func (r *reading) addOrphans(rows []*row, disputed []string) {
 	for _, row := range rows {
 		if id := r.ledger.paymentOf(row); row.isReversal() && row.Amount.debit() && r.drafts[id] == nil {
 			d := r.draftOfRow(row)
-			d.ID, d.Fragment, d.Captured = id, true, reconcile.Amount{}
+			d.ID = id
+			d.Fragment = true
+			d.Captured = reconcile.Amount{}
 			r.drafts[id] = d
 		}
 	}

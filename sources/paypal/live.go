@@ -114,7 +114,9 @@ func (p *Provider) withCheckout(ctx context.Context, r *resource, collection str
 func (p *Provider) draftOf(r *resource, statuses map[string]reconcile.Status) *draft {
 	d := newDraft(r.ID, r.orderRef(p.settings.OrderID), r.Amount, r.Created.at, r.Updated.at)
 	// CaptureBy stays blank: an authorization lasts 29 days, but its funds are held for only 3.
-	d.live, d.held, d.Subscription = true, r.held(), subscriptionID(r.V1Billing)
+	d.live = true
+	d.held = r.held()
+	d.Subscription = subscriptionID(r.V1Billing)
 	d.setStatus(r.status(), statuses)
 	d.alsoKnownAs(r.Extra.Related.Order, r.Extra.Related.Authorization, r.V1Payment)
 	return d
@@ -123,12 +125,14 @@ func (p *Provider) draftOf(r *resource, statuses map[string]reconcile.Status) *d
 // fetchCheckout leaves out authorizations that were captured, except the one that was asked for.
 func (p *Provider) fetchCheckout(ctx context.Context, id, asked string) (drafts []*draft, found bool, err error) {
 	var c checkout
-	if found, err = p.get(ctx, checkoutsPath, id, &c); !found {
+	found, err = p.get(ctx, checkoutsPath, id, &c)
+	if !found {
 		return nil, false, err
 	}
 	for _, unit := range c.Units {
 		add := func(r resource, statuses map[string]reconcile.Status) *draft {
-			r.Invoice, r.Custom = cmp.Or(r.Invoice, unit.Invoice), cmp.Or(r.Custom, unit.Custom)
+			r.Invoice = cmp.Or(r.Invoice, unit.Invoice)
+			r.Custom = cmp.Or(r.Custom, unit.Custom)
 			// Each unit may be another order of the shop, and a shared id would join them.
 			if len(c.Units) == 1 || asked == id {
 				r.Extra.Related.Order = id
@@ -153,7 +157,8 @@ func (p *Provider) fetchCheckout(ctx context.Context, id, asked string) (drafts 
 				}
 			}
 			// A capture that is refunded by more than its refunds lost the rest in a way that only the ledger shows.
-			if d.refundsKnown = len(d.Refunds) > 0 || d.Status == reconcile.Succeeded; d.Status == reconcile.Refunded && d.Refunded != d.Captured {
+			d.refundsKnown = len(d.Refunds) > 0 || d.Status == reconcile.Succeeded
+			if d.Status == reconcile.Refunded && d.Refunded != d.Captured {
 				d.refundsKnown = slices.ContainsFunc(d.Refunds, func(r reconcile.Refund) bool { return r.Status == reconcile.Pending })
 			}
 			if !d.refundsKnown {

@@ -34,7 +34,8 @@ func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 
 func keysOf(queries []reconcile.Query) (refs, ids []string) {
 	for _, q := range queries {
-		refs, ids = append(refs, q.OrderRefs...), append(ids, q.PaymentIDs...)
+		refs = append(refs, q.OrderRefs...)
+		ids = append(ids, q.PaymentIDs...)
 	}
 	return refs, slices.DeleteFunc(ids, func(id string) bool { return !idShape.MatchString(id) })
 }
@@ -83,13 +84,15 @@ type lookup struct {
 func (l lookup) follow(ctx context.Context, links []sources.Link, ids []string) error {
 	ids = slices.Clone(ids)
 	for _, link := range links {
-		ids, l.paymentsOf[link.OrderRef] = append(ids, link.PaymentID), append(l.paymentsOf[link.OrderRef], link.PaymentID)
+		ids = append(ids, link.PaymentID)
+		l.paymentsOf[link.OrderRef] = append(l.paymentsOf[link.OrderRef], link.PaymentID)
 	}
 	err := l.fetchAll(ctx, ids)
 	for _, link := range links {
 		err = cmp.Or(err, l.refused[link.PaymentID]) // this account has listed it
 		if d := l.drafts[link.PaymentID]; d != nil {
-			d.OrderRef, d.Excluded = cmp.Or(d.OrderRef, link.OrderRef), link.Via == excluded && len(l.settings.Exclude) > 0
+			d.OrderRef = cmp.Or(d.OrderRef, link.OrderRef)
+			d.Excluded = link.Via == excluded && len(l.settings.Exclude) > 0
 		}
 	}
 	return err
@@ -106,7 +109,9 @@ func (l lookup) followRows(ctx context.Context, isRef, isID map[string]bool) err
 		// The row stands where PayPal has no object for it, as for some payments of the classic API.
 		if row.isPayment() && l.drafts[row.ID] == nil {
 			d := l.draftOfRow(row)
-			if l.drafts[d.ID], found = d, append(found, d.ID); isID[row.Parent] {
+			l.drafts[d.ID] = d
+			found = append(found, d.ID)
+			if isID[row.Parent] {
 				d.alsoKnownAs(row.Parent)
 			}
 		}

@@ -16,7 +16,8 @@ const excluded = "excluded"
 // linkOf ties a payment or an authorization to its order. For any other row its OrderRef is blank.
 func (p *Provider) linkOf(r *row) (link sources.Link) {
 	if r.isPayment() || r.isAuthorization() {
-		link.OrderRef, link.PaymentID = orderRef(p.settings.OrderID, r.Invoice, r.Custom), r.ID
+		link.OrderRef = orderRef(p.settings.OrderID, r.Invoice, r.Custom)
+		link.PaymentID = r.ID
 	}
 	if slices.Contains(p.settings.Exclude, r.Code) {
 		link.Via = excluded

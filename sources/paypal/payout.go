@@ -81,10 +81,12 @@ func (p *Provider) withdrawals(ctx context.Context, from time.Time, reach reconc
 
 func payoutOf(r *row) (reconcile.Payout, error) {
 	d := newDraft(r.ID, "", r.Amount, r.Created.at, r.Updated.at)
-	if d.setStatus(r.Status, withdrawalStatuses); d.Invalid != "" {
+	d.setStatus(r.Status, withdrawalStatuses)
+	if d.Invalid != "" {
 		return reconcile.Payout{}, fmt.Errorf("withdrawal %s: %s", r.ID, d.Invalid)
 	}
-	if d.alsoKnownAs(r.Bank); !r.Amount.debit() {
+	d.alsoKnownAs(r.Bank)
+	if !r.Amount.debit() {
 		d.Amount = d.Amount.Neg()
 	}
 	return reconcile.Payout{ID: d.ID, AltIDs: d.AltIDs, Status: d.Status, RawStatus: d.RawStatus, Currency: d.Currency, Amount: d.Amount, PaidAt: d.CreatedAt}, nil

@@ -82,12 +82,14 @@ func (r *reading) fetchAll(ctx context.Context, ids []string) error {
 		return result{drafts: drafts}, err
 	})
 	for i, got := range results {
-		if r.fetched[ids[i]] = got.drafts; got.refusal != nil {
+		r.fetched[ids[i]] = got.drafts
+		if got.refusal != nil {
 			r.refused[ids[i]] = got.refusal
 		}
 		for _, d := range got.drafts {
 			if earlier := r.drafts[d.ID]; earlier != nil {
-				d.OrderRef, d.Excluded = cmp.Or(d.OrderRef, earlier.OrderRef), earlier.Excluded
+				d.OrderRef = cmp.Or(d.OrderRef, earlier.OrderRef)
+				d.Excluded = earlier.Excluded
 				d.Subscription = cmp.Or(d.Subscription, earlier.Subscription)
 				d.alsoKnownAs(earlier.AltIDs...)
 			}

@@ -124,7 +124,8 @@ func (s *scheme) Read(n sources.Notification) (sources.Event, error) {
 	case subject == "CHECKOUT.ORDER":
 		read.PaymentID = about.ID
 	case subject == "PAYMENT.AUTHORIZATION":
-		read.PaymentID, read.Status = about.ID, authorizationStatuses[about.status()]
+		read.PaymentID = about.ID
+		read.Status = authorizationStatuses[about.status()]
 	case subject != "PAYMENT.CAPTURE" && subject != "PAYMENT.SALE":
 		read.OrderRef = ""
 	case verb == ".REFUNDED" || verb == ".REVERSED":
@@ -132,9 +133,11 @@ func (s *scheme) Read(n sources.Notification) (sources.Event, error) {
 		if up, ok := about.Links.url("up"); ok {
 			read.PaymentID = path.Base(up.Path)
 		}
-		read.PaymentID, read.Status = cmp.Or(about.Sale, read.PaymentID, about.ID), reconcile.PartiallyRefunded
+		read.PaymentID = cmp.Or(about.Sale, read.PaymentID, about.ID)
+		read.Status = reconcile.PartiallyRefunded
 	default:
-		read.PaymentID, read.Status = about.ID, captureStatuses[about.status()]
+		read.PaymentID = about.ID
+		read.Status = captureStatuses[about.status()]
 	}
 	return read, nil
 }

@@ -42,8 +42,10 @@ func (s spans) gaps(w reconcile.Window) spans {
 // first returns the earliest parts, up to a total length.
 func (s spans) first(length time.Duration) (kept spans) {
 	for _, w := range s {
-		if w.To = earliest(w.To, w.From.Add(length)); !w.Empty() {
-			kept, length = append(kept, w), length-w.To.Sub(w.From)
+		w.To = earliest(w.To, w.From.Add(length))
+		if !w.Empty() {
+			kept = append(kept, w)
+			length = length - w.To.Sub(w.From)
 		}
 	}
 	return kept

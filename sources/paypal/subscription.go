@@ -54,7 +54,9 @@ func (s *subscription) asCommon(now time.Time) reconcile.Subscription {
 		last = s.StatusChanged.at
 	case "CANCELLED":
 		// It ends at once. The shop may grant the rest of the paid period or not.
-		out.Canceled, out.EndedAt, last = true, s.StatusChanged.at, s.StatusChanged.at
+		out.Canceled = true
+		out.EndedAt = s.StatusChanged.at
+		last = s.StatusChanged.at
 	case "EXPIRED":
 		// It may read so from its final payment on, while that period still runs.
 		out.Canceled = true
@@ -119,6 +121,8 @@ func (s *subscription) addCharges(out *reconcile.Subscription, cycles schedule) 
 		if d.Fragment {
 			out.Doubt = "Transaction Search does not yet show how much of " + d.ID + " was refunded"
 		}
-		out.Periods, out.Currency, out.Doubt = append(out.Periods, period), d.Currency, cmp.Or(d.Invalid, out.Doubt)
+		out.Periods = append(out.Periods, period)
+		out.Currency = d.Currency
+		out.Doubt = cmp.Or(d.Invalid, out.Doubt)
 	}
 }

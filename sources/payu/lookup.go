@@ -44,7 +44,8 @@ func (p *Provider) lookup(ctx context.Context, queries []reconcile.Query, inStat
 	for _, found := range live {
 		// PayU announces every later status.
 		unannounced[idOf(found, orderIDShape)] = found.RawStatus == "NEW"
-		if batch.Add(found); idOf(found, transIDShape) != "" {
+		batch.Add(found)
+		if idOf(found, transIDShape) != "" {
 			links = append(links, sources.Link{OrderRef: found.OrderRef, PaymentID: idOf(found, transIDShape), Via: idOf(found, orderIDShape)})
 		}
 	}
@@ -113,7 +114,8 @@ func withoutLive(filed []*reconcile.Payments, live []*reconcile.Payment) *reconc
 	}
 	known, nameless := map[string]bool{}, map[likeness][]*reconcile.Payment{}
 	for _, p := range live {
-		if known[p.ID] = true; len(p.AltIDs) == 0 && p.Status.Paid() {
+		known[p.ID] = true
+		if len(p.AltIDs) == 0 && p.Status.Paid() {
 			nameless[like(p)] = append(nameless[like(p)], p)
 		}
 	}

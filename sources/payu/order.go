@@ -164,7 +164,8 @@ func (p *Provider) payment(o *retrieved, refunds []refund) *reconcile.Payment {
 		at, err := time.Parse(time.RFC3339, text)
 		// Clients report a refund's time in milliseconds.
 		if millis, notNumber := strconv.ParseInt(text, 10, 64); notNumber == nil {
-			at, err = time.UnixMilli(millis), nil
+			at = time.UnixMilli(millis)
+			err = nil
 		}
 		if check(err == nil || text == "", field, text, "not a time") && at.After(out.ChangedAt) {
 			out.ChangedAt = at.UTC()
@@ -176,10 +177,12 @@ func (p *Provider) payment(o *retrieved, refunds []refund) *reconcile.Payment {
 	out.Currency, err = reconcile.ParseCurrency(o.Currency)
 	check(err == nil, "currencyCode", o.Currency, "not an ISO 4217 code")
 	check(out.Status != reconcile.Unknown, "status", o.Status, "not known")
-	out.Amount, out.CreatedAt = amount("totalAmount", o.TotalAmount), date("orderCreateDate", o.Created)
+	out.Amount = amount("totalAmount", o.TotalAmount)
+	out.CreatedAt = date("orderCreateDate", o.Created)
 	for _, r := range refunds {
 		refund := reconcile.Refund{ID: r.RefundID, Status: refundStatuses[r.Status], Amount: amount("refund amount", r.Amount).Abs()}
-		if refund.At = date("refund time", cmp.Or(r.Changed, r.Created)); refund.Status == reconcile.Succeeded {
+		refund.At = date("refund time", cmp.Or(r.Changed, r.Created))
+		if refund.Status == reconcile.Succeeded {
 			out.Refunded = out.Refunded.Add(refund.Amount)
 		}
 		if check(refund.Status != reconcile.Unknown, "refund status", r.Status, "not known") {

@@ -86,7 +86,8 @@ func (p *Provider) dateByFirstSight(ctx context.Context, payouts []reconcile.Pay
 	}
 	var facts []reconcile.Fact
 	for key, payout := range unseen {
-		payout.PaidAt, facts = now, append(facts, reconcile.Fact{Key: key, Value: now.AppendFormat(nil, time.RFC3339)})
+		payout.PaidAt = now
+		facts = append(facts, reconcile.Fact{Key: key, Value: now.AppendFormat(nil, time.RFC3339)})
 	}
 	return p.env.Memory.Remember(ctx, facts)
 }
@@ -150,7 +151,8 @@ func (p *Provider) filedPayouts(ctx context.Context, request reconcile.PayoutReq
 		}
 		payout := reconcile.Payout{ID: row.ID, Status: reconcile.Succeeded, Currency: row.Currency, Amount: row.Captured, PaidAt: row.CreatedAt}
 		if row.Refunded.Positive() {
-			payout.Status, payout.Amount = reconcile.Canceled, cmp.Or(row.Captured, row.Refunded)
+			payout.Status = reconcile.Canceled
+			payout.Amount = cmp.Or(row.Captured, row.Refunded)
 		}
 		listing.Payouts = append(listing.Payouts, payout)
 	}
@@ -168,7 +170,9 @@ func withCancellations(rows []reconcile.Payment) (payouts []reconcile.Payment) {
 		money := reconcile.Money{Currency: row.Currency, Amount: cmp.Or(row.Captured, row.Refunded)}
 		if earlier := standing[money]; row.Fragment && len(earlier) > 0 {
 			canceled := &payouts[earlier[len(earlier)-1]]
-			canceled.Refunded, canceled.ChangedAt, standing[money] = row.Refunded, row.ChangedAt, earlier[:len(earlier)-1]
+			canceled.Refunded = row.Refunded
+			canceled.ChangedAt = row.ChangedAt
+			standing[money] = earlier[:len(earlier)-1]
 			continue
 		}
 		if row.Refunded.IsZero() {

@@ -30,7 +30,8 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	refunded, wanted := map[int64]bool{}, map[int64]bool{}
 	if p.settings.Refunds {
 		err := readHistory(ctx, p, "refund", w.From.Add(-lookback), now, func(_ *historyRow[refundRow], r refundRow) {
-			if refunded[r.OrderID] = true; p.within(w, r.DateIn, r.DateOut) {
+			refunded[r.OrderID] = true
+			if p.within(w, r.DateIn, r.DateOut) {
 				wanted[r.OrderID] = true
 			}
 		})
@@ -40,7 +41,9 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	}
 	changed := map[string]*transaction{}
 	err := readHistory(ctx, p, "transaction", w.From.Add(-lookback), w.To, func(row *historyRow[transaction], t transaction) {
-		t.OrderID, t.Amount, t.Currency = cmp.Or(t.OrderID, t.SpecOrderID), row.Amount, row.Currency
+		t.OrderID = cmp.Or(t.OrderID, t.SpecOrderID)
+		t.Amount = row.Amount
+		t.Currency = row.Currency
 		if wanted[t.OrderID] || p.within(w, t.Registered, t.Paid, t.Verified) {
 			changed[t.id()] = &t
 			delete(wanted, t.OrderID)

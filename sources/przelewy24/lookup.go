@@ -59,7 +59,8 @@ func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 func (p *Provider) sessionsOf(ctx context.Context, queries []reconcile.Query) ([]string, error) {
 	var refs, ids []string
 	for i := range queries {
-		refs, ids = append(refs, queries[i].OrderRefs...), append(ids, queries[i].PaymentIDs...)
+		refs = append(refs, queries[i].OrderRefs...)
+		ids = append(ids, queries[i].PaymentIDs...)
 	}
 	ofOrders, err := p.links.OfOrders(ctx, refs)
 	if err != nil {

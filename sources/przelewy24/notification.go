@@ -116,10 +116,13 @@ func (s scheme) Read(n sources.Notification) (sources.Event, error) {
 	}
 	event := sources.Event{PaymentID: parsed.SessionID, OrderRef: s.OrderIDSeparator.OrderRef(parsed.SessionID)}
 	if parsed.RefundsUUID != "" {
-		event.Type, event.ID = "refund", fmt.Sprintf("refund:%d:%s:%d", parsed.OrderID, parsed.RefundsUUID, parsed.Status)
+		event.Type = "refund"
+		event.ID = fmt.Sprintf("refund:%d:%s:%d", parsed.OrderID, parsed.RefundsUUID, parsed.Status)
 	} else {
 		// The buyer has paid, and the money stays uncollected until the handler verifies.
-		event.Type, event.ID, event.Status = "payment", fmt.Sprintf("payment:%d:%s", parsed.OrderID, parsed.SessionID), reconcile.Authorized
+		event.Type = "payment"
+		event.ID = fmt.Sprintf("payment:%d:%s", parsed.OrderID, parsed.SessionID)
+		event.Status = reconcile.Authorized
 	}
 	return event, nil
 }

@@ -54,7 +54,8 @@ func (p *Provider) payment(t *transaction, refunds *refundList) *reconcile.Payme
 		reject("amount or status: missing")
 		return out
 	}
-	out.Amount, out.RawStatus = reconcile.MinorUnits(*t.Amount, decimals), strconv.Itoa(*t.Status)
+	out.Amount = reconcile.MinorUnits(*t.Amount, decimals)
+	out.RawStatus = strconv.Itoa(*t.Status)
 
 	if refunds != nil {
 		for _, r := range refunds.Refunds {
@@ -65,7 +66,8 @@ func (p *Provider) payment(t *transaction, refunds *refundList) *reconcile.Payme
 				reject("refund status \"%d\": not known", r.Status)
 				continue
 			}
-			if out.Refunds = append(out.Refunds, refund); refund.Status == reconcile.Succeeded {
+			out.Refunds = append(out.Refunds, refund)
+			if refund.Status == reconcile.Succeeded {
 				out.Refunded = out.Refunded.Add(refund.Amount)
 			}
 		}

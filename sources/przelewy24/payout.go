@@ -58,7 +58,8 @@ func (p *Provider) Payouts(ctx context.Context, request reconcile.PayoutRequest)
 			// A scheduled run takes them all, as a date of withdrawal may be filled in after it has passed.
 			if _, asked := wanted[strconv.FormatInt(b.ID, 10)]; asked || request.Resume || p.within(w, b.DateIn, b.DateOut) {
 				payout, err := p.payout(row, b)
-				wanted[payout.ID], unreadable = &payout, cmp.Or(unreadable, err)
+				wanted[payout.ID] = &payout
+				unreadable = cmp.Or(unreadable, err)
 			}
 		})
 		if err := cmp.Or(err, unreadable); err != nil {
@@ -102,7 +103,9 @@ func (p *Provider) payout(row *historyRow[batch], b batch) (reconcile.Payout, er
 	if err != nil || b.ID == 0 || row.Amount == nil || !madeOK || !sentOK {
 		return out, fmt.Errorf("batch %d has no readable id, amount, currency (%q) or dates (%q, %q)", b.ID, row.Currency, b.DateIn, b.DateOut)
 	}
-	out.Currency, out.Amount, out.PaidAt = currency, reconcile.MinorUnits(*row.Amount, decimals), cmp.Or(sent, made)
+	out.Currency = currency
+	out.Amount = reconcile.MinorUnits(*row.Amount, decimals)
+	out.PaidAt = cmp.Or(sent, made)
 	if !sent.IsZero() && !sent.After(p.env.Now()) {
 		out.Status = reconcile.Succeeded
 	}

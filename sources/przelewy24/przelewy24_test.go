@@ -32,7 +32,8 @@ func open(t *testing.T, api http.Handler, edit func(*przelewy24.Settings)) *prze
 	server := httptest.NewServer(api)
 	t.Cleanup(server.Close)
 	s := settings(server.URL)
-	if s.BatchDetails = true; edit != nil {
+	s.BatchDetails = true
+	if edit != nil {
 		edit(s)
 	}
 	provider, err := s.Open(sources.Env{Name: "p24", Now: clock, Memory: &sourcetest.Memory{}, Progress: func(int) {}})

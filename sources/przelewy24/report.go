@@ -62,7 +62,8 @@ func readPages[Row any](ctx context.Context, client *sources.Client, request sou
 		before := read
 		for i := range part.Rows {
 			records, err := take(&part.Rows[i])
-			if read += records; err != nil {
+			read += records
+			if err != nil {
 				return 0, err
 			}
 		}

@@ -19,7 +19,8 @@ const (
 )
 
 func explain(body []byte) (form, _ string) {
-	switch body = bytes.TrimSpace(body); {
+	body = bytes.TrimSpace(body)
+	switch {
 	case len(body) == 0 || json.Valid(body):
 		return apiReply, ""
 	case body[0] == '<':

@@ -37,7 +37,8 @@ func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 				"select one as payment_id, or set lookup_by: order_id if Qvard uses the shop's ids"})
 		}
 		for _, key := range own {
-			if askers[key] = append(askers[key], i); len(askers[key]) == 1 {
+			askers[key] = append(askers[key], i)
+			if len(askers[key]) == 1 {
 				keys = append(keys, key)
 			}
 		}
@@ -103,7 +104,8 @@ func (p *Provider) find(ctx context.Context, key string) (finding, error) {
 		p.progress(1)
 	}
 	payment := reply.payment(p.unit)
-	if payment.ID = key; string(reply.ID) != key {
+	payment.ID = key
+	if string(reply.ID) != key {
 		payment.AltIDs = []string{string(reply.ID)}
 	}
 	if p.lookupBy == OrderID {

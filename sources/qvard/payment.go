@@ -55,14 +55,17 @@ func (w *wirePayment) payment(unit Unit) *reconcile.Payment {
 	switch {
 	case p.Status == reconcile.Succeeded:
 		// Qvard has accepted it as the price. A smaller paidAmount may only be net of fees.
-		if p.Captured = p.Amount; measured && paid.Exceeds(p.Amount) {
+		p.Captured = p.Amount
+		if measured && paid.Exceeds(p.Amount) {
 			p.Captured = paid
 		}
 	case p.Status == reconcile.Created && paid.Positive():
 		p.Status = reconcile.Pending
 	case p.Status == reconcile.Underpaid, p.Status == reconcile.Failed && paid.Positive():
 		// What arrived is still held once the invoice is rejected.
-		if p.Status, p.Unmeasured = reconcile.Underpaid, !measured || paid.IsZero(); !p.Unmeasured {
+		p.Status = reconcile.Underpaid
+		p.Unmeasured = !measured || paid.IsZero()
+		if !p.Unmeasured {
 			p.Captured = paid
 		}
 	}

@@ -78,7 +78,8 @@ func (w webhooks) Completion(_ context.Context, fix reconcile.Fix) (sources.Noti
 	ref := fix.Payment.OrderRef
 	for i := range fix.Orders {
 		own := cmp.Or(fix.Payment.OrderRef, fix.Orders[i].Reference, fix.Orders[i].ID)
-		if ref = cmp.Or(ref, own); ref != own {
+		ref = cmp.Or(ref, own)
+		if ref != own {
 			return sources.Notification{}, &reconcile.RefusedError{Reason: "several orders share the payment, and Qvard's message names only one. " + w.ResendSteps()}
 		}
 	}

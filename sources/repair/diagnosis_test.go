@@ -118,7 +118,8 @@ func TestAnswersAreDiagnosed(t *testing.T) {
 
 			outcome := delivered
 			if err := endpoint.deliver(t.Context(), sources.Notification{}, "Press Resend."); is[*reconcile.RefusedError](err) {
-				if outcome = refused; err.Error() != answer.Diagnosis.Error()+". Press Resend" {
+				outcome = refused
+				if err.Error() != answer.Diagnosis.Error()+". Press Resend" {
 					t.Errorf("the refusal reads %q", err)
 				}
 			} else if diagnosis, ok := errors.AsType[*Diagnosis](err); ok {
@@ -158,7 +159,8 @@ func TestSlowHandlers(t *testing.T) {
 	late := endpointAt(t, serve(t, func(http.ResponseWriter, *http.Request) { time.Sleep(2 * time.Millisecond) }))
 	late.Slow = time.Millisecond
 	answer := late.Post(t.Context(), sources.Notification{})
-	if expectDiagnosis(t, answer.Diagnosis, Slow, "only after"); !answer.Delivered {
+	expectDiagnosis(t, answer.Diagnosis, Slow, "only after")
+	if !answer.Delivered {
 		t.Error("a late 200 is still a delivery")
 	}
 

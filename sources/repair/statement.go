@@ -74,15 +74,19 @@ func (f *form) parse(text string, dialect database.Dialect) (statement, error) {
 			if !slices.Contains(f.names, next) {
 				return bad(":%s is not a parameter; use :%s", next, strings.Join(f.names, ", :"))
 			}
-			names, text, keyed = append(names, next), text[len(next):], keyed || inWhere && next == f.key
+			names = append(names, next)
+			text = text[len(next):]
+			keyed = keyed || inWhere && next == f.key
 			conditional, sets = conditional || inWhere && next == f.guard, sets || !inWhere && next == f.sets
-			if token = "?"; dialect == database.Postgres {
+			token = "?"
+			if dialect == database.Postgres {
 				token = "$" + strconv.Itoa(len(names))
 			}
 		case token == "$" || token == "?" && dialect != database.Postgres:
 			return bad("has a positional parameter; name it, as in %s", f.example)
 		}
-		if sql.WriteString(token); !database.IsFiller(token) {
+		sql.WriteString(token)
+		if !database.IsFiller(token) {
 			previous = strings.ToLower(strings.Trim(token, "\"`"))
 			conditional = conditional || inWhere && slices.Contains(assigned, previous)
 		}

@@ -42,7 +42,8 @@ func openUpdate(fix sources.Fix, env Env) (reconcile.Fixer, error) {
 		u.followUp = fulfilByHand
 	}
 	var route reconcile.Fixer = u
-	if u.statement, err = orderForm.parse(fix.Statement, db.Dialect); err == nil && fix.RenewalStatement != "" {
+	u.statement, err = orderForm.parse(fix.Statement, db.Dialect)
+	if err == nil && fix.RenewalStatement != "" {
 		var renewal statement
 		renewal, err = renewalForm.parse(fix.RenewalStatement, db.Dialect)
 		route = renewingUpdate{u, renewal}

@@ -17,7 +17,8 @@ func noPayments(w *world) {
 	}
 	for _, read := range w.ways() {
 		r := read(w.open(nil))
-		if w.expect(r); len(r.byID) > 0 {
+		w.expect(r)
+		if len(r.byID) > 0 {
 			w.Errorf("%s found %v", r.how, r.byID)
 		}
 	}
@@ -98,7 +99,8 @@ func lateRefund(w *world) {
 	w.fake.Refund(m.id, Payment{OrderRef: m.OrderRef, Currency: m.Currency, Amount: "30.00", At: usualTime})
 	if w.can(Listing) {
 		r := w.list(w.open(nil), usualWindow)
-		if w.expect(r); r.byID[m.id].Refunded != amount("30") {
+		w.expect(r)
+		if r.byID[m.id].Refunded != amount("30") {
 			w.Errorf("the window of the refund lists %+v", r.byID)
 		}
 	}
@@ -114,7 +116,8 @@ func unknownStatuses(w *world) {
 	front := w.rewriting(func(body []byte) []byte { return bytes.ReplaceAll(body, []byte(w.PaidStatus), []byte(w.UnknownStatus)) })
 	for _, read := range w.ways() {
 		r := read(w.open(front))
-		if w.expect(r); r.byID[m.id].Invalid == "" {
+		w.expect(r)
+		if r.byID[m.id].Invalid == "" {
 			w.Errorf("%s: want %s marked Invalid, got %+v", r.how, m.id, r.byID)
 		}
 	}

@@ -62,7 +62,8 @@ func (w *world) pay(p Payment) made {
 		p.OrderRef = strconv.Itoa(100001 + len(w.made))
 	}
 	if p.Currency == "" {
-		p.Currency, p.Amount = w.Currencies[0], strconv.Itoa(10+len(w.made)%90)+".00"
+		p.Currency = w.Currencies[0]
+		p.Amount = strconv.Itoa(10+len(w.made)%90) + ".00"
 	}
 	if p.At.IsZero() {
 		p.At = usualTime

@@ -45,8 +45,10 @@ func (b *Books) Entries(ctx context.Context) (entries []reconcile.Entry, covered
 		inFile := map[reconcile.Entry]int{}
 		for p := range batch.All {
 			e := reconcile.Entry{ID: p.ID, Currency: p.Currency, Amount: p.Amount, PaidAt: p.CreatedAt, Invalid: p.Invalid}
-			if inFile[e]++; inFile[e] > most[e] {
-				most[e], entries = inFile[e], append(entries, e)
+			inFile[e]++
+			if inFile[e] > most[e] {
+				most[e] = inFile[e]
+				entries = append(entries, e)
 			}
 		}
 	}

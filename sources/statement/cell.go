@@ -108,7 +108,8 @@ func (r *rowReader) readStatus() {
 		}
 		return statusWord{word: printable(word)}
 	})
-	if r.row.Status, r.row.RawStatus = meaning.status, meaning.word; meaning.status == reconcile.Unknown {
+	r.row.Status, r.row.RawStatus = meaning.status, meaning.word
+	if meaning.status == reconcile.Unknown {
 		r.reject(Status, errUnknownStatus)
 	}
 }
@@ -122,7 +123,9 @@ type typeWord struct {
 func (r *rowReader) decideType(word string) typeWord {
 	rule, known := r.rule(word)
 	if effect, ok := named(r.options.Types, word); ok {
-		rule.Effect, rule.IfDebit, known = effect, 0, true
+		rule.Effect = effect
+		rule.IfDebit = 0
+		known = true
 		rule.OfParent = rule.OfParent || effect > Capture && r.columns[ParentID] >= 0
 	}
 	return typeWord{rule, printable(word), known}
@@ -146,7 +149,8 @@ func (r *rowReader) readCurrency() *currencyWord {
 		}
 		return c
 	})
-	if r.row.Currency = meaning.code; meaning.err != nil {
+	r.row.Currency = meaning.code
+	if meaning.err != nil {
 		r.reject(Currency, meaning.err)
 	}
 	return meaning

@@ -33,7 +33,8 @@ func (c *choice) assume(customary bool) side {
 		return c.fixed
 	}
 	if c.assumed == undecided {
-		if c.assumed = first; c.proven[second] {
+		c.assumed = first
+		if c.proven[second] {
 			c.assumed = second
 		}
 	}

@@ -66,7 +66,8 @@ type day struct{ number, start, first, last, rows int64 }
 func (d *days) add(at stamp) {
 	number := (at.unix + at.offset) / secondsPerDay
 	if d.current == nil || d.current.number != number {
-		if d.current = d.seen[number]; d.current == nil {
+		d.current = d.seen[number]
+		if d.current == nil {
 			if d.seen == nil {
 				d.seen = map[int64]*day{}
 			}
@@ -89,7 +90,9 @@ func (d *days) coverage(savedAt time.Time) (c coverage) {
 			c = append(c, span{From: start, First: time.Unix(day.first, 0).UTC()})
 		}
 		s := &c[len(c)-1]
-		s.To, s.Joins, s.Rows = time.Unix(day.last, 0).UTC(), start.Add(24*time.Hour+joinsAfterMidnight), s.Rows+day.rows
+		s.To = time.Unix(day.last, 0).UTC()
+		s.Joins = start.Add(24*time.Hour + joinsAfterMidnight)
+		s.Rows = s.Rows + day.rows
 		if !timed && !savedAt.Before(s.midnight()) {
 			s.To = s.midnight()
 		}

@@ -78,7 +78,8 @@ func (s *splitter) fill() error {
 	for n < len(s.buffer) && !s.drained {
 		read, err := s.source.Read(s.buffer[n:])
 		n += read
-		if s.drained = errors.Is(err, io.EOF); err != nil && !s.drained {
+		s.drained = errors.Is(err, io.EOF)
+		if err != nil && !s.drained {
 			return err
 		}
 	}
@@ -97,7 +98,9 @@ func (s *splitter) split() error {
 	if strings.IndexByte(line, '"') >= 0 {
 		return s.splitQuoted()
 	}
-	s.cells, s.unread, s.unended = splitBare(s.cells[:0], strings.TrimSuffix(line, "\r"), s.delimiter), rest, end < 0
+	s.cells = splitBare(s.cells[:0], strings.TrimSuffix(line, "\r"), s.delimiter)
+	s.unread = rest
+	s.unended = end < 0
 	return nil
 }
 
@@ -110,12 +113,14 @@ func splitBare(cells []string, line string, delimiter byte) []string {
 		// The top bit of each byte that is now zero.
 		for hits := ^((word&low7 + low7) | word | low7); hits != 0; hits &= hits - 1 {
 			end := i + bits.TrailingZeros64(hits)/8
-			cells, start = append(cells, line[start:end]), end+1
+			cells = append(cells, line[start:end])
+			start = end + 1
 		}
 	}
 	for ; i < len(line) && len(cells) <= maxCells; i++ {
 		if line[i] == delimiter {
-			cells, start = append(cells, line[start:i]), i+1
+			cells = append(cells, line[start:i])
+			start = i + 1
 		}
 	}
 	return append(cells, line[start:])
@@ -128,7 +133,8 @@ func (s *splitter) splitQuoted() error {
 		inner, quoted := strings.CutPrefix(strings.TrimLeft(rest, " "), `"`)
 		if quoted {
 			var closed bool
-			if cell, rest, closed = s.unquote(inner); !closed && s.drained {
+			cell, rest, closed = s.unquote(inner)
+			if !closed && s.drained {
 				return errOpenQuote
 			}
 		}
@@ -147,9 +153,12 @@ func (s *splitter) splitQuoted() error {
 		case !quoted:
 			cell = rest[:end]
 		}
-		if s.cells, rest = append(s.cells, cell), rest[end:]; last {
+		s.cells = append(s.cells, cell)
+		rest = rest[end:]
+		if last {
 			// A closing quote shows that the last cell is whole.
-			s.unread, s.unended = rest[min(1, len(rest)):], rest == "" && !quoted
+			s.unread = rest[min(1, len(rest)):]
+			s.unended = rest == "" && !quoted
 			return nil
 		}
 	}
@@ -165,10 +174,12 @@ func (s *splitter) unquote(text string) (cell, rest string, closed bool) {
 		if !doubled && len(s.scratch) == start {
 			return cell, rest, closed
 		}
-		if s.scratch = append(s.scratch, cell...); !doubled {
+		s.scratch = append(s.scratch, cell...)
+		if !doubled {
 			return view(s.scratch[start:]), rest, closed
 		}
-		s.scratch, text = append(s.scratch, '"'), rest[1:]
+		s.scratch = append(s.scratch, '"')
+		text = rest[1:]
 	}
 }
 

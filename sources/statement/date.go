@@ -102,7 +102,9 @@ func (r *dateReader) wallDate(text string) (wall int64, rest string, err error) 
 		day, _ = s.number()
 	case width == 8 || width == 14:
 		date, _ := strconv.Atoi(text[:8])
-		year, month, day = date/10000, date/100%100, date%100
+		year = date / 10000
+		month = date / 100 % 100
+		day = date % 100
 		if width == 14 {
 			s = scanner{text: text[8:10] + ":" + text[10:12] + ":" + text[12:]}
 		}
@@ -121,7 +123,8 @@ func (r *dateReader) wallDate(text string) (wall int64, rest string, err error) 
 func (r *dateReader) yearLast(s *scanner, a, width int) (year, month, day int, err error) {
 	if width == 0 {
 		word := s.word()
-		if s.separator(); nameIndex(weekdays, word) > 0 {
+		s.separator()
+		if nameIndex(weekdays, word) > 0 {
 			a, width = s.number()
 		} else {
 			month = nameIndex(months, word)
@@ -129,11 +132,13 @@ func (r *dateReader) yearLast(s *scanner, a, width int) (year, month, day int, e
 	}
 	b, separator := 0, s.separator()
 	if month == 0 {
-		if month = nameIndex(months, s.word()); month == 0 {
+		month = nameIndex(months, s.word())
+		if month == 0 {
 			b, _ = s.number()
 		}
 	}
-	if s.separator(); width == 0 {
+	s.separator()
+	if width == 0 {
 		a, _ = s.number()
 		s.separator()
 	}
@@ -199,18 +204,22 @@ func timeOfDay(text string) (seconds int64, zone string, ok bool) {
 	minute, minuteWidth := s.number()
 	second, secondWidth := 0, 2
 	if s.take(':') {
-		if second, secondWidth = s.number(); s.take('.') || s.take(',') {
+		second, secondWidth = s.number()
+		if s.take('.') || s.take(',') {
 			s.number()
 		}
 	}
-	if zone = s.rest(); len(zone) > 1 {
+	zone = s.rest()
+	if len(zone) > 1 {
 		zone = strings.TrimSpace(zone)
 		if len(zone) >= 2 && zone[1]|' ' == 'm' && (len(zone) == 2 || zone[2] == ' ') && hour <= 12 {
 			switch zone[0] | ' ' {
 			case 'a':
-				hour, zone = hour%12, strings.TrimSpace(zone[2:])
+				hour = hour % 12
+				zone = strings.TrimSpace(zone[2:])
 			case 'p':
-				hour, zone = hour%12+12, strings.TrimSpace(zone[2:])
+				hour = hour%12 + 12
+				zone = strings.TrimSpace(zone[2:])
 			}
 		}
 	}

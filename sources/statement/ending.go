@@ -34,10 +34,12 @@ func (e *ending) looksCut(cells []string, unended, unreadable bool) bool {
 	if unended && (unreadable || !e.isWord && measure < e.least && e.least == e.most) {
 		return true
 	}
-	if e.rows++; e.rows == 1 {
+	e.rows++
+	if e.rows == 1 {
 		e.least = measure
 	}
-	e.least, e.most = min(e.least, measure), max(e.most, measure)
+	e.least = min(e.least, measure)
+	e.most = max(e.most, measure)
 	return false
 }
 

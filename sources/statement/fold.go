@@ -20,7 +20,8 @@ type folder struct {
 func (f *folder) fold(a *account, movements []movement) *reconcile.Payment {
 	p := &f.payment
 	*p = reconcile.Payment{ID: a.id, OrderRef: a.orderRef, CustomerID: a.customerID}
-	if f.altIDs[0], f.captured, f.denied = a.altID, false, false; a.altID != "" {
+	f.altIDs[0], f.captured, f.denied = a.altID, false, false
+	if a.altID != "" {
 		p.AltIDs = f.altIDs[:]
 	}
 	for i := range movements {
@@ -29,7 +30,8 @@ func (f *folder) fold(a *account, movements []movement) *reconcile.Payment {
 			p.Invalid = m.invalid
 		}
 		if at := m.time(); !at.IsZero() {
-			if p.ChangedAt = later(p.ChangedAt, at); p.CreatedAt.IsZero() || at.Before(p.CreatedAt) {
+			p.ChangedAt = later(p.ChangedAt, at)
+			if p.CreatedAt.IsZero() || at.Before(p.CreatedAt) {
 				p.CreatedAt = at
 			}
 		}
@@ -76,7 +78,8 @@ func (f *folder) dropDuplicates(movements []movement) {
 	for i, m := range movements {
 		switch {
 		case i == 0 || identity(movements[i-1], m) != 0:
-			start, nth = len(f.distinct), 0
+			start = len(f.distinct)
+			nth = 0
 		case m.id == "" && m.table == movements[i-1].table:
 			nth++
 		default:
@@ -92,7 +95,8 @@ func (f *folder) dropDuplicates(movements []movement) {
 		}
 		// Tables are in the order of saving. The later one is right, unless it still waits for what the other has seen.
 		m.at = min(m.at, kept.at)
-		if kept.at = m.at; m.status != reconcile.Pending || kept.status == reconcile.Pending {
+		kept.at = m.at
+		if m.status != reconcile.Pending || kept.status == reconcile.Pending {
 			*kept = m
 		}
 	}
@@ -111,7 +115,9 @@ var statusAfter = [...]reconcile.Status{
 
 func (f *folder) apply(m *movement) {
 	p := &f.payment
-	p.RawStatus, p.Method, p.Currency = m.word, cmp.Or(p.Method, m.method), cmp.Or(p.Currency, m.currency)
+	p.RawStatus = m.word
+	p.Method = cmp.Or(p.Method, m.method)
+	p.Currency = cmp.Or(p.Currency, m.currency)
 	if m.invalid != "" {
 		return
 	}
@@ -123,21 +129,24 @@ func (f *folder) apply(m *movement) {
 	p.Fragment = m.effect > Capture && !f.captured
 	switch {
 	case m.effect <= Capture:
-		if p.Status = statusAfter[m.effect]; !done && (m.effect == Capture || m.status != reconcile.Pending) {
+		p.Status = statusAfter[m.effect]
+		if !done && (m.effect == Capture || m.status != reconcile.Pending) {
 			p.Status = m.status
 		}
 		if p.Amount.IsZero() || m.effect == Authorize && !m.amount.IsZero() {
 			p.Amount = m.amount
 		}
 		f.captured = m.effect == Capture
-		if f.denied = f.captured && m.status == reconcile.Failed; f.captured && done {
+		f.denied = f.captured && m.status == reconcile.Failed
+		if f.captured && done {
 			p.Captured = p.Captured.Add(m.amount)
 			p.DateCapture(m.amount, m.time())
 		}
 	case m.effect == Refund:
 		refund := reconcile.Refund{ID: m.id, Status: reconcile.Failed, Amount: m.amount, At: m.time()}
 		if done {
-			refund.Status, p.Refunded = reconcile.Succeeded, p.Refunded.Add(m.amount)
+			refund.Status = reconcile.Succeeded
+			p.Refunded = p.Refunded.Add(m.amount)
 		} else if m.status == reconcile.Pending {
 			refund.Status = reconcile.Pending
 		}
@@ -162,7 +171,8 @@ func (f *folder) undo(m *movement) {
 			return
 		}
 		p.DateCapture(m.amount.Neg(), m.time())
-		if p.Captured = p.Captured.Sub(m.amount); !p.Captured.Positive() {
+		p.Captured = p.Captured.Sub(m.amount)
+		if !p.Captured.Positive() {
 			p.Status = reconcile.Failed
 		}
 	case RefundReversal:
@@ -212,7 +222,8 @@ func (f *folder) decide(m *movement, from, to reconcile.DisputeState) bool {
 	if i < 0 {
 		return false
 	}
-	if disputes[i].State = to; to == reconcile.DisputeLost {
+	disputes[i].State = to
+	if to == reconcile.DisputeLost {
 		disputes[i].Amount, disputes[i].At = m.amount, m.time()
 	}
 	return true

@@ -43,7 +43,8 @@ func findHeader(rows table, plans []*plan) (header, error) {
 		}
 		names, folded := make([]string, len(cells)), make([]string, len(cells))
 		for i, cell := range cells {
-			names[i], folded[i] = strings.Clone(strings.TrimSpace(cell)), fold(cell)
+			names[i] = strings.Clone(strings.TrimSpace(cell))
+			folded[i] = fold(cell)
 		}
 		for _, p := range plans {
 			h := p.locate(names, folded)
@@ -95,7 +96,8 @@ func (h *header) complaint() string {
 	var wanted, settings []string
 	for _, field := range h.missing {
 		wanted = append(wanted, fmt.Sprintf("%q", h.Columns[field][0]))
-		if settings = append(settings, "columns."+h.name(field)); field == Currency || field == Status {
+		settings = append(settings, "columns."+h.name(field))
+		if field == Currency || field == Status {
 			settings[len(settings)-1] += " (or a fixed " + field.String() + ")"
 		}
 	}

@@ -173,7 +173,8 @@ func fold(name string) string {
 		return -1
 	}, name)
 	// The sign of a numeric code is no punctuation.
-	if name = strings.TrimSpace(name); folded == "" || name[0] == '-' {
+	name = strings.TrimSpace(name)
+	if folded == "" || name[0] == '-' {
 		return name
 	}
 	return folded
@@ -181,7 +182,8 @@ func fold(name string) string {
 
 // named finds a word in a table: as it is written, or else folded, provided that this gives one meaning.
 func named[T comparable](table map[string]T, word string) (meaning T, found bool) {
-	if meaning, found = table[word]; found {
+	meaning, found = table[word]
+	if found {
 		return meaning, true
 	}
 	word = fold(word)

@@ -50,7 +50,8 @@ func (l *ledger) begin(file *File, again bool) {
 		l.movements = l.movements[:l.mark]
 		return
 	}
-	l.tables, l.mark = append(l.tables, file), len(l.movements)
+	l.tables = append(l.tables, file)
+	l.mark = len(l.movements)
 }
 
 func (l *ledger) add(row *Row) {
@@ -73,7 +74,8 @@ func (l *ledger) add(row *Row) {
 		keep(&a.altID, row.AltIDs[0])
 	}
 	m := movement{l.labelOf(row), strings.Clone(row.MovementID), row.Amount, row.CreatedAt.Unix(), i, len(l.tables) - 1}
-	if l.movements = append(l.movements, m); row.ofParent {
+	l.movements = append(l.movements, m)
+	if row.ofParent {
 		l.parents[m.id] = i
 	}
 }

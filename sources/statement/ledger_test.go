@@ -61,7 +61,8 @@ func TestANewFileBringsThePaymentsWholeLife(t *testing.T) {
 	opens := countOpens(p)
 	equal(t, ask(t, resume(t, p, listing.Cursor).Lookup, reconcile.Keys{PaymentIDs: []string{"pi_9"}}), "ch_9")
 	listing = resume(t, p, cursor)
-	if *opens = 0; ask(t, listing.Lookup, reconcile.Keys{OrderRefs: []string{"1009"}}) != "ch_9" || *opens != 0 {
+	*opens = 0
+	if ask(t, listing.Lookup, reconcile.Keys{OrderRefs: []string{"1009"}}) != "ch_9" || *opens != 0 {
 		t.Errorf("the look-up missed the payment, or opened files %d times", *opens)
 	}
 }

@@ -56,7 +56,8 @@ func markSide(mark byte) side {
 func (r *numberReader) readAny(text string, shift int) (reconcile.Amount, error) {
 	text, negative := cutSign(text)
 	if mantissa, exponent, ok := strings.Cut(strings.ToUpper(text), "E"); ok {
-		if text, ok = expand(strings.Replace(mantissa, ",", ".", 1), exponent); !ok {
+		text, ok = expand(strings.Replace(mantissa, ",", ".", 1), exponent)
+		if !ok {
 			return reconcile.Amount{}, errNotANumber
 		}
 		whole, fraction, _ := strings.Cut(text, ".")
@@ -70,7 +71,8 @@ func (r *numberReader) readAny(text string, shift int) (reconcile.Amount, error)
 		case !decimal:
 			proof = first + second - proof
 		case len(text)-at == 4 && at >= 1 && at <= 3 && text[0] != '0' && allDigits(text[:at]) && allDigits(text[at+1:]):
-			decimal, proof = r.mark.assume(false) == proof, undecided
+			decimal = r.mark.assume(false) == proof
+			proof = undecided
 		}
 		if decimal {
 			whole, fraction = text[:at], text[at+1:]
@@ -124,7 +126,8 @@ func expand(mantissa, exponent string) (string, bool) {
 func cutSign(text string) (rest string, negative bool) {
 	for _, sign := range [][2]string{{"-", ""}, {"\u2212", ""}, {"(", ")"}, {"", "-"}} {
 		if rest, ok := strings.CutPrefix(text, sign[0]); ok {
-			if rest, ok = strings.CutSuffix(rest, sign[1]); ok {
+			rest, ok = strings.CutSuffix(rest, sign[1])
+			if ok {
 				return strings.TrimSpace(rest), true
 			}
 		}

@@ -114,7 +114,8 @@ func TestLookupAfterAListingReadsOnlyWhatItLeftOut(t *testing.T) {
 	p := open(t, files, "")
 	opens := countOpens(p)
 	listing := resume(t, p, nil)
-	if *opens = 0; ask(t, listing.Lookup, orderOne) != "" || *opens != 0 {
+	*opens = 0
+	if ask(t, listing.Lookup, orderOne) != "" || *opens != 0 {
 		t.Errorf("a file that was returned whole was opened %d times", *opens)
 	}
 	// A later run of the same process has not seen that listing.

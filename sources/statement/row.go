@@ -41,7 +41,8 @@ func (r *Row) trimmed(field Field) string {
 	if text != "" && text[0]-'!' < 0x5e && text[len(text)-1]-'!' < 0x5e {
 		return text
 	}
-	if text = strings.TrimSpace(text); text == "" && r.header.fallback[field] >= 0 {
+	text = strings.TrimSpace(text)
+	if text == "" && r.header.fallback[field] >= 0 {
 		return strings.TrimSpace(r.cells[r.header.fallback[field]])
 	}
 	return text
@@ -72,14 +73,17 @@ type rowReader struct {
 }
 
 func (r *rowReader) prepare(place string, rows table, h header) {
-	r.place, r.rows, r.header = place, rows, h
+	r.place = place
+	r.rows = rows
+	r.header = h
 	r.row.header, r.row.reader = &r.header, r
 	r.dates.zones.aliases = h.Zones
 	if s, ok := rows.(*sheet); ok {
 		r.sheet, r.dates.from1904 = s, s.from1904
 	}
 	for _, field := range []Field{CreatedAt, UpdatedAt, DisputedAt, RespondBy} {
-		if r.homes[field] = h.location; h.columns[field] >= 0 && strings.HasSuffix(fold(h.names[h.columns[field]]), "utc") {
+		r.homes[field] = h.location
+		if h.columns[field] >= 0 && strings.HasSuffix(fold(h.names[h.columns[field]]), "utc") {
 			r.homes[field] = time.UTC
 		}
 	}
@@ -88,9 +92,13 @@ func (r *rowReader) prepare(place string, rows table, h header) {
 // parse returns the same Row each time.
 func (r *rowReader) parse(cells []string) (*Row, error) {
 	row := &r.row
-	row.Payment, row.cells, r.err, r.lastUnreadable = reconcile.Payment{}, cells, nil, false
+	row.Payment = reconcile.Payment{}
+	row.cells = cells
+	r.err = nil
+	r.lastUnreadable = false
 	if at, ok := r.date(CreatedAt, row.Text(Time)); ok {
-		row.CreatedAt, row.ChangedAt = at.time(), at.time()
+		row.CreatedAt = at.time()
+		row.ChangedAt = at.time()
 		r.days.add(at)
 	}
 	if r.isLedger() {
@@ -106,7 +114,9 @@ func (r *rowReader) parse(cells []string) (*Row, error) {
 
 func (r *rowReader) readKeys() {
 	row := &r.row
-	row.ID, row.OrderRef, row.CustomerID = r.id(PaymentID), r.id(OrderID), r.id(CustomerID)
+	row.ID = r.id(PaymentID)
+	row.OrderRef = r.id(OrderID)
+	row.CustomerID = r.id(CustomerID)
 	if alt := r.id(AltID); row.ID == "" {
 		row.ID = alt
 	} else if alt != "" && alt != row.ID {
@@ -129,7 +139,8 @@ func (r *rowReader) readPayment() {
 	currency := r.readCurrency()
 	row.ChangedAt = later(row.ChangedAt, r.optionalTime(UpdatedAt))
 	var hasAmount, hasCaptured, hasRefunded bool
-	if row.Amount, hasAmount = r.amount(Amount, currency); !hasAmount {
+	row.Amount, hasAmount = r.amount(Amount, currency)
+	if !hasAmount {
 		r.reject(Amount, errBlank)
 	}
 	row.Captured, hasCaptured = r.amount(Captured, currency)
@@ -161,7 +172,9 @@ func (r *rowReader) readPayment() {
 func (r *rowReader) readMovement() {
 	row := &r.row
 	rule := r.types.Get(row.Text(Type), r.decideType)
-	row.Effect, row.Debit, row.ofParent = rule.Effect, false, false
+	row.Effect = rule.Effect
+	row.Debit = false
+	row.ofParent = false
 	if row.Effect == Skip && rule.IfDebit == 0 {
 		return
 	}
@@ -171,10 +184,12 @@ func (r *rowReader) readMovement() {
 	r.readKeys()
 	row.MovementID = r.id(MovementID)
 	if parent := r.id(ParentID); rule.OfParent {
-		row.MovementID, row.ofParent = cmp.Or(row.MovementID, row.ID), parent != ""
+		row.MovementID = cmp.Or(row.MovementID, row.ID)
+		row.ofParent = parent != ""
 		row.ID = cmp.Or(parent, row.ID)
 	}
-	if row.Status = reconcile.Succeeded; r.columns[Status] >= 0 {
+	row.Status = reconcile.Succeeded
+	if r.columns[Status] >= 0 {
 		r.readStatus()
 	}
 	row.RawStatus = rule.word
@@ -188,12 +203,14 @@ func (r *rowReader) readSignedAmount(from Field, currency *currencyWord) {
 	row := &r.row
 	amount, given := r.amount(from, currency)
 	if debit, ok := r.amount(Debit, currency); ok && amount.IsZero() {
-		amount, given = debit.Abs().Neg(), true
+		amount = debit.Abs().Neg()
+		given = true
 	}
 	if !given && row.Effect >= Capture {
 		r.reject(from, errBlank)
 	}
-	row.Amount, row.Debit = amount.Abs(), amount.Negative()
+	row.Amount = amount.Abs()
+	row.Debit = amount.Negative()
 	if direction := row.Text(Direction); direction != "" {
 		isDirection := func(word string) bool { return strings.EqualFold(word, direction) }
 		if slices.ContainsFunc(r.DebitWords, isDirection) {

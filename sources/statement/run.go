@@ -260,7 +260,8 @@ func (b *batches) keys() (refs, ids map[string]bool) {
 	refs, ids = map[string]bool{}, map[string]bool{}
 	for _, batch := range b.all {
 		for p := range batch.All {
-			refs[p.OrderRef], ids[p.ID] = reconcile.IsKey(p.OrderRef), true
+			refs[p.OrderRef] = reconcile.IsKey(p.OrderRef)
+			ids[p.ID] = true
 		}
 	}
 	return refs, ids

@@ -80,7 +80,8 @@ func (s *scan) start(rows table, plans []*plan, dateOrder, decimal side) error {
 	}
 	s.prepare(s.name, rows, h)
 	s.dates.order.fixed, s.numbers.mark.fixed = max(h.dateOrder, dateOrder), max(h.decimal, decimal)
-	s.twins, s.ending = h.twins(), newEnding(&h)
+	s.twins = h.twins()
+	s.ending = newEnding(&h)
 	if rows.endsMidRow() {
 		return fmt.Errorf("%s: the file ends in its header, so it may be cut off; export it again, or end the line", s.name)
 	}
@@ -173,7 +174,8 @@ func (s *scan) verdicts() (dateOrder, decimal side, err error) {
 	if !ok {
 		return 0, 0, explain(&s.dates.order, "may have the day or the month first", "date_order to day_first or month_first")
 	}
-	if decimal, ok = s.numbers.mark.verdict(); !ok {
+	decimal, ok = s.numbers.mark.verdict()
+	if !ok {
 		return 0, 0, explain(&s.numbers.mark, "may have three decimals or a thousands separator", "decimal_mark to point or comma")
 	}
 	return dateOrder, decimal, nil

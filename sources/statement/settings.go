@@ -148,7 +148,8 @@ func (p *plan) checkFormat() (err error) {
 	if p.location, err = time.LoadLocation(p.Format.Timezone); err != nil {
 		return sources.BadSetting("timezone", "%q is not a zone such as Europe/Warsaw", p.Format.Timezone)
 	}
-	if _, err = htmlindex.Get(p.Format.Encoding); err != nil && p.Format.Encoding != "" {
+	_, err = htmlindex.Get(p.Format.Encoding)
+	if err != nil && p.Format.Encoding != "" {
 		return sources.BadSetting("encoding", "%q is not an encoding such as windows-1250 or utf-16le", p.Format.Encoding)
 	}
 	return nil
@@ -168,7 +169,8 @@ func sideOf[T ~string](setting string, value, one, other T) (side, error) {
 
 // mapColumns makes every column that the user names a required one, so that a misspelt header cannot go unnoticed.
 func (p *plan) mapColumns() error {
-	p.Columns, p.Fallbacks = maps.Clone(p.Columns), maps.Clone(p.Fallbacks)
+	p.Columns = maps.Clone(p.Columns)
+	p.Fallbacks = maps.Clone(p.Fallbacks)
 	p.Required = slices.DeleteFunc(slices.Clone(p.Required), func(f Field) bool {
 		return f == Currency && p.options.Currency != "" || f == Status && p.options.Status != reconcile.Unknown
 	})
@@ -222,7 +224,8 @@ func (p Period) window(location *time.Location) (w reconcile.Window, err error) 
 	if w.From, err = read("period.from", p.From, 0); err != nil {
 		return w, err
 	}
-	if w.To, err = read("period.to", p.To, 1); err == nil && w.Empty() {
+	w.To, err = read("period.to", p.To, 1)
+	if err == nil && w.Empty() {
 		err = sources.BadSetting("period.to", "must not be before period.from")
 	}
 	return w, err

@@ -67,10 +67,12 @@ func readStripeDispute(row *Row) {
 			dispute.Amount = amount.Abs()
 		}
 	}
-	dispute.At, dispute.RespondBy = r.optionalTime(DisputedAt), r.optionalTime(RespondBy)
+	dispute.At = r.optionalTime(DisputedAt)
+	dispute.RespondBy = r.optionalTime(RespondBy)
 	switch fold(row.Text(DisputeStatus)) {
 	case "won", "warningclosed":
-		dispute.State, row.Status = reconcile.DisputeWon, row.PaidStatus()
+		dispute.State = reconcile.DisputeWon
+		row.Status = row.PaidStatus()
 	case "lost":
 		dispute.State, row.Status = reconcile.DisputeLost, reconcile.Disputed
 	case "needsresponse", "underreview", "warningneedsresponse", "warningunderreview", "prevented", "chargerefunded":
@@ -78,7 +80,8 @@ func readStripeDispute(row *Row) {
 	default:
 		r.reject(DisputeStatus, errDisputeStatus)
 	}
-	row.Disputes, row.ChangedAt = []reconcile.Dispute{dispute}, later(row.ChangedAt, dispute.At)
+	row.Disputes = []reconcile.Dispute{dispute}
+	row.ChangedAt = later(row.ChangedAt, dispute.At)
 }
 
 // stripeBalance is the itemized report "Balance change from activity", and the itemized payout reconciliation.

@@ -40,7 +40,8 @@ func (r *Row) AmountUnder(header string) reconcile.Amount {
 	own, valid := reader.columns[Extra], r.Invalid == ""
 	reader.columns[Extra] = reader.column(header)
 	amount, _ := reader.amount(Extra, reader.readCurrency())
-	if reader.columns[Extra] = own; valid {
+	reader.columns[Extra] = own
+	if valid {
 		r.Invalid = strings.Replace(r.Invalid, Extra.String(), header, 1)
 	}
 	return amount

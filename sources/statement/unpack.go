@@ -86,7 +86,8 @@ func (u *unpacker) unpack(name string, size int64, open opener, depth int) error
 		if err != nil {
 			return fileError(name, err)
 		}
-		archive, size = bytes.NewReader(content), int64(len(content))
+		archive = bytes.NewReader(content)
+		size = int64(len(content))
 	}
 	return u.unzip(name, io.NewSectionReader(archive, 0, size), depth)
 }
@@ -123,7 +124,8 @@ func (u *unpacker) unzip(name string, content *io.SectionReader, depth int) erro
 			members = append(members, member)
 		}
 	}
-	switch u.limit -= size; {
+	u.limit -= size
+	switch {
 	case u.limit < 0 || workbook && size > maxWorkbook:
 		return fileError(name, errTooLarge)
 	case workbook:
@@ -171,7 +173,8 @@ type limited struct {
 
 func (l *limited) Read(b []byte) (int, error) {
 	n, err := l.source.Read(b)
-	if l.left -= int64(n); l.left < 0 {
+	l.left -= int64(n)
+	if l.left < 0 {
 		return 0, errTooLarge
 	}
 	return n, err

@@ -26,7 +26,8 @@ func (s *sheet) rowNumber() int   { return s.row }
 func (s *sheet) endsMidRow() bool { return false }
 
 func (s *sheet) next() ([]string, error) {
-	if s.row++; !s.rows.Next() {
+	s.row++
+	if !s.rows.Next() {
 		if err := s.rows.Error(); err != nil {
 			return nil, err
 		}

@@ -103,7 +103,8 @@ func lastID[T listed](items []T) string { return items[len(items)-1].head().ID }
 func listAll[T listed](ctx context.Context, p *Provider, path string, query url.Values) (all []T, err error) {
 	for after := ""; ; after = lastID(all) {
 		reply, err := readPage[T](ctx, p, sources.Request{Path: path, Query: query}, map[string]string{"starting_after": after})
-		if all = append(all, reply.Data...); err != nil || !reply.HasMore {
+		all = append(all, reply.Data...)
+		if err != nil || !reply.HasMore {
 			return all, err
 		}
 	}
@@ -137,7 +138,8 @@ func search[T listed](ctx context.Context, p *Provider, collection string, query
 	request := sources.Request{Path: collection + "/search", Endpoint: "search", Query: query}
 	for next := ""; ; {
 		reply, err := readPage[T](ctx, p, request, map[string]string{"query": strings.Join(clauses, " OR "), "page": next})
-		if all = append(all, reply.Data...); err != nil || !reply.HasMore {
+		all = append(all, reply.Data...)
+		if err != nil || !reply.HasMore {
 			return all, err
 		}
 		if reply.NextPage == "" || reply.NextPage == next {

@@ -39,8 +39,10 @@ func (r *reading) dateCaptures(ctx context.Context, window span) error {
 			continue
 		}
 		id := t.Source.ID
-		if r.captured[id] = append(r.captured[id], t); window.contains(t.Created) && !atHand[id] {
-			steps, atHand[id] = append(steps, r.fetch(id)...), true
+		r.captured[id] = append(r.captured[id], t)
+		if window.contains(t.Created) && !atHand[id] {
+			steps = append(steps, r.fetch(id)...)
+			atHand[id] = true
 		}
 	}
 	return together(ctx, steps...)

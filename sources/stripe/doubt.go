@@ -36,7 +36,8 @@ func (l *lookup) unseen(q reconcile.Query) (sweep []span, whole bool) {
 		if gap.To-gap.From > budget {
 			return append(sweep, span{gap.From, gap.From + budget}), false
 		}
-		sweep, budget = append(sweep, gap), budget-(gap.To-gap.From)
+		sweep = append(sweep, gap)
+		budget = budget - (gap.To - gap.From)
 	}
 	return sweep, true
 }

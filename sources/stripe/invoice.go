@@ -56,7 +56,8 @@ func (r *reading) findInvoices(ctx context.Context, listed span) error {
 	var inList int
 	for _, rec := range r.records {
 		if rec.mayBeBilled(r.settings.OrderID) {
-			if candidates = append(candidates, rec); listed.contains(rec.intent.Created) {
+			candidates = append(candidates, rec)
+			if listed.contains(rec.intent.Created) {
 				inList++
 			}
 		}

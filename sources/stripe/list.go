@@ -78,7 +78,8 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	if err := r.findInvoices(ctx, window); err != nil {
 		return listing, err
 	}
-	if r.joinSessions(); r.invoicesRefused && r.anyUnlabelled() {
+	r.joinSessions()
+	if r.invoicesRefused && r.anyUnlabelled() {
 		listing.Notes = append(listing.Notes, "The key may not read Invoices. If the shop has subscriptions, allow that, or a renewal is reported as missing_order.")
 	}
 	unlinked, err := r.recallLinks(ctx)

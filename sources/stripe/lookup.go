@@ -55,7 +55,8 @@ func (l *lookup) recall(ctx context.Context) (err error) {
 			l.ids[id] = true
 		}
 	}
-	if delete(l.refs, ""); len(l.refs) == 0 {
+	delete(l.refs, "")
+	if len(l.refs) == 0 {
 		return nil
 	}
 	if l.history, err = l.recallHistory(ctx); err != nil {

@@ -73,7 +73,8 @@ func (r *record) payment(settings *Settings) reconcile.Payment {
 		p.AltIDs = append(p.AltIDs, id)
 	}
 	if r.invoice != nil {
-		p.Subscription, p.AltIDs = r.subscriptionID(), append(p.AltIDs, r.invoice.ID)
+		p.Subscription = r.subscriptionID()
+		p.AltIDs = append(p.AltIDs, r.invoice.ID)
 	}
 	if r.charge != nil {
 		p.Method = r.charge.Method.Type

@@ -77,7 +77,8 @@ func (p *Provider) findPayouts(ctx context.Context, request reconcile.PayoutRequ
 	found, asked := map[string]*payout{}, map[string]bool{}
 	for len(read)+len(ids) > 0 {
 		for _, po := range read {
-			if asked[po.ID] = true; po.Original == "" {
+			asked[po.ID] = true
+			if po.Original == "" {
 				found[po.ID] = po
 			}
 			ids = append(ids, po.Original)
@@ -87,7 +88,8 @@ func (p *Provider) findPayouts(ctx context.Context, request reconcile.PayoutRequ
 		read, err = forEach(ctx, ids, func(ctx context.Context, id string) ([]*payout, error) {
 			return get[*payout](ctx, p, payoutsPath, id, expand("reversed_by"))
 		})
-		if ids = nil; err != nil {
+		ids = nil
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -113,7 +115,8 @@ func (p *Provider) convertPayout(po *payout) (reconcile.Payout, error) {
 	aliases := []string{po.Trace.Value}
 	// The two are one story, so the books may take the money back under either id.
 	if reversal := po.ReversedBy.Object; reversal != nil {
-		if aliases = append(aliases, reversal.ID, reversal.Trace.Value); reversal.stands() {
+		aliases = append(aliases, reversal.ID, reversal.Trace.Value)
+		if reversal.stands() {
 			converted.Status, converted.RawStatus = reconcile.Canceled, "reversed"
 		}
 	}

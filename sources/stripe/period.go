@@ -70,8 +70,10 @@ func (b *billing) periods(m *member) (periods []reconcile.Period, invoices []*in
 			return append(periods, reconcile.Period{Window: trial.window(), State: reconcile.PeriodTrial}), m.invoices[:i], true
 		}
 		p := b.period(in)
-		p.Window, p.Proration = bought.window(), proration
-		if periods = append(periods, p); proration {
+		p.Window = bought.window()
+		p.Proration = proration
+		periods = append(periods, p)
+		if proration {
 			continue
 		}
 		next = bought.From
@@ -107,7 +109,8 @@ func (b *billing) period(in *invoice) reconcile.Period {
 	p := reconcile.Period{State: reconcile.PeriodUnpaid, Invoice: in.ID, Amount: amount(in.AmountDue, currency)}
 	switch {
 	case in.Status == "paid":
-		p.State, p.Amount = reconcile.PeriodPaid, amount(in.AmountPaid, currency)
+		p.State = reconcile.PeriodPaid
+		p.Amount = amount(in.AmountPaid, currency)
 	case b.processing[in.ID]:
 		p.State = reconcile.PeriodProcessing
 	case in.Status == "open":
@@ -121,16 +124,20 @@ func (b *billing) period(in *invoice) reconcile.Period {
 		rec := cmp.Or(b.reversed[payment.paymentID()], &record{})
 		for _, f := range rec.refunds {
 			if refundStatuses[f.Status] != reconcile.Failed {
-				changed, returned = max(changed, f.Created), returned+f.Amount
+				changed = max(changed, f.Created)
+				returned = returned + f.Amount
 			}
 		}
 		for _, d := range rec.disputes {
 			outcome := disputeOutcomes[d.Status]
-			if p.Disputed = p.Disputed || outcome != reconcile.DisputeWon; outcome == reconcile.DisputeLost {
-				changed, returned = max(changed, d.Created), returned+d.Amount
+			p.Disputed = p.Disputed || outcome != reconcile.DisputeWon
+			if outcome == reconcile.DisputeLost {
+				changed = max(changed, d.Created)
+				returned = returned + d.Amount
 			}
 		}
 	}
-	p.ChangedAt, p.Returned = moment(changed), amount(returned, currency)
+	p.ChangedAt = moment(changed)
+	p.Returned = amount(returned, currency)
 	return p
 }

@@ -109,7 +109,8 @@ func (r *record) onSession(place Place) (value string) {
 // metadata comes last, so that the result is the same whether or not the session had to be read.
 func (r *record) orderRef(places Places) (ref string, searchable bool) {
 	for _, place := range places {
-		if ref = r.own(place); place == clientReference {
+		ref = r.own(place)
+		if place == clientReference {
 			ref = cmp.Or(r.onSession(place), r.link.OrderRef)
 		}
 		if ref != "" {
@@ -118,7 +119,8 @@ func (r *record) orderRef(places Places) (ref string, searchable bool) {
 		}
 	}
 	for _, place := range places {
-		if ref = r.onSession(place); ref != "" {
+		ref = r.onSession(place)
+		if ref != "" {
 			return ref, false
 		}
 	}

@@ -152,7 +152,8 @@ func (r *reading) fetchUnloaded(ctx context.Context, wanted func(id string, rec 
 
 func (r *reading) seekSession(id string) step {
 	rec := r.record(id)
-	if rec.sessionSought = true; rec.startsSubscription() {
+	rec.sessionSought = true
+	if rec.startsSubscription() {
 		return collectAll(r, r.addSession, sessionsPath, url.Values{"subscription": {rec.invoice.subscriptionID()}})
 	}
 	return collectAll(r, r.addSession, sessionsPath, url.Values{"payment_intent": {id}})
@@ -171,7 +172,8 @@ func (r *reading) recallLinks(ctx context.Context) (unlinked []string, err error
 		rec := r.records[link.PaymentID]
 		// A payment has two links after order_id was changed, and then only its session can tell.
 		ambiguous[link.PaymentID] = rec.link.OrderRef != "" && rec.link.OrderRef != link.OrderRef || ambiguous[link.PaymentID]
-		if rec.link = link; ambiguous[link.PaymentID] {
+		rec.link = link
+		if ambiguous[link.PaymentID] {
 			rec.link = sources.Link{}
 		}
 	}

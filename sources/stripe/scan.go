@@ -83,7 +83,8 @@ func scan[T listed](ctx context.Context, whole span, cursors int, fetch func(con
 			cancel()
 			continue
 		}
-		if all = append(all, r.Data...); !r.HasMore {
+		all = append(all, r.Data...)
+		if !r.HasMore {
 			continue
 		}
 		next, pieces := advance(r.cursor, r.Data), 1

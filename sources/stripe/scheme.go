@@ -125,7 +125,8 @@ func (s scheme) Read(n sources.Notification) (sources.Event, error) {
 	}
 	switch object.Object {
 	case "payment_intent", "charge", "checkout.session":
-		read.PaymentID, read.OrderRef = e.paymentID(), object.first(s.settings.OrderID)
+		read.PaymentID = e.paymentID()
+		read.OrderRef = object.first(s.settings.OrderID)
 	case "refund", "dispute":
 		read.PaymentID = e.paymentID()
 	}
@@ -170,7 +171,10 @@ func (s scheme) Sample(orderRef string, at time.Time) sources.Notification {
 		o.set(place, orderRef)
 	}
 	if o.ClientReference != "" {
-		e.Type, o.Object, o.Status, o.PaymentStatus = "checkout.session.completed", "checkout.session", "complete", "paid"
+		e.Type = "checkout.session.completed"
+		o.Object = "checkout.session"
+		o.Status = "complete"
+		o.PaymentStatus = "paid"
 		o.ID, o.Intent = "cs_"+suffix, o.ID
 	}
 	e.Data.Object = o

@@ -61,7 +61,8 @@ func TestStripeMockAcceptsEveryRequest(t *testing.T) {
 	var refused []string
 	proxy := httputil.NewSingleHostReverseProxy(startStripeMock(t))
 	proxy.ModifyResponse = func(reply *http.Response) error {
-		if mu.Lock(); reply.StatusCode != http.StatusOK {
+		mu.Lock()
+		if reply.StatusCode != http.StatusOK {
 			body, _ := io.ReadAll(reply.Body)
 			refused = append(refused, reply.Request.URL.String()+": "+string(body))
 		}
@@ -81,7 +82,8 @@ func TestStripeMockAcceptsEveryRequest(t *testing.T) {
 	for i := range 2*few + 2 {
 		sub := s.Subscribe(march, 100, "eur", fake.Checkout("10"), fake.LostWebhooks())
 		sub.Bill(march, lastWeek).Succeed(march).Refund(today, 10)
-		if subscriptions = append(subscriptions, sub.ID()); i > 0 {
+		subscriptions = append(subscriptions, sub.ID())
+		if i > 0 {
 			sub.Bill(today, now.AddDate(0, 1, 0)).Decline(today)
 		}
 	}

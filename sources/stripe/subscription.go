@@ -71,7 +71,8 @@ func (p *Provider) ListSubscriptions(ctx context.Context, w reconcile.Window) ([
 		if o := &e.Data.Object; strings.HasPrefix(e.Type, "invoice.") {
 			ids = append(ids, cmp.Or(o.Parent.Details.Subscription.ID, o.Subscription))
 		} else {
-			ids, intents = append(ids, o.ID), append(intents, o.Intent)
+			ids = append(ids, o.ID)
+			intents = append(intents, o.Intent)
 		}
 	}
 	for _, v := range slices.Concat(refunds, disputes) {
@@ -142,7 +143,8 @@ func (b *billing) findMembers(ctx context.Context, ids []string) error {
 	for _, s := range all {
 		if _, wanted := slices.BinarySearch(ids, s.ID); wanted {
 			m := &member{subscription: s, whole: s.LatestInvoice.Object == nil}
-			if b.members[s.ID] = m; !m.whole {
+			b.members[s.ID] = m
+			if !m.whole {
 				m.invoices = []*invoice{s.LatestInvoice.Object}
 			}
 		}
@@ -236,9 +238,11 @@ func (b *billing) readPayments(ctx context.Context) error {
 				_, asked := b.processing[in.ID]
 				switch id := payment.Payment.Intent.ID; {
 				case id != "" && payment.Status == "paid" && b.reversed[id] == nil:
-					paid, b.reversed[id] = append(paid, id), &record{}
+					paid = append(paid, id)
+					b.reversed[id] = &record{}
 				case id != "" && payment.Status == "open" && in.Status == "open" && !asked:
-					open, b.processing[in.ID] = append(open, in.ID), false
+					open = append(open, in.ID)
+					b.processing[in.ID] = false
 				default:
 					continue
 				}

@@ -32,7 +32,9 @@ type generator struct {
 func Generate(reference string, providerTypes map[string]func() sources.Settings) ([]byte, error) {
 	g := &generator{rows: readReference(reference)}
 	root := g.object("", reflect.ValueOf(config.Defaults()))
-	root.Schema, root.Title, root.Definitions = "http://json-schema.org/draft-07/schema#", "payrecon's configuration", definitions
+	root.Schema = "http://json-schema.org/draft-07/schema#"
+	root.Title = "payrecon's configuration"
+	root.Definitions = definitions
 
 	names := &jsonschema.Schema{}
 	provider := &jsonschema.Schema{Type: "object", Required: []string{"type"}, Properties: map[string]*jsonschema.Schema{"type": names}}
@@ -90,7 +92,8 @@ func (g *generator) addFields(s *jsonschema.Schema, section string, v reflect.Va
 func (g *generator) add(s *jsonschema.Schema, key, path string, property *jsonschema.Schema) {
 	s.Properties[key] = property
 	if r := g.row(path); r != nil {
-		if r.used, property.Description = true, r.meaning; r.byDefault == "required" {
+		r.used, property.Description = true, r.meaning
+		if r.byDefault == "required" {
 			s.Required = append(s.Required, key)
 		}
 	}

@@ -19,7 +19,8 @@ func Load(t testing.TB, databaseURL, script string) *database.DB {
 	t.Cleanup(func() { _ = db.Close() })
 	for start, at := 0, 0; at < len(script); {
 		token := db.Dialect.NextToken(script[at:])
-		if at += len(token); token != ";" && at < len(script) {
+		at += len(token)
+		if token != ";" && at < len(script) {
 			continue
 		}
 		if statement := strings.TrimSpace(script[start:at]); statement != "" {

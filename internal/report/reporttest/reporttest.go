@@ -73,22 +73,37 @@ func Finding(n int, kind reconcile.Kind, severity reconcile.Severity, team strin
 // Busy is a night with something of everything.
 func Busy() *reconcile.Report {
 	twice := Finding(1041, reconcile.DuplicateCharge, reconcile.Critical, "support")
-	twice.New, twice.Changed, twice.PaymentIDs = true, true, []string{"pi_1041", "pi_1041b"}
+	twice.New = true
+	twice.Changed = true
+	twice.PaymentIDs = []string{"pi_1041", "pi_1041b"}
 	twice.Explanation, twice.NextStep = "2 payments hold EUR 99.80 for an order of EUR 49.90.", "Refund one of them."
 
 	yen := Finding(1007, reconcile.CurrencyMismatch, reconcile.Critical, "finance")
-	yen.Currency, yen.Difference, yen.AtRisk = "JPY", Cents(-500000), Cents(500000)
-	yen.OrderIDs, yen.Elsewhere = []string{"1007", "1008"}, reconcile.Sums{{Currency: "EUR", Amount: Cents(3000)}}
+	yen.Currency = "JPY"
+	yen.Difference = Cents(-500000)
+	yen.AtRisk = Cents(500000)
+	yen.OrderIDs = []string{"1007", "1008"}
+	yen.Elsewhere = reconcile.Sums{{Currency: "EUR", Amount: Cents(3000)}}
 	yen.Explanation, yen.NextStep = "The orders are in JPY, but the payment is in EUR.", "Check what the customer agreed to."
 
 	coin := Finding(1010, reconcile.AmountMismatch, reconcile.Critical, "finance")
-	coin.Provider, coin.Link, coin.Unmeasured, coin.Difference, coin.AtRisk = "crypto", "", true, Cents(0), Cents(0)
+	coin.Provider = "crypto"
+	coin.Link = ""
+	coin.Unmeasured = true
+	coin.Difference = Cents(0)
+	coin.AtRisk = Cents(0)
 	coin.Explanation, coin.NextStep = "Part of the price arrived.", "Ask for the rest, or refund."
 
 	fixed := Finding(1042, reconcile.MissedCompletion, reconcile.High, "engineering")
-	fixed.New, fixed.Action, fixed.Outcome, fixed.NextStep = true, reconcile.AutoFix, reconcile.Fixed, ""
+	fixed.New = true
+	fixed.Action = reconcile.AutoFix
+	fixed.Outcome = reconcile.Fixed
+	fixed.NextStep = ""
 	withheld := Finding(1043, reconcile.MissedCompletion, reconcile.High, "engineering")
-	withheld.New, withheld.Action, withheld.Outcome, withheld.OrderIDs = true, reconcile.AutoFix, reconcile.Withheld, []string{Hostile}
+	withheld.New = true
+	withheld.Action = reconcile.AutoFix
+	withheld.Outcome = reconcile.Withheld
+	withheld.OrderIDs = []string{Hostile}
 
 	r := Clean()
 	r.Findings = []*reconcile.Finding{yen, coin, twice, fixed, withheld}
@@ -128,7 +143,9 @@ func Saying(text string) *reconcile.Report {
 	r.Notes, r.Incidents = []string{text}, []string{text}
 	for _, f := range append(r.Findings, r.Cleared...) {
 		f.OrderIDs, f.PaymentIDs = []string{text, text}, []string{text}
-		f.Explanation, f.NextStep, f.Link = text, text, text
+		f.Explanation = text
+		f.NextStep = text
+		f.Link = text
 		if f.Invalid != "" {
 			f.Invalid = text
 		}

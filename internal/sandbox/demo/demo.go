@@ -88,7 +88,8 @@ func Start(ctx context.Context, dir string, now func() time.Time) (_ *World, err
 	if w.slack, err = fakeslack.Start(); err != nil {
 		return nil, err
 	}
-	w.shop, w.stripe = shop, fakestripe.Start(fakestripe.Options{Now: now})
+	w.shop = shop
+	w.stripe = fakestripe.Start(fakestripe.Options{Now: now})
 	w.closers = append(w.closers, w.slack.Close, w.stripe.Close)
 
 	week := trade{

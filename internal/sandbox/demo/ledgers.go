@@ -17,7 +17,8 @@ func (t *trade) playMemberships() (planted int) {
 		4: func(renewal *fakestripe.Payment, _ *sandbox.Member, due time.Time) { renewal.Decline(due) },
 		25: func(renewal *fakestripe.Payment, row *sandbox.Member, due time.Time) {
 			renewal.Succeed(due)
-			row.Until, row.UpdatedAt = due, due.AddDate(0, -1, 0)
+			row.Until = due
+			row.UpdatedAt = due.AddDate(0, -1, 0)
 		},
 	}
 	for i := range 40 {

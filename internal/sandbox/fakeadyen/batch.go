@@ -57,9 +57,11 @@ func (s *Server) CloseBatch(at time.Time, currency string) (payout Payout) {
 		balance = balance.Add(row.gross).Sub(row.commission)
 	}
 	closing := settlementRow{payment: &Payment{currency: currency}, at: at, journal: "Balancetransfer", gross: balance}
-	if s.unsettled = []settlementRow{closing}; balance.IsPositive() {
+	s.unsettled = []settlementRow{closing}
+	if balance.IsPositive() {
 		payout = Payout{number, fmt.Sprintf("TX%010dXT", 4_200_000+number), cell(balance)}
-		closing.journal, closing.modified = "MerchantPayout", fmt.Sprintf("%s batch %d, %s", payout.Reference, number, Account)
+		closing.journal = "MerchantPayout"
+		closing.modified = fmt.Sprintf("%s batch %d, %s", payout.Reference, number, Account)
 		s.unsettled = nil
 	}
 	closing.gross = balance.Neg()

@@ -67,7 +67,8 @@ func (s *Server) serving(contentType string, answer func(r *http.Request, authen
 	reply := func(r *http.Request) Fault {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if s.requests++; len(s.faults) > 0 {
+		s.requests++
+		if len(s.faults) > 0 {
 			fault := s.faults[0]
 			s.faults = s.faults[1:]
 			return fault
@@ -141,7 +142,8 @@ func (s *Server) execute(query string, variables map[string]json.RawMessage) (ob
 			return nil, fmt.Errorf("variable %s: %w", field[3], err)
 		}
 		first, _ := strconv.Atoi(field[4])
-		first, data["search"] = min(first, maxPageSize), search
+		first = min(first, maxPageSize)
+		data["search"] = search
 		if field[2] == "payments" {
 			search[field[1]] = connection(s.transactions, &in, s.resultCap, first, text(field[5]))
 		} else {

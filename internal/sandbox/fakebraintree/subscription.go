@@ -65,7 +65,9 @@ func (sub *Subscription) Charge(at time.Time, amount string) *Transaction {
 	sub.server.mu.Lock()
 	defer sub.server.mu.Unlock()
 	sale := sub.price
-	sale.Amount, sub.paidThrough, sub.balance = amount, sub.current.last, "0.00"
+	sale.Amount = amount
+	sub.paidThrough = sub.current.last
+	sub.balance = "0.00"
 	sub.history = append(sub.history, event{status: "Active", at: at})
 	return sub.charge(at, sale, Paid)
 }

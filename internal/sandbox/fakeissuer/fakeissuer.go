@@ -91,8 +91,11 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	c := s.claims
-	c.Issuer, c.Subject, c.Audience = cmp.Or(c.Issuer, s.URL), cmp.Or(c.Subject, "1"), cmp.Or(c.Audience, ClientID)
-	c.Nonce, c.Expiry = cmp.Or(c.Nonce, grant.Get("nonce")), cmp.Or(c.Expiry, s.now().Add(time.Hour).Unix())
+	c.Issuer = cmp.Or(c.Issuer, s.URL)
+	c.Subject = cmp.Or(c.Subject, "1")
+	c.Audience = cmp.Or(c.Audience, ClientID)
+	c.Nonce = cmp.Or(c.Nonce, grant.Get("nonce"))
+	c.Expiry = cmp.Or(c.Expiry, s.now().Add(time.Hour).Unix())
 	claims, _ := json.Marshal(c) // it always encodes
 	fmt.Fprintf(w, `{"access_token": "unused", "token_type": "Bearer", "id_token": %q}`, oidctest.SignIDToken(s.key, "1", oidc.ES256, string(claims)))
 }

@@ -50,7 +50,8 @@ type Subscription struct {
 func (a *Account) Subscribe(at time.Time, plan *Plan) *Subscription {
 	defer a.lock()()
 	s := &Subscription{ID: "I-" + a.newID(), account: a, plan: plan, status: "ACTIVE", start: at, changed: at, next: at.AddDate(0, 0, plan.trialDays)}
-	a.subscriptions, a.objects["/v1/billing/subscriptions/"+s.ID] = append(a.subscriptions, s), s.render
+	a.subscriptions = append(a.subscriptions, s)
+	a.objects["/v1/billing/subscriptions/"+s.ID] = s.render
 	return s
 }
 

@@ -20,7 +20,8 @@ func (c *Capture) Dispute(at time.Time) *Dispute {
 	defer a.lock()()
 	d := &Dispute{id: "PP-D-" + a.newID(), capture: c, hold: c.bookChild(at, "T1110", "-"+c.row.amount), created: at, updated: at}
 	c.held, c.updated = true, at
-	a.disputes, a.objects["/v1/customer/disputes/"+d.id] = append(a.disputes, d), d.render
+	a.disputes = append(a.disputes, d)
+	a.objects["/v1/customer/disputes/"+d.id] = d.render
 	return d
 }
 
@@ -51,7 +52,8 @@ func (d *Dispute) summary() object {
 
 func (d *Dispute) render() object {
 	o := d.summary()
-	if o["disputed_transactions"] = []object{{"seller_transaction_id": d.capture.ID}}; d.outcome == "" {
+	o["disputed_transactions"] = []object{{"seller_transaction_id": d.capture.ID}}
+	if d.outcome == "" {
 		o["seller_response_due_date"] = stamp(d.created.Add(10 * day))
 	} else {
 		o["dispute_outcome"] = object{"outcome_code": d.outcome}

@@ -18,7 +18,8 @@ type row struct {
 var pacific, _ = time.LoadLocation("America/Los_Angeles")
 
 func (a *Account) book(r row) *row {
-	if r.updated = r.created; r.parent != "" && r.parentType == "" {
+	r.updated = r.created
+	if r.parent != "" && r.parentType == "" {
 		r.parentType = "TXN"
 	}
 	a.rows = append(a.rows, &r)

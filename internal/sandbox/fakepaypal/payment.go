@@ -109,7 +109,8 @@ func (a *Account) capture(from *checkout, at time.Time, amount, parent string) *
 		id: c.ID, parent: parent, code: cmp.Or(from.Code, "T0006"), amount: amount, currency: from.Currency,
 		invoice: from.Invoice, custom: from.Custom, created: at,
 	})
-	if from.captures = append(from.captures, c); from.API != Classic {
+	from.captures = append(from.captures, c)
+	if from.API != Classic {
 		a.objects["/v2/payments/captures/"+c.ID] = from.related(c.render)
 	}
 	if from.API == Sales {
@@ -202,7 +203,8 @@ func (c *Capture) Refund(at time.Time, amount string) {
 // Settle ends a pending refund as COMPLETED or FAILED.
 func (r *Refund) Settle(at time.Time, status string) {
 	defer r.capture.account.lock()()
-	if r.status, r.row.status, r.row.updated = status, rowStatuses[status], at; status == "COMPLETED" {
+	r.status, r.row.status, r.row.updated = status, rowStatuses[status], at
+	if status == "COMPLETED" {
 		r.capture.giveBack(at, r.row.amount[1:])
 	}
 }

@@ -197,7 +197,8 @@ func number(query url.Values, name string, otherwise int) int {
 func pageOf[T any](r *http.Request, all []T, parameter string, size int, render func(T) object) (page, links []object) {
 	query := r.URL.Query()
 	n := max(number(query, parameter, 1), 1)
-	page, links = []object{}, []object{link("self", r.URL.RequestURI())}
+	page = []object{}
+	links = []object{link("self", r.URL.RequestURI())}
 	for _, item := range all[min((n-1)*size, len(all)):min(n*size, len(all))] {
 		page = append(page, render(item))
 	}

@@ -111,7 +111,8 @@ func (o *Order) Complete(at time.Time) *Order {
 	a := o.account
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	o.status, o.TransID = "COMPLETED", a.nextID()
+	o.status = "COMPLETED"
+	o.TransID = a.nextID()
 	a.operations = append(a.operations,
 		operation{at, o.TransID, "t", o.extOrderID, o.currency, o.amount},
 		operation{at, a.nextID(), "r", o.extOrderID, o.currency, -o.amount / 100})
@@ -124,7 +125,8 @@ func (o *Order) Refund(at time.Time, amount int64, status string) *Order {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	id := a.nextID()
-	if o.refunds = append(o.refunds, refund{id, status, amount, at}); status == "FINALIZED" {
+	o.refunds = append(o.refunds, refund{id, status, amount, at})
+	if status == "FINALIZED" {
 		a.operations = append(a.operations, operation{at, id, "c", o.extOrderID, o.currency, -amount})
 	}
 	return o

@@ -101,7 +101,8 @@ func (a *Account) verify(r *http.Request) (int, object) {
 		return failure(http.StatusBadRequest, "Invalid input data")
 	}
 	if t.status == Unverified {
-		t.status, t.verified = Verified, a.options.Now()
+		t.status = Verified
+		t.verified = a.options.Now()
 	}
 	return found(object{"status": "success"})
 }

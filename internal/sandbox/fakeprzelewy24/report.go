@@ -20,7 +20,8 @@ func (a *Account) page(r report) (int, object) {
 	size := cmp.Or(a.options.PageSize, 100)
 	rows := r.rows[r.sent:min(r.sent+size, len(r.rows))]
 	var token string
-	if r.sent += len(rows); r.sent < len(r.rows) {
+	r.sent += len(rows)
+	if r.sent < len(r.rows) {
 		token = fmt.Sprintf("page%x", a.nextID())
 		a.reports[token] = r
 	}

@@ -90,7 +90,8 @@ func (s *Slack) channel(nameOrID string) (id, name, refusal string) {
 	case nameOrID == "":
 		return "", "", "channel_not_found"
 	case channelIDForm.MatchString(nameOrID):
-		id, name = nameOrID, cmp.Or(s.channels[nameOrID], nameOrID)
+		id = nameOrID
+		name = cmp.Or(s.channels[nameOrID], nameOrID)
 	default:
 		name = "#" + strings.TrimPrefix(nameOrID, "#")
 		id = fmt.Sprintf("C%010X", crc32.ChecksumIEEE([]byte(name)))

@@ -39,7 +39,8 @@ func (s *Slack) conversations(r *http.Request) (reply answer) {
 	}
 	matching := slices.DeleteFunc(slices.Clone(s.joined), func(c conversation) bool { return c.Private != private })
 	at, _ := strconv.Atoi(r.FormValue("cursor"))
-	if reply.Channels = matching[min(at, len(matching)):min(at+1, len(matching))]; at+1 < len(matching) {
+	reply.Channels = matching[min(at, len(matching)):min(at+1, len(matching))]
+	if at+1 < len(matching) {
 		reply.Metadata.NextCursor = strconv.Itoa(at + 1)
 	}
 	return reply

@@ -147,7 +147,8 @@ func (res resource) page(out []byte, a *Account, r *http.Request, want selection
 	}
 	limit := 10
 	if r.Form.Has("limit") {
-		if limit, _ = strconv.Atoi(r.Form.Get("limit")); limit < 1 || limit > 100 {
+		limit, _ = strconv.Atoi(r.Form.Get("limit"))
+		if limit < 1 || limit > 100 {
 			return nil, badParam("limit", "Invalid limit: must be an integer from 1 to 100.")
 		}
 	}
@@ -192,7 +193,8 @@ func createdRange(form url.Values) (first, last int64, err *apiError) {
 		case "created[lte]":
 			last = min(last, at)
 		default:
-			first, last = max(first, at), min(last, at)
+			first = max(first, at)
+			last = min(last, at)
 		}
 	}
 	return first, last, nil

@@ -8,7 +8,10 @@ const holdLifetime = 7 * 24 * time.Hour
 func (p *Payment) Succeed(at time.Time) *Payment {
 	return p.step(at, func() {
 		c := p.attempt()
-		c.Status, c.Paid, c.Captured, c.AmountCaptured = "succeeded", true, true, p.amount
+		c.Status = "succeeded"
+		c.Paid = true
+		c.Captured = true
+		c.AmountCaptured = p.amount
 		p.book(p.amount)
 		changed(c, "charge.succeeded")
 		p.intent.AmountReceived = p.amount
@@ -24,7 +27,10 @@ func (p *Payment) Succeed(at time.Time) *Payment {
 func (p *Payment) Decline(at time.Time) *Payment {
 	return p.step(at, func() {
 		c := p.attempt()
-		c.Status, c.FailureCode, c.Captured, c.AmountCaptured = "failed", "card_declined", false, 0
+		c.Status = "failed"
+		c.FailureCode = "card_declined"
+		c.Captured = false
+		c.AmountCaptured = 0
 		if p.method != "card" {
 			c.FailureCode = "insufficient_funds"
 		}
@@ -170,7 +176,8 @@ func (p *Payment) attempt() *charge {
 	}
 	prefix, details := "py", methodDetails{Type: p.method}
 	if p.method == "card" {
-		prefix, details.Card = "ch", &cardDetails{Brand: "visa", Last4: "4242", ExpMonth: 12, ExpYear: p.now.Year() + 2}
+		prefix = "ch"
+		details.Card = &cardDetails{Brand: "visa", Last4: "4242", ExpMonth: 12, ExpYear: p.now.Year() + 2}
 	}
 	p.charge = &charge{
 		header: p.newHeader(kindCharge, prefix), sale: p.sale,

@@ -174,10 +174,16 @@ func (p *Payment) newHeader(of kind, prefix string) header {
 func (p *Payment) createSession() {
 	const lifetime = 24 * time.Hour
 	s, own := p.session, p.session.Metadata
-	s.header, s.sale = p.newHeader(kindSession, "cs"), p.sale
-	s.Metadata, s.AmountTotal, s.MethodTypes = own, p.amount, []string{p.method}
-	s.Mode, s.Status, s.PaymentStatus = "payment", "open", "unpaid"
-	s.CustomerDetails, s.ExpiresAt = person{CustomerName, CustomerEmail}, p.now.Add(lifetime).Unix()
+	s.header = p.newHeader(kindSession, "cs")
+	s.sale = p.sale
+	s.Metadata = own
+	s.AmountTotal = p.amount
+	s.MethodTypes = []string{p.method}
+	s.Mode = "payment"
+	s.Status = "open"
+	s.PaymentStatus = "unpaid"
+	s.CustomerDetails = person{CustomerName, CustomerEmail}
+	s.ExpiresAt = p.now.Add(lifetime).Unix()
 	p.account.add(s)
 }
 

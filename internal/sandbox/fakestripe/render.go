@@ -136,7 +136,8 @@ func newestFirst(objects []object, limit int, keep func(object) bool) page {
 		if keep != nil && !keep(o) {
 			continue
 		}
-		if result.hasMore = len(result.objects) == limit; result.hasMore {
+		result.hasMore = len(result.objects) == limit
+		if result.hasMore {
 			break
 		}
 		result.objects = append(result.objects, o)

@@ -31,7 +31,9 @@ func (p *Payment) FailRefund(at time.Time) *Payment {
 	return p.step(at, func() {
 		r := latest(p.refunds)
 		require(r.Status != "failed", "the refund has already failed")
-		r.Status, r.PendingReason, r.FailureReason = "failed", "", "expired_or_canceled_card"
+		r.Status = "failed"
+		r.PendingReason = ""
+		r.FailureReason = "expired_or_canceled_card"
 		r.charge.AmountRefunded -= r.Amount
 		r.charge.Refunded = false
 		changed(r.charge)
@@ -133,7 +135,8 @@ func (p *Payment) addDispute(amount int64, dueBy time.Time, status string) *disp
 		header: p.newHeader(kindDispute, "du"), Livemode: p.sale.Livemode,
 		Status: status, Amount: amount, Currency: p.sale.Currency, Reason: "fraudulent", BalanceTransactions: []movement{},
 	}
-	d.IsChargeRefundable, d.EvidenceDetails.DueBy = d.isInquiry(), dueBy.Unix()
+	d.IsChargeRefundable = d.isInquiry()
+	d.EvidenceDetails.DueBy = dueBy.Unix()
 	d.Evidence.CustomerName, d.Evidence.CustomerEmail = CustomerName, CustomerEmail
 	p.disputes = append(p.disputes, d)
 	p.account.add(d)

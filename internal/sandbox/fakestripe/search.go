@@ -58,7 +58,8 @@ func parseQuery(query string, of kind) (func(object) bool, error) {
 		}
 		negated := parts[1] != ""
 		clauses = append(clauses, func(o object) bool { return test(o) != negated })
-		if rest = rest[len(parts[0]):]; rest == "" {
+		rest = rest[len(parts[0]):]
+		if rest == "" {
 			break
 		}
 		join := joinPattern.FindStringSubmatch(rest)
@@ -66,7 +67,9 @@ func parseQuery(query string, of kind) (func(object) bool, error) {
 			return nil, fmt.Errorf("expected AND or OR at %q", rest)
 		}
 		isOr := strings.EqualFold(join[1], "OR")
-		hasOr, hasAnd, rest = hasOr || isOr, hasAnd || !isOr, rest[len(join[0]):]
+		hasOr = hasOr || isOr
+		hasAnd = hasAnd || !isOr
+		rest = rest[len(join[0]):]
 	}
 	switch {
 	case len(clauses) > maxClauses:

@@ -148,7 +148,8 @@ func (s *Subscription) newInvoice(by *Payment, due int64, billed line) *invoice 
 	case billed.Parent.Details.Proration:
 		in.BillingReason = "subscription_update"
 	}
-	if s.latest = in; !billed.Parent.Details.Proration {
+	s.latest = in
+	if !billed.Parent.Details.Proration {
 		s.object.Items.Data = []subscriptionItem{{billed.Period.Start, billed.Period.End}}
 	}
 	if s.object.Status == "trialing" {
@@ -164,7 +165,9 @@ func (s *Subscription) newInvoice(by *Payment, due int64, billed line) *invoice 
 func (in *invoice) settle() {
 	by, s := in.payment, in.owner
 	paidAt := by.now.Unix()
-	in.Status, in.AmountPaid, in.Transitions.PaidAt = "paid", in.AmountDue, &paidAt
+	in.Status = "paid"
+	in.AmountPaid = in.AmountDue
+	in.Transitions.PaidAt = &paidAt
 	if in.paidBy != nil {
 		in.paidBy.Status, in.paidBy.AmountPaid = "paid", &in.AmountPaid
 		changed(in.paidBy)
@@ -175,8 +178,11 @@ func (in *invoice) settle() {
 		changed(s.object)
 	}
 	if session := s.steps.session; session != nil && session.Status == "open" {
-		session.Status, session.PaymentStatus, session.payment = "complete", "paid", by
-		session.Subscription, session.Invoice = nullable(s.ID()), nullable(in.ID)
+		session.Status = "complete"
+		session.PaymentStatus = "paid"
+		session.payment = by
+		session.Subscription = nullable(s.ID())
+		session.Invoice = nullable(in.ID)
 		changed(session, "checkout.session.completed")
 	}
 }

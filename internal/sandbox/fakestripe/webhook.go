@@ -133,7 +133,8 @@ func (s *Server) deliver(ctx context.Context, e *event, to *Endpoint, resent boo
 	})
 	if status >= http.StatusOK && status < http.StatusMultipleChoices {
 		e.pending = slices.DeleteFunc(e.pending, func(waiting *Endpoint) bool { return waiting == to })
-		e.PendingWebhooks, e.cached = len(e.pending), nil
+		e.PendingWebhooks = len(e.pending)
+		e.cached = nil
 	}
 }
 

@@ -78,7 +78,8 @@ func (j *Judge) Planted() (planted, found map[string]int) {
 	planted, found = map[string]int{}, map[string]int{}
 	for _, h := range j.histories {
 		for _, f := range h.faults {
-			if planted[f.Kind]++; f.Case != "" {
+			planted[f.Kind]++
+			if f.Case != "" {
 				found[f.Kind]++
 			}
 		}

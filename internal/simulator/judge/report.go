@@ -197,7 +197,8 @@ func (j *Judge) Audit(output []byte) {
 		booked[truth.Booked.Currency] = booked[truth.Booked.Currency].Add(truth.Booked.Amount)
 	}
 	for _, t := range r.Totals {
-		held[t.Currency], booked[t.Currency] = held[t.Currency].Sub(t.ProviderNet), booked[t.Currency].Sub(t.OrdersNet)
+		held[t.Currency] = held[t.Currency].Sub(t.ProviderNet)
+		booked[t.Currency] = booked[t.Currency].Sub(t.OrdersNet)
 	}
 	for side, rests := range map[string]map[string]decimal.Decimal{"provider_net": held, "orders_net": booked} {
 		for currency, rest := range rests {

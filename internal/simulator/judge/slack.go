@@ -55,7 +55,8 @@ func (j *Judge) checkPosted(run storedRun, threads []Thread, told map[string]boo
 		if !strings.Contains(thread.Summary, run.id+"\n") {
 			continue
 		}
-		if posts++; !run.complete && !strings.Contains(strings.ToLower(thread.Summary), "incomplete") {
+		posts++
+		if !run.complete && !strings.Contains(strings.ToLower(thread.Summary), "incomplete") {
 			j.breach(NoFalseAllClear, "run %s was incomplete, and Slack was told:\n%s", run.id, thread.Summary)
 		}
 		for _, id := range caseID.FindAllString(thread.Summary+thread.Rest, -1) {

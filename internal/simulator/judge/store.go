@@ -67,13 +67,17 @@ func (j *Judge) inspectStore() (closed []storedCase) {
 	var openedAt, closedAt int64
 	count := 0
 	j.each("SELECT number, stake, kind, state, opened_at, closed_at FROM cases", []any{&c.number, &c.stake, &c.kind, &c.state, &openedAt, &closedAt}, func() {
-		c.openedAt, c.closedAt, c.sale = time.UnixMicro(openedAt), time.UnixMicro(closedAt), j.cases[c.number].sale
-		if count++; c != j.cases[c.number] {
+		c.openedAt = time.UnixMicro(openedAt)
+		c.closedAt = time.UnixMicro(closedAt)
+		c.sale = j.cases[c.number].sale
+		count++
+		if c != j.cases[c.number] {
 			changed = append(changed, c)
 		}
 	})
 	for _, c := range changed {
-		if j.checkCase(c); c.state == "closed" {
+		j.checkCase(c)
+		if c.state == "closed" {
 			closed = append(closed, j.cases[c.number])
 		}
 	}
@@ -145,7 +149,8 @@ func (j *Judge) checkAgainstStore(run Run, r *report) {
 		}
 	}
 	var unsent int
-	if j.each("SELECT count(*) FROM outbox", []any{&unsent}, func() {}); run.Failure == nil && unsent > 0 {
+	j.each("SELECT count(*) FROM outbox", []any{&unsent}, func() {})
+	if run.Failure == nil && unsent > 0 {
 		j.breach(NothingForgotten, "run %s succeeded with %d messages unsent", r.RunID, unsent)
 	}
 }

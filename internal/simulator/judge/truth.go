@@ -87,7 +87,8 @@ func (h *History) Set(truth Truth) {
 	next := phase{truth, now, forever, now}
 	if len(h.phases) > 0 {
 		last := h.current()
-		if last.until = now; last.Kind == truth.Kind {
+		last.until = now
+		if last.Kind == truth.Kind {
 			next.kindSince = last.kindSince
 		}
 	}
