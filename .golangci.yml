@@ -56,7 +56,7 @@ linters:
             - {pkg: payrecon/reconcile, desc: a fake is built from the provider's spec and not from our types}
             - {pkg: payrecon/sources, desc: a fake is built from the provider's spec and not from our types}
         judge:
-          files: ["${config-path}/internal/simulator/judge/**"]
+          files: ["${config-path}/internal/dev/simulator/judge/**"]
           deny:
             - {pkg: payrecon/, desc: the judge shares no code with what it judges}
         commands:

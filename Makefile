@@ -16,10 +16,10 @@ demo: ## Run the whole job against a built-in shop, provider and Slack
 
 # Checking the pointers of SQLite's own code, which is translated C, would take much of the time.
 test: ## Run the tests with the race detector and a throwaway PostgreSQL and MariaDB
-	go run ./internal/tools/withdatabases go test -race -gcflags='modernc.org/...=-d=checkptr=0' -timeout 12m $(PACKAGES)
+	go run ./internal/dev/withdatabases go test -race -gcflags='modernc.org/...=-d=checkptr=0' -timeout 12m $(PACKAGES)
 
 soak: ## Play many of the simulator's lives; SEEDS=1000 says how many, FIRST=1 where to start
-	go test -C internal/simulator -run Soak -timeout 0 -seeds $(or $(SEEDS),100) -first $(or $(FIRST),1)
+	go test -C internal/dev/simulator -run Soak -timeout 0 -seeds $(or $(SEEDS),100) -first $(or $(FIRST),1)
 
 outage: ## Send 10,000 events through the inbox, with a kill -9 and the shop down for an hour
 	go test -C cmd/payrecon -run InboxLosesNothing -v -count 1 -timeout 0 -inbox-events 10000
@@ -30,7 +30,7 @@ lint: ## Run go vet and golangci-lint
 
 bench: ## Measure the speed goals beside their baselines; ONLY="files order" picks some
 	.ci/conda duckdb duckdb-cli
-	PATH="$$PATH:$(CURDIR)/.tools/duckdb-cli/bin" go run ./internal/bench $(ONLY)
+	PATH="$$PATH:$(CURDIR)/.tools/duckdb-cli/bin" go run ./internal/dev/bench $(ONLY)
 
 dist: ## Build archives for Linux, macOS and Windows into dist/, with checksums
 	.ci/dist

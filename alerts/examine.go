@@ -8,16 +8,16 @@ import (
 
 	"github.com/slack-go/slack"
 
-	"payrecon/internal/check"
+	"payrecon/internal/checkup"
 )
 
 const reachSlack = "check that this machine can reach Slack, and slack.api_url"
 
 // Examine checks the token, its scopes and each channel, and posts nothing.
-func (s *Slack) Examine(ctx context.Context) []check.Result {
-	const name = check.Name("slack.token")
+func (s *Slack) Examine(ctx context.Context) []checkup.Result {
+	const name = checkup.Name("slack.token")
 	if s.settings.Token == "" {
-		return []check.Result{s.examineWebhook(ctx)}
+		return []checkup.Result{s.examineWebhook(ctx)}
 	}
 	var identity *slack.AuthTestResponse
 	err := patiently(ctx, postTimeout, func(ctx context.Context) (err error) {
@@ -25,7 +25,7 @@ func (s *Slack) Examine(ctx context.Context) []check.Result {
 		return err
 	})
 	if err != nil {
-		return []check.Result{name.Error(s.explain(err, "test the token", string(name)), reachSlack)}
+		return []checkup.Result{name.Error(s.explain(err, "test the token", string(name)), reachSlack)}
 	}
 	scopes := strings.FieldsFunc(identity.Header.Get("X-Oauth-Scopes"), func(r rune) bool { return r == ',' || r == ' ' })
 	// A proxy may drop the header, and then nothing is known to be missing.
@@ -36,7 +36,7 @@ func (s *Slack) Examine(ctx context.Context) []check.Result {
 	}
 
 	joined, unseen, err := s.joined(ctx)
-	judge := func(name check.Name, channel string) check.Result {
+	judge := func(name checkup.Name, channel string) checkup.Result {
 		switch {
 		case slices.ContainsFunc(joined, func(c slack.Channel) bool { return c.ID == channel || sameChannel(c.Name, channel) }):
 			return name.Pass("the app is in %s", channel)
@@ -51,16 +51,16 @@ func (s *Slack) Examine(ctx context.Context) []check.Result {
 		}
 		return name.Fail("the app is not in %s, or the channel is archived", channel).Mend("invite it with /invite, or correct %s", name)
 	}
-	results := []check.Result{token, judge("slack.channel", s.settings.Channel)}
+	results := []checkup.Result{token, judge("slack.channel", s.settings.Channel)}
 	for _, team := range slices.Sorted(maps.Keys(s.settings.Teams)) {
-		results = append(results, judge(check.Name("slack.teams").Sub(team), s.settings.Teams[team]))
+		results = append(results, judge(checkup.Name("slack.teams").Sub(team), s.settings.Teams[team]))
 	}
 	return results
 }
 
 // examineWebhook sends a message without text, which an incoming webhook refuses with no_text.
-func (s *Slack) examineWebhook(ctx context.Context) check.Result {
-	const name = check.Name("slack.webhook_url")
+func (s *Slack) examineWebhook(ctx context.Context) checkup.Result {
+	const name = checkup.Name("slack.webhook_url")
 	// A workflow's trigger, or another product's webhook, might act on it.
 	if !strings.Contains(string(s.settings.WebhookURL), "/services/") {
 		return name.Skip("not checked, as only an incoming webhook of Slack is known to refuse an empty message")

@@ -124,6 +124,9 @@ func (g *gathering) list(ctx context.Context) {
 		if v.listed && v.FromFiles && g.resumes() && !listings[i].Covered.Empty() {
 			wanted.From = earlier(wanted.From, listings[i].Covered.From)
 		}
+		for _, lack := range listings[i].Lacking {
+			g.topics.problems = append(g.topics.problems, Problem{v.Name, lack})
+		}
 		for _, notice := range listings[i].Notes {
 			g.notices = append(g.notices, v.Name+": "+notice)
 		}

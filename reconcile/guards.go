@@ -30,6 +30,8 @@ func (s story) hazard() string {
 		switch p := &s.payments[i]; {
 		case p.Refunded.Positive() || len(p.Refunds) > 0:
 			return "payment " + p.ID + " has a refund"
+		case p.InReview:
+			return "the provider's fraud review of payment " + p.ID + " is open"
 		case len(p.Disputes) > 0:
 			return "payment " + p.ID + " was disputed"
 		}

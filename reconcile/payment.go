@@ -46,13 +46,15 @@ type Details struct {
 	Attempts  []Attempt `json:"attempts,omitempty"`
 	CaptureBy time.Time `json:"capture_by,omitzero"` // when the authorization lapses
 	Link      string    `json:"link,omitempty"`      // the payment's page at the provider
+	// InReview is set while the provider's fraud review of the payment is open.
+	InReview bool `json:"in_review,omitzero"`
 	// Captures are the parts of Captured that were collected well after CreatedAt. Only a close needs them.
 	Captures []Capture `json:"-"`
 }
 
 // IsZero reports whether there is nothing to keep.
 func (d *Details) IsZero() bool {
-	return len(d.Refunds)+len(d.Disputes)+len(d.Attempts)+len(d.Captures)+len(d.Link) == 0 && d.CaptureBy.IsZero()
+	return len(d.Refunds)+len(d.Disputes)+len(d.Attempts)+len(d.Captures)+len(d.Link) == 0 && d.CaptureBy.IsZero() && !d.InReview
 }
 
 // Capture is money that was collected at a time, or taken back if it is negative.

@@ -44,6 +44,13 @@ type Provider interface {
 	Lookup(ctx context.Context, queries []Query) (Answer, error)
 }
 
+// Clocked is a Provider whose answers state the time.
+type Clocked interface {
+	// ClockLead is how far this machine's clock was ahead of the provider's, at the least, in the latest answers; or, if
+	// negative, how far behind at the least. It is zero where the two may agree, and before any answer. It makes no request.
+	ClockLead() time.Duration
+}
+
 // Abilities declare what a provider can see.
 type Abilities struct {
 	// Lists is false for a provider that can only be asked about orders that the shop knows.
@@ -79,6 +86,9 @@ type Listing struct {
 	Cursor []byte
 	// Notes are sentences for the report on what this listing could not see.
 	Notes []string
+	// Lacking names data that should be there by now and are not, such as files that have stopped arriving.
+	// What was read is still judged, but each sentence makes the run incomplete.
+	Lacking []string
 	// Lookup, if set, stands in for the provider's own for the rest of this run. It may leave out what the
 	// listing returned, which the provider's own cannot do, as it does not know where one run ends.
 	Lookup func(ctx context.Context, queries []Query) (Answer, error)

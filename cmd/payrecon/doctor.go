@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"payrecon/alerts"
-	"payrecon/internal/check"
+	"payrecon/internal/checkup"
 	"payrecon/internal/config"
 	"payrecon/internal/doctor"
 	"payrecon/internal/report"
@@ -47,7 +47,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			if err != nil || r.OK {
 				return err
 			}
-			return fmt.Errorf("%s failed", report.Count(r.Counts[check.Failed], "check"))
+			return fmt.Errorf("%s failed", report.Count(r.Counts[checkup.Failed], "check"))
 		},
 	}
 	cmd.Flags().StringVar(&capturedPath, "captured", "", "confirm the layout of Qvard's signature from a real webhook, saved in a `FILE` with its headers")
@@ -55,18 +55,18 @@ func (a *app) doctorCommand() *cobra.Command {
 }
 
 // examine opens each part on its own, where a run stops at the first that is wrong.
-func (a *app) examine(ctx context.Context, capturedPath string) ([]check.Result, error) {
-	const configuration, ruleTable = check.Name("configuration"), check.Name("rules")
+func (a *app) examine(ctx context.Context, capturedPath string) ([]checkup.Result, error) {
+	const configuration, ruleTable = checkup.Name("configuration"), checkup.Name("rules")
 	c, err := config.Load(a.configPath, a.lookupEnv, providerTypes)
 	if err != nil {
-		return []check.Result{configuration.Error(err, doctor.CorrectSetting)}, nil
+		return []checkup.Result{configuration.Error(err, doctor.CorrectSetting)}, nil
 	}
 	a.redact = secret.Redactor(c.Secrets()...)
 	setup := doctor.Setup{Config: c, Now: a.now()}
 	if setup.Captured, err = readCaptured(c, capturedPath); err != nil {
 		return nil, usageError(fmt.Errorf("--captured: %w", err))
 	}
-	results := []check.Result{configuration.Pass("%s", c.Path)}
+	results := []checkup.Result{configuration.Pass("%s", c.Path)}
 
 	j := &job{config: c, progress: newProgress(io.Discard), engine: &reconcile.Engine{Now: a.now, Log: a.logger()}}
 	defer j.close()
@@ -92,8 +92,8 @@ func (a *app) examine(ctx context.Context, capturedPath string) ([]check.Result,
 }
 
 // examineServing has a line only for a section that `serve` or `cases` would refuse.
-func (a *app) examineServing(j *job, accounts []doctor.Opened[reconcile.Account]) (results []check.Result) {
-	refuses := func(name check.Name, err error) {
+func (a *app) examineServing(j *job, accounts []doctor.Opened[reconcile.Account]) (results []checkup.Result) {
+	refuses := func(name checkup.Name, err error) {
 		if err != nil {
 			results = append(results, name.Error(err, doctor.CorrectSetting))
 		}

@@ -11,14 +11,14 @@ import (
 	"testing"
 
 	"payrecon/internal/database"
+	"payrecon/internal/dev/testdb"
 	"payrecon/internal/sandbox"
 	"payrecon/internal/sandbox/fakestripe"
 	"payrecon/internal/secret"
-	"payrecon/internal/testdb"
 )
 
-// checkup is the JSON of doctor, declared apart from the code that writes it.
-type checkup struct {
+// doctorReport is the JSON of doctor, declared apart from the code that writes it.
+type doctorReport struct {
 	outcome
 	t      *testing.T
 	OK     bool
@@ -27,13 +27,13 @@ type checkup struct {
 
 type doctorCheck struct{ Name, Verdict, Detail, Remedy, Fault string }
 
-// doctor checks what holds for every checkup, and that exactly the named checks fail.
-func (w *world) doctor(failing ...string) *checkup {
+// doctor checks what holds for every report, and that exactly the named checks fail.
+func (w *world) doctor(failing ...string) *doctorReport {
 	w.Helper()
 	return w.doctorWith(nil, failing...)
 }
 
-func (w *world) doctorWith(flags []string, failing ...string) *checkup {
+func (w *world) doctorWith(flags []string, failing ...string) *doctorReport {
 	w.Helper()
 	posts := len(w.slack.Posts())
 	c := w.decodeCheckup(w.command(append([]string{"doctor", "--format", "json"}, flags...)...))
@@ -59,16 +59,16 @@ func (w *world) doctorWith(flags []string, failing ...string) *checkup {
 	return c
 }
 
-func (w *world) decodeCheckup(o outcome) *checkup {
+func (w *world) decodeCheckup(o outcome) *doctorReport {
 	w.Helper()
-	c := &checkup{outcome: o, t: w.T}
+	c := &doctorReport{outcome: o, t: w.T}
 	if err := json.Unmarshal([]byte(c.stdout), c); err != nil {
 		w.Fatalf("%v\n%s%s", err, c.stdout, c.stderr)
 	}
 	return c
 }
 
-func (c *checkup) named(name string) doctorCheck {
+func (c *doctorReport) named(name string) doctorCheck {
 	c.t.Helper()
 	i := slices.IndexFunc(c.Checks, func(check doctorCheck) bool { return check.Name == name })
 	if i < 0 {
@@ -77,7 +77,7 @@ func (c *checkup) named(name string) doctorCheck {
 	return c.Checks[i]
 }
 
-func (c *checkup) says(name, verdict string, parts ...string) *checkup {
+func (c *doctorReport) says(name, verdict string, parts ...string) *doctorReport {
 	c.t.Helper()
 	check := c.named(name)
 	if check.Verdict != verdict {

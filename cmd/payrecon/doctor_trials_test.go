@@ -81,7 +81,7 @@ func TestDoctorProbesTheHook(t *testing.T) {
 func TestDoctorTriesSlacksWebhookWithoutPosting(t *testing.T) {
 	w := newWorld(t)
 	const name = "slack.webhook_url"
-	doctor := func(url string) *checkup {
+	doctor := func(url string) *doctorReport {
 		w.write("payrecon.yaml", regexp.MustCompile(`slack: .*`).ReplaceAllString(w.configuration(), fmt.Sprintf("slack: {webhook_url: %q}", url)))
 		c := w.decodeCheckup(w.commandAsConfigured("doctor", "--format", "json"))
 		equal(t, "shows the webhook's secret", strings.Contains(c.stdout+c.stderr, "fakewebhooksecret"), false)

@@ -10,11 +10,11 @@ import (
 	"testing"
 	"time"
 
+	"payrecon/internal/dev/testdb"
 	"payrecon/internal/sandbox"
 	"payrecon/internal/sandbox/fakeadyen"
 	"payrecon/internal/sandbox/fakestripe"
 	"payrecon/internal/store"
-	"payrecon/internal/testdb"
 )
 
 func TestInboxTakesNoPageBeforeTheHandlerForADelivery(t *testing.T) {

@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
+	"payrecon/internal/dev/testdb"
 	"payrecon/internal/sandbox"
 	"payrecon/internal/sandbox/fakestripe"
 	"payrecon/internal/store"
-	"payrecon/internal/testdb"
 )
 
 const succeeded, processing = "payment_intent.succeeded", "payment_intent.processing"

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"payrecon/internal/dev/testdb"
 	"payrecon/internal/sandbox/fakestripe"
-	"payrecon/internal/testdb"
 )
 
 // emptyShop has a platform's tables and no orders.

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"payrecon/internal/database"
-	"payrecon/internal/database/databasetest"
+	"payrecon/internal/dev/databasetest"
+	"payrecon/internal/dev/testdb"
 	"payrecon/internal/sandbox/fakestripe"
-	"payrecon/internal/testdb"
 )
 
 // newcomer has a database, a Stripe and no configuration yet.

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"payrecon/internal/database"
+	"payrecon/internal/dev/testdb"
 	"payrecon/internal/sandbox/fakestripe"
-	"payrecon/internal/testdb"
 )
 
 const murkyShop = `

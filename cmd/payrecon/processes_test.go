@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"payrecon/internal/database"
+	"payrecon/internal/dev/testdb"
 	"payrecon/internal/sandbox"
 	"payrecon/internal/secret"
-	"payrecon/internal/testdb"
 )
 
 // loseWebhooksNow readies the world for real processes, which cannot share its clock.

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"payrecon/internal/dev/testdb"
 	"payrecon/internal/sandbox"
-	"payrecon/internal/testdb"
 )
 
 // replica is a command in the background, with its log.

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"payrecon/internal/dev/testdb"
 	"payrecon/internal/sandbox"
-	"payrecon/internal/testdb"
 )
 
 // monitor stands for a heartbeat service and a Pushgateway.

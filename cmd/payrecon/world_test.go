@@ -17,11 +17,11 @@ import (
 	"github.com/shopspring/decimal"
 
 	"payrecon/internal/database"
+	"payrecon/internal/dev/testdb"
 	"payrecon/internal/sandbox"
 	"payrecon/internal/sandbox/fakeslack"
 	"payrecon/internal/sandbox/fakestripe"
 	"payrecon/internal/secret"
-	"payrecon/internal/testdb"
 )
 
 const (

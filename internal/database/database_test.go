@@ -10,8 +10,8 @@ import (
 
 	"github.com/lib/pq"
 
+	"payrecon/internal/dev/testdb"
 	"payrecon/internal/secret"
-	"payrecon/internal/testdb"
 )
 
 func mustOpen(t *testing.T, location, dir string) *DB {

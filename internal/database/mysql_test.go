@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"payrecon/internal/database"
-	"payrecon/internal/database/databasetest"
+	"payrecon/internal/dev/databasetest"
+	"payrecon/internal/dev/testdb"
 	"payrecon/internal/secret"
-	"payrecon/internal/testdb"
 )
 
 func TestMySQLTLSModes(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"payrecon/internal/check"
+	"payrecon/internal/checkup"
 	"payrecon/internal/config"
 	"payrecon/internal/duration"
 	"payrecon/reconcile"
@@ -26,16 +26,16 @@ type account struct {
 	*examination
 	config.Provider
 	opened reconcile.Account
-	name   check.Name
+	name   checkup.Name
 	// granted tries the permissions once, for whichever check asks first.
-	granted func() ([]check.Result, map[reconcile.Topic]bool)
+	granted func() ([]checkup.Result, map[reconcile.Topic]bool)
 }
 
 func (a *account) checks(ctx context.Context, openErr error) []checks {
-	a.granted = sync.OnceValues(func() ([]check.Result, map[reconcile.Topic]bool) { return a.permissions(ctx) })
+	a.granted = sync.OnceValues(func() ([]checkup.Result, map[reconcile.Topic]bool) { return a.permissions(ctx) })
 	all := []checks{a.signature}
 	if openErr != nil {
-		all = append(all, func(context.Context) []check.Result { return only(a.name.Error(openErr, CorrectSetting)) })
+		all = append(all, func(context.Context) []checkup.Result { return only(a.name.Error(openErr, CorrectSetting)) })
 	}
 	if a.opened.Provider == nil {
 		return all
@@ -48,7 +48,7 @@ func (a *account) checks(ctx context.Context, openErr error) []checks {
 	return all
 }
 
-func (a *account) api(ctx context.Context) []check.Result {
+func (a *account) api(ctx context.Context) []checkup.Result {
 	results, readable := a.granted()
 	if len(results) > 0 && !readable[anything] {
 		return results
@@ -84,7 +84,7 @@ func (a *account) wants(topic reconcile.Topic) bool {
 const anything = reconcile.Topic("")
 
 // permissions has one line for a credential that opens nothing, and otherwise one for each resource that it does not open.
-func (a *account) permissions(ctx context.Context) (results []check.Result, readable map[reconcile.Topic]bool) {
+func (a *account) permissions(ctx context.Context) (results []checkup.Result, readable map[reconcile.Topic]bool) {
 	readable = map[reconcile.Topic]bool{reconcile.OrderTopic: true, reconcile.SubscriptionTopic: true, reconcile.PayoutTopic: true}
 	needed := a.needed()
 	if len(needed) == 0 {
@@ -140,7 +140,7 @@ func (a *account) needed() (needed []sources.Permission) {
 	}}}
 }
 
-func (a *account) providerPayouts(ctx context.Context) []check.Result {
+func (a *account) providerPayouts(ctx context.Context) []checkup.Result {
 	payer, ok := a.opened.Provider.(reconcile.Payer)
 	if !ok {
 		return nil
@@ -155,8 +155,8 @@ func (a *account) providerPayouts(ctx context.Context) []check.Result {
 	return only(name.Of(err, "can be read", checkAPI))
 }
 
-func (e *examination) modes(context.Context) []check.Result {
-	const name = check.Name("modes")
+func (e *examination) modes(context.Context) []checkup.Result {
+	const name = checkup.Name("modes")
 	names := map[sources.Mode][]string{}
 	for _, p := range e.Config.Providers {
 		if moded, ok := p.Settings.(sources.Moded); ok {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"payrecon/alerts"
-	"payrecon/internal/check"
+	"payrecon/internal/checkup"
 	"payrecon/internal/config"
 	"payrecon/reconcile"
 	"payrecon/sources"
@@ -48,10 +48,10 @@ type examination struct {
 	recent func() (*recentOrders, error)
 }
 
-type checks func(ctx context.Context) []check.Result
+type checks func(ctx context.Context) []checkup.Result
 
 // Examine checks all parts side by side. The results are in a fixed order.
-func Examine(ctx context.Context, setup Setup) []check.Result {
+func Examine(ctx context.Context, setup Setup) []checkup.Result {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	e := &examination{Setup: setup}
@@ -59,14 +59,14 @@ func Examine(ctx context.Context, setup Setup) []check.Result {
 
 	all := []checks{e.orders, e.subscriptions, e.payouts}
 	for i, p := range e.Config.Providers {
-		a := &account{examination: e, Provider: p, opened: e.Accounts[i].Part, name: check.Name("providers").Sub(p.Name)}
+		a := &account{examination: e, Provider: p, opened: e.Accounts[i].Part, name: checkup.Name("providers").Sub(p.Name)}
 		all = append(all, a.checks(ctx, e.Accounts[i].Err)...)
 	}
 	return together(ctx, append(all, e.modes, e.slack, e.uncontacted))
 }
 
-func together(ctx context.Context, all []checks) []check.Result {
-	results := make([][]check.Result, len(all))
+func together(ctx context.Context, all []checks) []checkup.Result {
+	results := make([][]checkup.Result, len(all))
 	var running sync.WaitGroup
 	for i, run := range all {
 		running.Go(func() { results[i] = run(ctx) })
@@ -75,10 +75,10 @@ func together(ctx context.Context, all []checks) []check.Result {
 	return slices.Concat(results...)
 }
 
-func only(result check.Result) []check.Result { return []check.Result{result} }
+func only(result checkup.Result) []checkup.Result { return []checkup.Result{result} }
 
-func (e *examination) slack(ctx context.Context) (results []check.Result) {
-	const name = check.Name("slack")
+func (e *examination) slack(ctx context.Context) (results []checkup.Result) {
+	const name = checkup.Name("slack")
 	if e.Config.Slack == nil {
 		return only(name.Skip("not configured, so reports go to standard output only"))
 	}
@@ -92,8 +92,8 @@ func (e *examination) slack(ctx context.Context) (results []check.Result) {
 }
 
 // uncontacted names the configured services that cannot be tried without effect, or without a person.
-func (e *examination) uncontacted(context.Context) (results []check.Result) {
-	skip := func(name check.Name, configured bool, because string) {
+func (e *examination) uncontacted(context.Context) (results []checkup.Result) {
+	skip := func(name checkup.Name, configured bool, because string) {
 		if configured {
 			results = append(results, name.Skip("not checked, as %s", because))
 		}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"payrecon/internal/check"
+	"payrecon/internal/checkup"
 	"payrecon/reconcile"
 	"payrecon/sources"
 	"payrecon/sources/repair"
@@ -21,7 +21,7 @@ type prober interface {
 }
 
 // fix tries the route in a way that changes nothing.
-func (a *account) fix(ctx context.Context) []check.Result {
+func (a *account) fix(ctx context.Context) []checkup.Result {
 	name := a.name.Sub("fix")
 	switch route := a.opened.Fixer.(type) {
 	case nil:
@@ -44,7 +44,7 @@ func (a *account) fix(ctx context.Context) []check.Result {
 	return only(name.Pass("by replay; the settings are complete, and webhook.handler tries them"))
 }
 
-func judgeResend(name check.Name, err error) check.Result {
+func judgeResend(name checkup.Name, err error) checkup.Result {
 	if err == nil {
 		return name.Pass("the credential was not refused a resend, tried on an event that cannot exist")
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"payrecon/internal/check"
+	"payrecon/internal/checkup"
 	"payrecon/internal/duration"
 	"payrecon/internal/report"
 	"payrecon/reconcile"
@@ -25,7 +25,7 @@ const (
 // A busy shop shows enough payments in the first span, and so is never read for a month.
 var spans = []time.Duration{time.Hour, 8 * time.Hour, 3 * duration.Day, lookBack}
 
-func (a *account) payments(ctx context.Context) (results []check.Result) {
+func (a *account) payments(ctx context.Context) (results []checkup.Result) {
 	abilities := a.opened.Provider.Abilities()
 	if !abilities.Lists {
 		return only(a.ordersKnown(ctx))
@@ -41,7 +41,7 @@ func (a *account) payments(ctx context.Context) (results []check.Result) {
 	}
 	if abilities.FromFiles {
 		result := s.invalid.judge(name, s.total)
-		if result.Verdict != check.Passed {
+		if result.Verdict != checkup.Passed {
 			result = result.Mend("set the columns, statuses and formats that the files have; each such row becomes an invalid_record case")
 		}
 		results = only(result)
@@ -149,7 +149,7 @@ func asked(p *reconcile.Payment) reconcile.Money {
 	return reconcile.Money{Currency: p.Currency, Amount: p.Amount}
 }
 
-func (a *account) links(ctx context.Context, s sample) []check.Result {
+func (a *account) links(ctx context.Context, s sample) []checkup.Result {
 	name := a.name.Sub("links")
 	if len(s.payments) == 0 {
 		return only(a.noPayments(name, s))
@@ -177,18 +177,18 @@ func (a *account) links(ctx context.Context, s sample) []check.Result {
 	linked := len(s.payments) - len(unlinked)
 	result := a.share(name, linked, len(s.payments), "%s of %s link to an order", "recent payment")
 	if place, more, tried := a.betterPlace(ctx, unlinked); more > 0 {
-		result.Verdict = check.Warned
+		result.Verdict = checkup.Warned
 		if a.tooFew(linked, len(s.payments)) {
-			result.Verdict = check.Failed
+			result.Verdict = checkup.Failed
 		}
 		result = result.Mend("add %s to providers.%s.order_id: it links %d of the %d others that were tried", place, a.Name, more, tried)
-	} else if _, labelled := a.opened.Provider.(sources.Labelled); labelled && !named && linked > 0 && len(unlinked) > 0 && result.Verdict != check.Failed {
+	} else if _, labelled := a.opened.Provider.(sources.Labelled); labelled && !named && linked > 0 && len(unlinked) > 0 && result.Verdict != checkup.Failed {
 		// A shop that stores the id only when the webhook comes has none in just the cases that matter.
-		result.Verdict, result.Detail = check.Warned, result.Detail+", but only by the id that the order stores: a lost completion may show as missing_order"
+		result.Verdict, result.Detail = checkup.Warned, result.Detail+", but only by the id that the order stores: a lost completion may show as missing_order"
 		result = result.Mend("have the query return, as reference, what the checkout puts on a payment, and name that place in providers.%s.order_id", a.Name)
 	}
 	if linked >= telling && alike == 0 {
-		return []check.Result{result, a.name.Sub("amounts").Fail("none of those %s has the amount and currency of its order", report.Count(linked, "payment")).
+		return []checkup.Result{result, a.name.Sub("amounts").Fail("none of those %s has the amount and currency of its order", report.Count(linked, "payment")).
 			Mend("check orders.amount_unit, and that the query's amount is the total that the customer pays")}
 	}
 	return only(result)
@@ -196,15 +196,15 @@ func (a *account) links(ctx context.Context, s sample) []check.Result {
 
 func (e *examination) tooFew(linked, total int) bool { return 100*linked < e.Config.MinLinked*total }
 
-func (e *examination) share(name check.Name, linked, total int, format, noun string) check.Result {
+func (e *examination) share(name checkup.Name, linked, total int, format, noun string) checkup.Result {
 	result := name.Pass(format, report.Number(linked), report.Count(total, noun))
 	switch {
 	case 100*linked >= soundShare*total:
 		return result
 	case total >= telling && e.tooFew(linked, total):
-		result.Verdict = check.Failed
+		result.Verdict = checkup.Failed
 	default:
-		result.Verdict = check.Warned
+		result.Verdict = checkup.Warned
 	}
 	return result.Mend(checkLinked)
 }
@@ -259,7 +259,7 @@ func (a *account) paidOrders() (paid []reconcile.Order, sure bool, err error) {
 	return recent.paid[""], len(a.Config.Providers) == 1, nil
 }
 
-func (a *account) noPayments(name check.Name, s sample) check.Result {
+func (a *account) noPayments(name checkup.Name, s sample) checkup.Result {
 	result := name.Fail("it shows no recent payment that took money").Mend("check that the credential or the files are of the shop's account and mode")
 	if s.excluded > 0 {
 		result = name.Fail("%s excluded as another shop's, and no other took money", report.Count(s.excluded, "recent payment")).
@@ -275,7 +275,7 @@ func (a *account) noPayments(name check.Name, s sample) check.Result {
 }
 
 // ordersKnown goes the other way, for a provider that cannot list its payments.
-func (a *account) ordersKnown(ctx context.Context) check.Result {
+func (a *account) ordersKnown(ctx context.Context) checkup.Result {
 	name := a.name.Sub("links")
 	paid, sure, err := a.paidOrders()
 	if err != nil {
@@ -311,7 +311,7 @@ func (a *account) ordersKnown(ctx context.Context) check.Result {
 	}
 	result := a.share(name, known, len(paid), "%s of %s link to a payment", "recent paid order")
 	switch {
-	case result.Verdict == check.Passed:
+	case result.Verdict == checkup.Passed:
 	case !sure:
 		return result.Softened().Mend("have the query return `provider`, so that the orders of other providers are told apart")
 	case len(answer.Doubts) > 0:

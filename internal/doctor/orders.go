@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"payrecon/internal/check"
+	"payrecon/internal/checkup"
 	"payrecon/internal/duration"
 	"payrecon/internal/indexes"
 	"payrecon/internal/report"
@@ -51,7 +51,7 @@ func (f *faults) add(id, invalid string) {
 }
 
 // judge fails only when no row can be read, since a run reports the others and goes on.
-func (f *faults) judge(name check.Name, total int) check.Result {
+func (f *faults) judge(name checkup.Name, total int) checkup.Result {
 	if f.count == 0 {
 		return name.Pass("%s, none unreadable", report.Count(total, "row"))
 	}
@@ -100,8 +100,8 @@ func (e *examination) settled(length time.Duration) reconcile.Window {
 	return reconcile.Window{From: to.Add(-length), To: to}
 }
 
-func (e *examination) orders(ctx context.Context) []check.Result {
-	const name = check.Name("orders")
+func (e *examination) orders(ctx context.Context) []checkup.Result {
+	const name = checkup.Name("orders")
 	if e.Shop.Err != nil {
 		return only(name.Error(e.Shop.Err, CorrectSetting))
 	}
@@ -116,14 +116,14 @@ func (e *examination) orders(ctx context.Context) []check.Result {
 	return append(results, recent.judge(name, duration.Format(e.Config.Horizon), e.Config.ProviderNames())...)
 }
 
-func (r *recentOrders) judge(name check.Name, horizon string, providers []string) []check.Result {
+func (r *recentOrders) judge(name checkup.Name, horizon string, providers []string) []checkup.Result {
 	if r.total == 0 {
 		return only(name.Sub("rows").Warn("no order was created or updated in the last %s, so no status was checked", horizon).
 			Mend("check that orders.database is the live shop's, and the query's WHERE and created_at"))
 	}
 	rows := r.invalid.judge(name.Sub("rows"), r.total)
 	rows.Detail = "in the last " + horizon + ", " + rows.Detail
-	results := []check.Result{rows, r.statuses(name.Sub("statuses"))}
+	results := []checkup.Result{rows, r.statuses(name.Sub("statuses"))}
 	if r.excluded > 0 {
 		results = append(results, r.exclusions(name.Sub("providers"), providers))
 	}
@@ -134,7 +134,7 @@ func (r *recentOrders) judge(name check.Name, horizon string, providers []string
 	return results
 }
 
-func (r *recentOrders) exclusions(name check.Name, providers []string) check.Result {
+func (r *recentOrders) exclusions(name checkup.Name, providers []string) checkup.Result {
 	const remedy = "map the words of the provider column in orders.providers"
 	unnamed := slices.DeleteFunc(slices.Clone(providers), func(p string) bool { return r.named[p] || r.named[""] })
 	switch {
@@ -146,7 +146,7 @@ func (r *recentOrders) exclusions(name check.Name, providers []string) check.Res
 	return name.Pass("%s of a provider that is not configured, and so excluded", report.Count(r.excluded, "row"))
 }
 
-func (r *recentOrders) statuses(name check.Name) check.Result {
+func (r *recentOrders) statuses(name checkup.Name) checkup.Result {
 	if len(r.unmapped) == 0 {
 		return name.Pass("all are mapped")
 	}
@@ -168,7 +168,7 @@ type describer interface {
 }
 
 // query reports whether the query can be run at all.
-func query(ctx context.Context, name check.Name, q describer) (results []check.Result, ok bool) {
+func query(ctx context.Context, name checkup.Name, q describer) (results []checkup.Result, ok bool) {
 	columns, err := q.Columns(ctx)
 	if err != nil {
 		return only(name.Sub("query").Error(err, checkDatabase)), false
@@ -201,7 +201,7 @@ func query(ctx context.Context, name check.Name, q describer) (results []check.R
 	return results, true
 }
 
-func (e *examination) subscriptions(ctx context.Context) []check.Result {
+func (e *examination) subscriptions(ctx context.Context) []checkup.Result {
 	return ledger(ctx, "subscriptions", e.Subscribers, func(found *faults) (int, error) {
 		rows, err := e.Subscribers.Part.Accesses(ctx, nil)
 		for i := range rows {
@@ -211,7 +211,7 @@ func (e *examination) subscriptions(ctx context.Context) []check.Result {
 	})
 }
 
-func (e *examination) payouts(ctx context.Context) []check.Result {
+func (e *examination) payouts(ctx context.Context) []checkup.Result {
 	return ledger(ctx, "payouts", e.Books, func(found *faults) (int, error) {
 		rows, _, err := e.Books.Part.Entries(ctx)
 		for i := range rows {
@@ -222,7 +222,7 @@ func (e *examination) payouts(ctx context.Context) []check.Result {
 }
 
 // ledger checks the shop's side of subscriptions or payouts, which is a query or files.
-func ledger[T any](ctx context.Context, name check.Name, opened Opened[T], read func(*faults) (rows int, err error)) (results []check.Result) {
+func ledger[T any](ctx context.Context, name checkup.Name, opened Opened[T], read func(*faults) (rows int, err error)) (results []checkup.Result) {
 	if opened.Err != nil {
 		return only(name.Error(opened.Err, CorrectSetting))
 	}

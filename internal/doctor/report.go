@@ -5,31 +5,31 @@ import (
 	"io"
 	"strings"
 
-	"payrecon/internal/check"
+	"payrecon/internal/checkup"
 	"payrecon/internal/report"
 )
 
 // Report is also the JSON form.
 type Report struct {
-	OK     bool                  `json:"ok"`
-	Counts map[check.Verdict]int `json:"counts"`
-	Checks []check.Result        `json:"checks"`
+	OK     bool                    `json:"ok"`
+	Counts map[checkup.Verdict]int `json:"counts"`
+	Checks []checkup.Result        `json:"checks"`
 }
 
 // NewReport masks secrets, since results quote drivers and providers.
-func NewReport(results []check.Result, redact func(string) string) Report {
-	r := Report{Counts: map[check.Verdict]int{check.Passed: 0, check.Skipped: 0, check.Warned: 0, check.Failed: 0}}
+func NewReport(results []checkup.Result, redact func(string) string) Report {
+	r := Report{Counts: map[checkup.Verdict]int{checkup.Passed: 0, checkup.Skipped: 0, checkup.Warned: 0, checkup.Failed: 0}}
 	for _, result := range results {
 		result.Detail = redact(result.Detail)
 		result.Remedy = redact(result.Remedy)
 		r.Checks = append(r.Checks, result)
 		r.Counts[result.Verdict]++
 	}
-	r.OK = r.Counts[check.Failed] == 0
+	r.OK = r.Counts[checkup.Failed] == 0
 	return r
 }
 
-var marks = map[check.Verdict]string{check.Passed: "ok", check.Skipped: "skip", check.Warned: "warn", check.Failed: "FAIL"}
+var marks = map[checkup.Verdict]string{checkup.Passed: "ok", checkup.Skipped: "skip", checkup.Warned: "warn", checkup.Failed: "FAIL"}
 
 // WriteText puts the failures last, where a terminal leaves them in sight.
 func (r Report) WriteText(w io.Writer) error {
@@ -38,7 +38,7 @@ func (r Report) WriteText(w io.Writer) error {
 	for _, c := range r.Checks {
 		width = max(width, len(c.Name))
 	}
-	section := func(heading string, belongs func(check.Verdict) bool) {
+	section := func(heading string, belongs func(checkup.Verdict) bool) {
 		for _, c := range r.Checks {
 			if !belongs(c.Verdict) {
 				continue
@@ -53,11 +53,11 @@ func (r Report) WriteText(w io.Writer) error {
 			}
 		}
 	}
-	section("", func(v check.Verdict) bool { return v == check.Passed || v == check.Skipped })
-	section("Warnings", func(v check.Verdict) bool { return v == check.Warned })
-	section("Failures", func(v check.Verdict) bool { return v == check.Failed })
-	fmt.Fprintf(&text, "\n%d passed, %d skipped, %s, %d failed.", r.Counts[check.Passed], r.Counts[check.Skipped],
-		report.Count(r.Counts[check.Warned], "warning"), r.Counts[check.Failed])
+	section("", func(v checkup.Verdict) bool { return v == checkup.Passed || v == checkup.Skipped })
+	section("Warnings", func(v checkup.Verdict) bool { return v == checkup.Warned })
+	section("Failures", func(v checkup.Verdict) bool { return v == checkup.Failed })
+	fmt.Fprintf(&text, "\n%d passed, %d skipped, %s, %d failed.", r.Counts[checkup.Passed], r.Counts[checkup.Skipped],
+		report.Count(r.Counts[checkup.Warned], "warning"), r.Counts[checkup.Failed])
 	if r.OK {
 		text.WriteString(" Next: payrecon run --dry-run")
 	}

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"payrecon/internal/check"
+	"payrecon/internal/checkup"
 	"payrecon/internal/config"
 	"payrecon/internal/report"
 	"payrecon/internal/store"
@@ -16,10 +16,10 @@ import (
 )
 
 // StoreCheck is the name of the store's check.
-const StoreCheck = check.Name("store")
+const StoreCheck = checkup.Name("store")
 
 // Store checks the store, and reports whether providers can recall from it.
-func Store(ctx context.Context, c *config.Config, s *store.Store) (result check.Result, readable bool) {
+func Store(ctx context.Context, c *config.Config, s *store.Store) (result checkup.Result, readable bool) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	where, remedy := "PostgreSQL", "check the URL in `store`, and that its user may create and change tables in a database of payrecon's own"

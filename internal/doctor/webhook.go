@@ -8,14 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	"payrecon/internal/check"
+	"payrecon/internal/checkup"
 	"payrecon/reconcile"
 	"payrecon/sources"
 	"payrecon/sources/repair"
 )
 
 // endpoints checks the provider's side of webhooks: the endpoint that the settings name, or else the best that it has.
-func (a *account) endpoints(ctx context.Context) []check.Result {
+func (a *account) endpoints(ctx context.Context) []checkup.Result {
 	registry, ok := a.opened.Provider.(sources.Registry)
 	if !ok {
 		return nil
@@ -36,21 +36,21 @@ func (a *account) endpoints(ctx context.Context) []check.Result {
 	}
 	wanted := slices.DeleteFunc(registry.WantedEvents(), func(e sources.Events) bool { return e.Renewals && !a.wants(reconcile.SubscriptionTopic) })
 	named := id != "" || slices.ContainsFunc(found, a.isShops)
-	var results []check.Result
+	var results []checkup.Result
 	for _, e := range found {
 		if id == "" && named && !a.isShops(e) {
 			continue
 		}
 		result := judgeEndpoint(name, e, wanted)
-		if result.Verdict != check.Failed && settings.Webhook.URL != "" && !a.isShops(e) {
+		if result.Verdict != checkup.Failed && settings.Webhook.URL != "" && !a.isShops(e) {
 			result = a.misaddressed(name, e)
 		}
 		results = append(results, result)
 	}
-	rank := func(r check.Result) int {
-		return slices.Index([]check.Verdict{check.Passed, check.Warned, check.Failed}, r.Verdict)
+	rank := func(r checkup.Result) int {
+		return slices.Index([]checkup.Verdict{checkup.Passed, checkup.Warned, checkup.Failed}, r.Verdict)
 	}
-	return only(slices.MinFunc(results, func(a, b check.Result) int { return rank(a) - rank(b) }))
+	return only(slices.MinFunc(results, func(a, b checkup.Result) int { return rank(a) - rank(b) }))
 }
 
 // isShops reports whether the endpoint is at the inbox or, without one, at webhook.url.
@@ -72,7 +72,7 @@ func withoutLogin(address string) (bare url.URL) {
 }
 
 // misaddressed only warns, as a relay may stand between the provider and the shop.
-func (a *account) misaddressed(name check.Name, e sources.Endpoint) check.Result {
+func (a *account) misaddressed(name checkup.Name, e sources.Endpoint) checkup.Result {
 	if a.Config.Received(a.Provider) {
 		return name.Warn("%s is not at the inbox, so its events pass the inbox by", e.ID).
 			Mend("give it the inbox's public address, which ends in /webhooks/%s", a.Name)
@@ -82,7 +82,7 @@ func (a *account) misaddressed(name check.Name, e sources.Endpoint) check.Result
 }
 
 // judgeEndpoint names it by its id, because its address may hold a credential.
-func judgeEndpoint(name check.Name, e sources.Endpoint, wanted []sources.Events) check.Result {
+func judgeEndpoint(name checkup.Name, e sources.Endpoint, wanted []sources.Events) checkup.Result {
 	if !e.Enabled {
 		return name.Fail("%s is disabled", e.ID).Mend("enable it in the provider's panel; providers disable an endpoint that keeps failing")
 	}
@@ -104,7 +104,7 @@ func judgeEndpoint(name check.Name, e sources.Endpoint, wanted []sources.Events)
 }
 
 // probe checks the shop's side of webhooks.
-func (a *account) probe(ctx context.Context) []check.Result {
+func (a *account) probe(ctx context.Context) []checkup.Result {
 	provider, notifies := a.opened.Provider.(sources.Notifying)
 	name, webhook := a.name.Sub("webhook.handler"), a.Settings.Shared().Webhook
 	if !notifies {
@@ -124,26 +124,26 @@ func (a *account) probe(ctx context.Context) []check.Result {
 	return probeResults(name, a.name.Sub("webhook.bad_signature"), probed)
 }
 
-func probeResults(name, badSignature check.Name, probed repair.Probed) []check.Result {
+func probeResults(name, badSignature checkup.Name, probed repair.Probed) []checkup.Result {
 	signed := probeResult(name, probed.Signed, "takes a signed event for an order that cannot exist", "only the provider can sign an event")
-	if probed.BadlySigned.Verdict == check.Skipped {
+	if probed.BadlySigned.Verdict == checkup.Skipped {
 		return only(signed)
 	}
-	return []check.Result{signed, probeResult(badSignature, probed.BadlySigned, "the handler refuses a badly signed event", "")}
+	return []checkup.Result{signed, probeResult(badSignature, probed.BadlySigned, "the handler refuses a badly signed event", "")}
 }
 
-func probeResult(name check.Name, c repair.Check, passed, skipped string) check.Result {
+func probeResult(name checkup.Name, c repair.Check, passed, skipped string) checkup.Result {
 	switch c.Verdict {
-	case check.Passed:
+	case checkup.Passed:
 		return name.Pass("%s", passed)
-	case check.Skipped:
+	case checkup.Skipped:
 		return name.Skip("%s", skipped)
 	}
-	return check.Result{Name: string(name), Verdict: c.Verdict, Detail: c.Diagnosis.Problem, Remedy: c.Diagnosis.Remedy, Fault: string(c.Diagnosis.Fault)}
+	return checkup.Result{Name: string(name), Verdict: c.Verdict, Detail: c.Diagnosis.Problem, Remedy: c.Diagnosis.Remedy, Fault: string(c.Diagnosis.Fault)}
 }
 
 // signature needs only the settings, so it also answers when they lack the layout that opening requires.
-func (a *account) signature(context.Context) []check.Result {
+func (a *account) signature(context.Context) []checkup.Result {
 	settings, ok := a.Settings.(sources.Confirmer)
 	if !ok {
 		return nil

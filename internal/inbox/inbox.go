@@ -39,7 +39,7 @@ type Route struct {
 	in     *Inbox
 	name   string
 	scheme sources.Scheme
-	sources.Habits
+	sources.WebhookOptions
 	accepted []secret.Value // what the provider may sign with
 	webhook  sources.Webhook
 	endpoint *repair.Endpoint
@@ -60,8 +60,8 @@ func (in *Inbox) Add(name string, provider reconcile.Provider, webhook sources.W
 		return nil, &sources.SettingError{Setting: "webhook", Remedy: "this type of provider sends no notifications for the inbox to receive; remove it"}
 	}
 	r := &Route{in: in, name: name, scheme: notifying.Scheme(), accepted: secrets, webhook: webhook, wake: make(chan struct{}, 1)}
-	if peculiar, ok := r.scheme.(sources.Peculiar); ok {
-		r.Habits = peculiar.Habits()
+	if custom, ok := r.scheme.(sources.SchemeWithOptions); ok {
+		r.WebhookOptions = custom.WebhookOptions()
 	}
 	var err error
 	if r.endpoint, err = repair.NewHandler(webhook, r.scheme); err != nil {

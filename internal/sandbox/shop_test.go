@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"payrecon/internal/database"
+	"payrecon/internal/dev/testdb"
 	"payrecon/internal/secret"
-	"payrecon/internal/testdb"
 )
 
 var (

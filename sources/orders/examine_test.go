@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"payrecon/internal/database"
+	"payrecon/internal/dev/testdb"
 	"payrecon/internal/indexes"
 	"payrecon/internal/secret"
-	"payrecon/internal/testdb"
 )
 
 // indexCase is a query over tables of one row, where a planner would use no index.

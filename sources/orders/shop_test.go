@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"payrecon/internal/database"
-	"payrecon/internal/database/databasetest"
+	"payrecon/internal/dev/databasetest"
+	"payrecon/internal/dev/testdb"
 	"payrecon/internal/secret"
-	"payrecon/internal/testdb"
 	"payrecon/reconcile"
 )
 

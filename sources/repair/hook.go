@@ -14,7 +14,7 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"payrecon/internal/check"
+	"payrecon/internal/checkup"
 	"payrecon/reconcile"
 	"payrecon/sources"
 )
@@ -134,9 +134,9 @@ func (h *hook) Probe(ctx context.Context) (Probed, error) {
 	switch found := probed.Signed.Diagnosis; {
 	case found == nil || found.Fault != UnknownOrder:
 	case probed.signedStatus < http.StatusInternalServerError:
-		probed.Signed = Check{Verdict: check.Passed}
+		probed.Signed = Check{Verdict: checkup.Passed}
 	default:
-		probed.Signed = Check{check.Warned, &Diagnosis{ServerError, "fix.url accepted the signature and then failed",
+		probed.Signed = Check{checkup.Warned, &Diagnosis{ServerError, "fix.url accepted the signature and then failed",
 			"look in the shop's log whether the unknown order was the cause, and answer 404 for one"}}
 	}
 	return probed, err

@@ -8,14 +8,14 @@ import (
 	"fmt"
 	"time"
 
-	"payrecon/internal/check"
+	"payrecon/internal/checkup"
 	"payrecon/internal/secret"
 	"payrecon/sources"
 )
 
 // Check is the result of one event of a probe.
 type Check struct {
-	Verdict   check.Verdict
+	Verdict   checkup.Verdict
 	Diagnosis *Diagnosis // set if Warned or Failed
 }
 
@@ -37,7 +37,7 @@ func Probe(ctx context.Context, scheme sources.Scheme, webhook sources.Webhook, 
 	}
 	signed, err := signChecked(scheme, scheme.Sample(impossibleOrder(), now), webhook.Secret, now)
 	if errors.Is(err, sources.ErrCannotSign) {
-		return Probed{Signed: Check{Verdict: check.Skipped}, BadlySigned: endpoint.judgeBadlySigned(endpoint.Post(ctx, badlySigned(scheme, now)))}, ctx.Err()
+		return Probed{Signed: Check{Verdict: checkup.Skipped}, BadlySigned: endpoint.judgeBadlySigned(endpoint.Post(ctx, badlySigned(scheme, now)))}, ctx.Err()
 	} else if err != nil {
 		return Probed{}, err
 	}
@@ -48,12 +48,12 @@ func (e *Endpoint) probe(ctx context.Context, signed, forged sources.Notificatio
 	good, bad := e.Post(ctx, signed), e.Post(ctx, forged)
 	probed := Probed{e.judgeSigned(good, bad), e.judgeBadlySigned(bad), good.Status}
 	switch {
-	case probed.BadlySigned.Verdict != check.Failed:
+	case probed.BadlySigned.Verdict != checkup.Failed:
 	case good.Delivered && good.Status != bad.Status:
 		// The handler is evidently there, and any way of refusing will do.
-		probed.BadlySigned = Check{Verdict: check.Passed}
+		probed.BadlySigned = Check{Verdict: checkup.Passed}
 	case good.Status == bad.Status && good.Diagnosis != nil:
-		probed.BadlySigned = Check{Verdict: check.Skipped}
+		probed.BadlySigned = Check{Verdict: checkup.Skipped}
 	}
 	return probed, ctx.Err()
 }
@@ -78,19 +78,19 @@ func badlySigned(scheme sources.Scheme, now time.Time) sources.Notification {
 
 func (e *Endpoint) judgeSigned(good, bad Answer) Check {
 	if good.Diagnosis == nil {
-		return Check{Verdict: check.Passed}
+		return Check{Verdict: checkup.Passed}
 	}
 	// A handler that tells the two events apart has been reached and has accepted the signature.
 	switch fault := good.Diagnosis.Fault; {
 	case fault != WrongPath && fault != Rejected && fault != ServerError:
 	case bad.Status != 0 && bad.Status != good.Status:
-		return Check{check.Failed, &Diagnosis{UnknownOrder,
+		return Check{checkup.Failed, &Diagnosis{UnknownOrder,
 			fmt.Sprintf("%s answered HTTP %d for an order that it does not know, so the provider would keep trying", e.setting, good.Status),
 			"have the handler answer 200 for unknown orders and for repeats"}}
 	case fault == Rejected:
 		good.Diagnosis.Remedy += ". If the secret is right, have the handler answer 200 for an order that it does not know"
 	}
-	return Check{check.Failed, good.Diagnosis}
+	return Check{checkup.Failed, good.Diagnosis}
 }
 
 func (e *Endpoint) judgeBadlySigned(bad Answer) Check {
@@ -100,16 +100,16 @@ func (e *Endpoint) judgeBadlySigned(bad Answer) Check {
 	}
 	switch fault {
 	case Rejected:
-		return Check{Verdict: check.Passed}
+		return Check{Verdict: checkup.Passed}
 	case ServerError:
-		return Check{check.Warned, &Diagnosis{ServerError,
+		return Check{checkup.Warned, &Diagnosis{ServerError,
 			fmt.Sprintf("%s answered HTTP %d to a bad signature", e.setting, bad.Status),
 			"look in the shop's log whether the handler failed, and have it answer 400"}}
 	case "", WrongSuccess:
 		// Some handlers, WooCommerce's among them, answer so while they reject the event.
-		return Check{check.Warned, &Diagnosis{TakesBadSignature,
+		return Check{checkup.Warned, &Diagnosis{TakesBadSignature,
 			fmt.Sprintf("%s answered HTTP %d to a bad signature", e.setting, bad.Status),
 			"make sure that the handler verifies signatures, or anyone can mark an order paid"}}
 	}
-	return Check{check.Failed, bad.Diagnosis}
+	return Check{checkup.Failed, bad.Diagnosis}
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"payrecon/internal/check"
+	"payrecon/internal/checkup"
 	"payrecon/internal/database"
 	"payrecon/internal/sandbox"
 	"payrecon/internal/sandbox/fakestripe"
@@ -41,10 +41,10 @@ func (s plainScheme) Sign(n sources.Notification, key secret.Value, _ time.Time)
 func TestProbe(t *testing.T) {
 	t.Parallel()
 	type want struct {
-		verdict check.Verdict
+		verdict checkup.Verdict
 		fault   Fault
 	}
-	passed, skipped := want{check.Passed, ""}, want{check.Skipped, ""}
+	passed, skipped := want{checkup.Passed, ""}, want{checkup.Skipped, ""}
 	for name, c := range map[string]struct {
 		cannotSign      bool
 		toGood, toBad   int
@@ -52,18 +52,18 @@ func TestProbe(t *testing.T) {
 	}{
 		"works":                        {false, 200, 400, passed, passed},
 		"hides from strangers":         {false, 200, 404, passed, passed},
-		"takes any signature":          {false, 200, 200, passed, want{check.Warned, TakesBadSignature}},
-		"throws on a bad signature":    {false, 200, 500, passed, want{check.Warned, ServerError}},
-		"answers 204":                  {false, 204, 400, want{check.Failed, WrongSuccess}, passed},
-		"404 for an unknown order":     {false, 404, 400, want{check.Failed, UnknownOrder}, passed},
-		"throws on an unknown order":   {false, 500, 401, want{check.Failed, UnknownOrder}, passed},
-		"wrong path":                   {false, 404, 404, want{check.Failed, WrongPath}, skipped},
-		"redirect":                     {false, 301, 301, want{check.Failed, Redirect}, skipped},
-		"another secret":               {false, 400, 400, want{check.Failed, Rejected}, passed},
-		"broken":                       {false, 500, 500, want{check.Failed, ServerError}, want{check.Warned, ServerError}},
+		"takes any signature":          {false, 200, 200, passed, want{checkup.Warned, TakesBadSignature}},
+		"throws on a bad signature":    {false, 200, 500, passed, want{checkup.Warned, ServerError}},
+		"answers 204":                  {false, 204, 400, want{checkup.Failed, WrongSuccess}, passed},
+		"404 for an unknown order":     {false, 404, 400, want{checkup.Failed, UnknownOrder}, passed},
+		"throws on an unknown order":   {false, 500, 401, want{checkup.Failed, UnknownOrder}, passed},
+		"wrong path":                   {false, 404, 404, want{checkup.Failed, WrongPath}, skipped},
+		"redirect":                     {false, 301, 301, want{checkup.Failed, Redirect}, skipped},
+		"another secret":               {false, 400, 400, want{checkup.Failed, Rejected}, passed},
+		"broken":                       {false, 500, 500, want{checkup.Failed, ServerError}, want{checkup.Warned, ServerError}},
 		"cannot sign":                  {true, 0, 400, skipped, passed},
-		"cannot sign, and wrong path":  {true, 0, 404, skipped, want{check.Failed, WrongPath}},
-		"cannot sign, and takes a lie": {true, 0, 204, skipped, want{check.Warned, TakesBadSignature}},
+		"cannot sign, and wrong path":  {true, 0, 404, skipped, want{checkup.Failed, WrongPath}},
+		"cannot sign, and takes a lie": {true, 0, 204, skipped, want{checkup.Warned, TakesBadSignature}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var requests atomic.Int32
@@ -109,9 +109,9 @@ func TestProbeOfAWorkingStripeHandler(t *testing.T) {
 		t.Fatal(err)
 	}
 	address := secret.Value(serve(t, shop.StripeHandler(fakestripe.WebhookSecret).ServeHTTP))
-	for key, want := range map[secret.Value]check.Verdict{fakestripe.WebhookSecret: check.Passed, "whsec_another": check.Failed} {
+	for key, want := range map[secret.Value]checkup.Verdict{fakestripe.WebhookSecret: checkup.Passed, "whsec_another": checkup.Failed} {
 		probed, err := Probe(t.Context(), provider.(sources.Notifying).Scheme(), sources.Webhook{URL: address, Secret: key}, time.Now())
-		if err != nil || probed.Signed.Verdict != want || probed.BadlySigned.Verdict != check.Passed {
+		if err != nil || probed.Signed.Verdict != want || probed.BadlySigned.Verdict != checkup.Passed {
 			t.Errorf("got %+v, %v; want %s", probed, err, want)
 		}
 	}

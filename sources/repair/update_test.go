@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"payrecon/internal/database/databasetest"
+	"payrecon/internal/dev/databasetest"
+	"payrecon/internal/dev/testdb"
 	"payrecon/internal/secret"
-	"payrecon/internal/testdb"
 	"payrecon/reconcile"
 	"payrecon/sources"
 )

@@ -8,10 +8,10 @@ import (
 	"regexp"
 	"time"
 
+	"payrecon/internal/dev/simulator/judge"
 	"payrecon/internal/sandbox"
 	"payrecon/internal/sandbox/fakeqvard"
 	"payrecon/internal/sandbox/fakestripe"
-	"payrecon/internal/simulator/judge"
 )
 
 // unheard is the truth between a payment's success and the shop's hearing of it.

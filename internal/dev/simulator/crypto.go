@@ -8,9 +8,9 @@ import (
 	"net/http"
 	"time"
 
+	"payrecon/internal/dev/simulator/judge"
 	"payrecon/internal/sandbox"
 	"payrecon/internal/sandbox/fakeqvard"
-	"payrecon/internal/simulator/judge"
 	"payrecon/reconcile"
 )
 

@@ -24,10 +24,10 @@ import (
 	"time"
 
 	"payrecon/internal/database"
+	"payrecon/internal/dev/testdb"
 	"payrecon/internal/sandbox/fakestripe"
 	"payrecon/internal/secret"
 	"payrecon/internal/store"
-	"payrecon/internal/testdb"
 )
 
 const inboxConnections = 64

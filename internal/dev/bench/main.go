@@ -1,5 +1,5 @@
 // Command bench measures the speed goals beside their baselines, in one run on one machine.
-// Name benchmarks to run only those: go run ./internal/bench files order
+// Name benchmarks to run only those: go run ./internal/dev/bench files order
 package main
 
 import (
@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"payrecon/internal/testdb"
+	"payrecon/internal/dev/testdb"
 )
 
 type benchmark struct {

@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"payrecon/internal/desk"
+	"payrecon/internal/dev/simulator/judge"
 	"payrecon/internal/sandbox"
-	"payrecon/internal/simulator/judge"
 )
 
 // decide has a person act on the sale's case, which takes no lease. It reports whether the desk allowed it.

@@ -1,5 +1,5 @@
-// Package check is the form in which each part tells `payrecon doctor` how it is.
-package check
+// Package checkup is the form in which each part tells `payrecon doctor` how it is.
+package checkup
 
 import (
 	"context"

@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
+	"payrecon/internal/dev/simulator/judge"
 	"payrecon/internal/sandbox"
 	"payrecon/internal/sandbox/fakestripe"
-	"payrecon/internal/simulator/judge"
 	"payrecon/reconcile"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"payrecon/internal/dev/simulator/judge"
 	"payrecon/internal/sandbox"
 	"payrecon/internal/sandbox/fakestripe"
-	"payrecon/internal/simulator/judge"
 )
 
 // story is what happens to one sale, told in order. It changes the shop and Stripe, and says after each

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"payrecon/internal/simulator/judge"
+	"payrecon/internal/dev/simulator/judge"
 )
 
 // step is a point at which a process touches the world.

@@ -3,9 +3,9 @@ package simulator
 import (
 	"time"
 
+	"payrecon/internal/dev/simulator/judge"
 	"payrecon/internal/sandbox"
 	"payrecon/internal/sandbox/fakestripe"
-	"payrecon/internal/simulator/judge"
 )
 
 // faults are the ways in which a sale goes wrong. Each plants at least one fault, and most have it mended later.

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"payrecon/internal/testdb"
+	"payrecon/internal/dev/testdb"
 )
 
 // shape describes orders in PostgreSQL and a statement of their payments.

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"payrecon/alerts"
+	"payrecon/internal/dev/simulator/judge"
 	"payrecon/internal/report"
-	"payrecon/internal/simulator/judge"
 	"payrecon/reconcile"
 	"payrecon/sources"
 	"payrecon/sources/orders"

@@ -2,8 +2,8 @@ package sources
 
 import "time"
 
-// Habits are where a provider's webhooks depart from one event a request, acknowledged by the status alone.
-type Habits struct {
+// WebhookOptions are where a provider's webhooks depart from one event a request, acknowledged by the status alone.
+type WebhookOptions struct {
 	// Acknowledgement is the body of a 200.
 	Acknowledgement string
 	// Split gives each event of a verified request a notification of its own.
@@ -12,7 +12,7 @@ type Habits struct {
 	RedeliverAfter time.Duration
 }
 
-// Peculiar is a Scheme that has Habits.
-type Peculiar interface {
-	Habits() Habits
+// SchemeWithOptions is a Scheme that has WebhookOptions.
+type SchemeWithOptions interface {
+	WebhookOptions() WebhookOptions
 }

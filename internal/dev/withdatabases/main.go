@@ -7,7 +7,7 @@ import (
 	"os"
 	"os/exec"
 
-	"payrecon/internal/testdb"
+	"payrecon/internal/dev/testdb"
 )
 
 func main() {

@@ -6,9 +6,9 @@ import (
 	"payrecon/sources"
 )
 
-// Habits give the answer that older webhooks need; newer ones take any 2xx.
-func (webhooks) Habits() sources.Habits {
-	return sources.Habits{Acknowledgement: "[accepted]", Split: split}
+// WebhookOptions give the answer that older webhooks need; newer ones take any 2xx.
+func (webhooks) WebhookOptions() sources.WebhookOptions {
+	return sources.WebhookOptions{Acknowledgement: "[accepted]", Split: split}
 }
 
 // split keeps the signatures right, since each item has its own.
