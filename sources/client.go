@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -53,6 +52,8 @@ type API struct {
 	OnlyGET bool
 	// Transport is Env.Transport.
 	Transport http.RoundTripper
+	// Now is Env.Now, the clock that is compared with the provider's. It is the real one if nil.
+	Now func() time.Time
 }
 
 // Client calls one provider, paced and with retries. It follows no redirect, and is safe for concurrent use.
@@ -62,6 +63,7 @@ type Client struct {
 	pooled, fresh http.RoundTripper
 	maxBodyBytes  int
 	token         token
+	clock         clock
 }
 
 type Request struct {
@@ -116,6 +118,9 @@ func NewClient(api API) (*Client, error) {
 		return nil, &SettingError{"rate_limit", "give a number of requests a second above 0"}
 	}
 	api.BaseURL = strings.TrimRight(api.BaseURL, "/")
+	if api.Now == nil {
+		api.Now = time.Now
+	}
 	return &Client{
 		api:   api,
 		pacer: newPacer(api.RateLimit),
@@ -126,6 +131,7 @@ func NewClient(api API) (*Client, error) {
 		fresh:        cmp.Or[http.RoundTripper](api.Transport, &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}),
 		maxBodyBytes: maxBodyBytes,
 		token:        token{turn: semaphore.NewWeighted(1)},
+		clock:        clock{now: api.Now},
 	}, nil
 }
 
@@ -140,7 +146,7 @@ func isLoopback(u *url.URL) bool {
 // Read decodes the JSON reply to a request that is safe to repeat. A refused credential is a
 // *reconcile.SetupError, and any other failing status a *StatusError.
 func (c *Client) Read(ctx context.Context, request Request, reply any) error {
-	return c.ReadWith(ctx, request, func(body []byte) error { return json.Unmarshal(body, reply) })
+	return c.ReadWith(ctx, request, func(body []byte) error { return decodeJSON(body, reply) })
 }
 
 // ReadBytes is Read for a reply that is not JSON.
@@ -215,11 +221,13 @@ func (c *Client) try(ctx context.Context, transport http.RoundTripper, request R
 	out.Header.Set("User-Agent", userAgent)
 	maps.Copy(out.Header, c.api.Header)
 	maps.Copy(out.Header, request.Header)
+	sent := c.api.Now()
 	reply, err := transport.RoundTrip(out)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = reply.Body.Close() }()
+	c.clock.observe(sent, reply)
 
 	body, err := io.ReadAll(io.LimitReader(reply.Body, int64(limit)+1))
 	if err == nil && len(body) > limit {

@@ -24,7 +24,6 @@ type OAuth struct {
 	ClientSecret secret.Value
 	// InBody sends the id and secret as form fields instead of by Basic authentication.
 	InBody bool
-	Now    func() time.Time
 }
 
 func (o *OAuth) basic() string {
@@ -84,7 +83,7 @@ func (c *Client) grant(ctx context.Context) (*grant, error) {
 	}
 	defer c.token.turn.Release(1)
 	oauth, old := c.api.OAuth, c.token.current.Load()
-	if old != nil && !old.refused.Load() && oauth.Now().Before(old.renewAt) {
+	if old != nil && !old.refused.Load() && c.api.Now().Before(old.renewAt) {
 		return old, nil
 	}
 
@@ -107,7 +106,7 @@ func (c *Client) grant(ctx context.Context) (*grant, error) {
 	}
 	// A tenth of its life is left for the requests that wait their turn with it.
 	life := time.Duration(reply.ExpiresIn) * time.Second
-	fresh := &grant{value: secret.Value(reply.AccessToken), renewAt: oauth.Now().Add(life - life/10)}
+	fresh := &grant{value: secret.Value(reply.AccessToken), renewAt: c.api.Now().Add(life - life/10)}
 	c.token.previous.Store(old)
 	c.token.current.Store(fresh)
 	return fresh, nil

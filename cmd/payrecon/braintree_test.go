@@ -26,7 +26,8 @@ type braintreeWorld struct {
 }
 
 func newBraintreeWorld(t *testing.T) *braintreeWorld {
-	w := &braintreeWorld{world: newWorld(t), braintree: fakebraintree.Start(fakebraintree.Options{})}
+	w := &braintreeWorld{world: newWorld(t)}
+	w.braintree = fakebraintree.Start(fakebraintree.Options{Now: w.now})
 	front := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
 		if intercept := w.intercept.Load(); intercept == nil || !(*intercept)(reply) {
 			w.braintree.Config.Handler.ServeHTTP(reply, r)

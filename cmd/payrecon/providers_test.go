@@ -24,8 +24,8 @@ type collector func(order string, at time.Time) (id string)
 // withEveryProvider returns how to pay at each. One that is in misrouted gets a gateway's HTTP 404 for everything.
 func (w *world) withEveryProvider(misrouted *sync.Map) map[string]collector {
 	w.wait(4 * hour) // for Adyen's report
-	adyen, paypal, payu, qvard := fakeadyen.New(w.now), fakepaypal.New(fakepaypal.Options{Now: w.now}), fakepayu.New(w.now), &fakeqvard.Server{}
-	braintree, przelewy := fakebraintree.Start(fakebraintree.Options{}), p24.New(p24.Options{Now: w.now})
+	adyen, paypal, payu, qvard := fakeadyen.New(w.now), fakepaypal.New(fakepaypal.Options{Now: w.now}), fakepayu.New(w.now), &fakeqvard.Server{Now: w.now}
+	braintree, przelewy := fakebraintree.Start(fakebraintree.Options{Now: w.now}), p24.New(p24.Options{Now: w.now})
 	w.Cleanup(braintree.Close)
 	add := func(name string, fake http.Handler, settings string, values ...any) {
 		server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {

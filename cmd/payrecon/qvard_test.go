@@ -14,7 +14,7 @@ import (
 
 // withQvard adds the provider "crypto", whose fixes go to the handler, or to the shop's own if it is nil.
 func (w *world) withQvard(settings string, handler http.Handler) (*fakeqvard.Server, route) {
-	fake := &fakeqvard.Server{}
+	fake := &fakeqvard.Server{Now: w.now}
 	server := httptest.NewServer(fake)
 	w.Cleanup(server.Close)
 	if handler == nil {

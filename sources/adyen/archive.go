@@ -17,6 +17,7 @@ import (
 //	index/REPORT    which chunks have which keys
 //	rows/REPORT/N   a chunk
 //	batches         a fact for each settlement report, by its number, with its day
+//	shoppers-erased the last day whose report has lost its shopper references
 type archive struct {
 	memory reconcile.Memory
 	prefix string
@@ -120,30 +121,33 @@ func (a *archive) shelves(ctx context.Context, days []day) (map[day]shelf, error
 func anyKey(uint32) bool { return true }
 
 // scan visits at least the entries of a report that have a wanted key.
-func (a *archive) scan(ctx context.Context, name string, wanted func(hash uint32) bool, visit func(header []byte, e entry)) (err error) {
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("%s: %w", name, err)
-		}
-	}()
-	index, err := a.values(ctx, a.key("index", name))
-	if err != nil {
-		return err
-	}
-	numbers, err := chunksWith(index[0], wanted)
-	if err != nil || len(numbers) == 0 {
-		return err
-	}
-	keys := make([]string, len(numbers))
-	for i, number := range numbers {
-		keys[i] = a.key("rows", fmt.Sprintf("%s/%d", name, number))
-	}
-	chunks, err := a.values(ctx, keys...)
+func (a *archive) scan(ctx context.Context, name string, wanted func(hash uint32) bool, visit func(header []byte, e entry)) error {
+	_, chunks, err := a.chunks(ctx, name, wanted)
 	var u unpacker
 	for i := 0; err == nil && i < len(chunks); i++ {
 		err = u.unpack(chunks[i], visit)
 	}
-	return err
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+// chunks returns those of a report that may have a wanted key, and the keys that they are stored under.
+func (a *archive) chunks(ctx context.Context, name string, wanted func(hash uint32) bool) (keys []string, chunks [][]byte, err error) {
+	index, err := a.values(ctx, a.key("index", name))
+	if err != nil {
+		return nil, nil, err
+	}
+	numbers, err := chunksWith(index[0], wanted)
+	if err != nil || len(numbers) == 0 {
+		return nil, nil, err
+	}
+	for _, number := range numbers {
+		keys = append(keys, a.key("rows", fmt.Sprintf("%s/%d", name, number)))
+	}
+	chunks, err = a.values(ctx, keys...)
+	return keys, chunks, err
 }
 
 // values returns one for each key.

@@ -37,6 +37,8 @@ type downloads struct {
 
 func (*downloads) Abilities() reconcile.Abilities { return abilities }
 
+func (p *downloads) ClockLead() time.Duration { return p.client.ClockLead() }
+
 // reading is one listing or look-up, with what it knows of the days.
 type reading struct {
 	*downloads
@@ -79,7 +81,11 @@ func (r *reading) open(ctx context.Context, days []day, since day, insist bool) 
 			continue
 		}
 		group.Go(func() error {
-			report, err := r.download(ctx, d.report(), accounting)
+			layout := accounting
+			if !r.keepsShoppers(d) {
+				layout = accountingWithoutShoppers()
+			}
+			report, err := r.download(ctx, d.report(), layout)
 			shelf[d.report()] = report != nil
 			switch {
 			case report != nil:

@@ -21,6 +21,9 @@ type cursor struct {
 func (p *downloads) List(ctx context.Context, request reconcile.ListRequest) (reconcile.Listing, error) {
 	p.archive.unsaved = nil
 	r, w := p.newReading(), request.Window
+	if err := r.eraseShoppers(ctx); err != nil {
+		return reconcile.Listing{}, err
+	}
 	var before cursor
 	if !request.Resume || json.Unmarshal(request.Cursor, &before) != nil || before.Next == 0 {
 		before = cursor{Next: dayOf(w.From, r.zone)}

@@ -66,7 +66,6 @@ func (p *downloads) Lookup(ctx context.Context, queries []reconcile.Query) (answ
 
 // firstDay allows for a shop that writes its order after the payment, and for a date that is a placeholder.
 func (r *reading) firstDay(q *reconcile.Query) day {
-	const maxAgeDays = 20 * 365
 	if q.Created.IsZero() {
 		return r.today - maxLifeDays
 	}

@@ -33,28 +33,41 @@ func appendText[T string | []byte](to []byte, text T) []byte {
 	return append(binary.AppendUvarint(to, uint64(len(text))), text...)
 }
 
+func appendEntry(to []byte, e entry) []byte {
+	opens := ""
+	if e.opens {
+		opens = "1"
+	}
+	return appendText(appendText(appendText(appendText(to, e.id), e.orderRef), opens), e.rows)
+}
+
+func newZip() *gzip.Writer {
+	zip, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // the level is valid
+	return zip
+}
+
+func compress(zip *gzip.Writer, plain []byte) []byte {
+	chunk := bytes.NewBuffer([]byte{formatVersion})
+	zip.Reset(chunk)
+	_, _ = zip.Write(plain) // a buffer takes everything
+	_ = zip.Close()
+	return chunk.Bytes()
+}
+
 func pack(r *report) (index []byte, chunks [][]byte) {
 	index = []byte{formatVersion}
-	zip, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // the level is valid
+	zip := newZip()
 	plain := appendText(nil, r.header)
 	headerBytes, number := len(plain), uint32(0)
 	for i, e := range r.entries {
-		opens := ""
-		if e.opens {
-			opens = "1"
-		}
-		plain = appendText(appendText(appendText(appendText(plain, e.id), e.orderRef), opens), e.rows)
+		plain = appendEntry(plain, e)
 		for _, key := range [...]string{e.id, e.orderRef} {
 			index = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint32(index, hashOf(key)), number)
 		}
 		if len(plain) >= chunkBytes || i == len(r.entries)-1 {
-			chunk := bytes.NewBuffer([]byte{formatVersion})
-			zip.Reset(chunk)
-			_, _ = zip.Write(plain) // a buffer takes everything
-			_ = zip.Close()
-			chunks = append(chunks, chunk.Bytes())
+			chunks = append(chunks, compress(zip, plain))
 			plain = plain[:headerBytes]
-			number = number + 1
+			number++
 		}
 	}
 	return index, chunks
@@ -82,7 +95,7 @@ func chunksWith(index []byte, wanted func(hash uint32) bool) (numbers []uint32, 
 	return numbers, err
 }
 
-// unpacker reuses its memory, so an entry's rows are valid only during the visit.
+// unpacker reuses its memory, so an entry's rows are valid only until the next chunk is unpacked.
 type unpacker struct {
 	zip   gzip.Reader
 	plain bytes.Buffer

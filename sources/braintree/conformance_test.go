@@ -15,8 +15,8 @@ func TestConformance(t *testing.T) {
 	t.Parallel()
 	const lowCap = 120
 	sourcetest.Run(t, sourcetest.Subject{
-		Start: func(func() time.Time) sourcetest.Fake {
-			server := fake.Start(fake.Options{ResultCap: lowCap})
+		Start: func(now func() time.Time) sourcetest.Fake {
+			server := fake.Start(fake.Options{ResultCap: lowCap, Now: now})
 			t.Cleanup(server.Close)
 			var sales sync.Map
 			return sourcetest.Fake{
@@ -29,6 +29,13 @@ func TestConformance(t *testing.T) {
 				Refund: func(id string, p sourcetest.Payment) {
 					sale, _ := sales.Load(id)
 					sale.(*fake.Transaction).Refund(p.At, p.Amount)
+				},
+				Trade: func(at time.Time) sourcetest.Trade {
+					hold := server.Charge(at, fake.Sale{OrderID: "7", Amount: "50.00", Currency: "EUR"}, "AUTHORIZED")
+					hold.CapturePart(at, "20.00").Dispute(at, "CHARGEBACK", "20.00").Become(at, "LOST")
+					subscription := server.Subscribe(at, fake.Sale{Amount: "9.00", Currency: "EUR"}, 0)
+					subscription.Renew(fake.Paid...)
+					return sourcetest.Trade{Subscription: subscription.ID}
 				},
 			}
 		},

@@ -52,6 +52,7 @@ func (n *node) payment() reconcile.Payment {
 		d.invalid("currency %q: %v", n.Amount.CurrencyCode, err)
 	}
 	d.Status = d.status(n)
+	d.InReview = n.Risk.Decision == "REVIEW"
 	if n.Typename == refundType {
 		d.addRefund(n)
 		d.Fragment = d.Refunded.Positive()
@@ -139,7 +140,7 @@ func (d *draft) addRefund(n *node) {
 func (d *draft) addDisputes(sale *node) {
 	all, allLost := sale.Disputes, false
 	for _, one := range all {
-		if slices.ContainsFunc(all, func(later dispute) bool { return later.Original.ID == one.ID }) ||
+		if slices.ContainsFunc(all, func(later *dispute) bool { return later.Original.ID == one.ID }) ||
 			slices.ContainsFunc(d.Disputes, func(known reconcile.Dispute) bool { return known.ID == one.name() }) {
 			continue
 		}

@@ -80,3 +80,19 @@ func TestAnAuthorizationSaysWhenItLapses(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestASaleThatAFraudToolHoldsIsInReview(t *testing.T) {
+	g := newGateway(t, fake.Options{})
+	for _, decision := range []string{"REVIEW", "APPROVE", ""} {
+		g.Charge(today, fake.Sale{OrderID: decision, Amount: "100.00", Currency: "EUR", RiskDecision: decision}, fake.Paid...)
+	}
+	var inReview []string
+	for p := range must(g.list()).Payments[0].All {
+		if p.InReview {
+			inReview = append(inReview, p.OrderRef)
+		}
+	}
+	if len(inReview) != 1 || inReview[0] != "REVIEW" {
+		t.Errorf("in review are the sales with the decisions %q", inReview)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"payrecon/internal/secret"
 	"payrecon/reconcile"
@@ -83,6 +84,7 @@ func (s *Settings) Open(env sources.Env) (_ reconcile.Provider, err error) {
 		Remedy:     "check public_key and merchant_id too, that base_url is the keys' environment, and the permissions in docs/providers/braintree.md",
 		Inspect:    inspect,
 		Transport:  env.Transport,
+		Now:        env.Now,
 	}
 	if p.graphQL, err = sources.NewClient(api); err != nil {
 		return nil, err
@@ -93,6 +95,10 @@ func (s *Settings) Open(env sources.Env) (_ reconcile.Provider, err error) {
 	}
 	p.gateway, err = sources.NewClient(api)
 	return p, err
+}
+
+func (p *Provider) ClockLead() time.Duration {
+	return cmp.Or(p.graphQL.ClockLead(), p.gateway.ClockLead())
 }
 
 func (*Provider) Abilities() reconcile.Abilities {

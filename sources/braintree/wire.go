@@ -21,7 +21,7 @@ fragment money on MonetaryAmount { value currencyCode }
 fragment refund on Refund { id legacyId status createdAt amount { ...money } statusHistory { timestamp } }
 fragment sale on Transaction {
   id legacyId status createdAt amount { ...money } orderId merchantAccountId
-  customer { legacyId } paymentMethodSnapshot { __typename }
+  customer { legacyId } paymentMethodSnapshot { __typename } riskData { decision }
   statusHistory { status timestamp ... on AuthorizedEvent { authorizationExpiresAt } }
   refunds { ...refund }
   disputes { id legacyId status type createdAt responseDeadline amountDisputed { ...money } amountWon { ...money }
@@ -94,8 +94,11 @@ type node struct {
 	Method struct {
 		Typename string `json:"__typename"`
 	} `json:"paymentMethodSnapshot"`
-	Refunds  []*node   `json:"refunds"`
-	Disputes []dispute `json:"disputes"`
+	Risk struct {
+		Decision string `json:"decision"`
+	} `json:"riskData"`
+	Refunds  []*node    `json:"refunds"`
+	Disputes []*dispute `json:"disputes"`
 	Partial  struct {
 		Parent     reference `json:"parentAuthorization"`
 		Authorized money     `json:"totalAmountAuthorized"`

@@ -83,7 +83,7 @@ func TestSampleDisputes(t *testing.T) {
 	sales := sample[struct{ Transaction node }](t, name)
 	counts, sums := map[reconcile.DisputeState]int{}, map[reconcile.DisputeState]reconcile.Amount{}
 	for i, one := range sample[dispute](t, name) {
-		sales[i].Transaction.Disputes = []dispute{one}
+		sales[i].Transaction.Disputes = []*dispute{&one}
 		p := sales[i].Transaction.payment()
 		if p.Invalid != "" || p.Currency != "USD" || !p.Captured.Positive() {
 			t.Errorf("got %+v", p)

@@ -44,7 +44,7 @@ func (p *Provider) completeCharges(ctx context.Context, sub *subscription) error
 		return nil
 	}
 	var reply struct {
-		Transactions []struct {
+		Transactions []*struct {
 			ID, Status string
 			Time       instant
 			Amounts    struct {

@@ -30,6 +30,12 @@ func TestConformance(t *testing.T) {
 					return c.ID
 				},
 				Refund: func(id string, p sourcetest.Payment) { captures[id].Refund(p.At, p.Amount) },
+				Trade: func(at time.Time) sourcetest.Trade {
+					account.Pay(fakepaypal.Purchase{At: at, Amount: "50.00", Currency: "EUR", Invoice: "7"}).Dispute(at).Resolve(at, "RESOLVED_BUYER_FAVOUR")
+					subscription := account.Subscribe(at, account.AddPlan("9.00", 0))
+					subscription.Bill(at, "COMPLETED")
+					return sourcetest.Trade{Subscription: subscription.ID, Payout: account.Withdraw(at, "20.00", "EUR", "S").ID}
+				},
 			}
 		},
 		Open: open, Secrets: []string{fakepaypal.ClientSecret}, WebhookKey: fakepaypal.WebhookID,

@@ -31,7 +31,7 @@ type dispute struct {
 	Created  instant `json:"create_time"`
 	Updated  instant `json:"update_time"`
 	Due      instant `json:"seller_response_due_date"`
-	Payments []struct {
+	Payments []*struct {
 		ID string `json:"seller_transaction_id"`
 	} `json:"disputed_transactions"`
 	Outcome struct {

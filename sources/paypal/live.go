@@ -116,6 +116,7 @@ func (p *Provider) draftOf(r *resource, statuses map[string]reconcile.Status) *d
 	// CaptureBy stays blank: an authorization lasts 29 days, but its funds are held for only 3.
 	d.live = true
 	d.held = r.held()
+	d.InReview = r.inReview()
 	d.Subscription = subscriptionID(r.V1Billing)
 	d.setStatus(r.status(), statuses)
 	d.alsoKnownAs(r.Extra.Related.Order, r.Extra.Related.Authorization, r.V1Payment)

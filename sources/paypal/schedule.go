@@ -51,7 +51,7 @@ func (t *tenure) free() bool {
 }
 
 func (p *plan) readable() bool {
-	return len(p.Tenures) > 0 && !slices.ContainsFunc(p.Tenures, func(t tenure) bool { return t.after(time.Time{}, 1).IsZero() })
+	return len(p.Tenures) > 0 && !slices.ContainsFunc(p.Tenures, func(t tenure) bool { return t.Cycles < 0 || t.after(time.Time{}, 1).IsZero() })
 }
 
 type cycle struct {

@@ -25,7 +25,7 @@ const (
 )
 
 type searchPage struct {
-	Details []struct {
+	Details []*struct {
 		Row row `json:"transaction_info"`
 	} `json:"transaction_details"`
 	Items     *int    `json:"total_items"`

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"time"
 
 	"payrecon/internal/secret"
 	"payrecon/reconcile"
@@ -72,18 +73,21 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 	client, err := sources.NewClient(sources.API{
 		BaseURL:    s.BaseURL,
 		RateLimit:  s.RateLimit,
-		OAuth:      &sources.OAuth{Path: "/v1/oauth2/token", ClientID: id, ClientSecret: key, Now: env.Now},
+		OAuth:      &sources.OAuth{Path: "/v1/oauth2/token", ClientID: id, ClientSecret: key},
 		Secrets:    []secret.Value{key},
 		Credential: "providers." + env.Name + ".client_secret",
 		Remedy:     "check client_id and base_url (live or sandbox), and give the app the features listed in docs/providers/paypal.md",
 		Explain:    explain,
 		Transport:  env.Transport,
+		Now:        env.Now,
 	})
 	if err != nil {
 		return nil, err
 	}
 	return &Provider{*s, env, client, sources.Links{Memory: env.Memory}, &scheme{client: client, places: s.OrderID}}, nil
 }
+
+func (p *Provider) ClockLead() time.Duration { return p.client.ClockLead() }
 
 func (*Provider) Abilities() reconcile.Abilities {
 	return reconcile.Abilities{Lists: true, BlindSpots: []string{

@@ -139,6 +139,7 @@ type resource struct {
 	V1Custom  string  `json:"custom"`
 	V1Payment string  `json:"parent_payment"`
 	V1Billing string  `json:"billing_agreement_id"`
+	V1Reason  string  `json:"reason_code"`
 	Created   instant `json:"create_time"`
 	Updated   instant `json:"update_time"`
 	Links     links   `json:"links"`
@@ -158,6 +159,11 @@ func (r *resource) status() string { return cmp.Or(r.Status, strings.ToUpper(r.V
 // held reports whether a capture that had completed reads as pending again, because it is disputed.
 func (r *resource) held() bool {
 	return r.Status == "PENDING" && (r.Details.Reason == "BUYER_COMPLAINT" || r.Details.Reason == "CHARGEBACK")
+}
+
+// inReview reports whether PayPal keeps the payment pending while it reviews the risk.
+func (r *resource) inReview() bool {
+	return r.status() == "PENDING" && (r.Details.Reason == "PENDING_REVIEW" || r.V1Reason == "PAYMENT_REVIEW")
 }
 
 func (r *resource) orderRef(places []Place) string {

@@ -63,11 +63,12 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 		BaseURL:    s.BaseURL,
 		RateLimit:  s.RateLimit,
 		Header:     http.Header{"Content-Type": {"application/json"}}, // required even of a GET
-		OAuth:      &sources.OAuth{Path: "/pl/standard/user/oauth/authorize", ClientID: s.PosID, ClientSecret: clientSecret, InBody: true, Now: env.Now},
+		OAuth:      &sources.OAuth{Path: "/pl/standard/user/oauth/authorize", ClientID: s.PosID, ClientSecret: clientSecret, InBody: true},
 		Credential: "providers." + env.Name + ".client_secret",
 		Remedy:     "use pos_id and the OAuth client_secret of one point of sale, and the base_url of its environment",
 		Explain:    explain,
 		Transport:  env.Transport,
+		Now:        env.Now,
 	})
 	if err != nil {
 		return nil, err
@@ -86,6 +87,8 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 
 // watchUnpaid allows for an ordinary bank transfer.
 const watchUnpaid = 14 * 24 * time.Hour
+
+func (p *Provider) ClockLead() time.Duration { return p.client.ClockLead() }
 
 func (p *Provider) Abilities() reconcile.Abilities {
 	a := reconcile.Abilities{Lists: p.statements != nil, WatchUnpaid: watchUnpaid, BlindSpots: []string{"has no dispute data: chargebacks are not detected"}}

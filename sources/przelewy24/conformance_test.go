@@ -1,6 +1,7 @@
 package przelewy24_test
 
 import (
+	"strconv"
 	"testing"
 	"time"
 
@@ -33,6 +34,9 @@ func TestConformance(t *testing.T) {
 				},
 				Refund: func(id string, p sourcetest.Payment) {
 					transactions[id].Refund(p.At, p.Minor(2), fakeprzelewy24.RefundDone)
+				},
+				Trade: func(at time.Time) sourcetest.Trade {
+					return sourcetest.Trade{Payout: strconv.FormatInt(account.PayOut(at.Add(time.Hour), "PLN", 0).ID, 10)}
 				},
 			}
 		},

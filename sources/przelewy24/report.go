@@ -14,13 +14,16 @@ import (
 const maxReportDays = 31
 
 // readHistory passes on every row of one type in the days from first to last.
-func readHistory[D any](ctx context.Context, p *Provider, kind string, first, last time.Time, take func(*historyRow[D], D)) error {
+func readHistory[D comparable](ctx context.Context, p *Provider, kind string, first, last time.Time, take func(*historyRow[D], D)) error {
 	const layout = "20060102"
 	takeRow := func(row *historyRow[D]) (records int, err error) {
-		if row.Type != kind {
+		var empty D
+		switch {
+		case row.Type == "":
+			return 0, errors.New("a row has no type")
+		case row.Type != kind:
 			return 1, nil
-		}
-		if len(row.Details) == 0 {
+		case len(row.Details) == 0 || slices.Contains(row.Details, empty):
 			return 0, errors.New("a row has no details")
 		}
 		for _, details := range row.Details {

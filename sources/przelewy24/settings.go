@@ -73,6 +73,7 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 		Explain:    explain,
 		OnlyGET:    true,
 		Transport:  env.Transport,
+		Now:        env.Now,
 	})
 	if err != nil {
 		return nil, err
@@ -84,6 +85,8 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 
 // watchUnpaid allows for an ordinary bank transfer.
 const watchUnpaid = 14 * 24 * time.Hour
+
+func (p *Provider) ClockLead() time.Duration { return p.client.ClockLead() }
 
 func (p *Provider) Abilities() reconcile.Abilities {
 	a := reconcile.Abilities{Lists: p.settings.History, BlindSpots: []string{"has no dispute data: chargebacks are not detected"}}

@@ -29,8 +29,8 @@ func settings(url string, by Key) *Settings {
 func TestConformance(t *testing.T) {
 	t.Parallel()
 	sourcetest.Run(t, sourcetest.Subject{
-		Start: func(func() time.Time) sourcetest.Fake {
-			fake := &fakeqvard.Server{}
+		Start: func(now func() time.Time) sourcetest.Fake {
+			fake := &fakeqvard.Server{Now: now}
 			return sourcetest.Fake{Handler: fake, Pay: func(p sourcetest.Payment) string {
 				fake.Pay(p.OrderRef, p.At, p.Amount, p.Currency)
 				return p.OrderRef

@@ -73,6 +73,7 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 		BaseURL:    s.BaseURL,
 		RateLimit:  s.RateLimit,
 		Transport:  env.Transport,
+		Now:        env.Now,
 		Header:     http.Header{"Authorization": {"Bearer " + string(key)}, "Accept": {"application/json"}},
 		Explain:    explain,
 		Secrets:    []secret.Value{key},
@@ -85,6 +86,8 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 	}
 	return &Provider{webhooks{s.Signature, s.LookupBy}, client, env.Memory, s.PaidAmountIn, env.Progress, sources.EarlyIDs{Env: env}}, nil
 }
+
+func (p *Provider) ClockLead() time.Duration { return p.client.ClockLead() }
 
 func (*Provider) Abilities() reconcile.Abilities {
 	return reconcile.Abilities{WatchUnpaid: 30 * 24 * time.Hour, BlindSpots: []string{

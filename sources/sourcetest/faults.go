@@ -206,3 +206,23 @@ func refusals(w *world) {
 		}
 	}
 }
+
+// clockLead reads on a machine whose clock is right, ahead and behind. The reading itself may fail.
+func clockLead(w *world) {
+	m := w.pay(Payment{})
+	server := httptest.NewServer(w.fake.Handler)
+	defer server.Close()
+	for _, lead := range []time.Duration{0, 2 * time.Hour, 3 * day, -2 * time.Hour} {
+		env := w.env()
+		env.Now = func() time.Time { return w.now().Add(lead) }
+		provider := w.openAt(server.URL, env)
+		clocked, ok := provider.(reconcile.Clocked)
+		if !ok {
+			w.Fatal("the provider is no reconcile.Clocked")
+		}
+		w.lookUp(provider, m)
+		if got := clocked.ClockLead(); (got-lead).Abs() > time.Second || got.Abs() > lead.Abs() {
+			w.Errorf("with a clock that leads by %v, ClockLead is %v", lead, got)
+		}
+	}
+}

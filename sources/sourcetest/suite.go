@@ -42,7 +42,12 @@ type Fake struct {
 	Pay func(p Payment) (id string)
 	// Refund pays back p.Amount of the payment at p.At.
 	Refund func(id string, p Payment)
+	// Trade, if set, adds one of each other thing that the provider shows, such as a dispute, a subscription and a payout.
+	Trade func(at time.Time) Trade
 }
+
+// Trade has the ids of what Fake.Trade added. One that the provider does not have is blank.
+type Trade struct{ Subscription, Payout string }
 
 type Payment struct {
 	OrderRef string
@@ -97,6 +102,8 @@ func Run(t *testing.T, s Subject) {
 		{"odd references", OddReferences, oddReferences},
 		{"passing faults", "", passingFaults},
 		{"lasting faults", "", lastingFaults},
+		{"malformed replies", "", malformedReplies},
+		{"clock", "", clockLead},
 		{"token expiry", Tokens, tokenExpiry},
 		{"refusals", "", refusals},
 		{"signatures", Signing, signatures},

@@ -32,6 +32,7 @@ type world struct {
 	*testing.T
 	*Subject
 	fake    Fake
+	dir     string
 	elapsed *atomic.Int64
 	made    []made
 }
@@ -42,7 +43,7 @@ type made struct {
 }
 
 func newWorld(t *testing.T, s *Subject) *world {
-	w := &world{T: t, Subject: s, elapsed: new(atomic.Int64)}
+	w := &world{T: t, Subject: s, dir: t.TempDir(), elapsed: new(atomic.Int64)}
 	w.fake = s.Start(w.now)
 	return w
 }
@@ -81,10 +82,19 @@ func (w *world) open(front http.Handler) reconcile.Provider {
 	}
 	server := httptest.NewServer(front)
 	w.Cleanup(server.Close)
-	provider, err := w.Open(server.URL, sources.Env{
-		Name: "subject", Dir: w.TempDir(), Location: shopZone, Settle: 15 * time.Minute, Now: w.now,
+	return w.openAt(server.URL, w.env())
+}
+
+func (w *world) env() sources.Env {
+	return sources.Env{
+		Name: "subject", Dir: w.dir, Location: shopZone, Settle: 15 * time.Minute, Now: w.now,
 		Memory: &Memory{}, Log: slog.New(slog.DiscardHandler), Progress: func(int) {},
-	})
+	}
+}
+
+func (w *world) openAt(baseURL string, env sources.Env) reconcile.Provider {
+	w.Helper()
+	provider, err := w.Open(baseURL, env)
 	if err != nil {
 		w.Fatal(err)
 	}

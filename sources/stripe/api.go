@@ -71,7 +71,7 @@ func get[T listed](ctx context.Context, p *Provider, collection, id string, quer
 		return nil, nil
 	case err != nil:
 		return nil, err
-	case reply.ID == "":
+	case !reply.expanded:
 		return nil, fmt.Errorf("GET %s/%s: the reply is not a Stripe object; check base_url", collection, url.PathEscape(id))
 	}
 	return []T{reply.Object}, nil
@@ -88,7 +88,7 @@ func readPage[T listed](ctx context.Context, p *Provider, request sources.Reques
 	}
 	request.Query = query
 	if err := p.read(ctx, request, &reply); err != nil {
-		return reply, err
+		return page[T]{}, err
 	}
 	// Any other JSON would pass for an empty list, and a cursor that stands still would never end.
 	if reply.Data == nil || reply.HasMore && (len(reply.Data) == 0 || lastID(reply.Data) == paging["starting_after"]) {

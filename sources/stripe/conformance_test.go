@@ -31,6 +31,12 @@ func TestConformance(t *testing.T) {
 					payment, _ := payments.Load(id)
 					payment.(*fake.Payment).Refund(p.At, p.Minor(decimals[p.Currency]))
 				},
+				Trade: func(at time.Time) sourcetest.Trade {
+					server.Pay(at, 5000, "eur", fake.Checkout("7")).Dispute(at, 5000, at).LoseDispute(at)
+					subscription := server.Subscribe(at, 900, "eur")
+					subscription.Bill(at, at.AddDate(0, 1, 0)).Succeed(at).Refund(at, 100)
+					return sourcetest.Trade{Subscription: subscription.ID(), Payout: server.PayOut(at.Add(time.Hour), "eur").Reconcile(at.Add(time.Hour)).ID()}
+				},
 			}
 		},
 		Open: func(baseURL string, env sources.Env) (reconcile.Provider, error) {

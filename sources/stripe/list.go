@@ -27,6 +27,7 @@ var changeEvents = []string{
 	"payment_intent.succeeded", "payment_intent.payment_failed", "payment_intent.canceled",
 	"payment_intent.amount_capturable_updated", "charge.captured", "charge.expired",
 	"refund.updated", "refund.failed", "charge.refund.updated", "charge.dispute.updated", "charge.dispute.closed",
+	reviewClosed,
 }
 
 func (e *event) paymentID() string {
@@ -127,6 +128,9 @@ func (r *reading) addDispute(d *dispute) {
 func (r *reading) addEvent(e *event) {
 	rec := r.record(e.paymentID())
 	rec.lastEvent = max(rec.lastEvent, e.Created)
+	if e.Type == reviewClosed {
+		rec.closedReviews = append(rec.closedReviews, e.Data.Object.ID)
+	}
 }
 
 // dateChanges reads the events that came after the listing's own. Only its event dates a capture or a settled

@@ -30,6 +30,8 @@ type record struct {
 	refunds   []*refund
 	disputes  []*dispute
 	lastEvent int64
+	// closedReviews are the fraud reviews whose end the events of this reading tell.
+	closedReviews []string
 }
 
 func (r *record) loaded() bool { return r.intent != nil || r.charge != nil }
@@ -209,11 +211,16 @@ func (r *reading) payments(ctx context.Context) ([]*reconcile.Payments, error) {
 	records := slices.SortedFunc(maps.Values(r.records), func(a, b *record) int {
 		return cmp.Or(cmp.Compare(a.sale().Created, b.sale().Created), cmp.Compare(a.sale().ID, b.sale().ID))
 	})
+	inReview, err := r.underReview(ctx, records)
+	if err != nil {
+		return nil, err
+	}
 	var batch reconcile.Payments
 	var links []sources.Link
 	var habits []string
 	for _, rec := range records {
 		payment := rec.payment(&r.settings)
+		payment.InReview = inReview[payment.ID]
 		r.captured.date(&payment, rec.charge)
 		batch.Add(&payment)
 		if ref, searchable := rec.orderRef(r.settings.OrderID); ref != "" && !searchable && !payment.Excluded && ref != rec.link.OrderRef {
@@ -225,6 +232,6 @@ func (r *reading) payments(ctx context.Context) ([]*reconcile.Payments, error) {
 			}
 		}
 	}
-	err := r.rememberHabits(ctx, habits)
+	err = r.rememberHabits(ctx, habits)
 	return []*reconcile.Payments{&batch}, errors.Join(err, r.links.Remember(ctx, links))
 }

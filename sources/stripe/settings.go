@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"payrecon/internal/secret"
 	"payrecon/reconcile"
@@ -82,6 +83,7 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 		RetryHeader: "Stripe-Should-Retry",
 		Explain:     explain,
 		Transport:   env.Transport,
+		Now:         env.Now,
 	})
 	if err != nil {
 		return nil, err
@@ -89,5 +91,7 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 	cursors := int(min(max(s.RateLimit*0.6, 2), 12))
 	return &Provider{*s, env, client, sources.Links{Memory: env.Memory}, cursors, &eventLog{}}, nil
 }
+
+func (p *Provider) ClockLead() time.Duration { return p.client.ClockLead() }
 
 func (*Provider) Abilities() reconcile.Abilities { return reconcile.Abilities{Lists: true} }

@@ -22,6 +22,8 @@ type page[T any] struct {
 type expandable[T listed] struct {
 	ID     string
 	Object T
+	// expanded is set when Object is there, and has an id.
+	expanded bool
 }
 
 func (e *expandable[T]) UnmarshalJSON(data []byte) error {
@@ -32,6 +34,7 @@ func (e *expandable[T]) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	e.ID = e.Object.head().ID
+	e.expanded = e.ID != ""
 	return nil
 }
 
@@ -44,6 +47,7 @@ type sale struct {
 	Currency string `json:"currency"`
 	Customer string `json:"customer"`
 	Livemode bool   `json:"livemode"`
+	Review   string `json:"review,omitempty"` // the id of a fraud review, open or not
 }
 
 type intent struct {

@@ -93,7 +93,7 @@ func Start(ctx context.Context, dir string, now func() time.Time) (_ *World, err
 	w.closers = append(w.closers, w.slack.Close, w.stripe.Close)
 
 	week := trade{
-		stripe: w.stripe, paypal: fakepaypal.New(fakepaypal.Options{Now: now}), qvard: &fakeqvard.Server{},
+		stripe: w.stripe, paypal: fakepaypal.New(fakepaypal.Options{Now: now}), qvard: &fakeqvard.Server{Now: now},
 		start: now().Add(-6*day - 12*time.Hour), now: now(),
 	}
 	faults := week.play() + week.playMemberships() + week.playPayouts()

@@ -86,6 +86,7 @@ func (s *Server) TakeDownloads() []string {
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Date", s.now().UTC().Format(http.TimeFormat))
 	if r.Header.Get("X-API-Key") != Key {
 		http.Error(w, "Unauthorized", http.StatusUnauthorized)
 		return

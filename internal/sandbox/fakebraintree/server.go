@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"strconv"
 	"sync"
+	"time"
 )
 
 const (
@@ -22,13 +23,15 @@ const (
 )
 
 type Options struct {
-	ResultCap int // 50,000 if zero
+	ResultCap int              // 50,000 if zero
+	Now       func() time.Time // dates the replies; the real clock if nil
 }
 
-// Server has no clock, as every change is given its time. It is safe for concurrent use.
+// Server is given the time of every change. It is safe for concurrent use.
 type Server struct {
 	*httptest.Server
 	resultCap int
+	now       func() time.Time
 
 	mu            sync.Mutex
 	transactions  []*Transaction
@@ -55,7 +58,10 @@ var (
 )
 
 func Start(options Options) *Server {
-	s := &Server{resultCap: cmp.Or(options.ResultCap, 50_000)}
+	if options.Now == nil {
+		options.Now = time.Now
+	}
+	s := &Server{resultCap: cmp.Or(options.ResultCap, 50_000), now: options.Now}
 	mux := http.NewServeMux()
 	mux.Handle("POST /graphql", s.serving("application/json", s.answer))
 	mux.Handle("POST /merchants/{merchant}/{resource}/{step}", s.serving("application/xml", s.answerInXML))
@@ -78,6 +84,7 @@ func (s *Server) serving(contentType string, answer func(r *http.Request, authen
 	}
 	return func(w http.ResponseWriter, r *http.Request) {
 		given := reply(r)
+		w.Header().Set("Date", s.now().UTC().Format(http.TimeFormat))
 		w.Header().Set("Content-Type", contentType)
 		w.WriteHeader(given.Status)
 		_, _ = w.Write([]byte(given.Body))

@@ -19,6 +19,7 @@ type Sale struct {
 	MerchantAccount           string
 	SettledIn                 string // the currency of its disputes, if it is converted
 	Method                    string // a member of PaymentMethodSnapshot; CreditCardDetails if blank
+	RiskDecision              string // of a fraud tool, such as REVIEW
 }
 
 // Transaction is a sale, a partial capture or a refund.
@@ -195,6 +196,9 @@ func (t *Transaction) render() object {
 	}
 	o["__typename"], o["refunds"], o["disputes"] = "Transaction", renderAll(t.refunds), renderAll(t.disputes)
 	o["customer"], o["paymentMethodSnapshot"] = nil, object{"__typename": "CreditCardDetails"}
+	if t.RiskDecision != "" {
+		o["riskData"] = object{"decision": t.RiskDecision}
+	}
 	if t.Method != "" {
 		o["paymentMethodSnapshot"] = object{"__typename": t.Method}
 	}

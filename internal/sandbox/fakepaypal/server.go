@@ -77,7 +77,10 @@ func New(options Options) *Account {
 	return a
 }
 
-func (a *Account) ServeHTTP(w http.ResponseWriter, r *http.Request) { a.mux.ServeHTTP(w, r) }
+func (a *Account) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Date", a.options.Now().UTC().Format(http.TimeFormat))
+	a.mux.ServeHTTP(w, r)
+}
 
 // SetLag sets how far Transaction Search is behind. It starts at 3 hours.
 func (a *Account) SetLag(lag time.Duration) {

@@ -17,7 +17,10 @@ type object = map[string]any
 
 var success = object{"statusCode": "SUCCESS", "statusDesc": "Request processing successful"}
 
-func (a *Account) ServeHTTP(w http.ResponseWriter, r *http.Request) { a.routes.ServeHTTP(w, r) }
+func (a *Account) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Date", a.now().UTC().Format(http.TimeFormat))
+	a.routes.ServeHTTP(w, r)
+}
 
 func (a *Account) route() {
 	a.routes = http.NewServeMux()

@@ -12,7 +12,10 @@ type object = map[string]any
 
 const method = 154 // BLIK
 
-func (a *Account) ServeHTTP(w http.ResponseWriter, r *http.Request) { a.routes.ServeHTTP(w, r) }
+func (a *Account) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Date", a.options.Now().UTC().Format(http.TimeFormat))
+	a.routes.ServeHTTP(w, r)
+}
 
 func (a *Account) route() {
 	a.routes = http.NewServeMux()

@@ -45,6 +45,9 @@ type Request struct{ Method, Path string }
 
 // Server is an http.Handler. The zero value has no payments.
 type Server struct {
+	// Now dates the replies. The real clock does if it is nil.
+	Now func() time.Time
+
 	mu       sync.Mutex
 	payments map[string]Payment
 	requests []Request
@@ -98,6 +101,11 @@ func (s *Server) TakeRequests() []Request {
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	now := time.Now
+	if s.Now != nil {
+		now = s.Now
+	}
+	w.Header().Set("Date", now().UTC().Format(http.TimeFormat))
 	s.mu.Lock()
 	s.requests = append(s.requests, Request{r.Method, r.URL.Path})
 	s.mu.Unlock()

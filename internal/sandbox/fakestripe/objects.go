@@ -11,6 +11,7 @@ const (
 	kindSession  kind = "checkout.session"
 	kindEvent    kind = "event"
 	kindMovement kind = "balance_transaction"
+	kindReview   kind = "review"
 	kindEndpoint kind = "webhook_endpoint"
 
 	kindSubscription   kind = "subscription"
@@ -84,6 +85,7 @@ type intent struct {
 	LastPaymentError   *apiError `json:"last_payment_error"`
 	MethodTypes        []string  `json:"payment_method_types"`
 	ReceiptEmail       string    `json:"receipt_email"`
+	Review             nullable  `json:"review"`
 }
 
 type charge struct {
@@ -104,6 +106,7 @@ type charge struct {
 	MethodDetails  methodDetails `json:"payment_method_details"`
 	ReceiptEmail   string        `json:"receipt_email"`
 	Refunded       bool          `json:"refunded"`
+	Review         nullable      `json:"review"`
 }
 
 type methodDetails struct {

@@ -24,6 +24,7 @@ type Payment struct {
 	charge   *charge // the latest
 	refunds  []*refund
 	disputes []*dispute
+	review   *review
 	invoice  *invoice // if a subscription billed it
 
 	now    time.Time // of the step under way

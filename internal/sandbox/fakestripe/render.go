@@ -15,6 +15,7 @@ var links = map[kind][]struct {
 	kindCharge:  {{"payment_intent", kindIntent}, {"refunds", kindRefund}, {"balance_transaction", kindMovement}},
 	kindRefund:  {{"charge", kindCharge}, {"payment_intent", kindIntent}, {"balance_transaction", kindMovement}},
 	kindDispute: {{"charge", kindCharge}, {"payment_intent", kindIntent}},
+	kindReview:  {{"charge", kindCharge}, {"payment_intent", kindIntent}},
 	kindSession: {{"payment_intent", kindIntent}},
 
 	kindSubscription:   {{"latest_invoice", kindInvoice}},

@@ -27,7 +27,7 @@ const apiVersion = "2026-09-30.endive"
 
 // Options shape a Server. The zero value is instant and unlimited, on the real clock.
 type Options struct {
-	Now       func() time.Time // decides event retention and search lag, and dates signatures
+	Now       func() time.Time // decides event retention and search lag, and dates signatures and replies
 	SearchLag time.Duration    // search misses objects younger than this
 	Latency   time.Duration    // real time that each reply takes
 	Pad       bool             // grow an intent with its charge to Stripe's 4.5 KB
