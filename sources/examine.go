@@ -56,6 +56,12 @@ type Labelled interface {
 	Labels(ctx context.Context, paymentID string) (map[string]string, error)
 }
 
+// Versioned is a provider whose notifications differ from endpoint to endpoint.
+type Versioned interface {
+	// EndpointScheme is Scheme, with samples as the shop's own endpoint would get them.
+	EndpointScheme(ctx context.Context) (Scheme, error)
+}
+
 // Registry is a provider that shows where it sends its webhooks.
 type Registry interface {
 	// Endpoints returns the one with the id, if there is one, or all for a blank id.

@@ -201,7 +201,12 @@ func TestDoctorNamesEachMissingStripePermission(t *testing.T) {
 	forbid("/v1/balance_transactions")
 	w.doctor().says("providers.stripe.credential.balance_transactions", "warned", "places holds")
 	w.settings = `payouts: {query: "SELECT number AS payout_id, total AS amount, currency, created_at AS paid_at FROM orders"}`
-	w.doctor("providers.stripe.credential.balance_transactions")
+	w.doctor("providers.stripe.credential.balance_transactions", "providers.stripe.credential.balance_transaction_source")
+	w.stripe.SetHook(func(reply http.ResponseWriter, r *http.Request) bool {
+		return r.Form.Get("expand[]") == "data.source" && fakestripe.Fail(reply, http.StatusForbidden)
+	})
+	w.doctor("providers.stripe.credential.balance_transaction_source").
+		says("providers.stripe.credential.balance_transaction_source", "failed", "let it read Balance transaction source")
 
 	forbid("/v1/webhook_endpoints")
 	w.doctor("providers.stripe.webhook.endpoint")

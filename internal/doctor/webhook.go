@@ -112,7 +112,14 @@ func (a *account) probe(ctx context.Context) []checkup.Result {
 	} else if webhook.URL == "" {
 		return only(name.Skip("set webhook.url and webhook.secret to have the shop's handler probed"))
 	}
-	probed, err := repair.Probe(ctx, provider.Scheme(), webhook, a.Now)
+	scheme := provider.Scheme()
+	if versioned, ok := provider.(sources.Versioned); ok {
+		// If the provider cannot be asked, other checks say so, and the usual sample is still worth a try.
+		if own, err := versioned.EndpointScheme(ctx); err == nil {
+			scheme = own
+		}
+	}
+	probed, err := repair.Probe(ctx, scheme, webhook, a.Now)
 	if err != nil {
 		result := name.Error(err, "run it again")
 		// Only a replay needs the secret, and its own check says so.

@@ -42,7 +42,9 @@ func expand(path string) url.Values { return url.Values{"expand[]": {path}} }
 // read acts as the connected account, if there is one.
 func (p *Provider) read(ctx context.Context, request sources.Request, reply any) error {
 	if p.settings.Account != "" {
-		request.Header = http.Header{"Stripe-Account": {p.settings.Account}}
+		header := http.Header{"Stripe-Account": {p.settings.Account}}
+		maps.Copy(header, request.Header)
+		request.Header = header
 	}
 	return p.client.Read(ctx, request, reply)
 }

@@ -25,6 +25,10 @@ func (p *Provider) Permissions() []sources.Permission {
 	}
 	invoices, transactions := reads("Invoices", reconcile.SubscriptionTopic, invoicesPath), reads("Balance transactions", reconcile.PayoutTopic, transactionsPath)
 	invoices.Otherwise, transactions.Otherwise = "the shop has subscriptions", "the shop places holds"
+	itemSources := sources.Permission{Resource: "Balance transaction source", Topic: reconcile.PayoutTopic, Try: func(ctx context.Context) error {
+		_, err := readPage[*object](ctx, p, sources.Request{Path: transactionsPath, Query: expand("data.source")}, map[string]string{"limit": "1", "type": "refund"})
+		return err
+	}}
 	return []sources.Permission{
 		reads("PaymentIntents", reconcile.OrderTopic, intentsPath),
 		reads("Charges", reconcile.OrderTopic, chargesPath),
@@ -33,7 +37,7 @@ func (p *Provider) Permissions() []sources.Permission {
 		reads("Checkout Sessions", reconcile.OrderTopic, sessionsPath),
 		reads("Events", reconcile.OrderTopic, eventsPath),
 		reads("Subscriptions", reconcile.SubscriptionTopic, subscriptionsPath), invoices,
-		reads("Payouts", reconcile.PayoutTopic, payoutsPath), transactions,
+		reads("Payouts", reconcile.PayoutTopic, payoutsPath), transactions, itemSources,
 	}
 }
 
@@ -78,16 +82,18 @@ func (p *Provider) Labels(ctx context.Context, paymentID string) (map[string]str
 	return found, nil
 }
 
-// Endpoints are those of the key's own account, which also hear connected ones.
-func (p *Provider) Endpoints(ctx context.Context, id string) (endpoints []sources.Endpoint, err error) {
+// webhookEndpoints returns the one with the id, or all for a blank id. They belong to the key's own account, and also hear connected ones.
+func (p *Provider) webhookEndpoints(ctx context.Context, id string) ([]*webhookEndpoint, error) {
 	own := *p
 	own.settings.Account = ""
-	var found []*webhookEndpoint
 	if id == "" {
-		found, err = listAll[*webhookEndpoint](ctx, &own, endpointsPath, url.Values{})
-	} else {
-		found, err = get[*webhookEndpoint](ctx, &own, endpointsPath, id, nil)
+		return listAll[*webhookEndpoint](ctx, &own, endpointsPath, url.Values{})
 	}
+	return get[*webhookEndpoint](ctx, &own, endpointsPath, id, nil)
+}
+
+func (p *Provider) Endpoints(ctx context.Context, id string) (endpoints []sources.Endpoint, err error) {
+	found, err := p.webhookEndpoints(ctx, id)
 	for _, e := range found {
 		endpoints = append(endpoints, sources.Endpoint{ID: e.ID, URL: e.URL, Enabled: e.Status == "enabled", Events: e.EnabledEvents})
 	}

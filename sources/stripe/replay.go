@@ -9,7 +9,7 @@ import (
 	"payrecon/sources"
 )
 
-// Completion is the payment's real event from Stripe's log, so that the shop sees its own API version and every field.
+// Completion is the payment's real event from Stripe's log, so that the shop sees every field.
 func (p *Provider) Completion(ctx context.Context, fix reconcile.Fix) (sources.Notification, error) {
 	return p.logged(ctx, &fix.Payment, p.wantedEvents())
 }
@@ -25,6 +25,10 @@ func (p *Provider) logged(ctx context.Context, payment *reconcile.Payment, types
 	}
 	var body json.RawMessage
 	if err := p.read(ctx, byID(eventsPath, e.ID, nil), &body); err != nil {
+		return sources.Notification{}, err
+	}
+	body, err = p.inEndpointVersion(ctx, e, body)
+	if err != nil {
 		return sources.Notification{}, err
 	}
 	n := notification(body)

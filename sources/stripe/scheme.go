@@ -27,9 +27,12 @@ const (
 	signatureTolerance = 5 * time.Minute
 )
 
-type scheme struct{ settings *Settings }
+type scheme struct {
+	settings      *Settings
+	sampleVersion string
+}
 
-func (p *Provider) Scheme() sources.Scheme { return scheme{&p.settings} }
+func (p *Provider) Scheme() sources.Scheme { return scheme{&p.settings, apiVersion} }
 
 func notification(body []byte) sources.Notification {
 	return sources.Notification{Header: http.Header{"Content-Type": {"application/json; charset=utf-8"}}, Body: body}
@@ -166,7 +169,7 @@ func (s scheme) Sample(orderRef string, at time.Time) sources.Notification {
 		object: object{"pi_" + suffix, at.Unix()}, labels: labels{Metadata: map[string]string{}},
 		Status: "succeeded", Amount: 100, Currency: "eur", Livemode: live,
 	}}
-	e := sampleEvent{object: object{"evt_" + suffix, at.Unix()}, Object: "event", Type: "payment_intent.succeeded", APIVersion: apiVersion, Livemode: live}
+	e := sampleEvent{object: object{"evt_" + suffix, at.Unix()}, Object: "event", Type: "payment_intent.succeeded", APIVersion: s.sampleVersion, Livemode: live}
 	for _, place := range s.settings.OrderID {
 		o.set(place, orderRef)
 	}

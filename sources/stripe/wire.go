@@ -116,8 +116,9 @@ type session struct {
 // event keeps only fields that read the same in every API version, since an event is frozen in its own.
 type event struct {
 	object
-	Type string `json:"type"`
-	Data struct {
+	Type       string `json:"type"`
+	APIVersion string `json:"api_version"`
+	Data       struct {
 		Object subject `json:"object"`
 	} `json:"data"`
 }
@@ -138,6 +139,7 @@ type webhookEndpoint struct {
 	object
 	URL           string   `json:"url"`
 	Status        string   `json:"status"`
+	APIVersion    string   `json:"api_version"` // blank for the account's default
 	EnabledEvents []string `json:"enabled_events"`
 }
 

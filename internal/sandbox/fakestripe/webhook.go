@@ -36,7 +36,7 @@ type Endpoint struct {
 	EnabledEvents []string `json:"enabled_events"`
 	Status        string   `json:"status"`
 	Livemode      bool     `json:"livemode"`
-	APIVersion    string   `json:"api_version"`
+	APIVersion    nullable `json:"api_version"`
 	Metadata      struct{} `json:"metadata"`
 }
 
@@ -64,6 +64,14 @@ func (a *Account) AddEndpoint(url string, eventTypes ...string) *Endpoint {
 	a.add(endpoint)
 	a.endpoints = append(a.endpoints, endpoint)
 	return endpoint
+}
+
+// PinEndpoint sets the API version that the endpoint's deliveries state. Blank is the account's default.
+func (s *Server) PinEndpoint(endpoint *Endpoint, version string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	endpoint.APIVersion = nullable(version)
+	endpoint.cached = nil
 }
 
 // DisableEndpoint stops deliveries to the endpoint, as Stripe does after days of failures.
@@ -122,7 +130,10 @@ func (a *Account) record(at time.Time, eventType string, frozen object) *event {
 // deliver posts without holding the lock, since a handler may call the API.
 func (s *Server) deliver(ctx context.Context, e *event, to *Endpoint, resent bool) {
 	s.mu.Lock()
-	body := s.render(nil, e, nil)
+	delivered := *e
+	delivered.APIVersion = cmp.Or(string(to.APIVersion), e.APIVersion)
+	delivered.cached = nil
+	body := s.render(nil, &delivered, nil)
 	s.mu.Unlock()
 	status := s.post(ctx, to.URL, body)
 
