@@ -74,6 +74,9 @@ func mysqlTime(c *column, value *database.Value) (stamp, bool) {
 func mysqlWithin(c column, w *window, bind binder) string {
 	const layout = time.DateTime + ".999999"
 	span := w[mysqlClock(&c)]
+	if w.endless() {
+		return c.name + " >= " + bind(span.From.Format(layout))
+	}
 	return fmt.Sprintf("%[1]s >= %[2]s AND %[1]s < %[3]s", c.name, bind(span.From.Format(layout)), bind(span.To.Format(layout)))
 }
 

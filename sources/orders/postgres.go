@@ -82,6 +82,9 @@ func postgresTime(c *column, value *database.Value) (stamp, bool) {
 
 func postgresWithin(c column, w *window, bind binder) string {
 	span := w[postgresClock(&c)]
+	if w.endless() {
+		return fmt.Sprintf("%s >= %s::%s", c.name, bind(span.From), timeType(&c))
+	}
 	return fmt.Sprintf("%[1]s >= %[3]s::%[2]s AND %[1]s < %[4]s::%[2]s", c.name, timeType(&c), bind(span.From), bind(span.To))
 }
 

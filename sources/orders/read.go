@@ -79,6 +79,9 @@ func (q *query) readOnce(ctx context.Context, plan func(*columns) []filter, begi
 		return err
 	}
 	defer conn.Close()
+	if err := q.db.AwaitReplay(ctx, conn); err != nil {
+		return err
+	}
 	tx, err := conn.BeginTxx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})
 	if err != nil {
 		return err

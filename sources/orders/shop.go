@@ -27,7 +27,7 @@ func Open(settings Settings, env Env) (*Shop, error) {
 }
 
 // List also returns the rows that have no creation time. Where a column's times are less exact
-// than the window, it returns every row that may be inside.
+// than the window, it returns every row that may be inside. A window that ends in the year 9999 or later has no end.
 func (s *Shop) List(ctx context.Context, w reconcile.Window) (*reconcile.Orders, error) {
 	return s.orders(ctx, func(cs *columns) []filter {
 		return []filter{windowFilter(s.dialect, cs, newWindow(w, s.conventions.zone))}

@@ -55,4 +55,14 @@ func newWindow(w reconcile.Window, zone *time.Location) *window {
 	}
 }
 
-func (w *window) contains(s stamp) bool { return w[s.clock].Contains(s.reading) }
+// endlessYear is the year from which the end of a window means that it has none.
+const endlessYear = 9999
+
+func (w *window) endless() bool { return w[absolute].To.Year() >= endlessYear }
+
+func (w *window) contains(s stamp) bool {
+	if w.endless() {
+		return !s.reading.Before(w[s.clock].From)
+	}
+	return w[s.clock].Contains(s.reading)
+}

@@ -22,6 +22,17 @@ func TestWindowIsHalfOpenOverBothTimes(t *testing.T) {
 	})
 }
 
+func TestAWindowThatEndsIn9999HasNoEnd(t *testing.T) {
+	const schema = `CREATE TABLE orders (order_id text, created_at timestamp); INSERT INTO orders VALUES
+		('before', '2025-12-30 00:00:00'), ('now', '2026-01-15 00:00:00'), ('typo', '2062-01-15 00:00:00'), ('last', '9999-12-31 23:59:59')`
+	inEachDialect(t, schema, func(t *testing.T, f fixture) {
+		shop := f.open(t, Settings{Query: timesQuery, Timezone: "Asia/Tokyo"})
+		for _, end := range []time.Time{at("9999-01-01T00:00:00Z"), at("9999-12-31T23:59:59Z"), time.Date(300000, 1, 1, 0, 0, 0, 0, time.UTC)} {
+			wantIDs(t, listed(t, shop, reconcile.Window{From: january.From, To: end}), "last now typo")
+		}
+	})
+}
+
 func TestADateIsInEveryWindowThatTouchesItsDay(t *testing.T) {
 	const schema = `CREATE TABLE orders (order_id text, created_at date); INSERT INTO orders VALUES ('9', '2026-01-09'), ('10', '2026-01-10'), ('11', '2026-01-11')`
 	inEachDialect(t, schema, func(t *testing.T, f fixture) {

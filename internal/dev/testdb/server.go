@@ -61,7 +61,11 @@ func start(durability string) (*Server, error) {
 	s.URL = "postgres://postgres:" + password + "@127.0.0.1:" + s.port + "/postgres?sslmode=disable"
 	// MD5 checks the password without SCRAM's milliseconds on each connection.
 	const initdb = `"${1%/*}/initdb" -D data -U postgres --pwfile=password --auth=md5 -E UTF8 --locale=C --no-sync`
-	return s, s.run(map[string]string{"password": password}, initdb, "QUIT", s.program, "-D", "data", "-p", s.port,
+	return s, s.runPostgres(map[string]string{"password": password}, initdb, durability)
+}
+
+func (s *Server) runPostgres(files map[string]string, prepare, durability string) error {
+	return s.run(files, prepare, "QUIT", s.program, "-D", "data", "-p", s.port,
 		"--listen_addresses=127.0.0.1", "--unix_socket_directories=", "--max_connections=300", "--timezone=UTC",
 		"--fsync="+durability, "--synchronous_commit="+durability, "--full_page_writes="+durability)
 }
