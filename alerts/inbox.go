@@ -35,8 +35,9 @@ type InboxReading struct {
 }
 
 // InboxMetrics are labelled like Metrics.
-func InboxMetrics(shop string, readings []InboxReading) prometheus.Gatherer {
+func InboxMetrics(shop string, turnedAway int, readings []InboxReading) prometheus.Gatherer {
 	var r reading
+	r.add(prometheus.CounterValue, "inbox_turned_away_total", "Requests that this process could not store.", float64(turnedAway))
 	for _, in := range readings {
 		for state, n := range in.Events {
 			r.gauge("inbox_events", "Events and rejected requests that have not reached the shop.", float64(n), "provider", in.Provider, "state", state)

@@ -16,6 +16,8 @@ type Metrics struct {
 	Providers []string
 	Schedules []string
 	Read      func(context.Context) (reconcile.Overview, error)
+	// LastCrash returns the zero time if there has been none.
+	LastCrash func(context.Context) (time.Time, error)
 }
 
 // Gather never fails for the store's sake: that is the metric payrecon_store_up.
@@ -30,17 +32,23 @@ func (m Metrics) read(ctx context.Context) *reading {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	o, err := m.Read(ctx)
-	r := &reading{storeUp: err == nil}
+	crashed, crashErr := m.LastCrash(ctx)
+	r := &reading{storeUp: err == nil && crashErr == nil}
 	r.gauge("store_up", "Whether the store could be read.", number(r.storeUp))
 	if !r.storeUp {
 		return r
 	}
 	r.add(prometheus.CounterValue, "runs_total", "Finished runs, complete or not.", float64(o.Runs))
 	r.time("last_complete_run", "When the last complete run began.", o.LastComplete)
+	r.time("last_crash", "When a run or the server last crashed.", crashed)
 	r.gauge("unsent_messages", "Slack messages that wait in the outbox.", float64(o.Unsent))
 	for _, c := range o.OpenCases {
 		r.gauge("open_cases", "Cases that are neither closed nor accepted.", float64(c.Cases),
 			"kind", string(c.Kind), "severity", string(c.Severity), "provider", c.Provider)
+	}
+	// A run that crashes leaves no record of its own.
+	if o.Runs > 0 || !crashed.IsZero() {
+		r.gauge("last_run_complete", "Whether the last run read every source, with no crash since.", number(o.Complete && !crashed.After(o.StartedAt)))
 	}
 	if o.Runs > 0 {
 		r.lastRun(&o)
@@ -56,7 +64,6 @@ func (m Metrics) read(ctx context.Context) *reading {
 
 func (r *reading) lastRun(o *reconcile.Overview) {
 	r.time("last_run", "When the last run began.", o.StartedAt)
-	r.gauge("last_run_complete", "Whether the last run read every source.", number(o.Complete))
 	r.gauge("last_run_duration_seconds", "How long the last run took.", o.Duration.Seconds())
 	r.gauge("last_run_incidents", "Incidents that the last run reported.", float64(o.Incidents))
 	c := o.Counts

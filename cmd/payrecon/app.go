@@ -35,6 +35,8 @@ type app struct {
 	redact     func(string) string
 	// onlyLooks is set by a command that stores nothing.
 	onlyLooks bool
+	// crash is set when the command has crashed in another process, and is only to be reported.
+	crash *crash
 }
 
 // exitError gives an error its exit code. Any other error of a command is a failure.
@@ -61,6 +63,9 @@ func (a *app) main(ctx context.Context, args []string) int {
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
 			started = err == nil
+			if started && a.crash != nil {
+				return a.reportCrash(cmd)
+			}
 			return err
 		},
 	}

@@ -46,10 +46,10 @@ func serveInbox(s *server) error {
 	return s.listen("inbox.listen", s.config.Inbox.Listen, s.inbox.Handler(), inbox.Limit)
 }
 
-// inboxMetrics are absent while the store is down, which payrecon_store_up tells.
+// inboxMetrics lack those of the providers while the store is down, which payrecon_store_up tells.
 func (j *job) inboxMetrics(ctx context.Context) prometheus.Gatherer {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
 	readings, _ := j.inbox.Readings(ctx)
-	return alerts.InboxMetrics(j.config.Name, readings)
+	return alerts.InboxMetrics(j.config.Name, j.inbox.TurnedAway(), readings)
 }

@@ -3,7 +3,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -11,18 +10,25 @@ import (
 	_ "time/tzdata" // a container may have no zone files
 )
 
-func main() {
+var stopSignals = []os.Signal{os.Interrupt, syscall.SIGTERM}
+
+const gaveUpMessage = "payrecon: gave up waiting for the work to stop; the next run takes it up"
+
+func main() { os.Exit(runProcess()) }
+
+func processApp() *app {
+	return &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, lookupEnv: os.LookupEnv, now: time.Now}
+}
+
+// untilStopped ends when the process is asked to stop.
+func untilStopped() (context.Context, func()) {
+	return signal.NotifyContext(context.Background(), stopSignals...)
+}
+
+// work carries out the command line in this process, and returns the exit code.
+func work(ctx context.Context) int {
 	if os.Getenv("GOGC") == "" {
 		paceCollector(struct{}{})
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// After the first signal, a second one ends the process at once.
-	context.AfterFunc(ctx, func() {
-		stop()
-		time.Sleep(exitAfter)
-		fmt.Fprintln(os.Stderr, "payrecon: gave up waiting for the work to stop; the next run takes it up")
-		os.Exit(exitIncomplete)
-	})
-	a := app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, lookupEnv: os.LookupEnv, now: time.Now}
-	os.Exit(a.main(ctx, os.Args[1:]))
+	return processApp().main(ctx, os.Args[1:])
 }

@@ -41,15 +41,19 @@ func writeOutputs(paths []string, d *report.Document) (err error) {
 }
 
 // replaceFile never leaves half a file under the name, where it could be taken for a whole report.
+// A new file is its owner's alone, and one that exists keeps the permissions that it was given.
 func replaceFile(path string, write func(io.Writer) error) error {
-	partial := fmt.Sprintf("%s.%d.partial", path, os.Getpid())
-	file, err := os.Create(partial)
-	if err == nil {
-		defer os.Remove(partial)
-		err = errors.Join(write(file), file.Close())
+	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.partial")
+	if err != nil {
+		return fmt.Errorf("write %s: %w", path, err)
 	}
+	defer os.Remove(file.Name())
+	if old, err := os.Stat(path); err == nil {
+		_ = file.Chmod(old.Mode().Perm()) // some file systems have no permissions
+	}
+	err = errors.Join(write(file), file.Close())
 	if err == nil {
-		err = os.Rename(partial, path)
+		err = os.Rename(file.Name(), path)
 	}
 	if err != nil {
 		return fmt.Errorf("write %s: %w", path, err)

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -33,6 +34,8 @@ type server struct {
 	mux       *http.ServeMux
 	listeners []net.Listener
 	services  []func(context.Context) error
+	// toldCrashes holds the messages of the panics in requests that Slack has been sent.
+	toldCrashes sync.Map
 }
 
 func (a *app) serveCommand() *cobra.Command {
@@ -102,7 +105,7 @@ func (s *server) listen(setting, address string, handler http.Handler, adjustmen
 	s.listeners = append(s.listeners, listener)
 	log := s.engine.Log
 	web := &http.Server{
-		Handler: handler, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		Handler: s.reportingPanics(handler), ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
 	}
 	for _, adjust := range adjustments {

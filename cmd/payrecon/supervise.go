@@ -64,7 +64,7 @@ func (j *job) reconcile(ctx context.Context, options reconcile.RunOptions, tellF
 	if options.DryRun || errors.Is(err, reconcile.ErrSlotDone) {
 		return r, err
 	}
-	tasks := []func(context.Context) error{func(ctx context.Context) error { return j.config.Monitoring.Publish(ctx, j.metrics()) }}
+	tasks := []func(context.Context) error{j.publishMetrics}
 	switch {
 	case r == nil && tellFailure && ctx.Err() == nil:
 		tasks = append(tasks, j.failureNotice(err))
@@ -132,6 +132,10 @@ func (j *job) afterwards(ctx context.Context, tasks ...func(context.Context) err
 	workers.Wait()
 }
 
+func (j *job) publishMetrics(ctx context.Context) error {
+	return j.config.Monitoring.Publish(ctx, j.metrics())
+}
+
 func (j *job) metrics() alerts.Metrics {
-	return alerts.Metrics{Shop: j.config.Name, Providers: j.config.ProviderNames(), Schedules: j.config.ScheduleNames(), Read: j.store.Overview}
+	return alerts.Metrics{Shop: j.config.Name, Providers: j.config.ProviderNames(), Schedules: j.config.ScheduleNames(), Read: j.store.Overview, LastCrash: j.store.LastCrash}
 }

@@ -52,3 +52,11 @@ groups:
         expr: max by (shop, provider) (payrecon_inbox_oldest_undelivered_seconds) > 1800
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.shop }}: notifications of {{ $labels.provider }} are not reaching the shop."}
+      - alert: PayreconInboxCannotStore
+        expr: sum by (shop) (increase(payrecon_inbox_turned_away_total[15m])) > 0
+        labels: {severity: critical}
+        annotations: {summary: "{{ $labels.shop }}: the inbox cannot store notifications; its disk may be full."}
+      - alert: PayreconCrashed
+        expr: time() - max by (shop) (payrecon_last_crash_timestamp_seconds) < 3600
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.shop }}: payrecon crashed; its log says where."}

@@ -23,10 +23,14 @@ tests:
       - {series: 'payrecon_failed_payments_ratio{shop="good",provider="stripe",period="usual"}', values: 0.45+0x400}
       - {series: 'payrecon_failed_refunds{shop="bad",provider="stripe"}', values: 3+0x400}
       - {series: 'payrecon_failed_refunds{shop="good",provider="stripe"}', values: 1+0x400}
+      - {series: 'payrecon_inbox_turned_away_total{shop="bad"}', values: 0+1x400}
+      - {series: 'payrecon_inbox_turned_away_total{shop="good"}', values: 7+0x400}
+      - {series: 'payrecon_last_crash_timestamp_seconds{shop="bad"}', values: 107000+0x400}
+      - {series: 'payrecon_last_crash_timestamp_seconds{shop="good"}', values: 0+0x400}
     promql_expr_test:
       - expr: count by (shop) (ALERTS{alertstate="firing"})
         eval_time: 30h
-        exp_samples: [{labels: '{shop="bad"}', value: 8}]
+        exp_samples: [{labels: '{shop="bad"}', value: 10}]
   - name: silence
     interval: 5m
     alert_rule_test:

@@ -32,6 +32,7 @@ type Inbox struct {
 
 	routes []*Route
 	intake intake
+	outage outage
 }
 
 // Route is the way from one provider to its handler in the shop.
@@ -118,6 +119,7 @@ func (in *Inbox) Run(ctx context.Context) error {
 			})
 		})
 	}
+	tasks.Go(func() { in.every(ctx, time.Second, "alert", in.watchStore) })
 	tasks.Go(func() { in.every(ctx, time.Hour, "erase old payloads", in.Prune) })
 	tasks.Wait()
 	return nil

@@ -38,6 +38,12 @@ var errBehind = errors.New("the store is too slow")
 
 // keep returns nil only once the events are on disk.
 func (in *Inbox) keep(events []*Event) error {
+	err := in.commit(events)
+	in.outage.note(err, in.Now())
+	return err
+}
+
+func (in *Inbox) commit(events []*Event) error {
 	q := &in.intake
 	q.mu.Lock()
 	if q.next == nil {

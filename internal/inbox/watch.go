@@ -32,6 +32,14 @@ type alert struct {
 	record   func(store.InboxChange) error // may be nil
 }
 
+func (in *Inbox) post(ctx context.Context, a *alert) error {
+	in.Log.Warn(a.headline)
+	if in.Tell == nil {
+		return nil
+	}
+	return in.Tell(ctx, a.headline, a.lines)
+}
+
 // announce posts what news returns, if anything. A claim on the subject makes sure that one process does.
 func (in *Inbox) announce(ctx context.Context, subject string, news func(context.Context) (*alert, error)) (sent bool, err error) {
 	if a, err := news(ctx); a == nil {
@@ -49,10 +57,7 @@ func (in *Inbox) announce(ctx context.Context, subject string, news func(context
 	}
 	a, err := news(ctx)
 	if a != nil {
-		in.Log.Warn(a.headline)
-		if in.Tell != nil {
-			err = in.Tell(ctx, a.headline, a.lines)
-		}
+		err = in.post(ctx, a)
 	}
 	sent = a != nil && err == nil
 	return sent, errors.Join(err, in.Store.Change(ctx, "record an alert", func(c store.InboxChange) error {

@@ -168,11 +168,14 @@ func (in *Inbox) Prune(ctx context.Context, payloadsBefore, eventsBefore time.Ti
 		}
 		for some := range slices.Chunk(old, 500) {
 			if err := in.Change(ctx, "erase old notifications", func(c InboxChange) error {
+				if err := in.s.markFile(c.t, mayHoldErased); err != nil {
+					return err
+				}
 				return c.t.exec(step.change+" WHERE received_at < ? AND "+step.where+" AND id IN "+numberList(some), micros(step.before))
 			}); err != nil {
 				return err
 			}
 		}
 	}
-	return nil
+	return in.s.finishErasing(ctx, payloadsBefore)
 }

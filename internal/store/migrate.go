@@ -18,6 +18,7 @@ import (
 
 // Migrate brings the schema up to date in one transaction. It refuses a store from a newer release.
 func (s *Store) Migrate(ctx context.Context) error {
+	s.createPrivately()
 	err := s.migrate(ctx)
 	// Processes that create one SQLite file at the same moment are turned away instead of queued.
 	for tries := 0; isBusy(err) && tries < 100; tries++ {
@@ -27,7 +28,11 @@ func (s *Store) Migrate(ctx context.Context) error {
 	if database.Misconfigured(err) {
 		return &reconcile.SetupError{Reason: err.Error() + "; check the `store` setting"}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	s.closeToOthers()
+	return nil
 }
 
 func isBusy(err error) bool {
@@ -75,6 +80,11 @@ func (s *Store) upgrade(t tx) error {
 	version, err := s.version(t)
 	if err != nil {
 		return err
+	}
+	if version == 0 {
+		if err := s.markFile(t, holdsNoErased); err != nil {
+			return err
+		}
 	}
 	for _, step := range steps[version:] {
 		script, err := migrations.Files.ReadFile(step)

@@ -58,8 +58,11 @@ var dialects = map[database.Dialect]dialect{
 
 // Writers take the lock at once, and readers never wait for them. A commit reaches the disk,
 // because a fix is sent on the strength of it. The journal mode fixes the page size, so it is set after the pragmas.
-const sqliteOptions = "?_txlock=immediate&_pragma=busy_timeout(60000)&_pragma=page_size(16384)" +
-	"&_journal_mode=WAL&_pragma=synchronous(FULL)"
+// What is deleted is overwritten, since it may be a buyer's personal data.
+const sqliteOptions = "?_txlock=immediate&_pragma=busy_timeout(" + sqliteBusyMillis + ")&_pragma=page_size(16384)" +
+	"&_journal_mode=WAL&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)"
+
+const sqliteBusyMillis = "60000"
 
 // Store is one shop's part of the database. It is safe for concurrent use.
 type Store struct {
@@ -67,6 +70,8 @@ type Store struct {
 	// oneTrip is for a statement that is a transaction by itself.
 	oneTrip *sql.DB
 	dialect
+	// file is blank unless the store is a SQLite file.
+	file string
 	shop string
 	log  *slog.Logger
 
@@ -75,7 +80,11 @@ type Store struct {
 
 // Open does not connect. Call Migrate before anything else.
 func Open(location secret.Value, shop string, log *slog.Logger) (*Store, error) {
-	return open(location, sqliteOptions, shop, log)
+	s, err := open(location, sqliteOptions, shop, log)
+	if path, isFile := strings.CutPrefix(string(location), "sqlite:"); isFile && err == nil {
+		s.file = path
+	}
+	return s, err
 }
 
 // OpenWithoutCreating is Open for a command that stores nothing. An empty store in memory stands in for a SQLite file that

@@ -1,0 +1,80 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// SQLite overwrites what is deleted, but a row that it moved between pages earlier may have left a copy in a page's unused
+// part. Only rewriting the file removes those. The file's user_version says whether it needs that.
+const (
+	mayHoldErased = 0 // as does every file that was written before deletions were overwritten
+	holdsNoErased = 1
+
+	// Writers wait while the file is rewritten.
+	rewriteEvery = 24 * time.Hour
+	// rewrittenUpTo is how far payloads had been erased when the file was last rewritten.
+	rewrittenUpTo moment = "rewritten"
+)
+
+func (s *Store) markFile(t tx, version int) error {
+	if s.file == "" {
+		return nil
+	}
+	return t.exec(fmt.Sprintf("PRAGMA user_version = %d", version))
+}
+
+// finishErasing removes from a SQLite store's files what is left of the payloads that were erased up to a time.
+func (s *Store) finishErasing(ctx context.Context, erasedUpTo time.Time) error {
+	if s.file == "" {
+		return nil
+	}
+	var (
+		version int
+		last    time.Time
+	)
+	err := s.read(ctx, "see whether the file holds erased data", func(t tx) (err error) {
+		if err := t.get(&version, "PRAGMA user_version"); err != nil {
+			return err
+		}
+		last, err = s.moment(t, rewrittenUpTo)
+		return err
+	})
+	if err != nil || version == holdsNoErased {
+		return err
+	}
+	if erasedUpTo.Sub(last).Abs() >= rewriteEvery {
+		err = s.rewrite(ctx, erasedUpTo)
+	}
+	return errors.Join(err, s.emptyLog(ctx))
+}
+
+func (s *Store) rewrite(ctx context.Context, erasedUpTo time.Time) error {
+	// The attempt is noted first, so that one which fails, as for lack of room, does not hold up the writers again at once.
+	err := s.transact(ctx, "note the rewrite", false, func(t tx) error { return s.noteMoment(t, rewrittenUpTo, erasedUpTo) })
+	if err != nil {
+		return err
+	}
+	if _, err := s.db.ExecContext(ctx, "VACUUM"); err != nil {
+		return fmt.Errorf("store: rewrite the file without its erased data: %w", err)
+	}
+	return s.transact(ctx, "note the rewrite", false, func(t tx) error { return s.markFile(t, holdsNoErased) })
+}
+
+// emptyLog removes the earlier versions of pages that SQLite's log holds. Writers wait while it waits for readers, so it gives
+// way to a long read; a later call, or the last connection as it closes, then does it.
+func (s *Store) emptyLog(ctx context.Context) error {
+	conn, err := s.db.Connx(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	_, err = conn.ExecContext(ctx, "PRAGMA busy_timeout = 1000; PRAGMA wal_checkpoint(TRUNCATE)")
+	_, restoreErr := conn.ExecContext(context.WithoutCancel(ctx), "PRAGMA busy_timeout = "+sqliteBusyMillis)
+	if err := errors.Join(err, restoreErr); err != nil {
+		return fmt.Errorf("store: empty the log: %w", err)
+	}
+	return nil
+}
