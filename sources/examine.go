@@ -67,7 +67,7 @@ type Registry interface {
 	// Endpoints returns the one with the id, if there is one, or all for a blank id.
 	Endpoints(ctx context.Context, id string) ([]Endpoint, error)
 	// WantedEvents starts with those that complete a payment.
-	WantedEvents() []Events
+	WantedEvents(handler Handler) []Events
 }
 
 type Endpoint struct {

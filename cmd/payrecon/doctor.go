@@ -30,7 +30,8 @@ func (a *app) doctorCommand() *cobra.Command {
 		Use:   "doctor",
 		Short: "Check the configuration, credentials, query, indexes and webhooks",
 		Long: "Prints one line for each check, and the remedy for each warning and failure. The exit code is 1 if a check failed.\n" +
-			"It changes nothing and posts nothing to Slack. Where webhook.url or fix.url is set, it posts two events there for an order that cannot exist.",
+			"It changes no order, payment or case, and posts nothing to Slack. Where webhook.url or fix.url is set, it posts up to two events there\n" +
+			"for an order that cannot exist. The shop may log them, and WooCommerce shows the latest as its webhook status.",
 		Example: "  payrecon doctor\n  payrecon doctor --captured qvard-webhook.txt",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -75,7 +75,7 @@ func TestDoctorDiagnosesABrokenHandler(t *testing.T) {
 	}
 
 	w.stripeSettings = w.postingRoute(replaySettings, answering(200, "")).settings
-	equal(t, "the fault", w.doctor().says(stripeHandler, "passed").says(badSignature, "warned").named(badSignature).Fault, "takes_bad_signature")
+	equal(t, "the fault", w.doctor().says(stripeHandler, "warned", "cannot tell").says(badSignature, "warned", "cannot tell").named(badSignature).Fault, "takes_bad_signature")
 
 	w.stripeSettings = w.postingRoute(replaySettings, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })).settings
 	equal(t, "the fault", w.doctor(stripeHandler).named(stripeHandler).Fault, "unreachable")
@@ -93,9 +93,11 @@ func TestDoctorDiagnosesABrokenHandler(t *testing.T) {
 
 func TestDoctorDiagnosesASlowHandler(t *testing.T) {
 	w := newWorld(t)
-	sound, dawdle := w.shop.StripeHandler(fakestripe.WebhookSecret), sync.OnceFunc(func() { time.Sleep(5100 * time.Millisecond) })
+	sound, requests := w.shop.StripeHandler(fakestripe.WebhookSecret), new(atomic.Int32)
 	w.stripeSettings = w.postingRoute(replaySettings, http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
-		dawdle()
+		if requests.Add(1) == 2 { // the signed event
+			time.Sleep(5100 * time.Millisecond)
+		}
 		sound.ServeHTTP(reply, r)
 	})).settings
 	equal(t, "the fault", w.doctor(stripeHandler).says(stripeHandler, "failed", "HTTP 200 only after").named(stripeHandler).Fault, "slow")

@@ -1,4 +1,4 @@
-// Package doctor checks a set-up from end to end. It changes nothing, and no check waits for another to pass.
+// Package doctor checks a set-up from end to end. It changes no order, payment or case, and no check waits for another to pass.
 package doctor
 
 import (

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -34,13 +35,16 @@ func (a *account) endpoints(ctx context.Context) []checkup.Result {
 	case len(found) == 0:
 		return only(name.Warn("the provider lists no webhook endpoint").Mend("add the shop's handler in the provider's panel, or the shop hears of no payment that completes late"))
 	}
-	wanted := slices.DeleteFunc(registry.WantedEvents(), func(e sources.Events) bool { return e.Renewals && !a.wants(reconcile.SubscriptionTopic) })
 	named := id != "" || slices.ContainsFunc(found, a.isShops)
 	var results []checkup.Result
 	for _, e := range found {
 		if id == "" && named && !a.isShops(e) {
 			continue
 		}
+		handler := cmp.Or(sources.HandlerAt(string(settings.Webhook.URL)), sources.HandlerAt(e.URL))
+		wanted := slices.DeleteFunc(registry.WantedEvents(handler), func(e sources.Events) bool {
+			return e.Renewals && !a.wants(reconcile.SubscriptionTopic)
+		})
 		result := judgeEndpoint(name, e, wanted)
 		if result.Verdict != checkup.Failed && settings.Webhook.URL != "" && !a.isShops(e) {
 			result = a.misaddressed(name, e)
@@ -86,7 +90,7 @@ func judgeEndpoint(name checkup.Name, e sources.Endpoint, wanted []sources.Event
 	if !e.Enabled {
 		return name.Fail("%s is disabled", e.ID).Mend("enable it in the provider's panel; providers disable an endpoint that keeps failing")
 	}
-	var news, types []string
+	var unheard, types []string
 	for i, events := range wanted {
 		if slices.ContainsFunc(e.Events, func(t string) bool { return t == "*" || slices.Contains(events.Types, t) }) {
 			continue
@@ -94,13 +98,14 @@ func judgeEndpoint(name checkup.Name, e sources.Endpoint, wanted []sources.Event
 		if i == 0 {
 			return name.Fail("%s does not hear of %s", e.ID, events.News).Mend("subscribe it to whichever the handler reads of %s", strings.Join(events.Types, ", "))
 		}
-		news = append(news, events.News)
+		unheard = append(unheard, events.News)
 		types = append(types, events.Types[0])
 	}
-	if len(news) > 0 {
-		return name.Warn("%s does not hear of %s", e.ID, strings.Join(news, ", nor of ")).Mend("subscribe it to %s, and have the handler apply them", strings.Join(types, ", "))
+	if len(unheard) > 0 {
+		return name.Warn("%s does not hear of %s", e.ID, strings.Join(unheard, ", nor of ")).
+			Mend("subscribe it to %s, and have the handler apply them", strings.Join(types, ", "))
 	}
-	return name.Pass("%s is enabled, and hears of completions, refunds and disputes", e.ID)
+	return name.Pass("%s is enabled, and subscribes to the events that the shop needs", e.ID)
 }
 
 // probe checks the shop's side of webhooks.
@@ -133,7 +138,10 @@ func (a *account) probe(ctx context.Context) []checkup.Result {
 
 func probeResults(name, badSignature checkup.Name, probed repair.Probed) []checkup.Result {
 	signed := probeResult(name, probed.Signed, "takes a signed event for an order that cannot exist", "only the provider can sign an event")
-	if probed.BadlySigned.Verdict == checkup.Skipped {
+	switch {
+	case probed.NotForged != "":
+		return []checkup.Result{signed, badSignature.Skip("%s", probed.NotForged)}
+	case probed.BadlySigned.Verdict == checkup.Skipped:
 		return only(signed)
 	}
 	return []checkup.Result{signed, probeResult(badSignature, probed.BadlySigned, "the handler refuses a badly signed event", "")}

@@ -73,7 +73,7 @@ func (p *Provider) Endpoints(ctx context.Context, id string) (endpoints []source
 	return endpoints, err
 }
 
-func (p *Provider) WantedEvents() []sources.Events {
+func (p *Provider) WantedEvents(sources.Handler) []sources.Events {
 	completions := completionEvents
 	if event := p.settings.Fix.Event; event != "" {
 		completions = []string{event}

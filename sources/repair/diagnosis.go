@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"payrecon/sources"
 )
 
 // Fault is a way in which notifications get lost.
@@ -31,6 +33,7 @@ const (
 	ServerError       Fault = "server_error"
 	Rejected          Fault = "rejected"
 	UnknownOrder      Fault = "unknown_order"
+	Unconfirmed       Fault = "unconfirmed" // the answers do not show whether the secret is right
 	TakesBadSignature Fault = "takes_bad_signature"
 )
 
@@ -95,6 +98,12 @@ func (e *Endpoint) diagnose(response *http.Response, body []byte, took time.Dura
 		return found(Rejected, ", asking for basic authentication", "set webhook.username and webhook.password to what the handler expects")
 	case fromCache(header):
 		return found(Cached, " from a cache, without the handler running", "exempt the handler's path from caching")
+	case e.handler == sources.WooCommerce && status == http.StatusNoContent:
+		return found(Rejected, ", which is how WooCommerce rejects a signature",
+			"set webhook.secret to the webhook secret in the gateway's settings, for the mode that it is in, and check the shop's clock")
+	case e.handler == sources.WooCommerce && status == http.StatusBadRequest:
+		return found(Rejected, ", which is how WooCommerce rejects a signature when Stripe has several endpoints at its address",
+			"delete all but one of them, and give its secret to the gateway and to webhook.secret")
 	case e.delivered(status) && took > e.Slow:
 		return found(Slow, fmt.Sprintf(" only after %v, and providers give up on a slow handler", took.Round(100*time.Millisecond)), answerFirst)
 	case e.delivered(status):

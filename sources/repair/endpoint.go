@@ -30,6 +30,7 @@ type Endpoint struct {
 
 	setting   string
 	url       *url.URL
+	handler   sources.Handler
 	delivered func(status int) bool
 	transport http.RoundTripper // nil for the network
 }
@@ -44,7 +45,10 @@ func NewEndpoint(setting string, address secret.Value, delivered func(status int
 	if err != nil || parsed.Hostname() == "" || parsed.Scheme != "https" && parsed.Scheme != "http" {
 		return nil, sources.BadSetting(setting, "not a URL; write it as https://HOST/PATH")
 	}
-	return &Endpoint{Slow: 5 * time.Second, Timeout: 30 * time.Second, setting: setting, url: parsed, delivered: delivered}, nil
+	return &Endpoint{
+		Slow: 5 * time.Second, Timeout: 30 * time.Second,
+		setting: setting, url: parsed, handler: sources.HandlerAt(string(address)), delivered: delivered,
+	}, nil
 }
 
 // NewHandler is NewEndpoint for the handler of a provider's own notifications.
@@ -72,7 +76,7 @@ type Answer struct {
 	// Diagnosis is nil if nothing is wrong. A delivered answer may have one, such as a slow handler.
 	Diagnosis *Diagnosis
 
-	intercepted bool // a cache, a firewall or a maintenance page answered with a success
+	intercepted bool // the status is a success, but the event was not taken, as when a cache or a firewall answers
 }
 
 // Temporary reports whether a post that failed may succeed later, with nothing changed.

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	"payrecon/internal/checkup"
@@ -19,12 +20,14 @@ type Check struct {
 	Diagnosis *Diagnosis // set if Warned or Failed
 }
 
-// Probed is how a handler took two events for an order that cannot exist.
+// Probed is how a handler took up to two events for an order that cannot exist.
 type Probed struct {
 	// Signed is Skipped where only the provider can sign.
 	Signed Check
 	// BadlySigned is Skipped where it only met the fault that Signed names.
 	BadlySigned Check
+	// NotForged is why no badly signed event was sent, if none was.
+	NotForged string
 
 	signedStatus int
 }
@@ -41,13 +44,40 @@ func Probe(ctx context.Context, scheme sources.Scheme, webhook sources.Webhook, 
 	} else if err != nil {
 		return Probed{}, err
 	}
+	if reason, known := notForged[endpoint.handler]; known {
+		return Probed{Signed: endpoint.judgeKnown(endpoint.Post(ctx, signed)), BadlySigned: Check{Verdict: checkup.Skipped}, NotForged: reason}, ctx.Err()
+	}
 	return endpoint.probe(ctx, signed, badlySigned(scheme, now))
 }
 
-func (e *Endpoint) probe(ctx context.Context, signed, forged sources.Notification) (Probed, error) {
-	good, bad := e.Post(ctx, signed), e.Post(ctx, forged)
-	probed := Probed{e.judgeSigned(good, bad), e.judgeBadlySigned(bad), good.Status}
+// notForged has the handlers that are known to verify signatures, and to which a bad one would do harm or tell nothing.
+var notForged = map[sources.Handler]string{
+	sources.WooCommerce: "not tried: the gateway verifies signatures, and would show a bad one as a warning in its settings",
+	sources.Medusa:      "not tried: Medusa verifies signatures, but only after it has answered",
+}
+
+// judgeKnown judges the signed event alone, for a handler in notForged.
+func (e *Endpoint) judgeKnown(good Answer) Check {
 	switch {
+	case good.Diagnosis != nil:
+		return Check{checkup.Failed, good.Diagnosis}
+	case e.handler == sources.Medusa:
+		return Check{checkup.Warned, &Diagnosis{Unconfirmed,
+			"Medusa answered, but it answers 200 to any signature, so doctor cannot tell whether webhook.secret is right",
+			`if it is wrong, Medusa's log now has "No signatures found matching the expected signature"`}}
+	}
+	return Check{Verdict: checkup.Passed}
+}
+
+func (e *Endpoint) probe(ctx context.Context, signed, forged sources.Notification) (Probed, error) {
+	// The signed event goes last, for a shop that shows its latest webhook as its status.
+	bad := e.Post(ctx, forged)
+	good := e.Post(ctx, signed)
+	probed := Probed{Signed: e.judgeSigned(good, bad), BadlySigned: e.judgeBadlySigned(bad), signedStatus: good.Status}
+	switch {
+	case good.Delivered && good.Status == http.StatusOK && bad.Status == http.StatusNoContent:
+		// The handler tells the two apart, and spares the sender its retries.
+		probed.BadlySigned = Check{Verdict: checkup.Passed}
 	case probed.BadlySigned.Verdict != checkup.Failed:
 	case good.Delivered && good.Status != bad.Status:
 		// The handler is evidently there, and any way of refusing will do.
@@ -77,7 +107,12 @@ func badlySigned(scheme sources.Scheme, now time.Time) sources.Notification {
 }
 
 func (e *Endpoint) judgeSigned(good, bad Answer) Check {
-	if good.Diagnosis == nil {
+	switch {
+	case good.Diagnosis == nil && good.Status == bad.Status:
+		return Check{checkup.Warned, &Diagnosis{Unconfirmed,
+			fmt.Sprintf("%s answered HTTP %d to a good and a bad signature alike, so doctor cannot tell whether the secret is right", e.setting, good.Status),
+			"look in the shop's log whether it took the second of the two events"}}
+	case good.Diagnosis == nil:
 		return Check{Verdict: checkup.Passed}
 	}
 	// A handler that tells the two events apart has been reached and has accepted the signature.
@@ -106,10 +141,10 @@ func (e *Endpoint) judgeBadlySigned(bad Answer) Check {
 			fmt.Sprintf("%s answered HTTP %d to a bad signature", e.setting, bad.Status),
 			"look in the shop's log whether the handler failed, and have it answer 400"}}
 	case "", WrongSuccess:
-		// Some handlers, WooCommerce's among them, answer so while they reject the event.
+		// Some handlers answer so while they reject the event, or verify it afterwards.
 		return Check{checkup.Warned, &Diagnosis{TakesBadSignature,
-			fmt.Sprintf("%s answered HTTP %d to a bad signature", e.setting, bad.Status),
-			"make sure that the handler verifies signatures, or anyone can mark an order paid"}}
+			fmt.Sprintf("%s answered HTTP %d to a bad signature, so doctor cannot tell whether it verifies signatures", e.setting, bad.Status),
+			"look in the shop's log or code whether it rejects such an event, as it must"}}
 	}
 	return Check{checkup.Failed, bad.Diagnosis}
 }

@@ -52,7 +52,8 @@ func TestProbe(t *testing.T) {
 	}{
 		"works":                        {false, 200, 400, passed, passed},
 		"hides from strangers":         {false, 200, 404, passed, passed},
-		"takes any signature":          {false, 200, 200, passed, want{checkup.Warned, TakesBadSignature}},
+		"takes any signature":          {false, 200, 200, want{checkup.Warned, Unconfirmed}, want{checkup.Warned, TakesBadSignature}},
+		"rejects with 204":             {false, 200, 204, passed, passed},
 		"throws on a bad signature":    {false, 200, 500, passed, want{checkup.Warned, ServerError}},
 		"answers 204":                  {false, 204, 400, want{checkup.Failed, WrongSuccess}, passed},
 		"404 for an unknown order":     {false, 404, 400, want{checkup.Failed, UnknownOrder}, passed},

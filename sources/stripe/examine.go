@@ -99,13 +99,3 @@ func (p *Provider) Endpoints(ctx context.Context, id string) (endpoints []source
 	}
 	return endpoints, err
 }
-
-func (p *Provider) WantedEvents() []sources.Events {
-	return []sources.Events{
-		{News: "completed payments", Types: p.wantedEvents()},
-		{News: "payments that complete after the checkout", Types: []string{"checkout.session.async_payment_succeeded", "payment_intent.succeeded", "charge.succeeded"}},
-		{News: "renewals", Types: p.wantedRenewalEvents(), Renewals: true},
-		{News: "refunds", Types: []string{"charge.refunded", "refund.created", "refund.updated", "charge.refund.updated"}},
-		{News: "disputes", Types: []string{"charge.dispute.created", "charge.dispute.closed"}},
-	}
-}

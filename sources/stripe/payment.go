@@ -52,7 +52,9 @@ func (r *record) payment(settings *Settings) reconcile.Payment {
 		ID: s.ID, CustomerID: s.Customer, RawStatus: s.Status, Status: r.status(),
 		CreatedAt: moment(s.Created), ChangedAt: moment(r.changedAt()), Excluded: r.excluded(settings.Only),
 	}
-	p.OrderRef, _ = r.orderRef(settings.OrderID)
+	if !r.ofAnotherSite(settings.SiteURL) {
+		p.OrderRef, _ = r.orderRef(settings.OrderID)
+	}
 	p.Link = dashboardLink(settings.Account, s.Livemode, "payments", s.ID)
 	if p.Status == reconcile.Unknown {
 		p.Invalid = fmt.Sprintf("status %q: not a status of a Stripe payment", s.Status)

@@ -11,18 +11,19 @@ import (
 
 // Completion is the payment's real event from Stripe's log, so that the shop sees every field.
 func (p *Provider) Completion(ctx context.Context, fix reconcile.Fix) (sources.Notification, error) {
-	return p.logged(ctx, &fix.Payment, p.wantedEvents())
+	return p.logged(ctx, &fix.Payment, p.chooseCompletion(p.handler(""), &fix))
 }
 
 func (p *Provider) Renewal(ctx context.Context, fix reconcile.RenewalFix) (sources.Notification, error) {
-	return p.logged(ctx, invoicePaid(fix.Paid), p.wantedRenewalEvents())
+	return p.logged(ctx, invoicePaid(fix.Paid), p.chooseRenewal())
 }
 
-func (p *Provider) logged(ctx context.Context, payment *reconcile.Payment, types []string) (sources.Notification, error) {
-	e, err := p.completion(ctx, payment, types)
+func (p *Provider) logged(ctx context.Context, payment *reconcile.Payment, c choice) (sources.Notification, error) {
+	events, err := p.completions(ctx, payment, c)
 	if err != nil {
 		return sources.Notification{}, err
 	}
+	e := events[0]
 	var body json.RawMessage
 	if err := p.read(ctx, byID(eventsPath, e.ID, nil), &body); err != nil {
 		return sources.Notification{}, err

@@ -25,6 +25,8 @@ type Settings struct {
 	OrderID   Places           `yaml:"order_id"`
 	Only      map[Place]string `yaml:"only"`
 	RateLimit float64          `yaml:"rate_limit"`
+	// SiteURL is the WordPress site whose orders these are, for an account that other sites use too.
+	SiteURL string `yaml:"site_url"`
 	// RenewalEvent is for an endpoint that subscribes to both events of a paid invoice, and acts on one.
 	RenewalEvent string `yaml:"renewal_event"`
 }
