@@ -107,7 +107,7 @@ func (a *app) initialise(ctx context.Context, f initFlags) error {
 	if err := createFile(a.configPath, text); err != nil {
 		return err
 	}
-	return a.printDraft(draft, a.stepsAfterInit(f.SQLite == "" && location != exported))
+	return a.printDraft(draft, a.stepsAfterInit(draft, f.SQLite == "" && location != exported))
 }
 
 // inspect also has the database try the query.
@@ -149,7 +149,7 @@ func createFile(path, text string) error {
 
 var plainPath = regexp.MustCompile(`^[\w./:-]+$`)
 
-func (a *app) stepsAfterInit(exportDatabase bool) (steps []string) {
+func (a *app) stepsAfterInit(draft *setup.Draft, exportDatabase bool) (steps []string) {
 	if exportDatabase {
 		steps = append(steps, "export "+setup.DatabaseVariable+"='THE URL THAT YOU GAVE'")
 	}
@@ -164,7 +164,11 @@ func (a *app) stepsAfterInit(exportDatabase bool) (steps []string) {
 		}
 		config = " --config " + config
 	}
-	return append(steps, "payrecon doctor"+config, "payrecon run --dry-run"+config)
+	steps = append(steps, "payrecon doctor"+config, "payrecon run --dry-run"+config)
+	if draft.WordPress != nil && draft.WordPress.CancelMinutes > 0 {
+		steps = append(steps, "payrecon serve"+config)
+	}
+	return steps
 }
 
 func (a *app) printDraft(draft *setup.Draft, steps []string) error {

@@ -80,6 +80,8 @@ func TestMedusaIsRoundedAsItChargesStripe(t *testing.T) {
 		1: {"1268.73", "huf", nil, n.stripe.Create(then, 126873, "huf").Succeed(then)},
 		2: {"1358.5", "jpy", nil, n.stripe.Create(then, 1359, "jpy").Succeed(then)},
 		3: {"50", "eur", []string{"11.894", "11.894"}, n.stripe.Create(then, 5000, "eur").Succeed(then).Refund(then, 1189).Refund(then, 1189)},
+		5: {"12.3405", "kwd", []string{"1.001"}, n.stripe.Create(then, 12350, "kwd").Succeed(then).Refund(then, 1010)},
+		6: {"12.3404", "kwd", nil, n.stripe.Create(then, 12340, "kwd").Succeed(then)},
 		4: {"1268.73", "huf", nil, n.stripe.Create(then, 126900, "huf").Succeed(then)},
 	} {
 		n.add(`INSERT INTO "order" VALUES (?, ?, 1, 'pending', ?, timestamp PLACED AT TIME ZONE 'UTC', timestamp PLACED AT TIME ZONE 'UTC')`, id, id, o.currency)
@@ -93,7 +95,22 @@ func TestMedusaIsRoundedAsItChargesStripe(t *testing.T) {
 		}
 	}
 	n.succeeds(n.init(""))
-	n.firstRun().finds("4 amount_mismatch 0.27 open").counts(3, 0, 0)
+	n.firstRun().finds("4 amount_mismatch 0.27 open").counts(5, 0, 0)
+}
+
+func TestSolidusIsRoundedAsItChargesStripe(t *testing.T) {
+	t.Parallel()
+	for name, newDatabase := range map[string]func(testing.TB) string{"postgres": testdb.Postgres, "mariadb": testdb.MariaDB, "sqlite": sqliteFile} {
+		t.Run(name, func(t *testing.T) {
+			n := emptyShop(t, newDatabase, "solidus")
+			then := n.ago(2 * hour)
+			n.add("INSERT INTO spree_orders VALUES (1, 'R1', 'complete', 'paid', 1358.70, 1358.70, 'JPY', PLACED, PLACED, PLACED)")
+			n.add("INSERT INTO spree_payments VALUES (1, 1, 1, 1358.70, 'completed', ?)", n.stripe.Pay(then, 1359, "jpy").Refund(then, 108).ID())
+			n.add("INSERT INTO spree_refunds VALUES (1, 1, 108.20, 're_1')")
+			n.succeeds(n.init(""))
+			n.firstRun().finds().counts(1, 0, 0)
+		})
+	}
 }
 
 func TestSaleorPluginAuthorizations(t *testing.T) {

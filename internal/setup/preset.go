@@ -35,6 +35,10 @@ type preset struct {
 	SeenStatuses string `yaml:"seen_statuses"`
 	OrderID      string `yaml:"order_id"`
 	Linking      string `yaml:"linking"`
+	// WebhookPath is where the platform takes Stripe's webhooks.
+	WebhookPath string `yaml:"webhook_path"`
+	// WordPress marks a platform whose settings are in the table When.Table.
+	WordPress bool `yaml:"wordpress"`
 }
 
 func readPresets() (presets []preset, err error) {
@@ -58,7 +62,9 @@ func readPresets() (presets []preset, err error) {
 type shop struct {
 	preset
 	orders *table
-	sql    *strings.Replacer
+	// settings is the table that the preset's condition reads.
+	settings *table
+	sql      *strings.Replacer
 	// unsure is why the preset's condition could not be checked.
 	unsure error
 }
@@ -83,7 +89,10 @@ func (s *schema) recognise(ctx context.Context, options Options) (*Draft, error)
 	shop := shops[chosen]
 	d := &Draft{
 		Platform: shop.Name, Table: shop.orders.String(), About: shop.About, Query: shop.sql.Replace(shop.Query),
-		OrderID: shop.OrderID, Linking: shop.Linking,
+		OrderID: shop.OrderID, Linking: shop.Linking, WebhookPath: shop.WebhookPath,
+	}
+	if shop.WordPress {
+		d.WordPress = s.readWordPress(ctx, shop.settings)
 	}
 	if shop.unsure != nil {
 		d.doubt("orders.query", "could not confirm that the orders are in %q (%v); if they are not, run init again with --table", d.Table, shop.unsure)
@@ -124,13 +133,13 @@ func (s *schema) shops(ctx context.Context, named string) (shops []shop, err err
 			if !isOrders || named != "" && named != t.String() || taken[[2]string{t.schema, prefix}] {
 				continue
 			}
-			shop := shop{preset: p, orders: t}
+			shop := shop{preset: p, orders: t, settings: &table{schema: t.schema, name: prefix + p.When.Table}}
 			shop.sql = s.fit(&p, func(name string) *table { return byName[[2]string{t.schema, prefix + name}] })
 			if shop.sql == nil {
 				continue
 			}
 			if p.When.Table != "" && named == "" {
-				rows, err := s.rows(ctx, "SELECT 1 FROM "+s.from(&table{schema: t.schema, name: prefix + p.When.Table})+" WHERE "+p.When.Has)
+				rows, err := s.rows(ctx, "SELECT 1 FROM "+s.from(shop.settings)+" WHERE "+p.When.Has)
 				shop.unsure = err
 				if err == nil && len(rows) == 0 {
 					continue

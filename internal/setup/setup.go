@@ -24,6 +24,9 @@ type Draft struct {
 	OrderID string // where Stripe's payments name their order
 	Linking string // why there
 
+	WebhookPath string     // blank where it is not known
+	WordPress   *WordPress // nil for other platforms
+
 	// Doubts are what a person must check.
 	Doubts []Doubt
 }

@@ -15,7 +15,7 @@ CREATE TABLE wp_wc_orders (
 CREATE TABLE wp_wc_order_operational_data (order_id bigint unsigned UNIQUE, date_paid_gmt datetime);
 CREATE TABLE wp_wc_orders_meta (
   id bigint unsigned AUTO_INCREMENT PRIMARY KEY, order_id bigint unsigned, meta_key varchar(255), meta_value text,
-  KEY meta_key_value (meta_key(100), meta_value(82)), KEY order_id_meta_key_meta_value (order_id, meta_key(100), meta_value(82))) COLLATE utf8mb4_unicode_520_ci;
+  KEY meta_key_value (meta_key(50), meta_value(20)), KEY order_id_meta_key_meta_value (order_id, meta_key(100), meta_value(82))) COLLATE utf8mb4_unicode_520_ci;
 
 INSERT INTO wp_options (option_name, option_value) VALUES ('woocommerce_version', '9.4.1'), ('woocommerce_custom_orders_table_enabled', 'yes');
 INSERT INTO wp_wc_orders

@@ -4,7 +4,7 @@ INSERT INTO wp_posts SELECT id, date_created_gmt + INTERVAL 9 HOUR, date_created
 INSERT IGNORE INTO wp_posts VALUES (1, NOW(), NOW(), NOW(), 'publish', 0, 'product'), (2, NOW(), 0, 0, 'auto-draft', 0, 'shop_order');
 INSERT INTO wp_postmeta (post_id, meta_key, meta_value)
   SELECT order_id, meta_key, meta_value FROM wp_wc_orders_meta
-  UNION ALL SELECT id, '_order_total', CAST(total_amount AS decimal(9,2)) FROM wp_wc_orders
+  UNION ALL SELECT id, '_order_total', CAST(total_amount AS decimal(10,3)) FROM wp_wc_orders
   UNION ALL SELECT id, '_refund_amount', CAST(-total_amount AS decimal(9,2)) FROM wp_wc_orders WHERE total_amount < 0
   UNION ALL SELECT id, '_order_currency', currency FROM wp_wc_orders
   UNION ALL SELECT id, '_transaction_id', transaction_id FROM wp_wc_orders WHERE transaction_id <> ''
