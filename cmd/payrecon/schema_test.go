@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/goccy/go-yaml"
 	"github.com/google/jsonschema-go/jsonschema"
+	"go.yaml.in/yaml/v3"
 
 	"payrecon/internal/config/schema"
 	"payrecon/internal/sandbox"
@@ -89,7 +89,11 @@ orders: {database: "${SHOP_URL}", query: SELECT 1}
 providers:
   stripe: {type: stripe, api_key: "${KEY}", webhook: {url: "https://shop.example/stripe", secret: "${SECRET}"}}`
 	decode := func(text string) (value any) {
-		if err := json.Unmarshal(must(yaml.YAMLToJSON([]byte(text))), &value); err != nil {
+		var parsed any
+		if err := yaml.Unmarshal([]byte(text), &parsed); err != nil {
+			panic(err)
+		}
+		if err := json.Unmarshal(must(json.Marshal(withTextKeys(parsed))), &value); err != nil {
 			panic(err)
 		}
 		return value
@@ -184,4 +188,21 @@ func TestSchemaRefusesWhatPayreconRefuses(t *testing.T) {
 			t.Errorf("%q is not refused by both", text)
 		}
 	}
+}
+
+// withTextKeys spells YAML's numbers and booleans as text where they are keys, as JSON needs.
+func withTextKeys(value any) any {
+	switch value := value.(type) {
+	case map[any]any:
+		spelt := mapping{}
+		for key, item := range value {
+			spelt[fmt.Sprint(key)] = withTextKeys(item)
+		}
+		return spelt
+	case mapping:
+		for key, item := range value {
+			value[key] = withTextKeys(item)
+		}
+	}
+	return value
 }

@@ -1,6 +1,7 @@
 package database
 
 import (
+	"net"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -64,9 +65,40 @@ func TestPostgresDefaults(t *testing.T) {
 		"host=localhost hostaddr=192.0.2.1":                      {"", defaultConnectTimeout},
 		"host=localhost,db.example":                              {"", defaultConnectTimeout},
 	} {
-		if got, err := postgresConfig(location); err != nil || got.SSLMode != want.mode || got.ConnectTimeout != want.timeout {
+		c, err := newConnector(location, nil)
+		if got := c.config; err != nil || got.SSLMode != want.mode || got.ConnectTimeout != want.timeout {
 			t.Errorf("%s: got sslmode %q, timeout %s, error %v; want %+v", location, got.SSLMode, got.ConnectTimeout, err, want)
 		}
+	}
+}
+
+func TestOptionsOfOtherClients(t *testing.T) {
+	for _, c := range []struct {
+		options, variable, value string
+		mode                     pq.SSLMode
+		refusal                  string
+	}{
+		{options: "sslmode=require&channel_binding=prefer&gssencmode=disable&pgbouncer=true&sslcompression=0", mode: pq.SSLModeRequire},
+		{options: "sslmode=require&channel_binding=require", mode: pq.SSLModeVerifyFull},
+		{variable: "PGCHANNELBINDING", value: "require", mode: pq.SSLModeVerifyFull},
+		{options: "ssl=true", mode: pq.SSLModeRequire},
+		{options: "ssl=true&sslmode=verify-ca", mode: pq.SSLModeVerifyCA},
+		{options: "gssencmode=prefer", variable: "PGGSSENCMODE", value: "require", mode: pq.SSLModePrefer},
+		{variable: "PGGSSENCMODE", value: "require", refusal: "$PGGSSENCMODE: payrecon cannot enforce"},
+		{options: "sslmode=disable&channel_binding=require", refusal: "channel_binding: it requires TLS"},
+		{options: "channel_binding=required", refusal: "channel_binding: write"},
+		{options: "require_auth=scram-sha-256", refusal: "require_auth: payrecon cannot enforce"},
+		{options: "sslcrl=revoked.pem", refusal: "sslcrl: payrecon cannot enforce"},
+		{options: "keepalives_idle=soon", refusal: "keepalives_idle: write a whole number"},
+	} {
+		got, err := newConnector("postgres://localhost/shop?"+c.options, map[string]string{c.variable: c.value})
+		if got.config.SSLMode != c.mode || len(got.config.Runtime) > 0 || (err != nil) != (c.refusal != "") || err != nil && !strings.Contains(err.Error(), c.refusal) {
+			t.Errorf("%+v: got sslmode %q, server options %v, error %v", c, got.config.SSLMode, got.config.Runtime, err)
+		}
+	}
+	got, err := newConnector("host=localhost keepalives=1 keepalives_idle=5 keepalives_interval=0 keepalives_count=9", nil)
+	if want := (net.KeepAliveConfig{Enable: true, Idle: 5 * time.Second, Interval: keepAlive.Interval, Count: 9}); err != nil || got.keepAlive != want {
+		t.Errorf("got keep-alive %+v, error %v", got.keepAlive, err)
 	}
 }
 

@@ -10,10 +10,10 @@ import (
 // OpenOneTrip is a pool to PostgreSQL for single statements that return no rows. Each goes with its parameters in
 // one message, and so needs no transaction, even through PgBouncer. Every []byte must be meant for a BYTEA.
 func OpenOneTrip(location secret.Value) (*sql.DB, error) {
-	config, err := postgresConfig(strings.TrimSpace(string(location)))
+	c, err := newConnector(strings.TrimSpace(string(location)), clientVariables())
 	if err != nil {
 		return nil, err
 	}
-	config.BinaryParameters = true
-	return sql.OpenDB(connector{config}), nil
+	c.config.BinaryParameters = true
+	return sql.OpenDB(c), nil
 }

@@ -3,9 +3,12 @@ package database
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"fmt"
+	"net"
 	"net/netip"
 	"net/url"
 	"strings"
@@ -28,33 +31,38 @@ func isPostgresURL(text string) bool {
 }
 
 func openPostgres(text string) (*DB, error) {
-	config, err := postgresConfig(text)
+	c, err := newConnector(text, clientVariables())
 	if err != nil {
 		return nil, err
 	}
-	return &DB{sqlx.NewDb(sql.OpenDB(connector{config}), "postgres"), Postgres}, nil
+	return &DB{sqlx.NewDb(sql.OpenDB(c), "postgres"), Postgres}, nil
 }
 
-func postgresConfig(text string) (pq.Config, error) {
+func newConnector(text string, variables map[string]string) (connector, error) {
 	if isPostgresURL(text) && !wellFormed(text) {
-		return pq.Config{}, errBadURL
+		return connector{}, errBadURL
 	}
 	config, err := pq.NewConfig(text)
 	if err != nil {
 		// lib/pq signs the errors that name one setting, and not those that quote the text.
 		if reason, ok := strings.CutPrefix(err.Error(), "pq: "); ok {
-			return pq.Config{}, errors.New(reason)
+			return connector{}, errors.New(reason)
 		}
-		return pq.Config{}, errBadDSN
+		return connector{}, errBadDSN
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, defaultConnectTimeout)
-	// These would change how values travel, which EachRow relies on.
-	config.BinaryParameters, config.DisablePreparedBinaryResult = false, false
+	// These would have results sent as text, which for a packed row is twice the size.
+	config.BinaryParameters = false
+	config.DisablePreparedBinaryResult = false
 	config.ApplicationName = cmp.Or(config.ApplicationName, "payrecon")
-	if config.SSLMode == "" && config.SSLRootCert == "" && config.SSLNegotiation == "" && onLoopback(config) {
-		config.SSLMode = pq.SSLModePrefer
+	c := connector{config: config, keepAlive: keepAlive}
+	if err := c.applyClientOptions(variables); err != nil {
+		return connector{}, err
 	}
-	return config, nil
+	if c.config.SSLMode == "" && config.SSLRootCert == "" && config.SSLNegotiation == "" && onLoopback(config) {
+		c.config.SSLMode = pq.SSLModePrefer
+	}
+	return c, nil
 }
 
 // wellFormed also refuses a URL whose unescaped password would be taken for a port, a database or an option,
@@ -77,7 +85,12 @@ func onLoopback(config pq.Config) bool {
 }
 
 // connector gives each connection a dialer of its own.
-type connector struct{ config pq.Config }
+type connector struct {
+	config    pq.Config
+	keepAlive net.KeepAliveConfig
+	// verifiesForBinding is set if the server is verified in place of channel binding.
+	verifiesForBinding bool
+}
 
 func (connector) Driver() driver.Driver { return pq.Driver{} }
 
@@ -86,14 +99,17 @@ func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	line := &line{}
-	inner.Dialer(line)
-	stop := context.AfterFunc(ctx, line.cut)
+	d := &dialer{keepAlive: c.keepAlive}
+	inner.Dialer(d)
+	stop := context.AfterFunc(ctx, d.closeSocket)
 	conn, err := inner.Connect(ctx)
 	if !stop() {
-		line.cut()
+		d.closeSocket()
 		return nil, ctx.Err()
 	}
-	line.established.Store(true)
+	d.established.Store(true)
+	if _, unverified := errors.AsType[*tls.CertificateVerificationError](err); unverified && c.verifiesForBinding {
+		return nil, fmt.Errorf("channel_binding=require is met by verifying the server, so give its authority as sslrootcert: %w", err)
+	}
 	return conn, err
 }

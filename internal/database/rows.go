@@ -27,10 +27,10 @@ type Value struct {
 	Float   float64
 }
 
-// EachRow runs a query that has parameters and calls visit for every row, after filling row with its columns.
+// EachRow runs a query and calls visit for every row, after filling row with its columns.
 // Their text is borrowed until visit returns. It is for long results: it asks the driver directly,
 // without the locks, conversions and copies that database/sql spends on each value.
-func (db *DB) EachRow(ctx context.Context, conn *sqlx.Conn, query string, args []driver.NamedValue, row []Value, visit func()) error {
+func EachRow(ctx context.Context, conn *sqlx.Conn, query string, args []driver.NamedValue, row []Value, visit func() error) error {
 	var failure error
 	// Told of a broken connection, Raw would wait for an open transaction for ever. The rollback discards it instead.
 	err := conn.Raw(func(driverConn any) error {
@@ -39,12 +39,13 @@ func (db *DB) EachRow(ctx context.Context, conn *sqlx.Conn, query string, args [
 		if err != nil {
 			return nil
 		}
-		next := driverRows(rows, row)
-		if db.Dialect == Postgres {
-			next = wireRows(rows, row)
-		}
-		for failure = next(); failure == nil; failure = next() {
-			visit()
+		values := make([]driver.Value, len(row))
+		for failure == nil {
+			failure = rows.Next(values)
+			if failure == nil {
+				fill(row, values)
+				failure = visit()
+			}
 		}
 		if err := rows.Close(); failure == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
 			failure = err
@@ -57,30 +58,22 @@ func (db *DB) EachRow(ctx context.Context, conn *sqlx.Conn, query string, args [
 	return failure
 }
 
-// driverRows returns a function that fills row with the next one, or returns io.EOF.
-func driverRows(rows driver.Rows, row []Value) func() error {
-	values := make([]driver.Value, len(row))
-	return func() error {
-		if err := rows.Next(values); err != nil {
-			return err
+func fill(row []Value, values []driver.Value) {
+	for i, value := range values {
+		switch value := value.(type) {
+		case nil:
+			row[i] = Value{}
+		case int64:
+			row[i] = Value{Kind: Integer, Integer: value}
+		case float64:
+			row[i] = Value{Kind: Float, Float: value}
+		case string:
+			row[i] = Value{Kind: Text, Text: value}
+		case []byte:
+			row[i] = Value{Kind: Text, Text: Borrow(value)}
+		default:
+			row[i] = Value{Kind: Text, Text: fmt.Sprint(value)}
 		}
-		for i, value := range values {
-			switch value := value.(type) {
-			case nil:
-				row[i] = Value{}
-			case int64:
-				row[i] = Value{Kind: Integer, Integer: value}
-			case float64:
-				row[i] = Value{Kind: Float, Float: value}
-			case string:
-				row[i] = Value{Kind: Text, Text: value}
-			case []byte:
-				row[i] = Value{Kind: Text, Text: Borrow(value)}
-			default:
-				row[i] = Value{Kind: Text, Text: fmt.Sprint(value)}
-			}
-		}
-		return nil
 	}
 }
 

@@ -2,13 +2,11 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
-
-	"github.com/go-json-experiment/json" // for speed: a run may write or read every open case
-	"github.com/go-json-experiment/json/jsontext"
 
 	"payrecon/internal/database"
 	"payrecon/reconcile"
@@ -39,7 +37,7 @@ func encodeDetails(c *reconcile.Case) string {
 	encoded, _ := json.Marshal(&details{
 		c.About, c.Rule, c.Action, c.Teams, c.Outcome, c.OrderIDs, c.PaymentIDs, c.Difference, c.Unmeasured, c.Elsewhere,
 		c.NextStep, c.Invalid, c.Link, c.Digest, c.Repair, c.Asked,
-	}, jsontext.AllowInvalidUTF8(true))
+	})
 	return database.Borrow(encoded)
 }
 

@@ -127,5 +127,8 @@ func (cs *columns) selected(d *dialect) string {
 			expressions = append(expressions, d.selected(c, field(f)))
 		}
 	}
+	if d.unpacker != nil {
+		return strings.Join(expressions, " || ")
+	}
 	return d.hint + strings.Join(expressions, ", ")
 }

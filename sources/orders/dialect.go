@@ -19,6 +19,8 @@ type dialect struct {
 	hint string
 	// selected is the expression that reads a column most cheaply.
 	selected func(c column, f field) string
+	// unpacker is set if the selected expressions are joined into one value. It returns what splits that into the row.
+	unpacker func(cs *columns, row []database.Value) func(packed string) error
 	// readTime decodes a selected time that is not NULL.
 	readTime func(c *column, value *database.Value) (stamp, bool)
 	// within is the condition that a time is in the window.

@@ -17,7 +17,7 @@ func OpenSubscribers(settings Settings, env Env) (*Subscribers, error) {
 }
 
 func (s *Subscribers) Accesses(ctx context.Context, ids []string) (rows []reconcile.Access, err error) {
-	plan := s.everyRow
+	plan := everyRow
 	if ids != nil {
 		plan = func(cs *columns) []filter { return amongFilters(s.dialect, ids, cs[subscriptionID]) }
 	}
@@ -53,7 +53,7 @@ func OpenBooks(settings Settings, env Env) (*Books, error) {
 }
 
 func (b *Books) Entries(ctx context.Context) (rows []reconcile.Entry, _ []reconcile.Window, err error) {
-	err = b.read(ctx, b.everyRow, func([]filter) visitor {
+	err = b.read(ctx, everyRow, func([]filter) visitor {
 		rows = rows[:0]
 		return func(d *decoder, _ int) { rows = append(rows, d.decodeEntry()) }
 	})
@@ -81,9 +81,4 @@ func (d *decoder) decodeEntry() reconcile.Entry {
 
 func (d *decoder) owned(f field) string { return strings.Clone(d.text(f)) }
 
-// everyRow binds a parameter, because rows come in the expected form only for a statement that has one.
-func (q *query) everyRow(*columns) []filter {
-	var f filter
-	f.condition = f.binder(q.dialect)("all") + " = 'all'"
-	return []filter{f}
-}
+func everyRow(*columns) []filter { return []filter{{condition: "1 = 1"}} }

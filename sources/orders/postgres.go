@@ -2,18 +2,14 @@ package orders
 
 import (
 	"database/sql/driver"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/lib/pq"
-
-	"payrecon/internal/database"
 )
 
 var postgresDialect = dialect{
@@ -25,6 +21,7 @@ var postgresDialect = dialect{
 	holdsTime:   func(typeName string) bool { return strings.HasPrefix(typeName, "TIMESTAMP") || typeName == "DATE" },
 	toTime:      "::timestamptz for text or to_timestamp() for Unix time",
 	selected:    postgresSelected,
+	unpacker:    postgresUnpacker,
 	readTime:    postgresTime,
 	within:      postgresWithin,
 	timeless:    "%s IS NULL",
@@ -53,31 +50,6 @@ func timeType(c *column) string {
 		return "timestamptz"
 	}
 	return "timestamp"
-}
-
-func postgresSelected(c column, f field) string {
-	if f.isTime() {
-		// Writing and parsing times as text is a third of the cost of a row.
-		return fmt.Sprintf("%s_send(%s::%[1]s)", timeType(&c), c.name)
-	}
-	switch c.typeName {
-	case "TEXT", "VARCHAR", "INT2", "INT4", "INT8", "NUMERIC", "FLOAT4", "FLOAT8", "UUID":
-		return c.name
-	case "MONEY":
-		return c.name + "::numeric"
-	}
-	return c.name + "::text"
-}
-
-// postgresEpoch is 2000-01-01, from which PostgreSQL counts microseconds.
-const postgresEpoch = 946_684_800
-
-func postgresTime(c *column, value *database.Value) (stamp, bool) {
-	if len(value.Text) != 8 {
-		return stamp{}, false
-	}
-	micros := int64(binary.BigEndian.Uint64([]byte(value.Text)))
-	return stamp{time.Unix(postgresEpoch+micros/1e6, micros%1e6*1e3).UTC(), postgresClock(c)}, true
 }
 
 func postgresWithin(c column, w *window, bind binder) string {

@@ -95,10 +95,14 @@ func (q *query) readOnce(ctx context.Context, plan func(*columns) []filter, begi
 	dec, filters := newDecoder(q.conventions, q.dialect, cs), plan(cs)
 	visit := begin(filters)
 	for i, f := range filters {
-		err := q.db.EachRow(ctx, conn, q.filtered(cs, f), f.args, dec.row, func() {
+		err := database.EachRow(ctx, conn, q.filtered(cs, f), f.args, dec.sent, func() error {
+			if err := dec.receive(); err != nil {
+				return err
+			}
 			if f.recheck == nil || dec.mayBeIn(f.recheck) {
 				visit(dec, i)
 			}
+			return nil
 		})
 		if err != nil {
 			return err
@@ -139,6 +143,9 @@ func (q *query) describe(ctx context.Context, tx *sqlx.Tx) (*columns, error) {
 func (q *query) explain(err error) error {
 	if database.Misconfigured(err) {
 		return q.setupError("database", "%v; check %s", err, q.dialect.urlParts)
+	}
+	if _, binary := errors.AsType[binaryError](err); binary {
+		return q.setupError("query", "%v", err)
 	}
 	if complaint := q.dialect.complaint(err, q.description()); complaint != "" {
 		return q.setupError("query", "%s", complaint)

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"payrecon/internal/database"
 	"payrecon/internal/wordcache"
@@ -29,7 +30,12 @@ type decoder struct {
 	dialect *dialect
 	columns *columns
 
-	// row is what the driver fills. It is the start of values, whose last element stays NULL for absent fields.
+	// sent is what the driver fills: the row itself, or one value for unpack to split.
+	sent   []database.Value
+	unpack func(packed string) error
+	// binary are the fields whose columns may hold bytes that are no text.
+	binary []field
+	// row is the start of values, whose last element stays NULL for absent fields.
 	row      []database.Value
 	values   [fieldCount + 1]database.Value
 	position [fieldCount]int
@@ -61,8 +67,36 @@ func newDecoder(c conventions, d *dialect, cs *columns) *decoder {
 			dec.position[f] = len(dec.row)
 			dec.row = dec.values[:len(dec.row)+1]
 		}
+		if c.typeName == "BINARY" || c.typeName == "VARBINARY" {
+			dec.binary = append(dec.binary, field(f))
+		}
+	}
+	dec.sent = dec.row
+	if d.unpacker != nil {
+		dec.sent = make([]database.Value, 1)
+		dec.unpack = d.unpacker(cs, dec.row)
 	}
 	return dec
+}
+
+// binaryError is a column whose bytes no provider could know the record by, so that every payment would seem to lack its order.
+type binaryError struct{ field field }
+
+func (e binaryError) Error() string {
+	return e.field.String() + " holds bytes that are not text; convert it to what the provider was given, as with BIN_TO_UUID() or HEX()"
+}
+
+// receive makes a row of what the driver has sent.
+func (d *decoder) receive() error {
+	if d.unpack != nil {
+		return d.unpack(d.sent[0].Text)
+	}
+	for _, f := range d.binary {
+		if !utf8.ValidString(d.text(f)) {
+			return binaryError{f}
+		}
+	}
+	return nil
 }
 
 // decode reads d.row. The order and its text last until the next row is fetched.

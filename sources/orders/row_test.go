@@ -139,3 +139,25 @@ func TestDecodingAllocatesNothing(t *testing.T) {
 		t.Errorf("%v allocations for %+v", allocations, d.order)
 	}
 }
+
+func TestAPackedRowHoldsEveryTypeOfColumn(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, database.Postgres, oneRowSchema+"; CREATE TYPE mood AS ENUM ('fine'); CREATE DOMAIN code AS varchar(9); CREATE DOMAIN serial_number AS int")
+	for expression, want := range map[string]string{
+		"-7::int2": "-7", "70000": "70000", "9223372036854775807": "9223372036854775807", "NULL::int8": "", "8::serial_number": "8",
+		"1.50": "1.50", "0.1::float4": "0.1", "NULL::float8": "", "12.5::money": "12.50", "true": "true", "26::oid": "26",
+		"''": "", "NULL": "", "'ÿ żółć' || chr(1)": "ÿ żółć\x01", "'ab'::char(5)": "ab", "'x'::code": "x", "'fine'::mood": "fine", "'n'::name": "n",
+		"md5('')::uuid": "d41d8cd9-8f00-b204-e980-0998ecf8427e", "decode('00ff', 'hex')": `\x00ff`, `'"j"'::jsonb`: `"j"`, "ARRAY[1, 2]": "{1,2}", "ROW(1, NULL)": "(1,)",
+	} {
+		if o := onlyOrder(t, f, Settings{}, expression+" AS reference", "'last' AS customer_id"); o.Reference != want || o.CustomerID != "last" || o.Invalid != "" {
+			t.Errorf("%s: got %+v, want the reference %q", expression, o, want)
+		}
+	}
+}
+
+func TestAnIDOfRawBytesIsRefused(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, database.MySQL, oneRowSchema+"; CREATE TABLE ids (raw binary(16), word varbinary(9)); INSERT INTO ids VALUES (unhex(md5('')), 'A')")
+	wantSetupError(t, f.open(t, Settings{Query: oneRow("raw AS order_id") + ", ids"}), "order_id holds bytes that are not text")
+	wantIDs(t, listed(t, f.open(t, Settings{Query: oneRow("word AS order_id") + ", ids"}), january), "A")
+}

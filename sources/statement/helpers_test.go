@@ -8,8 +8,7 @@ import (
 	"testing/fstest"
 	"time"
 
-	"github.com/goccy/go-yaml"
-
+	"payrecon/internal/strictyaml"
 	"payrecon/reconcile"
 	"payrecon/sources"
 )
@@ -46,7 +45,11 @@ func save(files fstest.MapFS, name, content string) {
 func decode(t testing.TB, config string) *Settings {
 	t.Helper()
 	settings := Defaults().(*Settings)
-	if err := yaml.UnmarshalWithOptions([]byte("type: statement\n"+config), settings, yaml.Strict()); err != nil {
+	node, err := strictyaml.Parse("payrecon.yaml", []byte("type: statement\n"+config), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := node.Decode(settings); err != nil {
 		t.Fatal(err)
 	}
 	return settings

@@ -7,9 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/goccy/go-yaml"
-
 	fake "payrecon/internal/sandbox/fakestripe"
+	"payrecon/internal/strictyaml"
 	"payrecon/reconcile"
 	"payrecon/sources"
 	"payrecon/sources/sourcetest"
@@ -34,7 +33,11 @@ func start(t *testing.T) *fake.Server {
 func tryOpen(baseURL, config string) (reconcile.Provider, error) {
 	settings := Defaults()
 	for _, text := range []string{fmt.Sprintf("{api_key: %s, base_url: %q, rate_limit: 1000}", fake.LiveKey, baseURL), "{" + config + "}"} {
-		if err := yaml.UnmarshalWithOptions([]byte(text), settings, yaml.Strict()); err != nil {
+		node, err := strictyaml.Parse("payrecon.yaml", []byte(text), nil)
+		if err != nil {
+			return nil, err
+		}
+		if err := node.Decode(settings); err != nil {
 			return nil, err
 		}
 	}

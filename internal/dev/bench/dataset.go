@@ -12,8 +12,8 @@ import (
 // shape describes orders in PostgreSQL and a statement of their payments.
 type shape struct {
 	rows     int
-	percent  int // mismatched
-	shuffled bool
+	percent  int  // mismatched
+	sorted   bool // the statement is in the orders' own sequence, and not shuffled
 	uuids    bool
 	attempts int // declined, all for one order
 }
@@ -73,12 +73,12 @@ func (b *bench) dataset(s shape) *dataset {
 	if d := b.datasets[s]; d != nil {
 		return d
 	}
-	id, order := "(1000000 + n)::bigint", "n"
+	id, order := "(1000000 + n)::bigint", "md5(payment_id)"
 	if s.uuids {
 		id = "md5('order' || n)::uuid"
 	}
-	if s.shuffled {
-		order = "md5(payment_id)"
+	if s.sorted {
+		order = "n"
 	}
 	d := &dataset{url: must(b.postgres.NewDatabase())}
 	d.job = b.newJob(fmt.Sprintf(`orders: {database: %q, query: %q, statuses: {paid: succeeded}}

@@ -48,7 +48,7 @@ func (b *bench) usual() *dataset { return b.dataset(shape{rows: b.rows, percent:
 func (b *bench) files() {
 	d := b.usual()
 	m := b.medians(d.reconcile, func() usage { return d.duckDB(differing) }, d.inPostgres, func() usage { return d.duckDB(leanest) })
-	b.show(fmt.Sprintf("payrecon run, %d a side, 1%% mismatched", b.rows), m[0].String())
+	b.show(fmt.Sprintf("payrecon run, %d a side, shuffled, 1%% mismatched", b.rows), m[0].String())
 	b.show(`psql \copy, then a DuckDB full join`, m[1].String())
 	b.show("  the same, without payment ids and times", m[3].String())
 	b.show("COPY and FULL JOIN in PostgreSQL", fmt.Sprintf("%.3f s", m[2].Wall.Seconds()))
@@ -67,10 +67,10 @@ func (b *bench) badNight() {
 
 func (b *bench) shapes() {
 	b.againstUsual(b.medians(b.usual().reconcile,
-		b.dataset(shape{rows: b.rows, percent: 1, shuffled: true}).reconcile,
+		b.dataset(shape{rows: b.rows, percent: 1, sorted: true}).reconcile,
 		b.dataset(shape{rows: b.rows, percent: 1, uuids: true}).reconcile,
 		b.dataset(shape{rows: b.rows, percent: 1, attempts: 50_000}).reconcile,
-	), "shuffled rows", "UUID ids", "one order with 50,000 attempts")
+	), "rows in the orders' sequence", "UUID ids", "one order with 50,000 attempts")
 }
 
 func (b *bench) againstUsual(m []usage, names ...string) {
