@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"time"
 
-	"github.com/hashicorp/go-retryablehttp"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/push"
 
@@ -99,20 +97,25 @@ func (m Monitoring) Publish(ctx context.Context, metrics Metrics) (err error) {
 // discreet is an HTTP client that tries three times, and whose errors never quote the URL.
 type discreet struct{}
 
-func (discreet) Do(request *http.Request) (*http.Response, error) {
-	client := retryablehttp.NewClient()
-	client.Logger = nil
-	client.RetryMax = 2
-	client.RetryWaitMin = 200 * time.Millisecond
-	client.ErrorHandler = retryablehttp.PassthroughErrorHandler
-	defer client.HTTPClient.CloseIdleConnections()
-	response, err := client.StandardClient().Do(request)
+func (discreet) Do(request *http.Request) (response *http.Response, err error) {
+	client := &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}}
+	err = sources.Retry(request.Context(), 3, func() (err error) {
+		again := request.Clone(request.Context())
+		if request.GetBody != nil {
+			again.Body, _ = request.GetBody() // a body in memory can always be read again
+		}
+		response, err = client.Do(again)
+		if err != nil || response.StatusCode/100 == 2 {
+			return err
+		}
+		_ = response.Body.Close()
+		return sources.StatusErrorOf(response)
+	})
 	if quoting, ok := errors.AsType[*url.Error](err); ok {
 		return nil, quoting.Err
 	}
-	if err == nil && response.StatusCode/100 != 2 {
-		_ = response.Body.Close()
-		return nil, fmt.Errorf("the answer was HTTP %d", response.StatusCode)
+	if refusal, ok := errors.AsType[*sources.StatusError](err); ok {
+		return nil, fmt.Errorf("the answer was HTTP %d", refusal.Status)
 	}
 	return response, err
 }

@@ -178,10 +178,8 @@ func (c *Client) ReadWith(ctx context.Context, request Request, decode func(body
 		if !again || ctx.Err() != nil {
 			return c.describe(request, err)
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return c.describe(request, ctx.Err())
+		if err := pause(ctx, wait); err != nil {
+			return c.describe(request, err)
 		}
 	}
 }
@@ -261,7 +259,7 @@ func (c *Client) failure(reply *http.Response, body []byte) *StatusError {
 	if reply.StatusCode == http.StatusTooManyRequests {
 		c.pacer.slowDown()
 	}
-	failure := &StatusError{Status: reply.StatusCode, header: reply.Header}
+	failure := StatusErrorOf(reply)
 	if reply.StatusCode/100 == 3 {
 		failure.Message = "redirects are not followed; set base_url to the API's own address"
 	} else if c.api.Explain != nil {

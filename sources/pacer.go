@@ -1,7 +1,9 @@
 package sources
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"sync"
 	"time"
 
@@ -38,6 +40,8 @@ type lane struct {
 	// sinceRest counts the requests since a second passed without one.
 	sinceRest int
 	last      time.Time
+	// latency is a moving average of how long the answers take. The pacer's lock guards it.
+	latency time.Duration
 }
 
 // wait lets a fifth of a second's requests go at once after a rest, so that a question about one order
@@ -74,16 +78,36 @@ func (p *pacer) admit(ctx context.Context, endpoint string) (done func(), err er
 	if err := p.inFlight.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	done = func() { p.inFlight.Release(1) }
 	if err = p.overall.Wait(ctx); err == nil {
 		err = lane.wait(ctx)
 	}
 	if err != nil {
-		done()
+		p.inFlight.Release(1)
 		return nil, err
 	}
 	p.record()
-	return done, nil
+	admitted := time.Now()
+	return func() {
+		p.inFlight.Release(1)
+		p.noteLatency(lane, time.Since(admitted))
+	}, nil
+}
+
+func (p *pacer) noteLatency(l *lane, took time.Duration) {
+	const smoothing = 8
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	l.latency = cmp.Or(l.latency, took)
+	l.latency += (took - l.latency) / smoothing
+}
+
+// Concurrency is how many requests to the endpoint must be under way at once to use its rate limit, going by its latest answers.
+func (c *Client) Concurrency(endpoint string) int {
+	const betweenRequests = 0.5 // for the time that the caller spends on an answer
+	l := c.pacer.lane(endpoint)
+	c.pacer.mu.Lock()
+	defer c.pacer.mu.Unlock()
+	return int(min(math.Ceil(l.latency.Seconds()*c.api.RateLimit+betweenRequests), maxInFlight))
 }
 
 func (p *pacer) lane(endpoint string) *lane {

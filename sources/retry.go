@@ -1,6 +1,7 @@
 package sources
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"math/rand/v2"
@@ -70,4 +71,33 @@ func (e *StatusError) retryAfter() time.Duration {
 		return max(time.Until(at), 0)
 	}
 	return 0
+}
+
+// Retry is for a request that does not go through a Client. It calls try up to so many times, and waits and gives up
+// as a Client does. A reply outside 2xx is to be returned as StatusErrorOf it.
+func Retry(ctx context.Context, times int, try func() error) error {
+	var tries retries
+	for left := times - 1; ; left-- {
+		err := try()
+		if err == nil {
+			return nil
+		}
+		wait, again := tries.next(err, "")
+		if !again || left == 0 || pause(ctx, wait) != nil {
+			return err
+		}
+	}
+}
+
+func StatusErrorOf(reply *http.Response) *StatusError {
+	return &StatusError{Status: reply.StatusCode, header: reply.Header}
+}
+
+func pause(ctx context.Context, wait time.Duration) error {
+	select {
+	case <-time.After(wait):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

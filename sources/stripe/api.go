@@ -114,7 +114,11 @@ func listAll[T listed](ctx context.Context, p *Provider, path string, query url.
 
 // listCreated returns what was created in the span, in no order.
 func listCreated[T listed](ctx context.Context, p *Provider, path string, query url.Values, created span) ([]T, error) {
-	return scan(ctx, created, p.cursors, createdPages[T](p, path, query))
+	return scan(ctx, created, p.width(path), createdPages[T](p, path, query))
+}
+
+func (p *Provider) width(path string) func() int {
+	return func() int { return p.client.Concurrency(path) }
 }
 
 func createdPages[T listed](p *Provider, path string, query url.Values) func(context.Context, cursor) (page[T], error) {

@@ -48,15 +48,20 @@ type cursor struct {
 }
 
 const (
-	// Each slice ends in a partly empty page, so a slice has to be worth a few full ones.
-	minSlicePages = 1.5
+	// maxCursors leaves room for the other lists within Stripe's limit on requests in flight.
+	maxCursors = 12
+	// Each slice ends in a partly empty page, so a slice has to be worth a full one.
+	minSlicePages = 1
 	// Slices are cut no longer than this, as the density just seen may be a burst that soon ends.
 	maxSlicePages = 20
+	// For the same reason, no guess counts for more than this when the work is shared out.
+	maxBelievedPages = 3 * maxSlicePages
 )
 
-// scan reads a span through several cursors. It starts with one, and cuts slices off the busiest
-// only while too few are left to use the rate limit, which keeps partly empty pages rare.
-func scan[T listed](ctx context.Context, whole span, cursors int, fetch func(context.Context, cursor) (page[T], error)) (all []T, err error) {
+// scan reads a span through as many cursors at once as it takes to use the rate limit, which width tells.
+// It starts with one. Those with the most left go first, so that all end together and few need to be cut,
+// since each cut costs a partly empty page.
+func scan[T listed](ctx context.Context, whole span, width func() int, fetch func(context.Context, cursor) (page[T], error)) (all []T, err error) {
 	type result struct {
 		cursor
 		page[T]
@@ -65,37 +70,41 @@ func scan[T listed](ctx context.Context, whole span, cursors int, fetch func(con
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	results := make(chan result)
-	active := map[cursor]bool{}
-	start := func(c cursor) {
-		active[c] = true
-		go func() {
-			reply, err := fetch(ctx, c)
-			results <- result{c, reply, err}
-		}()
-	}
+	var waiting, running []cursor
 	if !whole.empty() {
-		start(cursor{span: whole})
+		waiting = []cursor{{span: whole}}
 	}
-	for len(active) > 0 {
+	for cursors := 1; len(waiting)+len(running) > 0; {
+		slices.SortStableFunc(waiting, byUrgency)
+		for ; len(waiting) > 0 && len(running) < cursors; waiting = waiting[1:] {
+			c := waiting[0]
+			running = append(running, c)
+			go func() {
+				reply, err := fetch(ctx, c)
+				results <- result{c, reply, err}
+			}()
+		}
 		r := <-results
-		delete(active, r.cursor)
-		if err = cmp.Or(err, r.err); err != nil {
+		running = slices.DeleteFunc(running, func(c cursor) bool { return c == r.cursor })
+		err = cmp.Or(err, r.err)
+		if err != nil {
 			cancel()
+			waiting = nil
 			continue
 		}
 		all = append(all, r.Data...)
-		if !r.HasMore {
-			continue
-		}
-		next, pieces := advance(r.cursor, r.Data), 1
-		if len(active)+1 < max(cursors*2/3, 2) && next.amongBusiest(active) {
-			pieces = cursors - len(active)
-		}
-		for _, c := range next.cut(pieces) {
-			start(c)
+		if r.HasMore {
+			cursors = min(max(width(), 2), maxCursors)
+			next := advance(r.cursor, r.Data)
+			waiting = append(waiting, next.cut(next.pieces(slices.Concat(running, waiting), cursors))...)
 		}
 	}
 	return all, err
+}
+
+// byUrgency puts first the cursors that have read nothing yet, as any amount may hide behind their guess.
+func byUrgency(a, b cursor) int {
+	return cmp.Or(cmp.Compare(min(len(a.after), 1), min(len(b.after), 1)), cmp.Compare(b.pagesLeft, a.pagesLeft))
 }
 
 // advance moves past a page. The span keeps the oldest second seen, which may hold more objects.
@@ -107,19 +116,21 @@ func advance[T listed](c cursor, items []T) cursor {
 	return cursor{span{c.From, min(c.To, oldest+1)}, lastID(items), float64(oldest-c.From) / pageSeconds}
 }
 
-func (c cursor) amongBusiest(others map[cursor]bool) bool {
-	for other := range others {
-		if other.pagesLeft > 2*c.pagesLeft {
-			return false
-		}
+// pieces is how many to cut the cursor into, so that no place is idle and no piece outlasts the rest of the work.
+func (c cursor) pieces(others []cursor, places int) int {
+	own := min(c.pagesLeft, maxBelievedPages)
+	total := own
+	for _, other := range others {
+		total += min(other.pagesLeft, maxBelievedPages)
 	}
-	return true
+	fairShare := max(total/float64(places), 2*minSlicePages)
+	return max(places-len(others), min(int(own/fairShare), places))
 }
 
 // cut slices the cursor from its newest end. The last slice takes all that is left.
 func (c cursor) cut(pieces int) (cut []cursor) {
 	pages := min(max(c.pagesLeft/float64(pieces), minSlicePages), maxSlicePages)
-	for ; pieces > 1 && c.pagesLeft > pages+minSlicePages/2; pieces-- {
+	for ; pieces > 1 && c.pagesLeft > pages+minSlicePages/2.0; pieces-- {
 		edge := c.To - max(int64(float64(c.To-c.From)*pages/c.pagesLeft), 1)
 		if edge <= c.From {
 			break

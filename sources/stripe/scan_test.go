@@ -27,6 +27,12 @@ func TestScanReadsEverythingOnceNearTheRateLimit(t *testing.T) {
 			}
 			return 2*day + r.Int64N(hour)
 		},
+		"a sale that fades": func(r *rand.Rand) int64 {
+			if r.IntN(10) == 0 {
+				return r.Int64N(week)
+			}
+			return 2*day + int64(r.ExpFloat64()*float64(hour))
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -44,7 +50,7 @@ func TestScanReadsEverythingOnceNearTheRateLimit(t *testing.T) {
 					return i
 				}
 				limiter, start := rate.NewLimiter(20, 1), time.Now()
-				all, err := scan(t.Context(), span{0, week}, 12, func(ctx context.Context, c cursor) (page[*object], error) {
+				all, err := scan(t.Context(), span{0, week}, func() int { return 7 }, func(ctx context.Context, c cursor) (page[*object], error) {
 					time.Sleep(time.Duration(week - c.To)) // under a millisecond, to order the cursors that start together
 					err := limiter.Wait(ctx)
 					time.Sleep(300 * time.Millisecond)
@@ -59,12 +65,7 @@ func TestScanReadsEverythingOnceNearTheRateLimit(t *testing.T) {
 				if err != nil || len(all) != count || len(seen) != count {
 					t.Errorf("read %d objects, %d distinct: %v", len(all), len(seen), err)
 				}
-				// Where the density changes within the window, guesses miss and some cursors finish late.
-				allowed := 11500 * time.Millisecond
-				if name == "office hours" || name == "a sale in a quiet week" {
-					allowed = 12500 * time.Millisecond
-				}
-				if time.Since(start) > allowed {
+				if time.Since(start) > 11500*time.Millisecond {
 					t.Errorf("took %v; the limit allows 10 s", time.Since(start))
 				}
 			})

@@ -9,27 +9,19 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stripe/stripe-go/v85/webhook"
-
 	fake "payrecon/internal/sandbox/fakestripe"
 	"payrecon/reconcile"
 	"payrecon/sources"
 )
 
 func TestSignaturesAgreeWithStripesLibrary(t *testing.T) {
-	scheme, at := open(t, start(t).URL, "").Scheme(), time.Now()
-	sample := scheme.Sample("żółć 1042", at)
-	ours, err := scheme.Sign(sample, fake.WebhookSecret, at)
-	if err != nil {
-		t.Fatal(err)
+	// stripe-go v85.2.0 (webhook.GenerateTestSignedPayload) and OpenSSL both sign this body so.
+	const key, theirs = "whsec_vector", "t=1781524800,v1=22814eecdf331511deebfeb905e3688e93a36a4f6bf37200aeca2cbb6a57c86d"
+	sample, at := notification([]byte(`{"id":"evt_1","note":"żółć 1042"}`)), time.Unix(1781524800, 0)
+	scheme := open(t, start(t).URL, "").Scheme()
+	if ours, err := scheme.Sign(sample, key, at); err != nil || ours.Header.Get("Stripe-Signature") != theirs {
+		t.Errorf("signed as %v, %v", ours.Header, err)
 	}
-	event, err := webhook.ConstructEventWithOptions(ours.Body, ours.Header.Get("Stripe-Signature"), fake.WebhookSecret,
-		webhook.ConstructEventOptions{IgnoreAPIVersionMismatch: true})
-	if err != nil || event.Type != "payment_intent.succeeded" || event.GetObjectValue("metadata", "order_id") != "żółć 1042" {
-		t.Errorf("stripe-go read %+v, %v", event, err)
-	}
-
-	theirs := webhook.GenerateTestSignedPayload(&webhook.UnsignedPayload{Payload: sample.Body, Secret: fake.WebhookSecret, Timestamp: at}).Header
 	for header, want := range map[string]error{
 		theirs: nil,
 		strings.Replace(theirs, ",", ",v1=00ff,", 1) + ",v0=00ff": nil,
@@ -37,7 +29,7 @@ func TestSignaturesAgreeWithStripesLibrary(t *testing.T) {
 		strings.Replace(theirs, "t=", "t=1", 1):                   sources.ErrBadSignature,
 	} {
 		n := sources.Notification{Header: http.Header{"Stripe-Signature": {header}}, Body: sample.Body}
-		if err := scheme.Verify(t.Context(), n, fake.WebhookSecret, at); !errors.Is(err, want) {
+		if err := scheme.Verify(t.Context(), n, key, at); !errors.Is(err, want) {
 			t.Errorf("%s: got %v, want %v", header, err, want)
 		}
 	}

@@ -41,9 +41,7 @@ type Provider struct {
 	env      sources.Env
 	client   *sources.Client
 	links    sources.Links
-	// cursors is how many requests to one endpoint are kept going, which fills rate_limit when replies take 0.6 s.
-	cursors int
-	events  *eventLog
+	events   *eventLog
 }
 
 var (
@@ -90,8 +88,7 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	cursors := int(min(max(s.RateLimit*0.6, 2), 12))
-	return &Provider{*s, env, client, sources.Links{Memory: env.Memory}, cursors, &eventLog{}}, nil
+	return &Provider{*s, env, client, sources.Links{Memory: env.Memory}, &eventLog{}}, nil
 }
 
 func (p *Provider) ClockLead() time.Duration { return p.client.ClockLead() }

@@ -3,13 +3,15 @@ package main
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/stripe/stripe-go/v85"
 
 	"payrecon/internal/database"
 	"payrecon/internal/sandbox"
@@ -35,48 +37,78 @@ func (b *bench) newShop() (shop *sandbox.Shop, url string) {
 	return must(sandbox.NewShop(context.Background(), must(database.Open(secret.Value(url), "")).DB.DB, nil)), url
 }
 
+// stripeSpread is the part of the last week that the payments fall in.
+const stripeSpread = 165 * time.Hour
+
+// stripeShapes say how long after the start a payment is made.
+var stripeShapes = []struct {
+	name  string
+	after func(*rand.Rand) time.Duration
+}{
+	{"spread over a week", anyTime},
+	{"nine in ten within 3 hours", func(r *rand.Rand) time.Duration {
+		if r.IntN(10) == 0 {
+			return anyTime(r)
+		}
+		return 60*time.Hour + time.Duration(r.Int64N(int64(3*time.Hour)))
+	}},
+	{"nine in ten in a rush that fades", func(r *rand.Rand) time.Duration {
+		if r.IntN(10) == 0 {
+			return anyTime(r)
+		}
+		return 60*time.Hour + time.Duration(r.ExpFloat64()*float64(time.Hour))
+	}},
+}
+
+func anyTime(r *rand.Rand) time.Duration { return time.Duration(r.Int64N(int64(stripeSpread))) }
+
 // stripe runs each contender once: both are bound by the fake's latency and limits, not by the machine.
+// One cursor reads the same number of pages whatever the shape, so the auto-pager runs only for the first.
 func (b *bench) stripe() {
-	fake := fakestripe.Start(fakestripe.Options{Latency: stripeLatency, EndpointLimit: 25, GlobalLimit: 100, SearchLimit: 20, Pad: true})
-	defer fake.Close()
+	var pager usage
+	for i, shape := range stripeShapes {
+		start := time.Now().Add(-stripeSpread - time.Hour)
+		fake, url := b.stripeTrade(start, shape.after)
+		if i == 0 {
+			pager = b.autoPage(fake.URL, start)
+			b.show("stripe-go's auto-pager, 20,000 payments alone", fmt.Sprintf("%.3f s", pager.Wall.Seconds()))
+			fake.ResetLogs()
+		}
+		j := b.stripeJob(url, sandbox.Query, fake)
+		run := j.firstRun()
+		expect("payrecon's count of matches", b.counts().Matched, stripePayments)
+		throttled := slices.DeleteFunc(fake.Requests(), func(r fakestripe.Request) bool { return r.Status != http.StatusTooManyRequests })
+		fake.ResetLogs()
+		j.command("run")
+		b.show("payrecon run, "+shape.name, run.String())
+		b.atLeast("  times as fast", pager.timesAsLongAs(run), 5.5)
+		b.atMost("  answers of 429", float64(len(throttled)), 0)
+		b.atMost("  requests of a run in which nothing changed", float64(len(fake.Requests())), 6)
+		fake.Close()
+	}
+}
+
+// stripeTrade returns a Stripe with the payments, and the address of a shop with their orders.
+func (b *bench) stripeTrade(start time.Time, after func(*rand.Rand) time.Duration) (fake *fakestripe.Server, url string) {
+	fake = fakestripe.Start(fakestripe.Options{Latency: stripeLatency, EndpointLimit: 25, GlobalLimit: 100, SearchLimit: 20, Pad: true})
 	shop, url := b.newShop()
-	start := time.Now().Add(-166 * time.Hour)
+	random := rand.New(rand.NewPCG(1, 2))
 	orders := make([]sandbox.Order, stripePayments)
 	for i := range orders {
-		at, number := start.Add(time.Duration(i)*(165*time.Hour/stripePayments)), strconv.Itoa(100_000+i)
+		at, number := start.Add(after(random)), strconv.Itoa(100_000+i)
 		orders[i] = sandbox.Order{Number: number, State: sandbox.Paid, Total: "25.00", Currency: "EUR", CreatedAt: at}
 		fake.Pay(at, 2500, "eur", fakestripe.Order(number))
 	}
 	check(shop.Add(context.Background(), orders...))
-
-	j := b.stripeJob(url, sandbox.Query, fake)
-	run := j.firstRun()
-	expect("payrecon's count of matches", b.counts().Matched, stripePayments)
-	throttled := slices.DeleteFunc(fake.Requests(), func(r fakestripe.Request) bool { return r.Status != http.StatusTooManyRequests })
-	fake.ResetLogs()
-	j.command("run")
-	quiet := len(fake.Requests())
-
-	pager := autoPage(fake.URL, start)
-	b.show("payrecon run, 20,000 payments", run.String())
-	b.show("stripe-go's auto-pager, the payments alone", fmt.Sprintf("%.3f s", pager.Wall.Seconds()))
-	b.atLeast("times as fast", pager.timesAsLongAs(run), 5)
-	b.atMost("answers of 429", float64(len(throttled)), 0)
-	b.atMost("requests of a run in which nothing changed", float64(quiet), 6)
+	return fake, url
 }
 
-func autoPage(url string, since time.Time) usage {
-	backends := stripe.NewBackendsWithConfig(&stripe.BackendConfig{URL: &url, EnableTelemetry: new(false)})
-	params := &stripe.PaymentIntentListParams{CreatedRange: &stripe.RangeQueryParams{GreaterThanOrEqual: since.Unix()}}
-	params.Limit = new(int64(100))
-	params.AddExpand("data.latest_charge")
-	started, read := time.Now(), 0
-	for _, err := range stripe.NewClient(fakestripe.LiveKey, stripe.WithBackends(backends)).V1PaymentIntents.List(context.Background(), params).All(context.Background()) {
-		check(err)
-		read++
-	}
-	expect("the auto-pager's count", read, stripePayments)
-	return usage{Wall: time.Since(started)}
+func (b *bench) autoPage(url string, since time.Time) usage {
+	program := filepath.Join(b.dir, "autopager")
+	output(exec.Command("go", "build", "-C", "internal/dev/bench/autopager", "-o", program, "."))
+	u := b.measure(b.dir, program, "-url", url, "-key", fakestripe.LiveKey, "-since", strconv.FormatInt(since.Unix(), 10))
+	expect("the auto-pager's count", strings.TrimSpace(string(must(os.ReadFile(b.outputFile())))), strconv.Itoa(stripePayments))
+	return u
 }
 
 // oneOrder asks about an old order that was declined, paid and partly refunded, by each kind of key.
