@@ -146,13 +146,14 @@ func TestAdyenPayoutThatTheBankReturns(t *testing.T) {
 	fake.Return(w.now(), other, "EUR")
 	payOut(w.now())
 	w.wait(2 * day)
-	want := returned.Reference + " payout_mismatch -100.00 open"
-	contains(t, w.run().finds(want).stdout, "of EUR 100.00 failed", "credits back a payout of EUR 40.00")
+	want, unplaced := returned.Reference+" payout_mismatch -100.00 open", "batch 3 return 2 payout_not_recorded -40.00 open"
+	contains(t, w.run().finds(want, unplaced).stdout, "of EUR 100.00 failed", "credits back a payout of EUR 40.00")
 	// This window has the payout's batch and not its return.
 	w.run("--day", paidAt.Format(time.DateOnly))
-	w.run().finds(want)
+	w.run().finds(want, unplaced)
 
 	w.db.MustExec(`DELETE FROM books WHERE payout_id = 'batch 1'`)
+	w.db.MustExec(`INSERT INTO books VALUES ('batch 3 return 2', -40, 'EUR', $1)`, w.ago(2*day))
 	w.run().finds()
 }
 

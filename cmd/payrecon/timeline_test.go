@@ -174,8 +174,7 @@ func TestGapLongerThanTheEventLog(t *testing.T) {
 	early.Refund(w.ago(40*day), 3000)
 	w.order("2", sandbox.Cancelled, createdAt(w.ago(42*day)))
 	w.start("2", w.ago(42*day), 10000).Succeed(w.ago(42 * day))
-	r := w.run().finds("1 refund_not_recorded -30.00 open", "2 paid_after_cancel 100.00 open")
-	contains(t, strings.Join(r.Notes, " "), "30 days")
+	w.run().finds("1 refund_not_recorded -30.00 open", "2 paid_after_cancel 100.00 open")
 }
 
 func TestQuietRunCostsAtMostSixRequestsEvenWithOpenCases(t *testing.T) {

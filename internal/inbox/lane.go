@@ -3,6 +3,7 @@ package inbox
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"payrecon/internal/store"
@@ -52,6 +53,13 @@ func mayHave(e *Event) bool {
 
 func lastTry(e *Event) time.Time { return e.History[len(e.History)-1].At }
 
+const (
+	// checkoutCompleted is the one event on which a shop that uses Stripe's Checkout fulfils. It says "unpaid" of a hold as of
+	// a debit, and the events of its intent and charge, which such a shop may ignore, do not stand in for it.
+	checkoutCompleted = "checkout.session.completed"
+	adyenCapture      = "CAPTURE"
+)
+
 // backwards reports whether the event would undo one that the shop has. Where that is in doubt, it is delivered.
 func backwards(known, e *Event) bool {
 	from, to := known.Status, e.Status
@@ -60,6 +68,10 @@ func backwards(known, e *Event) bool {
 	switch {
 	case from == reconcile.Unknown || to == reconcile.Unknown || from == to:
 		return false // such as a second partial refund
+	case e.Type == checkoutCompleted && !strings.HasPrefix(known.Type, "checkout.") && !takenBack(from):
+		return false
+	case e.Type == adyenCapture && from.Abandoned():
+		return false // only the uncaptured rest of a hold can have lapsed
 	case to == reconcile.Refunded || to == reconcile.Disputed:
 		return false // money that leaves is always news
 	case to == reconcile.PartiallyRefunded:
@@ -67,24 +79,32 @@ func backwards(known, e *Event) bool {
 	case to == reconcile.Succeeded && from == reconcile.Refunded:
 		return true
 	case to == reconcile.Succeeded && from == reconcile.PartiallyRefunded:
-		return !newer // a further capture
+		return !timed || older // else a further capture, or a partial one whose released rest Stripe calls a refund
 	case to == reconcile.Succeeded:
 		return older && (from == reconcile.Disputed || unpaidEnd(from)) // else a won dispute, or a new attempt
 	case from.Paid() && to.Abandoned():
 		return !timed || older // no success follows a cancellation, so within one second the cancellation came last
 	case from.Paid():
 		return to != reconcile.Failed || !newer // a debit may bounce after it succeeded
-	case unpaidEnd(to):
+	case to.Abandoned():
+		return false // nothing unpaid follows it, whatever the times say
+	case to == reconcile.Failed:
 		return older
 	case from == reconcile.Failed:
 		return older || to == reconcile.Created
+	case to == reconcile.Created || from.Abandoned():
+		return !newer // the first step of all, or one after the last
 	}
-	return progress[to] < progress[from] && !newer
+	return older && holdsMoney(from) && !holdsMoney(to)
+}
+
+// takenBack reports whether the payment is over with no money left to fulfil an order with, or that money is contested.
+func takenBack(s reconcile.Status) bool {
+	return s == reconcile.Refunded || s == reconcile.Disputed || s.Abandoned()
 }
 
 func unpaidEnd(s reconcile.Status) bool { return s == reconcile.Failed || s.Abandoned() }
 
-var progress = map[reconcile.Status]int{
-	reconcile.Created: 0, reconcile.RequiresAction: 1, reconcile.Pending: 1, reconcile.Authorized: 2, reconcile.Underpaid: 2,
-	reconcile.Canceled: 3, reconcile.Expired: 3,
+func holdsMoney(s reconcile.Status) bool {
+	return s == reconcile.Authorized || s == reconcile.Underpaid
 }

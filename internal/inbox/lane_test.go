@@ -17,13 +17,13 @@ func TestWhatMovesAPaymentBackwards(t *testing.T) {
 	for _, row := range []string{
 		"succeeded pending ssss", "succeeded authorized ssss", "refunded succeeded ssss", "disputed created ssss",
 		"succeeded failed ssds", "succeeded canceled sdds", "succeeded expired sdds", "succeeded underpaid ssss",
-		"partially_refunded succeeded ssds", "refunded partially_refunded ssds",
+		"partially_refunded succeeded sdds", "refunded partially_refunded ssds",
 		"partially_refunded partially_refunded dddd", "succeeded succeeded dddd", "failed failed dddd",
 		"failed succeeded sddd", "expired succeeded sddd", "disputed succeeded sddd", "underpaid succeeded dddd", "pending succeeded dddd",
 		"refunded disputed dddd", "disputed refunded dddd", "disputed partially_refunded dddd",
 		"refunded unknown dddd", "unknown created dddd",
-		"failed pending sddd", "failed created ssss", "pending failed sddd", "canceled pending ssds", "authorized pending ssds",
-		"pending requires_action dddd", "pending authorized dddd",
+		"failed pending sddd", "failed created ssss", "pending failed sddd", "canceled pending ssds", "authorized pending sddd",
+		"pending requires_action dddd", "pending authorized dddd", "pending created ssds", "authorized canceled dddd", "failed expired dddd",
 	} {
 		fields := strings.Fields(row)
 		from, _ := reconcile.ParseStatus(fields[0])
@@ -34,6 +34,32 @@ func TestWhatMovesAPaymentBackwards(t *testing.T) {
 		}
 		if got != fields[2] {
 			t.Errorf("%s after %s: %s, want %s", to, from, got, fields[2])
+		}
+	}
+}
+
+func TestAnEventThatTheShopFulfilsOnIsWithheldOnlyWhenItIsCertainlyOver(t *testing.T) {
+	for _, c := range []struct {
+		known string
+		from  reconcile.Status
+		comes string
+		to    reconcile.Status
+		stale bool
+	}{
+		{"payment_intent.amount_capturable_updated", reconcile.Authorized, checkoutCompleted, reconcile.Pending, false},
+		{"charge.succeeded", reconcile.Authorized, checkoutCompleted, reconcile.Pending, false},
+		{"payment_intent.succeeded", reconcile.Succeeded, checkoutCompleted, reconcile.Pending, false},
+		{"charge.refunded", reconcile.PartiallyRefunded, checkoutCompleted, reconcile.Succeeded, false},
+		{"checkout.session.async_payment_succeeded", reconcile.Succeeded, checkoutCompleted, reconcile.Pending, true},
+		{"checkout.session.async_payment_failed", reconcile.Failed, checkoutCompleted, reconcile.Pending, true},
+		{"payment_intent.canceled", reconcile.Canceled, checkoutCompleted, reconcile.Pending, true},
+		{"charge.refunded", reconcile.Refunded, checkoutCompleted, reconcile.Succeeded, true},
+		{"EXPIRE", reconcile.Expired, adyenCapture, reconcile.Succeeded, false},
+		{"EXPIRE", reconcile.Expired, "AUTHORISATION", reconcile.Succeeded, true},
+	} {
+		known := &Event{Event: sources.Event{Type: c.known, Status: c.from, At: noon}}
+		if got := backwards(known, &Event{Event: sources.Event{Type: c.comes, Status: c.to, At: noon.Add(-time.Second)}}); got != c.stale {
+			t.Errorf("an older %s after %s: stale is %v", c.comes, c.known, got)
 		}
 	}
 }

@@ -166,7 +166,7 @@ func (b *batch) add(lines []line) {
 		}
 		payout.Items = append(payout.Items, l.PayoutItem)
 		if l.isPayout && net.Positive() {
-			b.credits = append(b.credits, credit{reconcile.Money{Currency: l.currency, Amount: net}, l.reference})
+			b.credits = append(b.credits, credit{reconcile.Money{Currency: l.currency, Amount: net}, l.reference, l.at})
 		}
 	}
 	if payout.Amount.IsZero() {

@@ -16,9 +16,10 @@ import (
 type folder struct {
 	*statement.Provider
 	webhooks
-	env    sources.Env
-	source statement.Source
-	format statement.Format
+	env       sources.Env
+	source    statement.Source
+	format    statement.Format
+	allowGaps bool
 }
 
 func (*folder) Abilities() reconcile.Abilities { return abilities }

@@ -104,7 +104,10 @@ func (f *folder) Payouts(ctx context.Context, request reconcile.PayoutRequest) (
 			return reconcile.PayoutListing{}, err
 		}
 	}
-	listing, _, err := r.listing(ctx, &request, "path holds no Settlement details report, so payouts are not seen")
+	listing, missing, err := r.listing(ctx, &request, "path holds no Settlement details report, so payouts are not seen")
+	if missing != 0 && request.Resume && !f.allowGaps {
+		return reconcile.PayoutListing{}, fmt.Errorf("%s; save it under path, or set allow_gaps: true to go on without it", noBatch(missing))
+	}
 	return listing, err
 }
 

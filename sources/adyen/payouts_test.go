@@ -63,7 +63,7 @@ func TestOddBatches(t *testing.T) {
 	}
 	same(t, []string{must(edited("TX1200000041XT", "Webshop")).Payouts[0].ID}, "batch 41")
 	returned := must(edited("1107.78,,", ",1107.78,"))
-	same(t, append(proofs(returned), returned.Notes...),
+	same(t, append(proofs(returned), returned.Notes...), "batch 41 return 1 EUR -1107.78 of 0",
 		`batch 41 credits back a payout of EUR 1107.78 ("TX1200000041XT batch 41, ShopECOM"); check whether the bank returned it`)
 	same(t, must(edited("DepositCorrection,Deposit,EUR,,,EUR,100.00,", "BankInstructionReturned,TX1200000040XT,EUR,,,EUR,,100.00")).Notes,
 		`batch 41 credits back a payout of EUR 100.00 ("TX1200000040XT"); check whether the bank returned it`)
@@ -107,4 +107,18 @@ func TestDownloadedBatches(t *testing.T) {
 	oneDay := reconcile.ListRequest{Window: dayOf(a.ago(5), a.open().zone).window(a.open().zone)}
 	same(t, proofs(must(a.open().Payouts(t.Context(), reconcile.PayoutRequest{ListRequest: oneDay}))), proofs(listing)[1])
 	same(t, a.TakeDownloads(), fakeadyen.BatchReport(1), fakeadyen.BatchReport(2), fakeadyen.BatchReport(3))
+}
+
+func TestABatchThatIsMissingOnDiskIsAnErrorUnlessGapsAreAllowed(t *testing.T) {
+	dir, report := t.TempDir(), fixture("settlement_detail_report_batch_41.csv")
+	for name, content := range map[string][]byte{"41.csv": report, "43.csv": bytes.ReplaceAll(report, []byte(",41"), []byte(",43"))} {
+		if err := os.WriteFile(filepath.Join(dir, name), content, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	folder, request := openFolder(filepath.Join(dir, "*")), reconcile.PayoutRequest{ListRequest: reconcile.ListRequest{Window: allTime.Window, Resume: true}}
+	_, err := folder.Payouts(t.Context(), request)
+	says(t, err, "no Settlement details report for batch 42")
+	folder.allowGaps = true
+	same(t, must(folder.Payouts(t.Context(), request)).Notes, noBatch(42)+": its payout was not checked")
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"payrecon/reconcile"
 )
@@ -17,6 +18,15 @@ const transferKey = "transfer/"
 type credit struct {
 	reconcile.Money
 	reference string
+	at        time.Time
+}
+
+// asPayout stands for a credit that fits no known payout. As a negative payout that the books lack, it becomes a case.
+func (c credit) asPayout(batch, place int) reconcile.Payout {
+	return reconcile.Payout{
+		ID: fmt.Sprintf("batch %d return %d", batch, place+1), Status: reconcile.Succeeded, RawStatus: returnedPayout,
+		Currency: c.Currency, Amount: c.Amount.Neg(), PaidAt: c.at,
+	}
 }
 
 // transfer is remembered, since a run may read a payout's batch without that of its return, or the reverse.
@@ -33,12 +43,13 @@ func payoutsOf(ctx context.Context, memory reconcile.Memory, batches map[int]bat
 	}
 	changed := map[string]bool{}
 	for _, number := range slices.Sorted(maps.Keys(batches)) {
-		for _, c := range batches[number].credits {
+		for i, c := range batches[number].credits {
 			id := transferID.FindString(c.reference)
 			t, ok := known[id]
 			if !ok || t.Batch >= number || c.Money != (reconcile.Money{Currency: t.Payout.Currency, Amount: t.Payout.Amount}) {
 				listing.Notes = append(listing.Notes,
 					fmt.Sprintf("batch %d credits back a payout of %s (%.80q); check whether the bank returned it", number, c.Money, c.reference))
+				listing.Payouts = append(listing.Payouts, c.asPayout(number, i))
 				continue
 			}
 			t.Payout.Status, t.Payout.RawStatus = reconcile.Failed, returnedPayout

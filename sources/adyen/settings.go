@@ -53,8 +53,8 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 		return nil, sources.BadSetting("timezone", "give the time zone of the Adyen account, such as Europe/Amsterdam; it decides where a daily report ends")
 	case (s.Path == "" || replays) && !accountShape.MatchString(s.MerchantAccount):
 		return nil, sources.BadSetting("merchant_account", "give the merchant account's name as the Customer Area shows it")
-	case s.Path != "" && (s.APIKey != "" || s.FirstBatch != 0 || s.AllowGaps):
-		return nil, sources.BadSetting("path", "reports are either downloaded or read from disk; remove path, or api_key, first_batch and allow_gaps")
+	case s.Path != "" && (s.APIKey != "" || s.FirstBatch != 0):
+		return nil, sources.BadSetting("path", "reports are either downloaded or read from disk; remove path, or api_key and first_batch")
 	case s.FirstBatch < 0:
 		return nil, sources.BadSetting("first_batch", "give the number of the first settlement batch to download")
 	}
@@ -81,7 +81,7 @@ func (s *Settings) openFolder(env sources.Env, hooks webhooks, zone *time.Locati
 		return nil, err
 	}
 	files.Expected = func(reach time.Time) bool { return !overdue(reach, env.Now()) }
-	return &folder{files, hooks, env, source, s.Format}, nil
+	return &folder{files, hooks, env, source, s.Format, s.AllowGaps}, nil
 }
 
 func (s *Settings) openDownloads(env sources.Env, hooks webhooks, zone *time.Location) (reconcile.Provider, error) {

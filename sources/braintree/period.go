@@ -64,7 +64,7 @@ func (s *gatewaySubscription) subscription(reversed map[string]reconcile.Payment
 		}
 		sale := t.payment(reversed)
 		period := periodOf(&sale, days(t.FirstDay, t.LastDay))
-		// A change of price is charged under the dates of the period that it falls in.
+		// A change of price is charged for the rest of the period that it falls in.
 		period.Proration = slices.ContainsFunc(sub.Periods, func(earlier reconcile.Period) bool {
 			return earlier.State == reconcile.PeriodPaid && earlier.To.Equal(period.To)
 		})

@@ -3,6 +3,7 @@ package paypal
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
@@ -103,9 +104,19 @@ func (s *snapshot) subscriptions(ctx context.Context, ids []string) ([]reconcile
 	if err := r.finish(ctx); err != nil {
 		return nil, err
 	}
+	if err := s.recallPeriods(ctx, all); err != nil {
+		return nil, err
+	}
 	found := make([]reconcile.Subscription, len(all))
+	var stated []reconcile.Fact
 	for i, sub := range all {
 		found[i] = sub.asCommon(s.env.Now())
+		if fact, isNew := sub.periodFact(&found[i]); isNew {
+			stated = append(stated, fact)
+		}
+	}
+	if err := s.env.Memory.Remember(ctx, stated); err != nil {
+		return nil, fmt.Errorf("remember periods: %w", err)
 	}
 	return found, nil
 }
@@ -120,7 +131,7 @@ func (p *Provider) readSubscriptions(ctx context.Context, ids []string) ([]*subs
 			return listed[id], nil
 		}
 		sub := new(subscription)
-		if found, err := p.getWith(ctx, subscriptionsPath, id, url.Values{"fields": {"plan"}}, sub); !found {
+		if found, err := p.getWith(ctx, subscriptionsPath, id, url.Values{"fields": {"last_failed_payment,plan"}}, sub); !found {
 			return nil, err
 		}
 		return sub, nil
@@ -143,7 +154,7 @@ func (p *Provider) listSubscriptions(ctx context.Context, wanted map[string]bool
 		}
 		before := len(listed)
 		for _, sub := range slices.Concat(pages...) {
-			if wanted[sub.ID] && !sub.Overridden && sub.PlanID != "" && !sub.Start.at.IsZero() && !sub.Billing.Paid.Time.at.IsZero() {
+			if wanted[sub.ID] && sub.wholeInList() {
 				listed[sub.ID] = &sub
 			}
 		}
@@ -153,6 +164,11 @@ func (p *Provider) listSubscriptions(ctx context.Context, wanted map[string]bool
 		}
 	}
 	return listed, nil
+}
+
+// wholeInList reports whether the list shows all that is needed. It has neither an overridden plan nor a failed payment.
+func (s *subscription) wholeInList() bool {
+	return !s.Overridden && s.PlanID != "" && !s.Start.at.IsZero() && !s.Billing.Paid.Time.at.IsZero() && s.Billing.Failures == 0
 }
 
 func (p *Provider) subscriptionPage(ctx context.Context, number int) ([]subscription, error) {

@@ -130,7 +130,8 @@ func (p *Provider) disputes(ctx context.Context) (map[string][]dispute, error) {
 
 func (p *Provider) listDisputes(ctx context.Context, since time.Time) (all []dispute, err error) {
 	query := url.Values{"page_size": {"50"}, "update_time_after": {since.UTC().Format("2006-01-02T15:04:05.000Z")}}
-	for tokens := map[string]bool{"": true}; ; {
+	for asked := map[string]bool{}; ; {
+		asked[query.Encode()] = true
 		var page struct {
 			Items []dispute
 			Links links
@@ -145,11 +146,10 @@ func (p *Provider) listDisputes(ctx context.Context, since time.Time) (all []dis
 		if !more {
 			return all, nil
 		}
-		token := next.Query().Get("next_page_token")
-		if tokens[token] {
+		// The link says how to ask, whether by a token or by a page's number.
+		query = next.Query()
+		if len(query) == 0 || asked[query.Encode()] {
 			return nil, errors.New("GET " + disputesPath + ": the link to the next page leads to no new one")
 		}
-		tokens[token] = true
-		query.Set("next_page_token", token)
 	}
 }

@@ -20,6 +20,7 @@ type subscription struct {
 	Created       instant `json:"create_time"`
 	Start         instant `json:"start_time"`
 	PlanID        string  `json:"plan_id"`
+	Quantity      string  `json:"quantity"`
 	Overridden    bool    `json:"plan_overridden"`
 	Plan          plan    `json:"plan"`
 	Subscriber    struct {
@@ -33,6 +34,7 @@ type subscription struct {
 	} `json:"billing_info"`
 
 	charges []*draft
+	stated  map[string]reconcile.Window // the periods that earlier runs saw, by payment
 }
 
 // hasLastPayment reports whether the charges include the last one that PayPal names, which it does only by its time.
@@ -98,25 +100,22 @@ func (s *subscription) freePeriods(cycles schedule, by time.Time) (periods []rec
 func (s *subscription) addCharges(out *reconcile.Subscription, cycles schedule) {
 	charges := slices.DeleteFunc(slices.Clone(s.charges), func(d *draft) bool { return d.Status == reconcile.Failed })
 	slices.SortFunc(charges, func(a, b *draft) int { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID)) })
-	failing := s.Billing.Failures > 0
-	if failed := s.Billing.Failed; failing && failed.Time.at.After(s.Billing.Paid.Time.at) {
+	if failed := s.Billing.Failed; s.Billing.Failures > 0 && failed.Time.at.After(s.Billing.Paid.Time.at) {
 		charges = append(charges, newDraft("", "", failed.Amount, failed.Time.at, failed.Time.at))
 	}
-	for i, d := range charges {
-		c, buysTime := cycles.billedAt(d.CreatedAt)
-		// PayPal's own date is better than any count, unless it is that of a retry or comes after a pause.
-		next := s.Billing.Next.at
-		if i == len(charges)-1 && s.Status == "ACTIVE" && !failing && next.After(d.CreatedAt) && !next.After(c.after(d.CreatedAt, 1).Add(2*billedEarly)) {
-			c.Window = between(earliest(c.From, d.CreatedAt), next)
-		}
+	for i, b := range s.boughtBy(charges, cycles) {
+		d := charges[i]
 		period := reconcile.Period{
-			Window: c.Window, State: reconcile.PeriodUnpaid, Proration: !buysTime, PaymentID: d.ID, Amount: d.Amount,
+			Window: b.Window, State: reconcile.PeriodUnpaid, Proration: !b.buysTime, PaymentID: d.ID, Amount: d.Amount,
 			Returned: d.Captured.Sub(d.Net()), Disputed: d.Status == reconcile.Disputed, ChangedAt: d.ChangedAt,
 		}
 		if d.Status.Paid() {
 			period.State = reconcile.PeriodPaid
 		} else if d.Status == reconcile.Pending {
 			period.State = reconcile.PeriodProcessing
+		}
+		if b.guessed {
+			out.Doubt = "its last payment, " + d.ID + ", seems to be of an earlier plan, and PayPal no longer shows how long that paid for"
 		}
 		if d.Fragment {
 			out.Doubt = "Transaction Search does not yet show how much of " + d.ID + " was refunded"

@@ -34,7 +34,7 @@ func TestConformance(t *testing.T) {
 		Secrets:    []string{fakepayu.ClientSecret},
 		WebhookKey: fakepayu.SecondKey,
 		Currencies: []string{"PLN", "HUF"},
-		PaidStatus: `"COMPLETED"`, UnknownStatus: `"REJECTED"`,
+		PaidStatus: `"COMPLETED"`, UnknownStatus: `"LEVITATING"`,
 		Cannot: map[sourcetest.Case]string{
 			sourcetest.Listing:      "the API lists nothing, and statements are files",
 			sourcetest.Caps:         "there is no search",

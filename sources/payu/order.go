@@ -16,9 +16,10 @@ import (
 const completed = "COMPLETED"
 
 // PENDING is Created because an order stays so while the buyer is at the bank, and for days after they left.
+// REJECTED is Authorized because the buyer's money is held, and PayU's own plugins still offer to collect or return it.
 var statuses = map[string]reconcile.Status{
 	"NEW": reconcile.Created, "PENDING": reconcile.Created, "WAITING_FOR_CONFIRMATION": reconcile.Authorized,
-	completed: reconcile.Succeeded, "CANCELED": reconcile.Canceled,
+	completed: reconcile.Succeeded, "CANCELED": reconcile.Canceled, "REJECTED": reconcile.Authorized,
 }
 
 var refundStatuses = map[string]reconcile.Status{"PENDING": reconcile.Pending, "FINALIZED": reconcile.Succeeded, "CANCELED": reconcile.Failed}

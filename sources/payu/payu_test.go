@@ -161,3 +161,19 @@ func TestBadSettings(t *testing.T) {
 		}
 	}
 }
+
+func TestARejectedOrderStillHoldsTheBuyersMoney(t *testing.T) {
+	t.Parallel()
+	account := fakepayu.New(clock)
+	order := account.Create(now.Add(-time.Hour), "1", 2500, "PLN").SetStatus("REJECTED")
+	answer, err := open(t, account, nil).Lookup(t.Context(), []reconcile.Query{{Keys: reconcile.Keys{PaymentIDs: []string{order.ID}}}})
+	var got []string
+	for _, batch := range answer.Payments {
+		for p := range batch.All {
+			got = append(got, fmt.Sprint(p.Status, " ", p.Net(), p.Invalid))
+		}
+	}
+	if err != nil || !slices.Equal(got, []string{"authorized 0"}) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}

@@ -46,6 +46,7 @@ type invoiceParent struct {
 func (in *invoice) subscriptionID() string { return in.Parent.Details.Subscription.ID }
 
 type line struct {
+	Amount int64 `json:"amount"`
 	Period struct {
 		Start int64 `json:"start"`
 		End   int64 `json:"end"`
@@ -53,8 +54,17 @@ type line struct {
 	Parent struct {
 		Item *struct {
 			Proration bool `json:"proration"`
+			Details   struct {
+				Credited *struct{} `json:"credited_items"`
+			} `json:"proration_details"`
 		} `json:"subscription_item_details"`
 	} `json:"parent"`
+}
+
+// credits reports whether the line gives back unused time.
+func (l *line) credits() bool {
+	item := l.Parent.Item
+	return item != nil && item.Proration && (l.Amount < 0 || item.Details.Credited != nil)
 }
 
 // invoicePayment is all that ties a payment to its invoice.

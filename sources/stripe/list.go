@@ -19,6 +19,8 @@ const (
 	eventLogSeconds = 30 * day
 	// A session makes its intent when the buyer pays, which may be this long after it was opened.
 	sessionLifeSeconds = day
+	// Stripe expects a dispute to take up to three months. This is twice that.
+	longestDisputeSeconds = 180 * day
 )
 
 // changeEvents tell of changes that create no object. charge.succeeded is left out: it would double the
@@ -46,7 +48,19 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	window := spanOf(request.Window.From, request.Window.To)
 	logged := span{max(window.From, now-eventLogSeconds), window.To}
 	listing := reconcile.Listing{Covered: request.Window}
-	if logged.From > window.From {
+	earlier, err := p.recallHistory(ctx)
+	if err != nil {
+		return listing, err
+	}
+	disputed := window
+	switch {
+	case logged.From <= window.From:
+	// A long gap is read in steps that look like explicit windows. The first holds the end of the last scheduled run.
+	case request.Resume || earlier.resumed > 0 && window.contains(earlier.resumed) && earlier.resumed < logged.From && !request.DateCaptures:
+		// The events of the gap are gone, so everything that could still change when it began is read again.
+		disputed.From = max(window.From-longestDisputeSeconds, 0)
+		window.From = max(window.From-longestHoldSeconds, 0)
+	default:
 		captures := "late captures, "
 		if request.DateCaptures {
 			captures = ""
@@ -56,19 +70,22 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 			time.Unix(logged.From, 0).UTC().Format(time.DateOnly), captures)}
 	}
 
-	err := together(ctx,
+	lists := []step{
 		collectCreated(r, r.addIntent, intentsPath, expand("data.latest_charge"), window),
 		collectCreated(r, r.addCharge, chargesPath, nil, window),
 		collectCreated(r, r.addSession, sessionsPath, nil, window),
 		collectCreated(r, r.addRefund, refundsPath, nil, window),
 		// Disputes are few, and reading on to the present completes those of the window's payments.
-		collectCreated(r, r.addDispute, disputesPath, nil, span{window.From, max(window.To, now+1)}),
+		collectCreated(r, r.addDispute, disputesPath, nil, span{disputed.From, max(window.To, now+1)}),
 		collectCreated(r, r.addEvent, eventsPath, url.Values{"types[]": changeEvents}, logged),
-	)
-	if err != nil {
+	}
+	if request.Resume && len(earlier.listed) == 0 {
+		lists = append(lists, r.pendingBareCharges(window.From))
+	}
+	if err := together(ctx, lists...); err != nil {
 		return listing, err
 	}
-	if err := r.fetchUnloaded(ctx, func(_ string, rec *record) bool { return rec.changedIn(window) }); err != nil {
+	if err := r.fetchUnloaded(ctx, func(_ string, rec *record) bool { return rec.changedIn(disputed) }); err != nil {
 		return listing, err
 	}
 	if request.DateCaptures {
@@ -102,7 +119,19 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	listing.Lookup = func(ctx context.Context, queries []reconcile.Query) (reconcile.Answer, error) {
 		return p.lookup(ctx, queries, latest, captured)
 	}
-	return listing, p.rememberListed(ctx, span{window.From, min(window.To, now)})
+	return listing, p.rememberListed(ctx, earlier, span{window.From, min(window.To, now)}, request.Resume)
+}
+
+// pendingBareCharges finds, for an account's first run, the older charges without an intent that have yet to settle.
+// No listed event will tell when they do, so the engine has to know them to ask again.
+func (r *reading) pendingBareCharges(before int64) step {
+	return collect(r, r.addCharge, func(ctx context.Context) ([]*charge, error) {
+		pending, err := search[*charge](ctx, r.Provider, chargesPath, nil, []string{`status:"pending"`})
+		if _, noSearch := rejected(err); noSearch {
+			return nil, nil
+		}
+		return slices.DeleteFunc(pending, func(c *charge) bool { return c.Intent.ID != "" || c.Created >= before }), err
+	})
 }
 
 // anyUnlabelled reports whether a customer paid money that names no order.

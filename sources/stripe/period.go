@@ -66,6 +66,9 @@ func (b *billing) periods(m *member) (periods []reconcile.Period, invoices []*in
 	trial, next := span{m.TrialStart, m.TrialEnd}, m.current().To
 	for i, in := range m.invoices {
 		bought, proration := in.bought(next)
+		if moved, ok := in.movedPeriod(m.invoices[i+1:]); proration && ok {
+			bought, proration = moved, false
+		}
 		if !proration && trial.contains(bought.To-1) {
 			return append(periods, reconcile.Period{Window: trial.window(), State: reconcile.PeriodTrial}), m.invoices[:i], true
 		}
@@ -93,7 +96,7 @@ func (in *invoice) bought(next int64) (bought span, proration bool) {
 	// The first period is prorated too if it runs until a fixed billing day.
 	beginsPeriod := in.Reason == "subscription_create" || in.Reason == "subscription_cycle"
 	for _, l := range in.Lines.Data {
-		if item := l.Parent.Item; item != nil && (beginsPeriod || !item.Proration) && l.Period.End > max(bought.To, in.Created+hour) {
+		if item := l.Parent.Item; item != nil && !l.credits() && (beginsPeriod || !item.Proration) && l.Period.End > max(bought.To, in.Created+hour) {
 			bought = span{l.Period.Start, l.Period.End}
 		}
 	}
@@ -102,6 +105,28 @@ func (in *invoice) bought(next int64) (bought span, proration bool) {
 		return span{min(in.Created, next), next}, !beginsPeriod
 	}
 	return bought, in.Reason == "subscription_threshold"
+}
+
+// movedPeriod is the time that an invoice of prorations buys by moving the period's end, as a change from monthly to yearly does.
+// The old end shows in the credit for unused time or, if there is none, in the invoices before, which are newest first.
+func (in *invoice) movedPeriod(earlier []*invoice) (charged span, moved bool) {
+	// An invoice is void when its change was never made.
+	if in.Reason != "subscription_update" || in.Status == "void" {
+		return span{}, false
+	}
+	var oldEnds []int64
+	for _, l := range in.Lines.Data {
+		if l.credits() {
+			oldEnds = append(oldEnds, l.Period.End)
+		} else if l.Parent.Item != nil && l.Period.End > max(charged.To, in.Created+hour) {
+			charged = span{l.Period.Start, l.Period.End}
+		}
+	}
+	if len(oldEnds) == 0 && len(earlier) > 0 {
+		before, _ := earlier[0].bought(charged.To)
+		oldEnds = append(oldEnds, before.To)
+	}
+	return charged, !charged.empty() && len(oldEnds) > 0 && !slices.Contains(oldEnds, charged.To)
 }
 
 func (b *billing) period(in *invoice) reconcile.Period {

@@ -66,10 +66,15 @@ func (sub *Subscription) Charge(at time.Time, amount string) *Transaction {
 	defer sub.server.mu.Unlock()
 	sale := sub.price
 	sale.Amount = amount
+	isProration := sub.paidThrough.Equal(sub.current.last)
 	sub.paidThrough = sub.current.last
 	sub.balance = "0.00"
 	sub.history = append(sub.history, event{status: "Active", at: at})
-	return sub.charge(at, sale, Paid)
+	t := sub.charge(at, sale, Paid)
+	if isProration {
+		t.period.first = at.UTC().Truncate(24*time.Hour).AddDate(0, 0, 1) // it is for the days that are left
+	}
+	return t
 }
 
 func (sub *Subscription) charge(at time.Time, sale Sale, statuses []string) *Transaction {

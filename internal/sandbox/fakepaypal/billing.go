@@ -2,20 +2,30 @@ package fakepaypal
 
 import (
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 )
 
-// Plan bills every month, in EUR.
+// Plan bills every month or every year, in EUR.
 type Plan struct {
 	id, price string
 	trialDays int
+	months    int // of a cycle
 }
 
 // AddPlan starts with a free trial unless trialDays is zero.
 func (a *Account) AddPlan(price string, trialDays int) *Plan {
 	defer a.lock()()
-	p := &Plan{"P-" + a.newID(), price, trialDays}
+	p := &Plan{"P-" + a.newID(), price, trialDays, 1}
 	a.objects["/v1/billing/plans/"+p.id] = p.render
+	return p
+}
+
+func (a *Account) AddYearlyPlan(price string) *Plan {
+	p := a.AddPlan(price, 0)
+	defer a.lock()()
+	p.months = 12
 	return p
 }
 
@@ -30,7 +40,7 @@ func (p *Plan) render() object {
 	if p.trialDays > 0 {
 		add("TRIAL", "DAY", p.trialDays, 1)
 	}
-	add("REGULAR", "MONTH", 1, 0)["pricing_scheme"] = object{"fixed_price": money(p.price, "EUR")}
+	add("REGULAR", "MONTH", p.months, 0)["pricing_scheme"] = object{"fixed_price": money(p.price, "EUR")}
 	return object{"id": p.id, "status": "ACTIVE", "billing_cycles": cycles}
 }
 
@@ -51,7 +61,6 @@ func (a *Account) Subscribe(at time.Time, plan *Plan) *Subscription {
 	defer a.lock()()
 	s := &Subscription{ID: "I-" + a.newID(), account: a, plan: plan, status: "ACTIVE", start: at, changed: at, next: at.AddDate(0, 0, plan.trialDays)}
 	a.subscriptions = append(a.subscriptions, s)
-	a.objects["/v1/billing/subscriptions/"+s.ID] = s.render
 	return s
 }
 
@@ -60,9 +69,15 @@ func (s *Subscription) Bill(at time.Time, status string) *Capture {
 	defer s.account.lock()()
 	c := s.charge(at, s.plan.price, status)
 	if status != "DECLINED" {
-		s.next = s.next.AddDate(0, 1, 0)
+		s.next = s.next.AddDate(0, s.plan.months, 0)
 	}
 	return c
+}
+
+// Revise switches the plan. It shows at once, nothing is prorated, and the new price is billed at the next billing time.
+func (s *Subscription) Revise(plan *Plan) {
+	defer s.account.lock()()
+	s.plan = plan
 }
 
 // ChargeSetupFee collects an amount that belongs to no cycle.
@@ -89,14 +104,31 @@ func (s *Subscription) Cancel(at time.Time) {
 }
 
 func (s *Subscription) render() object {
-	billing := object{"last_payment": s.lastPaid, "last_failed_payment": s.lastFailed, "failed_payments_count": s.failures}
+	billing := object{"last_payment": s.lastPaid, "failed_payments_count": s.failures}
 	if s.status == "ACTIVE" {
 		billing["next_billing_time"] = stamp(s.next)
 	}
 	return object{
-		"id": s.ID, "status": s.status, "status_update_time": stamp(s.changed), "plan_id": s.plan.id, "plan_overridden": false,
+		"id": s.ID, "status": s.status, "status_update_time": stamp(s.changed), "plan_id": s.plan.id, "plan_overridden": false, "quantity": "1",
 		"create_time": stamp(s.start), "start_time": stamp(s.start), "billing_info": billing,
 	}
+}
+
+// showSubscription gives the plan and the last failed payment only to a request that names them.
+func (a *Account) showSubscription(r *http.Request) reply {
+	i := slices.IndexFunc(a.subscriptions, func(s *Subscription) bool { return s.ID == r.PathValue("id") })
+	if i < 0 || a.refused != "" && strings.Contains(r.URL.Path, a.refused) {
+		return a.show(r)
+	}
+	s, fields := a.subscriptions[i], strings.Split(r.URL.Query().Get("fields"), ",")
+	shown := s.render()
+	if slices.Contains(fields, "plan") {
+		shown["plan"] = s.plan.render()
+	}
+	if slices.Contains(fields, "last_failed_payment") {
+		shown["billing_info"].(object)["last_failed_payment"] = s.lastFailed
+	}
+	return ok(shown)
 }
 
 func (a *Account) listSubscriptions(r *http.Request) reply {

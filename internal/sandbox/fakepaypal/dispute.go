@@ -68,6 +68,6 @@ func (a *Account) listDisputes(r *http.Request) reply {
 		return invalid("update_time_after must be within the last 180 days, and page_size at most 50.")
 	}
 	found := slices.DeleteFunc(slices.Clone(a.disputes), func(d *Dispute) bool { return d.updated.Before(since) })
-	page, links := pageOf(r, found, "next_page_token", size, (*Dispute).summary)
+	page, links := pageOf(r, found, "page", size, (*Dispute).summary)
 	return ok(object{"items": page, "links": links})
 }

@@ -67,8 +67,13 @@ func (a *Account) search(r *http.Request) reply {
 		return failure(http.StatusBadRequest, "RESULTSET_TOO_LARGE", "Result set size is greater than the maximum limit. Change the filter criteria and try again.")
 	}
 	page, links := pageOf(r, found, "page", size, (*row).render)
-	return ok(object{
-		"transaction_details": page, "start_date": stamp(from), "end_date": stamp(to), "last_refreshed_datetime": stamp(refreshed),
+	shown := object{
+		"start_date": stamp(from), "end_date": stamp(to), "last_refreshed_datetime": stamp(refreshed),
 		"page": number(query, "page", 1), "total_items": len(found), "total_pages": (len(found) + size - 1) / size, "links": links,
-	})
+	}
+	// PayPal leaves an empty list out.
+	if len(page) > 0 {
+		shown["transaction_details"] = page
+	}
+	return ok(shown)
 }

@@ -66,10 +66,11 @@ func New(options Options) *Account {
 	a.route("GET /v1/notifications/webhooks-events", a.authorized(a.listEvents))
 	a.route("POST /v1/notifications/webhooks-events/{id}/resend", a.authorized(a.resend))
 	a.route("GET /v1/billing/subscriptions", a.authorized(a.listSubscriptions))
+	a.route("GET /v1/billing/subscriptions/{id}", a.authorized(a.showSubscription))
 	a.route("GET /v1/billing/subscriptions/{id}/transactions", a.authorized(a.listTransactions))
 	for _, collection := range []string{
 		"/v2/payments/captures", "/v2/payments/authorizations", "/v2/checkout/orders", "/v1/payments/sale",
-		"/v1/customer/disputes", "/v1/notifications/webhooks", "/v1/billing/plans", "/v1/billing/subscriptions",
+		"/v1/customer/disputes", "/v1/notifications/webhooks", "/v1/billing/plans",
 	} {
 		a.route("GET "+collection+"/{id}", a.authorized(a.show))
 	}

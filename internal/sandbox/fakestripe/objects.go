@@ -86,6 +86,9 @@ type intent struct {
 	MethodTypes        []string  `json:"payment_method_types"`
 	ReceiptEmail       string    `json:"receipt_email"`
 	Review             nullable  `json:"review"`
+	Details            struct {
+		OrderReference nullable `json:"order_reference"` // an invoice's id, if one billed it
+	} `json:"payment_details"`
 }
 
 type charge struct {

@@ -135,7 +135,7 @@ func (o *Payout) carry(source object) bool {
 		if s.Status != "succeeded" || s.moved == nil || s.moved.Category != "refund" {
 			return false
 		}
-		o.addItem(s, "refund", "refund", -s.Amount, 0)
+		o.addItem(s, s.moved.Type, "refund", -s.Amount, 0)
 	case *dispute:
 		for _, m := range s.BalanceTransactions {
 			var fee int64
@@ -152,10 +152,11 @@ func (o *Payout) carry(source object) bool {
 func (p *Payment) book(amount int64) {
 	c := p.charge
 	_, id, _ := strings.Cut(c.ID, "_")
+	_, chargeType, _ := p.names()
 	m := &movement{
 		header: header{ID: "txn_" + id, Object: kindMovement, Created: p.now.Unix(), serial: c.serial}, source: c,
 		Amount: amount, Fee: Fee(amount), Net: amount - Fee(amount), Currency: p.sale.Currency,
-		AvailableOn: p.now.Unix(), BalanceType: "payments", Category: "charge", Status: "available", Type: "charge",
+		AvailableOn: p.now.Unix(), BalanceType: "payments", Category: "charge", Status: "available", Type: chargeType,
 	}
 	if c.moved == nil {
 		c.moved = m // The charge names only its first.
@@ -164,6 +165,14 @@ func (p *Payment) book(amount int64) {
 	}
 	c.booked = append(c.booked, m)
 	p.account.add(m)
+}
+
+// names are the prefix of a refund's id and the types of the balance transactions, which differ for what is not a card.
+func (p *Payment) names() (refundPrefix, chargeType, refundType string) {
+	if p.method == "card" {
+		return "re", "charge", "refund"
+	}
+	return "pyr", "payment", "payment_refund"
 }
 
 func (o *Payout) addItem(source object, itemType, category string, amount, fee int64) {

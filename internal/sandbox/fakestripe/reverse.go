@@ -58,7 +58,8 @@ func (p *Payment) refundable() int64 {
 }
 
 func (p *Payment) addRefund(amount int64, status string) {
-	r := &refund{header: p.newHeader(kindRefund, "re"), Status: status, Amount: amount, Currency: p.sale.Currency}
+	prefix, _, refundType := p.names()
+	r := &refund{header: p.newHeader(kindRefund, prefix), Status: status, Amount: amount, Currency: p.sale.Currency}
 	if status == "pending" {
 		r.PendingReason = "processing"
 	}
@@ -66,7 +67,7 @@ func (p *Payment) addRefund(amount int64, status string) {
 		r.moved = &movement{
 			header: p.newHeader(kindMovement, "txn"),
 			Amount: -amount, Net: -amount, Currency: r.Currency, AvailableOn: p.now.Unix(),
-			BalanceType: "payments", Category: "refund", Status: "available", Type: "refund",
+			BalanceType: "payments", Category: "refund", Status: "available", Type: refundType,
 		}
 		if p.isHeld() && p.charge.Captured {
 			r.moved.Category = "partial_capture_reversal"

@@ -79,6 +79,19 @@ func (s *Subscription) Prorate(at time.Time, amount int64) *Payment {
 	return s.collect(at, amount, newLine(at, time.Unix(s.object.Items.Data[0].End, 0), amount, true))
 }
 
+// ChangeInterval moves to a plan whose period ends at another time. Stripe marks both the credit for the unused time
+// and the whole new period as prorations.
+func (s *Subscription) ChangeInterval(at, to time.Time, price, credit int64) *Payment {
+	unused := newLine(at, time.Unix(s.object.Items.Data[0].End, 0), -credit, true)
+	p := s.collect(at, price-credit, newLine(at, to, price, true))
+	return p.step(at, func() {
+		p.invoice.Lines.Data = append([]line{unused}, p.invoice.Lines.Data...)
+		s.object.Items.Data = []subscriptionItem{{at.Unix(), to.Unix()}}
+		changed(p.invoice)
+		changed(s.object)
+	})
+}
+
 // Waive begins a period whose invoice a coupon or a credit brings to zero.
 func (s *Subscription) Waive(from, to time.Time) *Subscription {
 	s.steps.step(from, func() { s.newInvoice(s.steps, 0, newLine(from, to, s.steps.amount, false)).settle() })
@@ -128,6 +141,8 @@ func (s *Subscription) collect(at time.Time, amount int64, billed line) *Payment
 		}
 		p.createIntent()
 		p.invoice = s.newInvoice(p, amount, billed)
+		p.intent.Details.OrderReference = nullable(p.invoice.ID)
+		changed(p.intent)
 		p.invoice.paidBy = &invoicePayment{
 			header: p.newHeader(kindInvoicePayment, "inpay"), invoice: p.invoice,
 			Livemode: p.sale.Livemode, Currency: p.sale.Currency, Status: "open", AmountRequested: amount, IsDefault: true,
