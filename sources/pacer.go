@@ -37,26 +37,33 @@ type pacer struct {
 type lane struct {
 	front   *semaphore.Weighted
 	limiter *rate.Limiter
-	// sinceRest counts the requests since a second passed without one.
-	sinceRest int
-	last      time.Time
+	// sent holds the times of the last second's requests.
+	sent []time.Time
 	// latency is a moving average of how long the answers take. The pacer's lock guards it.
 	latency time.Duration
 }
 
-// wait lets a fifth of a second's requests go at once after a rest, so that a question about one order
-// waits for nothing. They still take their places in the schedule, so no second holds more than the limit.
+// newLane lets a fifth of a second's requests go at once, so that a question about one order waits for nothing,
+// and a list makes up for a short stall.
+func newLane(limit rate.Limit) *lane {
+	return &lane{front: semaphore.NewWeighted(1), limiter: rate.NewLimiter(limit, int(min(max(limit/5, 1), maxInFlight)))}
+}
+
+// wait also sees to it that no second holds more than the limit, which the limiter's burst alone would allow.
 func (l *lane) wait(ctx context.Context) error {
-	if time.Since(l.last) > time.Second {
-		l.sinceRest = 0
+	if err := l.limiter.Wait(ctx); err != nil {
+		return err
 	}
-	defer func() { l.last = time.Now() }()
-	l.sinceRest++
-	if rate.Limit(5*l.sinceRest) <= l.limiter.Limit() {
-		l.limiter.Reserve()
-		return nil
+	for len(l.sent) > 0 && time.Since(l.sent[0]) >= time.Second {
+		l.sent = l.sent[1:]
 	}
-	return l.limiter.Wait(ctx)
+	if rate.Limit(len(l.sent)) >= l.limiter.Limit() {
+		if err := pause(ctx, time.Until(l.sent[0].Add(time.Second))); err != nil {
+			return err
+		}
+	}
+	l.sent = append(l.sent, time.Now())
+	return nil
 }
 
 func newPacer(perSecond float64) *pacer {
@@ -114,7 +121,7 @@ func (p *pacer) lane(endpoint string) *lane {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.lanes[endpoint] == nil {
-		p.lanes[endpoint] = &lane{front: semaphore.NewWeighted(1), limiter: rate.NewLimiter(p.perEndpoint, 1)}
+		p.lanes[endpoint] = newLane(p.perEndpoint)
 	}
 	return p.lanes[endpoint]
 }

@@ -166,7 +166,7 @@ func (s *Server) renderPage(out []byte, url string, p page, expand expansion) []
 }
 
 // padding stands for the many small fields of Stripe's objects that reconciliation never reads.
-var padding = map[kind]string{kindIntent: filler(24), kindCharge: filler(92)}
+var padding = map[kind]string{kindIntent: filler(22), kindCharge: filler(92)}
 
 func filler(fields int) string {
 	values := []string{`null`, `"not_applicable"`, `{"enabled":false}`, `null`}
