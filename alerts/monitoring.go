@@ -105,10 +105,13 @@ func (discreet) Do(request *http.Request) (response *http.Response, err error) {
 			again.Body, _ = request.GetBody() // a body in memory can always be read again
 		}
 		response, err = client.Do(again)
-		if err != nil || response.StatusCode/100 == 2 {
+		if err != nil {
 			return err
 		}
-		_ = response.Body.Close()
+		_ = response.Body.Close() // only the status matters
+		if response.StatusCode/100 == 2 {
+			return nil
+		}
 		return sources.StatusErrorOf(response)
 	})
 	if quoting, ok := errors.AsType[*url.Error](err); ok {

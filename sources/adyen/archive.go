@@ -98,24 +98,24 @@ func (a *archive) batches(ctx context.Context) (map[int]day, error) {
 	return days, err
 }
 
-// shelf says which of a day's reports are stored, by name. One that is false was asked for in vain.
-type shelf map[string]bool
+// dayReports says which of a day's reports are stored, by name. One that is false was asked for in vain.
+type dayReports map[string]bool
 
-func (s shelf) reports() []string {
+func (s dayReports) reports() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(s)), func(name string) bool { return !s[name] })
 }
 
-func (a *archive) shelves(ctx context.Context, days []day) (map[day]shelf, error) {
-	shelves, byKey := map[day]shelf{}, map[string]shelf{}
+func (a *archive) reportsByDay(ctx context.Context, days []day) (map[day]dayReports, error) {
+	byDay, byKey := map[day]dayReports{}, map[string]dayReports{}
 	for _, d := range days {
-		shelves[d] = shelf{}
-		byKey[a.key("day", d.String())] = shelves[d]
+		byDay[d] = dayReports{}
+		byKey[a.key("day", d.String())] = byDay[d]
 	}
 	facts, err := a.get(ctx, slices.Collect(maps.Keys(byKey))...)
 	for _, fact := range facts {
 		byKey[fact.Key][fact.Name] = byKey[fact.Key][fact.Name] || len(fact.Value) > 0
 	}
-	return shelves, err
+	return byDay, err
 }
 
 func anyKey(uint32) bool { return true }

@@ -46,16 +46,16 @@ type reading struct {
 	today day
 	// No report before oldest is downloaded unasked, and none before sought unless a payment is known to go back that far.
 	oldest, sought day
-	shelves        map[day]shelf
+	byDay          map[day]dayReports
 }
 
 func (p *downloads) newReading() *reading {
 	now := p.env.Now()
 	today := dayOf(now, p.zone)
-	return &reading{p, now, today, today - backfillDays, today - recentDays, map[day]shelf{}}
+	return &reading{p, now, today, today - backfillDays, today - recentDays, map[day]dayReports{}}
 }
 
-func (r *reading) has(d day) bool { return r.shelves[d][d.report()] }
+func (r *reading) has(d day) bool { return r.byDay[d][d.report()] }
 
 func daysFrom(first, last day) (days []day) {
 	for d := first; d <= last; d++ {
@@ -67,17 +67,17 @@ func daysFrom(first, last day) (days []day) {
 // open makes the days' reports ready to scan. It downloads none from before since, and asks Adyen again
 // for an old one that was absent only if told to insist.
 func (r *reading) open(ctx context.Context, days []day, since day, insist bool) error {
-	shelves, err := r.archive.shelves(ctx, slices.DeleteFunc(slices.Clone(days), func(d day) bool { return r.shelves[d] != nil }))
+	byDay, err := r.archive.reportsByDay(ctx, slices.DeleteFunc(slices.Clone(days), func(d day) bool { return r.byDay[d] != nil }))
 	if err != nil {
 		return err
 	}
-	maps.Copy(r.shelves, shelves)
+	maps.Copy(r.byDay, byDay)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelDownloads)
 	for _, d := range days {
-		shelf := r.shelves[d]
-		stored, asked := shelf[d.report()]
-		if stored || d >= r.today || d < since || asked && (shelves[d] == nil || !insist && d < r.today-maxLagDays) {
+		ofDay := r.byDay[d]
+		stored, asked := ofDay[d.report()]
+		if stored || d >= r.today || d < since || asked && (byDay[d] == nil || !insist && d < r.today-maxLagDays) {
 			continue
 		}
 		group.Go(func() error {
@@ -86,7 +86,7 @@ func (r *reading) open(ctx context.Context, days []day, since day, insist bool) 
 				layout = accountingWithoutShoppers()
 			}
 			report, err := r.download(ctx, d.report(), layout)
-			shelf[d.report()] = report != nil
+			ofDay[d.report()] = report != nil
 			switch {
 			case report != nil:
 				return r.archive.store(ctx, d, report)

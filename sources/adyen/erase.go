@@ -41,12 +41,12 @@ func (r *reading) eraseShoppers(ctx context.Context) error {
 		return nil
 	}
 	days := daysFrom(first, last)
-	shelves, err := r.archive.shelves(ctx, days)
+	byDay, err := r.archive.reportsByDay(ctx, days)
 	if err != nil {
 		return err
 	}
 	for _, d := range days {
-		if !shelves[d][d.report()] {
+		if !byDay[d][d.report()] {
 			continue
 		}
 		chunks, err := r.archive.withoutShoppers(ctx, d.report())

@@ -35,7 +35,7 @@ func (s keySet) mayHave(hash uint32) bool { return s.hashes[hash] }
 // scan visits the entries of opened days that may have a wanted key.
 func (r *reading) scan(ctx context.Context, days []day, wanted func(hash uint32) bool, visit func(entry)) error {
 	for _, d := range days {
-		for _, name := range r.shelves[d].reports() {
+		for _, name := range r.byDay[d].reports() {
 			if err := r.archive.scan(ctx, name, wanted, func(_ []byte, e entry) { visit(e) }); err != nil {
 				return err
 			}
@@ -49,7 +49,7 @@ func (r *reading) scan(ctx context.Context, days []day, wanted func(hash uint32)
 func (r *reading) lives(ctx context.Context, ids keySet, floor day) (files []statement.File, err error) {
 	unopened, unfinished := len(ids.keys), map[string]bool{} // those that have shown only later rows
 	for d := r.today; d >= floor && unopened > 0; d-- {
-		if _, asked := r.shelves[d][d.report()]; !asked {
+		if _, asked := r.byDay[d][d.report()]; !asked {
 			since := max(r.sought, r.oldest)
 			if len(unfinished) > 0 {
 				since = r.oldest
@@ -58,7 +58,7 @@ func (r *reading) lives(ctx context.Context, ids keySet, floor day) (files []sta
 				return nil, err
 			}
 		}
-		for _, name := range r.shelves[d].reports() {
+		for _, name := range r.byDay[d].reports() {
 			var content []byte
 			err := r.archive.scan(ctx, name, ids.mayHave, func(header []byte, e entry) {
 				open, wanted := ids.keys[e.id]

@@ -45,7 +45,7 @@ func (s spans) first(length time.Duration) (kept spans) {
 		w.To = earliest(w.To, w.From.Add(length))
 		if !w.Empty() {
 			kept = append(kept, w)
-			length = length - w.To.Sub(w.From)
+			length -= w.To.Sub(w.From)
 		}
 	}
 	return kept

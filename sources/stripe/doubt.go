@@ -37,7 +37,7 @@ func (l *lookup) unseen(q reconcile.Query) (sweep []span, whole bool) {
 			return append(sweep, span{gap.From, gap.From + budget}), false
 		}
 		sweep = append(sweep, gap)
-		budget = budget - (gap.To - gap.From)
+		budget -= gap.To - gap.From
 	}
 	return sweep, true
 }

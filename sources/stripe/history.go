@@ -21,7 +21,7 @@ type history struct {
 	invoiced bool
 }
 
-const checkoutHabit, invoiceHabit = "checkout", "invoiced"
+const labelledOnSession, labelledOnSubscription = "checkout", "invoiced"
 
 // historyKey changes with the settings that decide which links are remembered.
 func (p *Provider) historyKey() string {
@@ -32,9 +32,9 @@ func (p *Provider) recallHistory(ctx context.Context) (h history, err error) {
 	facts, err := p.env.Memory.Recall(ctx, []string{p.historyKey()})
 	for _, fact := range facts {
 		switch fact.Name {
-		case checkoutHabit:
+		case labelledOnSession:
 			h.checkout = true
-		case invoiceHabit:
+		case labelledOnSubscription:
 			h.invoiced = true
 		case "listed":
 			err = json.Unmarshal(fact.Value, &h.listed)
@@ -48,9 +48,9 @@ func (p *Provider) recallHistory(ctx context.Context) (h history, err error) {
 	return h, nil
 }
 
-func (p *Provider) rememberHabits(ctx context.Context, habits []string) error {
-	for _, habit := range distinct(habits, "") {
-		if err := p.env.Memory.Remember(ctx, []reconcile.Fact{{Key: p.historyKey(), Name: habit, Value: []byte("true")}}); err != nil {
+func (p *Provider) rememberLabelling(ctx context.Context, labelling []string) error {
+	for _, way := range distinct(labelling, "") {
+		if err := p.env.Memory.Remember(ctx, []reconcile.Fact{{Key: p.historyKey(), Name: way, Value: []byte("true")}}); err != nil {
 			return err
 		}
 	}

@@ -82,7 +82,7 @@ func (l *lookup) find(ctx context.Context) error {
 		steps = append(steps, l.fetchAsked()...)
 		for id := range l.ids {
 			if strings.HasPrefix(id, "pi_") {
-				steps = append(steps, l.surroundings(id)...)
+				steps = append(steps, l.attemptsAndSession(id)...)
 			}
 		}
 	}
@@ -99,8 +99,8 @@ func (l *lookup) find(ctx context.Context) error {
 	return together(ctx, steps...)
 }
 
-// surroundings returns the steps that read what an intent does not bring along: earlier attempts, and its session.
-func (l *lookup) surroundings(id string) []step {
+// attemptsAndSession returns the steps that read what an intent does not bring along: earlier attempts, and its session.
+func (l *lookup) attemptsAndSession(id string) []step {
 	return []step{unlessMissing(collectAll(l.reading, l.addCharge, chargesPath, url.Values{"payment_intent": {id}})), unlessMissing(l.seekSession(id))}
 }
 

@@ -150,7 +150,7 @@ func (b *billing) period(in *invoice) reconcile.Period {
 		for _, f := range rec.refunds {
 			if refundStatuses[f.Status] != reconcile.Failed {
 				changed = max(changed, f.Created)
-				returned = returned + f.Amount
+				returned += f.Amount
 			}
 		}
 		for _, d := range rec.disputes {
@@ -158,7 +158,7 @@ func (b *billing) period(in *invoice) reconcile.Period {
 			p.Disputed = p.Disputed || outcome != reconcile.DisputeWon
 			if outcome == reconcile.DisputeLost {
 				changed = max(changed, d.Created)
-				returned = returned + d.Amount
+				returned += d.Amount
 			}
 		}
 	}

@@ -217,7 +217,7 @@ func (r *reading) payments(ctx context.Context) ([]*reconcile.Payments, error) {
 	}
 	var batch reconcile.Payments
 	var links []sources.Link
-	var habits []string
+	var labelling []string
 	for _, rec := range records {
 		payment := rec.payment(&r.settings)
 		payment.InReview = inReview[payment.ID]
@@ -226,12 +226,12 @@ func (r *reading) payments(ctx context.Context) ([]*reconcile.Payments, error) {
 		if ref, searchable := rec.orderRef(r.settings.OrderID); ref != "" && !searchable && !payment.Excluded && ref != rec.link.OrderRef {
 			links = append(links, sources.Link{OrderRef: ref, PaymentID: payment.ID, Via: rec.sessionID()})
 			if rec.sessionID() != "" {
-				habits = append(habits, checkoutHabit)
+				labelling = append(labelling, labelledOnSession)
 			} else if rec.startsSubscription() {
-				habits = append(habits, invoiceHabit)
+				labelling = append(labelling, labelledOnSubscription)
 			}
 		}
 	}
-	err = r.rememberHabits(ctx, habits)
+	err = r.rememberLabelling(ctx, labelling)
 	return []*reconcile.Payments{&batch}, errors.Join(err, r.links.Remember(ctx, links))
 }
