@@ -70,6 +70,15 @@ func (r *result) notes(parts ...string) {
 	contains(r.t, strings.Join(r.Notes, "\n"), parts...)
 }
 
+// lacks makes a run that is incomplete for want of files.
+func (w filesWorld) lacks(parts ...string) *result {
+	w.Helper()
+	r := w.incompleteRun("bank")
+	contains(w.T, r.Problems[0].Error, parts...)
+	omits(w.T, w.lastSummary(), "All clear")
+	return r
+}
+
 // handMade is a first try: a few rows within minutes, each order marked a moment after its payment.
 func (w filesWorld) handMade(start time.Time) (rows string, findings []string) {
 	for i, c := range []struct{ state, amount string }{
@@ -95,6 +104,7 @@ func TestHandMadeStatementOfAnyAge(t *testing.T) {
 	for name, age := range map[string]time.Duration{"today": hour, "a month ago": 30*day + 12*hour} {
 		t.Run(name, func(t *testing.T) {
 			w := newFilesWorld(t)
+			w.readFiles("late_after: 40d")
 			start := w.ago(age)
 			rows, want := w.handMade(start)
 			w.export("1.csv", rows)
@@ -162,7 +172,8 @@ func TestOrderAfterTheLastRowWaitsForTheNextFile(t *testing.T) {
 	equal(t, "the exit code of order", w.command("order", "late").code, exitIncomplete)
 
 	w.wait(20 * day)
-	w.run().finds().counts(0, 0, 3)
+	w.lacks("files have stopped arriving", "after 2026-12-13 23:58").finds().counts(0, 0, 3)
+	w.readFiles("late_after: 28d")
 	w.export("2.csv", row("midnight", "succeeded", "100.00", december("14 00:01")), late)
 	w.run().finds("unpaid paid_without_payment -100.00 open").counts(2, 0, 0)
 }
@@ -175,7 +186,7 @@ func TestExportsThatDoNotBeginAtMidnight(t *testing.T) {
 	forgotten := w.sales(december("11 23:10"))
 	w.export("3.csv", w.sales(december("12 23:10")))
 	w.sale("unpaid", december("12 22:30"))
-	w.run().finds().counts(48, 0, 49).notes("before 2026-12-10 22:40", "no statement covers 2026-12-11 22:10 UTC to 2026-12-12 22:40")
+	w.lacks("an export is missing").finds().counts(48, 0, 49).notes("before 2026-12-10 22:40", "no statement covers 2026-12-11 22:10 UTC to 2026-12-12 22:40")
 
 	w.export("2.csv", forgotten)
 	w.run().finds("unpaid paid_without_payment -100.00 open")
@@ -216,6 +227,7 @@ func TestRowThatIsOlderThanTheOrdersChangeProvesNothing(t *testing.T) {
 
 func TestFilesThatArePutAway(t *testing.T) {
 	w := newFilesWorld(t)
+	w.readFiles("late_after: 100d", "quiet_days: [2026-12-11..2026-12-15]")
 	w.sale("short", december("10 12:00"))
 	w.sale("unpaid", december("10 13:00"))
 	w.export("old.csv", row("short", "succeeded", "90.00", december("10 12:00")), w.sale("ships", december("10 18:00")))
@@ -263,7 +275,7 @@ func TestUnreadableStatementMakesTheRunIncomplete(t *testing.T) {
 		w.save("1.csv", c.spelling.Replace(whole))
 		name, _, _ := strings.Cut(c.setting, ":")
 		fails("export-1.csv", "row 2", `column "`+c.column+`"`, "set "+name)
-		w.readFiles(c.setting)
+		w.readFiles(c.setting, "late_after: 30d")
 		equal(t, "payments", w.run("--dry-run").finds(c.want...).Counts.Payments, 2)
 	}
 }
@@ -278,4 +290,37 @@ func TestChargebackOnAPaidRowOfStripesExport(t *testing.T) {
 	if r := w.run(); len(r.Findings) != 1 || r.Findings[0].Kind != "dispute" || !r.Totals[0].ProviderNet.IsZero() {
 		t.Errorf("got %+v and %+v, want a dispute and nothing held", r.Findings, r.Totals)
 	}
+}
+
+func TestFilesThatStopArrivingAreAnIncident(t *testing.T) {
+	w := newFilesWorld(t)
+	w.export("1.csv", w.sale("1", december("14 12:00")))
+	w.run().finds().counts(1, 0, 0)
+
+	w.wait(16 * day)
+	w.lacks("files have stopped arriving", "16 days ago", "late_after: 23d")
+	w.readFiles("late_after: 23d")
+	w.run().finds()
+}
+
+func TestAMiddleFileThatIsCutAtNoon(t *testing.T) {
+	w := newFilesWorld(t)
+	w.export("12.csv", w.sales(december("12 00:10")))
+	whole := w.sales(december("13 00:10"))
+	w.export("13.csv", strings.SplitAfter(whole, "\n")[:12]...)
+	w.export("14.csv", w.sales(december("14 00:10")))
+	w.lacks("2026-12-13 11:10 UTC to 2026-12-14 00:00", "cut short").finds().counts(60, 0, 12)
+
+	w.export("13.csv", whole)
+	equal(t, "unchecked", w.run().finds().Counts.Unchecked, 0)
+}
+
+func TestADayWithoutSalesIsDeclaredOnce(t *testing.T) {
+	w := newFilesWorld(t)
+	w.export("12.csv", w.sale("1", december("12 12:00")))
+	w.export("14.csv", w.sale("2", december("14 12:00")))
+	w.lacks("add 2026-12-13 to quiet_days").finds()
+	w.lacks("add 2026-12-13 to quiet_days")
+	w.readFiles("quiet_days: [2026-12-13]")
+	w.run().finds()
 }

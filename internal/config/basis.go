@@ -11,7 +11,7 @@ import (
 
 // shownSettings are those of a source that bear on what a run finds. The list names what may be shown
 // rather than what may not, so that a new credential stays out of reports by itself.
-var shownSettings = strings.Fields(`type base_url account merchant_account merchant_accounts merchant_id pos_id path statement.path layout period
+var shownSettings = strings.Fields(`type base_url account merchant_account merchant_accounts merchant_id pos_id path statement.path layout period late_after quiet_days
 	query order_id order_id_separator lookup_by only exclude columns statuses status types providers currency amount_unit timezone grace fix.via`)
 
 // A query may hold a connection string of its own, as one with dblink does.

@@ -2,7 +2,6 @@ package adyen
 
 import (
 	"context"
-	"fmt"
 	"path"
 	"strings"
 	"time"
@@ -23,15 +22,6 @@ type folder struct {
 }
 
 func (*folder) Abilities() reconcile.Abilities { return abilities }
-
-func (f *folder) List(ctx context.Context, request reconcile.ListRequest) (reconcile.Listing, error) {
-	listing, err := f.Provider.List(ctx, request)
-	if reach := listing.Covered.To; err == nil && request.Resume && !f.Expected(reach) {
-		return reconcile.Listing{}, fmt.Errorf("no Payment accounting report under path reaches past %s; "+
-			"add the newer ones, or check an earlier period with --day or --month", reach.Format(time.DateOnly))
-	}
-	return listing, err
-}
 
 // datedByName makes a daily report cover its whole day, however few rows it has.
 func datedByName(source statement.Source, zone *time.Location) statement.Source {

@@ -1,10 +1,12 @@
 package adyen
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -69,7 +71,7 @@ func TestPublicSamples(t *testing.T) {
 	}
 }
 
-func TestAStaleFolderIsAnError(t *testing.T) {
-	_, err := openFolder("testdata/*.csv").List(t.Context(), reconcile.ListRequest{Window: allTime.Window, Resume: true})
-	says(t, err, "reaches past 2026-10-20")
+func TestAStaleFolderLacksReports(t *testing.T) {
+	listing := must(openFolder("testdata/*.csv").List(t.Context(), reconcile.ListRequest{Window: reconcile.Window{From: noon.Add(-time.Hour), To: noon}, Resume: true}))
+	says(t, errors.New(strings.Join(listing.Lacking, "\n")), "files have stopped arriving: no statement covers the time after 2026-10-20")
 }

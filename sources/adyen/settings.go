@@ -2,6 +2,7 @@
 package adyen
 
 import (
+	"cmp"
 	"net/http"
 	"path/filepath"
 	"regexp"
@@ -15,8 +16,9 @@ import (
 )
 
 type Settings struct {
-	sources.Common   `yaml:",inline"`
-	statement.Format `yaml:",inline"`
+	sources.Common     `yaml:",inline"`
+	statement.Format   `yaml:",inline"`
+	statement.Delivery `yaml:",inline"`
 
 	MerchantAccount string                      `yaml:"merchant_account"`
 	APIKey          secret.Value                `yaml:"api_key"`
@@ -76,7 +78,8 @@ func (s *Settings) openFolder(env sources.Env, hooks webhooks, zone *time.Locati
 	if s.Timezone != "" {
 		source = datedByName(source, zone)
 	}
-	files, err := statement.New(env, source, statement.Options{Format: s.Format, Types: s.Types}, accounting, settlement)
+	delivery := statement.Delivery{LateAfter: cmp.Or(s.LateAfter, maxLagDays*24*time.Hour), QuietDays: s.QuietDays}
+	files, err := statement.Open(env, source, statement.Options{Format: s.Format, Types: s.Types}, delivery, accounting, settlement)
 	if err != nil {
 		return nil, err
 	}
@@ -91,6 +94,8 @@ func (s *Settings) openDownloads(env sources.Env, hooks webhooks, zone *time.Loc
 		return nil, sources.BadSetting("api_key", "give the API key of a report user, or set path to read reports from disk")
 	case s.Format != statement.Format{Timezone: s.Timezone}:
 		return nil, sources.BadSetting("path", "the settings for a file's format apply only with path; remove them to download")
+	case s.LateAfter != 0 || len(s.QuietDays) > 0:
+		return nil, sources.BadSetting("path", "late_after and quiet_days apply only with path; to download, remove them and see allow_gaps")
 	}
 	client, err := sources.NewClient(sources.API{
 		BaseURL:    s.BaseURL,

@@ -24,8 +24,9 @@ type Settings struct {
 
 	OrderIDSeparator sources.Separator `yaml:"order_id_separator"`
 
-	Path              string `yaml:"path"` // of statements, if there are any
-	statement.Options `yaml:",inline"`
+	Path               string `yaml:"path"` // of statements, if there are any
+	statement.Options  `yaml:",inline"`
+	statement.Delivery `yaml:",inline"`
 
 	Payouts PayoutSource `yaml:"payouts"`
 }
@@ -75,7 +76,7 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 	}
 	p := &Provider{settings: *s, env: env, client: client, links: sources.Links{Memory: env.Memory}, early: sources.EarlyIDs{Env: env}}
 	if s.Path != "" {
-		if p.statements, err = statement.New(env, statement.Path(env.Dir, s.Path), s.Options, paymentLayout(s.PosID, s.OrderIDSeparator)); err != nil {
+		if p.statements, err = statement.Open(env, statement.Path(env.Dir, s.Path), s.Options, s.Delivery, paymentLayout(s.PosID, s.OrderIDSeparator)); err != nil {
 			return nil, err
 		}
 	}

@@ -16,6 +16,8 @@ const (
 	shortestDay, pausesInAGap = 23 * time.Hour, 5
 	// The half day lets the next day begin in another offset, and is too short to hide a missing one.
 	joinsAfterMidnight = 12 * time.Hour
+
+	minuteLayout = "2006-01-02 15:04 MST"
 )
 
 // span is a period that a file states, or else runs from the day of a first row to a last row.
@@ -26,6 +28,13 @@ type span struct {
 	Rows  int64     `json:"rows"` // 0 for a stated period
 	// Joins is the latest start of another span that continues this one.
 	Joins time.Time `json:"joins"`
+	// Hours are the rows of each hour from that of First, up to 255. Rows without a time of day give none.
+	Hours []uint8 `json:"hours,omitempty"`
+	// QuietDays is the longest run of days without a row inside the span's last file.
+	QuietDays int64 `json:"quiet_days,omitempty"`
+
+	// followsUsualPause is set when the files on both sides of the gap before this span have as many quiet days in a row themselves.
+	followsUsualPause bool
 }
 
 func stated(period reconcile.Window) span {
@@ -48,36 +57,20 @@ func (s span) ends(settle time.Duration) time.Time {
 	return earlier(s.midnight(), s.To.Add(min(s.pause()/2, settle)))
 }
 
-func (s span) continuesIn(next span) bool {
-	hole := next.First.Sub(s.To)
-	return !next.From.After(s.Joins) && (hole < shortestDay || hole < pausesInAGap*max(s.pause(), next.pause()))
+// continuesIn reports whether the time between two spans is one without sales, and not one that the exports leave out.
+func (s span) continuesIn(next span, usual activity) bool {
+	hole := reconcile.Window{From: s.To, To: next.First}
+	length := hole.To.Sub(hole.From)
+	switch {
+	case next.From.After(s.Joins):
+		return false
+	case length >= shortestDay && length >= pausesInAGap*max(s.pause(), next.pause()):
+		return false
+	}
+	return !usual.usuallyBusy(hole)
 }
 
 type coverage []span
-
-// days notes when a table has rows, by the days of the rows' own zone.
-type days struct {
-	seen    map[int64]*day
-	current *day
-}
-
-type day struct{ number, start, first, last, rows int64 }
-
-func (d *days) add(at stamp) {
-	number := (at.unix + at.offset) / secondsPerDay
-	if d.current == nil || d.current.number != number {
-		d.current = d.seen[number]
-		if d.current == nil {
-			if d.seen == nil {
-				d.seen = map[int64]*day{}
-			}
-			d.current = &day{number: number, start: number*secondsPerDay - at.offset, first: at.unix}
-			d.seen[number] = d.current
-		}
-	}
-	d.current.first, d.current.last = min(d.current.first, at.unix), max(d.current.last, at.unix)
-	d.current.rows++
-}
 
 func (d *days) coverage(savedAt time.Time) (c coverage) {
 	// Dates without times stand for whole days, once those are over.
@@ -88,8 +81,13 @@ func (d *days) coverage(savedAt time.Time) (c coverage) {
 		start := time.Unix(day.start, 0).UTC()
 		if len(c) == 0 || number-previous-1 > maxQuietDays {
 			c = append(c, span{From: start, First: time.Unix(day.first, 0).UTC()})
+			previous = number
 		}
 		s := &c[len(c)-1]
+		s.QuietDays = max(s.QuietDays, number-previous-1)
+		if timed {
+			s.Hours = withHours(s.Hours, hourOf(start)-hourOf(s.First), day.hours[:])
+		}
 		s.To = time.Unix(day.last, 0).UTC()
 		s.Joins = start.Add(24*time.Hour + joinsAfterMidnight)
 		s.Rows = s.Rows + day.rows
@@ -103,15 +101,34 @@ func (d *days) coverage(savedAt time.Time) (c coverage) {
 
 // joined returns the spans in order, with a gap between each and the next.
 func (c coverage) joined() (joined coverage) {
+	usual := c.activity()
 	for _, s := range slices.SortedFunc(slices.Values(c), func(a, b span) int { return a.First.Compare(b.First) }) {
-		if n := len(joined) - 1; n >= 0 && joined[n].continuesIn(s) {
-			joined[n].From, joined[n].Rows = earlier(joined[n].From, s.From), joined[n].Rows+s.Rows
-			joined[n].To, joined[n].Joins = later(joined[n].To, s.To), later(joined[n].Joins, s.Joins)
-		} else {
+		s.Hours = slices.Clone(s.Hours)
+		if len(joined) == 0 {
 			joined = append(joined, s)
+			continue
 		}
+		last := &joined[len(joined)-1]
+		if last.continuesIn(s, usual) {
+			last.extend(s)
+			continue
+		}
+		missingDays := int64(s.From.Sub(last.midnight()).Round(24*time.Hour) / (24 * time.Hour))
+		s.followsUsualPause = missingDays > 0 && missingDays <= min(last.QuietDays, s.QuietDays)
+		joined = append(joined, s)
 	}
 	return joined
+}
+
+func (s *span) extend(next span) {
+	if next.To.After(s.To) {
+		s.To = next.To
+		s.QuietDays = next.QuietDays
+	}
+	s.From = earlier(s.From, next.From)
+	s.Joins = later(s.Joins, next.Joins)
+	s.Rows += next.Rows
+	s.Hours = withHours(s.Hours, hourOf(next.First)-hourOf(s.First), next.Hours)
 }
 
 // reach is the last time, up to limit, that the spans hold. It is zero if they all begin later.
@@ -152,12 +169,15 @@ func (c coverage) gaps() []string {
 	if len(c) == 0 {
 		return []string{"the statements hold no rows, so they cover no time"}
 	}
-	const layout = "2006-01-02 15:04 MST"
-	gaps := []string{"no statement covers the time before " + c[0].begins().UTC().Format(layout)}
+	gaps := []string{"no statement covers the time before " + c[0].begins().UTC().Format(minuteLayout)}
 	for i, s := range c[1:] {
-		gaps = append(gaps, fmt.Sprintf("no statement covers %s to %s", c[i].To.UTC().Format(layout), s.begins().UTC().Format(layout)))
+		gaps = append(gaps, gapBetween(c[i], s))
 	}
-	return append(gaps, "no statement covers the time after "+c[len(c)-1].To.UTC().Format(layout))
+	return append(gaps, "no statement covers the time after "+c[len(c)-1].To.UTC().Format(minuteLayout))
+}
+
+func gapBetween(before, after span) string {
+	return fmt.Sprintf("no statement covers %s to %s", before.To.UTC().Format(minuteLayout), after.begins().UTC().Format(minuteLayout))
 }
 
 // doubts names the queries whose orders did not live wholly inside one of the joined spans.
@@ -189,17 +209,13 @@ func (c coverage) doubts(queries []reconcile.Query, settle time.Duration) (doubt
 
 // notes names the first few gaps between joined spans inside a window.
 func (c coverage) notes(w reconcile.Window) (notes []string) {
-	const maxNotes = 5
 	gaps := c.gaps()
 	for i := 1; i < len(c); i++ {
 		if c[i].From.After(w.From) && c[i].From.Before(w.To) {
 			notes = append(notes, gaps[i])
 		}
 	}
-	if len(notes) > maxNotes {
-		notes = append(notes[:maxNotes], fmt.Sprintf("the statements have %d more gaps", len(notes)-maxNotes))
-	}
-	return notes
+	return firstFew(notes)
 }
 
 func later(a, b time.Time) time.Time {

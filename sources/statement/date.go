@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	secondsPerDay = 24 * 60 * 60
-	outOfRange    = 1e6 // for every part of a date
+	secondsPerHour = 60 * 60
+	secondsPerDay  = 24 * secondsPerHour
+	outOfRange     = 1e6 // for every part of a date
 )
 
 var (

@@ -61,7 +61,7 @@ func open(t testing.TB, files fstest.MapFS, config string, layouts ...*Layout) *
 	if layouts == nil {
 		layouts = registry[settings.Layout]
 	}
-	p, err := New(sources.Env{Settle: 15 * time.Minute}, Glob(files, "*"), settings.Options, layouts...)
+	p, err := Open(sources.Env{Settle: 15 * time.Minute}, Glob(files, "*"), settings.Options, settings.Delivery, layouts...)
 	if err != nil {
 		t.Fatal(err)
 	}

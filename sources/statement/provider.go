@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -18,9 +19,11 @@ type Provider struct {
 	// Expected, if set, reports whether the files that follow on from a time are still to come.
 	Expected func(reach time.Time) bool
 
-	source   Source
-	plans    []*plan
-	period   reconcile.Window
+	source Source
+	plans  []*plan
+	expectation
+	// watched is set when the source holds all of an account's files, so that one that is missing is a fault.
+	watched  bool
 	settle   time.Duration
 	progress func(int)
 	settings uint64 // a hash: other settings may read the same files differently
@@ -44,6 +47,21 @@ func New(env sources.Env, source Source, options Options, layouts ...*Layout) (*
 	if p.period, err = options.Period.window(p.plans[0].location); err != nil {
 		return nil, err
 	}
+	p.quiet.location = p.plans[0].location
+	return p, nil
+}
+
+// Open is New for all the files of an account, as they are delivered. Its scheduled listings name the files that are lacking.
+func Open(env sources.Env, source Source, options Options, delivery Delivery, layouts ...*Layout) (*Provider, error) {
+	p, err := New(env, source, options, layouts...)
+	if err != nil {
+		return nil, err
+	}
+	if p.quiet, err = parseQuietDays(delivery.QuietDays, p.plans[0].location); err != nil {
+		return nil, err
+	}
+	p.lateAfter = delivery.LateAfter
+	p.watched = true
 	return p, nil
 }
 
@@ -53,8 +71,11 @@ func (p *Provider) Abilities() reconcile.Abilities {
 
 func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (reconcile.Listing, error) {
 	r := p.newRun()
+	before := decodeCursor(request.Cursor)
 	if request.Resume {
-		r.covers = p.decodeCursor(request.Cursor)
+		if before.Version == cursorVersion && before.Settings == p.settings {
+			maps.Copy(r.covers, before.Files)
+		}
 	} else {
 		r.window = &request.Window
 	}
@@ -72,7 +93,12 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	listing := reconcile.Listing{Payments: payments, Covered: r.covered(request), Lookup: r.lookup}
 	listing.Notes = r.coverage().notes(listing.Covered)
 	listing.Gaps = len(listing.Notes) > 0
-	listing.Cursor, err = json.Marshal(cursor{cursorVersion, p.settings, r.covers})
+	present := slices.Collect(maps.Values(r.covers))
+	known := before.after(request.Window, present, before.without(r.covers))
+	if request.Resume && p.watched {
+		listing.Lacking = p.lacking(known, slices.Concat(present...), request.Window.To)
+	}
+	listing.Cursor, err = json.Marshal(cursor{cursorVersion, p.settings, r.covers, known})
 	return listing, err
 }
 
@@ -80,19 +106,31 @@ func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 	return p.newRun().lookup(ctx, queries)
 }
 
-const cursorVersion = 1
+// cursorVersion rises when files must be listed again.
+const cursorVersion = 2
 
 type cursor struct {
 	Version  int                 `json:"version"`
 	Settings uint64              `json:"settings,string"`
 	Files    map[string]coverage `json:"files"` // by identity
+	history
 }
 
 // decodeCursor makes every file new when it cannot use the cursor, which costs only time.
-func (p *Provider) decodeCursor(data []byte) map[string]coverage {
+func decodeCursor(data []byte) cursor {
 	var c cursor
-	if json.Unmarshal(data, &c) != nil || c.Version != cursorVersion || c.Settings != p.settings || c.Files == nil {
-		return map[string]coverage{}
+	if json.Unmarshal(data, &c) != nil {
+		return cursor{}
 	}
-	return c.Files
+	return c
+}
+
+// without returns what the cursor's files covered that are no longer present.
+func (c *cursor) without(present map[string]coverage) (gone coverage) {
+	for identity, spans := range c.Files {
+		if _, found := present[identity]; !found {
+			gone = append(gone, spans...)
+		}
+	}
+	return gone
 }

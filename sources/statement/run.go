@@ -204,7 +204,7 @@ func (r *run) coverage() coverage {
 	if !r.period.Empty() {
 		return coverage{stated(r.period)}
 	}
-	return slices.Concat(slices.Collect(maps.Values(r.covers))...).joined()
+	return r.quiet.join(slices.Concat(slices.Collect(maps.Values(r.covers))...))
 }
 
 func (r *run) covered(request reconcile.ListRequest) reconcile.Window {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"payrecon/reconcile"
 )
@@ -42,7 +41,7 @@ func (p *Provider) read(ctx context.Context, file *File, into sink) (coverage, e
 				return err
 			}
 			if dateOrder == s.dates.order.assumed && decimal == s.numbers.mark.assumed {
-				covered = append(covered, s.coverage(file.SavedAt)...)
+				covered = append(covered, s.coverage(file)...)
 				return nil
 			}
 		}
@@ -181,9 +180,12 @@ func (s *scan) verdicts() (dateOrder, decimal side, err error) {
 	return dateOrder, decimal, nil
 }
 
-func (s *scan) coverage(savedAt time.Time) coverage {
+func (s *scan) coverage(file *File) coverage {
 	if len(s.periods) > 0 || s.Partial {
 		return s.periods
 	}
-	return s.days.coverage(savedAt)
+	if s.width == 0 && s.sheet == nil {
+		return daysInName(file, s.location)
+	}
+	return s.days.coverage(file.SavedAt)
 }

@@ -19,6 +19,7 @@ import (
 type Settings struct {
 	sources.Common `yaml:",inline"`
 	Options        `yaml:",inline"`
+	Delivery       `yaml:",inline"`
 
 	Path   string `yaml:"path"`
 	Layout string `yaml:"layout"`
@@ -89,7 +90,7 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 	if !ok {
 		return nil, notOneOf("layout", s.Layout, slices.Sorted(maps.Keys(registry)))
 	}
-	provider, err := New(env, Path(env.Dir, s.Path), s.Options, layouts...)
+	provider, err := Open(env, Path(env.Dir, s.Path), s.Options, s.Delivery, layouts...)
 	if err != nil {
 		return nil, err
 	}
