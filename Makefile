@@ -1,9 +1,10 @@
-.PHONY: outage soak help build install demo test lint bench dist schema manifests
+.PHONY: image image-test workflows outage soak help build install demo test lint bench dist schema manifests
 
 PACKAGES ?= ./...
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/payrecon
 	go build -o bin/payrecon ./cmd/payrecon
@@ -33,7 +34,19 @@ bench: ## Measure the speed goals beside their baselines; ONLY="files order" pic
 	PATH="$$PATH:$(CURDIR)/.tools/duckdb-cli/bin" go run ./internal/dev/bench $(ONLY)
 
 dist: ## Build archives for Linux, macOS and Windows into dist/, with checksums
-	.ci/dist
+	VERSION='$(VERSION)' .ci/dist
+
+image: ## Build the container image into dist/payrecon-image.tar; PUSH=registry.example/payrecon pushes it instead
+	go run -C internal/dev/image . -source '$(CURDIR)' -version '$(VERSION)' -push '$(PUSH)'
+
+image-test: image ## Run the demo and the CronJob's command in the image; needs Linux
+	command -v bwrap >/dev/null || .ci/install bubblewrap
+	go test -C internal/dev/image .
+	go run ./internal/dev/withdatabases go test ./cmd/payrecon -run TestImage -count 1 -image '$(CURDIR)/dist/payrecon-image.tar'
+
+workflows: ## Check .github/workflows with actionlint
+	.ci/conda actionlint actionlint
+	PATH="$$PATH:$(CURDIR)/.tools/actionlint/bin" actionlint
 
 schema: ## Write docs/payrecon.schema.json from the configuration's types and docs/configuration.md
 	go test ./cmd/payrecon -run TestSchemaIsCurrent -args -write-schema
