@@ -12,7 +12,8 @@ import (
 )
 
 // PostgreSQL packs each row into one bytea, because lib/pq allocates for every value that it returns.
-// Integers and times take eight bytes each. Any other type is sent as its text and then a zero byte, which no text can hold.
+// Integers and times take eight bytes each, and a numeric gives its own length.
+// Any other type is sent as its text and then a zero byte, which no text can hold.
 
 // packing is the form of a column in a packed row.
 type packing uint8
@@ -22,10 +23,11 @@ const (
 	packedFloat
 	packedInteger
 	packedTime
+	packedNumeric
 )
 
 const (
-	// packedNullWord is outside the range of times, and a whole number that no amount or id reaches.
+	// packedNullWord is no time and no header of a numeric, and a whole number that no amount or id reaches.
 	packedNullWord = 0x7ffffffffffffffe
 	// packedNullText is not UTF-8.
 	packedNullText = "\xff"
@@ -42,6 +44,8 @@ func packingOf(c column, f field) packing {
 		return packedInteger
 	case "FLOAT4", "FLOAT8":
 		return packedFloat
+	case "NUMERIC", "MONEY":
+		return packedNumeric
 	}
 	return packedText
 }
@@ -53,25 +57,35 @@ func postgresSelected(c column, f field) string {
 		return fmt.Sprintf("coalesce(%s_send(%s::%[1]s), int8send(%[3]d))", timeType(&c), c.name, packedNullWord)
 	case packedInteger:
 		return fmt.Sprintf("int8send(coalesce(%s::int8, %d))", c.name, packedNullWord)
+	case packedNumeric:
+		return fmt.Sprintf("coalesce(numeric_send(%s::numeric), int8send(%d))", c.name, packedNullWord)
 	}
-	value := c.name
-	if c.typeName == "MONEY" {
-		value += "::numeric"
-	}
-	return fmt.Sprintf("coalesce(textsend(%s::text), decode('%x', 'hex')) || decode('00', 'hex')", value, packedNullText)
+	return fmt.Sprintf("coalesce(textsend(%s::text), decode('%x', 'hex')) || decode('00', 'hex')", c.name, packedNullText)
+}
+
+// packedColumn reads one column of each packed row.
+type packedColumn struct {
+	packing packing
+	into    *database.Value
+	digits  []byte // the text of the last numeric
 }
 
 // postgresUnpacker returns the function that fills row from a packed one, whose text it borrows.
 func postgresUnpacker(cs *columns, row []database.Value) func(packed string) error {
-	var packings []packing
+	var all []packedColumn
 	for f, c := range cs {
 		if c.present() {
-			packings = append(packings, packingOf(c, field(f)))
+			all = append(all, packedColumn{packing: packingOf(c, field(f)), into: &row[len(all)]})
 		}
 	}
 	return func(packed string) (err error) {
-		for i, p := range packings {
-			if packed, err = p.unpack(packed, &row[i]); err != nil {
+		for i := range all {
+			if c := &all[i]; c.packing == packedText || c.packing == packedFloat {
+				packed, err = c.takeText(packed)
+			} else {
+				packed, err = c.takeBinary(packed)
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -82,31 +96,43 @@ func postgresUnpacker(cs *columns, row []database.Value) func(packed string) err
 	}
 }
 
-func (p packing) unpack(packed string, into *database.Value) (rest string, err error) {
-	if p == packedInteger || p == packedTime {
-		if len(packed) < 8 {
+func (c *packedColumn) takeBinary(packed string) (rest string, err error) {
+	size := 8
+	if len(packed) < size {
+		return "", errPackedRow
+	}
+	switch word := int64(binary.BigEndian.Uint64([]byte(packed[:size]))); {
+	case word == packedNullWord:
+		c.into.Kind = database.Null
+	case c.packing == packedNumeric:
+		size = numericSize(packed)
+		if len(packed) < size {
 			return "", errPackedRow
 		}
-		into.Kind = database.Integer
-		into.Integer = int64(binary.BigEndian.Uint64([]byte(packed[:8])))
-		if into.Integer == packedNullWord {
-			into.Kind = database.Null
-		}
-		return packed[8:], nil
+		c.digits = appendNumeric(c.digits[:0], packed[:size])
+		c.into.Kind = database.Text
+		c.into.Text = database.Borrow(c.digits)
+	default:
+		c.into.Kind = database.Integer
+		c.into.Integer = word
 	}
+	return packed[size:], nil
+}
+
+func (c *packedColumn) takeText(packed string) (rest string, err error) {
 	end := strings.IndexByte(packed, 0)
 	if end < 0 {
 		return "", errPackedRow
 	}
 	switch text := packed[:end]; {
 	case text == packedNullText:
-		into.Kind = database.Null
-	case p == packedFloat:
-		into.Kind = database.Float
-		into.Float, err = strconv.ParseFloat(text, 64)
+		c.into.Kind = database.Null
+	case c.packing == packedFloat:
+		c.into.Kind = database.Float
+		c.into.Float, err = strconv.ParseFloat(text, 64)
 	default:
-		into.Kind = database.Text
-		into.Text = text
+		c.into.Kind = database.Text
+		c.into.Text = text
 	}
 	return packed[end+1:], err
 }
