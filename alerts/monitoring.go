@@ -99,16 +99,17 @@ type discreet struct{}
 
 func (discreet) Do(request *http.Request) (response *http.Response, err error) {
 	client := &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}}
-	err = sources.Retry(request.Context(), 3, func() (err error) {
+	err = sources.Retry(request.Context(), 3, func() error {
 		again := request.Clone(request.Context())
 		if request.GetBody != nil {
 			again.Body, _ = request.GetBody() // a body in memory can always be read again
 		}
-		response, err = client.Do(again)
+		answer, err := client.Do(again)
 		if err != nil {
 			return err
 		}
-		_ = response.Body.Close() // only the status matters
+		_ = answer.Body.Close() // only the status matters
+		response = answer
 		if response.StatusCode/100 == 2 {
 			return nil
 		}

@@ -1,6 +1,7 @@
 package paypal
 
 import (
+	"encoding/json"
 	"testing"
 	"time"
 
@@ -31,6 +32,23 @@ func TestACaptureSaysMoreThanItsDisputes(t *testing.T) {
 		d.finish(nil, c.disputes, now.Add(-searchLag))
 		if d.Status != c.want || d.Fragment != c.unknownAmount {
 			t.Errorf("%s: got %+v", name, d.Payment)
+		}
+	}
+}
+
+func TestAPaymentThatIsPendingForARiskReviewIsInReview(t *testing.T) {
+	for reply, want := range map[string]bool{
+		`{"status":"PENDING","status_details":{"reason":"PENDING_REVIEW"}}`: true,
+		`{"state":"pending","reason_code":"PAYMENT_REVIEW"}`:                true,
+		`{"status":"PENDING","status_details":{"reason":"ECHECK"}}`:         false,
+		`{"state":"completed","reason_code":"PAYMENT_REVIEW"}`:              false,
+	} {
+		var r resource
+		if err := json.Unmarshal([]byte(reply), &r); err != nil {
+			t.Fatal(err)
+		}
+		if got := new(Provider).draftOf(&r, captureStatuses).InReview; got != want {
+			t.Errorf("%s: InReview is %v", reply, got)
 		}
 	}
 }

@@ -112,8 +112,8 @@ func listAll[T listed](ctx context.Context, p *Provider, path string, query url.
 	}
 }
 
-// listCreated returns what was created in the span, in no order.
-func listCreated[T listed](ctx context.Context, p *Provider, path string, query url.Values, created span) ([]T, error) {
+// listCreated returns what was created in the spans, in no order.
+func listCreated[T listed](ctx context.Context, p *Provider, path string, query url.Values, created ...span) ([]T, error) {
 	return scan(ctx, created, p.width(path), createdPages[T](p, path, query))
 }
 

@@ -28,7 +28,7 @@ func budgetOf(pages int) *pageBudget {
 // listWithin is listCreated, and reports false if the budget ran out first.
 func listWithin[T listed](ctx context.Context, p *Provider, path string, query url.Values, created span, budget *pageBudget) ([]T, bool, error) {
 	fetch := createdPages[T](p, path, query)
-	all, err := scan(ctx, created, p.width(path), func(ctx context.Context, c cursor) (page[T], error) {
+	all, err := scan(ctx, []span{created}, p.width(path), func(ctx context.Context, c cursor) (page[T], error) {
 		if budget.Add(-1) < 0 {
 			return page[T]{}, errTooLong
 		}

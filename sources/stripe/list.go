@@ -21,6 +21,8 @@ const (
 	sessionLifeSeconds = day
 	// Stripe expects a dispute to take up to three months. This is twice that.
 	longestDisputeSeconds = 180 * day
+	// firstListingParts is as many requests as the default rate_limit lets go at once.
+	firstListingParts = 4
 )
 
 // changeEvents tell of changes that create no object. charge.succeeded is left out: it would double the
@@ -70,14 +72,20 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 			time.Unix(logged.From, 0).UTC().Format(time.DateOnly), captures)}
 	}
 
+	// The first listing of an account is its longest, so the lists that grow with the payments do not wait
+	// for a first page before they spread out. Any later one must cost a single request a list if nothing has changed.
+	parts := int64(1)
+	if len(earlier.listed) == 0 {
+		parts = min(max((window.To-window.From)/day, 1), firstListingParts)
+	}
 	lists := []step{
-		collectCreated(r, r.addIntent, intentsPath, expand("data.latest_charge"), window),
-		collectCreated(r, r.addCharge, chargesPath, nil, window),
+		collectCreated(r, r.addIntent, intentsPath, expand("data.latest_charge"), window.split(parts)...),
+		collectCreated(r, r.addCharge, chargesPath, nil, window.split(parts)...),
 		collectCreated(r, r.addSession, sessionsPath, nil, window),
 		collectCreated(r, r.addRefund, refundsPath, nil, window),
 		// Disputes are few, and reading on to the present completes those of the window's payments.
 		collectCreated(r, r.addDispute, disputesPath, nil, span{disputed.From, max(window.To, now+1)}),
-		collectCreated(r, r.addEvent, eventsPath, url.Values{"types[]": changeEvents}, logged),
+		collectCreated(r, r.addEvent, eventsPath, url.Values{"types[]": changeEvents}, logged.split(parts)...),
 	}
 	if request.Resume && len(earlier.listed) == 0 {
 		lists = append(lists, r.pendingBareCharges(window.From))

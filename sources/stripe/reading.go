@@ -81,8 +81,10 @@ func collect[T any](r *reading, add func(T), read func(context.Context) ([]T, er
 	}
 }
 
-func collectCreated[T listed](r *reading, add func(T), path string, query url.Values, created span) step {
-	return collect(r, add, func(ctx context.Context) ([]T, error) { return listCreated[T](ctx, r.Provider, path, query, created) })
+func collectCreated[T listed](r *reading, add func(T), path string, query url.Values, created ...span) step {
+	return collect(r, add, func(ctx context.Context) ([]T, error) {
+		return listCreated[T](ctx, r.Provider, path, query, created...)
+	})
 }
 
 func collectAll[T listed](r *reading, add func(T), path string, query url.Values) step {

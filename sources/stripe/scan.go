@@ -18,6 +18,14 @@ func spanOf(from, to time.Time) span {
 func (s span) empty() bool           { return s.From >= s.To }
 func (s span) contains(t int64) bool { return s.From <= t && t < s.To }
 
+// split cuts the span into equal parts.
+func (s span) split(parts int64) (split []span) {
+	for i := range parts {
+		split = append(split, span{s.From + (s.To-s.From)*i/parts, s.From + (s.To-s.From)*(i+1)/parts})
+	}
+	return split
+}
+
 // merged joins the spans that touch, and sorts them.
 func merged(spans []span) (joined []span) {
 	for _, s := range slices.SortedFunc(slices.Values(spans), func(a, b span) int { return cmp.Compare(a.From, b.From) }) {
@@ -50,18 +58,18 @@ type cursor struct {
 const (
 	// maxCursors leaves room for the other lists within Stripe's limit on requests in flight.
 	maxCursors = 12
-	// Each slice ends in a partly empty page, so a slice has to be worth a full one.
-	minSlicePages = 1
+	// Each slice ends in a partly empty page, so a slice has to be worth most of a full one.
+	minSlicePages = 0.8
 	// Slices are cut no longer than this, as the density just seen may be a burst that soon ends.
 	maxSlicePages = 20
 	// For the same reason, no guess counts for more than this when the work is shared out.
-	maxBelievedPages = 3 * maxSlicePages
+	maxBelievedPages = 45
 )
 
-// scan reads a span through as many cursors at once as it takes to use the rate limit, which width tells.
-// It starts with one. Those with the most left go first, so that all end together and few need to be cut,
+// scan reads spans through as many cursors at once as it takes to use the rate limit, which width tells.
+// It starts with one for each span. Those with the most left go first, so that all end together and few need to be cut,
 // since each cut costs a partly empty page.
-func scan[T listed](ctx context.Context, whole span, width func() int, fetch func(context.Context, cursor) (page[T], error)) (all []T, err error) {
+func scan[T listed](ctx context.Context, spans []span, width func() int, fetch func(context.Context, cursor) (page[T], error)) (all []T, err error) {
 	type result struct {
 		cursor
 		page[T]
@@ -71,11 +79,13 @@ func scan[T listed](ctx context.Context, whole span, width func() int, fetch fun
 	defer cancel()
 	results := make(chan result)
 	var waiting, running []cursor
-	if !whole.empty() {
-		waiting = []cursor{{span: whole}}
+	for _, s := range spans {
+		if !s.empty() {
+			waiting = append(waiting, cursor{span: s})
+		}
 	}
-	for cursors := 1; len(waiting)+len(running) > 0; {
-		slices.SortStableFunc(waiting, byUrgency)
+	for cursors := len(waiting); len(waiting)+len(running) > 0; {
+		slices.SortStableFunc(waiting, func(a, b cursor) int { return cmp.Compare(b.pagesLeft, a.pagesLeft) })
 		for ; len(waiting) > 0 && len(running) < cursors; waiting = waiting[1:] {
 			c := waiting[0]
 			running = append(running, c)
@@ -102,11 +112,6 @@ func scan[T listed](ctx context.Context, whole span, width func() int, fetch fun
 	return all, err
 }
 
-// byUrgency puts first the cursors that have read nothing yet, as any amount may hide behind their guess.
-func byUrgency(a, b cursor) int {
-	return cmp.Or(cmp.Compare(min(len(a.after), 1), min(len(b.after), 1)), cmp.Compare(b.pagesLeft, a.pagesLeft))
-}
-
 // advance moves past a page. The span keeps the oldest second seen, which may hold more objects.
 func advance[T listed](c cursor, items []T) cursor {
 	recent := items[len(items)/2:]
@@ -116,21 +121,32 @@ func advance[T listed](c cursor, items []T) cursor {
 	return cursor{span{c.From, min(c.To, oldest+1)}, lastID(items), float64(oldest-c.From) / pageSeconds}
 }
 
-// pieces is how many to cut the cursor into, so that no place is idle and no piece outlasts the rest of the work.
+// pieces is how many to cut the cursor into. The idle places go to a cursor that has about the most left,
+// and one that would outlast the rest of the work is cut in two.
 func (c cursor) pieces(others []cursor, places int) int {
+	// These did best in simulations of sales of many shapes.
+	const aboutTheMost, tooManyShares = 1.2, 1.6
 	own := min(c.pagesLeft, maxBelievedPages)
-	total := own
+	total, most := own, own
 	for _, other := range others {
-		total += min(other.pagesLeft, maxBelievedPages)
+		left := min(other.pagesLeft, maxBelievedPages)
+		total += left
+		most = max(most, left)
 	}
-	fairShare := max(total/float64(places), 2*minSlicePages)
-	return max(places-len(others), min(int(own/fairShare), places))
+	pieces := 1
+	if fairShare := max(total/float64(places), 1); own >= tooManyShares*fairShare {
+		pieces = 2
+	}
+	if aboutTheMost*own >= most {
+		pieces = max(pieces, places-len(others))
+	}
+	return pieces
 }
 
 // cut slices the cursor from its newest end. The last slice takes all that is left.
 func (c cursor) cut(pieces int) (cut []cursor) {
 	pages := min(max(c.pagesLeft/float64(pieces), minSlicePages), maxSlicePages)
-	for ; pieces > 1 && c.pagesLeft > pages+minSlicePages/2.0; pieces-- {
+	for ; pieces > 1 && c.pagesLeft > pages+minSlicePages/2; pieces-- {
 		edge := c.To - max(int64(float64(c.To-c.From)*pages/c.pagesLeft), 1)
 		if edge <= c.From {
 			break

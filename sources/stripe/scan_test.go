@@ -50,7 +50,7 @@ func TestScanReadsEverythingOnceNearTheRateLimit(t *testing.T) {
 					return i
 				}
 				limiter, start := rate.NewLimiter(20, 1), time.Now()
-				all, err := scan(t.Context(), span{0, week}, func() int { return 7 }, func(ctx context.Context, c cursor) (page[*object], error) {
+				all, err := scan(t.Context(), []span{{0, week}}, func() int { return 7 }, func(ctx context.Context, c cursor) (page[*object], error) {
 					time.Sleep(time.Duration(week - c.To)) // under a millisecond, to order the cursors that start together
 					err := limiter.Wait(ctx)
 					time.Sleep(300 * time.Millisecond)
