@@ -110,7 +110,7 @@ func (a *app) inboxRetryCommand() *cobra.Command {
 				}
 				for _, ref := range refs {
 					if refusal := j.inbox.Retry(cmd.Context(), ref, force); refusal != nil {
-						done.Left = done.Left + 1
+						done.Left++
 						err = errors.Join(err, refusal)
 					} else {
 						done.Queued++

@@ -87,12 +87,12 @@ func startWorker() (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer syscall.Close(stderr) //nolint:errcheck // it is a copy
+	defer syscall.Close(stderr)
 	var alive [2]int
 	if err := syscall.Pipe(alive[:]); err != nil {
 		return nil, err
 	}
-	defer syscall.Close(alive[0]) //nolint:errcheck // nothing is read from it here
+	defer syscall.Close(alive[0])
 	// The other end stays open, in this process alone, until it ends.
 	syscall.CloseOnExec(alive[1])
 

@@ -65,7 +65,7 @@ func (r *Route) dispatch(ctx context.Context) {
 		// Answers that could not be stored are kept for the next round, so that no event goes out twice.
 		failing = err != nil
 		if !failing {
-			busy = busy - len(answered)
+			busy -= len(answered)
 			answered = nil
 		}
 		for _, p := range claimed {

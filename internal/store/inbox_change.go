@@ -54,7 +54,7 @@ func (c InboxChange) Claim(holder string, lanes []int64) (claimed int64, err err
 	}
 	rows, args := "", []any{}
 	for _, lane := range lanes {
-		rows = rows + fmt.Sprintf(",(?, ?, %s + %d)", c.in.s.now, ClaimLife.Microseconds())
+		rows += fmt.Sprintf(",(?, ?, %s + %d)", c.in.s.now, ClaimLife.Microseconds())
 		args = append(args, lane, holder)
 	}
 	return c.t.affect(`INSERT INTO inbox_claims (lane, holder, expires_at) VALUES `+rows[1:]+` ON CONFLICT (lane)

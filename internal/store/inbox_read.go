@@ -32,12 +32,12 @@ func (in *Inbox) List(ctx context.Context, f InboxFilter, limit int) (events []*
 		{"? IN (event_id, payment_id, order_ref)", f.Key},
 	} {
 		if term[1] != "" {
-			where = where + " AND " + term[0]
+			where += " AND " + term[0]
 			args = append(args, storable(term[1]))
 		}
 	}
 	if f.Before > 0 {
-		where = where + " AND id < ?"
+		where += " AND id < ?"
 		args = append(args, f.Before)
 	}
 	err = in.s.read(ctx, "list the inbox", func(t tx) (err error) {
