@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shopspring/decimal"
+
 	"payrecon/reconcile"
 )
 
@@ -145,8 +147,12 @@ func (d *draft) addDisputes(sale *node) {
 			continue
 		}
 		amount, state := one.Disputed, one.state(d.Method == "paypal" && d.Refunded.IsZero())
-		// A converted sale is disputed in the settlement currency, and which part of it is not told. It is lost whole, and only once.
+		// A converted sale is disputed in the settlement currency. It is lost whole, and only once, unless the dispute is plainly
+		// about a part. How much that is in the sale's currency is not told, so a person must look.
 		if code := amount.CurrencyCode; code != "" && code != sale.Amount.CurrencyCode {
+			if state == reconcile.DisputeLost && isPartOf(amount, sale.Disbursement.Amount) {
+				state = reconcile.DisputeOpen
+			}
 			if state == reconcile.DisputeLost && allLost {
 				continue
 			}
@@ -157,6 +163,13 @@ func (d *draft) addDisputes(sale *node) {
 			Reason: strings.ToLower(one.Processor.Reason), At: one.CreatedAt, RespondBy: one.Deadline,
 		})
 	}
+}
+
+// isPartOf allows a tenth for the rate of exchange to have moved since the sale.
+func isPartOf(disputed, disbursed money) bool {
+	part, partErr := decimal.NewFromString(disputed.Value)
+	whole, wholeErr := decimal.NewFromString(disbursed.Value)
+	return partErr == nil && wholeErr == nil && disputed.CurrencyCode == disbursed.CurrencyCode && part.LessThan(whole.Mul(decimal.New(9, -1)))
 }
 
 // state goes by the status, since a lost dispute can still show an amount won.

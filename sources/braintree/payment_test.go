@@ -96,3 +96,12 @@ func TestASaleThatAFraudToolHoldsIsInReview(t *testing.T) {
 		t.Errorf("in review are the sales with the decisions %q", inReview)
 	}
 }
+
+func TestALostDisputeOverPartOfAConvertedSaleStaysOpen(t *testing.T) {
+	g := newGateway(t, fake.Options{})
+	for order, disputed := range map[string]string{"part": "40.00", "whole": "84.00"} {
+		sale := g.Charge(today, fake.Sale{OrderID: order, Amount: "100.00", Currency: "EUR", SettledIn: "GBP"}, fake.Paid...)
+		sale.Disburse(fake.Disbursement{Date: "2026-01-02", Amount: "86.00", Currency: "GBP"}).Dispute(today, "CHARGEBACK", disputed).Become(today, "LOST")
+	}
+	holds(t, must(g.list()).Payments, "part disputed 100.00 100.00", "whole disputed 100.00 0.00")
+}

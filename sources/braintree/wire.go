@@ -21,7 +21,7 @@ fragment money on MonetaryAmount { value currencyCode }
 fragment refund on Refund { id legacyId status createdAt amount { ...money } statusHistory { timestamp } }
 fragment sale on Transaction {
   id legacyId status createdAt amount { ...money } orderId merchantAccountId
-  customer { legacyId } paymentMethodSnapshot { __typename } riskData { decision }
+  customer { legacyId } paymentMethodSnapshot { __typename } riskData { decision } disbursementDetails { amount { ...money } }
   statusHistory { status timestamp ... on AuthorizedEvent { authorizationExpiresAt } }
   refunds { ...refund }
   disputes { id legacyId status type createdAt responseDeadline amountDisputed { ...money } amountWon { ...money }
