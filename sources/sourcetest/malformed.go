@@ -24,7 +24,7 @@ import (
 
 // usualDamages is how many are tried for each way of reading, besides those to the items of a reply's main list.
 // PAYRECON_ALL_DAMAGES=1 tries every one.
-const usualDamages = 12
+const usualDamages = 60
 
 // damage is a reply with one part replaced.
 type damage struct {
