@@ -79,6 +79,7 @@ func (a *app) main(ctx context.Context, args []string) int {
 		a.demoCommand(),
 		a.initCommand(),
 		a.doctorCommand(),
+		a.inspectCommand(),
 		a.runCommand(),
 		a.orderCommand(),
 		a.casesCommand(),

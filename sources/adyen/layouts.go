@@ -1,6 +1,7 @@
 package adyen
 
 import (
+	"slices"
 	"strings"
 
 	"payrecon/reconcile"
@@ -20,6 +21,7 @@ const (
 // accounting is the Payment accounting report. Its (PC) columns are ledger movements: a capture enters
 // Captured on SentForSettle and leaves it on Settled. Both rows have one reference, so they count once.
 var accounting = &statement.Layout{
+	Title: "Adyen's Payment accounting report",
 	Columns: map[statement.Field][]string{
 		statement.PaymentID:  {"Psp Reference"},
 		statement.OrderID:    {"Merchant Reference"},
@@ -53,6 +55,7 @@ var accounting = &statement.Layout{
 
 // settlement is the Settlement details report. Its gross columns are in the payment's currency.
 var settlement = &statement.Layout{
+	Title: "Adyen's Settlement details report",
 	Columns: map[statement.Field][]string{
 		statement.PaymentID:  {"Psp Reference"},
 		statement.OrderID:    {"Merchant Reference"},
@@ -72,9 +75,10 @@ var settlement = &statement.Layout{
 	Types: withMovements(statement.Amount, map[string]statement.Rule{
 		"Settled": {Effect: statement.Capture, IfDebit: statement.CaptureReversal},
 	}),
-	Partial: true,
-	Format:  statement.Format{FloatIDs: statement.Keep},
-	Adjust:  adjust,
+	Partial:    true,
+	Format:     statement.Format{FloatIDs: statement.Keep},
+	Adjust:     adjust,
+	AdjustLine: settleLine,
 }
 
 // movements are the types that both reports share.
@@ -134,6 +138,34 @@ func adjust(row *statement.Row) {
 		withoutAmount(row, statement.Hold)
 	case statement.ChargebackReversal:
 		withoutAmount(row, statement.Release)
+	}
+}
+
+// settleLine reads the net columns, which are in the currency of the balance, and are all that a fee or a payout has.
+func settleLine(row *statement.Row, line *statement.Line) {
+	currency, err := reconcile.ParseCurrency(row.TextUnder(netCurrencyColumn))
+	if err != nil {
+		return
+	}
+	hasGross := !line.Amount.IsZero()
+	net := row.AmountUnder(netCreditColumn).Sub(row.AmountUnder(netDebitColumn).Abs())
+	if hasGross && currency == line.Currency {
+		line.Fee = line.Amount.Sub(net)
+	} else if hasGross {
+		for _, column := range feeColumns {
+			line.Fee = line.Fee.Add(row.AmountUnder(column))
+		}
+	}
+	line.SettledIn, line.Gross = currency, net.Add(line.Fee)
+	if !hasGross && line.Effect == statement.Skip {
+		line.Currency, line.Amount, row.Invalid = currency, line.Gross, ""
+	}
+	switch {
+	case slices.Contains(costs, row.RawStatus):
+		line.Effect = statement.Cost
+	case row.RawStatus == merchantPayout:
+		line.Effect = statement.Payout
+		line.PayoutID, _, _ = strings.Cut(line.ID, " ") // the transfer's id comes first in the reference
 	}
 }
 

@@ -13,6 +13,7 @@ func init() { statement.Register("payu", paymentLayout("", "")) }
 // operations reads PayU's CSV statement. Where a file says which point of sale a row belongs to, it keeps only those of posID.
 func operations(posID string, types map[string]statement.Rule, adjust func(*statement.Row)) *statement.Layout {
 	return &statement.Layout{
+		Title: "PayU's statement",
 		Columns: map[statement.Field][]string{
 			statement.CreatedAt: {"Date"},
 			statement.PaymentID: {"Trans ID"},
@@ -38,7 +39,7 @@ var skip = statement.Rule{Effect: statement.Skip}
 
 func paymentLayout(posID string, separator sources.Separator) *statement.Layout {
 	types := map[string]statement.Rule{
-		"t": {Effect: statement.Capture}, "c": {Effect: statement.Refund},
+		"t": {Effect: statement.Capture, IfDebit: statement.Refund}, "c": {Effect: statement.Refund},
 		// Commissions, payouts, and overpayments, which are no part of an order's amount.
 		"r": skip, "cr": skip, "rc": skip, "bc": skip, "w": skip, "wc": skip, "nt": skip, "or": skip, "orc": skip,
 	}

@@ -32,18 +32,14 @@ func (b *Books) Entries(ctx context.Context) (entries []reconcile.Entry, covered
 	if err := r.findFiles(ctx); err != nil {
 		return nil, covered, err
 	}
-	for _, file := range r.files {
-		r.listed[file] = true
-	}
-	batches, err := r.list(ctx)
-	if err != nil {
+	if err := r.load(ctx, r.files); err != nil {
 		return nil, covered, err
 	}
 	// An entry that one file has twice was booked twice.
 	most := map[reconcile.Entry]int{}
-	for _, batch := range batches {
+	for _, table := range r.tables.all {
 		inFile := map[reconcile.Entry]int{}
-		for p := range batch.All {
+		for p := range table.rows.All {
 			e := reconcile.Entry{ID: p.ID, Currency: p.Currency, Amount: p.Amount, PaidAt: p.CreatedAt, Invalid: p.Invalid}
 			inFile[e]++
 			if inFile[e] > most[e] {

@@ -3,6 +3,7 @@ package statement
 import (
 	"cmp"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -97,7 +98,7 @@ var commonStatuses = func() map[string]reconcile.Status {
 
 func (r *rowReader) readStatus() {
 	if r.columns[Status] < 0 {
-		r.row.Status = r.options.Status
+		r.row.Status = cmp.Or(r.options.Status, reconcile.Succeeded)
 		return
 	}
 	meaning := r.statuses.Get(r.row.Text(Status), func(word string) statusWord {
@@ -116,19 +117,17 @@ func (r *rowReader) readStatus() {
 
 type typeWord struct {
 	Rule
-	word  string
-	known bool
+	word   string
+	mapped bool // by the user
 }
 
 func (r *rowReader) decideType(word string) typeWord {
-	rule, known := r.rule(word)
-	if effect, ok := named(r.options.Types, word); ok {
-		rule.Effect = effect
-		rule.IfDebit = 0
-		known = true
-		rule.OfParent = rule.OfParent || effect > Capture && r.columns[ParentID] >= 0
+	rule, _ := r.rule(word)
+	effect, mapped := named(r.options.Types, word)
+	if mapped {
+		rule = Rule{Effect: effect, From: rule.From, OfParent: rule.OfParent && effect > Capture}
 	}
-	return typeWord{rule, printable(word), known}
+	return typeWord{rule, printable(word), mapped}
 }
 
 type currencyWord struct {
@@ -139,8 +138,33 @@ type currencyWord struct {
 	err      error
 }
 
+var errNoCurrency = errors.New("the file does not say in which currency it is; set currency, such as currency: USD")
+
 func (r *rowReader) readCurrency() *currencyWord {
-	meaning := r.currencies.Get(r.row.Text(Currency), func(word string) (c currencyWord) {
+	word := r.row.Text(Currency)
+	if r.columns[Currency] < 0 && r.options.Currency == "" {
+		word = r.currencyBySymbol()
+	}
+	meaning := r.currency(word)
+	r.row.Currency = meaning.code
+	if meaning.err != nil {
+		r.reject(Currency, meaning.err)
+	}
+	return meaning
+}
+
+func (r *rowReader) currencyBySymbol() string {
+	for symbol, code := range r.Symbols {
+		if strings.Contains(r.row.Text(Amount), symbol) {
+			return code
+		}
+	}
+	r.lacksCurrency = r.lacksCurrency || !r.row.CreatedAt.IsZero()
+	return ""
+}
+
+func (r *rowReader) currency(word string) *currencyWord {
+	return r.currencies.Get(word, func(word string) (c currencyWord) {
 		c.code, c.err = reconcile.ParseCurrency(cmp.Or(word, r.options.Currency))
 		c.decimals = c.code.Decimals()
 		c.shift = map[Unit]int{Minor: c.decimals, Hundredths: 2}[r.Format.AmountUnit]
@@ -149,11 +173,6 @@ func (r *rowReader) readCurrency() *currencyWord {
 		}
 		return c
 	})
-	r.row.Currency = meaning.code
-	if meaning.err != nil {
-		r.reject(Currency, meaning.err)
-	}
-	return meaning
 }
 
 // amount reports whether the cell holds anything. An unreadable one makes the row invalid.

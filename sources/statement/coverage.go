@@ -150,20 +150,6 @@ func (c coverage) start() time.Time {
 	return c[0].From
 }
 
-// reachesInto reports whether a span lasts until one of the others begins.
-func (c coverage) reachesInto(others coverage) bool {
-	return slices.ContainsFunc(c, func(s span) bool {
-		return slices.ContainsFunc(others, func(o span) bool { return !s.To.Before(o.From) })
-	})
-}
-
-// outlasts reports whether a span overlaps one of the others and reaches at least as far.
-func (c coverage) outlasts(others coverage) bool {
-	return slices.ContainsFunc(c, func(s span) bool {
-		return slices.ContainsFunc(others, func(o span) bool { return !s.From.After(o.To) && !s.To.Before(o.To) })
-	})
-}
-
 // gaps describes what joined spans leave out: before the first, and after each.
 func (c coverage) gaps() []string {
 	if len(c) == 0 {

@@ -16,7 +16,11 @@ func newEnding(h *header) ending {
 	holds := func(fields ...Field) bool {
 		return slices.ContainsFunc(fields, func(f Field) bool { return h.columns[f] == last })
 	}
-	if !slices.Contains(h.columns[:], last) {
+	read := false
+	for field := range fieldCount {
+		read = read || holds(field) && !field.isOnlyForLines()
+	}
+	if !read {
 		return ending{column: -1}
 	}
 	return ending{column: last, isAmount: holds(amountFields...), isWord: holds(Status, Currency, Type, Method, DisputeStatus)}

@@ -23,6 +23,11 @@ type File struct {
 	Period reconcile.Window
 	// Open may be called several times. An archive that is no io.ReaderAt is held in memory.
 	Open func() (io.ReadCloser, error)
+
+	// touched tells of a change that kept the size and the time of saving, where the system records one.
+	touched int64
+	// rank is the file's place in the order of saving.
+	rank int
 }
 
 // Source returns all the files that there are now. It is asked anew for every listing and look-up.
@@ -69,7 +74,7 @@ func Glob(fsys fs.FS, pattern string) Source {
 			}
 			if info.Mode().IsRegular() {
 				open := func() (io.ReadCloser, error) { return fsys.Open(name) }
-				files = append(files, File{Name: name, Size: info.Size(), SavedAt: info.ModTime(), Open: open})
+				files = append(files, File{Name: name, Size: info.Size(), SavedAt: info.ModTime(), Open: open, touched: changeTime(info)})
 			}
 		}
 		if len(files) == 0 {
@@ -88,3 +93,5 @@ func isLitter(name string) bool {
 func (f *File) identity() string {
 	return fmt.Sprintf("%s %d %d", f.Name, f.Size, f.SavedAt.UnixNano())
 }
+
+func (f *File) version() string { return fmt.Sprintf("%s %d", f.identity(), f.touched) }

@@ -4,26 +4,25 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"payrecon/reconcile"
 )
 
 // folder makes one payment of its movements, and reuses its memory for the next.
 type folder struct {
-	payment  reconcile.Payment
-	distinct []movement
-	altIDs   [1]string
-	captured bool // a capture was read, even if it failed
-	denied   bool // the last capture was read as failed
+	payment           reconcile.Payment
+	scratch, distinct []movement
+	altIDs            []string
+	exported          time.Time // when the newest file was saved
+	captured          bool      // a capture was read, even if it failed
+	denied            bool      // the last capture was read as failed
 }
 
 func (f *folder) fold(a *account, movements []movement) *reconcile.Payment {
 	p := &f.payment
 	*p = reconcile.Payment{ID: a.id, OrderRef: a.orderRef, CustomerID: a.customerID}
-	f.altIDs[0], f.captured, f.denied = a.altID, false, false
-	if a.altID != "" {
-		p.AltIDs = f.altIDs[:]
-	}
+	f.captured, f.denied = false, false
 	for i := range movements {
 		m := &movements[i]
 		if p.Invalid == "" {
@@ -41,6 +40,7 @@ func (f *folder) fold(a *account, movements []movement) *reconcile.Payment {
 	slices.SortStableFunc(f.distinct, func(a, b movement) int {
 		return cmp.Or(cmp.Compare(stage(a.effect), stage(b.effect)), cmp.Compare(a.at, b.at), cmp.Compare(a.effect, b.effect))
 	})
+	f.awaitClearing()
 	for i := range f.distinct {
 		f.apply(&f.distinct[i])
 	}
@@ -56,6 +56,17 @@ func (f *folder) fold(a *account, movements []movement) *reconcile.Payment {
 		p.Status = reconcile.Disputed
 	}
 	return p
+}
+
+// awaitClearing keeps a debit pending until it is available. Had it failed or been refunded, a later movement would say so.
+func (f *folder) awaitClearing() {
+	last := &f.distinct[len(f.distinct)-1]
+	if last.effect != Capture || !last.status.Paid() || last.availableAt <= f.exported.Unix() {
+		return
+	}
+	pending := *last.label
+	pending.status = reconcile.Pending
+	last.label = &pending
 }
 
 // stage puts a capture before what undoes it, even where the files give only days or list it later.
@@ -93,6 +104,10 @@ func (f *folder) dropDuplicates(movements []movement) {
 		if m.table == kept.table && m.amount != kept.amount {
 			f.reject("%s %s: listed with the amounts %s and %s", m.effect, quote(m.id), kept.amount, m.amount)
 		}
+		if before := &movements[i-1]; m.repeats(before) {
+			f.reject(`%s %s: listed at %s and at %s; if those are two, set columns.movement_id to a column that tells them apart, or to ""`,
+				m.effect, quote(m.id), before.time().Format(minuteLayout), m.time().Format(minuteLayout))
+		}
 		// Tables are in the order of saving. The later one is right, unless it still waits for what the other has seen.
 		m.at = min(m.at, kept.at)
 		kept.at = m.at
@@ -100,6 +115,11 @@ func (f *folder) dropDuplicates(movements []movement) {
 			*kept = m
 		}
 	}
+}
+
+// repeats reports whether one table lists a movement as done at two times.
+func (m *movement) repeats(other *movement) bool {
+	return m.signed && m.id != "" && m.table == other.table && m.word == other.word && m.at != other.at && m.status.Paid() && other.status.Paid()
 }
 
 func (f *folder) reject(format string, args ...any) {

@@ -26,6 +26,9 @@ type headerError struct {
 	reason string
 	score  int
 	nearly bool // most of them are there
+	// needsNewExport is set when no mapping could stand in for a missing column.
+	needsNewExport, lacksOnlyCurrency bool
+	rows                              [][]string // those that were tried
 }
 
 func (e *headerError) Error() string { return e.place + ": " + e.reason }
@@ -41,33 +44,63 @@ func findHeader(rows table, plans []*plan) (header, error) {
 		} else if err != nil {
 			return best, err
 		}
-		names, folded := make([]string, len(cells)), make([]string, len(cells))
+		names := make([]string, len(cells))
 		for i, cell := range cells {
 			names[i] = strings.Clone(strings.TrimSpace(cell))
-			folded[i] = fold(cell)
 		}
+		folded := foldAll(names)
 		for _, p := range plans {
 			h := p.locate(names, folded)
 			if len(h.missing) == 0 {
 				h.above = above
 				return h, nil
 			}
-			if !isBlank(cells) && (best.plan == nil || h.score > best.score) {
+			if !isBlank(cells) && (best.plan == nil || h.isNearerThan(&best)) {
 				best = h
 			}
 		}
 		above = append(above, names)
 	}
-	return best, &headerError{reason: best.complaint(), score: best.score, nearly: best.score > 2*len(best.missing)}
+	best.above = above
+	return best, &headerError{
+		score: best.score, nearly: best.isNear(), needsNewExport: best.isNear() && best.Remedies != nil,
+		lacksOnlyCurrency: slices.Equal(best.missing, []Field{Currency}), rows: above,
+	}
+}
+
+func (h *header) widest() (cells int) {
+	for _, row := range h.above {
+		cells = max(cells, len(row))
+	}
+	return cells
+}
+
+func foldAll(names []string) []string {
+	folded := make([]string, len(names))
+	for i, name := range names {
+		folded[i] = fold(name)
+	}
+	return folded
+}
+
+// isNear reports whether most of the required columns are there.
+func (h *header) isNear() bool { return h.score > 2*len(h.missing) }
+
+// isNearerThan lets a layout that the user did not ask for count only if it lacks a single column, and nothing is mapped.
+func (h *header) isNearerThan(other *header) bool {
+	if h.onTrial && (!h.isNear() || len(h.missing) > 1 || len(h.options.Columns) > 0 && h.Remedies == nil) {
+		return false
+	}
+	return h.score > other.score || h.score == other.score && len(h.missing) < len(other.missing)
 }
 
 func (p *plan) locate(names, folded []string) header {
-	find := func(headers []string) int {
+	find := func(headers []spelling) int {
 		for _, name := range headers {
-			if i := slices.Index(names, name); i >= 0 {
+			if i := slices.Index(names, name.written); i >= 0 {
 				return i
 			}
-			if i := slices.Index(folded, fold(name)); i >= 0 {
+			if i := slices.Index(folded, name.folded); i >= 0 {
 				return i
 			}
 		}
@@ -75,15 +108,19 @@ func (p *plan) locate(names, folded []string) header {
 	}
 	h := header{plan: p, names: names}
 	for field := range fieldCount {
-		h.columns[field], h.fallback[field] = find(p.Columns[field]), find(p.Fallbacks[field])
+		h.columns[field], h.fallback[field] = find(p.headers[field]), find(p.fallbacks[field])
 		if h.columns[field] < 0 {
 			h.columns[field], h.fallback[field] = h.fallback[field], -1
 		}
 	}
 	for _, field := range p.Required {
-		if h.columns[field] < 0 || p.Marks != nil && names[0] != p.Marks.Header {
+		standIn := p.Remedies[field] != "" && h.columns[field] == h.columns[MovementID]
+		if h.columns[field] < 0 || standIn || p.Marks != nil && names[0] != p.Marks.Header {
 			h.missing = append(h.missing, field)
 		}
+	}
+	if h.isLedger() && h.columns[Status] == h.columns[Type] {
+		h.columns[Status] = -1 // it was mapped before the file was read as a ledger
 	}
 	h.score = len(p.Required) - len(h.missing)
 	return h
@@ -93,26 +130,54 @@ func (h *header) complaint() string {
 	if h.plan == nil {
 		return "it is empty, without even a header; export it again"
 	}
-	var wanted, settings []string
+	if name, layout := recognize(h.above); layout != nil && len(h.options.Columns) == 0 {
+		return fmt.Sprintf("it is %s; set layout: %s", layout.Title, name)
+	}
+	var wanted, settings, remedies []string
 	for _, field := range h.missing {
 		wanted = append(wanted, fmt.Sprintf("%q", h.Columns[field][0]))
-		settings = append(settings, "columns."+h.name(field))
-		if field == Currency || field == Status {
-			settings[len(settings)-1] += " (or a fixed " + field.String() + ")"
+		switch {
+		case h.Remedies[field] != "" && h.isNear():
+			remedies = append(remedies, h.Remedies[field])
+			wanted[len(wanted)-1] = fmt.Sprintf("%q", h.original.Columns[field][0])
+		case field == Currency || field == Status:
+			settings = append(settings, fmt.Sprintf("columns.%s (or a fixed %[1]s)", field))
+		default:
+			settings = append(settings, "columns."+h.name(field))
 		}
 	}
-	remedy := "set " + strings.Join(settings, ", ") + " to the file's own header, or set layout"
-	if h.score == 0 {
-		remedy += " or encoding"
+	if len(remedies) == 0 {
+		remedies = []string{"set " + strings.Join(settings, ", ") + " to the file's own header" + h.alsoWanted()}
 	}
-	return fmt.Sprintf("no column %s among %s; %s", strings.Join(wanted, ", "), quoteUpTo(strings.Join(h.names, ", "), 400), remedy)
+	if h.score == 0 {
+		remedies = append(remedies, "or set encoding if the headers look garbled")
+	}
+	lacks := "no column"
+	if h.isNear() && h.Title != "" {
+		lacks = "it looks like " + h.Title + ", but has no column"
+	}
+	return fmt.Sprintf("%s %s among %s; %s", lacks, strings.Join(wanted, ", "), quoteUpTo(strings.Join(h.names, ", "), 400), strings.Join(remedies, ", "))
+}
+
+// alsoWanted names the optional columns without which a file would be read, but less well than it could be.
+func (h *header) alsoWanted() string {
+	var settings []string
+	for _, field := range []Field{PaymentID, OrderID, Status, Time, Zone} {
+		if h.columns[field] < 0 && len(h.Columns[field]) > 0 && !slices.Contains(h.missing, field) {
+			settings = append(settings, "columns."+h.name(field))
+		}
+	}
+	if len(settings) == 0 {
+		return ""
+	}
+	return ", and " + strings.Join(settings, ", ") + " if it has them"
 }
 
 // twins returns the later columns that have the same header as one in use, by field.
 func (h *header) twins() map[Field]int {
 	twins := map[Field]int{}
 	for field := range fieldCount {
-		if i := h.columns[field]; i >= 0 {
+		if i := h.columns[field]; i >= 0 && !field.isOnlyForLines() {
 			if j := slices.Index(h.names[i+1:], h.names[i]); j >= 0 {
 				twins[field] = i + 1 + j
 			}

@@ -11,6 +11,7 @@ import (
 	"payrecon/internal/strictyaml"
 	"payrecon/reconcile"
 	"payrecon/sources"
+	"payrecon/sources/sourcetest"
 )
 
 const head = "payment_id,order_id,status,amount,currency,created_at\n"
@@ -59,9 +60,9 @@ func open(t testing.TB, files fstest.MapFS, config string, layouts ...*Layout) *
 	t.Helper()
 	settings := decode(t, config)
 	if layouts == nil {
-		layouts = registry[settings.Layout]
+		layouts = must(settings.layouts())
 	}
-	p, err := Open(sources.Env{Settle: 15 * time.Minute}, Glob(files, "*"), settings.Options, settings.Delivery, layouts...)
+	p, err := Open(sources.Env{Settle: 15 * time.Minute, Memory: &sourcetest.Memory{}}, Glob(files, "*"), settings.Options, settings.Delivery, layouts...)
 	if err != nil {
 		t.Fatal(err)
 	}

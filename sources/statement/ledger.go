@@ -1,7 +1,6 @@
 package statement
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -9,15 +8,18 @@ import (
 	"payrecon/reconcile"
 )
 
-// ledger gathers the movements of all files, by payment.
+// ledger gathers the movements of the files that are loaded, by payment.
 type ledger struct {
-	index     map[string]int
+	index     map[string]int32
 	accounts  []account
 	movements []movement
-	parents   map[string]int // the accounts of movements that name their parent, by their own id
+	parents   map[string]int32 // the accounts of movements that name their parent, by their own id
 	labels    map[label]*label
-	tables    []*File
-	mark      int // where the current table's movements begin
+	linked    bool
+
+	file        *File
+	table, next int // the number of the current table, and of the one after its last section
+	mark        int // where the current table's movements begin
 }
 
 // account is what a payment's rows say of the payment as a whole.
@@ -25,24 +27,37 @@ type account struct{ id, altID, orderRef, customerID string }
 
 // label is what many movements have in common.
 type label struct {
-	word, method, invalid string
-	currency              reconcile.Currency
-	effect                Effect
-	status                reconcile.Status
+	word, method, invalid         string
+	currency                      reconcile.Currency
+	effect                        Effect
+	status                        reconcile.Status
+	typing                        typing
+	debit, ownID, alias, storable bool
+	signed                        bool // of a layout whose signs show the way that the money went
 }
 
 type movement struct {
 	*label
-	id             string
-	amount         reconcile.Amount
-	at             int64
-	account, table int
+	id              string
+	amount          reconcile.Amount
+	at, availableAt int64
+	// named is the account that the row names, and account the one that it belongs to, or noAccount.
+	named, account int32
+	// table rises with the time of saving.
+	table int
 }
 
+const (
+	noAccount = -1
+	// tableBits is how many bits of a table's number count within its file.
+	tableBits = 24
+)
+
 func (m *movement) time() time.Time { return time.Unix(m.at, 0).UTC() }
+func (m *movement) fileRank() int   { return m.table >> tableBits }
 
 func newLedger() *ledger {
-	return &ledger{index: map[string]int{}, parents: map[string]int{}, labels: map[label]*label{}}
+	return &ledger{index: map[string]int32{}, parents: map[string]int32{}, labels: map[label]*label{}}
 }
 
 func (l *ledger) begin(file *File, again bool) {
@@ -50,17 +65,26 @@ func (l *ledger) begin(file *File, again bool) {
 		l.movements = l.movements[:l.mark]
 		return
 	}
-	l.tables = append(l.tables, file)
+	if file != l.file {
+		l.file = file
+		l.next = file.rank << tableBits
+	}
+	l.table = l.next
 	l.mark = len(l.movements)
 }
 
-func (l *ledger) add(row *Row) {
-	i, ok := l.index[row.ID]
+func (l *ledger) accountOf(id string) int32 {
+	i, ok := l.index[id]
 	if !ok {
-		i = len(l.accounts)
-		l.accounts = append(l.accounts, account{id: strings.Clone(row.ID)})
+		i = int32(len(l.accounts)) //nolint:gosec // memory runs out long before
+		l.accounts = append(l.accounts, account{id: strings.Clone(id)})
 		l.index[l.accounts[i].id] = i
 	}
+	return i
+}
+
+func (l *ledger) add(row *Row) {
+	i := l.accountOf(row.ID)
 	// A refund's row may carry a reference of its own, so the capture's comes first.
 	keep := func(kept *string, text string) {
 		if text != "" && text != *kept && (*kept == "" || row.Effect == Capture) {
@@ -73,61 +97,94 @@ func (l *ledger) add(row *Row) {
 	if len(row.AltIDs) > 0 {
 		keep(&a.altID, row.AltIDs[0])
 	}
-	m := movement{l.labelOf(row), strings.Clone(row.MovementID), row.Amount, row.CreatedAt.Unix(), i, len(l.tables) - 1}
+	m := movement{
+		label: l.labelOf(row), id: strings.Clone(row.MovementID), amount: row.Amount,
+		at: row.CreatedAt.Unix(), availableAt: row.AvailableAt.Unix(), named: i, table: l.table + row.section,
+	}
 	l.movements = append(l.movements, m)
+	l.next = m.table + 1
+	l.linked = false
 	if row.ofParent {
 		l.parents[m.id] = i
 	}
 }
 
 func (l *ledger) labelOf(row *Row) *label {
-	key := label{row.RawStatus, row.Method, row.Invalid, row.Currency, row.Effect, row.Status}
+	key := label{
+		word: row.RawStatus, method: row.Method, invalid: row.Invalid, currency: row.Currency, effect: row.Effect, status: row.Status,
+		typing: row.typing, debit: row.Debit, ownID: row.ownID, alias: row.ofParent, storable: row.storable,
+		signed: row.header.Signs != SignsByRule,
+	}
 	if shared, ok := l.labels[key]; ok {
 		return shared
 	}
 	// Layout.Adjust may have taken any of these from a cell.
-	own := label{
-		strings.Clone(key.word), strings.Clone(key.method), strings.Clone(key.invalid),
-		reconcile.Currency(strings.Clone(string(key.currency))), key.effect, key.status,
-	}
+	own := key
+	own.word = strings.Clone(key.word)
+	own.method = strings.Clone(key.method)
+	own.invalid = strings.Clone(key.invalid)
+	own.currency = reconcile.Currency(strings.Clone(string(key.currency)))
 	l.labels[own] = &own
 	return &own
 }
 
-// close follows references to earlier movements through to their payments, and groups the movements.
-func (l *ledger) close() {
-	const maxChain = 8 // ends a circle of references
+// spread adds to the keys all those of each chosen movement, so that the files with the rest of its payment can be found.
+func (l *ledger) spread(keys *keySet, chosen func(*movement, []uint64) bool) {
+	var own []uint64
 	for i := range l.movements {
 		m := &l.movements[i]
-		for range min(maxChain, len(l.parents)) {
-			parent, ok := l.parents[l.accounts[m.account].id]
-			if !ok {
-				break
-			}
-			m.account = parent
+		a := &l.accounts[m.named]
+		own = appendKeys(own[:0], a.orderRef, a.id, a.altID)
+		if m.alias {
+			own = append(own, idKey(m.id))
+		}
+		if chosen(m, own) {
+			keys.add(own...)
 		}
 	}
-	slices.SortFunc(l.movements, func(a, b movement) int { return cmp.Compare(a.account, b.account) })
-	l.index, l.parents = nil, nil
 }
 
 // payments folds the payments that are wanted. Each is given with all its movements, duplicates too.
-func (l *ledger) payments(wanted func(*account, []movement) bool) []*reconcile.Payments {
-	batch := new(reconcile.Payments)
-	var f folder
+func (l *ledger) payments(exported time.Time, wanted func(*account, []movement) bool) *reconcile.Payments {
+	l.link()
+	batch := &reconcile.Payments{SavedAt: exported}
+	f := folder{exported: exported}
 	for start, end := 0, 0; start < len(l.movements); start = end {
 		for end < len(l.movements) && l.movements[end].account == l.movements[start].account {
 			end++
 		}
-		if a, own := &l.accounts[l.movements[start].account], l.movements[start:end]; wanted(a, own) {
-			batch.Add(f.fold(a, own))
+		own := l.movements[start:end]
+		if own[0].account == noAccount {
+			continue
+		}
+		a := &l.accounts[own[0].account]
+		// Folding may rename movements, and the ledger is asked more than once.
+		switch {
+		case !wanted(a, own):
+		case isTypeID(a.id):
+			batch.Add(f.sumUp(a, f.copyOf(own)))
+		default:
+			p := f.fold(a, f.copyOf(own))
+			p.AltIDs = l.otherIDs(f.altIDs[:0], a, own)
+			f.altIDs = p.AltIDs
+			batch.Add(p)
 		}
 	}
-	if batch.Len() == 0 {
-		return nil
+	return batch
+}
+
+// otherIDs include those of refunds that were tied to the payment by their order, under which a case may know them.
+func (l *ledger) otherIDs(ids []string, a *account, own []movement) []string {
+	if a.altID != "" {
+		ids = append(ids, a.altID)
 	}
-	for _, file := range l.tables {
-		batch.SavedAt = later(batch.SavedAt, file.SavedAt)
+	for _, m := range own {
+		if id := l.accounts[m.named].id; m.ownID && m.named != m.account && !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+		if m.storable && !slices.Contains(ids, m.id) {
+			ids = append(ids, m.id)
+		}
 	}
-	return []*reconcile.Payments{batch}
+	return ids
 }

@@ -40,7 +40,6 @@ func TestStripeBalanceReport(t *testing.T) {
 		{[]string{charge, row("07", "partial_capture_reversal", "-40.00")}, fmt.Sprintf(life, "succeeded", "100/60/0", "07", "")},
 		{[]string{refund}, "ch_1=pi_1  refunded USD 0/0/30 2026-03-05T10:00:00, refund succeeded 30 03-05, fragment"},
 		{[]string{replace(charge, "100.00,usd", ",")}, "ch_1=pi_1 1001 succeeded EUR 91/91/0 2026-03-01T10:00:00"},
-		{[]string{charge, row("07", "gift", "1.00")}, `ch_1 invalid: type "gift": not mapped in types`},
 		{[]string{charge, replace(refund, "usd", "gbp")}, `ch_1 invalid: currency "GBP": a refund of a payment in USD`},
 		{[]string{charge, replace(charge, "100.00", "99.00")}, `ch_1 invalid: capture "txn_1": listed with the amounts 100 and 99`},
 		{[]string{charge, row("07", "refund_failure", "30.00")}, "ch_1 invalid: refund_reversal of 30: no file holds what it reverses"},
@@ -177,11 +176,11 @@ theirs,C,,Authorised,5.00,,2026-09-07 03:00:00,PST
 func BenchmarkMillionMovements(b *testing.B) {
 	rows := make([]string, 1e6)
 	for i := range rows {
-		category, payment := "charge", i
+		category, payment := "charge,", i
 		if i%10 == 9 {
-			category, payment = "refund", i/20*10
+			category, payment = "refund,-", i/20*10
 		}
-		rows[i] = fmt.Sprintf("txn_%024d,2026-03-%02d 10:00:00,eur,9.10,%s,10.00,usd,ch_%024d,pi_%024[4]d,%[4]d", i, 1+i/40000, category, payment)
+		rows[i] = fmt.Sprintf("txn_%024d,2026-03-%02d 10:00:00,eur,9.10,%s10.00,usd,ch_%024d,pi_%024[4]d,%[4]d", i, 1+i/40000, category, payment)
 	}
 	p := open(b, filesOf("a.csv", balance(rows...)), "layout: stripe_balance")
 	for b.Loop() {

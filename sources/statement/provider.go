@@ -1,6 +1,7 @@
 package statement
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -14,7 +15,7 @@ import (
 	"payrecon/sources"
 )
 
-// Provider answers from files. It keeps nothing between calls, so it cannot go stale.
+// Provider answers from files. Each call looks at the files anew, so it cannot go stale.
 type Provider struct {
 	// Expected, if set, reports whether the files that follow on from a time are still to come.
 	Expected func(reach time.Time) bool
@@ -24,24 +25,28 @@ type Provider struct {
 	expectation
 	// watched is set when the source holds all of an account's files, so that one that is missing is a fault.
 	watched  bool
+	memory   reconcile.Memory // nil if nothing is remembered of the files
 	settle   time.Duration
 	progress func(int)
 	settings uint64 // a hash: other settings may read the same files differently
 }
 
 // New checks the options, without any I/O. Each file is read by the first layout whose required columns it has.
-// The layouts must all be ledgers, or none, and share an encoding.
+// Layouts that the options do not fit are left out. The layouts must share an encoding.
 func New(env sources.Env, source Source, options Options, layouts ...*Layout) (*Provider, error) {
 	p := &Provider{source: source, settle: env.Settle, progress: env.Progress, settings: xxhash.Sum64String(fmt.Sprint(options))}
-	if len(layouts) == 0 || slices.ContainsFunc(layouts, func(l *Layout) bool { return l.isLedger() != layouts[0].isLedger() }) {
-		return nil, sources.BadSetting("layout", "needs either ledgers or layouts with one row per payment")
-	}
+	var misfit error
 	for _, layout := range layouts {
 		plan, err := newPlan(layout, &options)
 		if err != nil {
-			return nil, err
+			misfit = cmp.Or(misfit, err)
+			continue
 		}
+		plan.onTrial = len(p.plans) > 0 && isGeneric(p.plans[0].original)
 		p.plans = append(p.plans, plan)
+	}
+	if len(p.plans) == 0 {
+		return nil, misfit
 	}
 	var err error
 	if p.period, err = options.Period.window(p.plans[0].location); err != nil {
@@ -51,7 +56,8 @@ func New(env sources.Env, source Source, options Options, layouts ...*Layout) (*
 	return p, nil
 }
 
-// Open is New for all the files of an account, as they are delivered. Its scheduled listings name the files that are lacking.
+// Open is New for all the files of an account, as they are delivered. Its scheduled listings name the files that are lacking,
+// and it remembers in env.Memory which file holds which keys.
 func Open(env sources.Env, source Source, options Options, delivery Delivery, layouts ...*Layout) (*Provider, error) {
 	p, err := New(env, source, options, layouts...)
 	if err != nil {
@@ -62,6 +68,10 @@ func Open(env sources.Env, source Source, options Options, delivery Delivery, la
 	}
 	p.lateAfter = delivery.LateAfter
 	p.watched = true
+	p.memory = env.Memory
+	for _, plan := range p.plans {
+		plan.allFiles = true
+	}
 	return p, nil
 }
 
@@ -73,9 +83,7 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	r := p.newRun()
 	before := decodeCursor(request.Cursor)
 	if request.Resume {
-		if before.Version == cursorVersion && before.Settings == p.settings {
-			maps.Copy(r.covers, before.Files)
-		}
+		maps.Copy(r.covers, p.filesOf(before))
 	} else {
 		r.window = &request.Window
 	}
@@ -83,8 +91,8 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 		return reconcile.Listing{}, err
 	}
 	for _, file := range r.files {
-		_, known := r.covers[file.identity()]
-		r.listed[file] = !known
+		_, known := p.filesOf(before)[file.identity()]
+		r.listed[file] = !known || !request.Resume
 	}
 	payments, err := r.list(ctx)
 	if err != nil {
@@ -93,6 +101,7 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	listing := reconcile.Listing{Payments: payments, Covered: r.covered(request), Lookup: r.lookup}
 	listing.Notes = r.coverage().notes(listing.Covered)
 	listing.Gaps = len(listing.Notes) > 0
+	listing.Notes = append(listing.Notes, r.notes()...)
 	present := slices.Collect(maps.Values(r.covers))
 	known := before.after(request.Window, present, before.without(r.covers))
 	if request.Resume && p.watched {
@@ -107,7 +116,7 @@ func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 }
 
 // cursorVersion rises when files must be listed again.
-const cursorVersion = 2
+const cursorVersion = 3
 
 type cursor struct {
 	Version  int                 `json:"version"`
@@ -123,6 +132,14 @@ func decodeCursor(data []byte) cursor {
 		return cursor{}
 	}
 	return c
+}
+
+// filesOf returns the files that a cursor's listing read as they would be read now.
+func (p *Provider) filesOf(c cursor) map[string]coverage {
+	if c.Version != cursorVersion || c.Settings != p.settings {
+		return nil
+	}
+	return c.Files
 }
 
 // without returns what the cursor's files covered that are no longer present.

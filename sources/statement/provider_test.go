@@ -60,11 +60,11 @@ func TestResumeReturnsNewAndChangedFiles(t *testing.T) {
 
 	save(files, "b.csv", paid("b", "2026-03-03 12:00"))
 	listing = resume(t, p, listing.Cursor)
-	equal(t, ids(listing.Payments)+", "+covered(listing), "b1, 2026-03-03 00:00 to 2026-03-03 12:00")
+	equal(t, ids(listing.Payments)+", "+covered(listing), "a1 b1, 2026-03-03 00:00 to 2026-03-03 12:00") // a1 is of the same order as b1
 
 	save(files, "a.csv", paid("A", "2026-03-01 09:00", "2026-03-02 18:00"))
 	listing = resume(t, p, listing.Cursor)
-	equal(t, ids(listing.Payments), "A1 A2 b1") // b1 is of the same order as A1
+	equal(t, ids(listing.Payments), "b1 A1 A2")
 	equal(t, ids(resume(t, open(t, files, "timezone: Asia/Tokyo"), listing.Cursor).Payments), "b1 A1 A2")
 	equal(t, ids(resume(t, p, []byte(`{"version":99}`)).Payments), "b1 A1 A2")
 }
@@ -75,7 +75,7 @@ func TestAnOldExportThatArrivesLateComesWithTheNewerStates(t *testing.T) {
 	cursor := resume(t, p, nil).Cursor
 	save(files, "day.csv", paid("p", "2026-03-01 09:00"))
 	equal(t, lines(resume(t, p, cursor).Payments),
-		"p1 1 succeeded EUR 10/10/0 2026-03-01T09:00:00", "p1 1 refunded EUR 10/10/10 2026-03-01T09:00:00")
+		"p1 1 refunded EUR 10/10/10 2026-03-01T09:00:00", "p1 1 succeeded EUR 10/10/0 2026-03-01T09:00:00")
 }
 
 func TestASecondChargeInTheDaysNextFileComesWithTheFirst(t *testing.T) {

@@ -1,13 +1,15 @@
 package statement
 
 import (
-	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
+	"payrecon/internal/duration"
 	"payrecon/internal/wordcache"
 	"payrecon/reconcile"
 )
@@ -21,11 +23,24 @@ type Row struct {
 	Effect     Effect
 	MovementID string
 	Debit      bool
+	// Memo marks a row that shows an amount and moved no money.
+	Memo bool
+	// PayoutID names the payout that carried the row, or that the row is.
+	PayoutID string
+	// AvailableAt, if set, is when a debit from the buyer's bank will have cleared.
+	AvailableAt time.Time
 
-	ofParent bool
-	cells    []string
-	header   *header
-	reader   *rowReader
+	ofParent  bool // MovementID is a name by which other rows may refer to the payment
+	storable  bool // and orders may store it
+	ownID     bool // ID may name only this row, and not its payment
+	untied    bool // ID is certain to name only this row
+	hasParent bool
+	typing    typing
+	section   int // counts the headers that the table has repeated
+
+	cells  []string
+	header *header
+	reader *rowReader
 }
 
 // Text returns a field's cell without the space around it, and "" if there is no such column.
@@ -59,6 +74,12 @@ type rowReader struct {
 	altIDs         [1]string
 	err            error // what makes the whole file unreadable
 	lastUnreadable bool  // the row's last cell
+	lacksCurrency  bool
+	// signed says that money which leaves is written as a debit. The other two are the evidence for it.
+	signed, sawDebit, sawUnsignedDebit bool
+	alike                              map[string]int // counts a ledger's rows that have no id, by what they hold
+	// precision is how exactly the table gives its times.
+	precision time.Duration
 
 	numbers    numberReader
 	dates      dateReader
@@ -81,7 +102,7 @@ func (r *rowReader) prepare(place string, rows table, h header) {
 	if s, ok := rows.(*sheet); ok {
 		r.sheet, r.dates.from1904 = s, s.from1904
 	}
-	for _, field := range []Field{CreatedAt, UpdatedAt, DisputedAt, RespondBy} {
+	for _, field := range []Field{CreatedAt, UpdatedAt, DisputedAt, RespondBy, PayoutAt, AvailableAt} {
 		r.homes[field] = h.location
 		if h.columns[field] >= 0 && strings.HasSuffix(fold(h.names[h.columns[field]]), "utc") {
 			r.homes[field] = time.UTC
@@ -93,14 +114,19 @@ func (r *rowReader) prepare(place string, rows table, h header) {
 func (r *rowReader) parse(cells []string) (*Row, error) {
 	row := &r.row
 	row.Payment = reconcile.Payment{}
+	row.Effect = 0
 	row.cells = cells
 	r.err = nil
 	r.lastUnreadable = false
 	if at, ok := r.date(CreatedAt, row.Text(Time)); ok {
 		row.CreatedAt = at.time()
-		row.ChangedAt = at.time()
+		row.ChangedAt = row.CreatedAt
 		r.days.add(at)
+		if r.precision == 0 {
+			r.precision = precisionOf(row.Text(CreatedAt)+row.Text(Time), at)
+		}
 	}
+	row.PayoutID = row.Text(PayoutID)
 	if r.isLedger() {
 		r.readMovement()
 	} else {
@@ -109,7 +135,59 @@ func (r *rowReader) parse(cells []string) (*Row, error) {
 	if r.Adjust != nil && row.Effect != Skip {
 		r.Adjust(row)
 	}
+	if r.isLedger() {
+		r.finishMovement()
+	} else if row.ID == "" {
+		r.identifyPayment()
+	}
+	if row.Effect.isOtherBusiness() {
+		// No payment depends on this row, so its faults stop nothing.
+		r.lastUnreadable = false
+		return row, nil
+	}
 	return row, r.err
+}
+
+func precisionOf(text string, at stamp) time.Duration {
+	switch colons := strings.Count(text, ":"); {
+	case colons == 1:
+		return time.Minute
+	case colons == 0 && (at.unix+at.offset)%secondsPerDay == 0:
+		return duration.Day
+	}
+	return time.Second
+}
+
+// derivedID stands in for the id of a row that has none. Every export that holds the row gives it the same one.
+func derivedID(p *reconcile.Payment) string {
+	return fmt.Sprintf("%s-%012x", p.CreatedAt.Format("20060102"), likeness(p)>>16)
+}
+
+// likeness is a hash of what no later state of a payment changes.
+func likeness(p *reconcile.Payment) uint64 {
+	text := binary.AppendVarint(make([]byte, 0, 128), p.CreatedAt.Unix())
+	text, _ = p.Amount.AppendText(text) // it cannot fail
+	text = append(text, p.Currency...)
+	return xxhash.Sum64(append(text, p.OrderRef...))
+}
+
+// identifyPayment deals with a row that has no id.
+func (r *rowReader) identifyPayment() {
+	row := &r.row
+	switch status := row.Status; {
+	case row.Effect.isOtherBusiness():
+	case r.columns[PaymentID] < 0:
+		row.ID = derivedID(&row.Payment)
+	case row.Invalid == "" && !status.Paid() && status != reconcile.Pending && status != reconcile.Authorized && status != reconcile.Underpaid:
+		row.Status = reconcile.Ignored // a checkout that never became a payment
+	default:
+		r.rejectBlankID()
+	}
+}
+
+func (r *rowReader) rejectBlankID() {
+	r.reject(PaymentID, errBlank)
+	r.row.ID = fmt.Sprintf("%s, row %d", r.place, r.rows.rowNumber())
 }
 
 func (r *rowReader) readKeys() {
@@ -117,15 +195,11 @@ func (r *rowReader) readKeys() {
 	row.ID = r.id(PaymentID)
 	row.OrderRef = r.id(OrderID)
 	row.CustomerID = r.id(CustomerID)
-	if alt := r.id(AltID); row.ID == "" {
+	if alt := r.id(AltID); row.ID == "" && r.columns[PaymentID] >= 0 {
 		row.ID = alt
 	} else if alt != "" && alt != row.ID {
 		r.altIDs[0] = alt
 		row.AltIDs = r.altIDs[:]
-	}
-	if row.ID == "" {
-		r.reject(PaymentID, errBlank)
-		row.ID = fmt.Sprintf("%s, row %d", r.place, r.rows.rowNumber())
 	}
 	if method := row.Text(Method); method != "" {
 		row.Method = *r.methods.Get(method, func(word string) string { return strings.ToLower(printable(word)) })
@@ -147,6 +221,9 @@ func (r *rowReader) readPayment() {
 	row.Refunded, hasRefunded = r.amount(Refunded, currency)
 	row.Refunded = row.Refunded.Abs()
 	if row.Amount.Negative() && !r.Signed {
+		if row.readAsMoneyBack() {
+			return
+		}
 		r.reject(Amount, errNegative)
 	} else if row.Captured.Negative() {
 		r.reject(Captured, errNegative)
@@ -169,61 +246,28 @@ func (r *rowReader) readPayment() {
 	}
 }
 
-func (r *rowReader) readMovement() {
-	row := &r.row
-	rule := r.types.Get(row.Text(Type), r.decideType)
-	row.Effect = rule.Effect
-	row.Debit = false
-	row.ofParent = false
-	if row.Effect == Skip && rule.IfDebit == 0 {
-		return
+// readAsMoneyBack turns a negative row into the fragment of a payment, if its status says how the money went back.
+func (r *Row) readAsMoneyBack() bool {
+	amount := r.Amount.Abs()
+	switch r.Status { //nolint:exhaustive // the others do not say
+	case reconcile.Refunded, reconcile.PartiallyRefunded:
+		r.Refunds = []reconcile.Refund{{Status: reconcile.Succeeded, Amount: amount, At: r.ChangedAt}}
+		r.Refunded = amount
+	case reconcile.Disputed:
+		r.Disputes = []reconcile.Dispute{{State: reconcile.DisputeLost, Amount: amount, At: r.ChangedAt}}
+		r.Refunded = reconcile.Amount{}
+	default:
+		return false
 	}
-	if !rule.known {
-		r.reject(Type, errUnknownType)
-	}
-	r.readKeys()
-	row.MovementID = r.id(MovementID)
-	if parent := r.id(ParentID); rule.OfParent {
-		row.MovementID = cmp.Or(row.MovementID, row.ID)
-		row.ofParent = parent != ""
-		row.ID = cmp.Or(parent, row.ID)
-	}
-	row.Status = reconcile.Succeeded
-	if r.columns[Status] >= 0 {
-		r.readStatus()
-	}
-	row.RawStatus = rule.word
-	r.readSignedAmount(rule.From, r.readCurrency())
-	if row.Debit {
-		row.Effect = cmp.Or(rule.IfDebit, rule.Effect)
-	}
-}
-
-func (r *rowReader) readSignedAmount(from Field, currency *currencyWord) {
-	row := &r.row
-	amount, given := r.amount(from, currency)
-	if debit, ok := r.amount(Debit, currency); ok && amount.IsZero() {
-		amount = debit.Abs().Neg()
-		given = true
-	}
-	if !given && row.Effect >= Capture {
-		r.reject(from, errBlank)
-	}
-	row.Amount = amount.Abs()
-	row.Debit = amount.Negative()
-	if direction := row.Text(Direction); direction != "" {
-		isDirection := func(word string) bool { return strings.EqualFold(word, direction) }
-		if slices.ContainsFunc(r.DebitWords, isDirection) {
-			row.Debit = true
-		} else if !slices.ContainsFunc(r.CreditWords, isDirection) {
-			r.reject(Direction, errDirection)
-		}
-	}
+	r.Fragment = true
+	r.Amount = amount // tells rows without an id apart, until the fragment meets its payment
+	r.Captured = reconcile.Amount{}
+	return true
 }
 
 var (
 	errBlank         = errors.New("blank")
-	errNegative      = errors.New("negative, but each row must be a payment, with its refunds in the refunded column")
+	errNegative      = errors.New("negative, and its status is not that of a refund; if each row is a movement, set columns.type and types")
 	errNoRefund      = errors.New("the row does not say how much was refunded; set columns.refunded")
 	errUnknownStatus = errors.New("not mapped in statuses")
 	errUnknownType   = errors.New("not mapped in types")

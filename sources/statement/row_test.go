@@ -30,7 +30,7 @@ func TestRowValues(t *testing.T) {
 		}
 		equal(t, readFile(t, header+"p,1,"+cells+",2026-03-04\n", "statuses: {ok: succeeded, 1: succeeded}"), "p "+want)
 	}
-	equal(t, readFile(t, head+"p,1,failed,1,EUR,soon\n,2,failed,1,EUR,2026-03-04\np3,3,disputed,7,EUR,2026-03-04\n", ""),
+	equal(t, readFile(t, head+"p,1,failed,1,EUR,soon\n,2,succeeded,1,EUR,2026-03-04\n,4,failed,1,EUR,2026-03-04\np3,3,disputed,7,EUR,2026-03-04\n", ""),
 		`p invalid: created_at "soon": not a date`,
 		`a.csv, row 3 invalid: payment_id "": blank`,
 		"p3 3 disputed EUR 7/7/0 2026-03-04T00:00:00, dispute open 7 01-01")

@@ -1,10 +1,10 @@
 package statement
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"payrecon/reconcile"
 )
@@ -12,113 +12,107 @@ import (
 // run is what one listing and the look-ups after it know of the files.
 type run struct {
 	*Provider
-	files  []*File             // in the order of saving
-	covers map[string]coverage // by identity
-	ledger *ledger
+	files     []*File // in the order of saving
+	index     *index
+	summaries map[*File]summary
+	covers    map[string]coverage // by identity
+	contents
 
-	window   *reconcile.Window // set if the listing returned only this part of the files
-	listed   map[*File]bool
-	returned map[*File]bool // whole
+	window *reconcile.Window // set if the listing returned only this part of the files
+	listed map[*File]bool
 }
 
 func (p *Provider) newRun() *run {
-	return &run{Provider: p, covers: map[string]coverage{}, listed: map[*File]bool{}, returned: map[*File]bool{}}
+	return &run{Provider: p, covers: map[string]coverage{}, listed: map[*File]bool{}}
 }
 
-// findFiles keeps what is known of the files that have not changed, and forgets the rest.
-func (r *run) findFiles(ctx context.Context) error {
-	found, err := r.source(ctx)
-	if err != nil {
-		return err
-	}
-	before, now := map[string]*File{}, map[string]*File{}
-	for _, file := range r.files {
-		before[file.identity()] = file
-	}
-	for _, file := range found {
-		now[file.identity()] = cmp.Or(before[file.identity()], &file)
-	}
-	if !maps.Equal(before, now) {
-		r.ledger = nil
-	}
-	maps.DeleteFunc(r.covers, func(identity string, _ coverage) bool { return now[identity] == nil })
-	r.files = slices.SortedFunc(maps.Values(now), func(a, b *File) int {
-		return cmp.Or(a.SavedAt.Compare(b.SavedAt), cmp.Compare(a.Name, b.Name))
-	})
-	return nil
-}
-
+// list returns the payments that have a listed row. With new files come the other payments of their orders, from files of any age,
+// since an order that agrees is not looked up.
 func (r *run) list(ctx context.Context) ([]*reconcile.Payments, error) {
-	if r.plans[0].isLedger() {
-		return r.listLedger(ctx)
+	err := r.load(ctx, r.filesThat(func(file *File) bool {
+		known, ok := r.summaries[file]
+		return r.listed[file] && (!ok || r.window == nil || known.overlaps(*r.window))
+	}))
+	if err != nil {
+		return nil, err
 	}
-	var b batches
-	for _, file := range r.files {
-		if !r.listed[file] {
+	isListed := func(m *movement) bool {
+		return r.listed[r.files[m.fileRank()]] && (r.window == nil || r.window.Contains(m.time()) || m.time().IsZero())
+	}
+	keys := newKeySet()
+	if slices.ContainsFunc(r.files, func(file *File) bool { return !r.listed[file] || !r.loaded[file] }) {
+		r.tables.spread(keys, func(file *File, p *reconcile.Payment, _ []uint64) bool { return r.returned(file, p) })
+		r.ledger.spread(keys, func(m *movement, _ []uint64) bool { return isListed(m) })
+	}
+	related := func(own ...uint64) bool { return r.window == nil && keys.hasAny(own) }
+	folded, err := r.fold(ctx, keys, func(a *account, own []movement) bool {
+		return slices.ContainsFunc(own, func(m movement) bool { return isListed(&m) }) || related(refKey(a.orderRef))
+	})
+	if err != nil {
+		return nil, err
+	}
+	var batches []*reconcile.Payments
+	var scratch []uint64
+	for _, table := range r.tables.settled() {
+		if r.returnedWhole(table.file) {
+			batches = append(batches, table.payments)
 			continue
 		}
-		b.wanted, b.leftOut = r.inWindow, false
-		if err := r.readInto(ctx, file, &b); err != nil {
-			return nil, err
-		}
-		r.returned[file] = !b.leftOut
+		batches = append(batches, table.only(func(p *reconcile.Payment) bool {
+			scratch = appendPaymentKeys(scratch[:0], p)
+			return r.returned(table.file, p) || related(scratch...)
+		}))
 	}
-	err := r.addRelated(ctx, &b)
-	return b.filled(), err
+	return filled(append(batches, folded)), nil
 }
+
+func (r *run) returnedWhole(file *File) bool { return r.listed[file] && r.window == nil }
+
+func (r *run) returned(file *File, p *reconcile.Payment) bool { return r.listed[file] && r.inWindow(p) }
 
 // inWindow also takes a row whose date is unreadable, as it may belong to any window.
 func (r *run) inWindow(p *reconcile.Payment) bool {
-	return r.window == nil || r.window.Contains(p.CreatedAt) || r.window.Contains(p.ChangedAt) || p.CreatedAt.IsZero()
+	if r.window == nil || r.window.Contains(p.CreatedAt) || r.window.Contains(p.ChangedAt) || p.CreatedAt.IsZero() {
+		return true
+	}
+	return slices.ContainsFunc(p.Refunds, func(refund reconcile.Refund) bool { return r.window.Contains(refund.At) })
 }
 
-// listLedger returns the payments that have a listed movement, and the other payments of their orders.
-func (r *run) listLedger(ctx context.Context) ([]*reconcile.Payments, error) {
-	if !slices.ContainsFunc(r.files, func(f *File) bool { return r.listed[f] }) {
-		return nil, nil
+// fold loads what is related to the keys, and returns the ledger's payments that are wanted.
+func (r *run) fold(ctx context.Context, keys *keySet, wanted func(*account, []movement) bool) (*reconcile.Payments, error) {
+	var exported time.Time
+	for _, file := range r.files {
+		exported = later(exported, file.SavedAt)
 	}
-	if err := r.readLedger(ctx); err != nil {
-		return nil, err
-	}
-	isListed := func(m movement) bool {
-		return r.listed[r.ledger.tables[m.table]] && (r.window == nil || r.window.Contains(m.time()) || m.time().IsZero())
-	}
-	refs := map[string]bool{}
-	if slices.ContainsFunc(r.files, func(f *File) bool { return !r.listed[f] }) {
-		for _, m := range r.ledger.movements {
-			if ref := r.ledger.accounts[m.account].orderRef; isListed(m) {
-				refs[ref] = reconcile.IsKey(ref)
+	for {
+		if err := r.loadRelated(ctx, keys); err != nil {
+			return nil, err
+		}
+		keys.fresh = nil
+		batch := r.ledger.payments(exported, func(a *account, own []movement) bool {
+			chosen := wanted(a, own)
+			if chosen && isTypeID(a.id) {
+				keys.add(idKey(a.id)) // its count and sum are those of all files
 			}
+			return chosen
+		})
+		if len(keys.fresh) == 0 || r.allLoaded() {
+			return batch, nil
 		}
 	}
-	return r.ledger.payments(func(a *account, own []movement) bool { return refs[a.orderRef] || slices.ContainsFunc(own, isListed) }), nil
 }
 
-// addRelated adds what known files of the same time say of the listed orders, since an order that agrees is not looked up:
-// its other payments, and newer states than those of an old export that arrived late.
-func (r *run) addRelated(ctx context.Context, b *batches) error {
-	var listed coverage
-	for _, file := range r.files {
-		if r.listed[file] {
-			listed = append(listed, r.covers[file.identity()]...)
-		}
+func filled(batches []*reconcile.Payments) []*reconcile.Payments {
+	return slices.DeleteFunc(batches, func(batch *reconcile.Payments) bool { return batch.Len() == 0 })
+}
+
+// notes say what the files cannot show.
+func (r *run) notes() (notes []string) {
+	for _, s := range r.summaries {
+		notes = append(notes, s.Notes...)
 	}
-	var refs, ids map[string]bool
-	for _, file := range r.files {
-		known := r.covers[file.identity()]
-		if r.listed[file] || !known.reachesInto(listed) {
-			continue
-		}
-		if ids == nil {
-			refs, ids = b.keys()
-		}
-		newer := known.outlasts(listed)
-		b.wanted = func(p *reconcile.Payment) bool { return ids[p.ID] && newer || !ids[p.ID] && refs[p.OrderRef] }
-		if err := r.readInto(ctx, file, b); err != nil {
-			return err
-		}
-	}
-	return nil
+	slices.Sort(notes)
+	return slices.Compact(notes)
 }
 
 const remedy = "; add its export, or set period if the files do cover it"
@@ -145,59 +139,49 @@ func (r *run) lookup(ctx context.Context, queries []reconcile.Query) (answer rec
 }
 
 func (r *run) search(ctx context.Context, queries []reconcile.Query) ([]*reconcile.Payments, error) {
-	if !slices.ContainsFunc(r.files, func(f *File) bool { return !r.returned[f] }) {
-		return nil, nil
+	// Only reading a file shows what it covers.
+	err := r.load(ctx, r.filesThat(func(file *File) bool {
+		_, known := r.covers[file.identity()]
+		return !known
+	}))
+	if err != nil {
+		return nil, err
 	}
-	refs, ids := map[string]bool{}, map[string]bool{}
+	asked := keysOf(queries)
+	keys := &keySet{all: maps.Clone(asked.all), fresh: asked.fresh}
+	var scratch []uint64
+	var ids []string
+	unexplained := map[string]bool{}
+	folded, err := r.fold(ctx, keys, func(a *account, own []movement) bool {
+		if isTypeID(a.id) {
+			unexplained[a.id] = true
+			return asked.all[idKey(a.id)]
+		}
+		ids = r.ledger.otherIDs(append(ids[:0], a.id), a, own)
+		scratch = appendKeys(scratch[:0], a.orderRef, ids...)
+		return asked.hasAny(scratch)
+	})
+	if err != nil {
+		return nil, err
+	}
 	for i := range queries {
-		for _, ref := range queries[i].OrderRefs {
-			refs[ref] = ref != ""
-		}
 		for _, id := range queries[i].PaymentIDs {
-			ids[id] = id != ""
+			if isTypeID(id) && !unexplained[id] {
+				folded.Add(explainedType(id))
+			}
 		}
 	}
-	if r.plans[0].isLedger() {
-		if err := r.readLedger(ctx); err != nil {
-			return nil, err
-		}
-		return r.ledger.payments(func(a *account, _ []movement) bool { return refs[a.orderRef] || ids[a.id] || ids[a.altID] }), nil
-	}
-	var b batches
-	for _, file := range r.files {
-		if r.returned[file] {
+	var batches []*reconcile.Payments
+	for _, table := range r.tables.settled() {
+		if r.returnedWhole(table.file) {
 			continue
 		}
-		listed := r.listed[file]
-		b.wanted = func(p *reconcile.Payment) bool {
-			return (!listed || !r.inWindow(p)) && (refs[p.OrderRef] || ids[p.ID] || len(p.AltIDs) > 0 && ids[p.AltIDs[0]])
-		}
-		if err := r.readInto(ctx, file, &b); err != nil {
-			return nil, err
-		}
+		batches = append(batches, table.only(func(p *reconcile.Payment) bool {
+			scratch = appendPaymentKeys(scratch[:0], p)
+			return asked.hasAny(scratch) && !r.returned(table.file, p)
+		}))
 	}
-	return b.filled(), nil
-}
-
-// readLedger reads all the files, since any of them may hold a part of a payment's life.
-func (r *run) readLedger(ctx context.Context) error {
-	if r.ledger != nil {
-		return nil
-	}
-	l := newLedger()
-	for _, file := range r.files {
-		if err := r.readInto(ctx, file, l); err != nil {
-			return err
-		}
-	}
-	l.close()
-	r.ledger = l
-	return nil
-}
-
-func (r *run) readInto(ctx context.Context, file *File, into sink) (err error) {
-	r.covers[file.identity()], err = r.read(ctx, file, into)
-	return err
+	return filled(append(batches, folded)), nil
 }
 
 func (r *run) coverage() coverage {
@@ -226,43 +210,4 @@ func (r *run) covered(request reconcile.ListRequest) reconcile.Window {
 		from = earlier(later(from, request.Window.From), to)
 	}
 	return reconcile.Window{From: from, To: to}
-}
-
-// batches is the sink for layouts with one row per payment.
-type batches struct {
-	wanted  func(*reconcile.Payment) bool
-	all     []*reconcile.Payments
-	leftOut bool
-}
-
-func (b *batches) begin(file *File, again bool) {
-	if again {
-		b.all = b.all[:len(b.all)-1]
-	}
-	b.all = append(b.all, &reconcile.Payments{SavedAt: file.SavedAt})
-}
-
-func (b *batches) add(row *Row) {
-	if b.wanted(&row.Payment) {
-		batch := b.all[len(b.all)-1]
-		batch.Add(&row.Payment)
-		batch.Snapshot = batch.Snapshot || row.Text(UpdatedAt) == ""
-	} else {
-		b.leftOut = true
-	}
-}
-
-func (b *batches) filled() []*reconcile.Payments {
-	return slices.DeleteFunc(b.all, func(batch *reconcile.Payments) bool { return batch.Len() == 0 })
-}
-
-func (b *batches) keys() (refs, ids map[string]bool) {
-	refs, ids = map[string]bool{}, map[string]bool{}
-	for _, batch := range b.all {
-		for p := range batch.All {
-			refs[p.OrderRef] = reconcile.IsKey(p.OrderRef)
-			ids[p.ID] = true
-		}
-	}
-	return refs, ids
 }

@@ -6,53 +6,70 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"payrecon/reconcile"
 )
 
-// sink takes the rows of one table after another.
+// sink takes the rows of one table after another, also those that belong to no payment.
 type sink interface {
 	// begin starts a table. With again, it replaces the rows added since the last begin.
-	begin(file *File, again bool)
+	begin(file *File, h *header, again bool)
 	add(row *Row)
 }
 
-// read sends a file's rows to the sink, and returns what the file covers.
-func (p *Provider) read(ctx context.Context, file *File, into sink) (coverage, error) {
-	var covered coverage
+// verdicts are what only a whole table shows about how to read it.
+type verdicts struct {
+	dateOrder, decimal side
+	signed             bool
+}
+
+// read sends a file's rows to the sink, and sums the file up.
+func (p *Provider) read(ctx context.Context, file *File, into sink) (summary, error) {
+	var all summary
 	u := unpacker{plans: p.plans, limit: unpackedLimit(file.Size), visit: func(part part) error {
-		var dateOrder, decimal side
-		for again := false; ; again = true {
-			s := &scan{name: part.name, into: into, progress: p.progress}
-			if again {
-				s.progress = nil
-			}
-			err := part.scan(func(rows table) error {
-				if err := s.start(rows, p.plans, dateOrder, decimal); err != nil {
-					return err
-				}
-				into.begin(file, again)
-				return s.readRows(ctx)
-			})
-			if err != nil {
-				return err
-			}
-			if dateOrder, decimal, err = s.verdicts(); err != nil {
-				return err
-			}
-			if dateOrder == s.dates.order.assumed && decimal == s.numbers.mark.assumed {
-				covered = append(covered, s.coverage(file)...)
-				return nil
-			}
+		s, err := p.readTable(ctx, file, part, into)
+		if err == nil {
+			all.add(s.summary(file))
 		}
+		return err
 	}}
 	if err := u.unpack(file.Name, file.Size, file.Open, 0); err != nil {
-		return nil, err
+		return summary{}, err
 	}
 	if !file.Period.Empty() {
-		return coverage{stated(file.Period)}, nil
+		all.Coverage = coverage{stated(file.Period)}
 	}
-	return covered, nil
+	return all, nil
+}
+
+// readTable reads a table again if its later rows disprove what was assumed for the first.
+func (p *Provider) readTable(ctx context.Context, file *File, part part, into sink) (*scan, error) {
+	var known verdicts
+	for again := false; ; again = true {
+		s := &scan{name: part.name, into: into, progress: p.progress}
+		if again {
+			s.progress = nil
+		}
+		err := part.scan(func(rows table) error {
+			if err := s.start(rows, p.plans, known); err != nil {
+				return err
+			}
+			into.begin(file, &s.header, again)
+			return s.readRows(ctx)
+		})
+		if err != nil {
+			return nil, err
+		}
+		found, err := s.verdicts()
+		if err != nil {
+			return nil, err
+		}
+		if found == (verdicts{s.dates.order.assumed, s.numbers.mark.assumed, s.signed}) {
+			return s, nil
+		}
+		known = verdicts{max(known.dateOrder, found.dateOrder), max(known.decimal, found.decimal), found.signed}
+	}
 }
 
 // scan is one pass over one table.
@@ -67,18 +84,23 @@ type scan struct {
 	ending   ending
 	periods  coverage
 	unclosed bool
+	// changed is the latest change of any row, and undated says that a row has no readable date.
+	changed             time.Time
+	undated, hasPayouts bool
 }
 
-func (s *scan) start(rows table, plans []*plan, dateOrder, decimal side) error {
+func (s *scan) start(rows table, plans []*plan, known verdicts) error {
 	h, err := findHeader(rows, plans)
 	if missing := (*headerError)(nil); errors.As(err, &missing) {
 		missing.place = s.name
+		missing.reason = h.complaint()
 		return missing
 	} else if err != nil {
 		return fileError(fmt.Sprintf("%s: row %d", s.name, rows.rowNumber()), err)
 	}
 	s.prepare(s.name, rows, h)
-	s.dates.order.fixed, s.numbers.mark.fixed = max(h.dateOrder, dateOrder), max(h.decimal, decimal)
+	s.dates.order.fixed, s.numbers.mark.fixed = max(h.dateOrder, known.dateOrder), max(h.decimal, known.decimal)
+	s.signed = known.signed || h.Signs >= SignsAlways
 	s.twins = h.twins()
 	s.ending = newEnding(&h)
 	if rows.endsMidRow() {
@@ -150,13 +172,23 @@ func (s *scan) readRow(cells []string) error {
 		return fmt.Errorf("the file ends in %s without a line end, so it looks cut off; export it again, or end the line if it is whole",
 			quote(cells[len(cells)-1]))
 	}
-	if err == nil && row.Effect != Skip && row.Status != reconcile.Ignored {
-		s.into.add(row)
+	if err != nil {
+		return err
 	}
-	return err
+	if row.Status == reconcile.Ignored {
+		row.Effect = Skip
+	}
+	s.changed = later(s.changed, row.ChangedAt)
+	s.undated = s.undated || row.CreatedAt.IsZero()
+	s.hasPayouts = s.hasPayouts || row.Effect == Payout
+	s.into.add(row)
+	return nil
 }
 
-func (s *scan) verdicts() (dateOrder, decimal side, err error) {
+func (s *scan) verdicts() (verdicts, error) {
+	if s.lacksCurrency {
+		return verdicts{}, fmt.Errorf("%s: %w", s.name, errNoCurrency)
+	}
 	explain := func(c *choice, doubt, remedy string) error {
 		evidence := "no other row decides it"
 		if c.proven[first] {
@@ -166,18 +198,18 @@ func (s *scan) verdicts() (dateOrder, decimal side, err error) {
 	}
 	for _, ids := range s.floatIDs {
 		if _, ok := ids.verdict(); !ok {
-			return 0, 0, explain(&ids, "may be a whole number that a program gave a decimal", "float_ids to keep or trim")
+			return verdicts{}, explain(&ids, "may be a whole number that a program gave a decimal", "float_ids to keep or trim")
 		}
 	}
 	dateOrder, ok := s.dates.order.verdict()
 	if !ok {
-		return 0, 0, explain(&s.dates.order, "may have the day or the month first", "date_order to day_first or month_first")
+		return verdicts{}, explain(&s.dates.order, "may have the day or the month first", "date_order to day_first or month_first")
 	}
-	decimal, ok = s.numbers.mark.verdict()
+	decimal, ok := s.numbers.mark.verdict()
 	if !ok {
-		return 0, 0, explain(&s.numbers.mark, "may have three decimals or a thousands separator", "decimal_mark to point or comma")
+		return verdicts{}, explain(&s.numbers.mark, "may have three decimals or a thousands separator", "decimal_mark to point or comma")
 	}
-	return dateOrder, decimal, nil
+	return verdicts{dateOrder, decimal, s.signed || s.sawDebit && s.sawUnsignedDebit}, nil
 }
 
 func (s *scan) coverage(file *File) coverage {

@@ -77,7 +77,7 @@ type Period struct {
 }
 
 // Defaults returns the settings that a configuration is decoded into.
-func Defaults() sources.Settings { return &Settings{Layout: "generic"} }
+func Defaults() sources.Settings { return &Settings{Layout: byHeader} }
 
 func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 	if s.Path == "" {
@@ -86,15 +86,27 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 	if _, err := filepath.Match(s.Path, ""); err != nil {
 		return nil, sources.BadSetting("path", "%q is not a valid glob", s.Path)
 	}
-	layouts, ok := registry[s.Layout]
-	if !ok {
-		return nil, notOneOf("layout", s.Layout, slices.Sorted(maps.Keys(registry)))
-	}
-	provider, err := Open(env, Path(env.Dir, s.Path), s.Options, s.Delivery, layouts...)
+	provider, err := s.open(env, Path(env.Dir, s.Path))
 	if err != nil {
 		return nil, err
 	}
+	if s.mayShowPayouts() {
+		return Payer{provider}, nil
+	}
 	return provider, nil
+}
+
+func (s *Settings) mayShowPayouts() bool {
+	named := s.Layout != byHeader && s.Layout != genericName && s.Layout != ""
+	return named || s.Columns[PayoutID.String()]+s.Columns[PayoutAt.String()] != "" || slices.Contains(slices.Collect(maps.Values(s.Types)), Payout)
+}
+
+func (s *Settings) open(env sources.Env, source Source) (*Provider, error) {
+	layouts, err := s.layouts()
+	if err != nil {
+		return nil, err
+	}
+	return Open(env, source, s.Options, s.Delivery, layouts...)
 }
 
 func notOneOf(setting, value string, valid []string) error {
@@ -104,15 +116,31 @@ func notOneOf(setting, value string, valid []string) error {
 // plan is a layout with the user's options applied.
 type plan struct {
 	Layout
-	options   *Options
+	original           *Layout
+	options            *Options
+	headers, fallbacks [fieldCount][]spelling
+	// onTrial is set for a layout that the user did not ask for.
+	onTrial bool
+	// allFiles is set when every file of the account is at hand, so that the rows of an unknown type can be summed up.
+	allFiles bool
+
 	location  *time.Location
 	dateOrder side
 	decimal   side
 	floatID   side
 }
 
+type spelling struct{ written, folded string }
+
+func spellings(headers []string) (all []spelling) {
+	for _, header := range headers {
+		all = append(all, spelling{header, fold(header)})
+	}
+	return all
+}
+
 func newPlan(layout *Layout, o *Options) (*plan, error) {
-	p := &plan{Layout: *layout, options: o}
+	p := &plan{Layout: *layout, original: layout, options: o}
 	p.Format = Format{
 		DateOrder:   cmp.Or(o.DateOrder, p.Format.DateOrder),
 		DecimalMark: cmp.Or(o.DecimalMark, p.Format.DecimalMark),
@@ -130,7 +158,14 @@ func newPlan(layout *Layout, o *Options) (*plan, error) {
 	if len(o.Types) > 0 && !p.isLedger() {
 		return nil, sources.BadSetting("types", "this layout has one row per payment; use statuses")
 	}
-	return p, p.mapColumns()
+	if err := p.mapColumns(); err != nil {
+		return nil, err
+	}
+	for field := range fieldCount {
+		p.headers[field] = spellings(p.Columns[field])
+		p.fallbacks[field] = spellings(p.Fallbacks[field])
+	}
+	return p, nil
 }
 
 func (p *plan) checkFormat() (err error) {
@@ -195,9 +230,17 @@ func (p *plan) mapColumns() error {
 		switch header := p.options.Columns[name]; {
 		case header != "":
 			p.Columns[field], p.Required = []string{header}, append(p.Required, field)
-		case slices.Contains([]Field{PaymentID, Amount, CreatedAt, Type, Status, Currency}, field):
+		case slices.Contains([]Field{Amount, CreatedAt, Type, Currency}, field),
+			(field == PaymentID || field == Status) && slices.Contains(p.original.Required, field):
 			return sources.BadSetting("columns."+name, "name the column's header")
 		}
+	}
+	// A payment with neither an id nor an order could never be matched.
+	if len(p.Columns[OrderID]) == 0 && !slices.Contains(p.Required, PaymentID) && slices.Contains(p.original.Required, OrderID) {
+		if len(p.Columns[PaymentID]) == 0 {
+			return sources.BadSetting("columns.payment_id", "name the header of this column or of order_id")
+		}
+		p.Required = append(p.Required, PaymentID)
 	}
 	return nil
 }

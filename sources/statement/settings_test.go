@@ -22,7 +22,7 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		"path: a\ncurrency: EURO":                             "currency",
 		"path: a\ncolumns: {total: Sum}":                      "columns.total",
 		"path: a\ncolumns: {amount: ''}":                      "columns.amount",
-		"path: a\ntypes: {fee: skip}":                         "types",
+		"path: a\nlayout: mollie\ntypes: {a: skip}":           "types",
 		"path: a\nperiod: {from: March}":                      "period.from",
 		"path: a\nperiod: {from: 2026-03-02, to: 2026-03-01}": "period.to",
 	} {

@@ -60,8 +60,14 @@ func (s *scan) isNoData(cells []string) bool {
 	return !said || isTotal(cells[0])
 }
 
+// repeatsHeader also starts a new section, since what follows was another export, which may overlap the one above.
 func (s *scan) repeatsHeader(cells []string) bool {
-	return slices.EqualFunc(cells, s.names, func(a, b string) bool { return fold(a) == fold(b) })
+	repeats := slices.EqualFunc(cells, s.names, func(a, b string) bool { return fold(a) == fold(b) })
+	if repeats {
+		s.row.section++
+		clear(s.alike)
+	}
+	return repeats
 }
 
 var totalWords = strings.Fields("total totals subtotal sum summe gesamt gesamtsumme razem suma łącznie totaal totale celkem summa")

@@ -9,6 +9,7 @@ import (
 
 // stripePayments is the export of the dashboard's Payments page.
 var stripePayments = &Layout{
+	Title: "Stripe's payments",
 	Columns: map[Field][]string{
 		PaymentID:  {"id"},
 		AltID:      {"PaymentIntent ID"},
@@ -27,9 +28,14 @@ var stripePayments = &Layout{
 		Disputed:      {"Disputed Amount"},
 		DisputedAt:    {"Dispute Date (UTC)"},
 		RespondBy:     {"Dispute Evidence Due (UTC)"},
-		SettledIn:     {"Converted Currency"},
+
+		Settled:   {"Converted Amount"},
+		SettledIn: {"Converted Currency"},
+		Fee:       {"Fee"},
 	},
-	Required: []Field{PaymentID, Status, Amount, Refunded, Currency, CreatedAt},
+	Without:   map[Field]string{DisputeStatus: "a Stripe export without the column Dispute Status may hide disputes; export it with all columns"},
+	UniqueIDs: true,
+	Required:  []Field{PaymentID, Status, Amount, Refunded, Currency, CreatedAt},
 	Statuses: map[string]reconcile.Status{
 		"Paid": reconcile.Succeeded, "Partial refund": reconcile.PartiallyRefunded, "Uncaptured": reconcile.Authorized,
 		"Blocked": reconcile.Failed, "Incomplete": reconcile.Created, "processing": reconcile.Pending,
@@ -37,6 +43,7 @@ var stripePayments = &Layout{
 	},
 	Adjust: func(row *Row) {
 		readStripeHold(row)
+		readStripePartialCapture(row)
 		readStripeDispute(row)
 	},
 }
@@ -51,6 +58,18 @@ func readStripeHold(row *Row) {
 		row.Status = reconcile.Canceled
 	}
 	row.Captured, row.Refunded = reconcile.Amount{}, reconcile.Amount{}
+}
+
+// readStripePartialCapture finds how much of a hold was captured in the amount that reached the balance, if no conversion lies between.
+// Where Stripe lists the rest as refunded, the row is right as it is.
+func readStripePartialCapture(row *Row) {
+	if !row.Status.Paid() || row.Invalid != "" || row.Text(Settled) == row.Text(Amount) || !strings.EqualFold(row.Text(SettledIn), string(row.Currency)) {
+		return
+	}
+	settled, _ := row.reader.amount(Settled, row.reader.readCurrency())
+	if settled.Positive() && row.Amount.Sub(settled).Exceeds(row.Refunded) {
+		row.Captured = settled
+	}
 }
 
 var errDisputeStatus = errors.New("not a status of a Stripe dispute")
@@ -82,38 +101,4 @@ func readStripeDispute(row *Row) {
 	}
 	row.Disputes = []reconcile.Dispute{dispute}
 	row.ChangedAt = later(row.ChangedAt, dispute.At)
-}
-
-// stripeBalance is the itemized report "Balance change from activity", and the itemized payout reconciliation.
-var stripeBalance = &Layout{
-	Columns: map[Field][]string{
-		PaymentID:  {"charge_id"},
-		AltID:      {"payment_intent_id"},
-		MovementID: {"balance_transaction_id"},
-		OrderID:    {"payment_metadata[order_id]"},
-		CustomerID: {"customer_id"},
-		Method:     {"payment_method_type"},
-		Type:       {"reporting_category"},
-		Amount:     {"customer_facing_amount"},
-		Currency:   {"customer_facing_currency"},
-		CreatedAt:  {"created_utc", "created"},
-	},
-	Fallbacks: map[Field][]string{Amount: {"gross"}, Currency: {"currency"}},
-	Required:  []Field{PaymentID, MovementID, Type, Amount, Currency, CreatedAt},
-	Types: map[string]Rule{
-		"charge":                   {Effect: Capture},
-		"charge_failure":           {Effect: CaptureReversal},
-		"partial_capture_reversal": {Effect: CaptureReversal},
-		"refund":                   {Effect: Refund},
-		"refund_failure":           {Effect: RefundReversal},
-		"dispute":                  {Effect: Chargeback},
-		"dispute_reversal":         {Effect: ChargebackReversal},
-
-		"fee": {Effect: Skip}, "network_cost": {Effect: Skip}, "tax": {Effect: Skip}, "contribution": {Effect: Skip},
-		"payout*": {Effect: Skip}, "topup*": {Effect: Skip}, "transfer*": {Effect: Skip}, "platform_earning*": {Effect: Skip},
-		"connect_*": {Effect: Skip}, "risk_reserved_funds": {Effect: Skip}, "issuing_*": {Effect: Skip},
-		"advance*": {Effect: Skip}, "anticipation_repayment": {Effect: Skip}, "climate_*": {Effect: Skip},
-		"payment_network_reserve*": {Effect: Skip}, "stripe_balance_payment_debit*": {Effect: Skip}, "financing_*": {Effect: Skip},
-		"revenue_share": {Effect: Skip}, "reward": {Effect: Skip},
-	},
 }

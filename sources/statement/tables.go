@@ -21,7 +21,7 @@ type converter[T any] struct {
 	tables  [][]T
 }
 
-func (c *converter[T]) begin(_ *File, again bool) {
+func (c *converter[T]) begin(_ *File, _ *header, again bool) {
 	if again {
 		c.tables = c.tables[:len(c.tables)-1]
 	}
@@ -29,6 +29,9 @@ func (c *converter[T]) begin(_ *File, again bool) {
 }
 
 func (c *converter[T]) add(row *Row) {
+	if row.Effect.isOtherBusiness() {
+		return
+	}
 	last := &c.tables[len(c.tables)-1]
 	*last = append(*last, c.convert(row))
 }
@@ -45,6 +48,14 @@ func (r *Row) AmountUnder(header string) reconcile.Amount {
 		r.Invalid = strings.Replace(r.Invalid, Extra.String(), header, 1)
 	}
 	return amount
+}
+
+// TextUnder returns the cell of a column that has no field, and "" if there is no such column.
+func (r *Row) TextUnder(header string) string {
+	if i := r.reader.column(header); i >= 0 {
+		return strings.TrimSpace(r.cells[i])
+	}
+	return ""
 }
 
 func (r *rowReader) column(header string) int {

@@ -156,8 +156,9 @@ func (u *unpacker) scanText(name string, open opener, visit func(table) error) e
 	rows, best := &splitter{source: io.MultiReader(bytes.NewReader(head), text), lineEnd: lineEndOf(head)}, -1
 	for _, delimiter := range []byte(",;\t|") {
 		h, err := findHeader(&splitter{unread: view(head), drained: true, delimiter: delimiter, lineEnd: rows.lineEnd}, u.plans)
-		if h.score > best || err == nil {
-			rows.delimiter, best = delimiter, h.score
+		// Among headers that no layout knows, the widest is the likeliest.
+		if fit := h.score*(maxCells+1) + h.widest(); fit > best || err == nil {
+			rows.delimiter, best = delimiter, fit
 		}
 		if err == nil {
 			break

@@ -19,13 +19,18 @@ func (p *Provider) Whole(ctx context.Context, w reconcile.Window) (listing recon
 		return listing, err
 	}
 	spans := r.coverage()
-	for _, s := range spans {
-		if s.From.Before(w.To) && !listing.Covered.To.After(w.From) {
-			listing.Covered = reconcile.Window{From: s.From, To: earlier(s.To, w.To)}
-		}
-	}
+	listing.Covered = spans.firstStretch(w)
 	listing.Notes = spans.notes(w)
 	return listing, nil
+}
+
+func (c coverage) firstStretch(w reconcile.Window) (stretch reconcile.Window) {
+	for _, s := range c {
+		if s.From.Before(w.To) && !stretch.To.After(w.From) {
+			stretch = reconcile.Window{From: s.From, To: earlier(s.To, w.To)}
+		}
+	}
+	return stretch
 }
 
 // AlsoKnownAs, in Layout.Adjust, lets other rows of a ledger name this row's payment by another id.

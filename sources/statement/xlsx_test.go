@@ -74,10 +74,12 @@ func TestWorkbookSheets(t *testing.T) {
 	equal(t, read(content, ""), "m a")
 	equal(t, read(zipped(t, "b.xlsx", content), "sheet: april"), "a")
 	refused(t, readFile(t, content, "sheet: May"), `no sheet "May"`, `"April"`)
-	refused(t, readFile(t, content, "sheet: Notes"), `sheet "Notes": no column "payment_id"`)
+	refused(t, readFile(t, content, "sheet: Notes"), `sheet "Notes": no column "order_id"`)
 
 	april.rows[0] = append([]any{"number"}, sheetHead[1:]...)
-	refused(t, readFile(t, workbook(t, false, march, april), ""), `sheet "April": no column "payment_id"`, "set sheet")
+	refused(t, readFile(t, workbook(t, false, march, april), ""), "could count twice", `set columns.payment_id to ""`)
+	april.rows[0][1] = "ref"
+	refused(t, readFile(t, workbook(t, false, march, april), ""), `sheet "April": no column "order_id"`, "set sheet")
 }
 
 func TestASheetThatBreaksOffIsRefused(t *testing.T) {

@@ -1,7 +1,9 @@
 package statement
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,39 +20,75 @@ var zoneMinutes = map[string]int{
 	"MST": -420, "MDT": -360, "PST": -480, "PDT": -420, "AKST": -540, "AKDT": -480, "HST": -600,
 }
 
+var severalMeanings = []string{"CST", "IST", "AST"}
+
+// localAbbreviations are in use where the zone database has only a number, and have another meaning elsewhere.
+var localAbbreviations = map[string]string{
+	"Asia/Dhaka": "BST", "Asia/Kuala_Lumpur": "MST",
+	"Asia/Riyadh": "AST", "Asia/Qatar": "AST", "Asia/Kuwait": "AST", "Asia/Baghdad": "AST", "Asia/Bahrain": "AST",
+}
+
+// zoneTitles are names that Square and other dashboards write, folded. Those of other cities are found in the zone database.
+var zoneTitles = map[string]string{
+	"easterntimeuscanada": "America/New_York", "centraltimeuscanada": "America/Chicago", "mountaintimeuscanada": "America/Denver",
+	"pacifictimeuscanada": "America/Los_Angeles", "atlantictimecanada": "America/Halifax", "indianaeast": "America/Indiana/Indianapolis",
+	"alaska": "America/Juneau", "arizona": "America/Phoenix", "hawaii": "Pacific/Honolulu", "saskatchewan": "America/Regina",
+	"newfoundland": "America/St_Johns", "edinburgh": "Europe/London", "osaka": "Asia/Tokyo", "sapporo": "Asia/Tokyo", "wellington": "Pacific/Auckland",
+}
+
 type zoneReader struct {
 	aliases map[string]string
 	known   wordcache.Cache[*time.Location]
+	sawNone bool // a time without a zone
 }
 
 // place finds the moment at which a zone's clocks showed wall.
 func (z *zoneReader) place(wall int64, zone string, home *time.Location) (stamp, error) {
 	location := home
+	z.sawNone = z.sawNone || zone == ""
 	if zone == "Z" {
 		location = time.UTC
 	} else if zone != "" {
+		if at, ok := inHomeZone(wall, zone, home); ok {
+			return at, nil
+		}
 		location = *z.known.Get(zone, z.find)
 	}
 	if location == time.UTC {
 		return stamp{wall, 0}, nil
 	}
 	if location == nil {
-		for _, near := range []int64{wall - secondsPerDay, wall + secondsPerDay} {
-			if name, offset := time.Unix(near, 0).In(home).Zone(); name == zone {
-				return stamp{wall - int64(offset), int64(offset)}, nil
-			}
+		if home == time.UTC || !isZoneName(zone) || slices.Contains(severalMeanings, zone) {
+			return stamp{}, errUnknownZone
 		}
-		return stamp{}, errUnknownZone
+		location = home
 	}
 	t := time.Date(1970, 1, 1+int(wall/secondsPerDay), 0, 0, int(wall%secondsPerDay), 0, location)
 	return stamp{t.Unix(), wall - t.Unix()}, nil
 }
+
+// inHomeZone lets the configured zone decide an abbreviation that it uses: in Manila, PST is Philippine time.
+func inHomeZone(wall int64, zone string, home *time.Location) (stamp, bool) {
+	if home == time.UTC || !isZoneName(zone) {
+		return stamp{}, false
+	}
+	for _, near := range []int64{wall - secondsPerDay, wall + secondsPerDay} {
+		name, offset := time.Unix(near, 0).In(home).Zone()
+		if name == zone || localAbbreviations[home.String()] == zone {
+			return stamp{wall - int64(offset), int64(offset)}, true
+		}
+	}
+	return stamp{}, false
+}
+
+func isZoneName(text string) bool { return len(text) >= 3 && text[0] >= 'A' && text[0] <= 'Z' }
 
 // find returns nil for a zone that it does not know.
 func (z *zoneReader) find(zone string) *time.Location {
 	if alias, ok := z.aliases[zone]; ok {
 		zone = alias
 	}
+	zone = cmp.Or(zoneTitles[fold(zone)], zone)
 	if minutes, ok := zoneMinutes[strings.ToUpper(zone)]; ok {
 		return time.FixedZone(zone, minutes*60)
 	}
@@ -65,8 +103,13 @@ func (z *zoneReader) find(zone string) *time.Location {
 			return time.FixedZone(zone, seconds)
 		}
 	}
-	if strings.Contains(zone, "/") {
-		if location, err := time.LoadLocation(zone); err == nil {
+	names := []string{zone}
+	if !strings.Contains(zone, "/") {
+		city := strings.ReplaceAll(zone, " ", "_")
+		names = []string{"Europe/" + city, "Australia/" + city, "Asia/" + city, "America/" + city, "Pacific/" + city}
+	}
+	for _, name := range names {
+		if location, err := time.LoadLocation(name); err == nil {
 			return location
 		}
 	}

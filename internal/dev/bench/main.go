@@ -27,6 +27,7 @@ var benchmarks = []benchmark{
 	{"bad-night", (*bench).badNight},
 	{"shapes", (*bench).shapes},
 	{"scale", (*bench).scale},
+	{"history", (*bench).history},
 	{"order", (*bench).oneOrder},
 	{"cases", (*bench).cases},
 	{"workbook", (*bench).workbook},

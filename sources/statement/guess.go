@@ -1,0 +1,49 @@
+package statement
+
+import (
+	"maps"
+	"slices"
+)
+
+// usualHeaders serve only to propose a mapping, which a person then checks. No run reads a file by them.
+var usualHeaders = map[Field][]string{
+	PaymentID: {"payment_id", "transaction id", "txn id", "charge id", "transaction", "id"},
+	OrderID:   {"order_id", "order", "order number", "order no", "order reference", "merchant reference", "invoice", "invoice number", "reference"},
+	Status:    {"status", "state", "payment status", "transaction status"},
+	Type:      {"type", "transaction type", "event type", "kind"},
+	Amount:    {"amount", "gross", "gross amount", "total", "total amount"},
+	Currency:  {"currency", "currency code"},
+	CreatedAt: {"created_at", "created", "date", "transaction date", "payment date", "timestamp"},
+	Time:      {"time"},
+	Zone:      {"time zone"},
+	Refunded:  {"refunded", "amount refunded", "refunded amount"},
+	Fee:       {"fee", "fees"},
+}
+
+// guessColumns returns a mapping for the first row that looks like a header, or nil. The user's own columns stand.
+func guessColumns(rows [][]string, settings *Settings) map[string]string {
+	for _, names := range rows {
+		folded, columns := foldAll(names), map[string]string{}
+		for field, headers := range usualHeaders {
+			for _, header := range headers {
+				if i := slices.Index(folded, fold(header)); i >= 0 {
+					columns[field.String()] = names[i]
+					break
+				}
+			}
+		}
+		maps.Copy(columns, settings.Columns)
+		has := func(field Field) bool { return columns[field.String()] != "" }
+		if !has(Amount) || !has(CreatedAt) || !has(PaymentID) && !has(OrderID) || !has(Status) && !has(Type) && settings.Status == 0 {
+			continue
+		}
+		if !has(OrderID) {
+			columns[OrderID.String()] = ""
+		}
+		if has(Type) && has(Refunded) && has(Status) {
+			delete(columns, Type.String()) // a column of refunds shows that each row is a payment
+		}
+		return columns
+	}
+	return nil
+}

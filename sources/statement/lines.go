@@ -1,0 +1,273 @@
+package statement
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"payrecon/reconcile"
+)
+
+// Line is what one row did to the provider's balance: Gross minus Fee was added to it.
+type Line struct {
+	// Effect is Skip for what is neither a payment's nor a fee nor a payout, and zero for a type that is not known.
+	Effect Effect
+	Type   string // the file's own word
+	// ID is the row's own, where it has one. PaymentID is the id or one of the AltIDs of the payment, or that of an earlier movement of it.
+	ID, PaymentID, OrderRef string
+	// Status is Succeeded, except of a payout, which may be Pending, Failed or Canceled.
+	Status reconcile.Status
+	At     time.Time
+
+	// Amount is in the currency of the payment, and negative for money that left.
+	Currency reconcile.Currency
+	Amount   reconcile.Amount
+	// Gross is that amount in the currency of the balance. A Fee that was charged is positive.
+	SettledIn  reconcile.Currency
+	Gross, Fee reconcile.Amount
+
+	// PayoutID names the payout that carried the row, or that the row is.
+	PayoutID string
+	PayoutAt time.Time
+	// Invalid names an unreadable cell.
+	Invalid string
+
+	payoutKey uint64
+	// restates marks a row that may repeat an earlier one in a later state, and total a sum of refunds that a payment's row gives.
+	restates, total bool
+}
+
+// Net is what the line added to the balance.
+func (l *Line) Net() reconcile.Amount { return l.Gross.Sub(l.Fee) }
+
+// payoutName is the payout's id or, in a file that gives none, its date as it is written.
+func (r *Row) payoutName() string { return cmp.Or(r.PayoutID, r.Text(PayoutAt)) }
+
+// movedMoney reports whether a row changed the balance, or was meant to as a payout.
+func (r *Row) movedMoney() bool {
+	switch {
+	case r.Memo || r.Status == reconcile.Ignored:
+		return false
+	case r.Effect == Payout:
+		return true
+	case r.Effect.isOtherBusiness():
+		return r.Status != reconcile.Failed && !r.Status.Abandoned()
+	case r.header.isLedger():
+		return r.Status.Paid() && (r.Effect == 0 || r.Effect >= Capture)
+	}
+	return r.Fragment || r.Captured.Positive()
+}
+
+// line reads the columns that only lines need.
+func (r *Row) line() Line {
+	reader := r.reader
+	l := Line{
+		Effect: r.Effect, Type: r.RawStatus, ID: strings.Clone(r.MovementID), PaymentID: strings.Clone(r.ID), OrderRef: strings.Clone(r.OrderRef),
+		Status: reconcile.Succeeded, At: r.CreatedAt, Currency: r.Currency, Amount: r.Amount, PayoutID: strings.Clone(r.PayoutID),
+	}
+	debit := r.Debit
+	switch {
+	case r.header.isLedger() && r.header.Signs == SignsByRule && r.Effect >= Capture:
+		debit = r.Effect.takesMoney()
+	case r.header.isLedger():
+	case r.Effect.isOtherBusiness():
+		debit = r.Amount.Negative()
+	case r.Fragment && len(r.Disputes) > 0:
+		l.Effect, debit = Chargeback, true
+	case r.Fragment:
+		l.Effect, debit = Refund, true
+	default:
+		l.Effect, l.Amount, debit = Capture, r.Captured, false
+		l.restates = r.Status != reconcile.Succeeded
+	}
+	if l.Effect.isOtherBusiness() {
+		l.ID, l.PaymentID = cmp.Or(l.ID, l.PaymentID), ""
+	}
+	if l.Effect == Payout && r.Status != reconcile.Unknown && !r.Status.Paid() {
+		l.Status = r.Status
+	}
+	currency := reader.currency(cmp.Or(r.Text(SettledIn), string(r.Currency)))
+	gross, stated := reader.amount(Settled, currency)
+	if !stated || currency.err != nil {
+		currency = reader.currency(string(r.Currency))
+		gross = l.Amount
+	}
+	l.SettledIn, l.Gross, l.Amount = currency.code, gross.Abs(), l.Amount.Abs()
+	if debit {
+		l.Gross, l.Amount = l.Gross.Neg(), l.Amount.Neg()
+	}
+	l.Fee, _ = reader.amount(Fee, currency)
+	// Files of unknown origin write fees either way, and a sale never earns one.
+	if r.header.FeesAreNegative || isGeneric(r.header.original) && l.Effect == Capture && l.Fee.Negative() {
+		l.Fee = l.Fee.Neg()
+	}
+	l.PayoutAt = reader.optionalTime(PayoutAt)
+	if name := r.payoutName(); name != "" {
+		l.payoutKey = payoutKey(name)
+		l.PayoutID = cmp.Or(l.PayoutID, "payout-"+l.PayoutAt.In(reader.homes[PayoutAt]).Format(time.DateOnly)+"-"+string(l.SettledIn))
+	}
+	if r.header.AdjustLine != nil {
+		r.header.AdjustLine(r, &l)
+	}
+	l.Invalid = r.Invalid
+	return l
+}
+
+// lineTable is the lines of one table, or of one of its sections.
+type lineTable struct {
+	rank  int
+	lines []Line
+	// refundRows is set when a table with a row per payment has rows for refunds too, which its totals would repeat.
+	refundRows bool
+}
+
+// lineReader is the sink that gathers lines.
+type lineReader struct {
+	tables        []lineTable
+	file          *File
+	mark, section int
+}
+
+func (r *lineReader) begin(file *File, _ *header, again bool) {
+	if again {
+		r.tables = r.tables[:r.mark]
+	}
+	r.file = file
+	r.mark = len(r.tables)
+	r.section = -1
+}
+
+func (r *lineReader) add(row *Row) {
+	if !row.movedMoney() {
+		return
+	}
+	if row.section != r.section {
+		r.section = row.section
+		r.tables = append(r.tables, lineTable{rank: r.file.rank})
+	}
+	table := &r.tables[len(r.tables)-1]
+	l := row.line()
+	table.lines = append(table.lines, l)
+	table.refundRows = table.refundRows || row.Fragment
+	if row.header.isLedger() || l.Effect != Capture {
+		return
+	}
+	lost := row.Captured.Sub(row.Refunded).Sub(row.Net())
+	for effect, amount := range []reconcile.Amount{Refund: row.Refunded, Chargeback: lost} {
+		if amount.Positive() {
+			table.lines = append(table.lines, Line{
+				Effect: Effect(effect), Type: l.Type, PaymentID: l.PaymentID, OrderRef: l.OrderRef, Status: reconcile.Succeeded, //nolint:gosec // an Effect
+				At: row.ChangedAt, Currency: l.Currency, Amount: amount.Neg(), SettledIn: l.Currency, Gross: amount.Neg(), total: true,
+			})
+		}
+	}
+}
+
+// lineIdentity is the same for a row in every export that holds it.
+type lineIdentity struct {
+	effect        Effect
+	id, paymentID string
+	at            int64
+	amount        reconcile.Amount
+	nth           int // among rows of one table that have no id and are alike
+}
+
+func (l *Line) identity() lineIdentity {
+	switch {
+	case l.total:
+		return lineIdentity{effect: l.Effect, paymentID: l.PaymentID, nth: -1}
+	case l.Effect == Payout && l.PayoutID != "":
+		return lineIdentity{effect: l.Effect, id: l.PayoutID, paymentID: l.PaymentID, amount: l.Gross}
+	case l.ID != "":
+		return lineIdentity{effect: l.Effect, id: l.ID, paymentID: l.PaymentID, amount: l.Amount}
+	}
+	return lineIdentity{effect: l.Effect, paymentID: l.PaymentID, at: l.At.Unix(), amount: l.Amount, nth: 1}
+}
+
+// distinct returns each line once, as the latest export has it, in the order of time.
+func (r *lineReader) distinct() (lines []Line) {
+	slices.SortStableFunc(r.tables, func(a, b lineTable) int { return cmp.Compare(a.rank, b.rank) })
+	at := map[lineIdentity]int{}
+	for _, table := range r.tables {
+		alike := map[lineIdentity]int{}
+		for _, l := range table.lines {
+			if l.total && table.refundRows {
+				continue
+			}
+			identity := l.identity()
+			if identity.nth > 0 {
+				alike[identity]++
+				identity.nth = alike[identity]
+			}
+			if i, known := at[identity]; known {
+				lines[i] = l
+			} else {
+				at[identity] = len(lines)
+				lines = append(lines, l)
+			}
+		}
+	}
+	slices.SortStableFunc(lines, func(a, b Line) int { return a.At.Compare(b.At) })
+	return withPayouts(withoutRestated(lines))
+}
+
+func withoutRestated(lines []Line) []Line {
+	captured := map[string]reconcile.Amount{}
+	return slices.DeleteFunc(lines, func(l Line) bool {
+		if l.Effect != Capture {
+			return false
+		}
+		restated := l.restates && captured[l.PaymentID] == l.Amount
+		captured[l.PaymentID] = l.Amount
+		return restated
+	})
+}
+
+// withPayouts is for files that list a payout as a row for each payment that it carried.
+func withPayouts(lines []Line) []Line {
+	carriers := map[string]Line{}
+	for _, l := range lines {
+		if l.Effect == Payout && l.PaymentID != "" {
+			carriers[l.PaymentID] = l
+		}
+	}
+	for i := range lines {
+		if payout, ok := carriers[lines[i].PaymentID]; ok && lines[i].Effect == Capture && lines[i].PayoutID == "" {
+			lines[i].PayoutID, lines[i].PayoutAt = payout.PayoutID, payout.PayoutAt
+		}
+	}
+	return lines
+}
+
+// Lines returns the rows of a window that moved money, each once however the exports overlap, in the order of time.
+// A row whose date is unreadable is in every window.
+func (p *Provider) Lines(ctx context.Context, w reconcile.Window) ([]Line, error) {
+	r := p.newRun()
+	if err := r.findFiles(ctx); err != nil {
+		return nil, err
+	}
+	var reader lineReader
+	err := r.readLines(ctx, &reader, r.filesThat(func(file *File) bool {
+		known, ok := r.summaries[file]
+		return !ok || known.overlaps(w)
+	}))
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(reader.distinct(), func(l Line) bool {
+		return !w.Contains(l.At) && !l.At.IsZero() || l.Status == reconcile.Failed || l.Status.Abandoned()
+	}), nil
+}
+
+func (r *run) readLines(ctx context.Context, into *lineReader, files []*File) error {
+	for _, file := range files {
+		s, err := r.read(ctx, file, into)
+		if err != nil {
+			return err
+		}
+		r.note(file, s)
+	}
+	return nil
+}

@@ -1,0 +1,200 @@
+package statement
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"payrecon/reconcile"
+)
+
+// paymentTable is a table with one row per payment.
+type paymentTable struct {
+	file *File
+	rows *reconcile.Payments // as they were read
+	// payments are the rows once repeated ids are told apart, and rows of money that went back have met their payments.
+	payments *reconcile.Payments
+
+	ids                   keyList
+	first, last           time.Time
+	precision             time.Duration
+	derivedIDs, uniqueIDs bool
+}
+
+// paymentTables gathers the tables of the files that are loaded.
+type paymentTables struct {
+	all       []*paymentTable
+	isSettled bool
+	// moneyBack has the keys of the rows that are a refund or a chargeback.
+	moneyBack map[uint64]bool
+
+	file    *File
+	mark    int // where the sections of the current table begin
+	section int
+}
+
+func (t *paymentTables) begin(file *File, again bool) {
+	if again {
+		t.all = t.all[:t.mark]
+	}
+	t.file = file
+	t.mark = len(t.all)
+	t.section = -1
+	t.isSettled = false
+}
+
+func (t *paymentTables) add(row *Row) {
+	if row.section != t.section {
+		t.section = row.section
+		t.all = append(t.all, &paymentTable{
+			file: t.file, rows: &reconcile.Payments{SavedAt: t.file.SavedAt},
+			derivedIDs: row.header.columns[PaymentID] < 0, uniqueIDs: row.header.UniqueIDs,
+		})
+	}
+	table := t.all[len(t.all)-1]
+	table.rows.Add(&row.Payment)
+	table.rows.Snapshot = table.rows.Snapshot || row.Text(UpdatedAt) == ""
+	table.precision = row.reader.precision
+	table.ids.add(idKey(row.ID))
+	if row.Fragment {
+		if t.moneyBack == nil {
+			t.moneyBack = map[uint64]bool{}
+		}
+		for _, key := range appendKeys(nil, row.OrderRef, row.ID) {
+			t.moneyBack[key] = true
+		}
+	}
+}
+
+// spread adds to the keys all those of each chosen row.
+func (t *paymentTables) spread(keys *keySet, chosen func(*File, *reconcile.Payment, []uint64) bool) {
+	var own []uint64
+	for _, table := range t.all {
+		for p := range table.rows.All {
+			own = appendPaymentKeys(own[:0], p)
+			if chosen(table.file, p, own) {
+				keys.add(own...)
+			}
+		}
+	}
+}
+
+func (t *paymentTable) emptyBatch() *reconcile.Payments {
+	return &reconcile.Payments{SavedAt: t.rows.SavedAt, Snapshot: t.rows.Snapshot}
+}
+
+func (t *paymentTable) only(wanted func(*reconcile.Payment) bool) *reconcile.Payments {
+	batch := t.emptyBatch()
+	for p := range t.payments.All {
+		if wanted(p) {
+			batch.Add(p)
+		}
+	}
+	return batch
+}
+
+// settled returns the tables in the order of saving, with their payments.
+func (t *paymentTables) settled() []*paymentTable {
+	if t.isSettled {
+		return t.all
+	}
+	slices.SortStableFunc(t.all, func(a, b *paymentTable) int { return cmp.Compare(a.file.rank, b.file.rank) })
+	rows := t.rowsInDoubt()
+	joinMoneyBack(separatePayments(rows), rows)
+	revised := map[*paymentTable]map[int]*tableRow{}
+	for _, row := range rows {
+		if revised[row.table] == nil {
+			revised[row.table] = map[int]*tableRow{}
+		}
+		revised[row.table][row.number] = row
+	}
+	for _, table := range t.all {
+		table.payments = table.with(revised[table])
+	}
+	t.isSettled = true
+	return t.all
+}
+
+// tableRow is a row that cannot be judged without others.
+type tableRow struct {
+	reconcile.Payment
+	table   *paymentTable
+	number  int
+	dropped bool
+}
+
+func (t *paymentTable) with(revised map[int]*tableRow) *reconcile.Payments {
+	if len(revised) == 0 {
+		return t.rows
+	}
+	batch, number := t.emptyBatch(), 0
+	for p := range t.rows.All {
+		if row := revised[number]; row == nil {
+			batch.Add(p)
+		} else if !row.dropped {
+			batch.Add(&row.Payment)
+		}
+		number++
+	}
+	return batch
+}
+
+// rowsInDoubt returns the rows that share an id without being plain copies of each other, and those that money went back from.
+func (t *paymentTables) rowsInDoubt() (rows []*tableRow) {
+	doubted := t.idsInDoubt()
+	if len(doubted)+len(t.moneyBack) == 0 {
+		return nil
+	}
+	for _, table := range t.all {
+		number := 0
+		for p := range table.rows.All {
+			table.noteTime(p.CreatedAt)
+			if id := idKey(p.ID); doubted[id] || t.moneyBack[id] || t.moneyBack[refKey(p.OrderRef)] {
+				row := &tableRow{Payment: *p, table: table, number: number}
+				row.AltIDs = slices.Clone(p.AltIDs)
+				rows = append(rows, row)
+			}
+			number++
+		}
+	}
+	return rows
+}
+
+func (t *paymentTable) noteTime(at time.Time) {
+	if !at.IsZero() && (t.first.IsZero() || at.Before(t.first)) {
+		t.first = at
+	}
+	t.last = later(t.last, at)
+}
+
+func (t *paymentTables) idsInDoubt() map[uint64]bool {
+	var ids keyList
+	for _, table := range t.all {
+		if !table.uniqueIDs {
+			ids = append(ids, table.ids...)
+		}
+	}
+	repeated := ids.repeated()
+	if len(repeated) == 0 {
+		return nil
+	}
+	type sighting struct {
+		likeness uint64
+		table    *paymentTable
+	}
+	last, doubted := make(map[uint64]sighting, len(repeated)), map[uint64]bool{}
+	for _, table := range t.all {
+		for p := range table.rows.All {
+			id := idKey(p.ID)
+			if !repeated[id] {
+				continue
+			}
+			now := sighting{likeness(p), table}
+			if before, seen := last[id]; seen && (before.likeness != now.likeness || before.table == table) {
+				doubted[id] = true
+			}
+			last[id] = now
+		}
+	}
+	return doubted
+}
