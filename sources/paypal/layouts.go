@@ -27,6 +27,8 @@ var (
 // types has PayPal's event codes, then its names for them in English, German, French, Spanish, Italian, Portuguese, Dutch and Polish.
 // PayPal publishes no translations, so the row itself decides a name that is not here.
 // Authorizations are left out of the ledger, as their rows do not say which were captured.
+//
+//nolint:misspell // other languages
 var types = statement.Rules(map[statement.Rule]string{
 	received: `T00*|General Payment|Website Payment|Express Checkout Payment*|Mobile Payment|Subscription Payment|Donation Payment|
 		PreApproved Payment Bill User Payment|Direct Credit Card Payment|eBay Auction Payment|Mass Pay Payment|Virtual Terminal Payment|
@@ -139,7 +141,7 @@ func download(title string, typeHeaders []string, required ...statement.Field) *
 		Required: append([]statement.Field{
 			statement.PaymentID, statement.ParentID, statement.Type, statement.Amount, statement.Currency, statement.CreatedAt,
 		}, required...),
-		Statuses: fileStatuses, Types: types, Signs: statement.SignsOfWallet, FeesAreNegative: true, Adjust: adjustRow,
+		Statuses: fileStatuses, Types: types, Signs: statement.SignsOfWallet, RefundsByOrder: true, FeesAreNegative: true, Adjust: adjustRow,
 	}
 }
 

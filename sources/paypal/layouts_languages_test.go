@@ -57,3 +57,43 @@ func TestEveryLanguageIsRecognizedAndItsRowsSpeakForThemselves(t *testing.T) {
 		}
 	}
 }
+
+func TestAnotherLanguageIsReadOnceItsColumnsAreMapped(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "statement.csv")
+	const content = "Päivä;Kuvaus;Valuutta;Summa;Tunnus;Lasku;Viite\n14.03.2026;Maksu;EUR;40,00;SALE;1001;\n15.03.2026;Maksu;EUR;-5,00;BOUGHT;F-7;\n"
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	list := func(columns map[string]string) (reconcile.Listing, error) {
+		provider, err := (&statement.Settings{Path: path, Layout: "paypal", Options: statement.Options{Columns: columns}}).Open(sources.Env{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return provider.List(t.Context(), reconcile.ListRequest{Resume: true})
+	}
+	const remedy = "set columns.payment_id, columns.parent_id, columns.type, columns.amount, columns.currency (or a fixed currency), columns.created_at " +
+		"to the file's own header, and columns.order_id, columns.status, columns.time, columns.zone if it has them"
+	if _, err := list(nil); err == nil || !strings.HasSuffix(err.Error(), remedy) {
+		t.Errorf("got %v", err)
+	}
+	listing, err := list(map[string]string{
+		"payment_id": "Tunnus", "parent_id": "Viite", "type": "Kuvaus", "amount": "Summa", "currency": "Valuutta", "created_at": "Päivä", "order_id": "Lasku",
+	})
+	if err != nil || listing.Payments[0].Len() != 1 {
+		t.Errorf("got %+v and %v, want the one sale", listing, err)
+	}
+}
+
+func TestARefundWithoutAReferenceMeetsItsSaleByTheInvoice(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "activity.csv")
+	const content = "Date,Type,Status,Currency,Gross,Transaction ID,Reference Txn ID,Invoice Number\n" +
+		"11/13/2026,Website Payment,Completed,EUR,100,SALE,,1001\n11/14/2026,Payment Refund,Completed,EUR,-30,BACK,,1001\n"
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got := readExport(t, path); len(got) != 1 || got[0].Net().String() != "70" {
+		t.Errorf("got %+v, want one payment that holds 70", got)
+	}
+}

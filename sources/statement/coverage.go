@@ -90,7 +90,7 @@ func (d *days) coverage(savedAt time.Time) (c coverage) {
 		}
 		s.To = time.Unix(day.last, 0).UTC()
 		s.Joins = start.Add(24*time.Hour + joinsAfterMidnight)
-		s.Rows = s.Rows + day.rows
+		s.Rows += day.rows
 		if !timed && !savedAt.Before(s.midnight()) {
 			s.To = s.midnight()
 		}

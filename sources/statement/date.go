@@ -216,7 +216,7 @@ func timeOfDay(text string) (seconds int64, zone string, ok bool) {
 		if len(zone) >= 2 && zone[1]|' ' == 'm' && (len(zone) == 2 || zone[2] == ' ') && hour <= 12 {
 			switch zone[0] | ' ' {
 			case 'a':
-				hour = hour % 12
+				hour %= 12
 				zone = strings.TrimSpace(zone[2:])
 			case 'p':
 				hour = hour%12 + 12

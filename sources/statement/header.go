@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 const maxRowsAboveHeader = 100
@@ -133,6 +134,9 @@ func (h *header) complaint() string {
 	if name, layout := recognize(h.above); layout != nil && len(h.options.Columns) == 0 {
 		return fmt.Sprintf("it is %s; set layout: %s", layout.Title, name)
 	}
+	if names := strings.Join(h.names, ", "); !utf8.ValidString(names) || strings.Contains(names, "\x00") {
+		return fmt.Sprintf("its header %s is not UTF-8; set encoding, such as windows-1252 or utf-16le", quote(names))
+	}
 	var wanted, settings, remedies []string
 	for _, field := range h.missing {
 		wanted = append(wanted, fmt.Sprintf("%q", h.Columns[field][0]))
@@ -148,9 +152,6 @@ func (h *header) complaint() string {
 	}
 	if len(remedies) == 0 {
 		remedies = []string{"set " + strings.Join(settings, ", ") + " to the file's own header" + h.alsoWanted()}
-	}
-	if h.score == 0 {
-		remedies = append(remedies, "or set encoding if the headers look garbled")
 	}
 	lacks := "no column"
 	if h.isNear() && h.Title != "" {

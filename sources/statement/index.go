@@ -16,7 +16,7 @@ import (
 // entries are dealt over blocks by their keys. One key then takes one block of each volume, and a new file changes only the last volume.
 // Entries are only added, and a volume's number is never used again, so a reader needs no lock.
 const (
-	catalogKey = "files"
+	catalogKey = "file-catalog"
 
 	blockBits = 7
 	blocks    = 1 << blockBits

@@ -15,6 +15,7 @@ type ledger struct {
 	movements []movement
 	parents   map[string]int32 // the accounts of movements that name their parent, by their own id
 	labels    map[label]*label
+	lastLabel *label // most rows share it, which spares them the map
 	linked    bool
 
 	file        *File
@@ -115,7 +116,11 @@ func (l *ledger) labelOf(row *Row) *label {
 		typing: row.typing, debit: row.Debit, ownID: row.ownID, alias: row.ofParent, storable: row.storable,
 		signed: row.header.Signs != SignsByRule,
 	}
+	if l.lastLabel != nil && *l.lastLabel == key {
+		return l.lastLabel
+	}
 	if shared, ok := l.labels[key]; ok {
+		l.lastLabel = shared
 		return shared
 	}
 	// Layout.Adjust may have taken any of these from a cell.
@@ -162,7 +167,7 @@ func (l *ledger) payments(exported time.Time, wanted func(*account, []movement) 
 		switch {
 		case !wanted(a, own):
 		case isTypeID(a.id):
-			batch.Add(f.sumUp(a, f.copyOf(own)))
+			batch.Add(f.sumUp(a, f.copyOf(own), l.concerned(own)))
 		default:
 			p := f.fold(a, f.copyOf(own))
 			p.AltIDs = l.otherIDs(f.altIDs[:0], a, own)

@@ -150,13 +150,40 @@ func typeID(word string, currency reconcile.Currency) string {
 
 func isTypeID(id string) bool { return strings.HasPrefix(id, typePrefix) }
 
-// explainedType is what becomes of that record once no such row is left. It holds no money, so its case clears.
-func explainedType(id string) *reconcile.Payment {
-	return &reconcile.Payment{ID: id, Status: reconcile.Canceled, Currency: reconcile.Currency(id[strings.LastIndex(id, ":")+1:])}
+// explainedType is what becomes of that record once the type has an effect. It holds no money, so its case clears.
+// It is nil for a type that is still unknown, whose rows may only have been put away.
+func (p *Provider) explainedType(id string) *reconcile.Payment {
+	end := strings.LastIndex(id, ":")
+	word := strings.TrimPrefix(id[:end], typePrefix)
+	_, mapped := named(p.plans[0].options.Types, word)
+	builtIn := slices.ContainsFunc(p.plans, func(plan *plan) bool {
+		rule, known := plan.rule(word)
+		return known && rule.Effect > Capture
+	})
+	if !mapped && !builtIn {
+		return nil
+	}
+	return &reconcile.Payment{ID: id, Status: reconcile.Canceled, Currency: reconcile.Currency(id[end+1:])}
+}
+
+// concerned names the first few orders that unexplained rows refer to.
+func (l *ledger) concerned(movements []movement) (orders []string) {
+	const maxNamed = 5
+	for _, m := range movements {
+		if ref := l.accounts[m.named].orderRef; reconcile.IsKey(ref) {
+			orders = append(orders, "order "+ref)
+		}
+	}
+	slices.Sort(orders)
+	orders = slices.Compact(orders)
+	if len(orders) > maxNamed {
+		return append(orders[:maxNamed], fmt.Sprintf("%d more", len(orders)-maxNamed))
+	}
+	return orders
 }
 
 // sumUp makes one invalid record of all the unexplained rows of a type.
-func (f *folder) sumUp(a *account, movements []movement) *reconcile.Payment {
+func (f *folder) sumUp(a *account, movements []movement, concerned []string) *reconcile.Payment {
 	f.dropDuplicates(movements)
 	first := &f.distinct[0]
 	f.payment = reconcile.Payment{ID: a.id, RawStatus: first.word, Currency: first.currency, CreatedAt: first.time()}
@@ -181,6 +208,9 @@ func (f *folder) sumUp(a *account, movements []movement) *reconcile.Payment {
 	}
 	p.Amount = sum.Abs()
 	p.Invalid = fmt.Sprintf("type %s (%s, %s in all): %s", quote(first.word), rows, reconcile.Money{Currency: p.Currency, Amount: sum}, fault)
+	if len(concerned) > 0 {
+		p.Invalid += " (they concern " + strings.Join(concerned, ", ") + ")"
+	}
 	return p
 }
 

@@ -59,7 +59,7 @@ func adjustMollie(row *Row) {
 		if mollieCost.MatchString(row.Text(Remark)) {
 			row.Effect = Cost
 		}
-		if strings.HasPrefix(row.Text(Settled), "-") {
+		if row.isNegative(Settled) {
 			row.Amount = amount.Abs().Neg()
 		}
 	case row.Status == reconcile.Disputed && !row.Fragment:

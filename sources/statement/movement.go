@@ -57,7 +57,8 @@ func (r *rowReader) readSignedAmount(from Field, currency *currencyWord) {
 		r.reject(from, errBlank)
 	}
 	row.Amount = amount.Abs()
-	row.Debit = amount.Negative() || strings.HasPrefix(row.Text(Settled), "-")
+	// The amount that the buyer saw may be written without its sign.
+	row.Debit = amount.Negative() || row.isNegative(Settled)
 	if direction := row.Text(Direction); direction != "" {
 		isDirection := func(word string) bool { return strings.EqualFold(word, direction) }
 		if slices.ContainsFunc(r.DebitWords, isDirection) {
@@ -66,6 +67,12 @@ func (r *rowReader) readSignedAmount(from Field, currency *currencyWord) {
 			r.reject(Direction, errDirection)
 		}
 	}
+}
+
+// isNegative looks only at the sign of an amount.
+func (r *Row) isNegative(field Field) bool {
+	text := r.Text(field)
+	return text != "" && !isPlain(text) && strings.ContainsAny(text, "-\u2212(") && !strings.Contains(text, "E-")
 }
 
 // ifDebit and ifCredit are what an effect becomes when the money went the other way.
@@ -156,7 +163,7 @@ func (r *rowReader) guessEffect() {
 		r.reject(Type, errUnknownType)
 	case r.Signs == SignsByRule:
 		row.typing = typeUnknown
-	case row.Memo, row.Debit && !namesPayment && (wallet || row.ID == ""):
+	case row.Memo, (row.Debit || !moved && row.Invalid == "") && !namesPayment && (wallet || row.ID == ""):
 		row.Effect = Skip
 	case row.Status == reconcile.Unknown && strings.HasPrefix(row.Invalid, Status.String()+" "):
 		row.Invalid = "" // a type that is not known may have statuses of its own

@@ -27,7 +27,7 @@ func TestAnyLedger(t *testing.T) {
 		"p A odd 50 1": "A: 1 hold 50",
 		"p A in 50 1, q _ odd -9 2, _ _ odd -9 2":             "A: 1 hold 50",
 		"p A in 50 1, q _ odd 0 2":                            "A: 1 hold 50",
-		"p A in 50 1, p _ odd -9 2":                           unknown + "(1 row, EUR -9.00 in all)",
+		"p A in 50 1, p _ odd -9 2":                           unknown + "(1 row, EUR -9.00 in all): not mapped in types; add it there as capture, refund, chargeback, fee or skip (they concern order A)",
 		"p A in 50 1, q A odd 20 2":                           unknown + "(1 row, EUR 20.00 in all)",
 		"q _ odd 1 1, r _ odd 2 2| r _ odd 2 2, s B odd -7 3": unknown + "(3 rows, EUR -4.00 in all)",
 	} {

@@ -166,8 +166,11 @@ func (r *run) search(ctx context.Context, queries []reconcile.Query) ([]*reconci
 	}
 	for i := range queries {
 		for _, id := range queries[i].PaymentIDs {
-			if isTypeID(id) && !unexplained[id] {
-				folded.Add(explainedType(id))
+			if !isTypeID(id) || unexplained[id] {
+				continue
+			}
+			if explained := r.explainedType(id); explained != nil {
+				folded.Add(explained)
 			}
 		}
 	}

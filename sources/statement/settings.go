@@ -1,14 +1,18 @@
 package statement
 
 import (
+	"bufio"
 	"cmp"
+	"io"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"payrecon/reconcile"
@@ -245,11 +249,16 @@ func (p *plan) mapColumns() error {
 	return nil
 }
 
-func (p *plan) decoder() transform.Transformer {
+// decode turns a file into UTF-8. Most are that already, and are spared the copying.
+func (p *plan) decode(source io.Reader) io.Reader {
+	buffered := bufio.NewReader(source)
+	var decoder transform.Transformer = transform.Nop
 	if encoding, err := htmlindex.Get(p.Format.Encoding); err == nil {
-		return encoding.NewDecoder()
+		decoder = encoding.NewDecoder()
+	} else if start, err := buffered.Peek(1); err == nil && start[0] < utf8.RuneSelf {
+		return buffered
 	}
-	return transform.Nop
+	return transform.NewReader(bufio.NewReaderSize(buffered, 64<<10), unicode.BOMOverride(decoder))
 }
 
 func (p Period) window(location *time.Location) (w reconcile.Window, err error) {

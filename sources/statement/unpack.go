@@ -11,9 +11,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const (
@@ -147,7 +144,7 @@ func (u *unpacker) scanText(name string, open opener, visit func(table) error) e
 		return fileError(name, err)
 	}
 	defer source.Close()
-	text := transform.NewReader(bufio.NewReaderSize(source, 64<<10), unicode.BOMOverride(u.plans[0].decoder()))
+	text := u.plans[0].decode(source)
 	head, err := io.ReadAll(io.LimitReader(text, headBytes))
 	if err != nil {
 		return fileError(name, err)
