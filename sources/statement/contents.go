@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"payrecon/reconcile"
 )
@@ -28,8 +29,10 @@ type loader struct {
 	// keys are collected for the index if wantsKeys is set.
 	wantsKeys bool
 	keys      keyList
-	scratch   []uint64
-	payout    string
+	// recent, if set, leaves a file out of the index whose first row is not older.
+	recent  time.Time
+	scratch []uint64
+	payout  string
 }
 
 func (l *loader) begin(file *File, h *header, again bool) {
@@ -42,6 +45,10 @@ func (l *loader) begin(file *File, h *header, again bool) {
 }
 
 func (l *loader) add(row *Row) {
+	if !l.recent.IsZero() {
+		l.wantsKeys = l.wantsKeys && row.CreatedAt.Before(l.recent)
+		l.recent = time.Time{}
+	}
 	if l.wantsKeys {
 		l.noteKeys(row)
 	}
@@ -130,6 +137,9 @@ func (r *run) load(ctx context.Context, files []*File) error {
 		}
 		// The keys of a lone file would spare nothing: any look-up that finds something has to read it.
 		l := loader{contents: r.contents, wantsKeys: r.memory != nil && len(r.files) > 1 && !r.index.hasKeysOf(file)}
+		if r.index.files == nil {
+			l.recent = r.recent
+		}
 		s, err := r.read(ctx, file, &l)
 		if err != nil {
 			r.index = nil // half a file was loaded, so another look-up must begin anew

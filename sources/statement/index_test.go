@@ -98,3 +98,16 @@ func TestAChangeThatKeepsSizeAndTimeIsNoticed(t *testing.T) {
 	}
 	equal(t, ask(t, p.Lookup, reconcile.Keys{PaymentIDs: []string{"c1"}}), "c1")
 }
+
+func TestAFirstRunLeavesItsLastWeekForTheNextToIndex(t *testing.T) {
+	t.Parallel()
+	files := filesOf("old", paid("a", "2026-02-01 10:00"), "recent", paid("b", "2026-03-02 10:00"))
+	p := open(t, files, "")
+	read := opened(p)
+	night(t, p, "2026-03-03 03:00", nil)
+	read()
+	for _, want := range []string{"recent", ""} {
+		ask(t, p.Lookup, reconcile.Keys{OrderRefs: []string{"unknown"}})
+		equal(t, read(), want)
+	}
+}

@@ -2,6 +2,7 @@ package statement
 
 import (
 	"cmp"
+	"hash/maphash"
 	"slices"
 	"time"
 
@@ -20,6 +21,11 @@ type paymentTable struct {
 	precision             time.Duration
 	derivedIDs, uniqueIDs bool
 }
+
+var quickSeed = maphash.MakeSeed()
+
+// quickHash is for finding repeats within a run. Unlike a key it is never stored, so it may be the processor's fastest.
+func quickHash(id string) uint64 { return maphash.String(quickSeed, id) }
 
 // paymentTables gathers the tables of the files that are loaded.
 type paymentTables struct {
@@ -55,7 +61,7 @@ func (t *paymentTables) add(row *Row) {
 	table.rows.Add(&row.Payment)
 	table.rows.Snapshot = table.rows.Snapshot || row.Text(UpdatedAt) == ""
 	table.precision = row.reader.precision
-	table.ids.add(idKey(row.ID))
+	table.ids.add(quickHash(row.ID))
 	if row.Fragment {
 		if t.moneyBack == nil {
 			t.moneyBack = map[uint64]bool{}
@@ -93,8 +99,8 @@ func (t *paymentTable) only(wanted func(*reconcile.Payment) bool) *reconcile.Pay
 	return batch
 }
 
-// settled returns the tables in the order of saving, with their payments.
-func (t *paymentTables) settled() []*paymentTable {
+// settled returns the tables in the order of saving, with their payments. Final says that no more will be added.
+func (t *paymentTables) settled(final bool) []*paymentTable {
 	if t.isSettled {
 		return t.all
 	}
@@ -110,6 +116,9 @@ func (t *paymentTables) settled() []*paymentTable {
 	}
 	for _, table := range t.all {
 		table.payments = table.with(revised[table])
+		if final {
+			table.ids = nil
+		}
 	}
 	t.isSettled = true
 	return t.all
@@ -149,7 +158,7 @@ func (t *paymentTables) rowsInDoubt() (rows []*tableRow) {
 		number := 0
 		for p := range table.rows.All {
 			table.noteTime(p.CreatedAt)
-			if id := idKey(p.ID); doubted[id] || t.moneyBack[id] || t.moneyBack[refKey(p.OrderRef)] {
+			if doubted[quickHash(p.ID)] || t.moneyBack[idKey(p.ID)] || t.moneyBack[refKey(p.OrderRef)] {
 				row := &tableRow{Payment: *p, table: table, number: number}
 				row.AltIDs = slices.Clone(p.AltIDs)
 				rows = append(rows, row)
@@ -185,7 +194,7 @@ func (t *paymentTables) idsInDoubt() map[uint64]bool {
 	last, doubted := make(map[uint64]sighting, len(repeated)), map[uint64]bool{}
 	for _, table := range t.all {
 		for p := range table.rows.All {
-			id := idKey(p.ID)
+			id := quickHash(p.ID)
 			if !repeated[id] {
 				continue
 			}

@@ -81,6 +81,7 @@ func (p *Provider) Abilities() reconcile.Abilities {
 
 func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (reconcile.Listing, error) {
 	r := p.newRun()
+	r.recent = request.Window.To.AddDate(0, 0, -7)
 	before := decodeCursor(request.Cursor)
 	if request.Resume {
 		maps.Copy(r.covers, p.filesOf(before))

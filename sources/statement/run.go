@@ -20,6 +20,9 @@ type run struct {
 
 	window *reconcile.Window // set if the listing returned only this part of the files
 	listed map[*File]bool
+	// recent is where the listing's last week begins. A first run leaves the files of that week out of the index:
+	// the next run reads them again anyway, for the orders that have changed, and enters them then.
+	recent time.Time
 }
 
 func (p *Provider) newRun() *run {
@@ -53,7 +56,7 @@ func (r *run) list(ctx context.Context) ([]*reconcile.Payments, error) {
 	}
 	var batches []*reconcile.Payments
 	var scratch []uint64
-	for _, table := range r.tables.settled() {
+	for _, table := range r.tables.settled(r.allLoaded()) {
 		if r.returnedWhole(table.file) {
 			batches = append(batches, table.payments)
 			continue
@@ -175,7 +178,7 @@ func (r *run) search(ctx context.Context, queries []reconcile.Query) ([]*reconci
 		}
 	}
 	var batches []*reconcile.Payments
-	for _, table := range r.tables.settled() {
+	for _, table := range r.tables.settled(r.allLoaded()) {
 		if r.returnedWhole(table.file) {
 			continue
 		}
