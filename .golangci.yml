@@ -24,10 +24,49 @@ linters:
       require-specific: true
     depguard:
       rules:
-        core:
-          files: ["${config-path}/reconcile/**", "!$test"]
+        # Within the core, each package imports only those above it in this list.
+        vocabulary:
+          files: ["${config-path}/reconcile/*.go", "${config-path}/reconcile/internal/**", "!$test"]
+          list-mode: lax
+          allow: [payrecon/reconcile/internal]
           deny:
-            - {pkg: payrecon/, desc: reconcile imports nothing of ours}
+            - {pkg: payrecon/, desc: the vocabulary imports nothing else of ours}
+        match:
+          files: ["${config-path}/reconcile/match/**", "${config-path}/reconcile/health/**", "!$test"]
+          list-mode: lax
+          allow: [payrecon/reconcile$, payrecon/reconcile/internal]
+          deny:
+            - {pkg: payrecon/, desc: match and health know only the vocabulary}
+        compare:
+          files: ["${config-path}/reconcile/compare/**", "!$test"]
+          list-mode: lax
+          allow: [payrecon/reconcile$, payrecon/reconcile/internal, payrecon/reconcile/match]
+          deny:
+            - {pkg: payrecon/, desc: compare is pure}
+        check:
+          files: ["${config-path}/reconcile/check/**", "!$test"]
+          list-mode: lax
+          allow: [payrecon/reconcile$, payrecon/reconcile/internal, payrecon/reconcile/match, payrecon/reconcile/compare, payrecon/reconcile/check$]
+          deny:
+            - {pkg: payrecon/, desc: a checker changes no case and knows no other checker}
+        cases:
+          files: ["${config-path}/reconcile/cases/**", "!$test"]
+          list-mode: lax
+          allow: [payrecon/reconcile$, payrecon/reconcile/internal, payrecon/reconcile/check$]
+          deny:
+            - {pkg: payrecon/, desc: cases knows only results}
+        repair:
+          files: ["${config-path}/reconcile/repair/**", "!$test"]
+          list-mode: lax
+          allow: [payrecon/reconcile$, payrecon/reconcile/internal, payrecon/reconcile/check$, payrecon/reconcile/cases]
+          deny:
+            - {pkg: payrecon/, desc: repair knows checkers only by their interface}
+        engine:
+          files: ["${config-path}/reconcile/engine/**", "!$test"]
+          list-mode: lax
+          allow: [payrecon/reconcile]
+          deny:
+            - {pkg: payrecon/, desc: the core imports nothing of ours outside it}
         pure:
           files: ["${config-path}/reconcile/**", "${config-path}/rules/**", "!$test"]
           deny:
@@ -36,12 +75,11 @@ linters:
             - {pkg: github.com/lib/pq, desc: SQL belongs to sources and the store}
             - {pkg: modernc.org/sqlite, desc: SQL belongs to sources and the store}
             - {pkg: net/http, desc: HTTP belongs to sources and alerts}
-            - {pkg: github.com/hashicorp/go-retryablehttp, desc: HTTP belongs to sources and alerts}
             - {pkg: github.com/slack-go/slack, desc: Slack belongs to alerts}
         rules:
           files: ["${config-path}/rules/**", "!$test"]
           list-mode: lax
-          allow: [payrecon/reconcile, payrecon/internal/duration, payrecon/internal/strictyaml]
+          allow: [payrecon/reconcile$, payrecon/internal/duration, payrecon/internal/strictyaml]
           deny:
             - {pkg: payrecon/, desc: rules imports only reconcile and what reads its file}
         sources:
@@ -49,6 +87,7 @@ linters:
           deny:
             - {pkg: payrecon/alerts, desc: data flows from sources to alerts}
             - {pkg: payrecon/rules, desc: a source does not classify}
+            - {pkg: payrecon/reconcile/, desc: a source knows only the vocabulary}
             - {pkg: payrecon/internal/store, desc: a source remembers through reconcile.Memory}
         fakes:
           files: ["${config-path}/internal/sandbox/**", "!$test"]

@@ -19,8 +19,8 @@ demo: ## Run the whole job against a built-in shop, provider and Slack
 test: ## Run the tests with the race detector and a throwaway PostgreSQL and MariaDB
 	go run ./internal/dev/withdatabases go test -race -gcflags='modernc.org/...=-d=checkptr=0' -timeout 12m $(PACKAGES)
 
-soak: ## Play many of the simulator's lives; SEEDS=1000 says how many, FIRST=1 where to start
-	go test -C internal/dev/simulator -run Soak -timeout 0 -seeds $(or $(SEEDS),100) -first $(or $(FIRST),1)
+soak: ## Run many simulations; SEEDS=1000 says how many, FIRST=1 where to start, LIE=NAME the only lie
+	go test -C internal/dev/simulator -run Soak -timeout 0 -seeds $(or $(SEEDS),100) -first $(or $(FIRST),1) -lie '$(LIE)'
 
 outage: ## Send 10,000 events through the inbox, with a kill -9 and the shop down for an hour
 	go test -C cmd/payrecon -run InboxLosesNothing -v -count 1 -timeout 0 -inbox-events 10000

@@ -140,7 +140,7 @@ func (v view) icon() string {
 		return "⛔"
 	case slices.ContainsFunc(open, func(f *reconcile.Finding) bool { return f.Severity == reconcile.Critical }):
 		return "🚨"
-	case len(open)+v.Counts.Unchecked+len(v.Incidents) > 0:
+	case len(open)+len(v.Incidents) > 0 || !v.CheckedAll():
 		return "⚠️"
 	}
 	return "✅"

@@ -55,7 +55,7 @@ func (m Metrics) read(ctx context.Context) *reading {
 		r.sources(&o.Progress, m.Providers)
 	}
 	for _, name := range m.Schedules {
-		if slot, ran := o.Progress.Slots[name]; ran {
+		if slot, ran := o.Progress.Routine.Slots[name]; ran {
 			r.time("schedule_done", "The last slot that the schedule completed.", slot.Done, "schedule", name)
 		}
 	}
@@ -78,9 +78,9 @@ func (r *reading) lastRun(o *reconcile.Overview) {
 }
 
 func (r *reading) sources(p *reconcile.Progress, providers []string) {
-	checkpoints := map[string]time.Time{"orders": p.Orders}
+	checkpoints := map[string]time.Time{"orders": p.Coverage[reconcile.Source{Topic: reconcile.OrderTopic}].Reached}
 	for _, name := range providers {
-		checkpoints[name] = p.Providers[name].Reached
+		checkpoints[name] = p.Coverage[reconcile.Source{Topic: reconcile.OrderTopic, Provider: name}].Reached
 		h, listed := p.Health[name]
 		if !listed {
 			continue
@@ -93,7 +93,7 @@ func (r *reading) sources(p *reconcile.Progress, providers []string) {
 		}
 	}
 	for source, reached := range checkpoints {
-		r.gauge("source_up", "Whether the last run could read the source.", number(!slices.Contains(p.Failing, source)), "source", source)
+		r.gauge("source_up", "Whether the last run could read the source.", number(!slices.Contains(p.Routine.Failing, source)), "source", source)
 		r.time("checkpoint", "The time up to which the source was read.", reached, "source", source)
 	}
 }

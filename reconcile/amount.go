@@ -178,12 +178,12 @@ func (a *Amount) UnmarshalText(text []byte) (err error) {
 	return nil
 }
 
-func smaller(a, b Amount) Amount {
+func (a Amount) Min(b Amount) Amount {
 	if a.Exceeds(b) {
 		return b
 	}
 	return a
 }
 
-// excess is how far a is above b, or zero.
-func excess(a, b Amount) Amount { return a.Sub(smaller(a, b)) }
+// Above is how far a is above b, or zero.
+func (a Amount) Above(b Amount) Amount { return a.Sub(a.Min(b)) }

@@ -3,6 +3,8 @@ package reconcile
 import (
 	"cmp"
 	"time"
+
+	"payrecon/reconcile/internal/times"
 )
 
 // Asked is what the rule table was told of a finding beyond its other fields, and the table's own answer before any
@@ -26,11 +28,11 @@ func (f *Finding) Mismatch(at time.Time) Mismatch {
 	}
 }
 
-// classify asks the rule table about a finding whose age counts from since. Without that time it has no age.
-func (s *survey) classify(f *Finding, asked Asked, since time.Time) {
-	asked.Unmeasured = f.Unmeasured || asked.Unmeasured || len(f.Elsewhere) > 0
-	asked.Since = cmp.Or(since, never).Unix()
+// Classify asks the rule table about a finding whose age counts from since. Without that time it has no age.
+func (f *Finding) Classify(rules Classifier, asked Asked, since, now time.Time) {
 	f.Asked = asked
-	f.Decision = s.Rules.Classify(f.Mismatch(s.now))
+	f.Asked.Unmeasured = f.Unmeasured || asked.Unmeasured || len(f.Elsewhere) > 0
+	f.Asked.Since = cmp.Or(since, times.Never).Unix()
+	f.Decision = rules.Classify(f.Mismatch(now))
 	f.Asked.Answer = f.Action
 }

@@ -40,46 +40,6 @@ func (b Basis) Masked(hide func(string) string) *Basis {
 	return &b
 }
 
-// Coverage is how much of a provider's payments a run saw. A close also has one for each source of subscriptions and payouts.
-type Coverage struct {
-	Provider string `json:"provider"`        // blank for the books
-	Topic    Topic  `json:"topic,omitempty"` // blank for payments
-	// Listed is false for a provider that failed, or was only asked about the orders.
-	Listed bool   `json:"listed"`
-	Window Window `json:"window,omitzero"`
-	Gaps   bool   `json:"gaps,omitzero"`
-}
-
-func (g *gathering) coverage() []Coverage {
-	all := make([]Coverage, len(g.views))
-	for i, v := range g.views {
-		all[i].Provider = v.Name
-		if v.listed && v.err == nil {
-			all[i] = Coverage{v.Name, "", true, g.listings[i].Covered, g.listings[i].Gaps}
-		}
-	}
-	return append(all, g.topics.coverage...)
-}
-
-// cover notes, for a close, which spans of a source of subscriptions or payouts were read. They are in order.
-func (g *gathering) cover(provider string, topic Topic, spans ...Window) {
-	if !g.options.Movements {
-		return
-	}
-	month, c := g.options.Window, Coverage{Provider: provider, Topic: topic, Listed: true}
-	for _, span := range spans {
-		span = (Window{later(span.From, month.From), earlier(span.To, month.To)})
-		switch {
-		case span.Empty():
-		case c.Window.Empty():
-			c.Window = span
-		default:
-			c.Window.To, c.Gaps = span.To, c.Gaps || span.From.After(c.Window.To)
-		}
-	}
-	g.topics.coverage = append(g.topics.coverage, c)
-}
-
 // CaseFlow rolls the open cases forward. Its three parts come from different records, so that it is a real check:
 // Opening from the tallies of an earlier run, the changes from the cases' histories, and Closing from the cases.
 type CaseFlow struct {

@@ -3,6 +3,8 @@ package reconcile
 import (
 	"slices"
 	"time"
+
+	"payrecon/reconcile/internal/times"
 )
 
 // The bits of a record's flags. Most records have none of the rarer fields, and end before them.
@@ -20,19 +22,19 @@ const (
 // Orders is a compact batch of orders. The zero value is empty. It is not safe for concurrent use.
 type Orders struct {
 	packed
-	// stalest is the earliest of the orders' last changes.
-	stalest time.Time
+	oldest, newest time.Time // of creation
 }
 
 // Add copies the order, so a source may reuse the struct and the memory behind its text.
 func (b *Orders) Add(o *Order) {
 	label := b.label(&labels{o.Currency, o.RawStatus, o.Provider, o.Status})
-	if !o.outOfScope() {
+	if !o.OutOfScope() {
 		b.nets[label].add(o.Net())
 	}
-	if b.count == 0 || o.CreatedAt.Before(b.stalest) && o.UpdatedAt.Before(b.stalest) {
-		b.stalest = o.ChangedAt()
+	if b.count == 0 || o.CreatedAt.Before(b.oldest) {
+		b.oldest = o.CreatedAt
 	}
+	b.newest = times.Later(b.newest, o.CreatedAt)
 	rare := o.CustomerID != "" || o.Invalid != "" || !o.Captured.IsZero() || !o.Refunded.IsZero()
 	// The keys come first, so that linking reads no further.
 	w := b.begin(len(o.ID) + len(o.Reference) + len(o.PaymentID) + len(o.CustomerID) + len(o.Invalid)).
@@ -45,14 +47,12 @@ func (b *Orders) Add(o *Order) {
 	b.commit(w)
 }
 
-func (b *Orders) Len() int { return b.count }
-
 // All yields the orders in one reused struct.
 func (b *Orders) All(yield func(*Order) bool) {
 	var o Order
-	for _, chunk := range b.seal() {
-		for at := range recordsIn(chunk) {
-			b.unpack(unpacker{chunk, at}, &o)
+	for _, chunk := range b.Chunks() {
+		for at := range chunk.Offsets {
+			b.Read(chunk.At(at), &o)
 			if !yield(&o) {
 				return
 			}
@@ -60,7 +60,13 @@ func (b *Orders) All(yield func(*Order) bool) {
 	}
 }
 
-func (b *Orders) unpackKeys(r *unpacker, o *Order) {
+// Created returns when the oldest and the newest of the orders were created.
+func (b *Orders) Created() (oldest, newest time.Time) { return b.oldest, b.newest }
+
+// ReadKeys fills in only the keys, the provider, the currency and the status.
+func (b *Orders) ReadKeys(r Record, o *Order) { b.unpackKeys(&r, o) }
+
+func (b *Orders) unpackKeys(r *Record, o *Order) {
 	o.ID = r.text()
 	o.Reference = r.text()
 	o.PaymentID = r.text()
@@ -71,7 +77,7 @@ func (b *Orders) unpackKeys(r *unpacker, o *Order) {
 	o.Status = l.status
 }
 
-func (b *Orders) unpack(r unpacker, o *Order) {
+func (b *Orders) Read(r Record, o *Order) {
 	b.unpackKeys(&r, o)
 	flags := r.byte()
 	o.HasCaptured = flags&flagHasCaptured != 0
@@ -100,7 +106,7 @@ type Payments struct {
 
 	packed
 	details      []Details
-	refundFailed bool // spares the other batches a search
+	refundFailed bool
 }
 
 // Add copies the payment, so a source may reuse the struct and the memory behind its text.
@@ -139,14 +145,12 @@ func (b *Payments) Add(p *Payment) {
 	b.commit(w)
 }
 
-func (b *Payments) Len() int { return b.count }
-
 // All yields the payments in one reused struct.
 func (b *Payments) All(yield func(*Payment) bool) {
 	var p Payment
-	for _, chunk := range b.seal() {
-		for at := range recordsIn(chunk) {
-			b.unpack(unpacker{chunk, at}, &p)
+	for _, chunk := range b.Chunks() {
+		for at := range chunk.Offsets {
+			b.Read(chunk.At(at), &p)
 			if !yield(&p) {
 				return
 			}
@@ -154,8 +158,14 @@ func (b *Payments) All(yield func(*Payment) bool) {
 	}
 }
 
+// HasFailedRefund spares a search of the batches that have none.
+func (b *Payments) HasFailedRefund() bool { return b.refundFailed }
+
+// ReadKeys fills in only the ids, the order that is named, and Excluded.
+func (*Payments) ReadKeys(r Record, p *Payment) { p.unpackKeys(&r) }
+
 // unpackKeys reuses the memory of AltIDs.
-func (p *Payment) unpackKeys(r *unpacker) (flags byte) {
+func (p *Payment) unpackKeys(r *Record) (flags byte) {
 	p.ID = r.text()
 	p.OrderRef = r.text()
 	flags = r.byte()
@@ -168,7 +178,7 @@ func (p *Payment) unpackKeys(r *unpacker) (flags byte) {
 	return flags
 }
 
-func (b *Payments) unpack(r unpacker, p *Payment) {
+func (b *Payments) Read(r Record, p *Payment) {
 	flags := p.unpackKeys(&r)
 	p.Unverified = flags&flagUnverified != 0
 	p.Unmeasured = flags&flagUnmeasured != 0

@@ -1,13 +1,14 @@
 package reconcile
 
 import (
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"time"
 
+	"payrecon/reconcile/internal/words"
+
 	"github.com/cespare/xxhash/v2"
-	"github.com/go-json-experiment/json" // for speed: a run may write or read every open case
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 type CaseState string
@@ -28,40 +29,50 @@ type Case struct {
 
 	// Stake digests the amounts, and Digest everything that the explanation rests on.
 	Stake, Digest int64
-	// Evidence is both sides as last read; see Sides.
-	Evidence Evidence
+	Evidence      Evidence
+	// Stale is set when the evidence may lack a change, so that the next run asks the providers again.
+	Stale bool
+	// AwaitsFollowUp is set when the data agree, and the case stays open only for Repair.FollowUp.
+	AwaitsFollowUp bool
+	// Lookalikes are the orders that a payment without an order may be for.
+	Lookalikes []string
+	// Cause is what the records of a NotChecked case have in common.
+	Cause string
 
 	Repair
+
+	// What people have decided.
 	SnoozedUntil time.Time
 	// Approved lets one fix be sent that would otherwise wait for a person.
 	Approved bool
+	Assignee string
+	// ProposedBy has accepted the case, which stays open until a second person does.
+	ProposedBy string
+	// Revision counts the changes of the amounts, from 1.
+	Revision int64
 
+	// Dirty is set when the case differs from the stored one. Unsaved are its new events.
+	Dirty   bool
 	Unsaved []Event
-	dirty   bool
-	// inboxStep is the Step of the case's Trail in this run.
-	inboxStep string
 }
 
-// Evidence is Sides as JSON. A run's new cases write theirs only when it is asked for, and then do not keep it.
+// Evidence is both sides as last read.
 type Evidence struct {
-	Stored []byte
-	book   *book
-	root   node
+	Stored []byte // Sides as JSON
+	// Read stands in for Stored in a run's new cases, which would otherwise hold a copy of all their records.
+	Read func() Sides
 }
 
 func (e Evidence) JSON() []byte {
-	if e.book == nil {
+	if e.Read == nil {
 		return e.Stored
 	}
-	var g group
-	e.book.load(e.root, &g)
-	g.sort()
-	return Sides{Orders: g.orders, Payments: g.telling()}.evidence().Stored
+	return e.Read().Evidence().Stored
 }
 
-func (s Sides) evidence() Evidence {
-	// The only error that these types can give is a year past 9999, which packing keeps out.
-	encoded, _ := json.Marshal(&s, jsontext.AllowInvalidUTF8(true))
+func (s Sides) Evidence() Evidence {
+	// The only error that these types can give is a year past 9999, which the sources keep out.
+	encoded, _ := json.Marshal(&s)
 	return Evidence{Stored: encoded}
 }
 
@@ -117,10 +128,13 @@ func CaseID(number int64) string { return "C-" + strconv.FormatInt(number, 10) }
 
 // Anchor is the number under which the store finds a case again. Stores hold it, so it must never change.
 func (c *Case) Anchor() int64 {
+	if c.Kind == NotChecked {
+		return OrderAnchor("not checked: " + c.Cause)
+	}
 	if len(c.OrderIDs) > 0 {
 		return OrderAnchor(c.OrderIDs[0])
 	}
-	return PaymentAnchor(first(c.PaymentIDs))
+	return PaymentAnchor(words.First(c.PaymentIDs))
 }
 
 func OrderAnchor(id string) int64   { return int64(xxhash.Sum64String(id) &^ 1) }
@@ -138,80 +152,30 @@ type Sides struct {
 	Payout  *Payout `json:"payout,omitempty"`
 }
 
-func (s Sides) empty() bool {
+func (s Sides) Empty() bool {
 	return len(s.Orders)+len(s.Payments)+len(s.Entries) == 0 && s.Access == nil && s.Subscription == nil && s.Payout == nil
 }
 
 func (c *Case) Sides() (sides Sides, err error) {
-	err = c.readSides(&sides)
-	return sides, err
-}
-
-// readSides reuses the memory of the orders and payments.
-func (c *Case) readSides(sides *Sides) error {
-	*sides = Sides{Orders: sides.Orders[:0], Payments: sides.Payments[:0]}
-	if err := json.Unmarshal(c.Evidence.JSON(), sides); err != nil {
-		return fmt.Errorf("read the evidence of case %s: %w", c.Case, err)
+	if err := json.Unmarshal(c.Evidence.JSON(), &sides); err != nil {
+		return sides, fmt.Errorf("read the evidence of case %s: %w", c.Case, err)
 	}
-	return nil
+	return sides, nil
 }
 
-func (c *Case) record(at time.Time, event EventType, detail string) {
-	c.Unsaved = append(c.Unsaved, Event{at, SystemActor, event, detail})
-	c.dirty = true
+// SaysTheSame reports whether a finding that was just made would leave the case's records and words as they are.
+func (c *Case) SaysTheSame(found *Case) bool {
+	return c.Digest == found.Digest && c.Stale == found.Stale && c.AwaitsFollowUp == found.AwaitsFollowUp &&
+		c.Explanation == found.Explanation && c.Provider == found.Provider
 }
 
-// advise sets what is to be done about the case.
-func (c *Case) advise(at time.Time, decision Decision, outcome Outcome, nextStep string) {
-	if c.Number != 0 && (c.Action != decision.Action || c.Severity != decision.Severity) {
-		c.record(at, EventReclassified, fmt.Sprintf("Now %s, %s (rule %s). %s", decision.Action, decision.Severity, decision.Rule, nextStep))
+// Anchors are those that a case about the orders and payments could have.
+func (s Sides) Anchors() (anchors []int64) {
+	for i := range s.Orders {
+		anchors = append(anchors, OrderAnchor(s.Orders[i].ID))
 	}
-	c.dirty = c.dirty || !c.decidesAs(decision) || c.Outcome != outcome || c.NextStep != nextStep
-	c.Decision = decision
-	c.Outcome = outcome
-	c.NextStep = nextStep
-}
-
-// digests notice a change between runs. They are stored, so a change here reopens accepted cases.
-func digests(s story) (stake, digest int64) {
-	var buffer [256]byte
-	w := packer(buffer[:0]).text(string(s.currency))
-	for _, a := range [...]Amount{s.worth, s.collected, s.paidBack, s.captured, s.refunded, s.lost, s.contested} {
-		w = w.amount(a)
+	for i := range s.Payments {
+		anchors = append(anchors, PaymentAnchor(s.Payments[i].ID))
 	}
-	for _, m := range s.elsewhere {
-		if !m.Amount.IsZero() {
-			w = w.text(m.String())
-		}
-	}
-	stake = int64(xxhash.Sum64(w))
-	for i := range s.orders {
-		w = w.orderKeys(&s.orders[i]).orderState(&s.orders[i]).number(seconds(s.orders[i].UpdatedAt))
-	}
-	for i := range s.telling {
-		p := &s.telling[i]
-		w = w.text(p.ID).text(p.RawStatus).text(p.Invalid).number(uint64(p.Status)).amount(p.Amount)
-		for _, refund := range p.Refunds {
-			w = w.number(uint64(refund.Status))
-		}
-		for _, dispute := range p.Disputes {
-			w = w.text(string(dispute.State)).number(seconds(dispute.RespondBy))
-		}
-	}
-	return stake, int64(xxhash.Sum64(w))
-}
-
-func (p packer) orderKeys(o *Order) packer { return p.text(o.ID).text(o.Reference).text(o.PaymentID) }
-
-// orderState writes the rest that a comparison can see of an order, except its times.
-func (p packer) orderState(o *Order) packer {
-	return p.orderWords(o).orderAmounts(o.Amount, o.Captured, o.Refunded)
-}
-
-func (p packer) orderWords(o *Order) packer {
-	return p.text(o.Provider).text(o.CustomerID).text(o.RawStatus).text(o.Invalid).text(string(o.Currency)).number(uint64(o.Status))
-}
-
-func (p packer) orderAmounts(amount, captured, refunded Amount) packer {
-	return p.amount(amount).amount(captured).amount(refunded)
+	return anchors
 }

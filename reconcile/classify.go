@@ -28,13 +28,16 @@ const (
 	AccessNotPaid     Kind = "access_not_paid"
 	PayoutNotRecorded Kind = "payout_not_recorded"
 	PayoutMismatch    Kind = "payout_mismatch"
+
+	// NotChecked is one case for all that the same cause has kept unchecked for longer than the horizon.
+	NotChecked Kind = "not_checked"
 )
 
 // Kinds lists every kind. A group gets the first that applies.
 var Kinds = []Kind{
 	InvalidRecord, MissingOrder, CurrencyMismatch, DisputeKind, DuplicateCharge, PaidAfterCancel, RefundNotSent,
 	RefundNotRecorded, NotCaptured, StuckPending, PaidWithoutPayment, AmountMismatch, MissedCompletion, ReferenceMismatch,
-	RenewalNotApplied, AccessNotPaid, PayoutNotRecorded, PayoutMismatch,
+	RenewalNotApplied, AccessNotPaid, PayoutNotRecorded, PayoutMismatch, NotChecked,
 }
 
 // Fixable reports whether telling the shop again can safely end the mismatch.
@@ -87,6 +90,6 @@ type Classifier interface {
 	Classify(m Mismatch) Decision
 }
 
-func (d Decision) decidesAs(other Decision) bool {
+func (d Decision) Equal(other Decision) bool {
 	return d.Rule == other.Rule && d.Action == other.Action && d.Severity == other.Severity && slices.Equal(d.Teams, other.Teams)
 }

@@ -3,10 +3,11 @@ package reconcile
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
+
+	"payrecon/reconcile/internal/times"
 )
 
 // Line is a kind of movement.
@@ -35,17 +36,22 @@ type Movement struct {
 	At time.Time `json:"at,omitzero"`
 }
 
+// NewMovement copies the id in a form that reads back from JSON as it is, or it would be corrected at every reading.
+func NewMovement(provider, id string, line Line, c Currency, a Amount, at time.Time) Movement {
+	return Movement{provider, strings.ToValidUTF8(strings.Clone(id), "\uFFFD"), line, Money{c, a}, at.UTC()}
+}
+
 func compareMovements(a, b Movement) int {
 	return cmp.Or(cmp.Compare(a.Currency, b.Currency), cmp.Compare(a.Provider, b.Provider), cmp.Compare(a.Line, b.Line), cmp.Compare(a.ID, b.ID))
 }
 
-// netted sorts the movements in place, sums those of one record and line, and drops what comes to nothing.
-func netted(movements []Movement) []Movement {
+// Netted sorts the movements in place, sums those of one record and line, and drops what comes to nothing.
+func Netted(movements []Movement) []Movement {
 	slices.SortFunc(movements, compareMovements)
 	net := movements[:0]
 	for _, m := range movements {
 		if last := len(net) - 1; last >= 0 && compareMovements(net[last], m) == 0 {
-			net[last].Amount, net[last].At = net[last].Amount.Add(m.Amount), later(net[last].At, m.At)
+			net[last].Amount, net[last].At = net[last].Amount.Add(m.Amount), times.Later(net[last].At, m.At)
 		} else {
 			net = append(net, m)
 		}
@@ -59,74 +65,7 @@ func Corrections(known, present []Movement) []Movement {
 	for i := range known {
 		all[i].Amount = all[i].Amount.Neg()
 	}
-	return netted(all)
-}
-
-// sums reports whether money that moved at the time counts towards the run's movements.
-func (o RunOptions) sums(at time.Time) bool { return o.Movements && o.Window.Contains(at) }
-
-// movements takes from every record that was read the money that moved in the window. The caveats say where that is not sure.
-func (s *survey) movements(w Window) (all []Movement, caveats []string) {
-	unsure := map[string][]string{}
-	add := func(provider, id string, line Line, c Currency, a Amount, at time.Time) {
-		if c != "" && !a.IsZero() && w.Contains(at) {
-			// An id must read back from JSON as it is, or it would be corrected at every reading.
-			all = append(all, Movement{provider, strings.ToValidUTF8(strings.Clone(id), "\uFFFD"), line, Money{c, a}, at.UTC()})
-		}
-	}
-	var g group
-	for root := range s.rootsWithout(discarded) {
-		s.load(root, &g)
-		for _, o := range g.orders {
-			add("", o.ID, LineOrdered, o.Currency, o.Collected(), o.CreatedAt)
-		}
-		for _, p := range append(g.payments, g.renewals...) {
-			atOnce := p.Captured
-			for _, c := range p.Captures {
-				add(p.Provider, p.ID, LineCaptured, p.Currency, c.Amount, c.At)
-				atOnce = atOnce.Sub(c.Amount)
-			}
-			add(p.Provider, p.ID, LineCaptured, p.Currency, atOnce, p.CreatedAt)
-			undated := p.Refunded
-			for _, r := range p.Refunds {
-				if r.Status == Succeeded && !r.At.IsZero() {
-					add(p.Provider, p.ID, LineRefunded, p.Currency, r.Amount, r.At)
-					undated = undated.Sub(r.Amount)
-				}
-			}
-			add(p.Provider, p.ID, LineRefunded, p.Currency, undated, p.lastChange())
-			for _, d := range p.Disputes {
-				if d.State == DisputeLost {
-					add(p.Provider, p.ID, LineDisputed, p.Currency, d.Amount, cmp.Or(d.At, p.lastChange()))
-				}
-			}
-			var caveat string
-			switch {
-			case !p.CreatedAt.Before(w.To) || !p.CreatedAt.IsZero() && p.lastChange().Before(w.From):
-				continue
-			case p.Invalid != "" || p.Unmeasured:
-				caveat = "the figures may lack money that could not be read"
-			case !undated.IsZero() || slices.ContainsFunc(p.Disputes, func(d Dispute) bool { return d.State == DisputeLost && d.At.IsZero() }):
-				caveat = "money that went back has no date, so all of it counts at the payment's last change, which may be in another month"
-			default:
-				continue
-			}
-			caveat = p.Provider + ": " + caveat
-			unsure[caveat] = append(unsure[caveat], strings.Clone(p.ID))
-		}
-	}
-	for _, p := range s.topics.statements {
-		if p.Status == Succeeded {
-			add(p.Provider, p.ID, LinePaidOut, p.Currency, p.Amount, p.PaidAt)
-			if p.Breakdown != nil {
-				add(p.Provider, p.ID, LineFees, p.Currency, p.Breakdown.Fees, p.PaidAt)
-			}
-		}
-	}
-	for _, caveat := range slices.Sorted(maps.Keys(unsure)) {
-		caveats = append(caveats, caveat+" ("+few(slices.Sorted(slices.Values(unsure[caveat])))+")")
-	}
-	return netted(all), caveats
+	return Netted(all)
 }
 
 // Figure sums the movements of one currency, provider and line.

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"payrecon/reconcile/internal/times"
 )
 
 // Order is one row of the shop's query. Its JSON form is stored with cases.
@@ -60,12 +62,13 @@ func (o *Order) PaidBack() Amount {
 func (o *Order) Net() Amount { return o.Collected().Sub(o.PaidBack()) }
 
 // ChangedAt is the last change that the shop admits to.
-func (o *Order) ChangedAt() time.Time { return later(o.CreatedAt, o.UpdatedAt) }
+func (o *Order) ChangedAt() time.Time { return times.Later(o.CreatedAt, o.UpdatedAt) }
 
-func (o *Order) outOfScope() bool { return o.Excluded || o.Status == Ignored }
+// OutOfScope is true of a cart, and of an order that is paid in a way that payrecon does not check.
+func (o *Order) OutOfScope() bool { return o.Excluded || o.Status == Ignored }
 
-// sameMoney reports whether two rows differ only in their keys and times.
-func (o *Order) sameMoney(p *Order) bool {
+// SameMoney reports whether two rows differ only in their keys and times.
+func (o *Order) SameMoney(p *Order) bool {
 	return o.Status == p.Status && o.Currency == p.Currency && o.Amount == p.Amount &&
 		o.Captured == p.Captured && o.Refunded == p.Refunded
 }
@@ -83,19 +86,4 @@ func IsKey(text string) bool {
 	}
 	text = strings.TrimSpace(text)
 	return !slices.ContainsFunc(placeholders, func(p string) bool { return len(p) == len(text) && strings.EqualFold(p, text) })
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}
-
-// earlier treats the zero time as unknown.
-func earlier(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }

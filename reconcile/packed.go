@@ -8,9 +8,9 @@ import (
 )
 
 // packed holds records as bytes in a few large strings. A million records then cost the garbage
-// collector nothing and take a fifth of the memory of structs. The layout is never stored.
+// collector nothing and take a fifth of the memory of structs. The layout is never stored or hashed; see Digest for that.
 type packed struct {
-	full    []string
+	full    []Chunk
 	current packer
 	count   int
 
@@ -39,7 +39,7 @@ const (
 func (p *packed) begin(textSize int) packer {
 	if need := textSize + fixedSize; cap(p.current)-len(p.current) < need {
 		size := min(max(2*cap(p.current), firstChunkSize), maxChunkSize)
-		p.seal()
+		p.Chunks()
 		p.current = make(packer, 0, max(size, need))
 	}
 	return append(p.current, 0)
@@ -53,27 +53,56 @@ func (p *packed) commit(w packer) {
 	if length := len(w) - start - 1; length <= 0xff {
 		w[start] = byte(length)
 	} else {
-		p.seal()
+		p.Chunks()
 	}
 }
 
-// seal returns every chunk written so far.
-func (p *packed) seal() []string {
+// Chunks returns every record written so far.
+func (p *packed) Chunks() []Chunk {
 	if len(p.current) > 0 {
 		// These bytes are never written again: the next record starts after them.
-		p.full = append(p.full, unsafe.String(&p.current[0], len(p.current)))
+		p.full = append(p.full, Chunk(unsafe.String(&p.current[0], len(p.current))))
 		p.current = p.current[len(p.current):]
 	}
 	return p.full
 }
 
-// recordsIn yields where each record of a chunk starts. Text read from it points into the chunk and stays valid.
-func recordsIn(chunk string) func(func(int) bool) {
-	return func(yield func(int) bool) {
-		for at := 0; at < len(chunk) && yield(at+1) && chunk[at] != 0; {
-			at += 1 + int(chunk[at])
+func (p *packed) Len() int { return p.count }
+
+// Nets sums the records that are in scope.
+func (p *packed) Nets() (sums Sums) {
+	for i, net := range p.nets {
+		if net.counted {
+			sums.Add(p.labels[i].currency, net.sum)
 		}
 	}
+	return sums
+}
+
+// Chunk is some of a batch's records. Text that is read from it points into the chunk and stays valid.
+type Chunk string
+
+// Offsets yields where each record starts.
+func (c Chunk) Offsets(yield func(int) bool) {
+	for at := 0; at < len(c) && yield(at+1) && c[at] != 0; {
+		at += 1 + int(c[at])
+	}
+}
+
+func (c Chunk) At(offset int) Record { return Record{string(c), offset} }
+
+// Record is an order or a payment that is not yet unpacked. The batch that it came from reads it.
+type Record struct {
+	data string
+	at   int
+}
+
+func (r Record) ID() string { return r.text() }
+
+// Ref is an order's reference, or the order that a payment names.
+func (r Record) Ref() string {
+	r.text()
+	return r.text()
 }
 
 // labels are the words of a record that few values share, so each set of them is kept once.
@@ -104,14 +133,6 @@ func (p *packed) label(l *labels) uint64 {
 		*recent = uint32(at)
 	}
 	return uint64(*recent)
-}
-
-func (p *packed) addNetsTo(sums *Sums) {
-	for i, net := range p.nets {
-		if net.counted {
-			sums.Add(p.labels[i].currency, net.sum)
-		}
-	}
 }
 
 type packer []byte
@@ -151,19 +172,14 @@ func (p packer) times(first, second time.Time) packer {
 	return append(p, byte(at), byte(at>>8), byte(at>>16), byte(at>>24), byte(at>>32)).number(seconds(second) - at)
 }
 
-type unpacker struct {
-	data string
-	at   int
+func (r *Record) byte() byte {
+	r.at++
+	return r.data[r.at-1]
 }
 
-func (u *unpacker) byte() byte {
-	u.at++
-	return u.data[u.at-1]
-}
-
-func (u *unpacker) number() (n uint64) {
+func (r *Record) number() (n uint64) {
 	for shift := uint(0); ; shift += 7 {
-		b := u.byte()
+		b := r.byte()
 		n |= uint64(b&0x7f) << (shift & 63)
 		if b < 0x80 {
 			return n
@@ -171,30 +187,30 @@ func (u *unpacker) number() (n uint64) {
 	}
 }
 
-func (u *unpacker) text() string {
-	length := int(u.number())
-	u.at += length
-	return u.data[u.at-length : u.at]
+func (r *Record) text() string {
+	length := int(r.number())
+	r.at += length
+	return r.data[r.at-length : r.at]
 }
 
-func (u *unpacker) amount() Amount {
-	n := u.number()
+func (r *Record) amount() Amount {
+	n := r.number()
 	if n&1 == 0 {
 		return Amount{int64(n >> 1 / 100), int64(n>>1%100) * attosPerCent}
 	}
-	return Amount{int64(u.number()), int64(n >> 1)}
+	return Amount{int64(r.number()), int64(n >> 1)}
 }
 
 // moment reads the first of two times, in seconds.
-func (u *unpacker) moment() uint64 {
-	b := u.data[u.at : u.at+5]
-	u.at += 5
+func (r *Record) moment() uint64 {
+	b := r.data[r.at : r.at+5]
+	r.at += 5
 	return uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 | uint64(b[4])<<32
 }
 
-func (u *unpacker) times() (first, second time.Time) {
-	at := u.moment()
-	return fromSeconds(at), fromSeconds(at + u.number())
+func (r *Record) times() (first, second time.Time) {
+	at := r.moment()
+	return fromSeconds(at), fromSeconds(at + r.number())
 }
 
 func fromSeconds(s uint64) time.Time {

@@ -1,6 +1,11 @@
 package reconcile
 
-import "time"
+import (
+	"slices"
+	"time"
+
+	"payrecon/reconcile/internal/times"
+)
 
 // Payment is one attempt to collect money, with all that happened to it since. Its JSON form is stored with cases.
 type Payment struct {
@@ -106,7 +111,7 @@ type Dispute struct {
 }
 
 // Net is what the provider holds for the shop: captured minus refunded minus lost disputes.
-func (p *Payment) Net() Amount { return p.Captured.Sub(p.Refunded).Sub(p.disputed(DisputeLost)) }
+func (p *Payment) Net() Amount { return p.Captured.Sub(p.Refunded).Sub(p.InDispute(DisputeLost)) }
 
 // PaidStatus is the status of a captured payment, by how much of it was refunded.
 func (p *Payment) PaidStatus() Status {
@@ -119,7 +124,8 @@ func (p *Payment) PaidStatus() Status {
 	return Refunded
 }
 
-func (p *Payment) disputed(state DisputeState) (sum Amount) {
+// InDispute sums the disputes in a state.
+func (p *Payment) InDispute(state DisputeState) (sum Amount) {
 	for i := range p.Disputes {
 		if p.Disputes[i].State == state {
 			sum = sum.Add(p.Disputes[i].Amount)
@@ -128,4 +134,24 @@ func (p *Payment) disputed(state DisputeState) (sum Amount) {
 	return sum
 }
 
-func (p *Payment) lastChange() time.Time { return later(p.CreatedAt, p.ChangedAt) }
+func (p *Payment) LastChange() time.Time { return times.Later(p.CreatedAt, p.ChangedAt) }
+
+// Contested is the money in open disputes. A file that only has the status disputes the whole payment.
+func (p *Payment) Contested() (sum Amount, open bool) {
+	if p.Status == Disputed && len(p.Disputes) == 0 {
+		return p.Net(), true
+	}
+	for i := range p.Disputes {
+		open = open || p.Disputes[i].State == DisputeOpen
+	}
+	return p.InDispute(DisputeOpen), open
+}
+
+// HasID reports whether a shop that stores the id means this payment.
+func (p *Payment) HasID(id string) bool { return p.ID == id || slices.Contains(p.AltIDs, id) }
+
+// Keyed names a payment across providers.
+type Keyed struct {
+	Provider string `json:"provider"`
+	ID       string `json:"id"`
+}

@@ -1,8 +1,12 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"time"
+
+	"payrecon/reconcile/internal/times"
+	"payrecon/reconcile/internal/words"
 )
 
 // Payer is a Provider that shows what it paid into the shop's bank. It is called only when payouts are configured.
@@ -53,6 +57,46 @@ type Payout struct {
 	Breakdown *Breakdown `json:"breakdown,omitempty"`
 }
 
+// IDs are all that the books may call it.
+func (p *Payout) IDs() []string { return append([]string{p.ID}, p.AltIDs...) }
+
+// Sent is what reaches the bank.
+func (p *Payout) Sent() Amount {
+	if p.Status == Succeeded || p.Status == Pending {
+		return p.Amount
+	}
+	return Amount{}
+}
+
+// Unproven is the payout less what its items add up to.
+func (p *Payout) Unproven() Amount {
+	if p.Breakdown == nil {
+		return Amount{}
+	}
+	return p.Amount.Sub(p.Breakdown.Net())
+}
+
+// Describe is such as "Payout po_1 of EUR 10.00 failed".
+func (p *Payout) Describe() string {
+	text := "Payout " + p.ID + " of " + Money{p.Currency, p.Amount}.String()
+	switch p.Status {
+	case Succeeded:
+		return text + " was paid on " + words.Date(p.PaidAt)
+	case Pending:
+		return text + ", due on " + words.Date(p.PaidAt) + ", has not arrived"
+	case Failed:
+		return text + " failed"
+	}
+	return text + " is " + cmp.Or(p.RawStatus, p.Status.String())
+}
+
+// Carriage is the part of a payout that came from one payment, after refunds and fees.
+type Carriage struct {
+	PaymentID string
+	Net       Amount
+	Payout    Payout
+}
+
 // PayoutItem adds Gross minus Fee to its payout, so a refund's Gross is negative.
 type PayoutItem struct {
 	Type       ItemType
@@ -84,7 +128,8 @@ func (b *Breakdown) Gross() Amount {
 }
 func (b *Breakdown) Net() Amount { return b.Gross().Sub(b.Fees) }
 
-func sumItems(items []PayoutItem) *Breakdown {
+// SumItems is the breakdown that the items add up to.
+func SumItems(items []PayoutItem) *Breakdown {
 	var b Breakdown
 	for _, item := range items {
 		b.Fees = b.Fees.Add(item.Fee)
@@ -111,7 +156,7 @@ type Books interface {
 }
 
 // AllTime is the span of books that are read live.
-var AllTime = Window{To: never}
+var AllTime = Window{To: times.Never}
 
 // Entry is a payout as the books have it. The entries of one id are summed. Its JSON form is stored with cases.
 type Entry struct {

@@ -3,6 +3,8 @@ package reconcile
 import (
 	"slices"
 	"time"
+
+	"payrecon/reconcile/internal/words"
 )
 
 // Report is the result of a run, or of checking one order.
@@ -13,9 +15,15 @@ type Report struct {
 	DryRun    bool
 	// OnlyChanges asks for a message without the findings that have not Changed.
 	OnlyChanges bool
-	Window      Window
+	// FirstRun is set when the store had no earlier run, so that nothing before Window is known.
+	FirstRun bool
+	// TestMode names the providers whose credentials lead to no real money.
+	TestMode []string
+	Window   Window
 	// Problems name each source that was not read completely.
 	Problems []Problem
+	// Unread names the time since the first run that no run has yet been asked to read. The notes repeat it.
+	Unread []string
 	// Notes say what was not checked, and why.
 	Notes []string
 	// Incidents say why a provider's fixes were withheld, or that many of its payments or refunds fail.
@@ -30,14 +38,27 @@ type Report struct {
 	Cleared []*Finding
 
 	Basis    *Basis
-	Coverage []Coverage
+	Coverage []Covered
 	Flow     *CaseFlow // nil in a dry run
-	// Movements are sorted, and only there if RunOptions asked for them.
+	// Movements are sorted, and only there if the run was asked for them.
 	Movements []Movement
 }
 
-// Complete reports whether every source was read and every cent explained.
+// Complete reports whether all that any run has tried to read is read, and every cent explained.
 func (r *Report) Complete() bool { return len(r.Problems) == 0 }
+
+// CheckedAll reports whether every record since the first run has been judged. Only then can a report be all clear.
+func (r *Report) CheckedAll() bool {
+	return r.Complete() && len(r.Unread) == 0 && r.Counts.Unchecked == 0
+}
+
+// OwnProblem is the first problem with what the run itself was asked to read, or nil.
+func (r *Report) OwnProblem() *Problem {
+	if i := slices.IndexFunc(r.Problems, func(p Problem) bool { return !p.Outside }); i >= 0 {
+		return &r.Problems[i]
+	}
+	return nil
+}
 
 // AtRisk sums the money at stake in the open findings, sorted by currency.
 func (r *Report) AtRisk() Sums {
@@ -77,7 +98,14 @@ func (r *Report) Changes() Changes {
 type Problem struct {
 	Source string `json:"source"`
 	Error  string `json:"error"`
+	// Outside is set when the run did all that it was asked to, and the missing time lies outside it.
+	Outside bool `json:"outside,omitzero"`
 }
+
+// Incident is trouble that no single case shows. Its subject stays the same from run to run.
+type Incident struct{ Subject, Text string }
+
+func (i Incident) String() string { return i.Subject + ": " + i.Text }
 
 // Counts has records in Orders, Payments and Excluded, and groups in the rest. A subscription or a payout is a group.
 type Counts struct {
@@ -166,14 +194,7 @@ type Charge struct {
 }
 
 // OrderID is the group's first order, or blank.
-func (f *Finding) OrderID() string { return first(f.OrderIDs) }
-
-func first(texts []string) string {
-	if len(texts) == 0 {
-		return ""
-	}
-	return texts[0]
-}
+func (f *Finding) OrderID() string { return words.First(f.OrderIDs) }
 
 // Inquiry answers support's question about one key.
 type Inquiry struct {
@@ -225,11 +246,4 @@ type Dossier struct {
 	Summary    string   // one or two sentences
 	NextStep   string   // blank when nobody needs to act
 	Teams      []string // who acts next
-}
-
-// Moment is one line of a timeline.
-type Moment struct {
-	At     time.Time `json:"at"`
-	Source string    `json:"source"` // "shop", a provider's name, "payrecon" or a person
-	What   string    `json:"what"`
 }

@@ -1,6 +1,5 @@
-// Package reconcile matches a shop's orders with its providers' payments, explains every difference,
-// keeps a case for each, and repairs the missed completions. It reaches the world only through the
-// interfaces that it declares.
+// Package reconcile is the vocabulary of payrecon: money, orders, payments, payouts, findings and cases, and the
+// interfaces that sources, the store and alerts implement. The packages below it do the work; see engine first.
 package reconcile
 
 import (
@@ -19,7 +18,7 @@ func (w Window) Empty() bool               { return !w.From.Before(w.To) }
 
 // Shop reads orders. A read returns everything asked for, or an error.
 type Shop interface {
-	// List returns the orders created or updated in the window.
+	// List returns the orders created or updated in the window. One that ends in the year 9999 has no end.
 	List(ctx context.Context, w Window) (*Orders, error)
 	// Lookup returns the orders of any age that have one of the keys, each row once.
 	Lookup(ctx context.Context, keys Keys) (*Orders, error)
@@ -57,6 +56,8 @@ type Abilities struct {
 	Lists bool
 	// FromFiles marks a provider that cannot be re-read, so that its fixes wait for a person.
 	FromFiles bool
+	// RoughTimes marks one that is not FromFiles, and yet has some payments from files, with a date or an unsure time zone.
+	RoughTimes bool
 	// Reading digests the settings by which files are read, if other settings could give their payments other ids.
 	Reading uint32
 	// WatchUnpaid is how long unpaid orders are asked about again, for a provider that would not list a late payment.
@@ -172,14 +173,21 @@ func (e *SetupError) Error() string { return e.Reason }
 
 // Account is a configured provider.
 type Account struct {
-	Name     string
-	Type     string // as the configuration calls it
+	Name string
+	Type string // as the configuration calls it
+	// Credential digests the settings that say whose account it is. It is zero for a provider that has none.
+	Credential uint32
+	// TestMode is set when the credential leads to no real money.
+	TestMode bool
 	Provider Provider
 	Fixer    Fixer // nil sends missed completions to review
 	Inbox    Inbox // nil if its notifications go straight to the shop
 	// Memory keeps its payouts, apart from the provider's own.
 	Memory Memory
 }
+
+// MayBe reports whether a row that names this provider, or none, could mean the account.
+func (a *Account) MayBe(provider string) bool { return provider == "" || provider == a.Name }
 
 // Memory keeps, for one provider, what it cannot be asked again. It is safe for concurrent use.
 type Memory interface {

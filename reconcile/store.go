@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"context"
-	"time"
 )
 
 // Store keeps one shop's state between runs. Each write is atomic, and fails unless the lease is still held.
@@ -13,8 +12,12 @@ type Store interface {
 	// number to the next one, which therefore reports the cases that it opened and closed.
 	NextRun(ctx context.Context) (int64, error)
 	Progress(ctx context.Context) (Progress, error)
-	// Fingerprints returns what runs have added since the last sweep, oldest first.
-	Fingerprints(ctx context.Context) ([][]byte, error)
+	// OrderLists returns the lists of the last sweep and those that runs have added since, oldest first.
+	OrderLists(ctx context.Context) ([]OrderList, error)
+	// Memory is the part of the store that a provider, or a checker whose name starts with a slash, has to itself.
+	Memory(name string) Memory
+	// CopyMemory gives a provider's new name all that was remembered under its former one.
+	CopyMemory(ctx context.Context, former, name string) error
 	// SaveProgress stores a step of a backfill, without finishing the run.
 	SaveProgress(ctx context.Context, progress Progress) error
 	Finish(ctx context.Context, conclusion Conclusion) error
@@ -41,56 +44,21 @@ type Store interface {
 	SaveMessage(ctx context.Context, m Message) error
 }
 
-// Progress is where the last run left off. It is stored as JSON.
-type Progress struct {
-	Orders    time.Time             `json:"orders,omitzero"`
-	Providers map[string]Checkpoint `json:"providers,omitempty"`
-	Types     map[string]string     `json:"types,omitempty"` // of the providers, by name; see loadProgress
-	// Newcomers are the new names that no full report has told of yet, each with the start of its first listing.
-	Newcomers map[string]time.Time `json:"newcomers,omitempty"`
-	SweptAt   time.Time            `json:"swept_at,omitzero"`
-	Watches   []Watch              `json:"watches,omitempty"`
-	Backfill  Backfill             `json:"backfill,omitzero"`
-	Identity  Identity             `json:"identity,omitzero"`
-	Health    map[string]Health    `json:"health,omitempty"`
-	Reading   uint32               `json:"reading,omitzero"` // the sum of the providers'
-	Routine   `json:"routine,omitzero"`
-
-	Subscriptions TopicProgress `json:"subscriptions,omitzero"`
-	Payouts       TopicProgress `json:"payouts,omitzero"`
-}
-
-type Checkpoint struct {
-	Reached time.Time `json:"reached"`
-	Cursor  []byte    `json:"cursor,omitempty"`
-	// Since is the time from which a provider's payouts have been read.
-	Since time.Time `json:"since,omitzero"`
-	// Heard is how far its Inbox has been read.
-	Heard time.Time `json:"heard,omitzero"`
-}
-
-// Watch is a group that a later run must look at again: in flight, unchecked, or unpaid at a provider that cannot list.
-type Watch struct {
-	Orders   []string `json:"orders,omitempty"`
-	Payments []Keyed  `json:"payments,omitempty"`
-	// Since is when the records began to disagree as Kind says, or to agree if it is blank.
-	Kind  Kind      `json:"kind,omitempty"`
-	Since time.Time `json:"since"`
-	Due   time.Time `json:"due,omitzero"`
-}
-
 // Conclusion is all that a run stores at its end, at once: a checkpoint never moves without the report.
 type Conclusion struct {
 	Run      int64
 	Report   *Report
 	Progress Progress
-	// Fingerprints are added to the earlier ones, or replace them if Swept. Each list is taken only as it is stored, to spare memory.
-	Fingerprints []func() []byte
-	Swept        bool
-	Messages     [][]byte
+	Orders   OrderLists
+	Messages [][]byte
 }
 
-type Message struct {
-	ID   int64
-	Body []byte
+// OrderList is what a run keeps of some orders, in order to notice later that one has changed or gone. Package match reads and writes it.
+type OrderList struct{ Fingerprints, Known []byte }
+
+// OrderLists are added to the stored ones, or replace them.
+type OrderLists struct {
+	// Each list is made only as it is stored, to spare memory.
+	Make    []func() OrderList
+	Replace bool
 }

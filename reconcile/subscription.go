@@ -1,8 +1,11 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"time"
+
+	"payrecon/reconcile/internal/times"
 )
 
 // Biller is a Provider that runs subscriptions. It is called only when subscriptions are configured.
@@ -68,6 +71,58 @@ type Period struct {
 	Disputed  bool      `json:"disputed,omitzero"`
 	ChangedAt time.Time `json:"changed_at,omitzero"` // when it was paid, or later refunded
 	DueAt     time.Time `json:"due_at,omitzero"`     // of an open invoice with terms of payment
+}
+
+// PeriodsThatBuyTime leaves out prorations. The subscription may be nil.
+func (s *Subscription) PeriodsThatBuyTime(yield func(*Period) bool) {
+	if s == nil {
+		return
+	}
+	for i := range s.Periods {
+		if p := &s.Periods[i]; !p.Proration && !yield(p) {
+			return
+		}
+	}
+}
+
+// PaidBack reports whether all its money has gone back.
+func (p *Period) PaidBack() bool { return p.Returned.Positive() && !p.Amount.Exceeds(p.Returned) }
+
+// Payment is the id of what paid for it: an invoice of zero has no payment.
+func (p *Period) Payment() string {
+	return cmp.Or(p.PaymentID, p.Invoice)
+}
+
+// Charge is dated by the period's last change, unless that is a refund.
+func (p *Period) Charge() Charge {
+	if p.Returned.Positive() {
+		return Charge{p.Amount, p.From}
+	}
+	return Charge{p.Amount, cmp.Or(p.ChangedAt, p.From)}
+}
+
+// Paid is false once all the money has gone back.
+func (p *Period) Paid() bool { return p.State == PeriodPaid && !p.PaidBack() }
+
+// CoveredUntil is the end of the last paid period or trial.
+func (s *Subscription) CoveredUntil() (until time.Time) {
+	for p := range s.PeriodsThatBuyTime {
+		if p.Paid() || p.State == PeriodTrial {
+			until = times.Later(until, p.To)
+		}
+	}
+	return until
+}
+
+// Describe is such as "is paid".
+func (p *Period) Describe() string {
+	switch {
+	case p.PaidBack():
+		return "was paid back"
+	case p.State == PeriodTrial:
+		return "is a trial"
+	}
+	return "is " + string(p.State)
 }
 
 type PeriodState string

@@ -135,3 +135,10 @@ rules:
     action: review
     severity: high
     teams: finance
+
+  # Some records could not be checked for longer than `horizon`, all for one cause.
+  - name: default_not_checked
+    kind: not_checked
+    action: review
+    severity: medium
+    teams: finance

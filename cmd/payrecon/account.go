@@ -12,7 +12,8 @@ import (
 )
 
 func (j *job) openAccount(p config.Provider, memory func(name string) reconcile.Memory) (account reconcile.Account, err error) {
-	account.Name, account.Type, account.Memory = p.Name, p.Settings.Shared().Type, memory(p.Name+"/payouts")
+	account = j.config.Account(p)
+	account.Memory = memory(p.Name + "/payouts")
 	account.Provider, err = p.Settings.Open(sources.Env{
 		Name: p.Name, Dir: j.config.Dir, Location: j.config.Location, Settle: j.config.Settle,
 		Now: j.engine.Now, Memory: memory(p.Name), Log: j.engine.Log, Progress: j.progress.add,

@@ -9,6 +9,7 @@ import (
 	"payrecon/internal/desk"
 	"payrecon/internal/report"
 	"payrecon/reconcile"
+	"payrecon/reconcile/engine"
 )
 
 func (a *app) closeCommand() *cobra.Command {
@@ -51,7 +52,7 @@ func (a *app) closeCommand() *cobra.Command {
 		Example: "  payrecon close 2026-12 --by finance@shop.example\n  payrecon close approve 2026-12 --by controller@shop.example\n" +
 			"  payrecon close show 2026-12 --out close.xlsx",
 	}, func(ctx context.Context, j *job, d *desk.Desk, month string) error {
-		read := func(ctx context.Context, options reconcile.RunOptions) (*reconcile.Report, error) {
+		read := func(ctx context.Context, options engine.RunOptions) (*reconcile.Report, error) {
 			r, err := j.readForClose(ctx, options)
 			unsent = errors.Join(unsent, err)
 			return r, err
@@ -79,7 +80,7 @@ func (a *app) closeCommand() *cobra.Command {
 	return cmd
 }
 
-func (j *job) readForClose(ctx context.Context, options reconcile.RunOptions) (*reconcile.Report, error) {
+func (j *job) readForClose(ctx context.Context, options engine.RunOptions) (*reconcile.Report, error) {
 	return j.reconcile(ctx, options, true)
 }
 

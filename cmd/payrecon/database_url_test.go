@@ -3,10 +3,12 @@ package main
 import (
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestURLsAsHostedServicesPrintThem(t *testing.T) {
 	w := newWorld(t)
+	w.clock.Store(time.Now().Unix()) // The binary has the real clock.
 	plain := w.env["SHOP_URL"]
 	w.env["SHOP_URL"] += "&channel_binding=prefer&gssencmode=disable&keepalives=1&keepalives_idle=30&pgbouncer=true"
 	w.env["STORE"] = w.env["SHOP_URL"]

@@ -13,6 +13,7 @@ import (
 	"payrecon/internal/sandbox/demo"
 	"payrecon/internal/store"
 	"payrecon/reconcile"
+	"payrecon/reconcile/engine"
 )
 
 // serveDemo sets the clock back, plays a month of real runs and decisions, and serves the result.
@@ -42,7 +43,7 @@ func (a *app) serveDemo(ctx context.Context, dir string) error {
 			if err := world.PlayDay(ctx, day, a.now()); err != nil {
 				return err
 			}
-			if _, err := j.engine.Run(ctx, reconcile.RunOptions{}); err != nil {
+			if _, err := j.engine.Run(ctx, engine.RunOptions{}); err != nil {
 				return err
 			}
 			if daysLeft == 0 {

@@ -19,6 +19,7 @@ import (
 	"payrecon/internal/store"
 	"payrecon/internal/web"
 	"payrecon/reconcile"
+	"payrecon/reconcile/engine"
 	"payrecon/rules"
 	"payrecon/sources"
 	"payrecon/sources/orders"
@@ -69,7 +70,7 @@ func (a *app) examine(ctx context.Context, capturedPath string) ([]checkup.Resul
 	}
 	results := []checkup.Result{configuration.Pass("%s", c.Path)}
 
-	j := &job{config: c, progress: newProgress(io.Discard), engine: &reconcile.Engine{Now: a.now, Log: a.logger()}}
+	j := &job{config: c, progress: newProgress(io.Discard), engine: &engine.Engine{Now: a.now, Log: a.logger()}}
 	defer j.close()
 	if j.table, err = rules.Load(c.Rules, c.ProviderNames()); err != nil {
 		results = append(results, ruleTable.Error(err, "correct the file that `rules` names; docs/rules.md describes it"))

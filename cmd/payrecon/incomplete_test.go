@@ -100,15 +100,20 @@ func TestUnreadableOrdersCloseNothingAndTellSlack(t *testing.T) {
 	w.run().finds("1 paid_without_payment -100.00 open", "2 paid_after_cancel 100.00 open")
 }
 
-func TestCaseOfADeletedOrderWaitsForTheProvider(t *testing.T) {
+func TestCaseOfADeletedOrderWaitsForAPerson(t *testing.T) {
 	w := newWorld(t)
+	w.soundTrade(1)
 	w.order("1", sandbox.Paid)
-	w.run().finds("1 paid_without_payment -100.00 open")
+	const open = "1 paid_without_payment -100.00 open"
+	w.run().finds(open)
 	w.check(w.shop.Delete(t.Context(), "1"))
 	w.failStripe("/v1")
-	w.incompleteRun("stripe").finds("1 paid_without_payment -100.00 open")
+	w.incompleteRun("stripe").finds(open)
 	w.stripe.SetHook(nil)
-	equal(t, "cleared", len(w.run().finds().Cleared), 1)
+	contains(t, w.run().finds(open).Findings[0].NextStep, "no longer returns the order", "accept the case")
+	w.json(exitComplete, "order", "1").finds(open)
+	w.cases(0, "accept", "C-1", "--reason", "a test order")
+	w.run().finds()
 }
 
 func TestWrongAccountIsOneProblem(t *testing.T) {
@@ -145,7 +150,7 @@ func TestPaymentThatVanishesKeepsItsCase(t *testing.T) {
 	w.run().finds("missing_order 100.00 open")
 	w.env["STRIPE_KEY"] = fakestripe.TestKey
 	w.wait(day)
-	w.run().finds("missing_order 100.00 open").counts(0, 0, 1)
+	w.run("--new-account", "stripe").finds("missing_order 100.00 open").counts(0, 0, 1)
 }
 
 func TestUnpostedReportIsSentByTheNextRun(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"payrecon/internal/inbox"
 	"payrecon/internal/secret"
 	"payrecon/internal/store"
-	"payrecon/reconcile"
+	"payrecon/reconcile/engine"
 	"payrecon/rules"
 	"payrecon/sources/orders"
 )
@@ -20,7 +20,7 @@ import (
 type job struct {
 	config   *config.Config
 	table    *rules.Table
-	engine   *reconcile.Engine
+	engine   *engine.Engine
 	store    *store.Store
 	inbox    *inbox.Inbox
 	progress *progress
@@ -56,7 +56,7 @@ func (a *app) withJob(ctx context.Context, work func(*job) error) error {
 
 // withParts is withJob for work that must also deal with a store that is down.
 func (a *app) withParts(c *config.Config, table *rules.Table, work func(*job) error) error {
-	j := &job{config: c, table: table, progress: newProgress(a.stderr), engine: &reconcile.Engine{
+	j := &job{config: c, table: table, progress: newProgress(a.stderr), engine: &engine.Engine{
 		Rules: table, Settle: c.Settle, Horizon: c.Horizon, MinLinkedPercent: c.MinLinked,
 		MaxFixes: c.Fixes.MaxPerRun, VerifyWithin: c.Fixes.VerifyWithin,
 		Thresholds: c.Monitoring.Thresholds(), Source: c.Source(), Basis: a.basis(c, table),

@@ -11,7 +11,6 @@ import (
 // openLedgers opens the shop's side of subscriptions and payouts, where they are configured.
 func (j *job) openLedgers() error {
 	j.engine.AccessGrace, j.engine.BookingGrace = j.config.Subscriptions.Grace, j.config.Payouts.Grace
-	j.engine.Roster = j.store.Memory("/subscriptions")
 	return cmp.Or(j.openSubscribers(), j.openBooks())
 }
 

@@ -26,7 +26,7 @@ func (a *app) orderCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			a.onlyLooks = !fix
 			return a.withJob(cmd.Context(), func(j *job) error {
-				inquiry, err := j.engine.Inquire(cmd.Context(), strings.TrimSpace(args[0]), fix)
+				inquiry, err := j.engine.LookUp(cmd.Context(), strings.TrimSpace(args[0]), fix)
 				j.progress.finish()
 				if err != nil {
 					return err

@@ -30,6 +30,7 @@ func (w *world) withEveryProvider(misrouted *sync.Map) map[string]collector {
 	add := func(name string, fake http.Handler, settings string, values ...any) {
 		server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
 			if _, lost := misrouted.Load(name); lost {
+				reply.Header().Set("Date", w.now().Format(http.TimeFormat))
 				http.Error(reply, `{"status":404,"error":"Not Found","message":"No such route"}`, http.StatusNotFound)
 			} else {
 				fake.ServeHTTP(reply, r)

@@ -127,7 +127,10 @@ func TestQvardNotFoundCountsOnlyWhereItShowsPayments(t *testing.T) {
 	fake, _ := w.withQvard("", nil)
 	right := w.moreProviders
 	answerAllWith404 := func(body string) {
-		wrong := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, _ *http.Request) { http.Error(reply, body, http.StatusNotFound) }))
+		wrong := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, _ *http.Request) {
+			reply.Header().Set("Date", w.now().Format(http.TimeFormat))
+			http.Error(reply, body, http.StatusNotFound)
+		}))
 		t.Cleanup(wrong.Close)
 		w.moreProviders = fmt.Sprintf("crypto: {type: qvard, api_key: %s, base_url: %q, rate_limit: 2000}", fakeqvard.Key, wrong.URL)
 	}

@@ -135,7 +135,7 @@ func TestRenamedProviderStillFindsAnOldCheckoutPayment(t *testing.T) {
 	w.wait(40 * day)
 	w.run()
 	w.renameStripe("cards")
-	w.setState("1", sandbox.Shipped)
+	w.db.MustExec("UPDATE orders SET customer_id = 'cus_1', updated_at = $1", w.now())
 	w.wait(hour)
 	w.run().finds().counts(1, 0, 0)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,12 +12,14 @@ import (
 
 	"payrecon/internal/report"
 	"payrecon/reconcile"
+	"payrecon/reconcile/engine"
 )
 
 type runFlags struct {
 	windowFlags
 	dryRun                bool
 	providers             []string
+	newAccounts           []string
 	out                   []string
 	onlyChanges, sameShop bool
 	failOn                string
@@ -39,7 +42,8 @@ func (a *app) runCommand() *cobra.Command {
 	cmd.Flags().StringArrayVar(&f.out, "out", nil, "also write the report to a `FILE` ending in "+fileEndings())
 	cmd.Flags().StringVar(&f.failOn, "fail-on", "", "with `review`, exit 3 when a case needs a person")
 	cmd.Flags().BoolVar(&f.onlyChanges, "only-changes", false, "post to Slack only what changed, if anything; the next run without it sums up")
-	cmd.Flags().BoolVar(&f.sameShop, "same-shop", false, "confirm that a changed database or query still reads the shop whose records the store holds")
+	cmd.Flags().BoolVar(&f.sameShop, "same-shop", false, "confirm that this is still the shop whose records the store holds, although its orders have gone")
+	cmd.Flags().StringSliceVar(&f.newAccounts, "new-account", nil, "confirm that the provider with this `NAME` is meant to read another account from now on")
 	return cmd
 }
 
@@ -60,13 +64,11 @@ func (a *app) run(ctx context.Context, f runFlags) error {
 		if err != nil {
 			return usageError(err)
 		}
-		for _, name := range f.providers {
-			if names := j.config.ProviderNames(); !slices.Contains(names, name) {
-				return usageError(fmt.Errorf("--provider %q: %s has %s", name, j.config.Path, strings.Join(names, ", ")))
-			}
+		if err := cmp.Or(j.checkProviderNames("--provider", f.providers), j.checkProviderNames("--new-account", f.newAccounts)); err != nil {
+			return usageError(err)
 		}
-		r, unsent := j.reconcile(ctx, reconcile.RunOptions{
-			Window: window, DryRun: f.dryRun, Providers: f.providers, OnlyChanges: f.onlyChanges, SameShop: f.sameShop,
+		r, unsent := j.reconcile(ctx, engine.RunOptions{
+			Window: window, DryRun: f.dryRun, Providers: f.providers, OnlyChanges: f.onlyChanges, SameShop: f.sameShop, NewAccounts: f.newAccounts,
 		}, true)
 		j.progress.finish()
 		if r == nil {
@@ -85,6 +87,16 @@ func (a *app) run(ctx context.Context, f runFlags) error {
 		}
 		return nil
 	})
+}
+
+func (j *job) checkProviderNames(flag string, given []string) error {
+	names := j.config.ProviderNames()
+	for _, name := range given {
+		if !slices.Contains(names, name) {
+			return fmt.Errorf("%s %q: %s has %s", flag, name, j.config.Path, strings.Join(names, ", "))
+		}
+	}
+	return nil
 }
 
 func incomplete(r *reconcile.Report) error {

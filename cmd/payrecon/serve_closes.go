@@ -15,7 +15,7 @@ const closeRetry = 12 * time.Hour
 // store alone, so a restart between the run and the close loses nothing. It fails only if the process must end.
 func (s *scheduler) prepareClose(ctx context.Context, a *appointment, now time.Time) error {
 	progress, err := s.store.Progress(ctx)
-	done := progress.SlotsOf(a.name, now).Done
+	done := progress.Routine.SlotsOf(a.name, now).Done
 	if err != nil || done.IsZero() || done.Equal(a.unclosed) && now.Before(a.closeAgain) {
 		return nil //nolint:nilerr // the schedule itself reports a store that is down
 	}

@@ -7,6 +7,7 @@ import (
 
 	"payrecon/internal/config"
 	"payrecon/reconcile"
+	"payrecon/reconcile/engine"
 )
 
 const (
@@ -89,7 +90,7 @@ func (s *scheduler) attend(ctx context.Context, a *appointment, now time.Time) e
 	} else if !s.failing && ctx.Err() == nil {
 		s.afterwards(ctx, s.failureNotice(err))
 	}
-	if errors.Is(err, reconcile.ErrSlotDone) {
+	if errors.Is(err, engine.ErrSlotDone) {
 		s.failing = false
 		log.Info("another replica has done it")
 		return nil
@@ -126,7 +127,7 @@ func (s *scheduler) dueSlot(ctx context.Context, a *appointment, now time.Time) 
 	if err != nil {
 		return slot, false, withCause(ctx, err)
 	}
-	state, zone := progress.SlotsOf(a.name, now), s.config.Location
+	state, zone := progress.Routine.SlotsOf(a.name, now), s.config.Location
 	done := state.Done
 	if done.IsZero() && !state.Tried.IsZero() {
 		done = state.Tried.Add(-time.Second)
@@ -137,7 +138,7 @@ func (s *scheduler) dueSlot(ctx context.Context, a *appointment, now time.Time) 
 	}
 	// A schedule that has never run owes nothing from before payrecon was first used.
 	if done.IsZero() {
-		done = progress.Began
+		done = progress.Routine.Began
 		if done.IsZero() || s.started.Before(done) {
 			done = s.started
 		}
@@ -148,7 +149,7 @@ func (s *scheduler) dueSlot(ctx context.Context, a *appointment, now time.Time) 
 
 // runSlot opens the parts afresh, so that a run shares no provider with a request and leaves no memory behind.
 func (s *scheduler) runSlot(ctx context.Context, a *appointment, slot time.Time) (r *reconcile.Report, err error) {
-	options := reconcile.RunOptions{Slot: reconcile.Slot{Schedule: a.name, At: slot}, OnlyChanges: a.Report == config.ReportChanges}
+	options := engine.RunOptions{Slot: engine.Slot{Schedule: a.name, At: slot}, OnlyChanges: a.Report == config.ReportChanges}
 	if a.Report == config.ReportMonth {
 		options.Window = monthBefore(slot, s.config.Location)
 	}

@@ -197,7 +197,7 @@ func TestEachMonthMissedInDowntimeIsReconciled(t *testing.T) {
 	w.startReplica("serve").waitsFor("close", "2027-04-03T07:00")
 	w.summaries(4)
 	posts := w.slack.Summaries()
-	contains(w, posts[1].Render(), "2026-12-01 00:00 CET to 2027-01-01 00:00 CET", "All clear")
+	contains(w, posts[1].Render(), "2026-12-01 00:00 CET to 2027-01-01 00:00 CET", "No open cases, but not all the time")
 	contains(w, posts[2].Render(), "2027-01-01 00:00 CET to 2027-02-01 00:00 CET", "1 new", "january")
 	contains(w, posts[3].Render(), "2027-02-01 00:00 CET to 2027-03-01 00:00 CET")
 }

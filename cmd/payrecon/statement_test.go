@@ -235,16 +235,18 @@ func TestFilesThatArePutAway(t *testing.T) {
 	w.run().finds(want...)
 
 	w.wait(day)
-	w.setState("ships", sandbox.Shipped)
+	w.db.MustExec("UPDATE orders SET customer_id = 'cus_1', updated_at = $1 WHERE number = 'ships'", w.now())
 	w.wait(day)
 	w.putAway("old.csv")
 	w.export("new.csv", w.sale("1", december("16 12:00")))
 	w.run().finds(want...).counts(1, 0, 3).notes("before 2026-12-16")
 
-	// No file will come for it, and it must not darken every report for ever.
+	// No file will come for it. It becomes a case, and only a person can give it up.
 	w.wait(91 * day)
-	w.run().counts(0, 0, 3)
+	overdue := w.run().finds(append(want, "ships not_checked  open")...).counts(0, 0, 3).ofKind("not_checked")[0]
+	w.cases(0, "accept", overdue.Case, "--reason", "seen in the panel")
 	w.run().finds(want...).counts(0, 0, 0)
+	equal(t, "the orders that are still read", w.run().finds(want...).Counts.Orders, 2)
 }
 
 func TestUnreadableStatementMakesTheRunIncomplete(t *testing.T) {

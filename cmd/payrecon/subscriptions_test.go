@@ -313,11 +313,11 @@ func TestRenewalsAreNoOrdersEvenWithoutTheSection(t *testing.T) {
 		equal(t, "the standing of "+order, w.json(exitComplete, "order", order).finds().Groups[0].Standing, "matched")
 	}
 
-	w.wait(day)
+	w.wait(hour)
 	w.stripe.ResetLogs()
 	w.run().finds()
 	if len(w.stripe.Requests()) > 6 {
-		t.Errorf("a quiet night took %d requests", len(w.stripe.Requests()))
+		t.Errorf("a quiet run took %d requests", len(w.stripe.Requests()))
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"payrecon/alerts"
 	"payrecon/internal/duration"
 	"payrecon/reconcile"
+	"payrecon/reconcile/engine"
 )
 
 // Kubernetes kills a pod 30 s after SIGTERM. The engine takes up to 23 s to store what it has and give up the lease.
@@ -44,7 +45,7 @@ func withCause(ctx context.Context, err error) error {
 }
 
 // reconcile is Engine.Run within the deadline, with all that follows a run. tellFailure says whether Slack hears of one that leaves no report.
-func (j *job) reconcile(ctx context.Context, options reconcile.RunOptions, tellFailure bool) (r *reconcile.Report, err error) {
+func (j *job) reconcile(ctx context.Context, options engine.RunOptions, tellFailure bool) (r *reconcile.Report, err error) {
 	err = j.migrate(ctx)
 	refusedByServer := err != nil && !strings.HasPrefix(string(j.config.Store), "sqlite:")
 	if err == nil {
@@ -54,14 +55,14 @@ func (j *job) reconcile(ctx context.Context, options reconcile.RunOptions, tellF
 	if _, setup := errors.AsType[*reconcile.SetupError](err); setup && !refusedByServer {
 		return nil, err
 	}
-	if errors.Is(err, reconcile.ErrOtherShop) {
+	if errors.Is(err, engine.ErrOtherShop) {
 		// Its metrics would be the other shop's.
 		if tellFailure && !options.DryRun {
 			j.afterwards(ctx, j.failureNotice(err))
 		}
 		return nil, usageError(err)
 	}
-	if options.DryRun || errors.Is(err, reconcile.ErrSlotDone) {
+	if options.DryRun || errors.Is(err, engine.ErrSlotDone) {
 		return r, err
 	}
 	tasks := []func(context.Context) error{j.publishMetrics}
@@ -80,7 +81,7 @@ func (j *job) reconcile(ctx context.Context, options reconcile.RunOptions, tellF
 	return r, err
 }
 
-func (j *job) runWithinDeadline(ctx context.Context, options reconcile.RunOptions) (*reconcile.Report, error) {
+func (j *job) runWithinDeadline(ctx context.Context, options engine.RunOptions) (*reconcile.Report, error) {
 	ctx, cancel := j.withDeadline(ctx)
 	defer cancel()
 	var (

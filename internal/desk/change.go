@@ -14,6 +14,7 @@ import (
 	"payrecon/internal/report"
 	"payrecon/internal/store"
 	"payrecon/reconcile"
+	"payrecon/reconcile/cases"
 )
 
 type Verb string
@@ -47,7 +48,7 @@ type Change struct {
 }
 
 // Nobody stands for no assignee, in a change and in a filter.
-const Nobody = "nobody"
+const Nobody = cases.Nobody
 
 // order is a change that was checked.
 type order struct {
@@ -221,45 +222,19 @@ func (d *Desk) NeedsTwo(c *store.Case) bool {
 }
 
 func (d *Desk) carryOut(o order, c *store.Case) {
-	record := func(event reconcile.EventType, what string) {
-		c.Unsaved = append(c.Unsaved, reconcile.Event{At: d.Now(), Actor: o.by.Name, Type: event, Detail: report.Join(" ", what, o.reason)})
-	}
-	stake := cmp.Or(report.Stake(&c.Finding), "No money") + " at stake"
+	act := cases.Act{By: o.by.Name, At: d.Now(), Reason: o.reason}
 	switch o.verb {
 	case Note:
-		record(reconcile.EventNoted, "")
+		act.Note(&c.Case)
 	case Assign:
-		record(reconcile.EventAssigned, "From "+cmp.Or(c.Assignee, Nobody)+" to "+cmp.Or(o.assignee, Nobody)+".")
-		c.Assignee = o.assignee
+		act.Assign(&c.Case, o.assignee)
 	case Snooze:
-		record(reconcile.EventSnoozed, "Until "+o.until.In(d.Zone).Format("2006-01-02 15:04 MST")+".")
-		c.SnoozedUntil = o.until
+		act.Snooze(&c.Case, o.until.In(d.Zone))
 	case Approve:
-		record(reconcile.EventApproved, "The fix may be sent.")
-		c.Approved = true
+		act.Approve(&c.Case)
 	case Accept:
-		c.Approved = false
-		if c.ProposedBy == "" && d.NeedsTwo(c) {
-			record(reconcile.EventProposed, stake+".")
-			c.ProposedBy = o.by.Name
-			return
-		}
-		if c.ProposedBy != "" {
-			stake += ", as " + c.ProposedBy + " proposed"
-		}
-		record(reconcile.EventAccepted, stake+".")
-		c.State = reconcile.CaseAccepted
-		c.ProposedBy = ""
-		c.SnoozedUntil = time.Time{}
+		act.Accept(&c.Case, d.NeedsTwo(c), cmp.Or(report.Stake(&c.Finding), "No money")+" at stake")
 	case Reopen:
-		if c.State == reconcile.CaseAccepted {
-			record(reconcile.EventReopened, "")
-		} else {
-			record(reconcile.EventWithdrawn, "Was: "+d.Status(c)+".")
-		}
-		c.State = reconcile.CaseOpen
-		c.ProposedBy = ""
-		c.Approved = false
-		c.SnoozedUntil = time.Time{}
+		act.Reopen(&c.Case, d.Status(c))
 	}
 }

@@ -12,12 +12,13 @@ import (
 	"payrecon/internal/report"
 	"payrecon/internal/store"
 	"payrecon/reconcile"
+	"payrecon/reconcile/engine"
 )
 
 const monthLayout = "2006-01"
 
 // Read makes a run. An error that comes with a report is for its caller to deal with.
-type Read func(context.Context, reconcile.RunOptions) (*reconcile.Report, error)
+type Read func(context.Context, engine.RunOptions) (*reconcile.Report, error)
 
 // month reads 2026-12, or last.
 func (d *Desk) month(text string) (name string, w reconcile.Window, err error) {
@@ -78,13 +79,13 @@ func (d *Desk) closeAs(ctx context.Context, name, month string, again bool, read
 	case err != nil:
 		return err
 	case last == nil:
-		return d.prepare(ctx, name, month, 0, reconcile.RunOptions{Window: w}, read)
+		return d.prepare(ctx, name, month, 0, engine.RunOptions{Window: w}, read)
 	case !again:
 		return d.adjust(ctx, name, month, read)
 	case last.Approved.By != "":
 		return refuse(Conflict, "%s is approved, so its figures never change; `payrecon close %[1]s` records later changes as adjustments", month)
 	}
-	return d.prepare(ctx, name, month, last.Revision, reconcile.RunOptions{Window: w}, read)
+	return d.prepare(ctx, name, month, last.Revision, engine.RunOptions{Window: w}, read)
 }
 
 // How many earlier months the schedule looks through for adjustments.
@@ -99,7 +100,7 @@ func (d *Desk) CloseOnSchedule(ctx context.Context, within, slot time.Time, read
 	}
 	last, err := d.closeOf(ctx, month)
 	if err == nil && last == nil {
-		err = d.prepare(ctx, reconcile.SystemActor, month, 0, reconcile.RunOptions{Window: w, DryRun: true}, read)
+		err = d.prepare(ctx, reconcile.SystemActor, month, 0, engine.RunOptions{Window: w, DryRun: true}, read)
 		drafted = err == nil
 		if !drafted {
 			// Every replica tries, and the one that is first goes on.
@@ -129,7 +130,7 @@ func (d *Desk) recheckBefore(ctx context.Context, month string, since time.Time,
 	return rechecked, failures
 }
 
-func (d *Desk) prepare(ctx context.Context, by, month string, revision int64, options reconcile.RunOptions, read Read) error {
+func (d *Desk) prepare(ctx context.Context, by, month string, revision int64, options engine.RunOptions, read Read) error {
 	if end := options.Window.To; d.Now().Before(end) {
 		return refuse(Invalid, "%s has not ended, and can be closed from %s; to check it so far, use `payrecon run --month %[1]s`",
 			month, end.Format("2006-01-02 15:04 MST"))
@@ -173,7 +174,7 @@ func (d *Desk) adjust(ctx context.Context, by, month string, read Read) error {
 		return err
 	}
 	refusal := month + " stays as it is, because it cannot be read again"
-	options := reconcile.RunOptions{Window: seen.Report.Window, DryRun: true}
+	options := engine.RunOptions{Window: seen.Report.Window, DryRun: true}
 	for _, m := range known {
 		if _, configured := d.Providers[m.Provider]; !configured && m.Provider != "" {
 			return refuse(Conflict, "%s: the provider %s is no longer configured", refusal, m.Provider)
@@ -189,22 +190,28 @@ func (d *Desk) adjust(ctx context.Context, by, month string, read Read) error {
 	if err != nil {
 		return err
 	}
-	if len(options.RecallPayouts) > 0 && !slices.ContainsFunc(r.Coverage, func(c reconcile.Coverage) bool { return c.Topic == reconcile.PayoutTopic }) {
+	if len(options.RecallPayouts) > 0 && !slices.ContainsFunc(r.Coverage, func(c reconcile.Covered) bool { return c.Topic == reconcile.PayoutTopic }) {
 		return refuse(Conflict, "%s: its figures have payouts, and `payouts` is no longer configured", refusal)
 	}
 	return overtaken(month, d.Store.AdjustClose(ctx, seen, reconcile.Signature{By: by, At: r.StartedAt}, reconcile.Corrections(known, r.Movements)))
 }
 
 // readMonth refuses a reading that lacks any part of the month. A run alone is content with a provider whose data lag.
-func (d *Desk) readMonth(ctx context.Context, refusal string, options reconcile.RunOptions, read Read) (*reconcile.Report, error) {
+func (d *Desk) readMonth(ctx context.Context, refusal string, options engine.RunOptions, read Read) (*reconcile.Report, error) {
 	options.Movements = true
 	r, err := read(ctx, options)
 	if r == nil {
 		return nil, err
 	}
-	if !r.Complete() {
-		return nil, refuse(Conflict, "%s: the run was incomplete: %s: %s", refusal, r.Problems[0].Source, r.Problems[0].Error)
+	if p := r.OwnProblem(); p != nil {
+		return nil, refuse(Conflict, "%s: the run was incomplete: %s: %s", refusal, p.Source, p.Error)
 	}
+	// What other runs have failed to read does not keep the month from being closed, only from being all clear.
+	for _, p := range r.Problems {
+		r.Unread = append(r.Unread, p.Source+": "+p.Error)
+		r.Notes = append(r.Notes, p.Source+": "+p.Error)
+	}
+	r.Problems = nil
 	for _, c := range r.Coverage {
 		if !c.Listed || !c.Gaps && !c.Window.From.After(r.Window.From) && !c.Window.To.Before(r.Window.To) {
 			continue

@@ -10,6 +10,7 @@ import (
 	"payrecon/internal/secret"
 	"payrecon/internal/store"
 	"payrecon/reconcile"
+	"payrecon/reconcile/engine"
 )
 
 func TestTheReplicaThatComesSecondToACloseHasNotFailed(t *testing.T) {
@@ -23,10 +24,10 @@ func TestTheReplicaThatComesSecondToACloseHasNotFailed(t *testing.T) {
 	}
 	november := time.Date(2026, 11, 5, 0, 0, 0, 0, time.UTC)
 	d := &Desk{Store: s, Zone: time.UTC, Now: func() time.Time { return november.AddDate(0, 1, 0) }}
-	var read Read = func(_ context.Context, options reconcile.RunOptions) (*reconcile.Report, error) {
+	var read Read = func(_ context.Context, options engine.RunOptions) (*reconcile.Report, error) {
 		return &reconcile.Report{StartedAt: d.Now(), Window: options.Window}, nil
 	}
-	prepared, _, err := d.CloseOnSchedule(t.Context(), november, d.Now(), func(ctx context.Context, options reconcile.RunOptions) (*reconcile.Report, error) {
+	prepared, _, err := d.CloseOnSchedule(t.Context(), november, d.Now(), func(ctx context.Context, options engine.RunOptions) (*reconcile.Report, error) {
 		if prepared, _, err := d.CloseOnSchedule(ctx, november, d.Now(), read); !prepared || err != nil {
 			t.Errorf("the first replica: prepared is %v, with the error %v", prepared, err)
 		}

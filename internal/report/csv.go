@@ -55,6 +55,15 @@ func documentCSV(w io.Writer, d *Document) error {
 	for _, p := range r.Problems {
 		notice("incomplete_run", "This list may lack mismatches. "+p.Source+": "+p.Error)
 	}
+	for _, unread := range r.Unread {
+		notice("unread_time", "This list may lack mismatches. "+unread)
+	}
+	if r.Complete() && r.Counts.Unchecked > 0 {
+		notice("unchecked", "This list may lack mismatches. "+Number(r.Counts.Unchecked)+" could not be checked.")
+	}
+	if len(r.TestMode) > 0 {
+		notice("test_mode", TestMode(r))
+	}
 	if r.DryRun && r.Complete() && len(r.Findings) == 0 {
 		notice("dry_run", Verdict(r))
 	}

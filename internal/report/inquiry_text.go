@@ -15,6 +15,9 @@ const secondLayout = "2006-01-02 15:04:05 MST"
 func InquiryText(w io.Writer, q *reconcile.Inquiry, zone *time.Location) error {
 	var p page
 	key := clipID(q.Key)
+	if mode := TestMode(&q.Report); mode != "" {
+		p.line(mode)
+	}
 	switch {
 	case !q.Complete():
 		p.line("INCOMPLETE: could not check " + key + ". This does not mean that there is no payment.")

@@ -18,10 +18,13 @@ type runJSON struct {
 	RunID      string              `json:"run_id"`
 	Complete   bool                `json:"complete"`
 	DryRun     bool                `json:"dry_run"`
+	FirstRun   bool                `json:"first_run"`
+	TestMode   []string            `json:"test_mode"`
 	Window     reconcile.Window    `json:"window"`
 	StartedAt  *string             `json:"started_at"`
 	DurationMS int64               `json:"duration_ms"`
 	Problems   []reconcile.Problem `json:"problems"`
+	Unread     []string            `json:"unread"`
 	Incidents  []string            `json:"incidents"`
 	Notes      []string            `json:"notes"`
 	Counts     reconcile.Counts    `json:"counts"`
@@ -41,10 +44,10 @@ type flowJSON struct {
 type storedJSON struct {
 	Close *closeJSON `json:"close,omitempty"`
 	runJSON
-	AsOf     *string              `json:"as_of"`
-	Runs     []pastRunJSON        `json:"runs,omitempty"`
-	Coverage []reconcile.Coverage `json:"coverage"`
-	Evidence *reconcile.Basis     `json:"evidence"`
+	AsOf     *string             `json:"as_of"`
+	Runs     []pastRunJSON       `json:"runs,omitempty"`
+	Coverage []reconcile.Covered `json:"coverage"`
+	Evidence *reconcile.Basis    `json:"evidence"`
 }
 
 type pastRunJSON struct {
@@ -211,7 +214,7 @@ func newRunJSON(r *reconcile.Report, sums *digest, zone *time.Location) runJSON 
 	}
 	return runJSON{
 		CaseFlow: flow,
-		RunID:    r.RunID, Complete: r.Complete(), DryRun: r.DryRun,
+		RunID:    r.RunID, Complete: r.Complete(), DryRun: r.DryRun, FirstRun: r.FirstRun, TestMode: orEmpty(r.TestMode), Unread: orEmpty(r.Unread),
 		Window:    reconcile.Window{From: r.Window.From.In(zone), To: r.Window.To.In(zone)},
 		StartedAt: timeJSON(r.StartedAt, zone), DurationMS: r.Duration.Milliseconds(),
 		Problems: orEmpty(r.Problems), Incidents: orEmpty(r.Incidents), Notes: orEmpty(r.Notes),

@@ -50,7 +50,7 @@ type masthead struct {
 func (b book) masthead() masthead {
 	r := b.Report
 	m := masthead{"Payment reconciliation", Join(" · ", Period(r.Window, b.Zone), runName(r)), b.sums.verdict(r), good}
-	if b.sums.open() > 0 || r.Counts.Unchecked > 0 {
+	if b.sums.open() > 0 || !r.CheckedAll() {
 		m.Tone = warn
 	}
 	switch {

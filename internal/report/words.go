@@ -37,10 +37,19 @@ func Label[T ~string](name T) string { return strings.ReplaceAll(Plain(string(na
 func Verdict(r *reconcile.Report) string { return digestOf(r).verdict(r) }
 
 func (g *digest) verdict(r *reconcile.Report) string {
+	var dryRun string
 	if r.DryRun {
-		return "Dry run, nothing was sent or changed. " + g.standing(r)
+		dryRun = "Dry run, nothing was sent or changed."
 	}
-	return g.standing(r)
+	return Join(" ", TestMode(r), dryRun, g.standing(r))
+}
+
+// TestMode is blank unless a provider's payments are no real money.
+func TestMode(r *reconcile.Report) string {
+	if len(r.TestMode) == 0 {
+		return ""
+	}
+	return "In test mode: " + Plain(strings.Join(r.TestMode, ", ")) + "."
 }
 
 func (g *digest) standing(r *reconcile.Report) string {
@@ -58,6 +67,8 @@ func (g *digest) standing(r *reconcile.Report) string {
 		return "Needs attention: " + cases
 	case r.Counts.Unchecked > 0:
 		return "No open cases, but " + Number(r.Counts.Unchecked) + " could not be checked"
+	case !r.CheckedAll():
+		return "No open cases, but not all the time since the first run has been read"
 	case g.changes.Fixed > 0:
 		return "All clear: " + Count(g.changes.Fixed, "case") + " fixed, none open"
 	}

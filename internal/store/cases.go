@@ -30,13 +30,18 @@ type details struct {
 	Digest     int64             `json:"digest"`
 	Repair     reconcile.Repair  `json:"repair,omitzero"`
 	Asked      reconcile.Asked   `json:"asked"`
+
+	Stale          bool     `json:"stale,omitzero"`
+	AwaitsFollowUp bool     `json:"awaits_follow_up,omitzero"`
+	Lookalikes     []string `json:"lookalikes,omitempty"`
+	Cause          string   `json:"cause,omitempty"`
 }
 
 func encodeDetails(c *reconcile.Case) string {
 	// These types always encode.
 	encoded, _ := json.Marshal(&details{
 		c.About, c.Rule, c.Action, c.Teams, c.Outcome, c.OrderIDs, c.PaymentIDs, c.Difference, c.Unmeasured, c.Elsewhere,
-		c.NextStep, c.Invalid, c.Link, c.Digest, c.Repair, c.Asked,
+		c.NextStep, c.Invalid, c.Link, c.Digest, c.Repair, c.Asked, c.Stale, c.AwaitsFollowUp, c.Lookalikes, c.Cause,
 	})
 	return database.Borrow(encoded)
 }
@@ -60,18 +65,16 @@ func decodeDetails(encoded []byte, c *reconcile.Case) error {
 	c.Digest = d.Digest
 	c.Repair = d.Repair
 	c.Asked = d.Asked
+	c.Stale = d.Stale
+	// Format 1 marked it by a digest of zero.
+	c.AwaitsFollowUp = d.AwaitsFollowUp || d.Digest == 0 && d.Repair.FollowUp != ""
+	c.Lookalikes = d.Lookalikes
+	c.Cause = d.Cause
 	return err
 }
 
-// Case is a stored case, with what only people need of it.
-type Case struct {
-	reconcile.Case
-	Assignee string
-	// ProposedBy has accepted the case, which stays open until a second person does.
-	ProposedBy string
-	// Revision counts the changes of the amounts, from 1.
-	Revision int64
-}
+// Case is a stored case.
+type Case struct{ reconcile.Case }
 
 // ID is the name by which people know the case.
 func (c *Case) ID() string { return c.Finding.Case }

@@ -12,6 +12,7 @@ import (
 
 	"payrecon/internal/database"
 	"payrecon/reconcile"
+	"payrecon/reconcile/cases"
 )
 
 // holdCases keeps every other writer of the shop's cases out until the transaction ends. In SQLite any writer does.
@@ -71,40 +72,23 @@ const upsertCase = `INSERT INTO cases (` + newCaseColumns + `, closed_at, closed
 		revision = excluded.revision, approved = excluded.approved, proposed_by = excluded.proposed_by,
 		urgency = excluded.urgency, size = excluded.size, teams = excluded.teams, id_bits = excluded.id_bits`
 
-// decided is what people have decided of a case's amounts.
-type decided struct {
-	State      reconcile.CaseState
-	Revision   int64
-	Approved   bool
-	ProposedBy string `db:"proposed_by"`
-}
-
 // standing is what a run must know of the stored case to save over it.
 type standing struct {
 	Number, Stake int64
 	AtRisk        string `db:"at_risk"`
-	decided
+	State         reconcile.CaseState
+	Revision      int64
+	Approved      bool
+	ProposedBy    string `db:"proposed_by"`
 	TallyKey
 }
 
-// after is what stands once a run has saved c. People's decisions hold while the amounts do; lapsed says which did not.
-func (old standing) after(c *reconcile.Case) (next decided, lapsed reconcile.Event) {
-	switch {
-	case c.State == reconcile.CaseClosed:
-		return decided{State: c.State, Revision: old.Revision}, lapsed
-	case old.State != reconcile.CaseClosed && old.Stake == c.Stake && (old.State == reconcile.CaseAccepted || old.AtRisk == c.AtRisk.String()):
-		return old.decided, lapsed
-	case old.State == reconcile.CaseAccepted:
-		// The run says so itself, unless the case was accepted while it worked.
-		if !slices.ContainsFunc(c.Unsaved, func(e reconcile.Event) bool { return e.Type == reconcile.EventReopened }) {
-			lapsed = reconcile.Event{Type: reconcile.EventReopened, Detail: "The amounts changed after it was accepted."}
-		}
-	case old.ProposedBy != "":
-		lapsed = reconcile.Event{Type: reconcile.EventWithdrawn, Detail: "The amounts changed after " + old.ProposedBy + " proposed to accept them."}
-	case old.Approved:
-		lapsed = reconcile.Event{Type: reconcile.EventWithdrawn, Detail: "The amounts changed after the fix was approved."}
+func (old standing) stored() (cases.Stored, error) {
+	stored := cases.Stored{
+		Decided: cases.Decided{State: old.State, Revision: old.Revision, Approved: old.Approved, ProposedBy: old.ProposedBy}, Stake: old.Stake,
 	}
-	return decided{State: reconcile.CaseOpen, Revision: old.Revision + 1}, lapsed
+	err := stored.AtRisk.UnmarshalText([]byte(cmp.Or(old.AtRisk, "0")))
+	return stored, err
 }
 
 func (s *Store) standings(t tx, cases []*reconcile.Case) (map[int64]standing, error) {
@@ -128,12 +112,12 @@ func (s *Store) standings(t tx, cases []*reconcile.Case) (map[int64]standing, er
 	return standings, nil
 }
 
-func (s *Store) saveCases(t tx, cases []*reconcile.Case) error {
+func (s *Store) saveCases(t tx, changed []*reconcile.Case) error {
 	var highest int64
 	if err := t.get(&highest, "SELECT coalesce(max(number), 0) FROM cases WHERE shop = ?", s.shop); err != nil {
 		return err
 	}
-	stored, err := s.standings(t, cases)
+	stored, err := s.standings(t, changed)
 	if err == nil {
 		numbers := slices.Collect(maps.Keys(stored))
 		err = cmp.Or(s.keepVersions(t, numbers), s.keepOpenings(t, numbers))
@@ -143,7 +127,7 @@ func (s *Store) saveCases(t tx, cases []*reconcile.Case) error {
 	}
 	type row struct {
 		*reconcile.Case
-		decided decided
+		decided cases.Decided
 	}
 	var (
 		fresh   []*reconcile.Case
@@ -153,20 +137,19 @@ func (s *Store) saveCases(t tx, cases []*reconcile.Case) error {
 		next    = highest
 		now     = time.Now()
 	)
-	for _, c := range cases {
+	for _, c := range changed {
 		if c.Number == 0 {
 			next++
 			c.Number = next
 			c.Case = reconcile.CaseID(next)
 		}
-		old := stored[c.Number]
-		decided, lapsed := old.after(c)
+		old, err := stored[c.Number].stored()
+		if err != nil {
+			return err
+		}
+		decided, lapsed := old.After(c)
 		if old.State == reconcile.CaseOpen {
-			var atRisk reconcile.Amount
-			if err := atRisk.UnmarshalText([]byte(old.AtRisk)); err != nil {
-				return err
-			}
-			changes.add(old.TallyKey, -1, atRisk.Neg())
+			changes.add(stored[c.Number].TallyKey, -1, old.AtRisk.Neg())
 		}
 		if decided.State == reconcile.CaseOpen {
 			changes.add(tallyKey(c), 1, c.AtRisk)

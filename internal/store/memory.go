@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"payrecon/reconcile"
 )
@@ -63,4 +64,29 @@ func (m memory) Recall(ctx context.Context, keys []string) (facts []reconcile.Fa
 		return nil
 	})
 	return facts, err
+}
+
+// CopyMemory also copies the parts that are named after the provider, such as its payouts. It too needs the lease to have any effect.
+func (s *Store) CopyMemory(ctx context.Context, former, name string) error {
+	if ctx.Value(holderKey{}) == nil {
+		return nil
+	}
+	return s.write(ctx, "copy a provider's memory", func(t tx) error {
+		var parts []string
+		if err := t.all(&parts, "SELECT DISTINCT provider FROM memory WHERE shop = ?", s.shop); err != nil {
+			return err
+		}
+		for _, part := range parts {
+			rest, named := strings.CutPrefix(part, former)
+			if !named || rest != "" && rest[0] != '/' {
+				continue
+			}
+			if err := t.exec(`INSERT INTO memory (shop, provider, key, name, value)
+				SELECT shop, CAST(? AS TEXT), key, name, value FROM memory WHERE shop = ? AND provider = ?
+				ON CONFLICT (shop, provider, key, name) DO UPDATE SET value = excluded.value`, name+rest, s.shop, part); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

@@ -21,47 +21,52 @@ func (s *Store) Progress(ctx context.Context) (progress reconcile.Progress, err 
 		if err := t.all(&bodies, "SELECT body FROM progress WHERE shop = ?", s.shop); err != nil || len(bodies) == 0 {
 			return err
 		}
-		return json.Unmarshal(bodies[0], &progress)
+		progress, err = decodeProgress(bodies[0])
+		return err
 	})
 	return progress, err
 }
 
-func (s *Store) Fingerprints(ctx context.Context) (bodies [][]byte, err error) {
+func (s *Store) OrderLists(ctx context.Context) (lists []reconcile.OrderList, err error) {
 	err = s.read(ctx, "read the orders' fingerprints", func(t tx) error {
-		return t.all(&bodies, "SELECT body FROM fingerprints WHERE shop = ? ORDER BY id", s.shop)
+		return t.all(&lists, "SELECT body AS fingerprints, known FROM fingerprints WHERE shop = ? ORDER BY id", s.shop)
 	})
-	return bodies, err
+	return lists, err
 }
 
 // summary is a report without its findings, which the cases hold.
 type summary struct {
-	Duration  time.Duration        `json:"duration_ns"`
-	Window    reconcile.Window     `json:"window"`
-	Problems  []reconcile.Problem  `json:"problems,omitempty"`
-	Notes     []string             `json:"notes,omitempty"`
-	Incidents []string             `json:"incidents,omitempty"`
-	Counts    reconcile.Counts     `json:"counts"`
-	Changes   reconcile.Changes    `json:"changes"`
-	AtRisk    reconcile.Sums       `json:"at_risk,omitempty"`
-	Totals    []reconcile.Total    `json:"totals,omitempty"`
-	Coverage  []reconcile.Coverage `json:"coverage,omitempty"`
+	Duration  time.Duration       `json:"duration_ns"`
+	Window    reconcile.Window    `json:"window"`
+	Problems  []reconcile.Problem `json:"problems,omitempty"`
+	Notes     []string            `json:"notes,omitempty"`
+	Incidents []string            `json:"incidents,omitempty"`
+	Counts    reconcile.Counts    `json:"counts"`
+	Changes   reconcile.Changes   `json:"changes"`
+	AtRisk    reconcile.Sums      `json:"at_risk,omitempty"`
+	Totals    []reconcile.Total   `json:"totals,omitempty"`
+	Coverage  []reconcile.Covered `json:"coverage,omitempty"`
+	FirstRun  bool                `json:"first_run,omitzero"`
+	TestMode  []string            `json:"test_mode,omitempty"`
+	Unread    []string            `json:"unread,omitempty"`
 }
 
 func summarize(r *reconcile.Report) summary {
-	return summary{r.Duration, r.Window, r.Problems, r.Notes, r.Incidents, r.Counts, r.Changes(), r.AtRisk(), r.Totals, r.Coverage}
+	return summary{r.Duration, r.Window, r.Problems, r.Notes, r.Incidents, r.Counts, r.Changes(), r.AtRisk(), r.Totals, r.Coverage, r.FirstRun, r.TestMode, r.Unread}
 }
 
 func (b *summary) report(id string, started int64) reconcile.Report {
 	return reconcile.Report{
 		RunID: id, StartedAt: fromMicros(started), Duration: b.Duration, Window: b.Window,
 		Problems: b.Problems, Notes: b.Notes, Incidents: b.Incidents, Counts: b.Counts, Totals: b.Totals, Coverage: b.Coverage,
+		FirstRun: b.FirstRun, TestMode: b.TestMode, Unread: b.Unread,
 	}
 }
 
 func (s *Store) Finish(ctx context.Context, c reconcile.Conclusion) error {
 	r := c.Report
 	const rowsInAList = 50 // of fingerprints, by its size
-	return s.writeMany(ctx, "finish the run", rowsInAList*len(c.Fingerprints), func(t tx) error {
+	return s.writeMany(ctx, "finish the run", rowsInAList*len(c.Orders.Make), func(t tx) error {
 		progress, err := json.Marshal(c.Progress)
 		if err != nil {
 			return err
@@ -81,7 +86,7 @@ func (s *Store) Finish(ctx context.Context, c reconcile.Conclusion) error {
 		if err := s.markRun(t, c.Run, r); err != nil {
 			return err
 		}
-		if err := s.saveFingerprints(t, c); err != nil {
+		if err := s.saveOrderLists(t, c.Orders); err != nil {
 			return err
 		}
 		return insertAll(t, "INSERT INTO outbox (shop, body) VALUES %s", c.Messages, func(args []any, body []byte) []any {
@@ -90,16 +95,17 @@ func (s *Store) Finish(ctx context.Context, c reconcile.Conclusion) error {
 	})
 }
 
-func (s *Store) saveFingerprints(t tx, c reconcile.Conclusion) error {
-	if c.Swept {
+func (s *Store) saveOrderLists(t tx, lists reconcile.OrderLists) error {
+	if lists.Replace {
 		if err := t.exec("DELETE FROM fingerprints WHERE shop = ?", s.shop); err != nil {
 			return err
 		}
 		// Even a sweep of no orders is something to compare the next one with.
-		c.Fingerprints = append(c.Fingerprints, func() []byte { return []byte{} })
+		lists.Make = append(lists.Make, func() reconcile.OrderList { return reconcile.OrderList{} })
 	}
-	return insertInSteps(t, 8, "INSERT INTO fingerprints (shop, body) VALUES %s", c.Fingerprints, func(args []any, take func() []byte) []any {
-		return append(args, s.shop, take())
+	return insertInSteps(t, 8, "INSERT INTO fingerprints (shop, body, known) VALUES %s", lists.Make, func(args []any, build func() reconcile.OrderList) []any {
+		list := build()
+		return append(args, s.shop, notNull(list.Fingerprints), list.Known)
 	})
 }
 

@@ -38,7 +38,6 @@ type Snapshot struct {
 // ReportedCase is a case without its evidence.
 type ReportedCase struct {
 	reconcile.Case
-	Assignee string
 	// Acceptance says who accepted the case, and why.
 	Acceptance string
 }

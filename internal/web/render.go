@@ -7,6 +7,8 @@ import (
 	"encoding/base64"
 	"fmt"
 	"html/template"
+	"math"
+	"net/http"
 	"strings"
 	"sync"
 	"time"
@@ -35,7 +37,7 @@ var (
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"number": report.Number, "count": report.Count, "counts": report.Counts, "changes": report.Changes, "bridge": report.Bridge,
-		"clip": report.Clip, "join": strings.Join, "amount": amount, "stake": stake,
+		"clip": report.Clip, "testMode": report.TestMode, "join": strings.Join, "amount": amount, "stake": stake,
 		"label": func(name any) string { return capital(report.Label(fmt.Sprint(name))) },
 		"subject": func(f reconcile.Finding) string {
 			return capital(report.Subject(&f, func(id string) string { return report.Clip(id, 60) }))
@@ -52,6 +54,8 @@ type frame struct {
 	Zone                *time.Location
 	Style               template.CSS
 	Body                template.HTML
+	// Last is the last run's report. Every page says what that could not check.
+	Last *reconcile.Report
 }
 
 type link struct {
@@ -68,6 +72,14 @@ func render[View any](p *Pages, v *visit, status int, name, title string, view V
 	f := frame{Title: title, Person: v.person, Zone: p.Desk.Zone, Style: template.CSS(styleSheet), Body: template.HTML(body.String())}
 	if v.person.Role != anyone {
 		f.Search = v.Form.Get("q")
+		// The page that tells of a store's failure must not need the store.
+		runs, err := p.Desk.Store.PastRuns(v.Context(), math.MaxInt64, 1)
+		if err != nil && status < http.StatusInternalServerError {
+			return err
+		}
+		if len(runs) > 0 {
+			f.Last = &runs[0].Report
+		}
 		if p.Shop != config.DefaultName {
 			f.Shop = p.Shop
 		}

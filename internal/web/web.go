@@ -9,7 +9,7 @@ import (
 
 	"payrecon/internal/desk"
 	"payrecon/internal/inbox"
-	"payrecon/reconcile"
+	"payrecon/reconcile/engine"
 )
 
 // Route is a page or a form. Only those in routes exist, and each passes through the same checks.
@@ -46,7 +46,7 @@ func Routes() []Route {
 type Pages struct {
 	Desk *desk.Desk
 	// Engine answers the search box, and must have no other user.
-	Engine *reconcile.Engine
+	Engine *engine.Engine
 	Inbox  *inbox.Inbox
 	Gate   *Gate
 	// Shop is the configuration's name.

@@ -92,7 +92,7 @@ const watchUnpaid = 14 * 24 * time.Hour
 func (p *Provider) ClockLead() time.Duration { return p.client.ClockLead() }
 
 func (p *Provider) Abilities() reconcile.Abilities {
-	a := reconcile.Abilities{Lists: p.statements != nil, WatchUnpaid: watchUnpaid, BlindSpots: []string{"has no dispute data: chargebacks are not detected"}}
+	a := reconcile.Abilities{Lists: p.statements != nil, RoughTimes: p.statements != nil, WatchUnpaid: watchUnpaid, BlindSpots: []string{"has no dispute data: chargebacks are not detected"}}
 	if !a.Lists {
 		a.BlindSpots = append(a.BlindSpots, "cannot list payments without statements: "+
 			"payments whose id no order stores, and refunds of orders that did not change, are not detected")

@@ -26,24 +26,24 @@ const qvardSettings = `  qvard:
     fix: {via: replay}
 `
 
-// cryptoStories are told only in a shop that takes crypto.
-var cryptoStories = []story{
+// cryptoScenarios run only in a shop that takes crypto.
+var cryptoScenarios = []scenario{
 	{"paid in crypto", func(s *sale) {
-		s.payInCryptoUnheard()
-		s.hearSoon()
+		s.payInCryptoWithoutWebhook()
+		s.deliverSoon()
 		s.later(time.Hour, 5*day)
 		s.book(sandbox.Shipped)
 		s.agrees()
 	}},
-	{"lost crypto webhook", func(s *sale) { s.plantAs(s.payInCryptoUnheard()) }},
-	{"lost crypto webhook, deaf handler", func(s *sale) {
-		s.deafTo = pick(s.dice, 1, 2, 99)
-		s.plantAs(s.payInCryptoUnheard())
+	{"lost crypto webhook", func(s *sale) { s.plantAs(s.payInCryptoWithoutWebhook()) }},
+	{"lost crypto webhook, handler that ignores fixes", func(s *sale) {
+		s.ignoresFixes = pick(s.random, 1, 2, 99)
+		s.plantAs(s.payInCryptoWithoutWebhook())
 	}},
 	{"canceled just before its replay", func(s *sale) {
-		s.declare(s.payInCryptoUnheard())
+		s.declare(s.payInCryptoWithoutWebhook())
 		s.wait(16 * time.Minute)
-		s.until(s.await(pick(s.dice, preparingReplay, frozen)), 3*day)
+		s.until(s.await(pick(s.random, preparingReplay, frozen)), 3*day)
 		s.book(sandbox.Cancelled)
 		if s.plant("paid_after_cancel") {
 			s.book(sandbox.Paid)
@@ -56,7 +56,7 @@ var cryptoStories = []story{
 		s.qvard.Underpay(s.number, time.Now(), s.text(s.held))
 		if s.plantAs(absent("amount_mismatch")) {
 			s.completeInvoice()
-			s.hearSoon()
+			s.deliverSoon()
 		}
 	}},
 	{"crypto that never came", func(s *sale) {
@@ -69,7 +69,7 @@ var cryptoStories = []story{
 	}},
 	{"paid at both providers", func(s *sale) {
 		s.namesProvider = false
-		s.declare(s.payInCryptoUnheard())
+		s.declare(s.payInCryptoWithoutWebhook())
 		s.moment()
 		p := s.pay(s.price)
 		s.book(sandbox.Paid)
@@ -81,7 +81,7 @@ var cryptoStories = []story{
 }
 
 // firstCryptoSale is older than the first run, because Qvard's "not found" proves nothing until it has shown a payment.
-var firstCryptoSale = story{"the first in crypto", func(s *sale) {
+var firstCryptoSale = scenario{"the first in crypto", func(s *sale) {
 	s.invoice(sandbox.Paid)
 	s.completeInvoice()
 	s.agrees()
@@ -100,34 +100,34 @@ func (s *sale) invoice(state string) {
 func (s *sale) completeInvoice() {
 	s.qvard.Complete(s.number, time.Now())
 	s.held = s.price
-	s.mail = [][]byte{fmt.Appendf(nil, `{"id":%q,"status":"completed"}`, s.number)}
+	s.undelivered = [][]byte{fmt.Appendf(nil, `{"id":%q,"status":"completed"}`, s.number)}
 }
 
-// payInCryptoUnheard returns what is then true. An unpaid order is asked about again after a quarter of its age.
-func (s *sale) payInCryptoUnheard() judge.Truth {
+// payInCryptoWithoutWebhook returns what is then true. An unpaid order is asked about again after a quarter of its age.
+func (s *sale) payInCryptoWithoutWebhook() judge.Truth {
 	s.invoice(sandbox.AwaitingPayment)
-	s.later(time.Second, pick(s.dice, time.Hour, 4*day))
+	s.later(time.Second, pick(s.random, time.Hour, 4*day))
 	s.completeInvoice()
-	truth := unheard
+	truth := missedCompletion
 	truth.Grace = time.Since(s.row.CreatedAt) / 4
 	return truth
 }
 
-// carryReplay stands between payrecon and the shop's handler for Qvard.
-func (p *process) carryReplay(_ http.ResponseWriter, r *http.Request) {
+// interceptReplay stands between payrecon and the shop's handler for Qvard.
+func (p *process) interceptReplay(_ http.ResponseWriter, r *http.Request) {
 	body := must(io.ReadAll(r.Body))
 	var message struct{ ID string }
 	check(json.Unmarshal(body, &message))
 	p.deliverFix(qvardName, message.ID, body)
 }
 
-// replayLine notes when a replay is prepared, which no request shows.
-type replayLine struct {
+// observedFixer notes when a replay is prepared, which no request shows.
+type observedFixer struct {
 	reconcile.Fixer
 	p *process
 }
 
-func (l replayLine) Prepare(ctx context.Context, fix reconcile.Fix) (reconcile.Delivery, error) {
+func (l observedFixer) Prepare(ctx context.Context, fix reconcile.Fix) (reconcile.Delivery, error) {
 	l.p.prepares(preparingReplay)
 	return l.Fixer.Prepare(ctx, fix)
 }

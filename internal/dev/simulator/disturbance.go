@@ -32,11 +32,11 @@ const (
 var (
 	storeSteps = []step{beforeStore, beforeCommit, afterCommit, afterAttempt}
 	// A process is not frozen inside a transaction, where it would hold the one connection that all share.
-	restingSteps = []step{
+	freezableSteps = []step{
 		beforeStore, afterCommit, afterAttempt, beforeOrders, afterOrders, beforeStripe, afterStripe, beforeQvard, afterQvard,
 		beforeFix, afterFix, beforeSlack, afterSlack,
 	}
-	allSteps = append([]step{beforeCommit}, restingSteps...)
+	allSteps = append([]step{beforeCommit}, freezableSteps...)
 )
 
 // disturbance is something that happens to a run at one of some steps.
@@ -44,7 +44,7 @@ type disturbance struct {
 	name   string
 	weight int
 	steps  []step
-	strike func(*process)
+	apply  func(*process)
 }
 
 // How a service fails. The network turns each into the reply that it stands for.
@@ -56,12 +56,12 @@ var (
 
 func disturbances() []disturbance {
 	failing := func(name string, source string, err error, steps ...step) disturbance {
-		return disturbance{name, 1, steps, func(p *process) { p.outage = outage{source, steps, err, pick(p.dice, 1, 3, untilTheEnd)} }}
+		return disturbance{name, 1, steps, func(p *process) { p.outage = outage{source, steps, err, pick(p.random, 1, 3, untilTheEnd)} }}
 	}
 	return []disturbance{
 		{"killed", 5, allSteps, func(p *process) { p.dead = true; p.terminate() }},
 		{"told to stop", 1, allSteps, func(p *process) { p.terminate() }},
-		{"frozen past its lease", 3, restingSteps, (*process).freeze},
+		{"frozen past its lease", 3, freezableSteps, (*process).freeze},
 		{"frozen between storing a fix and sending it", 2, []step{afterAttempt}, (*process).freeze},
 		failing("Stripe throttles", stripeName, errThrottled, beforeStripe, beforeFix),
 		failing("Stripe is down", stripeName, errUnavailable, beforeStripe, beforeFix),
@@ -99,22 +99,22 @@ func (p *process) plan() {
 			choices = append(choices, slices.Repeat([]disturbance{d}, d.weight)...)
 		}
 	}
-	p.disturbance = new(pick(p.dice, choices...))
-	p.at = pick(p.dice, p.disturbance.steps...)
-	share := p.dice.Float64()
+	p.disturbance = new(pick(p.random, choices...))
+	p.at = pick(p.random, p.disturbance.steps...)
+	share := p.random.Float64()
 	p.locked(func() { p.nth = 1 + int(share*float64(p.usual[p.at])) })
 }
 
 // freeze stops the process as SIGSTOP or a stalled node would. Mostly another run takes over meanwhile.
 func (p *process) freeze() {
-	pause := p.dice.between(time.Minute, pick(p.dice, 10*time.Minute, 3*time.Hour))
+	pause := p.random.between(time.Minute, pick(p.random, 10*time.Minute, 3*time.Hour))
 	p.frozenUntil = time.Now().Add(pause)
-	rival, takesOver, delay := p.newProcess(p.dice.fork()), !p.dice.oneIn(3), p.dice.between(time.Second, pause)
+	other, takesOver, delay := p.newProcess(p.random.fork()), !p.random.oneIn(3), p.random.between(time.Second, pause)
 	p.others.Go(func() {
 		p.locked(func() { p.signal(frozen) })
 		if takesOver {
 			time.Sleep(delay)
-			rival.run()
+			other.run()
 		}
 	})
 }
@@ -128,8 +128,8 @@ func (p *process) reach(s step) error {
 	defer p.own.Unlock()
 	p.reached[s]++
 	if s == p.at && p.reached[s] == p.nth {
-		p.struck = true
-		p.disturbance.strike(p)
+		p.disturbed = true
+		p.disturbance.apply(p)
 	}
 	if pause := time.Until(p.frozenUntil); pause > 0 && s != beforeCommit {
 		p.own.Unlock()
@@ -156,7 +156,7 @@ func (p *process) latency(s step) time.Duration {
 	p.own.Lock()
 	defer p.own.Unlock()
 	if slices.Contains(storeSteps, s) {
-		return p.dice.between(time.Millisecond, 5*time.Millisecond)
+		return p.random.between(time.Millisecond, 5*time.Millisecond)
 	}
-	return p.dice.between(20*time.Millisecond, 250*time.Millisecond)
+	return p.random.between(20*time.Millisecond, 250*time.Millisecond)
 }

@@ -8,24 +8,24 @@ import (
 	"payrecon/internal/sandbox/fakestripe"
 )
 
-// faults are the ways in which a sale goes wrong. Each plants at least one fault, and most have it mended later.
-var faults = []story{
+// faults are the ways in which a sale goes wrong. Each plants at least one fault, and most have it corrected later.
+var faults = []scenario{
 	{"lost webhook", lostWebhook},
 	{"lost webhook, slow handler", func(s *sale) {
-		s.lag = s.between(time.Second, pick(s.dice, 20*time.Second, 2*time.Hour))
+		s.lag = s.between(time.Second, pick(s.random, 20*time.Second, 2*time.Hour))
 		lostWebhook(s)
 	}},
-	{"lost webhook, deaf handler", func(s *sale) {
-		s.deafTo = pick(s.dice, 1, 2, 99)
+	{"lost webhook, handler that ignores fixes", func(s *sale) {
+		s.ignoresFixes = pick(s.random, 1, 2, 99)
 		lostWebhook(s)
 	}},
 	{"lost webhook of a debit", func(s *sale) {
 		s.collect(s.startDebit(sandbox.AwaitingPayment), s.price)
-		s.plantAs(unheard)
+		s.plantAs(missedCompletion)
 	}},
 	{"changed just before its fix", func(s *sale) { changeUnderFix(s, preparingFix) }},
 	{"changed while its run is frozen", func(s *sale) { changeUnderFix(s, frozen) }},
-	{"accepted or snoozed between fixes", leftAlone},
+	{"accepted or snoozed between fixes", fixesStoppedByPerson},
 	{"accepted, then worse", acceptedThenWorse},
 	{"paid by another customer", otherCustomer},
 	{"no order", noOrder},
@@ -46,7 +46,7 @@ var faults = []story{
 	{"refunded from the dashboard", dashboardRefund},
 	{"never captured", neverCaptured},
 	{"stuck", stuck},
-	{"paid on paper", paidOnPaper},
+	{"marked as paid, without a payment", paidWithoutPayment},
 	{"debit that bounces after shipping", func(s *sale) {
 		s.startDebit(sandbox.Shipped).Decline(time.Now())
 		writeOff(s, s.plant("paid_without_payment"))
@@ -54,6 +54,15 @@ var faults = []story{
 	{"wrong amount", wrongAmount},
 	{"repriced without a trace", silentRepricing},
 	{"unknown status", unknownStatus},
+}
+
+// quietFaults are all that go wrong in a quiet shop. Each ends once it has been found.
+var quietFaults = []scenario{
+	{"lost webhook", lostWebhook},
+	{"no order", noOrder},
+	{"charged twice", chargedTwice},
+	{"refunded from the dashboard", dashboardRefund},
+	{"wrong amount", wrongAmount},
 }
 
 // silently is the truth after a change that leaves updated_at alone, which only the daily sweep can notice.
@@ -66,16 +75,16 @@ func absent(kind string) judge.Truth { return judge.Truth{Kind: kind, Grace: tim
 func overdue(kind string) judge.Truth { return judge.Truth{Kind: kind, Undated: true} }
 
 func lostWebhook(s *sale) {
-	s.payUnheard()
-	if s.plantAs(unheard) && s.oneIn(3) {
+	s.payWithoutWebhook()
+	if s.plantAs(missedCompletion) && s.oneIn(3) {
 		s.deliver()
 	}
 }
 
 // changeUnderFix makes a fix harmful after the run has decided on it.
-func changeUnderFix(s *sale, moment cue) {
-	p := s.payUnheard()
-	s.declare(unheard)
+func changeUnderFix(s *sale, moment runEvent) {
+	p := s.payWithoutWebhook()
+	s.declare(missedCompletion)
 	s.wait(16 * time.Minute)
 	s.until(s.await(moment), 3*day)
 	if !s.truth.Fixable || s.oneIn(4) {
@@ -99,7 +108,7 @@ func changeUnderFix(s *sale, moment cue) {
 
 func otherCustomer(s *sale) {
 	s.row.CustomerID = "cus_owner"
-	s.payUnheard(fakestripe.Customer("cus_stranger"))
+	s.payWithoutWebhook(fakestripe.Customer("cus_stranger"))
 	if !s.plant("missed_completion") {
 		return
 	}
@@ -150,10 +159,10 @@ func dispute(s *sale, p *fakestripe.Payment) {
 
 func chargedTwice(s *sale) {
 	first := s.sell()
-	s.later(time.Second, pick(s.dice, time.Minute, 4*day))
+	s.later(time.Second, pick(s.random, time.Minute, 4*day))
 	second := s.pay(s.price)
 	if s.plant("duplicate_charge") {
-		s.refund(pick(s.dice, first, second), s.price)
+		s.refund(pick(s.random, first, second), s.price)
 		s.agrees()
 	}
 }
@@ -193,7 +202,7 @@ func refundFails(s *sale) {
 // dashboardRefund may happen twice, so that a closed case has to open again.
 func dashboardRefund(s *sale) {
 	p := s.sell()
-	for range pick(s.dice, 1, 2) {
+	for range pick(s.random, 1, 2) {
 		s.later(time.Hour, 4*day)
 		s.refund(p, 1+s.part()/3)
 		if !s.plant("refund_not_recorded") {
@@ -205,7 +214,7 @@ func dashboardRefund(s *sale) {
 }
 
 func neverCaptured(s *sale) {
-	p := s.authorize(pick(s.dice, sandbox.Paid, sandbox.AwaitingPayment))
+	p := s.authorize(pick(s.random, sandbox.Paid, sandbox.AwaitingPayment))
 	s.wait(5 * day)
 	if s.plantAs(overdue("not_captured")) {
 		p.Capture(time.Now(), s.price)
@@ -224,11 +233,11 @@ func stuck(s *sale) {
 	s.wait(allowed)
 	if s.plantAs(overdue("stuck_pending")) {
 		s.collect(p, s.price)
-		s.hearSoon()
+		s.deliverSoon()
 	}
 }
 
-func paidOnPaper(s *sale) {
+func paidWithoutPayment(s *sale) {
 	s.place(sandbox.Paid)
 	if s.oneIn(2) {
 		s.checkout(s.price).Decline(time.Now())
@@ -236,8 +245,8 @@ func paidOnPaper(s *sale) {
 	writeOff(s, s.plantAs(absent("paid_without_payment")))
 }
 
-func writeOff(s *sale, mended bool) {
-	if !mended {
+func writeOff(s *sale, corrected bool) {
+	if !corrected {
 		return
 	}
 	if s.oneIn(2) {
@@ -249,9 +258,9 @@ func writeOff(s *sale, mended bool) {
 }
 
 func wrongAmount(s *sale) {
-	short := pick(s.dice, 1, s.part())
+	short := pick(s.random, 1, s.part())
 	if s.oneIn(2) {
-		s.place(pick(s.dice, sandbox.Paid, sandbox.AwaitingPayment))
+		s.place(pick(s.random, sandbox.Paid, sandbox.AwaitingPayment))
 		s.pay(s.price - short)
 	} else {
 		p := s.authorize(sandbox.Paid)

@@ -11,19 +11,19 @@ import (
 )
 
 const (
-	// A period outlasts the shop's life, so that access never ends by itself.
+	// A period is longer than a simulation, so that access never ends by itself.
 	year = 365 * day
 	// What the manual allows for paying a renewal, and for booking a payout.
 	accessGrace  = 3 * day
 	bookingGrace = day
 )
 
-// ledgerStories are about subscriptions and payouts. Each is told once in a life.
-var ledgerStories = []story{
+// ledgerScenarios are about subscriptions and payouts. Each runs once in a simulation.
+var ledgerScenarios = []scenario{
 	{"renewal", func(s *sale) {
 		m := s.subscribe()
 		p := m.bill().Succeed(time.Now())
-		s.history.Set(s.apart("renewal_not_applied", s.price, 0))
+		s.history.Set(s.outsideTotals("renewal_not_applied", s.price, 0))
 		s.moment()
 		m.extend()
 		s.later(time.Hour, 3*day)
@@ -42,15 +42,15 @@ var ledgerStories = []story{
 	}},
 	{"lost renewal", func(s *sale) {
 		m := s.subscribe()
-		price := pick(s.dice, 0, s.price, s.price)
+		price := pick(s.random, 0, s.price, s.price)
 		if price == 0 {
 			m.Waive(m.due, m.due.Add(year))
 		} else {
 			p := m.bill()
-			s.wait(s.between(0, pick(s.dice, time.Hour, 5*day)))
+			s.wait(s.between(0, pick(s.random, time.Hour, 5*day)))
 			p.Succeed(time.Now())
 		}
-		if s.plantApart(s.apart("renewal_not_applied", price, 0)) {
+		if s.plantOutsideTotals(s.outsideTotals("renewal_not_applied", price, 0)) {
 			m.extend()
 		}
 	}},
@@ -58,7 +58,7 @@ var ledgerStories = []story{
 		m := s.subscribe()
 		m.decline()
 		s.wait(accessGrace)
-		if s.plantApart(s.apart("access_not_paid", 0, s.price)) {
+		if s.plantOutsideTotals(s.outsideTotals("access_not_paid", 0, s.price)) {
 			m.grant(m.due)
 			s.agrees()
 		}
@@ -69,7 +69,7 @@ var ledgerStories = []story{
 		m.extend()
 		s.later(time.Hour, 5*day)
 		p.Refund(time.Now(), s.price)
-		if s.plantApart(s.apart("access_not_paid", 0, s.price)) {
+		if s.plantOutsideTotals(s.outsideTotals("access_not_paid", 0, s.price)) {
 			m.grant(m.due)
 			s.agrees()
 		}
@@ -77,7 +77,7 @@ var ledgerStories = []story{
 	{"payout that is not booked", func(s *sale) {
 		payout := s.payOut()
 		s.wait(bookingGrace)
-		if s.plantApart(s.apart("payout_not_recorded", s.price, 0)) {
+		if s.plantOutsideTotals(s.outsideTotals("payout_not_recorded", s.price, 0)) {
 			s.enter(payout.ID(), s.price)
 			s.agrees()
 		}
@@ -85,7 +85,7 @@ var ledgerStories = []story{
 	{"payout booked at another amount", func(s *sale) {
 		payout, part := s.payOut(), s.part()
 		s.enter(payout.ID(), part)
-		if s.plantApart(s.misbooked(s.price, part)) {
+		if s.plantOutsideTotals(s.misbooked(s.price, part)) {
 			s.enter(payout.ID(), s.price-part)
 			s.agrees()
 		}
@@ -96,8 +96,8 @@ var ledgerStories = []story{
 		s.enter(payout.ID(), s.price)
 		s.agrees()
 		s.later(time.Hour, 5*day)
-		pick(s.dice, payout.Fail, payout.Reverse)(time.Now())
-		if s.plantApart(s.misbooked(0, s.price)) {
+		pick(s.random, payout.Fail, payout.Reverse)(time.Now())
+		if s.plantOutsideTotals(s.misbooked(0, s.price)) {
 			s.enter(payout.ID(), -s.price)
 			s.agrees()
 		}
@@ -106,7 +106,7 @@ var ledgerStories = []story{
 		id := "po_" + s.number
 		s.judge.Know(id, s.history)
 		s.enter(id, s.price)
-		if s.plantApart(s.apart("payout_mismatch", 0, s.price)) {
+		if s.plantOutsideTotals(s.outsideTotals("payout_mismatch", 0, s.price)) {
 			s.enter(id, -s.price)
 			s.agrees()
 		}
@@ -118,26 +118,28 @@ var ledgerStories = []story{
 		s.enter(payout.ID(), payout.Amount())
 		s.later(time.Minute, day)
 		payout.Reconcile(time.Now())
-		s.plantApart(s.misbooked(payout.Amount(), payout.Amount()))
+		s.plantOutsideTotals(s.misbooked(payout.Amount(), payout.Amount()))
 	}},
 }
 
-// apart is a truth whose money is in no total.
-func (s *sale) apart(kind string, held, booked int64) judge.Truth {
+// outsideTotals is a truth whose money is in no total.
+func (s *sale) outsideTotals(kind string, held, booked int64) judge.Truth {
 	money := func(units int64) judge.Money {
 		return judge.Money{Currency: s.currency, Amount: major(units, s.currency)}
 	}
-	return judge.Truth{Kind: kind, Apart: true, Held: money(held), Booked: money(booked)}
+	return judge.Truth{Kind: kind, OutsideTotals: true, Held: money(held), Booked: money(booked)}
 }
 
-// misbooked needs no time to settle, since no webhook is on its way to mend it.
+// misbooked needs no time to settle, since no webhook is on its way to correct it.
 func (s *sale) misbooked(held, booked int64) judge.Truth {
-	truth := s.apart("payout_mismatch", held, booked)
+	truth := s.outsideTotals("payout_mismatch", held, booked)
 	truth.Undated = true
 	return truth
 }
 
-func (s *sale) plantApart(truth judge.Truth) (mended bool) { return s.outlast(s.history.Plant(truth)) }
+func (s *sale) plantOutsideTotals(truth judge.Truth) (corrected bool) {
+	return s.waitUntilFound(s.history.Plant(truth))
+}
 
 // membership is a yearly subscription whose renewal is due.
 type membership struct {
@@ -196,15 +198,15 @@ func (s *sale) enter(id string, units int64) {
 	check(s.shop.Book(s.t.Context(), receipt))
 }
 
-// ledgerLine is a process's connection to the shop's members and books.
-type ledgerLine struct{ p *process }
+// ledgerConnection is a process's connection to the shop's members and books.
+type ledgerConnection struct{ p *process }
 
-func (l ledgerLine) Accesses(ctx context.Context, ids []string) ([]reconcile.Access, error) {
-	l.p.privately(func() { l.p.pastOrders = true })
+func (l ledgerConnection) Accesses(ctx context.Context, ids []string) ([]reconcile.Access, error) {
+	l.p.withOwnLock(func() { l.p.pastOrders = true })
 	return readShop(l.p, func() ([]reconcile.Access, error) { return l.p.members.Accesses(ctx, ids) })
 }
 
-func (l ledgerLine) Entries(ctx context.Context) (entries []reconcile.Entry, covered []reconcile.Window, err error) {
+func (l ledgerConnection) Entries(ctx context.Context) (entries []reconcile.Entry, covered []reconcile.Window, err error) {
 	entries, err = readShop(l.p, func() (entries []reconcile.Entry, err error) {
 		entries, covered, err = l.p.books.Entries(ctx)
 		return entries, err

@@ -21,8 +21,8 @@ const (
 	shopHost   = "127.0.0.1:4"
 )
 
-// takeOverNetwork catches Slack's client, which uses the default transport.
-var takeOverNetwork = sync.OnceFunc(func() { http.DefaultTransport = network{} })
+// replaceDefaultTransport catches Slack's client, which uses the default transport.
+var replaceDefaultTransport = sync.OnceFunc(func() { http.DefaultTransport = network{} })
 
 // network hands a process's requests to the fakes of its world.
 type network struct{}
@@ -35,22 +35,28 @@ func (network) RoundTrip(r *http.Request) (*http.Response, error) {
 	case r.URL.Host == slackHost:
 		return p.exchange(r, p.slack, beforeSlack, afterSlack)
 	case r.URL.Host == shopHost && !p.options.DryRun:
-		return p.exchange(r, http.HandlerFunc(p.carryReplay), beforeFix, afterFix)
+		return p.exchange(r, http.HandlerFunc(p.interceptReplay), beforeFix, afterFix)
 	case r.URL.Host == qvardHost && r.Method == http.MethodGet:
 		return p.exchange(r, &p.qvard, beforeQvard, afterQvard)
 	case r.Method == http.MethodGet:
 		if strings.HasPrefix(r.URL.Path, "/v1/webhook_endpoints/") {
 			p.prepares(preparingFix)
 		}
-		return p.exchange(r, p.stripe, beforeStripe, afterStripe)
+		return p.exchange(r, http.HandlerFunc(p.readStripe), beforeStripe, afterStripe)
 	case p.options.DryRun || !strings.HasPrefix(r.URL.Path, "/v1/events/") || !strings.HasSuffix(r.URL.Path, "/retry"):
 		p.locked(func() { p.judge.Forbidden(r.Method + " " + r.URL.Path) })
 	}
 	return p.exchange(r, p.stripe, beforeFix, afterFix)
 }
 
-func (p *process) prepares(c cue) {
-	p.privately(func() { p.seen.Prepared = time.Now() })
+func (p *process) readStripe(w http.ResponseWriter, r *http.Request) {
+	if !p.getsEmptyLists || !fakestripe.EmptyLists(w, r) {
+		p.stripe.ServeHTTP(w, r)
+	}
+}
+
+func (p *process) prepares(c runEvent) {
+	p.withOwnLock(func() { p.seen.Prepared = time.Now() })
 	p.locked(func() { p.signal(c) })
 }
 
@@ -69,9 +75,14 @@ func (p *process) exchange(r *http.Request, service http.Handler, before, after 
 		return nil, err
 	}
 	response, err := fakestripe.Direct(service).Transport.RoundTrip(r)
+	if err != nil {
+		return nil, err
+	}
+	// A server adds this header, and here a handler is called without one.
+	response.Header.Set("Date", time.Now().UTC().Format(http.TimeFormat))
 	// "Not found" says all by its status, however the rest is cut.
-	if err != nil || response.StatusCode == http.StatusNotFound {
-		return response, err
+	if response.StatusCode == http.StatusNotFound {
+		return response, nil
 	}
 	switch err := p.reach(after); {
 	case r.Context().Err() != nil:

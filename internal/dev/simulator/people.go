@@ -28,19 +28,19 @@ func acceptedThenWorse(s *sale) {
 	}
 }
 
-// leftAlone is a missed completion whose further fixes a person stops, for good or for a while.
-func leftAlone(s *sale) {
-	s.deafTo = 2
-	s.payUnheard()
-	s.until(s.plantNow(unheard).Found, longestLife)
-	s.until(s.await(pick(s.dice, preparingFix, frozen)), 2*day)
+// fixesStoppedByPerson is a missed completion whose further fixes a person stops, for good or for a while.
+func fixesStoppedByPerson(s *sale) {
+	s.ignoresFixes = 2
+	s.payWithoutWebhook()
+	s.until(s.plantNow(missedCompletion).Found, longestSimulation)
+	s.until(s.await(pick(s.random, preparingFix, frozen)), 2*day)
 	switch {
 	case s.row.State == sandbox.Paid:
 	case s.oneIn(2) && s.decide(desk.Accept, ""):
-		s.declare(judge.Truth{Kind: unheard.Kind, Accepted: true})
+		s.declare(judge.Truth{Kind: missedCompletion.Kind, Accepted: true})
 	case s.decide(desk.Snooze, "2d"):
-		s.is(unheard.Kind)
+		s.is(missedCompletion.Kind)
 		s.wait(2 * day)
-		s.declare(unheard)
+		s.declare(missedCompletion)
 	}
 }

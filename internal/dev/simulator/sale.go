@@ -15,21 +15,21 @@ import (
 	"payrecon/internal/sandbox/fakestripe"
 )
 
-// story is what happens to one sale, told in order. It changes the shop and Stripe, and says after each
+// scenario is what happens to one sale, in order. It changes the shop and Stripe, and says after each
 // change what is true. It holds the world's lock, except while it waits.
-type story struct {
+type scenario struct {
 	name string
-	tell func(*sale)
+	run  func(*sale)
 }
 
 // sale is one order and its payments.
 type sale struct {
 	*world
-	dice
-	story   story
-	history *judge.History
-	truth   judge.Truth
-	fault   *judge.Fault // the last one planted
+	random
+	scenario scenario
+	history  *judge.History
+	truth    judge.Truth
+	fault    *judge.Fault // the last one planted
 
 	number, currency string
 	price            int64 // in minor units, like held
@@ -42,37 +42,53 @@ type sale struct {
 	provider      string
 	namesProvider bool
 
-	// mail is the webhooks that Stripe has sent and the shop has not received.
-	mail [][]byte
-	// The handler ignores the first deafTo fixes, and applies a later one after lag.
-	deafTo int
-	lag    time.Duration
+	// undelivered is the webhooks that Stripe has sent and the shop has not received.
+	undelivered [][]byte
+	// The handler ignores the first ignoresFixes fixes, and applies a later one after lag.
+	ignoresFixes int
+	lag          time.Duration
 }
 
-func (w *world) stories(size Size) []story {
-	some := func(n int, of []story) []story { return slices.Repeat(of, n/len(of)+1)[:n] }
-	all := slices.Concat(some(size.Faulty, faults), some(size.Sound, soundSales), ledgerStories)
+func (w *world) scenarios(options Options) []scenario {
+	some := func(n int, of []scenario) []scenario { return slices.Repeat(of, n/len(of)+1)[:n] }
+	all := slices.Concat(some(options.Faulty, faults), some(options.Sound, soundSales), ledgerScenarios)
+	if w.quiet {
+		all = slices.Concat(quietFaults, some(options.Sound, soundSales))
+	}
+	all = append(all, firstSale)
 	if w.takesCrypto {
-		all = slices.Concat(all, slices.Repeat(cryptoStories, size.Faulty/len(faults)), []story{firstCryptoSale})
+		all = append(all, firstCryptoSale)
+	}
+	if w.takesCrypto && !w.quiet {
+		all = append(all, slices.Repeat(cryptoScenarios, options.Faulty/len(faults))...)
+	}
+	for _, l := range w.lies {
+		if l.scenarios == nil {
+			continue
+		}
+		if more := l.scenarios(w); len(more) > 0 {
+			all = append(all, more...)
+			w.totals.Lies[l.name]++
+		}
 	}
 	return all
 }
 
-func (w *world) newSales(size Size) (sales []*sale) {
-	for i, story := range w.stories(size) {
-		s := &sale{world: w, story: story, number: strconv.Itoa(1001 + i), provider: stripeName}
-		s.dice = newDice(w.seed, s.number)
+func (w *world) newSales(options Options) (sales []*sale) {
+	for i, scenario := range w.scenarios(options) {
+		s := &sale{world: w, scenario: scenario, number: strconv.Itoa(1001 + i), provider: stripeName}
+		s.random = newRandom(w.seed, s.number)
 		s.namesProvider = w.takesCrypto && s.oneIn(2)
-		s.currency, s.price = pick(s.dice, "EUR", "EUR", "USD", "JPY"), 500+s.Int64N(50000)
+		s.currency, s.price = pick(s.random, "EUR", "EUR", "USD", "JPY"), 500+s.Int64N(50000)
 		s.viaCheckout = w.usesCheckout && !s.oneIn(4)
 		s.heldIn = s.currency
-		s.history = w.judge.Follow(fmt.Sprintf("order %s (%s)", s.number, s.story.name))
+		s.history = w.judge.Follow(fmt.Sprintf("order %s (%s)", s.number, s.scenario.name))
 		s.history.Sources = []string{"orders", stripeName}
 		w.judge.Know(s.number, s.history)
 		w.sales[s.number] = s
 		sales = append(sales, s)
 	}
-	w.playing = len(sales)
+	w.unfinished = len(sales)
 	return sales
 }
 
@@ -80,15 +96,15 @@ func (s *sale) play() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.agrees()
-	if s.story.name != firstCryptoSale.name {
+	if choosesItsTime := []string{firstSale.name, firstCryptoSale.name, lostWithBackup}; !slices.Contains(choosesItsTime, s.scenario.name) {
 		s.later(0, tradingTime)
 	}
 	s.totals.Sales++
-	s.story.tell(s)
-	s.playing--
+	s.scenario.run(s)
+	s.unfinished--
 }
 
-// until waits for the event, but no longer than the limit. The end of the life ends the story.
+// until waits for the event, but no longer than the limit. The end of the simulation ends the scenario.
 func (s *sale) until(event <-chan struct{}, limit time.Duration) {
 	s.mu.Unlock()
 	defer s.mu.Lock()
@@ -104,13 +120,13 @@ func (s *sale) wait(d time.Duration) { s.until(nil, d) }
 
 // moment waits for less than payrecon allows the two sides to agree.
 func (s *sale) moment() {
-	s.wait(s.between(0, pick(s.dice, 3*time.Second, time.Minute, 14*time.Minute)))
+	s.wait(s.between(0, pick(s.random, 3*time.Second, time.Minute, 14*time.Minute)))
 }
 
-// later waits for a time within the bounds. It likes the minutes before a run, and the seconds of the run itself.
+// later waits for a time within the bounds. It prefers the minutes before a run, and the seconds of the run itself.
 func (s *sale) later(least, most time.Duration) {
 	pause := s.between(least, most)
-	lead := pick(s.dice, s.between(0, 20*time.Minute), s.between(-4*time.Second, 4*time.Second))
+	lead := pick(s.random, s.between(0, 20*time.Minute), s.between(-4*time.Second, 4*time.Second))
 	next, _ := slices.BinarySearchFunc(s.schedule, time.Now().Add(pause), time.Time.Compare)
 	if s.oneIn(2) && next < len(s.schedule) {
 		if nearRun := time.Until(s.schedule[next]) - lead; nearRun >= least && nearRun <= most {
@@ -128,14 +144,16 @@ func (s *sale) is(kind string) { s.declare(judge.Truth{Kind: kind}) }
 
 func (s *sale) declare(truth judge.Truth) { s.history.Set(s.withMoney(truth)) }
 
-// plant leaves the sale wrong until payrecon has found it. It reports whether somebody then comes to mend it.
-func (s *sale) plant(kind string) (mended bool) { return s.plantAs(judge.Truth{Kind: kind}) }
+// plant leaves the sale wrong until payrecon has found it. It reports whether somebody then corrects it.
+func (s *sale) plant(kind string) (corrected bool) { return s.plantAs(judge.Truth{Kind: kind}) }
 
-func (s *sale) plantAs(truth judge.Truth) (mended bool) { return s.outlast(s.plantNow(truth)) }
+func (s *sale) plantAs(truth judge.Truth) (corrected bool) {
+	return s.waitUntilFound(s.plantNow(truth))
+}
 
-func (s *sale) outlast(fault *judge.Fault) (mended bool) {
-	s.until(fault.Found, longestLife)
-	if s.oneIn(8) {
+func (s *sale) waitUntilFound(fault *judge.Fault) (corrected bool) {
+	s.until(fault.Found, longestSimulation)
+	if !s.quiet && s.oneIn(8) {
 		return false
 	}
 	s.later(time.Minute, 2*day)
@@ -171,7 +189,7 @@ const cash = "cash"
 
 func (s *sale) text(units int64) string { return major(units, s.currency).String() }
 
-// place writes the order, with whatever the story has already put in its row.
+// place writes the order, with whatever the scenario has already put in its row.
 func (s *sale) place(state string) {
 	s.row.Number, s.row.State, s.row.Total, s.row.Currency, s.row.Refunded = s.number, state, s.text(s.price), s.currency, "0"
 	s.row.CreatedAt, s.row.UpdatedAt = time.Now(), time.Now()
@@ -184,7 +202,7 @@ func (s *sale) place(state string) {
 	check(s.shop.Add(s.t.Context(), s.row))
 }
 
-// book sets the order's state, and saves what else the story has changed in its row.
+// book sets the order's state, and saves what else the scenario has changed in its row.
 func (s *sale) book(state string) {
 	s.row.State, s.row.UpdatedAt = state, time.Now()
 	s.saveSilently()
@@ -231,4 +249,4 @@ func (s *sale) refund(p *fakestripe.Payment, units int64) {
 
 // part is some of the price, and someOrAll may be the whole.
 func (s *sale) part() int64      { return 1 + s.Int64N(s.price-1) }
-func (s *sale) someOrAll() int64 { return pick(s.dice, s.part(), s.price) }
+func (s *sale) someOrAll() int64 { return pick(s.random, s.part(), s.price) }

@@ -6,11 +6,12 @@ import (
 	"time"
 
 	"payrecon/reconcile"
+	"payrecon/reconcile/engine"
 )
 
 // newSchedule mixes runs minutes apart with nightly ones and days of downtime.
-func newSchedule(d dice, opening time.Time) (starts []time.Time) {
-	for at := opening.Add(d.between(time.Hour, 3*day)); at.Sub(opening) < longestLife; {
+func newSchedule(d random, opening time.Time) (starts []time.Time) {
+	for at := opening.Add(d.between(time.Hour, 3*day)); at.Sub(opening) < longestSimulation; {
 		starts = append(starts, at)
 		gap := pick(d, 15*time.Minute, 75*time.Minute, 6*time.Hour, day, day, 3*day)
 		if at.Sub(opening) > tradingTime {
@@ -28,28 +29,37 @@ func (w *world) runSchedule() {
 	for i, start := range w.schedule {
 		time.Sleep(time.Until(start))
 		var over bool
-		w.locked(func() { over = w.playing == 0 || len(w.judge.Breaches) > 0 })
+		w.locked(func() { over = w.unfinished == 0 || len(w.judge.Breaches) > 0 })
 		if over {
 			return
 		}
-		d := newDice(w.seed, "run "+strconv.Itoa(i))
-		var options reconcile.RunOptions
+		d := newRandom(w.seed, "run "+strconv.Itoa(i))
+		var begun *lie
+		w.locked(func() { begun = w.mayBeginLie(d.fork()) })
+		if begun != nil && begun.end != nil {
+			night := time.Until(w.lieEnds)
+			jobs.Go(func() {
+				time.Sleep(night)
+				begun.end(w)
+			})
+		}
+		var options engine.RunOptions
 		if w.served && d.oneIn(3) {
-			options.Slot = reconcile.Slot{Schedule: "daily", At: start}
+			options.Slot = engine.Slot{Schedule: "daily", At: start}
 		} else if w.served {
-			options.Slot, options.OnlyChanges = reconcile.Slot{Schedule: "frequent", At: start}, true
+			options.Slot, options.OnlyChanges = engine.Slot{Schedule: "frequent", At: start}, true
 		}
 		if d.oneIn(6) {
-			rival := d.fork()
+			other := d.fork()
 			w.locked(func() { w.totals.Disturbances["two runs at once"]++ })
-			jobs.Go(func() { w.job(rival, options) })
+			jobs.Go(func() { w.job(other, options) })
 		}
 		jobs.Go(func() { w.job(d, options) })
 	}
 }
 
 // job starts a run, and like Kubernetes starts another if that fails.
-func (w *world) job(d dice, options reconcile.RunOptions) {
+func (w *world) job(d random, options engine.RunOptions) {
 	for range 3 {
 		p := w.newProcess(d.fork())
 		switch d.IntN(20) {
@@ -72,26 +82,27 @@ func (w *world) job(d dice, options reconcile.RunOptions) {
 	}
 }
 
-// cue is a moment in a run that a sale may wait for, to change at the worst time.
-type cue int
+// runEvent is a moment in a run that a sale may wait for, to change at the worst time.
+type runEvent int
 
 const (
-	preparingFix cue = iota
+	preparingFix runEvent = iota
 	preparingReplay
 	frozen
+	trustedRunEnded
 )
 
 // await and signal need the lock.
-func (w *world) await(c cue) <-chan struct{} {
-	if w.cues[c] == nil {
-		w.cues[c] = make(chan struct{})
+func (w *world) await(c runEvent) <-chan struct{} {
+	if w.runEvents[c] == nil {
+		w.runEvents[c] = make(chan struct{})
 	}
-	return w.cues[c]
+	return w.runEvents[c]
 }
 
-func (w *world) signal(c cue) {
-	if waiting := w.cues[c]; waiting != nil {
+func (w *world) signal(c runEvent) {
+	if waiting := w.runEvents[c]; waiting != nil {
 		close(waiting)
-		delete(w.cues, c)
+		delete(w.runEvents, c)
 	}
 }

@@ -1,14 +1,11 @@
-// Package simulator lives a shop's life on a virtual clock: it plants faults, runs payrecon's real parts against
+// Package simulator simulates some weeks of a shop on a virtual clock: it plants faults, runs payrecon's real parts against
 // the sandbox's fakes, disturbs the runs, and has an independent judge check the six promises after each.
 package simulator
 
 import (
 	"context"
 	"database/sql"
-	"errors"
-	"fmt"
 	"net/http"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -16,7 +13,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"payrecon/internal/config"
 	"payrecon/internal/database"
 	"payrecon/internal/desk"
 	"payrecon/internal/dev/simulator/judge"
@@ -26,30 +22,30 @@ import (
 	"payrecon/internal/sandbox/fakeslack"
 	"payrecon/internal/sandbox/fakestripe"
 	"payrecon/internal/secret"
-	"payrecon/rules"
-	"payrecon/sources"
-	"payrecon/sources/orders"
-	"payrecon/sources/qvard"
-	"payrecon/sources/stripe"
 )
 
 const (
 	day = 24 * time.Hour
-	// Sales begin during tradingTime, and the last of them may take until longestLife to play out.
-	tradingTime = 14 * day
-	longestLife = 60 * day
+	// Sales begin during tradingTime, and the last of them may take until longestSimulation to play out.
+	tradingTime       = 14 * day
+	longestSimulation = 60 * day
 )
 
 // The providers are configured under the names of their types.
 const stripeName, qvardName = "stripe", "qvard"
 
-// Size is how many sales of a life go wrong, and how many only look as if they might.
-type Size struct{ Faulty, Sound int }
+// Options shape a simulation.
+type Options struct {
+	// Faulty is how many sales go wrong, and Sound how many only look as if they might. A quiet shop has fewer.
+	Faulty, Sound int
+	// Lies are the ways in which sources may be wrong, by name.
+	Lies []string
+}
 
-// world is one shop's life.
+// world is one simulated shop, with its providers and its store.
 type world struct {
 	t    *testing.T
-	ctx  context.Context // ends with the life
+	ctx  context.Context // ends with the simulation
 	seed uint64
 
 	shop     *sandbox.Shop
@@ -59,35 +55,46 @@ type world struct {
 	slack    *fakeslack.Slack
 	store    *storeServer
 
-	config  *config.Config
-	rules   *rules.Table
-	orders  *orders.Shop
-	members *orders.Subscribers
-	books   *orders.Books
-
-	desk *desk.Desk
+	dir, shopURL string
+	shopDB       *database.DB
+	endpoint     *fakestripe.Endpoint
+	desk         *desk.Desk
 
 	usesCheckout, takesCrypto bool
+	// quiet shops have few faults, and correct them all, so that they are often told "All clear".
+	quiet bool
+	lies  []lie
 	// served shops run as under `payrecon serve`: by slots, most of which post only what changed.
 	served   bool
 	opening  time.Time
 	schedule []time.Time
 
 	// mu guards what follows, and the sales. Nobody waits for the clock while holding it.
-	mu      sync.Mutex
-	judge   *judge.Judge
-	sales   map[string]*sale
-	playing int
-	cues    map[cue]chan struct{}
+	mu         sync.Mutex
+	judge      *judge.Judge
+	sales      map[string]*sale
+	unfinished int
+	runEvents  map[runEvent]chan struct{}
 	// usual is how often the last undisturbed run reached each step.
-	usual   map[step]int
-	totals  Totals
-	journal []string
+	usual  map[step]int
+	totals Totals
+	runLog []string
+	loaded map[setup]*parts
+	// posted counts the summaries in Slack that the judge has been given.
+	posted int
+	// lie is told to the runs that start before lieEnds.
+	lie     *lie
+	lieEnds time.Time
+	// lastTrusted is the start of the last complete run that was held to the whole truth.
+	lastTrusted time.Time
+	// lastLoss is when the shop last lost a paid order. A person confirms the loss once a run has been refused for it.
+	lastLoss     time.Time
+	confirmsLoss bool
 }
 
-// Live plays the life that the seed decides, and hands its totals to record. Each breach of a promise is an error of t.
-func Live(t *testing.T, seed uint64, size Size, record func(Totals)) {
-	takeOverNetwork()
+// Simulate runs the simulation that the seed decides, and hands its totals to record. Each breach of a promise is an error of t.
+func Simulate(t *testing.T, seed uint64, options Options, record func(Totals)) {
+	replaceDefaultTransport()
 	var postgresURL string
 	if seed%5 == 1 {
 		postgresURL = testdb.Postgres(t)
@@ -95,96 +102,71 @@ func Live(t *testing.T, seed uint64, size Size, record func(Totals)) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, end := context.WithCancel(t.Context())
 		w := newWorld(ctx, t, seed, postgresURL)
+		w.lies = liesNamed(options.Lies)
 		var sales sync.WaitGroup
-		for _, s := range w.newSales(size) {
+		for _, s := range w.newSales(options) {
 			sales.Go(s.play)
 		}
 		w.runSchedule()
 		end()
 		sales.Wait()
 		if len(w.judge.Breaches) == 0 {
-			w.closeBooks()
+			w.finish()
 		}
 		w.totals.Planted, w.totals.Found = w.judge.Planted()
+		w.totals.AllClears = w.judge.AllClears
 		record(w.totals)
 		for _, breach := range w.judge.Breaches[:min(len(w.judge.Breaches), 3)] {
 			t.Errorf("seed %d breaks %q: %s", seed, breach.Promise, breach.Detail)
 		}
 		if t.Failed() {
-			t.Logf("the last runs:\n%s\nplay it again with: make soak FIRST=%d SEEDS=1", strings.Join(w.journal[max(len(w.journal)-8, 0):], "\n"), seed)
+			t.Logf("the last runs:\n%s\nplay it again with: make soak FIRST=%d SEEDS=1, and the same LIE", strings.Join(w.runLog[max(len(w.runLog)-8, 0):], "\n"), seed)
 		}
 	})
 }
 
-const configuration = `orders:
-  database: %q
-  query: %s
-  statuses: %s
-subscriptions: {query: %q}
-payouts: {query: %q}
-slack: {token: %s, channel: "#payments", api_url: "http://%s%s"}
-providers:
-  stripe:
-    type: stripe
-    api_key: %s
-    base_url: http://%s
-    order_id: %s
-    fix: {via: resend, webhook_endpoint: %s}
-`
-
 func newWorld(ctx context.Context, t *testing.T, seed uint64, postgresURL string) *world {
-	d := newDice(seed, "world")
+	d := newRandom(seed, "world")
 	time.Sleep(time.Until(time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)) + d.between(0, 365*day))
 	w := &world{
 		t: t, ctx: ctx, seed: seed, opening: time.Now(), slack: fakeslack.New(),
-		sales: map[string]*sale{}, cues: map[cue]chan struct{}{}, usual: map[step]int{}, totals: NewTotals(),
+		sales: map[string]*sale{}, runEvents: map[runEvent]chan struct{}{}, usual: map[step]int{}, totals: NewTotals(),
+		dir: t.TempDir(), loaded: map[setup]*parts{},
 	}
 	w.usesCheckout = seed%3 == 0
 	w.served = seed%2 == 0
 	w.takesCrypto = seed%4 >= 2
+	w.quiet = seed%7 == 3 || seed%7 == 5
 	w.totals.Seeds = 1
 	w.schedule = newSchedule(d, w.opening)
 
-	dir := t.TempDir()
 	// memdb keeps the file in memory, where several connections can share it.
-	shopURL := "sqlite:" + filepath.Join(dir, "shop.db") + "?vfs=memdb"
-	db := must(database.Open(secret.Value(shopURL), ""))
-	w.shop = must(sandbox.NewShop(ctx, db.DB.DB, nil))
+	w.shopURL = "sqlite:" + filepath.Join(w.dir, "shop.db") + "?vfs=memdb"
+	w.shopDB = must(database.Open(secret.Value(w.shopURL), ""))
+	w.shop = must(sandbox.NewShop(ctx, w.shopDB.DB.DB, nil))
 	check(w.shop.CreateLedgers(ctx))
 	w.handlers = map[string]http.Handler{stripeName: w.shop.StripeHandler(fakestripe.WebhookSecret), qvardName: w.shop.QvardHandler(fakeqvard.Key)}
 	w.stripe = fakestripe.New(fakestripe.Options{
-		SearchLag: pick(d, 0, time.Minute, 45*time.Minute), Webhooks: fakestripe.Direct(http.HandlerFunc(w.carryWebhook)),
+		SearchLag: pick(d, 0, time.Minute, 45*time.Minute), Webhooks: fakestripe.Direct(http.HandlerFunc(w.interceptWebhook)),
 	})
-	places := "metadata.order_id"
+	w.stripe.SetHook(w.stripe.MoreKeys())
 	events := []string{"payment_intent.succeeded", "payment_intent.payment_failed"}
 	if w.usesCheckout {
-		places = "[metadata.order_id, client_reference_id]"
 		events = append(events, "checkout.session.completed", "checkout.session.async_payment_succeeded")
 	}
-	endpoint := w.stripe.AddEndpoint("http://127.0.0.1/webhooks", events...)
-
-	path := filepath.Join(dir, "payrecon.yaml")
-	text := fmt.Appendf(nil, configuration, shopURL, sandbox.Query, sandbox.Statuses, sandbox.MembersQuery, sandbox.BooksQuery,
-		fakeslack.Token, slackHost, fakeslack.APIPath, fakestripe.LiveKey, stripeHost, places, endpoint.ID)
-	env := orders.Env{Providers: map[string]string{stripeName: stripeName}}
+	w.endpoint = w.stripe.AddEndpoint("http://127.0.0.1/webhooks", events...)
 	if w.takesCrypto {
-		text = append(text, qvardSettings...)
-		env.Providers[qvardName] = qvardName
 		w.totals.WithQvard = 1
 	}
-	check(os.WriteFile(path, text, 0o600))
-	types := map[string]func() sources.Settings{stripeName: stripe.Defaults, qvardName: qvard.Defaults}
-	w.config = must(config.Load(path, func(string) (string, bool) { return "", false }, types))
-	w.rules = must(rules.Load("", w.config.ProviderNames()))
-	w.orders = must(orders.Open(w.config.Orders, env))
-	w.members = must(orders.OpenSubscribers(w.config.Subscriptions.Settings, env))
-	w.books = must(orders.OpenBooks(w.config.Payouts.Settings, env))
+	if w.quiet {
+		w.totals.Quiet = 1
+	}
 
 	w.store = newStoreServer(postgresURL)
 	if postgresURL != "" {
 		w.totals.OnPostgres = 1
 	}
-	tables := sql.OpenDB(storeLine{w.store, nil})
+	tables := sql.OpenDB(storeConnector{w.store, nil})
 	w.judge = judge.New(tables)
 	w.desk = &desk.Desk{Store: w.store.open(nil), Zone: time.UTC, Now: time.Now}
 	check(w.desk.Store.Migrate(ctx))
@@ -192,21 +174,25 @@ func newWorld(ctx context.Context, t *testing.T, seed uint64, postgresURL string
 		check(tables.Close())
 		check(w.desk.Store.Close())
 		w.store.close()
-		check(errors.Join(w.orders.Close(), w.members.Close(), w.books.Close()))
-		check(db.Close())
+		check(w.shopDB.Close())
 	})
 	return w
 }
 
-// closeBooks lets undisturbed runs finish what is left, and has the judge weigh the whole life.
-func (w *world) closeBooks() {
-	const patience = 12
-	fixesWait := true
-	for i := 0; fixesWait && i < patience; i++ {
-		time.Sleep(2 * time.Hour)
-		fixesWait = w.newProcess(newDice(w.seed, "closing")).run()
+// finish lets undisturbed runs finish what is left, and has the judge check the whole period.
+func (w *world) finish() {
+	const maxRuns = 12
+	for !w.judge.Healed(time.Now()) || time.Now().Before(w.lieEnds) {
+		time.Sleep(time.Hour)
 	}
-	w.judge.Audit(w.newProcess(newDice(w.seed, "audit")).audit())
+	fixesWait, failed := true, false
+	for i := 0; (fixesWait || failed) && i < maxRuns; i++ {
+		time.Sleep(2 * time.Hour)
+		p := w.newProcess(newRandom(w.seed, "closing"))
+		fixesWait = p.run()
+		failed = p.failure != nil
+	}
+	w.judge.Audit(w.newProcess(newRandom(w.seed, "audit")).audit())
 	w.totals.Repeats = w.judge.Close(w.threads(), fixesWait)
 }
 

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"os"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"sync"
 	"testing"
@@ -12,21 +13,22 @@ import (
 )
 
 var (
-	seeds = flag.Uint64("seeds", 0, "how many full lives TestSoak plays")
+	seeds = flag.Uint64("seeds", 0, "how many full simulations TestSoak runs")
 	first = flag.Uint64("first", 1, "the first seed")
+	only  = flag.String("lie", "", "the only lie that TestSoak tells, or none")
 )
 
-func live(t *testing.T, from, count uint64, size Size) Totals {
+func simulate(t *testing.T, seeds []uint64, options Options) Totals {
 	var mu sync.Mutex
 	totals := NewTotals()
 	t.Run("seed", func(t *testing.T) {
-		for seed := from; seed < from+count; seed++ {
+		for _, seed := range seeds {
 			t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) {
 				t.Parallel()
-				Live(t, seed, size, func(life Totals) {
+				Simulate(t, seed, options, func(one Totals) {
 					mu.Lock()
 					defer mu.Unlock()
-					totals.Add(life)
+					totals.Add(one)
 				})
 			})
 		}
@@ -34,11 +36,16 @@ func live(t *testing.T, from, count uint64, size Size) Totals {
 	return totals
 }
 
-func TestAFewLives(t *testing.T) {
-	totals := live(t, 1, 3, Size{Faulty: len(faults), Sound: len(soundSales)})
+func TestAFewSeeds(t *testing.T) {
+	// Between them, these have both stores, both providers, Checkout, schedules and a quiet shop.
+	totals := simulate(t, []uint64{1, 3, 6}, Options{Faulty: len(faults), Sound: len(soundSales), Lies: Lies()})
+	if totals.AllClears == 0 || totals.LookUps == 0 {
+		t.Errorf("%d outputs said \"All clear\" and %d orders were looked up, so a check was never made", totals.AllClears, totals.LookUps)
+	}
 	for _, kind := range reconcile.Kinds {
-		if totals.Found[string(kind)] == 0 {
-			t.Errorf("no fault of the kind %s was found; each kind needs a story", kind)
+		// Nothing can stay unchecked past the horizon, which is longer than a simulation.
+		if totals.Found[string(kind)] == 0 && kind != "not_checked" {
+			t.Errorf("no fault of the kind %s was found; each kind needs a scenario", kind)
 		}
 	}
 }
@@ -48,7 +55,18 @@ func TestSoak(t *testing.T) {
 		t.Skip("run by `make soak`")
 	}
 	defer debug.SetGCPercent(debug.SetGCPercent(800))
-	totals := live(t, *first, *seeds, Size{Faulty: 100, Sound: 55})
+	options := Options{Faulty: 100, Sound: 55, Lies: Lies()}
+	if *only != "" {
+		if *only != "none" && !slices.Contains(options.Lies, *only) {
+			t.Fatalf("there is no lie %q; choose none or one of %q", *only, options.Lies)
+		}
+		options.Lies = []string{*only}
+	}
+	var all []uint64
+	for n := range *seeds {
+		all = append(all, *first+n)
+	}
+	totals := simulate(t, all, options)
 	if err := totals.Print(os.Stdout); err != nil {
 		t.Error(err)
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // soundSales look wrong to a plain join at some point, and end well without help.
-var soundSales = []story{
+var soundSales = []scenario{
 	{"shipped days later", func(s *sale) {
 		s.sell()
 		s.later(time.Hour, 5*day)
@@ -16,7 +16,7 @@ var soundSales = []story{
 		s.agrees()
 	}},
 	{"abandoned", func(s *sale) {
-		s.place(pick(s.dice, sandbox.AwaitingPayment, sandbox.Cart))
+		s.place(pick(s.random, sandbox.AwaitingPayment, sandbox.Cart))
 		if p := s.checkout(s.price); s.oneIn(2) {
 			p.Decline(time.Now())
 			s.later(time.Hour, day)
@@ -25,8 +25,8 @@ var soundSales = []story{
 		}
 	}},
 	{"webhook hours late", func(s *sale) {
-		s.payUnheard()
-		s.declare(unheard)
+		s.payWithoutWebhook()
+		s.declare(missedCompletion)
 		s.later(10*time.Minute, 8*time.Hour)
 		s.deliver()
 	}},
@@ -59,7 +59,7 @@ var soundSales = []story{
 	}},
 	{"slow debit", func(s *sale) {
 		s.collect(s.startDebit(sandbox.AwaitingPayment), s.price)
-		s.hearSoon()
+		s.deliverSoon()
 	}},
 	{"debit that bounces before the order is paid", func(s *sale) {
 		s.startDebit(sandbox.AwaitingPayment).Decline(time.Now())
@@ -70,7 +70,7 @@ var soundSales = []story{
 		s.later(time.Hour, 4*day)
 		p.Capture(time.Now(), s.price)
 		s.held = s.price
-		s.hearSoon()
+		s.deliverSoon()
 	}},
 	{"two instalments", func(s *sale) {
 		s.place(sandbox.AwaitingPayment)
@@ -100,15 +100,22 @@ var soundSales = []story{
 	}},
 }
 
-// sell is an order that is paid, and whose shop hears so in time.
+// firstSale is older than the first run, so that the shop is never really empty and its account has a payment to be known by.
+var firstSale = scenario{"the first sale", func(s *sale) {
+	s.row.StripeID = s.pay(s.price).ID()
+	s.place(sandbox.Paid)
+	s.agrees()
+}}
+
+// sell is an order that is paid, and whose webhook arrives in time.
 func (s *sale) sell() *fakestripe.Payment {
-	p := s.payUnheard()
-	s.hearSoon()
+	p := s.payWithoutWebhook()
+	s.deliverSoon()
 	return p
 }
 
-// payUnheard places an order and collects its price, perhaps after a declined try. The webhooks are still in the mail.
-func (s *sale) payUnheard(options ...fakestripe.Option) *fakestripe.Payment {
+// payWithoutWebhook places an order and collects its price, perhaps after a declined try. The webhooks are not delivered yet.
+func (s *sale) payWithoutWebhook(options ...fakestripe.Option) *fakestripe.Payment {
 	s.place(sandbox.AwaitingPayment)
 	p := s.checkout(s.price, options...)
 	if s.oneIn(4) {
@@ -122,8 +129,8 @@ func (s *sale) payUnheard(options ...fakestripe.Option) *fakestripe.Payment {
 	return s.collect(p, s.price)
 }
 
-func (s *sale) hearSoon() {
-	s.declare(unheard)
+func (s *sale) deliverSoon() {
+	s.declare(missedCompletion)
 	s.moment()
 	s.deliver()
 }
@@ -138,14 +145,16 @@ func (s *sale) startDebit(state string) *fakestripe.Payment {
 func (s *sale) process(state, method string) *fakestripe.Payment {
 	s.place(state)
 	p := s.checkout(s.price, fakestripe.Method(method)).Process(time.Now())
+	s.judge.Know(p.ID(), s.history)
 	s.inFlight()
 	return p
 }
 
 func (s *sale) authorize(state string) *fakestripe.Payment {
-	s.viaCheckout = false // A session has no event for a capture, so the shop would never hear of one.
+	s.viaCheckout = false // A session has no event for a capture, so the shop would get no webhook for one.
 	s.place(state)
 	p := s.checkout(s.price).Authorize(time.Now())
+	s.judge.Know(p.ID(), s.history)
 	s.inFlight()
 	return p
 }

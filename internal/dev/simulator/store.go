@@ -7,16 +7,18 @@ import (
 	"slices"
 )
 
-// storeLine connects a process to the store. Without a process nothing disturbs it.
-type storeLine struct {
+// storeConnector connects a process to the store. Without a process nothing disturbs it.
+type storeConnector struct {
 	*storeServer
 	p *process
 }
 
-func (l storeLine) Connect(context.Context) (driver.Conn, error) { return &session{storeLine: l}, nil }
-func (l storeLine) Driver() driver.Driver                        { return l.driver }
+func (l storeConnector) Connect(context.Context) (driver.Conn, error) {
+	return &session{storeConnector: l}, nil
+}
+func (l storeConnector) Driver() driver.Driver { return l.driver }
 
-func (l storeLine) reach(s step) error {
+func (l storeConnector) reach(s step) error {
 	if l.p == nil {
 		return nil
 	}
@@ -25,7 +27,7 @@ func (l storeLine) reach(s step) error {
 
 // session is a driver.Conn, and the driver.Tx of its transaction.
 type session struct {
-	storeLine
+	storeConnector
 	inTransaction, readOnly bool
 	// committed is the step that follows the commit.
 	committed step

@@ -8,33 +8,40 @@ import (
 	"text/tabwriter"
 )
 
-// Totals count what happened in some lives.
+// Totals count what happened in some simulations.
 type Totals struct {
 	Seeds, Sales, Runs int
-	// OnPostgres and WithQvard count seeds.
-	OnPostgres, WithQvard int
-	// Fixes reached the shop. Those Overtaken were right when re-read, and no longer on arrival.
-	Fixes, Overtaken int
+	// OnPostgres, WithQvard and Quiet count seeds.
+	OnPostgres, WithQvard, Quiet int
+	// AllClears are the outputs that said so, and LookUps the answers of `payrecon order` that were compared with a run.
+	AllClears, LookUps int
+	// Fixes reached the shop. Those Outdated were right when re-read, and no longer on arrival.
+	Fixes, Outdated int
 	// Repeats are summaries that Slack got twice, because a run could not record that it had posted.
 	Repeats int
 
 	Planted, Found map[string]int // by kind
-	Disturbances   map[string]int // only those that struck
+	Disturbances   map[string]int // only those that happened
+	Lies           map[string]int // nights, or seeds for a lie that is told by scenarios
 	Kills          map[string]int // by step
 }
 
 func NewTotals() Totals {
-	return Totals{Planted: map[string]int{}, Found: map[string]int{}, Disturbances: map[string]int{}, Kills: map[string]int{}}
+	return Totals{Planted: map[string]int{}, Found: map[string]int{}, Disturbances: map[string]int{}, Lies: map[string]int{}, Kills: map[string]int{}}
 }
 
 func (t *Totals) Add(more Totals) {
-	t.Seeds = t.Seeds + more.Seeds
-	t.Sales = t.Sales + more.Sales
-	t.Runs = t.Runs + more.Runs
-	t.OnPostgres, t.WithQvard = t.OnPostgres+more.OnPostgres, t.WithQvard+more.WithQvard
-	t.Fixes = t.Fixes + more.Fixes
-	t.Overtaken = t.Overtaken + more.Overtaken
-	t.Repeats = t.Repeats + more.Repeats
+	t.Seeds += more.Seeds
+	t.Sales += more.Sales
+	t.Runs += more.Runs
+	t.OnPostgres += more.OnPostgres
+	t.WithQvard += more.WithQvard
+	t.Quiet += more.Quiet
+	t.AllClears += more.AllClears
+	t.LookUps += more.LookUps
+	t.Fixes += more.Fixes
+	t.Outdated += more.Outdated
+	t.Repeats += more.Repeats
 	add := func(to, from map[string]int) {
 		for name, n := range from {
 			to[name] += n
@@ -43,13 +50,15 @@ func (t *Totals) Add(more Totals) {
 	add(t.Planted, more.Planted)
 	add(t.Found, more.Found)
 	add(t.Disturbances, more.Disturbances)
+	add(t.Lies, more.Lies)
 	add(t.Kills, more.Kills)
 }
 
 func (t *Totals) Print(to io.Writer) error {
 	w := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "%d seeds (%d on PostgreSQL, %d with Qvard), %d sales, %d runs\n", t.Seeds, t.OnPostgres, t.WithQvard, t.Sales, t.Runs)
-	fmt.Fprintf(w, "%d fixes arrived, %d of them overtaken by a change after their re-read; %d summaries were posted twice\n", t.Fixes, t.Overtaken, t.Repeats)
+	fmt.Fprintf(w, "%d seeds (%d on PostgreSQL, %d with Qvard, %d quiet), %d sales, %d runs\n", t.Seeds, t.OnPostgres, t.WithQvard, t.Quiet, t.Sales, t.Runs)
+	fmt.Fprintf(w, "%d fixes arrived, %d of them outdated by a change after their re-read; %d summaries were posted twice\n", t.Fixes, t.Outdated, t.Repeats)
+	fmt.Fprintf(w, "%d outputs said \"All clear\"; %d answers of `order` were compared with a run\n", t.AllClears, t.LookUps)
 	table := func(heading string, columns ...map[string]int) {
 		fmt.Fprint(w, "\n", heading)
 		for _, name := range slices.Sorted(maps.Keys(columns[0])) {
@@ -70,6 +79,7 @@ func (t *Totals) Print(to io.Writer) error {
 	}
 	table("Fault\tPlanted\tFound", t.Planted, t.Found)
 	table("Disturbance\tTimes", t.Disturbances)
+	table("Lie\tTimes", t.Lies)
 	table("Killed\tTimes", t.Kills)
 	return w.Flush()
 }

@@ -14,13 +14,13 @@ import (
 	"payrecon/internal/sandbox/fakestripe"
 )
 
-// unheard is the truth between a payment's success and the shop's hearing of it.
-var unheard = judge.Truth{Kind: "missed_completion", Fixable: true}
+// missedCompletion is the truth between a payment's success and the webhook's arrival.
+var missedCompletion = judge.Truth{Kind: "missed_completion", Fixable: true}
 
 var orderNumber = regexp.MustCompile(`_id":"(\d+)"`) // order_id or client_reference_id
 
-// carryWebhook stands between Stripe and the shop's handler, and tells Stripe that all went well.
-func (w *world) carryWebhook(_ http.ResponseWriter, r *http.Request) {
+// interceptWebhook stands between Stripe and the shop's handler, and tells Stripe that all went well.
+func (w *world) interceptWebhook(_ http.ResponseWriter, r *http.Request) {
 	body := must(io.ReadAll(r.Body))
 	p, resent := r.Context().Value(processKey{}).(*process)
 	number := orderNumber.FindSubmatch(body)
@@ -33,13 +33,13 @@ func (w *world) carryWebhook(_ http.ResponseWriter, r *http.Request) {
 	if s := w.sales[string(number[1])]; resent {
 		p.deliverFix(stripeName, s.number, body)
 	} else if s.provider == stripeName {
-		s.mail = append(s.mail, body) // The sale's story is the caller, and holds the lock.
+		s.undelivered = append(s.undelivered, body) // The sale's scenario is the caller, and holds the lock.
 	}
 }
 
 func (p *process) deliverFix(provider, number string, body []byte) {
 	var by judge.Sender
-	p.privately(func() {
+	p.withOwnLock(func() {
 		by = p.seen
 		by.Unread = p.unread
 	})
@@ -56,9 +56,9 @@ func (s *sale) receiveFix(body []byte, by judge.Sender) {
 	s.totals.Fixes++
 	switch {
 	case !s.judge.Fix(s.history, by):
-		s.totals.Overtaken++
-	case s.deafTo > 0:
-		s.deafTo--
+		s.totals.Outdated++
+	case s.ignoresFixes > 0:
+		s.ignoresFixes--
 	case s.lag > 0:
 		time.AfterFunc(s.lag, func() {
 			s.locked(func() {
@@ -74,14 +74,14 @@ func (s *sale) receiveFix(body []byte, by judge.Sender) {
 
 // deliver hands the shop the sale's webhooks, in any order and some of them twice.
 func (s *sale) deliver() {
-	s.Shuffle(len(s.mail), func(a, b int) { s.mail[a], s.mail[b] = s.mail[b], s.mail[a] })
-	for _, body := range s.mail {
+	s.Shuffle(len(s.undelivered), func(a, b int) { s.undelivered[a], s.undelivered[b] = s.undelivered[b], s.undelivered[a] })
+	for _, body := range s.undelivered {
 		s.receive(body)
 		if s.oneIn(8) {
 			s.receive(body)
 		}
 	}
-	s.mail = nil
+	s.undelivered = nil
 }
 
 // receive runs the shop's handler, and reads from the shop what it did.
@@ -91,7 +91,7 @@ func (s *sale) receive(body []byte) {
 	r.Header.Set("X-Qvard-Signature", fakeqvard.Sign(fakeqvard.Key, time.Now(), body))
 	s.handlers[s.provider].ServeHTTP(httptest.NewRecorder(), r)
 	s.row = must(s.shop.Order(s.t.Context(), s.number))
-	if s.row.State == sandbox.Paid && s.truth.Kind == unheard.Kind {
+	if s.row.State == sandbox.Paid && s.truth.Kind == missedCompletion.Kind {
 		s.agrees()
 	}
 }

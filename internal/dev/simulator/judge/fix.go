@@ -10,10 +10,11 @@ import (
 type Sender struct {
 	Prepared, ReadOrders time.Time
 	Unread               string // as for a Run
+	Excuses              Excuses
 }
 
 // Fix judges a resend or a replay as it reaches the shop. The re-read follows the preparing, so it must have seen
-// whatever happened before. What happened since, no program could have known: such a fix is blameless, although not right.
+// whatever happened before. What happened since, no program could have known: such a fix is no breach, although it is not right.
 func (j *Judge) Fix(h *History, by Sender) (right bool) {
 	now, prepared := time.Now(), by.Prepared
 	if stale := now.Add(-freshness); prepared.Before(stale) {
@@ -22,7 +23,7 @@ func (j *Judge) Fix(h *History, by Sender) (right bool) {
 	earlier := h.resends
 	h.resends = append(h.resends, now)
 	switch {
-	case !h.ever(prepared, func(p phase) bool { return p.Fixable }):
+	case !by.Excuses.Fixes && !h.ever(prepared, func(p phase) bool { return p.Fixable }):
 		j.breach(NoHarmfulFix, "a fix arrived that was not wanted at any time since %s: %v", stamp(prepared), h)
 	case now.Sub(by.ReadOrders) > freshness:
 		j.breach(NoHarmfulFix, "a fix arrived from a run that last read an order at %s: %v", stamp(by.ReadOrders), h)

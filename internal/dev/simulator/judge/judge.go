@@ -19,7 +19,7 @@ const (
 	rounding = 2 * time.Second
 )
 
-// Promise is one of the six.
+// Promise is one of the six, or the rule that all commands agree.
 type Promise string
 
 const (
@@ -29,6 +29,7 @@ const (
 	EveryCent        Promise = "every cent is explained"
 	NoNoise          Promise = "no noise"
 	NothingForgotten Promise = "nothing is forgotten"
+	OneAnswer        Promise = "one question has one answer"
 )
 
 type Breach struct {
@@ -38,9 +39,11 @@ type Breach struct {
 
 type period struct{ from, until time.Time }
 
-// Judge follows one shop's life. It is not safe for concurrent use.
+// Judge follows one simulation. It is not safe for concurrent use.
 type Judge struct {
 	Breaches []Breach
+	// AllClears counts the outputs that said so.
+	AllClears int
 
 	store     *sql.DB
 	histories []*History
@@ -50,9 +53,14 @@ type Judge struct {
 	events   int64
 	progress progress
 	reports  map[string]*report // by run id
-	// scheduled are the lives of the runs that a schedule started.
+	// scheduled are the periods of the runs that a schedule started.
 	scheduled []period
 	slotsDone map[int64]bool
+	// continuing are the starts of the stored runs that had no explicit window.
+	continuing []time.Time
+	// lastUnread is the last of those, by number, that could not read a source.
+	lastUnread int64
+	misled     []*misledRun
 	// mayRepeat counts the runs that were cut off while they talked to Slack. Each may have left one post unrecorded.
 	mayRepeat int
 }

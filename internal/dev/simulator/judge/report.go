@@ -15,6 +15,11 @@ type Run struct {
 	Failure error
 	// Disturbed is set if anything was done to it, and ReachedSlack if it tried to post.
 	Disturbed, ReachedSlack bool
+	// Misinformed is set if a source gave it wrong answers. It may then fail, as a disturbed one may.
+	Misinformed bool
+	// ClockLead is how far its machine's clock was ahead.
+	ClockLead time.Duration
+	Verdicts  Verdicts
 	// Unread names a source, "orders", a provider or Payouts, that it was kept from reading.
 	Unread string
 	// Partial is set for a run with an explicit window, which need not see everything.
@@ -25,6 +30,8 @@ type Run struct {
 	Slot        time.Time
 	OnlyChanges bool
 }
+
+func (run Run) mayFail() bool { return run.Disturbed || run.Misinformed }
 
 // Payouts is unread when a source failed only after all orders and payments were read.
 const Payouts = "payouts"
@@ -62,18 +69,26 @@ func (j *Judge) Ended(run Run) (fixesWait bool) {
 	if run.Disturbed && run.ReachedSlack {
 		j.mayRepeat++
 	}
-	if !run.Disturbed && run.Failure != nil {
-		j.breach(NothingForgotten, "a run that nothing disturbed failed: %v", run.Failure)
-	}
 	before := j.progress
 	closed := j.inspectStore()
 	if !run.Slot.IsZero() {
-		j.scheduled = append(j.scheduled, period{run.Started, time.Now()})
+		j.scheduled = append(j.scheduled, period{run.Started, time.Now()}, period{run.Started.Add(run.ClockLead), time.Now().Add(run.ClockLead)})
 	}
 	r := &report{onlyChanges: run.OnlyChanges}
 	if run.Output == nil || !j.readable("the report", json.Unmarshal(run.Output, r)) {
+		if run.Failure != nil && !run.mayFail() {
+			j.breach(NothingForgotten, "a run that nothing disturbed failed: %v", run.Failure)
+		}
+		j.checkVerdicts(run, nil)
 		return true
 	}
+	if run.ClockLead != 0 {
+		r.StartedAt = run.Started
+	}
+	if !r.DryRun && !run.Partial {
+		j.continuing = append(j.continuing, r.StartedAt)
+	}
+	j.checkVerdicts(run, r)
 	j.checkCompleteness(run, r, before, closed)
 	j.checkSums(r)
 	if r.Complete && !run.Partial {
@@ -93,17 +108,27 @@ func (j *Judge) Ended(run Run) (fixesWait bool) {
 }
 
 func (j *Judge) checkCompleteness(run Run, r *report, before progress, closed []storedCase) {
-	if !run.Disturbed && !r.Complete {
+	isLatest := j.progress.id == r.RunID
+	switch {
+	case run.Partial && r.Complete && isLatest && j.lastUnread != 0 && j.progress.run == j.lastUnread+1:
+		j.breach(NoFalseAllClear, "run %s calls itself complete, although the run before it left time unread and its window is explicit", r.RunID)
+	case run.mayFail():
+	case r.Complete && run.Failure != nil:
+		j.breach(NothingForgotten, "a run that nothing disturbed failed: %v", run.Failure)
+	case !r.Complete && (!run.Partial || !j.followsIncompleteRun(r)):
 		j.breach(NoNoise, "run %s is incomplete although nothing disturbed it: %v", r.RunID, r.Problems)
 	}
 	if run.Unread == "" {
 		return
 	}
+	if isLatest && !run.Partial {
+		j.lastUnread = j.progress.run
+	}
 	if r.Complete {
 		j.breach(NoFalseAllClear, "run %s calls itself complete although it could not read %s", r.RunID, run.Unread)
 	}
-	// Only when no other run came between can a change in the store be laid at this one's door.
-	if j.progress.id != r.RunID || j.progress.run != before.run+1 || before.run == 0 {
+	// Only when no other run came between is a change in the store known to be this one's.
+	if !isLatest || j.progress.run != before.run+1 || before.run == 0 {
 		return
 	}
 	if was, is := before.checkpoint(run.Unread), j.progress.checkpoint(run.Unread); !is.Equal(was) && !was.IsZero() {
@@ -126,7 +151,7 @@ func (j *Judge) checkFindings(r *report) {
 		}
 	}
 	for _, h := range j.histories {
-		truth, due := h.steady(r.StartedAt)
+		truth, due := j.due(h, r.StartedAt)
 		if truth.Accepted {
 			truth.Kind = ""
 		}
@@ -134,7 +159,7 @@ func (j *Judge) checkFindings(r *report) {
 		case !due || truth.Kind == "" && len(listed) == 0:
 		case len(listed) == 0:
 			j.breach(NoFalseAllClear, "run %s is complete and misses a fault: %v", r.RunID, h)
-		case len(listed) > 1 || listed[0].Kind != truth.Kind:
+		case len(listed) > 1 || !truth.is(listed[0].Kind):
 			j.breach(NoNoise, "run %s lists %+v for %v", r.RunID, listed, h)
 		case listed[0].Currency != truth.Booked.Currency || !listed[0].Difference.Equal(truth.difference()):
 			j.breach(EveryCent, "run %s states a difference of %s %s for %v", r.RunID, listed[0].Currency, listed[0].Difference, h)
@@ -152,7 +177,7 @@ func (j *Judge) checkSums(r *report) {
 			j.breach(NoNoise, "run %s lists %+v, which names nothing that the shop sold", r.RunID, f)
 			continue
 		}
-		truth, due := h.steady(r.StartedAt)
+		truth, due := j.due(h, r.StartedAt)
 		// A case whose group has just changed stays listed, while its money counts as in flight.
 		moving[f.Kind] = moving[f.Kind] || !due || f.Outcome == "fixed"
 		listed[line{f.Currency, f.Kind}] = listed[line{f.Currency, f.Kind}].Add(f.Difference)
@@ -180,7 +205,7 @@ func (j *Judge) checkSums(r *report) {
 	}
 }
 
-// Audit compares a report on the shop's whole life with all the money that ever moved.
+// Audit compares a report on the whole period with all the money that ever moved.
 func (j *Judge) Audit(output []byte) {
 	var r report
 	if !j.readable("the audit's report", json.Unmarshal(output, &r)) {
@@ -190,7 +215,7 @@ func (j *Judge) Audit(output []byte) {
 	held, booked := map[string]decimal.Decimal{}, map[string]decimal.Decimal{}
 	for _, h := range j.histories {
 		truth := h.current()
-		if truth.Apart {
+		if truth.OutsideTotals {
 			continue
 		}
 		held[truth.Held.Currency] = held[truth.Held.Currency].Add(truth.Held.Amount)
@@ -203,7 +228,7 @@ func (j *Judge) Audit(output []byte) {
 	for side, rests := range map[string]map[string]decimal.Decimal{"provider_net": held, "orders_net": booked} {
 		for currency, rest := range rests {
 			if !rest.IsZero() {
-				j.breach(EveryCent, "over the shop's whole life, %s is short of the truth by %s %s", side, currency, rest)
+				j.breach(EveryCent, "over the whole period, %s is short of the truth by %s %s", side, currency, rest)
 			}
 		}
 	}

@@ -12,7 +12,7 @@ type Thread struct{ Summary, Rest string }
 
 var caseID = regexp.MustCompile(`C-\d+`)
 
-// Close judges the end of the shop's life, after runs that nothing disturbed. It returns how many summaries Slack got twice.
+// Close judges the end of a simulation, after runs that nothing disturbed. It returns how many summaries Slack got twice.
 func (j *Judge) Close(threads []Thread, fixesWait bool) (repeats int) {
 	if fixesWait {
 		j.breach(NothingForgotten, "fixes are still neither made nor handed to a person")
@@ -64,7 +64,7 @@ func (j *Judge) checkPosted(run storedRun, threads []Thread, told map[string]boo
 		}
 	}
 	r := j.reports[run.id]
-	if posts == 0 && !j.mayKeepQuiet(run, r) {
+	if posts == 0 && !j.maySkipSlack(run, r) {
 		j.breach(NothingForgotten, "run %s never reached Slack", run.id)
 	}
 	if r == nil {
@@ -82,8 +82,8 @@ func (j *Judge) checkPosted(run storedRun, threads []Thread, told map[string]boo
 	return posts
 }
 
-// mayKeepQuiet is given no report for a run that died before printing it.
-func (j *Judge) mayKeepQuiet(run storedRun, r *report) bool {
+// maySkipSlack is given no report for a run that died before printing it.
+func (j *Judge) maySkipSlack(run storedRun, r *report) bool {
 	started := time.UnixMicro(run.startedAt + 1)
 	return (r == nil || r.onlyChanges || !run.complete) &&
 		slices.ContainsFunc(j.scheduled, func(p period) bool { return started.After(p.from) && started.Before(p.until) })

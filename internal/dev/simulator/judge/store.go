@@ -26,24 +26,20 @@ func (c storedCase) restsOn(source string) bool {
 	return c.sale == nil || slices.Contains(c.sale.Sources, source)
 }
 
-type checkpoints map[string]struct{ Reached time.Time }
-
 type progress struct {
-	run       int64
-	id        string
-	Orders    time.Time
-	Providers checkpoints
-	Payouts   struct{ Providers checkpoints }
+	run      int64
+	id       string
+	Coverage map[string]struct{ Reached time.Time }
 }
 
 func (p progress) checkpoint(source string) time.Time {
 	switch source {
 	case "orders":
-		return p.Orders
+		return p.Coverage["order/"].Reached
 	case Payouts:
-		return p.Payouts.Providers["stripe"].Reached
+		return p.Coverage["payout/stripe"].Reached
 	}
-	return p.Providers[source].Reached
+	return p.Coverage["order/"+source].Reached
 }
 
 // each calls visit after scanning each row of a query.
@@ -116,16 +112,16 @@ func (j *Judge) checkCase(c storedCase) {
 		return
 	case known && (before.sale != h || before.kind != c.kind):
 		j.breach(NothingForgotten, "case %d was a %s of %v\nand is now a %s of %v", c.number, before.kind, before.sale, c.kind, h)
-	case !c.openedAt.Equal(before.openedAt) && !h.deserves(c.kind, c.openedAt):
+	case !c.openedAt.Equal(before.openedAt) && !h.deserves(c.kind, c.openedAt) && !j.excusesAt(c.openedAt).Findings:
 		j.breach(NoNoise, "case %d (%s) was opened at %s for %v", c.number, c.kind, stamp(c.openedAt), h)
-	case c.state != "closed":
+	case c.state != "closed" || j.excusesAt(c.closedAt).Closing:
 	case details.Outcome == "fixed" && !h.ever(c.closedAt, func(p phase) bool { return p.agrees() }):
 		j.breach(SeenFixed, "case %d was called fixed at %s for %v", c.number, stamp(c.closedAt), h)
 	case !h.ever(c.closedAt, func(p phase) bool { return p.Kind != c.kind }):
 		j.breach(NothingForgotten, "case %d (%s) was closed at %s for %v", c.number, c.kind, stamp(c.closedAt), h)
 	}
 	for _, f := range h.faults {
-		if f.Kind == c.kind && f.Case == "" {
+		if (f.Kind == c.kind || f.anyKind) && f.Case == "" {
 			f.Case = c.id()
 			close(f.Found)
 		}

@@ -19,6 +19,8 @@ type Money struct {
 type Truth struct {
 	// Kind is the finding that it deserves, or blank.
 	Kind string
+	// AnyKind lets payrecon choose the kind, where the manual names none. Kind then only names the fault.
+	AnyKind bool
 	// InFlight marks money on its way: no case may open, and none has to close.
 	InFlight bool
 	// Fixable is set while telling the shop again would be right.
@@ -29,11 +31,13 @@ type Truth struct {
 	Undated bool
 	// Grace is how much longer than the settling time payrecon may take to see it.
 	Grace time.Duration
-	// Apart marks a subscription or a payout, whose money is in no total.
-	Apart bool
+	// OutsideTotals marks a subscription or a payout, whose money is in no total.
+	OutsideTotals bool
 	// Held is the provider's net, and Booked is the shop's.
 	Held, Booked Money
 }
+
+func (t Truth) is(kind string) bool { return t.Kind == kind || t.AnyKind }
 
 func (t Truth) agrees() bool { return t.Kind == "" && !t.InFlight }
 
@@ -75,7 +79,8 @@ type History struct {
 
 // Fault is a disagreement that lasts until payrecon has found it.
 type Fault struct {
-	Kind string
+	Kind    string
+	anyKind bool
 	// Found is closed once the store has a case of the kind for the sale.
 	Found chan struct{}
 	Case  string
@@ -95,10 +100,10 @@ func (h *History) Set(truth Truth) {
 	h.phases = append(h.phases, next)
 }
 
-// Plant is Set for a fault that must be found before the shop's life ends.
+// Plant is Set for a fault that must be found before the simulation ends.
 func (h *History) Plant(truth Truth) *Fault {
 	h.Set(truth)
-	fault := &Fault{Kind: truth.Kind, Found: make(chan struct{})}
+	fault := &Fault{Kind: truth.Kind, anyKind: truth.AnyKind, Found: make(chan struct{})}
 	h.faults = append(h.faults, fault)
 	return fault
 }
@@ -123,7 +128,7 @@ func (h *History) steady(runStart time.Time) (truth Truth, ok bool) {
 func (h *History) deserves(kind string, after time.Time) bool {
 	return h.ever(after, func(p phase) bool {
 		lasted := min(p.until.Sub(p.kindSince), time.Since(p.kindSince))
-		return p.Kind == kind && (p.Undated || lasted > settle-rounding)
+		return p.is(kind) && (p.Undated || lasted > settle-rounding)
 	})
 }
 

@@ -1,0 +1,156 @@
+package orders
+
+import (
+	"context"
+	"slices"
+
+	"payrecon/reconcile"
+	"payrecon/reconcile/check"
+	"payrecon/reconcile/compare"
+	"payrecon/reconcile/internal/parallel"
+	"payrecon/reconcile/match"
+)
+
+// assessAll judges the groups that do not plainly agree, in the order in which they were read, and sums up all the records.
+func (s *snapshot) assessAll(ctx context.Context, watches []watch, lost []unfound) (check.Result, nextWatches) {
+	next := nextWatches{kept: s.watchesToKeep(watches)}
+	roots := slices.Collect(s.records.RootsWithout(match.Agrees))
+	assessments := make([]check.Assessment, len(roots))
+	next.byAssessment = make([]*watch, len(roots))
+	corrections := make([]correction, (len(roots)+groupsAtATime-1)/groupsAtATime)
+	parallel.Ranges(len(roots), groupsAtATime, func(from, to int) {
+		var c compare.Comparison
+		for i := from; i < to; i++ {
+			s.records.Load(roots[i], &c.Group)
+			c.Group.Sort()
+			c.Count(&s.context)
+			assessments[i], next.byAssessment[i] = s.assess(&c)
+			corrections[from/groupsAtATime].add(&c)
+		}
+	})
+	s.addLookalikes(assessments, roots)
+	s.addInboxTrails(ctx, assessments, roots)
+	if s.scope.Purpose == check.LookUp {
+		s.addDossiers(ctx, assessments, roots)
+	}
+	for _, u := range lost {
+		assessments = append(assessments, u.assessment())
+		next.byAssessment = append(next.byAssessment, &u.watch)
+	}
+	result := s.totals(corrections)
+	result.Assessments = assessments
+	return result, next
+}
+
+// assess needs a sorted group.
+func (s *snapshot) assess(c *compare.Comparison) (check.Assessment, *watch) {
+	g, t := &c.Group, &c.Tally
+	n := s.notesOf(g)
+	a := check.Assessment{
+		Verdict: s.judge(c, n), Topic: topic, ID: idOf(g), Cases: n.cases,
+		Blind: s.halt != nil || s.unreadable(g) != nil, Applied: t.Paid && !t.Unpaid, Differences: slices.Clone(t.Elsewhere),
+	}
+	a.Differences.Add(t.Currency, t.Difference())
+	if t.Unread.Positive() {
+		a.Unread.Add(t.Currency, t.Unread.Neg())
+	}
+	if a.Standing == reconcile.Mismatched {
+		s.describeMismatch(c, &a)
+	}
+	a = s.keepCaseOfLostOrder(c, a)
+	if len(a.Cases) > 0 && (a.Blind || a.Standing == reconcile.InFlight || a.Standing == reconcile.Unchecked) {
+		_, digest := c.Digests()
+		a.Overtaken = slices.DeleteFunc(slices.Clone(a.Cases), func(old *reconcile.Case) bool { return old.Digest == digest })
+	}
+	w := s.nextWatch(c, &a, n.watch)
+	if w != nil {
+		a.Since = w.Since
+	}
+	// It needs no watch: if it was paid, a later listing brings it back.
+	if a.Standing == reconcile.Matched && len(a.Cases) == 0 && s.newerThanAnyListing(c) {
+		a.Verdict = check.InFlight("", "the order is newer than a provider's data")
+	}
+	return a, w
+}
+
+func idOf(g *match.Group) string {
+	switch {
+	case len(g.Orders) > 0:
+		return g.Orders[0].ID
+	case len(g.Payments) > 0:
+		return g.Relevant()[0].ID
+	}
+	return ""
+}
+
+func (s *snapshot) describeMismatch(c *compare.Comparison, a *check.Assessment) {
+	var onlyProvider string
+	if len(s.providers) == 1 {
+		onlyProvider = s.providers[0].name()
+	}
+	// Without a source the evidence may lack a payment, so the next run must not take the group for unchanged.
+	found := reconcile.Case{Finding: c.Finding(a.Kind, onlyProvider, s.settings.Rules, s.now), State: reconcile.CaseOpen, Stale: a.Blind}
+	found.Stake, found.Digest = c.Digests()
+	a.Advice = found.NextStep
+	if a.Kind.Fixable() {
+		a.Hazard = c.Hazard()
+		unpaid := slices.DeleteFunc(slices.Clone(c.Group.Orders), func(o reconcile.Order) bool { return o.Status.Paid() })
+		payment := *c.Leading()
+		payment.AltIDs = slices.Clone(payment.AltIDs)
+		a.Completion = &check.Completion{Order: &reconcile.Fix{Orders: unpaid, Payment: payment}}
+	}
+	old := check.CaseOfKind(a.Cases, a.Kind)
+	if old != nil && old.Digest == found.Digest && len(old.Lookalikes) > 0 {
+		found = withLookalikes(found, old.Lookalikes)
+	}
+	// Most open cases are found just as they stand, and a copy of each would nearly double a run's memory.
+	if old != nil && !a.Kind.Fixable() && old.SaysTheSame(&found) && old.Asked == found.Asked && old.Equal(found.Decision) {
+		a.Found = old
+		return
+	}
+	records, root := s.records, c.Group.Root
+	found.Evidence.Read = func() reconcile.Sides {
+		var g match.Group
+		records.Load(root, &g)
+		g.Sort()
+		return reconcile.Sides{Orders: g.Orders, Payments: g.Relevant()}
+	}
+	a.Found = new(found)
+}
+
+// correction is what the assessed groups change of the totals that were summed while reading.
+type correction struct {
+	orders, providers                reconcile.Sums
+	excludedOrders, excludedPayments int
+}
+
+func (c *correction) add(of *compare.Comparison) {
+	c.orders.AddAll(of.Group.OrdersCorrection)
+	if !of.Tally.FilledIn.IsZero() {
+		c.orders.Add(of.Tally.Currency, of.Tally.FilledIn)
+	}
+	c.providers.AddAll(of.Group.ProviderCorrection)
+	c.excludedOrders += len(of.Group.SetAside)
+	c.excludedPayments += of.Group.ExcludedPayments
+}
+
+func (s *snapshot) totals(corrections []correction) check.Result {
+	read := s.records.Totals
+	result := check.Result{
+		Counts:    reconcile.Counts{Orders: read.Orders, Payments: read.Payments},
+		OrdersNet: slices.Clone(read.OrdersNet), ProviderNet: slices.Clone(read.ProviderNet),
+	}
+	for root := range s.records.RootsWithout(match.Discarded) {
+		if s.records.Has(root, match.Agrees) {
+			result.Counts.Matched++
+		}
+	}
+	for _, c := range corrections {
+		result.OrdersNet.AddAll(c.orders)
+		result.ProviderNet.AddAll(c.providers)
+		result.Counts.Orders -= c.excludedOrders
+		result.Counts.Payments -= c.excludedPayments
+		result.Counts.Excluded += c.excludedOrders + c.excludedPayments
+	}
+	return result
+}

@@ -1,0 +1,137 @@
+package orders
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"payrecon/reconcile"
+	"payrecon/reconcile/check"
+	"payrecon/reconcile/internal/parallel"
+	"payrecon/reconcile/match"
+)
+
+// attached is what tying the cases to their groups showed.
+type attached struct {
+	// orphans no longer have any record.
+	orphans []*reconcile.Case
+	renamed []check.Renaming
+	// reading is the state's for the next run.
+	reading uint32
+}
+
+// remembered is what a check needs of some cases' evidence.
+type remembered struct {
+	// payments are those that no listing returned, by provider.
+	payments map[string]*reconcile.Payments
+	// strays are more of them, which an edited configuration may call by another name.
+	strays []stray
+	// renumbered cases remember an order whose id is now another's.
+	renumbered []*reconcile.Case
+	err        error
+}
+
+// attachCases adds the payments that the cases remember and no listing returned, and ties each case to its group.
+// newShop is set when the orders' settings have changed, and lastReading is the state's.
+func (s *snapshot) attachCases(ctx context.Context, cases []*reconcile.Case, newShop bool, lastReading uint32) (attached, error) {
+	reading, listedWhole := s.reading()
+	result := attached{reading: lastReading}
+	if listedWhole {
+		result.reading = reading
+	}
+	parts := make([]remembered, (len(cases)+groupsAtATime-1)/groupsAtATime)
+	parallel.Ranges(len(cases), groupsAtATime, func(from, to int) {
+		parts[from/groupsAtATime] = s.readEvidence(cases[from:to], newShop, reading != lastReading)
+	})
+	var (
+		strays     []stray
+		err        error
+		renumbered = map[*reconcile.Case]bool{}
+	)
+	for _, part := range parts {
+		strays = append(strays, part.strays...)
+		err = errors.Join(err, part.err)
+		for _, c := range part.renumbered {
+			renumbered[c] = true
+		}
+	}
+	if err != nil {
+		return result, err
+	}
+	result.renamed = s.followStrays(ctx, cases, strays)
+	retired := s.addStrays(strays, result.renamed)
+	for _, p := range s.providers {
+		for _, part := range parts {
+			s.records.AddPayments(part.payments[p.name()], p.name(), true)
+		}
+	}
+
+	newIDs := map[*reconcile.Case][]string{}
+	for _, r := range result.renamed {
+		newIDs[r.Case] = append(newIDs[r.Case], r.NewID)
+	}
+	for _, c := range cases {
+		orderIDs := c.OrderIDs
+		if renumbered[c] {
+			orderIDs = nil
+		}
+		n := s.locate(orderIDs, c.Provider, append(newIDs[c], c.PaymentIDs...))
+		switch {
+		case retired[c]:
+			// Without its provider a case cannot be judged, so it stays as it is.
+		case n == match.None:
+			result.orphans = append(result.orphans, c)
+		default:
+			s.note(n).cases = append(s.note(n).cases, c)
+		}
+	}
+	return result, nil
+}
+
+// reading digests the settings by which files are read. They count as new until a run has listed all the files by them.
+func (s *snapshot) reading() (sum uint32, listedWhole bool) {
+	listedWhole = s.scope.Continues()
+	for _, p := range s.providers {
+		sum += p.abilities.Reading
+		listedWhole = listedWhole && (p.abilities.Reading == 0 || p.listing != nil)
+	}
+	return sum, listedWhole
+}
+
+// readEvidence holds one case's evidence at a time.
+func (s *snapshot) readEvidence(cases []*reconcile.Case, newShop, newReading bool) remembered {
+	r := remembered{payments: map[string]*reconcile.Payments{}}
+	for _, p := range s.providers {
+		r.payments[p.name()] = &reconcile.Payments{}
+	}
+	for _, c := range cases {
+		unread := func(id string) bool { return s.records.FindPayment(c.Provider, id) == match.None }
+		if !newShop && !slices.ContainsFunc(c.PaymentIDs, unread) {
+			continue
+		}
+		sides, err := c.Sides()
+		if err != nil {
+			return remembered{err: err}
+		}
+		if newShop && slices.ContainsFunc(sides.Orders, s.idIsAnotherOrders) {
+			r.renumbered = append(r.renumbered, c)
+		}
+		for i := range sides.Payments {
+			payment := &sides.Payments[i]
+			switch p := s.provider(payment.Provider); {
+			case s.records.FindPayment(payment.Provider, payment.ID) != match.None:
+			case p == nil || p.abilities.Reading != 0 && newReading:
+				r.strays = append(r.strays, stray{c, payment})
+			default:
+				r.payments[p.name()].Add(payment)
+			}
+		}
+	}
+	return r
+}
+
+// idIsAnotherOrders can be true once the query takes its ids from another column.
+func (s *snapshot) idIsAnotherOrders(before reconcile.Order) bool {
+	n := s.records.FindOrder(before.ID)
+	return n != match.None && !match.SameMoment(before.CreatedAt, s.records.Order(n).CreatedAt)
+}

@@ -1,0 +1,163 @@
+package orders
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"payrecon/reconcile"
+	"payrecon/reconcile/check"
+	"payrecon/reconcile/compare"
+	"payrecon/reconcile/internal/times"
+)
+
+var backlogDoubt = check.Doubt{Cause: check.Backlog, Reason: "the run had no time left to ask about older orders; the next run goes on"}
+
+// judge says where a completed group stands. The comparison says how its records disagree, and this whether that can be believed yet.
+func (s *snapshot) judge(c *compare.Comparison, n note) check.Verdict {
+	t := &c.Tally
+	kind := t.Kind()
+	known := check.HasKind(n.cases, kind)
+	switch {
+	case c.Group.Empty():
+		return check.Verdict{Standing: reconcile.Excluded, Kind: kind}
+	case s.halt != nil:
+		return check.Unchecked(kind, s.halt.Source, check.Unreadable, s.settings.Redact(s.halt.Err.Error()))
+	case n.postponed:
+		return check.Verdict{Standing: reconcile.Unchecked, Kind: kind, Doubts: []check.Doubt{backlogDoubt}}
+	case t.Fragment && !t.NeedsOnlyFragment(kind):
+		return check.Unchecked(kind, "", check.Fragment, "only a refund or dispute was read, and not the payment before it")
+	}
+	if d := s.unconfirmed(c); d != nil {
+		return check.Verdict{Standing: reconcile.Unchecked, Kind: kind, Doubts: []check.Doubt{*d}}
+	}
+	if d := s.forgottenDispute(c, n.cases, kind); d != nil {
+		return check.Verdict{Standing: reconcile.Unchecked, Kind: kind, Doubts: []check.Doubt{*d}}
+	}
+	if t.Waiting() && (kind == "" || t.Arrived().Kind() != kind) {
+		return check.InFlight(kind, "a payment or a refund is still on its way")
+	}
+	if kind != "" && !known && s.stillSettling(c, kind, n.watch) {
+		return check.InFlight(kind, "the last change is too recent to judge")
+	}
+	doubts, lagging := s.doubtsThatMatter(c, kind, n.doubts)
+	switch {
+	case lagging && !known:
+		return check.Verdict{Standing: reconcile.InFlight, Kind: kind, Doubts: doubts}
+	case len(doubts) > 0 && !lagging:
+		return check.Verdict{Standing: reconcile.Unchecked, Kind: kind, Doubts: doubts}
+	case kind == "":
+		return check.Verdict{Standing: reconcile.Matched}
+	}
+	if compare.AwaitsNews(kind) && !known {
+		if provider := s.outdated(c, kind); provider != "" {
+			return check.Unchecked(kind, provider, check.Outdated, "the payment may have changed since its row was exported; export its day again")
+		}
+	}
+	return check.Verdict{Standing: reconcile.Mismatched, Kind: kind}
+}
+
+// unconfirmed names a payment from a case's evidence that its provider was asked for and did not return.
+// Payments do not vanish, so that proves nothing; but files may be put away.
+func (s *snapshot) unconfirmed(c *compare.Comparison) *check.Doubt {
+	for _, payment := range c.Group.Remembered {
+		p := s.provider(payment.Provider)
+		// A provider that cannot list may not find an old payment again. That is good enough for all but a fix.
+		mustAnswer := !p.abilities.FromFiles && (p.abilities.WatchUnpaid == 0 || s.scope.Purpose == check.Reread)
+		switch {
+		case p.err != nil:
+			return &check.Doubt{Provider: p.name(), Cause: check.Unreadable, Reason: "could not be read"}
+		case mustAnswer && !s.unchanged(c):
+			return &check.Doubt{Provider: p.name(), Cause: check.Vanished, Reason: "no longer knows payment " + payment.ID}
+		}
+	}
+	return nil
+}
+
+// forgottenDispute keeps a dispute's case from ending because a live provider shows the payment as if it had never been disputed.
+func (s *snapshot) forgottenDispute(c *compare.Comparison, cases []*reconcile.Case, kind reconcile.Kind) *check.Doubt {
+	old := check.CaseOfKind(cases, reconcile.DisputeKind)
+	if old == nil || kind == reconcile.DisputeKind {
+		return nil
+	}
+	before, _ := old.Sides() // Evidence that cannot be read has no dispute to miss.
+	for _, was := range before.Payments {
+		for _, is := range c.Group.Payments {
+			same := is.Provider == was.Provider && is.ID == was.ID
+			if same && len(was.Disputes) > 0 && len(is.Disputes) == 0 && !s.provider(is.Provider).abilities.FromFiles {
+				return &check.Doubt{Provider: is.Provider, Cause: check.Vanished, Reason: "no longer shows the dispute of payment " + is.ID}
+			}
+		}
+	}
+	return nil
+}
+
+// outdated names a provider whose row was exported before the order changed, or before time ran out for the payment.
+func (s *snapshot) outdated(c *compare.Comparison, kind reconcile.Kind) (provider string) {
+	exported := s.now
+	for _, p := range c.Group.Relevant() {
+		file := s.records.Origin(s.records.FindPayment(p.Provider, p.ID)).Payments
+		if file.Snapshot && file.SavedAt.Before(exported) {
+			provider, exported = p.Provider, file.SavedAt
+		}
+	}
+	if _, changed := c.Group.Life(); provider == "" || changed.After(exported) {
+		return provider
+	}
+	then, context := compare.Comparison{Group: c.Group}, s.context
+	context.Now = exported
+	then.Count(&context)
+	if then.Tally.Kind() != kind {
+		return provider
+	}
+	return ""
+}
+
+// longestSettling is how long an order may stay in flight that something touches every few minutes.
+const longestSettling = 20 * time.Hour
+
+// stillSettling reports whether a webhook may still be on its way.
+func (s *snapshot) stillSettling(c *compare.Comparison, kind reconcile.Kind, w *watch) bool {
+	// A date far ahead is a mistake, and must not hide a finding until it comes.
+	young := func(t time.Time) bool { return s.now.Sub(t) < s.settings.Settle && t.Sub(s.now) < times.Day }
+	if slices.ContainsFunc(c.Group.Payments, func(p reconcile.Payment) bool { return young(p.LastChange()) }) {
+		return true
+	}
+	if w != nil && w.Kind == kind && s.now.Sub(w.Since) > max(longestSettling, s.settings.Settle) {
+		return false
+	}
+	_, changed := c.Group.Life()
+	return young(changed)
+}
+
+// doubtsThatMatter returns the providers' doubts that could change the verdict, and whether time alone ends them all.
+func (s *snapshot) doubtsThatMatter(c *compare.Comparison, kind reconcile.Kind, all []doubt) (doubts []check.Doubt, lagging bool) {
+	t := &c.Tally
+	// The price may have come by another payment, as when the one at hand is a second charge that was refunded.
+	short := kind != "" && kind != reconcile.InvalidRecord && !t.OpenDispute && t.Owed().Exceeds(t.Held())
+	lagging = true
+	for _, d := range all {
+		hasPayment := c.Group.HasPaymentAt(d.from.name())
+		if d.AtEdge && kind != reconcile.PaidWithoutPayment && hasPayment {
+			continue
+		}
+		// The shop would have stored the id of a payment, had there been one. The stored id of
+		// an attempt elsewhere does not tell: each provider has its own code in the shop.
+		neverBegan := d.NoID && d.EarlyIDs
+		behind := compare.AwaitsNews(kind) && hasPayment && (d.Lagging && !d.Current || d.from.abilities.FromFiles)
+		if kind == "" && t.NoMoney() && !neverBegan || behind || short && d.from.err != nil || t.RestsOnAbsence(kind) {
+			doubts = append(doubts, s.asDoubt(d))
+			lagging = lagging && d.Lagging
+		}
+	}
+	slices.SortFunc(doubts, func(a, b check.Doubt) int { return cmp.Compare(a.String(), b.String()) })
+	return slices.Compact(doubts), lagging && len(doubts) > 0
+}
+
+func (s *snapshot) asDoubt(d doubt) check.Doubt {
+	cause := check.Unseen
+	if d.from.err != nil {
+		cause = check.Unreadable
+	}
+	return check.Doubt{Provider: d.from.name(), Cause: cause, Reason: s.settings.Redact(d.Reason)}
+}

@@ -1,0 +1,173 @@
+package orders
+
+import (
+	"context"
+	"slices"
+
+	"payrecon/reconcile"
+	"payrecon/reconcile/check"
+	"payrecon/reconcile/compare"
+	"payrecon/reconcile/match"
+)
+
+// checkKeys judges the groups that have one of the scope's keys, at any age.
+func (c *Checker) checkKeys(ctx context.Context, scope *check.Scope, before state, cases []*reconcile.Case) (check.Result, error) {
+	s := c.newSnapshot(scope, before)
+	if scope.Purpose == check.LookUp && scope.Writes {
+		shop, err := c.identify(ctx, scope, before.Identity)
+		if err != nil {
+			return check.Result{}, err
+		}
+		s.haltOn(shop.halt)
+	}
+
+	doubts := s.find(ctx)
+	var err error
+	if scope.Purpose == check.LookUp {
+		s.focus(ctx)
+		if cases, err = c.casesOfGroups(ctx, s); err != nil {
+			return check.Result{}, err
+		}
+	}
+	// As in a run, a case's payments count although their file was put away.
+	evidence, err := s.attachCases(ctx, cases, false, before.Reading)
+	if err != nil {
+		return check.Result{}, err
+	}
+	if scope.Purpose == check.Reread {
+		s.complete(ctx, nil)
+		s.readOrdersAgain(ctx)
+	}
+	s.focus(ctx)
+	s.checkClock()
+	if s.storeErr != nil {
+		return check.Result{}, s.storeErr
+	}
+
+	result, _ := s.assessAll(ctx, nil, nil)
+	result.Assessments = append(result.Assessments, s.assessOrphans(evidence.orphans)...)
+	result.Renamed = evidence.renamed
+	result.Reads = s.reads(reconcile.Window{})
+	result.Related = map[reconcile.Topic][]string{reconcile.SubscriptionTopic: subscriptionsOf(result.Assessments)}
+	result.Notes = s.blindSpots()
+	if len(result.Assessments) == 0 {
+		for _, d := range doubts {
+			result.Notes = append(result.Notes, s.asDoubt(d).String())
+		}
+	}
+	if s.halt != nil {
+		return result.Halted(s.halt, c.Settings.Redact), nil
+	}
+	return result, nil
+}
+
+// find reads the records that have the keys. It returns the providers' doubts about a key that the shop does not know.
+func (s *snapshot) find(ctx context.Context) []doubt {
+	var byOrder, byPayment, providers questions
+	for _, key := range s.scope.Keys {
+		s.askedShop.addOrderRef(&byOrder.shop, key)
+	}
+	s.ask(ctx, &byOrder)
+	keys := slices.DeleteFunc(slices.Clone(s.scope.Keys), func(key string) bool { return !reconcile.IsKey(key) })
+	// The keys of a re-read are those of orders, and of nothing else.
+	if s.records.Totals.Orders > 0 || s.scope.Purpose == check.Reread {
+		return nil
+	}
+	for _, key := range keys {
+		s.askedShop.addPaymentID(&byPayment.shop, key)
+	}
+	s.ask(ctx, &byPayment)
+	if s.records.Totals.Orders > 0 {
+		return nil
+	}
+	for _, p := range s.providers {
+		var query reconcile.Query
+		for _, key := range keys {
+			p.askedKeys.addOrderRef(&query.Keys, key)
+			p.askedKeys.addPaymentID(&query.Keys, key)
+		}
+		providers.add(p, match.None, query)
+	}
+	// Support still learns what the providers have when the shop cannot be read.
+	return s.takeIn(&providers, s.put(ctx, &providers))
+}
+
+// readOrdersAgain makes the shop the last side to be read, since it is the one that a late webhook changes.
+func (s *snapshot) readOrdersAgain(ctx context.Context) {
+	s.ask(ctx, &questions{shop: reconcile.Keys{OrderRefs: s.scope.Keys}})
+}
+
+// focus completes the groups, and discards those without a key: a provider may return more than it was asked for.
+// The others all get an assessment, even if they plainly agree.
+func (s *snapshot) focus(ctx context.Context) {
+	s.complete(ctx, nil)
+	s.dropBystanders()
+	var g match.Group
+	for root := range s.records.RootsWithout(0) {
+		if s.records.Has(root, match.Discarded) {
+			s.records.Mark(root, match.Agrees)
+			continue
+		}
+		s.records.Unmark(root, match.Agrees)
+		s.records.Load(root, &g)
+		if len(s.notesOf(&g).cases) == 0 && !slices.ContainsFunc(s.scope.Keys, g.Mentions) {
+			s.records.Discard(&g)
+		}
+	}
+}
+
+// casesOfGroups finds the cases of the groups that were read. If there is none, the keys may be of an order that only its case remembers.
+func (c *Checker) casesOfGroups(ctx context.Context, s *snapshot) ([]*reconcile.Case, error) {
+	var anchors []int64
+	var g match.Group
+	for root := range s.records.RootsWithout(match.Discarded) {
+		s.records.Load(root, &g)
+		anchors = append(anchors, reconcile.Sides{Orders: slices.Concat(g.Orders, g.SetAside), Payments: g.Payments}.Anchors()...)
+	}
+	if s.records.Totals.Orders == 0 {
+		for _, key := range s.scope.Keys {
+			anchors = append(anchors, reconcile.OrderAnchor(key))
+		}
+	}
+	stored, err := c.Store.CasesAt(ctx, anchors, false)
+	// Two providers may each have a payment of one id.
+	return slices.DeleteFunc(check.CasesOf(stored, topic), func(c *reconcile.Case) bool {
+		return !slices.Contains(s.scope.Keys, c.OrderID()) && s.locate(c.OrderIDs, c.Provider, c.PaymentIDs) == match.None
+	}), err
+}
+
+func (s *snapshot) addDossiers(ctx context.Context, assessments []check.Assessment, roots []match.Node) {
+	for i := range assessments {
+		a := &assessments[i]
+		var c compare.Comparison
+		g := &c.Group
+		s.records.Load(roots[i], g)
+		g.Sort()
+		c.Count(&s.context)
+		answer := c.Answer(a.Standing, a.Blind)
+		d := &reconcile.Dossier{
+			Topic: topic, Charged: answer.Charged, SafeToShip: answer.SafeToShip, Summary: answer.Summary,
+			Sides: reconcile.Sides{Orders: slices.Concat(g.Orders, g.SetAside), Payments: slices.Concat(g.Payments, g.Renewals)},
+		}
+		for _, p := range d.Payments {
+			d.Held.Add(p.Currency, p.Net())
+		}
+		d.Timeline = append(d.Moments(), s.deliveries(ctx, d.Sides)...)
+		a.Dossier = d
+	}
+}
+
+// subscriptionsOf are those that billed the groups' payments.
+func subscriptionsOf(assessments []check.Assessment) (ids []string) {
+	for _, a := range assessments {
+		if a.Dossier == nil {
+			continue
+		}
+		for _, p := range a.Dossier.Payments {
+			if p.Subscription != "" && !slices.Contains(ids, p.Subscription) {
+				ids = append(ids, p.Subscription)
+			}
+		}
+	}
+	return ids
+}

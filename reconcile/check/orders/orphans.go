@@ -1,0 +1,67 @@
+package orders
+
+import (
+	"slices"
+
+	"payrecon/reconcile"
+	"payrecon/reconcile/check"
+	"payrecon/reconcile/compare"
+)
+
+// An order that the shop does not return may be deleted, or the table restored or the query wrong.
+// So its absence closes no case, unless a provider shows that the money in question has gone back.
+
+const adviceOrderGone = "The shop no longer returns the order. Restore it; or, if it was deleted on purpose, accept the case."
+
+// assessOrphans keeps open the cases that no longer have any record.
+func (s *snapshot) assessOrphans(orphans []*reconcile.Case) (assessments []check.Assessment) {
+	for _, c := range orphans {
+		// A row without an id cannot be looked up, so not finding it says nothing at all.
+		if c.OrderID() != "" && !s.anyFailed() {
+			assessments = append(assessments, s.orderGone(check.Assessment{Topic: topic, Cases: []*reconcile.Case{c}}, c))
+		}
+	}
+	return assessments
+}
+
+// keepCaseOfLostOrder is for a group whose payments are all that is left of a case's records.
+func (s *snapshot) keepCaseOfLostOrder(c *compare.Comparison, a check.Assessment) check.Assessment {
+	at := slices.IndexFunc(a.Cases, func(old *reconcile.Case) bool {
+		wentBack := old.Difference.Positive() && old.Kind != reconcile.InvalidRecord && !c.Tally.Held().Positive()
+		return old.OrderID() != "" && old.Kind != reconcile.MissingOrder && !wentBack
+	})
+	if at < 0 || len(c.Group.Orders)+len(c.Group.SetAside) > 0 {
+		return a
+	}
+	old := a.Cases[at]
+	switch {
+	case a.Settled() && !a.Blind:
+		return s.orderGone(a, old)
+	case a.Kind == reconcile.MissingOrder && a.Found != nil && a.Found.Action != reconcile.Ignore:
+		// The case keeps its kind and its order, and says what is held now.
+		found := *a.Found
+		found.Kind = old.Kind
+		found.OrderIDs = old.OrderIDs
+		found.Explanation = "The shop no longer returns order " + old.OrderID() + ". " + found.Explanation
+		found.Severity = reconcile.Severities[min(slices.Index(reconcile.Severities, old.Severity), slices.Index(reconcile.Severities, found.Severity))]
+		a.Kind = old.Kind
+		a.Found = &found
+	}
+	return a
+}
+
+func (s *snapshot) orderGone(a check.Assessment, c *reconcile.Case) check.Assessment {
+	a.Verdict = check.Verdict{Standing: reconcile.Mismatched, Kind: c.Kind}
+	a.ID = c.OrderID()
+	a.Advice = adviceOrderGone
+	a.Found = new(*c)
+	a.Found.Decision = s.settings.Rules.Classify(c.Mismatch(s.now))
+	if a.Found.Action == reconcile.AutoFix {
+		a.Found.Action = reconcile.Review
+	}
+	if s.scope.Purpose == check.LookUp {
+		sides, _ := c.Sides() // Evidence that cannot be read only leaves the answer without its records.
+		a.Dossier = &reconcile.Dossier{Topic: topic, Sides: sides, Timeline: sides.Moments(), Charged: reconcile.No, SafeToShip: reconcile.No}
+	}
+	return a
+}

@@ -1,0 +1,219 @@
+package orders
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"payrecon/reconcile"
+	"payrecon/reconcile/check"
+	"payrecon/reconcile/compare"
+	"payrecon/reconcile/internal/times"
+	"payrecon/reconcile/match"
+)
+
+// watch is a group that a later run must look at again, and that has no case: it is in flight, unchecked,
+// ignored by a rule, or unpaid at a provider that cannot list. It is stored as JSON.
+type watch struct {
+	Orders   []string          `json:"orders,omitempty"`
+	Payments []reconcile.Keyed `json:"payments,omitempty"`
+	// Since is when the records began to disagree as Kind says, or to agree if it is blank.
+	Kind  reconcile.Kind `json:"kind,omitempty"`
+	Since time.Time      `json:"since"`
+	// Due is when to look again. It is zero for the next run.
+	Due time.Time `json:"due,omitzero"`
+
+	Ignored *ignored `json:"ignored,omitempty"`
+	// Lost stands in for the group of a paid order that the shop no longer shows.
+	Lost *match.KnownOrder `json:"lost,omitempty"`
+
+	// kept is set when this run cannot replace the watch, because it names a payment that could not be read.
+	kept bool
+}
+
+// ignored has enough to ask the rule table again without reading anything. Its answer changes with age, and when it is edited.
+type ignored struct {
+	Provider string             `json:"provider,omitempty"`
+	Currency reconcile.Currency `json:"currency,omitempty"`
+	AtRisk   reconcile.Amount   `json:"at_risk,omitzero"`
+	Asked    reconcile.Asked    `json:"asked"`
+}
+
+func newWatch(c *compare.Comparison, now time.Time) watch {
+	w := watch{Orders: c.Group.OrderIDs(), Kind: c.Tally.Kind(), Since: now}
+	for _, p := range c.Group.Relevant() {
+		w.Payments = append(w.Payments, reconcile.Keyed{Provider: p.Provider, ID: p.ID})
+	}
+	return w
+}
+
+func (w *watch) isIgnoredAt(rules reconcile.Classifier, at time.Time) bool {
+	f := reconcile.Finding{Kind: w.Kind, Provider: w.Ignored.Provider, Currency: w.Ignored.Currency, AtRisk: w.Ignored.AtRisk, Asked: w.Ignored.Asked}
+	return rules.Classify(f.Mismatch(at)).Action == reconcile.Ignore
+}
+
+// dueWatches makes due the watches that the rule table no longer ignores. It drops those that it has
+// ignored for the whole horizon, unless they will come back with age.
+func (c *Checker) dueWatches(scope *check.Scope, stored []watch) (watches []watch) {
+	if scope.Purpose == check.Step {
+		return nil
+	}
+	const century = 100 * 365 * times.Day
+	for _, w := range stored {
+		switch {
+		case w.Ignored == nil:
+		case !w.isIgnoredAt(c.Settings.Rules, scope.Now):
+			w.Due = time.Time{}
+		case scope.Now.Sub(w.Since) > c.Settings.Horizon && w.isIgnoredAt(c.Settings.Rules, scope.Now.Add(century)):
+			continue
+		}
+		watches = append(watches, w)
+	}
+	return watches
+}
+
+// askForOpenItems reads the records of the cases and of the watches that are due, where no listing has them.
+func (s *snapshot) askForOpenItems(ctx context.Context, cases []*reconcile.Case, watches []watch) {
+	var q questions
+	askShop := func(ids ...string) {
+		for _, id := range ids {
+			if s.records.FindOrder(id) == match.None {
+				s.askedShop.addOrderRef(&q.shop, id)
+			}
+		}
+	}
+	for _, p := range s.scope.Recall {
+		s.askForPayment(&q, p)
+	}
+	for _, c := range cases {
+		askShop(c.OrderIDs...)
+	}
+	for _, w := range watches {
+		if w.Lost != nil {
+			askShop(w.Lost.ID)
+		}
+		if w.Due.After(s.now) {
+			continue
+		}
+		askShop(w.Orders...)
+		for _, p := range w.Payments {
+			s.askForPayment(&q, p)
+		}
+	}
+	s.ask(ctx, &q)
+}
+
+// providersOf are those to ask for a payment: its own, or all if that is no longer configured by that name.
+func (s *snapshot) providersOf(payment reconcile.Keyed) []*provider {
+	if p := s.provider(payment.Provider); p != nil {
+		return []*provider{p}
+	}
+	return s.providers
+}
+
+func (s *snapshot) askForPayment(q *questions, payment reconcile.Keyed) {
+	for _, p := range s.providersOf(payment) {
+		if s.records.FindPayment(p.name(), payment.ID) == match.None {
+			var query reconcile.Query
+			p.askedKeys.addPaymentID(&query.Keys, payment.ID)
+			q.add(p, match.None, query)
+		}
+	}
+}
+
+// attachWatches ties the watches to the groups that were read so far. The first watch of a group counts.
+func (s *snapshot) attachWatches(watches []watch) {
+	for i := range watches {
+		w := &watches[i]
+		if n := s.locateWatch(w); n != match.None && !w.Due.After(s.now) && s.note(n).watch == nil {
+			s.note(n).watch = w
+		}
+	}
+}
+
+func (s *snapshot) locateWatch(w *watch) match.Node {
+	n := s.locate(w.Orders, "", nil)
+	for _, p := range w.Payments {
+		n = max(n, s.records.FindPayment(p.Provider, p.ID))
+	}
+	return n
+}
+
+// watchesToKeep are those that this run cannot replace, because it has not judged their groups or could not read all of them.
+func (s *snapshot) watchesToKeep(watches []watch) (kept []watch) {
+	for i := range watches {
+		w := &watches[i]
+		n := s.locateWatch(w)
+		judged := n != match.None && !s.records.Has(s.records.Root(n), match.Discarded)
+		w.kept = slices.ContainsFunc(w.Payments, func(payment reconcile.Keyed) bool {
+			failed := slices.ContainsFunc(s.providersOf(payment), func(p *provider) bool { return p.err != nil })
+			return failed && s.records.FindPayment(payment.Provider, payment.ID) == match.None
+		})
+		if w.kept && judged {
+			s.note(n).watch = w
+		}
+		if w.kept || !judged && w.Due.After(s.now) {
+			kept = append(kept, *w)
+		}
+	}
+	return kept
+}
+
+// nextWatch returns what a later run needs to look at an assessed group again, or nil.
+func (s *snapshot) nextWatch(c *compare.Comparison, a *check.Assessment, before *watch) *watch {
+	ignores := a.Standing == reconcile.Mismatched && a.Found.Action == reconcile.Ignore
+	var due time.Time
+	switch {
+	case a.Standing == reconcile.Excluded || before != nil && before.kept:
+		return nil
+	case ignores && !a.Blind:
+		due = times.Never
+	case a.Standing == reconcile.Mismatched && !ignores || len(a.Cases) > 0 && (a.Blind || !a.Settled()):
+		// A case is read on every run anyway.
+		return nil
+	case a.Standing == reconcile.Matched && !a.Blind:
+		created, _ := c.Group.Life()
+		age := s.now.Sub(created)
+		if !s.mayBePaidLate(c, age) {
+			return nil
+		}
+		// The older an order, the less likely a payment.
+		due = s.now.Add(max(age, 0) / 4)
+	}
+	w := newWatch(c, s.now)
+	w.Due = due
+	if before != nil && before.Kind == w.Kind && before.Due.IsZero() {
+		w.Since = before.Since
+	}
+	if ignores {
+		w.Ignored = &ignored{a.Found.Provider, a.Found.Currency, a.Found.AtRisk, a.Found.Asked}
+	}
+	return &w
+}
+
+// mayBePaidLate reports whether a provider that would not list it may yet get a payment for the group:
+// for an unpaid order, or by an attempt whose id the shop has overwritten.
+func (s *snapshot) mayBePaidLate(c *compare.Comparison, age time.Duration) bool {
+	unpaid := !c.Tally.Paid && c.Tally.NoMoney()
+	return slices.ContainsFunc(s.providers, func(p *provider) bool {
+		watches := p.abilities.WatchUnpaid > 0 && age < p.abilities.WatchUnpaid
+		return watches && (unpaid && s.concerns(p, &c.Group) || len(s.history.formerPaymentIDs(&c.Group, p)) > 0)
+	})
+}
+
+// nextWatches are those for the next run. Each of byAssessment belongs to the assessment of its index, and may be nil.
+type nextWatches struct {
+	kept         []watch
+	byAssessment []*watch
+}
+
+// except leaves out what a person has given up.
+func (n nextWatches) except(assessments []check.Assessment) []watch {
+	watches := n.kept
+	for i, w := range n.byAssessment {
+		if w != nil && !assessments[i].GivenUp {
+			watches = append(watches, *w)
+		}
+	}
+	return watches
+}

@@ -1,0 +1,100 @@
+package orders
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"payrecon/reconcile"
+	"payrecon/reconcile/check"
+	"payrecon/reconcile/internal/times"
+)
+
+// checkWindow judges what was created or changed in the scope's window, and whatever earlier runs left open.
+func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before state, open []*reconcile.Case) (check.Result, error) {
+	cases := check.CasesOf(open, topic)
+	s := c.newSnapshot(scope, before)
+	shop, err := c.identify(ctx, scope, before.Identity)
+	if err != nil {
+		return check.Result{}, err
+	}
+	s.haltOn(shop.halt)
+
+	// Read both sides.
+	watches := c.dueWatches(scope, before.Watches)
+	watches = append(watches, c.relist(ctx, s, before, cases)...)
+	listed, err := c.list(ctx, s, shop, before.Sweep)
+	if err != nil {
+		return check.Result{}, err
+	}
+	s.checkClock()
+
+	// Bring in what earlier runs left open.
+	watches = append(watches, watchesOfLost(listed.lost, s.now)...)
+	if err := s.history.remember(ctx, slices.Concat(listed.lost, listed.overwritten)); err != nil {
+		return check.Result{}, err
+	}
+	s.askForOpenItems(ctx, cases, watches)
+	evidence, err := s.attachCases(ctx, cases, shop.changed, before.Reading)
+	if err != nil {
+		return check.Result{}, err
+	}
+	s.attachWatches(watches)
+
+	// Look up what lacks its counterpart: new trade first, and then as much of the rest as there is time for.
+	s.checkLinkRates(ctx, listed.window.From)
+	backlog := s.completeNewTrade(ctx, listed.window.From)
+	inboxReads, inboxNotes := s.lookUpAnnouncedPayments(ctx)
+	lost := s.lookUpLostOrders(ctx, watches)
+	s.workOffBacklog(ctx, backlog)
+	s.dropBystanders()
+	s.checkEmptyListings()
+	if s.storeErr != nil {
+		return check.Result{}, s.storeErr
+	}
+
+	// Judge.
+	result, next := s.assessAll(ctx, watches, lost)
+	result.Assessments = append(result.Assessments, s.assessOrphans(evidence.orphans)...)
+	if scope.Continues() && !s.anyFailed() {
+		result.Assessments = c.Settings.Overdue(topic, result.Assessments, open, s.now)
+	}
+	result.Window = listed.window
+	result.Renamed = evidence.renamed
+	result.Orders = listed.toKeep
+	result.Reads = append(s.reads(listed.asked), inboxReads...)
+	result.Notes = slices.Concat(s.listingNotes(), inboxNotes, s.blindSpots(), c.sweepNote(scope, listed.sweep))
+	result.Listings, result.Covered = s.listings()
+	result.Samples = s.samples()
+	if scope.Movements {
+		movements, caveats := s.movements(scope.Window)
+		result.Movements = movements
+		result.Notes = append(result.Notes, caveats...)
+	}
+	if s.halt != nil {
+		return result.Halted(s.halt, c.Settings.Redact), nil
+	}
+
+	after := state{
+		Watches: next.except(result.Assessments), Identity: shop.identity.withWitnesses(listed.orders),
+		Reading: evidence.reading, Sweep: listed.sweep, HasHistory: s.history.exists,
+	}
+	if scope.Purpose == check.Step {
+		// The earlier watches are left to the run that ends the backfill.
+		after.Watches = slices.Concat(before.Watches, after.Watches)
+	}
+	result.States, err = check.KeepState(topic, after)
+	return result, err
+}
+
+func (c *Checker) sweepNote(scope *check.Scope, last sweep) []string {
+	if !scope.Continues() {
+		return nil
+	}
+	when := "once a day"
+	if last.Orders <= smallShop {
+		when = "by every run"
+	}
+	return []string{fmt.Sprintf("Orders that change without a new updated_at are noticed %s, for %d days after their last known change.",
+		when, c.Settings.Horizon/times.Day)}
+}

@@ -1,0 +1,193 @@
+// Package payouts checks what the providers paid out against the shop's books.
+package payouts
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"payrecon/reconcile"
+	"payrecon/reconcile/check"
+	"payrecon/reconcile/internal/times"
+)
+
+const topic = reconcile.PayoutTopic
+
+type Checker struct {
+	Settings check.Settings
+	Books    reconcile.Books
+	Accounts []reconcile.Account
+	// Grace is how long the books may take over a payout.
+	Grace time.Duration
+}
+
+// state is what the checker keeps between runs. It is stored as JSON.
+type state struct {
+	// Since is the start of the first window. Older entries of the books are not questioned.
+	Since time.Time `json:"since,omitzero"`
+	// Watched are the ids that the next run judges again.
+	Watched []string `json:"watched,omitempty"`
+}
+
+func (*Checker) Topic() reconcile.Topic { return topic }
+
+func (c *Checker) payers() []reconcile.Account { return check.AccountsThat[reconcile.Payer](c.Accounts) }
+
+func (c *Checker) Sources() []reconcile.Source { return check.SourcesOf(topic, c.payers()) }
+
+// Check judges the listed payouts, the books' entries, and the recent payouts that earlier runs saw.
+func (c *Checker) Check(ctx context.Context, scope check.Scope, open []*reconcile.Case) (check.Result, error) {
+	before, err := check.State[state](&scope, topic)
+	if err != nil {
+		return check.Result{}, err
+	}
+	feeds := check.Feeds(&scope, topic, c.payers(), c.Settings.Settle)
+	rows, books, err := c.Books.Entries(ctx)
+	if err != nil {
+		return check.Result{Reads: check.Reads(&scope, topic, err, feeds, c.Settings.Settle)}, nil
+	}
+	after := state{Since: before.Since}
+	if scope.Continues() {
+		after.Since = cmp.Or(before.Since, scope.WindowOf(reconcile.Source{Topic: topic}, c.Settings.Settle).From)
+	}
+	cases := check.CasesByID(open, topic)
+	ids := scope.Keys
+	if !scope.ByKeys() {
+		ids = slices.Concat(before.Watched, slices.Collect(maps.Keys(cases)), c.entriesInScope(&scope, rows, after.Since), scope.RecallPayouts)
+	}
+	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+
+	payers := c.read(ctx, &scope, feeds, ids, cases)
+	j := judge{settle: c.Settings.Settle, grace: c.Grace, now: scope.Now, books: books}
+	result, watched := c.assessAll(&scope, pair(withListed(&scope, ids, payers), payers, byID(rows), cases), payers, j)
+	if scope.Continues() && check.FailedFeed(feeds, "") == nil {
+		result.Assessments = c.Settings.Overdue(topic, result.Assessments, open, scope.Now)
+	}
+	after.Watched = stillWatched(watched, result.Assessments)
+	result.Reads = check.Reads(&scope, topic, nil, feeds, c.Settings.Settle)
+	result.Notes = notes(payers)
+	if scope.Movements {
+		result.Covered = covered(scope.Window, books, payers)
+		result.Movements = movements(scope.Window, result.Payouts)
+	}
+	result.States, err = check.KeepState(topic, after)
+	return result, err
+}
+
+func byID(rows []reconcile.Entry) map[string][]reconcile.Entry {
+	entries := map[string][]reconcile.Entry{}
+	for _, e := range rows {
+		if reconcile.IsKey(e.ID) {
+			entries[e.ID] = append(entries[e.ID], e)
+		}
+	}
+	return entries
+}
+
+// entriesInScope are those of an explicit window, or the recent ones since payouts were first checked.
+func (c *Checker) entriesInScope(scope *check.Scope, rows []reconcile.Entry, since time.Time) (ids []string) {
+	window := scope.Window
+	if scope.Continues() {
+		window = reconcile.Window{From: times.Later(since, scope.Now.Add(-c.Settings.Horizon)), To: times.Never}
+	}
+	for _, e := range rows {
+		if reconcile.IsKey(e.ID) && !e.Excluded && (window.Contains(e.PaidAt) || e.PaidAt.IsZero()) {
+			ids = append(ids, e.ID)
+		}
+	}
+	return ids
+}
+
+// read takes the payouts with the ids from memory, and asks the providers for those that may have changed unlisted.
+func (c *Checker) read(ctx context.Context, scope *check.Scope, feeds []*check.Feed, ids []string, cases map[string][]*reconcile.Case) []*payer {
+	payers := make([]*payer, len(feeds))
+	for i, f := range feeds {
+		checkpoint := scope.Coverage[f.Read.Source]
+		payers[i] = &payer{feed: f, span: reconcile.Window{From: checkpoint.Since, To: checkpoint.Reached}}
+	}
+	check.ReadFeeds(feeds, func(i int, f *check.Feed) (err error) {
+		payers[i].known, err = recallPayouts(ctx, &f.Account, ids)
+		return err
+	})
+	mayHaveChanged := func(p *reconcile.Payout) bool {
+		hasOpenCase := cases[p.ID] != nil && !check.AllAccepted(cases[p.ID])
+		awaitsItems := p.Breakdown == nil && scope.Now.Sub(p.PaidAt) < bankDelay
+		return p.Status == reconcile.Pending || scope.ByKeys() || scope.Sums(p.PaidAt) || !scope.TrustsEvidence() && (hasOpenCase || awaitsItems)
+	}
+	unsure := slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
+		known := payoutsWithID(payers, id)
+		accepted := scope.Continues() && check.AllAccepted(cases[id])
+		return (len(known) > 0 || accepted) && !slices.ContainsFunc(known, mayHaveChanged)
+	})
+	check.ReadFeeds(feeds, func(i int, _ *check.Feed) error { return payers[i].read(ctx, scope, unsure) })
+	return payers
+}
+
+func withListed(scope *check.Scope, ids []string, payers []*payer) []string {
+	if scope.ByKeys() {
+		return ids
+	}
+	for _, p := range payers {
+		for _, payout := range p.listing.Payouts {
+			ids = append(ids, payout.ID)
+		}
+	}
+	return ids
+}
+
+// assessAll also returns the payouts to judge again: those that are unsettled, and the recent ones, whose entry may yet be changed.
+func (c *Checker) assessAll(scope *check.Scope, transfers []*transfer, payers []*payer, j judge) (result check.Result, watched []string) {
+	news := map[*reconcile.Payout]bool{}
+	for _, p := range payers {
+		for _, payout := range p.news {
+			news[payout] = true
+		}
+	}
+	for _, t := range transfers {
+		a := c.assess(scope, t, payers, j)
+		if !a.Settled() || t.payout != nil && scope.Now.Sub(t.paidAt()) < c.Settings.Horizon {
+			watched = append(watched, t.id)
+		}
+		wanted := news[t.payout] || len(a.Cases) > 0 || scope.ByKeys() || t.payout != nil && scope.Sums(t.paidAt())
+		if t.payout == nil && len(t.entries)+len(a.Cases) == 0 && !a.Blind || a.Settled() && !wanted {
+			continue
+		}
+		if a.Standing != reconcile.Excluded {
+			result.Counts.Payouts++
+		}
+		if a.Standing == reconcile.Matched && len(a.Cases) == 0 && !scope.ByKeys() {
+			result.Counts.Matched++
+		} else {
+			result.Assessments = append(result.Assessments, a)
+		}
+		if t.payout != nil {
+			result.Payouts = append(result.Payouts, *t.payout)
+		}
+	}
+	slices.SortStableFunc(result.Payouts, func(a, b reconcile.Payout) int { return a.PaidAt.Compare(b.PaidAt) })
+	return result, watched
+}
+
+// stillWatched leaves out, once each, what a person has given up.
+func stillWatched(watched []string, assessments []check.Assessment) []string {
+	for _, a := range assessments {
+		if !a.GivenUp {
+			continue
+		}
+		if at := slices.Index(watched, a.ID); at >= 0 {
+			watched = slices.Delete(watched, at, at+1)
+		}
+	}
+	return watched
+}
+
+func notes(payers []*payer) (notes []string) {
+	for _, p := range payers {
+		for _, note := range p.listing.Notes {
+			notes = append(notes, p.feed.Account.Name+": "+note)
+		}
+	}
+	return notes
+}

@@ -1,0 +1,58 @@
+package compare
+
+import "payrecon/reconcile"
+
+var usualAdvice = map[reconcile.Kind]string{
+	reconcile.InvalidRecord:      "Correct the value, or map it in the configuration.",
+	reconcile.MissingOrder:       "Find the buyer from the payment, then create the order or refund.",
+	reconcile.CurrencyMismatch:   "Find out which currency was agreed, then settle the difference with the buyer.",
+	reconcile.DisputeKind:        "Answer the dispute at the provider, and record its outcome on the order.",
+	reconcile.DuplicateCharge:    "Refund the extra payment at the provider.",
+	reconcile.PaidAfterCancel:    "Refund the payment, or restore the order.",
+	reconcile.RefundNotSent:      "Check that the buyer is owed it, then send the refund at the provider.",
+	reconcile.RefundNotRecorded:  "Record the refund on the order.",
+	reconcile.NotCaptured:        "Capture the payment at the provider, or ask the buyer to pay again.",
+	reconcile.StuckPending:       "Ask the provider what holds the money up.",
+	reconcile.PaidWithoutPayment: "Hold the goods. Find the payment, or ask the buyer to pay.",
+	reconcile.AmountMismatch:     "Collect or refund the difference, or accept it.",
+	reconcile.MissedCompletion:   "Resend the payment's notification from the provider's panel, or complete the order by hand.",
+	reconcile.ReferenceMismatch:  "Check that the payment belongs to this order, and correct the order.",
+	reconcile.RenewalNotApplied:  "Extend the customer's access to the end of the paid period.",
+	reconcile.AccessNotPaid:      "Collect the payment, or end the access.",
+	reconcile.PayoutNotRecorded:  "Find the transfer on the bank statement, and record it in the books.",
+	reconcile.PayoutMismatch:     "Compare the bank statement with the provider's payout; then correct the books, or ask the provider.",
+	reconcile.NotChecked:         "Supply what is missing, or look these up in the provider's panel and accept the case, which ends the checks.",
+}
+
+// UsualAdvice is what a person does about a kind, where nothing in the records speaks against it.
+func UsualAdvice(kind reconcile.Kind) string { return usualAdvice[kind] }
+
+const (
+	adviceMoneyIsRight   = "Correct the amounts that the order records. The buyer has paid what is owed, so move no money."
+	adviceNothingToSend  = "Correct the refund that the order records. The provider holds no more than the buyer owes, so send none."
+	adviceRefundPending  = "A refund is already on its way. Wait for it, or ask the provider what holds it up, before you move any money."
+	advicePaymentPending = "A payment is already on its way. Wait for it, or ask the provider what holds it up, before you move any money."
+)
+
+// Advice is what a person does about the finding. Following it never moves money that is right or already on its way.
+func (t *Tally) Advice(kind reconcile.Kind) string {
+	switch kind {
+	case reconcile.MissingOrder, reconcile.DuplicateCharge, reconcile.PaidAfterCancel, reconcile.RefundNotSent,
+		reconcile.NotCaptured, reconcile.PaidWithoutPayment, reconcile.AmountMismatch:
+	default:
+		return usualAdvice[kind]
+	}
+	asksForMoney := kind == reconcile.NotCaptured || kind == reconcile.PaidWithoutPayment || kind == reconcile.AmountMismatch
+	measured := t.HasOrder && !t.Unmeasured && kind != reconcile.MissingOrder
+	switch {
+	case t.refunding.Add(t.stuckRefunds).Positive():
+		return adviceRefundPending
+	case asksForMoney && t.incoming.Add(t.stuck).Positive():
+		return advicePaymentPending
+	case measured && kind == reconcile.RefundNotSent && !t.refundUnstated && !t.Held().Exceeds(t.Owed()):
+		return adviceNothingToSend
+	case measured && asksForMoney && t.Held() == t.Owed() && t.Unverified.IsZero():
+		return adviceMoneyIsRight
+	}
+	return usualAdvice[kind]
+}

@@ -1,0 +1,157 @@
+package compare
+
+import (
+	"slices"
+	"time"
+
+	"payrecon/reconcile"
+	"payrecon/reconcile/internal/times"
+	"payrecon/reconcile/match"
+)
+
+// references is what disagrees apart from money. Unless it says otherwise, each text is the id of a payment.
+type references struct {
+	strangeID     string // that an order stores, although it is not the order's payment
+	otherCustomer string
+	paidTooEarly  string
+	otherAccount  string // the name of the account that has the money
+
+	// earlierPayment holds earlierHeld for earlierOrder, which is none of the group's.
+	earlierPayment, earlierOrder string
+	earlierHeld                  reconcile.Amount
+}
+
+// unpaidLead is how long before an order that is still unpaid its payment may have ended.
+// An older one is more likely that of an earlier order with the same number.
+const unpaidLead = 30 * time.Minute
+
+func compareReferences(g *match.Group, t *Tally, context *Context) references {
+	r := references{strangeID: findStrangeID(g), otherCustomer: findOtherCustomer(g)}
+	created, _ := g.Life()
+	// An order that reads paid and needs the money was most likely entered again after it was lost.
+	claimsAll := t.Paid && !t.Unpaid && !t.Held().Exceeds(t.Wanted)
+	for i := range g.Payments {
+		p := &g.Payments[i]
+		if !tookMoney(p) {
+			continue
+		}
+		if r.paidTooEarly == "" && paidTooEarly(g, t, p, created, context) {
+			r.paidTooEarly = p.ID
+		}
+		if paidToOtherAccount(g, p, context) {
+			r.otherAccount = p.Provider
+		}
+		if context.EarlierOrder == nil || claimsAll || p.Currency != t.Currency {
+			continue
+		}
+		if id := context.EarlierOrder(g, p); id != "" && (r.earlierOrder == "" || p.ID < r.earlierPayment) {
+			r.earlierPayment = p.ID
+			r.earlierOrder = id
+			r.earlierHeld = p.Net()
+		}
+	}
+	return r
+}
+
+func tookMoney(p *reconcile.Payment) bool { return p.Net().Positive() || p.Unverified }
+
+// paidTooEarly reports whether the payment ended well before any of the orders existed, as when order numbers are used again.
+func paidTooEarly(g *match.Group, t *Tally, p *reconcile.Payment, created time.Time, context *Context) bool {
+	ended := p.LastChange()
+	if ended.IsZero() || !ended.Before(created) {
+		return false
+	}
+	lead := created.Sub(ended)
+	switch {
+	case lead > match.LongestLead:
+		return true
+	case t.Paid || !t.Unpaid || g.Stores(p):
+		return false
+	case context.account(p.Provider).RoughTimes:
+		return lead > 2*times.Day
+	}
+	return lead > unpaidLead
+}
+
+// paidToOtherAccount reports whether the orders name only other accounts, and one at the company that has the payment.
+func paidToOtherAccount(g *match.Group, p *reconcile.Payment, context *Context) bool {
+	namesSibling := false
+	for row := range g.AllRows {
+		if row.Provider == "" || row.Provider == p.Provider {
+			return false
+		}
+		namesSibling = namesSibling || slices.Contains(context.account(p.Provider).Siblings, row.Provider)
+	}
+	return namesSibling
+}
+
+func findStrangeID(g *match.Group) string {
+	if len(g.Orders) > 1 || len(g.Rows) > 0 {
+		return findStrangeIDAmongRows(g)
+	}
+	id := g.Orders[0].PaymentID
+	for i := range g.Payments {
+		if g.Payments[i].HasID(id) {
+			return ""
+		}
+	}
+	if reconcile.IsKey(id) {
+		return id
+	}
+	return ""
+}
+
+func findStrangeIDAmongRows(g *match.Group) string {
+	refOf := map[string]string{}
+	paidFor := map[string]bool{}
+	for _, p := range g.Payments {
+		for _, id := range append([]string{p.ID}, p.AltIDs...) {
+			refOf[id] = p.OrderRef
+		}
+		if reconcile.IsKey(p.OrderRef) && p.Captured.Positive() {
+			paidFor[p.OrderRef] = true
+		}
+	}
+	// An order with several rows stores its attempts, and one true id among them is enough.
+	sound := map[string]bool{}
+	strange := map[string]string{}
+	for row := range g.AllRows {
+		ref, known := refOf[row.PaymentID]
+		// Orders may share a payment, but not while one of them was paid by another that names it.
+		namesAnother := len(g.Orders) > 1 && reconcile.IsKey(ref) && ref != row.ID && ref != row.Reference
+		hasOwn := paidFor[row.ID] || paidFor[row.Reference]
+		if known && (!namesAnother || !hasOwn) {
+			sound[row.ID] = true
+		} else if reconcile.IsKey(row.PaymentID) {
+			strange[row.ID] = max(strange[row.ID], row.PaymentID)
+		}
+	}
+	for i := range g.Orders {
+		if id := g.Orders[i].ID; strange[id] != "" && !sound[id] {
+			return strange[id]
+		}
+	}
+	return ""
+}
+
+// findOtherCustomer finds a payment by someone who placed none of the orders.
+func findOtherCustomer(g *match.Group) string {
+	var buffer [4]string
+	customers := buffer[:0]
+	for i := range g.Orders {
+		if id := g.Orders[i].CustomerID; reconcile.IsKey(id) {
+			customers = append(customers, id)
+		}
+	}
+	if len(customers) == 0 {
+		return ""
+	}
+	slices.Sort(customers)
+	for i := range g.Payments {
+		p := &g.Payments[i]
+		if _, same := slices.BinarySearch(customers, p.CustomerID); !same && tookMoney(p) && reconcile.IsKey(p.CustomerID) {
+			return p.ID
+		}
+	}
+	return ""
+}

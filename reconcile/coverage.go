@@ -1,0 +1,76 @@
+package reconcile
+
+import (
+	"strings"
+	"time"
+)
+
+// Source is one side of a topic: a provider's, or the shop's if Provider is blank.
+type Source struct {
+	Topic    Topic
+	Provider string
+}
+
+// String is how a report names the source: "orders", "stripe", "stripe payouts".
+func (s Source) String() string {
+	switch {
+	case s.Provider == "":
+		return string(s.Topic) + "s"
+	case s.Topic == OrderTopic:
+		return s.Provider
+	case s.Topic == InboxTopic:
+		return s.Provider + " inbox"
+	}
+	return s.Provider + " " + string(s.Topic) + "s"
+}
+
+func (s Source) MarshalText() ([]byte, error) { return []byte(string(s.Topic) + "/" + s.Provider), nil }
+
+func (s *Source) UnmarshalText(text []byte) error {
+	topic, provider, _ := strings.Cut(string(text), "/")
+	*s = Source{Topic(topic), provider}
+	return nil
+}
+
+// Coverage is the one record of what has been read. Only check.Advance moves it, and every verdict rests on it.
+type Coverage map[Source]Checkpoint
+
+// Checkpoint is how far one source has been read. It is stored as JSON.
+type Checkpoint struct {
+	// Reached and Cursor are where a run without an explicit window continues.
+	Reached time.Time `json:"reached,omitzero"`
+	Cursor  []byte    `json:"cursor,omitempty"`
+	// Since is the start of the earliest listing that such a run has made.
+	Since time.Time `json:"since,omitzero"`
+	// Confirmed is the time up to which the source was listed twice, on different days.
+	Confirmed time.Time `json:"confirmed,omitzero"`
+
+	// Through is the end of the latest window that any run asked for. Unread is the time before it that no run has read.
+	Through time.Time `json:"through,omitzero"`
+	Unread  []Window  `json:"unread,omitempty"`
+	// Failed is set when some of Unread is there because a run failed, and not only because no run has asked for it.
+	Failed bool `json:"failed,omitzero"`
+	// Lacking is what the last continuing listing said it lacks.
+	Lacking []string `json:"lacking,omitempty"`
+}
+
+// KnownAccount is what tells a provider's account from another. It is stored as JSON.
+type KnownAccount struct {
+	Type       string `json:"type"`
+	Credential uint32 `json:"credential,omitzero"`
+	TestMode   bool   `json:"test_mode,omitzero"`
+	// Since is when the credential was first used.
+	Since time.Time `json:"since,omitzero"`
+	// Payments are the ids of a few that the account has, and no other would know.
+	Payments []string `json:"payments,omitempty"`
+}
+
+// Covered is how much of a provider's payments one run saw. A close also has one for each source of subscriptions and payouts.
+type Covered struct {
+	Provider string `json:"provider"`        // blank for the books
+	Topic    Topic  `json:"topic,omitempty"` // blank for payments
+	// Listed is false for a provider that failed, or was only asked about the orders.
+	Listed bool   `json:"listed"`
+	Window Window `json:"window,omitzero"`
+	Gaps   bool   `json:"gaps,omitzero"`
+}

@@ -1,0 +1,72 @@
+package match
+
+import (
+	"encoding/binary"
+
+	"payrecon/reconcile"
+)
+
+// A fingerprint is 40 bits that stand for an order's row and 24 for its values. Two rows that share the 40 are only
+// looked up needlessly. Stores hold fingerprints, so a change to the hashing makes every order look changed.
+const (
+	fingerprintSize = 8
+	valueBits       = 24
+)
+
+// fingerprint leaves out the shop's own word for the status, so that an order which goes from paid to shipped has not changed.
+func fingerprint(o *reconcile.Order) uint64 {
+	compared := *o
+	compared.RawStatus = ""
+	return fingerprintWithWord(&compared)
+}
+
+// fingerprintWithWord is what stores of format 1 hold until their next sweep.
+func fingerprintWithWord(o *reconcile.Order) uint64 {
+	var buffer [192]byte
+	row := reconcile.Digest(buffer[:0]).OrderKeys(o).Sum()
+	values := reconcile.Digest(buffer[:0]).OrderValues(o).Sum()
+	return row<<valueBits | values>>(64-valueBits)
+}
+
+// Lists returns what is to be kept of the orders, one list for each chunk.
+func Lists(orders *reconcile.Orders) (lists []func() reconcile.OrderList) {
+	for _, chunk := range orders.Chunks() {
+		lists = append(lists, func() reconcile.OrderList {
+			var o reconcile.Order
+			var known knownWriter
+			fingerprints := make([]byte, 0, len(chunk)/5)
+			for offset := range chunk.Offsets {
+				orders.Read(chunk.At(offset), &o)
+				fingerprints = binary.LittleEndian.AppendUint64(fingerprints, fingerprint(&o))
+				known.add(&o)
+			}
+			return reconcile.OrderList{Fingerprints: fingerprints, Known: known.data}
+		})
+	}
+	return lists
+}
+
+// Changed returns the ids of the orders that the stored lists do not have with the same values.
+func Changed(stored []reconcile.OrderList, orders *reconcile.Orders) map[string]bool {
+	// Only the rows at hand go into the map, so that a short window costs little however many are stored.
+	before := make(map[uint64]uint64, orders.Len())
+	for o := range orders.All {
+		before[fingerprint(o)>>valueBits] = 0
+	}
+	for _, list := range stored {
+		for data := list.Fingerprints; len(data) >= fingerprintSize; data = data[fingerprintSize:] {
+			old := binary.LittleEndian.Uint64(data)
+			if _, wanted := before[old>>valueBits]; wanted {
+				before[old>>valueBits] = old
+			}
+		}
+	}
+	changed := map[string]bool{}
+	for o := range orders.All {
+		now := fingerprint(o)
+		if old := before[now>>valueBits]; old != now && old != fingerprintWithWord(o) {
+			changed[o.ID] = true
+		}
+	}
+	return changed
+}

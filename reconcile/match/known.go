@@ -1,0 +1,224 @@
+package match
+
+import (
+	"encoding/binary"
+	"errors"
+	"hash/maphash"
+	"slices"
+	"time"
+
+	"payrecon/reconcile"
+	"payrecon/reconcile/internal/times"
+)
+
+// KnownOrder is a row that a run has seen paid, or with a payment's id. It has enough to find the
+// payment again after the shop has lost the row or written another id into it. It is stored as JSON.
+type KnownOrder struct {
+	ID        string    `json:"id"`
+	Reference string    `json:"reference,omitempty"`
+	PaymentID string    `json:"payment_id,omitempty"`
+	Provider  string    `json:"provider,omitempty"`
+	Paid      bool      `json:"paid,omitzero"`
+	CreatedAt time.Time `json:"created_at,omitzero"`
+	ChangedAt time.Time `json:"changed_at,omitzero"`
+}
+
+// Is reports whether the row is this order, and not a later one that was given its number.
+func (k *KnownOrder) Is(o *reconcile.Order) bool {
+	switch {
+	case o.ID != k.ID:
+		return false
+	case o.CreatedAt.Equal(k.CreatedAt):
+		return true
+	case o.PaymentID != k.PaymentID:
+		return false
+	}
+	return reconcile.IsKey(k.PaymentID) || o.Status.Paid() && SameMoment(o.CreatedAt, k.CreatedAt)
+}
+
+// SameMoment allows for a corrected time zone.
+func SameMoment(a, b time.Time) bool {
+	apart := a.Sub(b).Abs()
+	return apart <= times.Day && apart%(15*time.Minute) == 0
+}
+
+// knownWriter writes the stored list of known orders. Each row is four texts, the creation in seconds after that of the
+// row before, and the seconds until its last change, doubled, plus one if it is paid. A text is the length of the start
+// that it shares with the row before, the length of the rest, and the rest. All numbers are varints.
+type knownWriter struct {
+	data    []byte
+	texts   [4]string
+	created int64
+}
+
+func (w *knownWriter) add(o *reconcile.Order) {
+	paid := o.Collected().Positive()
+	if o.OutOfScope() || !paid && !reconcile.IsKey(o.PaymentID) {
+		return
+	}
+	for i, text := range [...]string{o.ID, o.Reference, o.PaymentID, o.Provider} {
+		shared := sharedStart(text, w.texts[i])
+		w.data = binary.AppendUvarint(w.data, uint64(shared))
+		w.data = binary.AppendUvarint(w.data, uint64(len(text)-shared))
+		w.data = append(w.data, text[shared:]...)
+		w.texts[i] = text
+	}
+	created := o.CreatedAt.Unix()
+	rest := 2 * uint64(o.ChangedAt().Unix()-created)
+	if paid {
+		rest++
+	}
+	w.data = binary.AppendVarint(w.data, created-w.created)
+	w.data = binary.AppendUvarint(w.data, rest)
+	w.created = created
+}
+
+func sharedStart(a, b string) (n int) {
+	for n < len(a) && n < len(b) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
+
+var errDamagedList = errors.New("the store's list of known orders is damaged")
+
+// knownReader holds one row at a time, and makes no string until order is called.
+type knownReader struct {
+	data    []byte
+	damaged bool
+
+	texts            [4][]byte
+	created, changed int64
+	paid             bool
+}
+
+func (r *knownReader) number() uint64 {
+	n, size := binary.Uvarint(r.data)
+	r.damaged = r.damaged || size <= 0
+	r.data = r.data[max(size, 0):]
+	return n
+}
+
+func (r *knownReader) next() bool {
+	if len(r.data) == 0 {
+		return false
+	}
+	for i := range r.texts {
+		shared, rest := r.number(), r.number()
+		if shared > uint64(len(r.texts[i])) || rest > uint64(len(r.data)) {
+			r.damaged = true
+			return false
+		}
+		r.texts[i] = append(r.texts[i][:shared], r.data[:rest]...)
+		r.data = r.data[rest:]
+	}
+	step, size := binary.Varint(r.data)
+	r.data = r.data[max(size, 0):]
+	rest := r.number()
+	r.created += step
+	r.changed = r.created + int64(rest/2)
+	r.paid = rest%2 == 1
+	return !r.damaged
+}
+
+func (r *knownReader) order() KnownOrder {
+	return KnownOrder{
+		ID: string(r.texts[0]), Reference: string(r.texts[1]), PaymentID: string(r.texts[2]), Provider: string(r.texts[3]),
+		Paid: r.paid, CreatedAt: time.Unix(r.created, 0).UTC(), ChangedAt: time.Unix(r.changed, 0).UTC(),
+	}
+}
+
+// Losses are what the shop had at an earlier run and no longer shows.
+type Losses struct {
+	// Absent are the paid orders that were not read again.
+	Absent []KnownOrder
+	// Replaced are the paid orders that are now out of scope, or whose number another order has.
+	Replaced []KnownOrder
+	// Overwritten are the rows whose payment id their order no longer stores.
+	Overwritten []KnownOrder
+	// Paid counts the stored rows of paid orders that should have been read again.
+	Paid int
+}
+
+// FindLosses compares the stored lists with orders that were just read. They are all that changed since a time,
+// or, if that is zero, only some: then no order counts as absent.
+func FindLosses(stored []reconcile.OrderList, orders *reconcile.Orders, since time.Time) (Losses, error) {
+	present := make(map[uint64]uint64, orders.Len()) // from the hash of an id to that of its row
+	for o := range orders.All {
+		var row uint64
+		if !o.OutOfScope() {
+			row = maphash.String(hashSeed, o.PaymentID) + uint64(o.CreatedAt.Unix())
+		}
+		present[maphash.String(hashSeed, o.ID)] = row
+	}
+	var losses Losses
+	var absent, differing []KnownOrder
+	for _, list := range stored {
+		r := knownReader{data: list.Known}
+		for r.next() {
+			expected := r.paid && !since.IsZero() && r.changed >= since.Unix()
+			if expected {
+				losses.Paid++
+			}
+			row, found := present[maphash.Bytes(hashSeed, r.texts[0])]
+			if found && row != maphash.Bytes(hashSeed, r.texts[2])+uint64(r.created) {
+				differing = append(differing, r.order())
+			} else if !found && expected {
+				absent = append(absent, r.order())
+			}
+		}
+		if r.damaged {
+			return Losses{}, errDamagedList
+		}
+	}
+	losses.Absent = latestOfEach(absent)
+	losses.Replaced, losses.Overwritten = sortOut(latestOfEach(differing), orders)
+	return losses, nil
+}
+
+// latestOfEach keeps one entry for a row that several runs have listed. One that was ever paid stays so.
+func latestOfEach(rows []KnownOrder) (latest []KnownOrder) {
+	type key struct {
+		id, paymentID string
+		created       int64
+	}
+	places := map[key]int{}
+	for _, row := range rows {
+		k := key{row.ID, row.PaymentID, row.CreatedAt.Unix()}
+		if at, seen := places[k]; seen {
+			row.Paid = row.Paid || latest[at].Paid
+			latest[at] = row
+		} else {
+			places[k] = len(latest)
+			latest = append(latest, row)
+		}
+	}
+	return latest
+}
+
+// sortOut tells why stored rows differ from the present rows of their ids. Some do not: an order may have several.
+func sortOut(differing []KnownOrder, orders *reconcile.Orders) (replaced, overwritten []KnownOrder) {
+	if len(differing) == 0 {
+		return nil, nil
+	}
+	rows := make(map[string][]reconcile.Order, len(differing))
+	for _, k := range differing {
+		rows[k.ID] = nil
+	}
+	for o := range orders.All {
+		if others, wanted := rows[o.ID]; wanted && !o.OutOfScope() {
+			rows[o.ID] = append(others, *o)
+		}
+	}
+	for _, k := range differing {
+		same := slices.ContainsFunc(rows[k.ID], func(o reconcile.Order) bool { return k.Is(&o) })
+		kept := slices.ContainsFunc(rows[k.ID], func(o reconcile.Order) bool { return o.PaymentID == k.PaymentID })
+		switch {
+		case !same && k.Paid:
+			replaced = append(replaced, k)
+		case same && !kept && reconcile.IsKey(k.PaymentID):
+			overwritten = append(overwritten, k)
+		}
+	}
+	return replaced, overwritten
+}

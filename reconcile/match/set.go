@@ -1,0 +1,181 @@
+// Package match joins orders and payments that share keys into groups, and keeps the fingerprints
+// by which a later run notices that an order has changed or gone. It judges nothing.
+package match
+
+import (
+	"iter"
+
+	"payrecon/reconcile"
+)
+
+// Node numbers a record in a Set. A group is named by its root, which is its first record.
+type Node int32
+
+const None Node = -1
+
+// Origin is the read that a record came from.
+type Origin struct {
+	// One of the two is set.
+	Orders   *reconcile.Orders
+	Payments *reconcile.Payments
+	Provider string
+	// Listed orders came with all their rows. One that was looked up may have further rows under other keys.
+	Listed bool
+	// Remembered payments come from a case's evidence, and give way to anything that is read now.
+	Remembered bool
+}
+
+type chunk struct {
+	data   reconcile.Chunk
+	origin *Origin
+}
+
+type location struct{ chunk, offset uint32 }
+
+type entry struct {
+	at   location
+	next Node // the ring of the group's members
+}
+
+// Mark is a set of flags on a record.
+type Mark uint8
+
+const (
+	extraRow Mark = 1 << iota // a further row of an order, kept for its keys
+	loose                     // a payment whose order has not turned up yet
+	joined                    // not the root of its group
+
+	// Noted says that the caller knows more about the record, such as its case.
+	Noted
+	// Agrees and Asked are set on a root, and cleared when its group changes.
+	Agrees // and needs no further thought
+	Asked  // the sources were asked for what it lacks
+	// Discarded is set on the root of a group that is no part of the answer.
+	Discarded
+)
+
+const pageSize = 1 << 12
+
+// Totals count and sum the records of a Set, each once. The sums are made while reading, apart from any comparison.
+type Totals struct {
+	Orders, Payments       int
+	OrdersNet, ProviderNet reconcile.Sums
+}
+
+// Set holds every record that was read, and the groups that their keys form. The zero value is empty.
+type Set struct {
+	Totals Totals
+
+	chunks []chunk
+	pages  []*[pageSize]entry // growing one slice would hold two copies at the peak
+	marks  []Mark
+	// shortCuts lead towards a group's root. A record that joined as one of two needs none: its next stays the other.
+	shortCuts map[Node]Node
+
+	orderIDs, references, paymentIDs index
+	// looseOrders store the id of a payment that has not turned up yet.
+	looseOrders []Node
+}
+
+func (s *Set) entry(n Node) *entry { return &s.pages[uint32(n)/pageSize][uint32(n)%pageSize] }
+
+// Size is also the node that the next record gets.
+func (s *Set) Size() Node { return Node(len(s.marks)) }
+
+func (s *Set) Origin(n Node) *Origin { return s.chunks[s.entry(n).at.chunk].origin }
+
+func (s *Set) recordAt(at location) reconcile.Record {
+	return s.chunks[at.chunk].data.At(int(at.offset))
+}
+
+func (s *Set) record(n Node) reconcile.Record { return s.recordAt(s.entry(n).at) }
+
+func (s *Set) readOrder(at location, o *reconcile.Order) {
+	s.chunks[at.chunk].origin.Orders.Read(s.recordAt(at), o)
+}
+
+func (s *Set) readPayment(at location, p *reconcile.Payment) {
+	from := s.chunks[at.chunk].origin
+	from.Payments.Read(s.recordAt(at), p)
+	p.Provider = from.Provider
+}
+
+func (s *Set) Order(n Node) (o reconcile.Order) {
+	s.readOrder(s.entry(n).at, &o)
+	return o
+}
+
+func (s *Set) Payment(n Node) (p reconcile.Payment) {
+	s.readPayment(s.entry(n).at, &p)
+	return p
+}
+
+// Payments yields every payment in one reused struct.
+func (s *Set) Payments(yield func(Node, *reconcile.Payment) bool) {
+	var p reconcile.Payment
+	for n := range s.Size() {
+		if s.Origin(n).Payments == nil {
+			continue
+		}
+		s.readPayment(s.entry(n).at, &p)
+		if !yield(n, &p) {
+			return
+		}
+	}
+}
+
+// Mark and Unmark may be called concurrently for different records.
+func (s *Set) Mark(n Node, marks Mark)   { s.marks[n] |= marks }
+func (s *Set) Unmark(n Node, marks Mark) { s.marks[n] &^= marks }
+
+// Has reports whether the record has any of the marks.
+func (s *Set) Has(n Node, marks Mark) bool { return s.marks[n]&marks != 0 }
+
+// IsRootWithout reports whether the record is the root of a group that has none of the marks.
+func (s *Set) IsRootWithout(n Node, marks Mark) bool { return s.marks[n]&(marks|joined) == 0 }
+
+// RootsWithout yields the groups that have none of the marks.
+func (s *Set) RootsWithout(marks Mark) iter.Seq[Node] {
+	return func(yield func(Node) bool) {
+		for n := range s.Size() {
+			if s.IsRootWithout(n, marks) && !yield(n) {
+				return
+			}
+		}
+	}
+}
+
+// Touch has a record's group looked at again.
+func (s *Set) Touch(n Node) { s.Unmark(s.Root(n), Agrees|Asked) }
+
+// Sides reports which kinds of record a group has, without loading it.
+func (s *Set) Sides(root Node) (hasOrder, hasPayment bool) {
+	n := root
+	for {
+		if s.Origin(n).Payments == nil {
+			hasOrder = true
+		} else {
+			hasPayment = true
+		}
+		n = s.entry(n).next
+		if n == root || hasOrder && hasPayment {
+			return hasOrder, hasPayment
+		}
+	}
+}
+
+// Discard takes a group out of the totals.
+func (s *Set) Discard(g *Group) {
+	s.Mark(g.Root, Discarded|Agrees)
+	t := &s.Totals
+	t.Orders -= len(g.Orders) + len(g.SetAside)
+	t.Payments -= len(g.Payments) + g.ExcludedPayments
+	t.OrdersNet.AddAll(g.OrdersCorrection)
+	t.ProviderNet.AddAll(g.ProviderCorrection)
+	for i := range g.Orders {
+		t.OrdersNet.Add(g.Orders[i].Currency, g.Orders[i].Net().Neg())
+	}
+	for i := range g.Payments {
+		t.ProviderNet.Add(g.Payments[i].Currency, g.Payments[i].Net().Neg())
+	}
+}
