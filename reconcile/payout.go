@@ -33,7 +33,9 @@ type PayoutListing struct {
 	Cursor  []byte
 	// LookedUp is set when an id that was asked for and not returned is certainly not this provider's.
 	LookedUp bool
-	Notes    []string
+	// None is set when the account's files turn out to hold no payouts. It then counts as an account that is no Payer.
+	None  bool
+	Notes []string
 }
 
 // Payout is one transfer to the bank. Its JSON form is stored.

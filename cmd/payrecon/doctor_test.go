@@ -141,7 +141,7 @@ func TestDoctorShowsEveryFaultAtOnce(t *testing.T) {
 	w.db.MustExec("DROP INDEX orders_stripe_id")
 
 	w.doctor("rules", "store", "orders.statuses", "subscriptions.query", "payouts.rows",
-		"providers.stripe.credential", "providers.bank.files", "providers.crypto", "slack.token").
+		"providers.stripe.credential", "providers.bank.files", "providers.bank.payouts", "providers.crypto", "slack.token").
 		says("orders.statuses", "failed", `"on_hold" (2 rows), "\x1b[2Jodd" (1 row)`).
 		says("orders.rows", "warned", "1 of 5 rows", "EURO").says("orders.timezone", "warned", "1 row").
 		says("providers.stripe.credential", "failed", "401", "-> use a current key").
@@ -153,7 +153,7 @@ func TestDoctorShowsEveryFaultAtOnce(t *testing.T) {
 	warnings, failures, _ := strings.Cut(rest, "\nFailures\n")
 	contains(t, passed, "ok    orders.query")
 	contains(t, warnings, "\n      -> CREATE INDEX CONCURRENTLY ON orders (stripe_id);\n")
-	contains(t, failures, "FAIL  store", "3 warnings, 9 failed.\n")
+	contains(t, failures, "FAIL  store", "3 warnings, 10 failed.\n")
 	equal(t, "has a control code", strings.Contains(text.stdout, "\x1b"), false)
 }
 

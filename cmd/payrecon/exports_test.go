@@ -105,3 +105,30 @@ func TestADebitThatIsNotYetAvailableIsNotSafeToShip(t *testing.T) {
 	w.run().finds().counts(1, 0, 0)
 	equal(t, "safe to ship", w.json(exitComplete, "order", "1").Groups[0].SafeToShip, "yes")
 }
+
+func TestAChargebackWhosePaymentIsInNoFileIsAFinding(t *testing.T) {
+	r := newExportWorld(t, "chargeback-without-its-payment").dryRunOfTheYear().counts(2, 0, 0)
+	if len(r.Findings) != 1 || r.Findings[0].Kind != "dispute" || r.Findings[0].OrderID != "0990" {
+		t.Errorf("got %+v, want a dispute over order 0990", r.Findings)
+	}
+}
+
+func TestARefundWhosePaymentIsInNoFileIsAFinding(t *testing.T) {
+	w := newFilesWorld(t)
+	w.sale("old", december("01 10:00"))
+	w.export("1.csv", w.sale("1", december("14 10:00")), row("old", "refunded", "-30.00", december("14 11:00")))
+	r := w.run()
+	if len(r.Findings) != 1 || r.Findings[0].Kind != "refund_not_recorded" || r.Findings[0].OrderID != "old" {
+		t.Errorf("got %+v, want the old order's refund", r.Findings)
+	}
+}
+
+func TestPayoutsOfARecognizedExportAreCheckedAgainstTheBooks(t *testing.T) {
+	w := newFilesWorld(t)
+	w.order("1", sandbox.Paid, createdAt(december("08 10:00")), total("100.00", "PLN"))
+	w.sale("2", december("14 10:00"))
+	w.save("1.csv", "Transaction Date,Type,Order,Payout Date,Payout ID,Amount,Fee,Currency\n"+
+		"2026-12-08 10:00:00,charge,1,2026-12-10,701,100.00,2.00,PLN\n2026-12-14 10:00:00,charge,2,,,100.00,2.00,EUR\n")
+	w.booksAt("bank")("701", "97.00", december("10 12:00"))
+	w.run().finds("701 payout_mismatch 1.00 open")
+}

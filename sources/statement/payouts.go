@@ -26,7 +26,7 @@ func (p Payer) Payouts(ctx context.Context, request reconcile.PayoutRequest) (li
 		return listing, err
 	}
 	if !slices.ContainsFunc(r.files, func(file *File) bool { return r.summaries[file].ShowsPayouts }) {
-		return reconcile.PayoutListing{Notes: []string{"its files show no payouts"}}, nil
+		return reconcile.PayoutListing{None: true}, nil
 	}
 	if listing.Payouts, err = payoutsOf(lines, r.files[len(r.files)-1].SavedAt); err != nil {
 		return reconcile.PayoutListing{}, err

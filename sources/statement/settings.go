@@ -94,15 +94,7 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.mayShowPayouts() {
-		return Payer{provider}, nil
-	}
-	return provider, nil
-}
-
-func (s *Settings) mayShowPayouts() bool {
-	named := s.Layout != byHeader && s.Layout != genericName && s.Layout != ""
-	return named || s.Columns[PayoutID.String()]+s.Columns[PayoutAt.String()] != "" || slices.Contains(slices.Collect(maps.Values(s.Types)), Payout)
+	return Payer{provider}, nil
 }
 
 func (s *Settings) open(env sources.Env, source Source) (*Provider, error) {

@@ -52,7 +52,7 @@ func (c *Checker) doubtAbout(scope *check.Scope, t *transfer, payers []*payer) *
 		unchecked := func(reason string) *check.Verdict { return new(check.Unchecked("", account.Name, check.Unseen, reason)) }
 		switch {
 		case !account.MayBe(t.provider()) || p != nil && p.listing.LookedUp:
-		case p == nil && named:
+		case named && (p == nil || p.listing.None):
 			return &check.Verdict{Standing: reconcile.Excluded}
 		case named && p.span.From.IsZero():
 			return unchecked("shows no payouts as it is set up; set that up, or leave its entries out of the books' query")
