@@ -103,8 +103,19 @@ func (s *Store) saveOrderLists(t tx, lists reconcile.OrderLists) error {
 		// Even a sweep of no orders is something to compare the next one with.
 		lists.Make = append(lists.Make, func() reconcile.OrderList { return reconcile.OrderList{} })
 	}
-	return insertInSteps(t, 8, "INSERT INTO fingerprints (shop, body, known) VALUES %s", lists.Make, func(args []any, build func() reconcile.OrderList) []any {
-		list := build()
+	// Making a list takes longer than storing it, so the next few are made meanwhile.
+	const listsAhead = 3
+	var making []chan reconcile.OrderList
+	waiting := lists.Make
+	return insertInSteps(t, 2, "INSERT INTO fingerprints (shop, body, known) VALUES %s", lists.Make, func(args []any, _ func() reconcile.OrderList) []any {
+		for len(making) < listsAhead && len(waiting) > 0 {
+			made, build := make(chan reconcile.OrderList, 1), waiting[0]
+			go func() { made <- build() }()
+			making = append(making, made)
+			waiting = waiting[1:]
+		}
+		list := <-making[0]
+		making = making[1:]
 		return append(args, s.shop, notNull(list.Fingerprints), list.Known)
 	})
 }

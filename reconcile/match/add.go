@@ -7,9 +7,6 @@ import (
 	"payrecon/reconcile"
 )
 
-// prefetchSize is as many index slots as stay in the nearest cache.
-const prefetchSize = 128
-
 // adopt takes over a batch's memory, and passes on where its records lie, a few at a time.
 func (s *Set) adopt(chunks []reconcile.Chunk, from *Origin, each func([]location)) {
 	some := make([]location, 0, prefetchSize)
@@ -36,7 +33,7 @@ func (s *Set) newNode(at location) Node {
 	return n
 }
 
-// AddOrders indexes the orders on one processor while it links them to payments on another.
+// AddOrders indexes the orders while it links them to payments.
 func (s *Set) AddOrders(batch *reconcile.Orders, listed bool) {
 	s.Totals.OrdersNet.AddAll(batch.Nets())
 	s.marks = slices.Grow(s.marks, batch.Len())
@@ -48,27 +45,11 @@ func (s *Set) AddOrders(batch *reconcile.Orders, listed bool) {
 	})
 	indexed := make(chan []repeatedRow)
 	go func() { indexed <- s.indexOrders(first) }()
-	s.linkNewOrders(batch, first)
+	s.linkNewOrders(first)
 	repeats := <-indexed
 	s.Totals.Orders += batch.Len() - len(repeats)
 	for _, repeat := range repeats {
 		s.addRow(repeat.order, repeat.row)
-	}
-}
-
-func (s *Set) linkNewOrders(batch *reconcile.Orders, first Node) {
-	var orders [prefetchSize]reconcile.Order
-	var paymentIDs [prefetchSize]uint32
-	for from := first; from < s.Size(); from += prefetchSize {
-		count := min(s.Size()-from, prefetchSize)
-		for i := range count {
-			batch.ReadKeys(s.record(from+i), &orders[i])
-			paymentIDs[i] = hashKey(orders[i].PaymentID)
-		}
-		s.paymentIDs.prefetch(paymentIDs[:count])
-		for i := range count {
-			s.linkOrder(from+i, &orders[i], paymentIDs[i])
-		}
 	}
 }
 

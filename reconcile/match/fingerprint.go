@@ -33,7 +33,7 @@ func Lists(orders *reconcile.Orders) (lists []func() reconcile.OrderList) {
 	for _, chunk := range orders.Chunks() {
 		lists = append(lists, func() reconcile.OrderList {
 			var o reconcile.Order
-			var known knownWriter
+			known := knownWriter{data: make([]byte, 0, len(chunk)*3/4)}
 			fingerprints := make([]byte, 0, len(chunk)/5)
 			for offset := range chunk.Offsets {
 				orders.Read(chunk.At(offset), &o)

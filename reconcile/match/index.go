@@ -5,9 +5,8 @@ import "hash/maphash"
 // index finds records by key. It keeps only 32 bits of each key's hash, so the caller compares the
 // keys of the candidates. A map of strings would take six times the memory and burden the collector.
 type index struct {
-	slots  []uint64 // hash<<32 | node+1; zero is free
-	used   int
-	touched uint64 // keeps the compiler from dropping the reads of prefetch
+	slots []uint64 // hash<<32 | node+1; zero is free
+	used  int
 }
 
 var hashSeed = maphash.MakeSeed()
@@ -30,15 +29,6 @@ func (x *index) reserve(more int) {
 }
 
 func (x *index) home(hash uint32) int { return int(uint64(hash) * uint64(len(x.slots)) >> 32) }
-
-// prefetch reads the keys' slots in one tight loop, so that the processor waits for memory once and not for each.
-func (x *index) prefetch(hashes []uint32) {
-	if len(x.slots) > 0 {
-		for _, hash := range hashes {
-			x.touched += x.slots[x.home(hash)]
-		}
-	}
-}
 
 func (x *index) step(i int) int {
 	i++

@@ -1,6 +1,11 @@
 package match
 
-import "payrecon/reconcile"
+import (
+	"slices"
+
+	"payrecon/reconcile"
+	"payrecon/reconcile/internal/parallel"
+)
 
 func (s *Set) FindOrder(id string) Node {
 	return s.orderIDs.find(hashKey(id), func(n Node) bool { return s.record(n).ID() == id })
@@ -31,32 +36,89 @@ func (s *Set) paymentHasID(payment Node, provider, id string) bool {
 // LooseOrders are the rows that store the id of a payment which their provider has not returned. It is valid after Link.
 func (s *Set) LooseOrders() []Node { return s.looseOrders }
 
-// linkOrder joins an order's row with the orders that share its reference and the payments whose id it stores.
-func (s *Set) linkOrder(n Node, o *reconcile.Order, paymentHash uint32) {
-	if reconcile.IsKey(o.Reference) {
-		if other := s.FindReference(o.Reference); other != None {
-			s.Join(other, n)
-		} else {
-			s.references.add(hashKey(o.Reference), n)
+// link is a payment whose id an order's row stores. payment is None if it has not turned up.
+type link struct {
+	order, payment Node
+	// mutual is set if the payment names the order too.
+	mutual bool
+}
+
+// linkNewOrders finds the links of a stretch of rows on all processors, and then joins them on one.
+func (s *Set) linkNewOrders(first Node) {
+	const step, steps = 16 * prefetchSize, 16
+	var found [steps][]link
+	rows := make([]Node, 0, min(step*steps, s.Size()-first))
+	for next := first; next < s.Size(); {
+		for rows = rows[:0]; next < s.Size() && len(rows) < cap(rows); next++ {
+			rows = append(rows, next)
+		}
+		parallel.Ranges(len(rows), step, func(from, to int) {
+			found[from/step] = s.appendLinks(found[from/step][:0], rows[from:to])
+		})
+		s.joinByReference(rows)
+		for _, links := range found[:(len(rows)+step-1)/step] {
+			s.joinLinks(links)
 		}
 	}
-	if !reconcile.IsKey(o.PaymentID) {
-		return
-	}
-	found := false
-	s.paymentIDs.find(paymentHash, func(payment Node) bool {
-		if s.paymentHasID(payment, o.Provider, o.PaymentID) {
-			found = true
-			s.Join(payment, n)
-			if s.record(payment).Ref() == o.ID {
-				s.Unmark(payment, loose)
+}
+
+// appendLinks changes nothing in the set.
+func (s *Set) appendLinks(links []link, rows []Node) []link {
+	var orders [prefetchSize]reconcile.Order
+	var hashes [prefetchSize]uint32
+	var candidates []candidate
+	for some := range slices.Chunk(rows, prefetchSize) {
+		for i, n := range some {
+			s.Origin(n).Orders.ReadKeys(s.record(n), &orders[i])
+			hashes[i] = hashKey(orders[i].PaymentID)
+		}
+		candidates = s.appendCandidates(candidates[:0], &s.paymentIDs, hashes[:len(some)])
+		left := candidates
+		for i, n := range some {
+			o, before := &orders[i], len(links)
+			isKey := reconcile.IsKey(o.PaymentID)
+			// Several providers may each have a payment of that id.
+			for ; len(left) > 0 && left[0].key == i; left = left[1:] {
+				if payment := left[0].node; isKey && s.paymentHasID(payment, o.Provider, o.PaymentID) {
+					links = append(links, link{n, payment, s.record(payment).Ref() == o.ID})
+				}
+			}
+			if isKey && len(links) == before {
+				links = append(links, link{order: n, payment: None})
 			}
 		}
-		// Several providers may each have a payment of that id, so the search goes on.
-		return false
-	})
-	if !found {
-		s.looseOrders = append(s.looseOrders, n)
+	}
+	return links
+}
+
+func (s *Set) joinLinks(links []link) {
+	for some := range slices.Chunk(links, prefetchSize) {
+		s.prefetchPayments(some)
+		for _, l := range some {
+			if l.payment == None {
+				s.looseOrders = append(s.looseOrders, l.order)
+				continue
+			}
+			s.Join(l.payment, l.order)
+			if l.mutual {
+				s.Unmark(l.payment, loose)
+			}
+		}
+	}
+}
+
+// joinByReference joins the rows with the orders that share their references.
+func (s *Set) joinByReference(rows []Node) {
+	for _, n := range rows {
+		reference := s.record(n).Ref()
+		if !reconcile.IsKey(reference) {
+			continue
+		}
+		if other := s.FindReference(reference); other != None {
+			s.Join(other, n)
+		} else {
+			s.references.add(hashKey(reference), n)
+		}
 	}
 }
 
@@ -64,14 +126,13 @@ func (s *Set) linkOrder(n Node, o *reconcile.Order, paymentHash uint32) {
 func (s *Set) Link(asked func(ref string) bool) {
 	waiting := s.looseOrders
 	s.looseOrders = nil
-	for _, n := range waiting {
-		o := s.Order(n)
-		s.linkOrder(n, &o, hashKey(o.PaymentID))
-	}
+	s.joinByReference(waiting)
+	s.joinLinks(s.appendLinks(nil, waiting))
 
 	withoutOrder := map[string]Node{} // the first payment that names each missing order
 	payments := make([]Node, 0, prefetchSize)
 	hashes := make([]uint32, 0, prefetchSize)
+	var candidates []candidate
 	for next := Node(0); next < s.Size(); {
 		payments, hashes = payments[:0], hashes[:0]
 		for ; next < s.Size() && len(payments) < prefetchSize; next++ {
@@ -80,7 +141,7 @@ func (s *Set) Link(asked func(ref string) bool) {
 				hashes = append(hashes, hashKey(s.record(next).Ref()))
 			}
 		}
-		s.orderIDs.prefetch(hashes)
+		candidates = s.appendCandidates(candidates[:0], &s.orderIDs, hashes) // only to prefetch them
 		for _, n := range payments {
 			s.linkPayment(n, asked, withoutOrder)
 		}

@@ -41,10 +41,7 @@ func (s *snapshot) unsettled() []match.Node {
 	s.link()
 	parallel.Ranges(int(s.records.Size()), 16*groupsAtATime, func(from, to int) {
 		var c compare.Comparison
-		for n := match.Node(from); n < match.Node(to); n++ {
-			if !s.records.IsRootWithout(n, match.Agrees|match.Asked) {
-				continue
-			}
+		for n := range s.records.RootsToLoad(match.Node(from), match.Node(to), match.Agrees|match.Asked) {
 			s.load(n, &c)
 			if s.plainlyAgrees(&c) {
 				s.records.Mark(n, match.Agrees)

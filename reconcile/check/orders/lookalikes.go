@@ -60,6 +60,10 @@ func withLookalikes(c reconcile.Case, ids []string) reconcile.Case {
 func (s *snapshot) findCandidates(candidates map[reconcile.Money][]candidate) {
 	var g match.Group
 	for root := range s.records.RootsWithout(0) {
+		// Most roots are payments, which spares a look at the rest of their groups.
+		if s.records.Origin(root).Payments != nil {
+			continue
+		}
 		if _, hasPayment := s.records.Sides(root); hasPayment {
 			continue
 		}
