@@ -196,18 +196,6 @@ type Charge struct {
 // OrderID is the group's first order, or blank.
 func (f *Finding) OrderID() string { return words.First(f.OrderIDs) }
 
-// Inquiry answers support's question about one key.
-type Inquiry struct {
-	Report
-	Key   string
-	Found bool
-	// Groups has more than one entry only when the key names an order and, apart from it, a payment.
-	Groups []Dossier
-}
-
-// Checked reports whether the answer can be relied on. If not, Problems and the dossiers' Doubts say why.
-func (q *Inquiry) Checked() bool { return q.Complete() && q.Counts.Unchecked == 0 }
-
 // Standing is where a group ends up. Every group has exactly one.
 type Standing string
 

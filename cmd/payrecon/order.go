@@ -1,12 +1,14 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"payrecon/internal/report"
+	"payrecon/reconcile"
 )
 
 func (a *app) orderCommand() *cobra.Command {
@@ -26,7 +28,7 @@ func (a *app) orderCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			a.onlyLooks = !fix
 			return a.withJob(cmd.Context(), func(j *job) error {
-				inquiry, err := j.engine.LookUp(cmd.Context(), strings.TrimSpace(args[0]), fix)
+				inquiry, err := j.answer(cmd.Context(), args[0], fix)
 				j.progress.finish()
 				if err != nil {
 					return err
@@ -44,4 +46,12 @@ func (a *app) orderCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&fix, "fix", false, "send the fix for a missed completion, if every guard allows it")
 	return cmd
+}
+
+// answer takes only an exact id for a fix.
+func (j *job) answer(ctx context.Context, typed string, fix bool) (*reconcile.Inquiry, error) {
+	if fix {
+		return j.engine.LookUp(ctx, strings.TrimSpace(typed), true)
+	}
+	return j.engine.Ask(ctx, typed)
 }

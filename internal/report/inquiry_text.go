@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"strings"
 	"time"
@@ -14,19 +15,11 @@ const secondLayout = "2006-01-02 15:04:05 MST"
 // InquiryText answers support's question about one key: the verdict, both sides and a timeline.
 func InquiryText(w io.Writer, q *reconcile.Inquiry, zone *time.Location) error {
 	var p page
-	key := clipID(q.Key)
 	if mode := TestMode(&q.Report); mode != "" {
 		p.line(mode)
 	}
-	switch {
-	case !q.Complete():
-		p.line("INCOMPLETE: could not check " + key + ". This does not mean that there is no payment.")
-	case !q.Checked():
-		p.line("Could not check " + key + " fully. This does not mean that there is no payment.")
-	case !q.Found:
-		p.line("Not found: no order and no payment has the id " + key)
-	case len(q.Groups) > 1:
-		p.line(key + " leads to " + Number(len(q.Groups)) + " records")
+	if headline := InquiryHeadline(q); headline != "" {
+		p.line(headline)
 	}
 	p.problems(q.Problems)
 	for i := range q.Groups {
@@ -45,25 +38,11 @@ func InquiryText(w io.Writer, q *reconcile.Inquiry, zone *time.Location) error {
 }
 
 func (p *page) dossier(q *reconcile.Inquiry, d *reconcile.Dossier, zone *time.Location) {
-	name := "Key " + clipID(q.Key)
-	switch {
-	case d.Topic == reconcile.SubscriptionTopic:
-		name = "Subscription " + clipID(d.ID)
-	case d.Topic == reconcile.PayoutTopic:
-		name = "Payout " + clipID(d.ID)
-	case len(d.Orders) > 0:
-		name = "Order " + clipID(d.Orders[0].ID)
-	case len(d.Payments) > 0:
-		name = "Payment " + clipID(d.Payments[0].ID)
-	}
-	p.line(name + ": " + Label(d.Standing))
+	p.line(DossierName(q, d) + ": " + Label(d.Standing))
 	p.field("", d.Summary)
 	p.line("")
-	p.field("  Customer charged  ", Label(d.Charged))
-	if d.Topic == reconcile.SubscriptionTopic {
-		p.field("  Access paid for   ", Label(d.SafeToShip))
-	} else {
-		p.field("  Safe to ship      ", Label(d.SafeToShip))
+	for _, reply := range Replies(d) {
+		p.field(fmt.Sprintf("  %-18s", reply.Question), Label(reply.Reply))
 	}
 	p.field("  Paid out in       ", strings.Join(Cut(d.Carried, maxListed, func(c reconcile.Carriage) string {
 		return clipID(c.Payout.ID) + " (" + moneyText(c.Payout.Currency, c.Net, "") + " after fees, " + c.Payout.Status.String() + ")"

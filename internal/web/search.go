@@ -57,7 +57,7 @@ func (p *Pages) search(v *visit) error {
 		if query.Key == "" {
 			view.Orders, err = desk.OrdersCharged(ctx, p.Engine.Shop, query)
 		} else {
-			view.Inquiry, err = p.Engine.LookUp(ctx, query.Key, false)
+			view.Inquiry, err = p.Engine.Ask(ctx, query.Key)
 		}
 		return err
 	})
