@@ -57,6 +57,10 @@ type Payout struct {
 	Derived bool         `json:"derived,omitzero"`
 	// Breakdown sums the items. Sources leave it nil.
 	Breakdown *Breakdown `json:"breakdown,omitempty"`
+
+	// Received are the bank's lines that it reached, usually one. Booked sums the books' entries. Sources leave both nil.
+	Received []Receipt `json:"received,omitempty"`
+	Booked   Sums      `json:"-"`
 }
 
 // IDs are all that the books may call it.
