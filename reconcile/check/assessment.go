@@ -109,7 +109,9 @@ func CaseOfKind(cases []*reconcile.Case, kind reconcile.Kind) *reconcile.Case {
 	return nil
 }
 
-func HasKind(cases []*reconcile.Case, kind reconcile.Kind) bool { return CaseOfKind(cases, kind) != nil }
+func HasKind(cases []*reconcile.Case, kind reconcile.Kind) bool {
+	return CaseOfKind(cases, kind) != nil
+}
 
 // AllAccepted is false of no cases.
 func AllAccepted(cases []*reconcile.Case) bool {

@@ -85,7 +85,9 @@ func (c *Comparison) answerExcluded() Answer {
 	}
 	// There is nothing to ship. Whether access is covered is the subscription's to say.
 	answer := Answer{Charged: reconcile.No, Summary: "This is a payment of subscription " + renewals[0].Subscription + ", and needs no order."}
-	underWay := func(p reconcile.Payment) bool { return p.Status == reconcile.Pending || p.Status == reconcile.Authorized }
+	underWay := func(p reconcile.Payment) bool {
+		return p.Status == reconcile.Pending || p.Status == reconcile.Authorized
+	}
 	if slices.ContainsFunc(renewals, func(p reconcile.Payment) bool { return p.Captured.Positive() }) {
 		answer.Charged = reconcile.Yes
 	} else if slices.ContainsFunc(renewals, underWay) {

@@ -36,6 +36,8 @@ const stripeName, qvardName = "stripe", "qvard"
 
 // Options shape a simulation.
 type Options struct {
+	// RunsShown is how many of the last runs a failure prints.
+	RunsShown int
 	// Faulty is how many sales go wrong, and Sound how many only look as if they might. A quiet shop has fewer.
 	Faulty, Sound int
 	// Lies are the ways in which sources may be wrong, by name.
@@ -120,7 +122,7 @@ func Simulate(t *testing.T, seed uint64, options Options, record func(Totals)) {
 			t.Errorf("seed %d breaks %q: %s", seed, breach.Promise, breach.Detail)
 		}
 		if t.Failed() {
-			t.Logf("the last runs:\n%s\nplay it again with: make soak FIRST=%d SEEDS=1, and the same LIE", strings.Join(w.runLog[max(len(w.runLog)-8, 0):], "\n"), seed)
+			t.Logf("the last runs:\n%s\nplay it again with: make soak FIRST=%d SEEDS=1, and the same LIE", strings.Join(w.runLog[max(len(w.runLog)-options.RunsShown, 0):], "\n"), seed)
 		}
 	})
 }

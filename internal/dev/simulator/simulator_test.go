@@ -15,6 +15,7 @@ import (
 var (
 	seeds = flag.Uint64("seeds", 0, "how many full simulations TestSoak runs")
 	first = flag.Uint64("first", 1, "the first seed")
+	shown = flag.Int("runs", 8, "how many of the last runs a failure prints")
 	only  = flag.String("lie", "", "the only lie that TestSoak tells, or none")
 )
 
@@ -38,7 +39,7 @@ func simulate(t *testing.T, seeds []uint64, options Options) Totals {
 
 func TestAFewSeeds(t *testing.T) {
 	// Between them, these have both stores, both providers, Checkout, schedules and a quiet shop.
-	totals := simulate(t, []uint64{1, 3, 6}, Options{Faulty: len(faults), Sound: len(soundSales), Lies: Lies()})
+	totals := simulate(t, []uint64{1, 3, 6}, Options{Faulty: len(faults), Sound: len(soundSales), Lies: Lies(), RunsShown: *shown})
 	if totals.AllClears == 0 || totals.LookUps == 0 {
 		t.Errorf("%d outputs said \"All clear\" and %d orders were looked up, so a check was never made", totals.AllClears, totals.LookUps)
 	}
@@ -55,7 +56,7 @@ func TestSoak(t *testing.T) {
 		t.Skip("run by `make soak`")
 	}
 	defer debug.SetGCPercent(debug.SetGCPercent(800))
-	options := Options{Faulty: 100, Sound: 55, Lies: Lies()}
+	options := Options{Faulty: 100, Sound: 55, Lies: Lies(), RunsShown: *shown}
 	if *only != "" {
 		if *only != "none" && !slices.Contains(options.Lies, *only) {
 			t.Fatalf("there is no lie %q; choose none or one of %q", *only, options.Lies)

@@ -40,6 +40,10 @@ func (s *snapshot) judge(c *compare.Comparison, n note) check.Verdict {
 	if kind != "" && !known && s.stillSettling(c, kind, n.watch) {
 		return check.InFlight(kind, "the last change is too recent to judge")
 	}
+	if p := s.failedListing(); p != nil && !known && t.RestsOnAbsence(kind) {
+		// That holds even for an order that names another provider, since it may have been paid elsewhere than it says.
+		return check.Unchecked(kind, p.name(), check.Unreadable, "could not be read")
+	}
 	doubts, lagging := s.doubtsThatMatter(c, kind, n.doubts)
 	switch {
 	case lagging && !known:
@@ -55,6 +59,16 @@ func (s *snapshot) judge(c *compare.Comparison, n note) check.Verdict {
 		}
 	}
 	return check.Verdict{Standing: reconcile.Mismatched, Kind: kind}
+}
+
+// failedListing returns a provider that lists its payments and could not be read, or nil.
+func (s *snapshot) failedListing() *provider {
+	for _, p := range s.providers {
+		if p.err != nil && p.abilities.Lists {
+			return p
+		}
+	}
+	return nil
 }
 
 // unconfirmed names a payment from a case's evidence that its provider was asked for and did not return.

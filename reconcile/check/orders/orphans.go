@@ -37,7 +37,11 @@ func (s *snapshot) keepCaseOfLostOrder(c *compare.Comparison, a check.Assessment
 	switch {
 	case a.Settled() && !a.Blind:
 		return s.orderGone(a, old)
-	case a.Kind == reconcile.MissingOrder && a.Found != nil && a.Found.Action != reconcile.Ignore:
+	case a.Kind != reconcile.MissingOrder || a.Found == nil:
+	case old.State == reconcile.CaseAccepted || a.Found.Action == reconcile.Ignore:
+		// It stays as it is for when the order returns. The money without an order is a finding of its own.
+		a.Cases = slices.Delete(a.Cases, at, at+1)
+	default:
 		// The case keeps its kind and its order, and says what is held now.
 		found := *a.Found
 		found.Kind = old.Kind

@@ -72,6 +72,22 @@ func (c *Checker) dueWatches(scope *check.Scope, stored []watch) (watches []watc
 	return watches
 }
 
+// watchesOfClosed has the cases judged again that a run closed and then crashed. It may have closed one
+// for a rule that ignores it, and the watch that was to take its place was never stored.
+func watchesOfClosed(cases []*reconcile.Case) (watches []watch) {
+	for _, c := range cases {
+		if c.State != reconcile.CaseClosed || c.Outcome == reconcile.Fixed || c.Topic() != topic || c.Kind == reconcile.NotChecked {
+			continue
+		}
+		w := watch{Orders: c.OrderIDs, Kind: c.Kind, Since: c.OpenedAt}
+		for _, id := range c.PaymentIDs {
+			w.Payments = append(w.Payments, reconcile.Keyed{Provider: c.Provider, ID: id})
+		}
+		watches = append(watches, w)
+	}
+	return watches
+}
+
 // askForOpenItems reads the records of the cases and of the watches that are due, where no listing has them.
 func (s *snapshot) askForOpenItems(ctx context.Context, cases []*reconcile.Case, watches []watch) {
 	var q questions

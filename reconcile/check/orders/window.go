@@ -21,7 +21,7 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 	s.haltOn(shop.halt)
 
 	// Read both sides.
-	watches := c.dueWatches(scope, before.Watches)
+	watches := append(c.dueWatches(scope, before.Watches), watchesOfClosed(open)...)
 	watches = append(watches, c.relist(ctx, s, before, cases)...)
 	listed, err := c.list(ctx, s, shop, before.Sweep)
 	if err != nil {

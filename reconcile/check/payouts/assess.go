@@ -49,7 +49,9 @@ func (c *Checker) doubtAbout(scope *check.Scope, t *transfer, payers []*payer) *
 		if i := slices.IndexFunc(payers, func(p *payer) bool { return p.feed.Account.Name == account.Name }); i >= 0 {
 			p = payers[i]
 		}
-		unchecked := func(reason string) *check.Verdict { return new(check.Unchecked("", account.Name, check.Unseen, reason)) }
+		unchecked := func(reason string) *check.Verdict {
+			return new(check.Unchecked("", account.Name, check.Unseen, reason))
+		}
 		switch {
 		case !account.MayBe(t.provider()) || p != nil && p.listing.LookedUp:
 		case named && (p == nil || p.listing.None):

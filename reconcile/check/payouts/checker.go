@@ -33,7 +33,9 @@ type state struct {
 
 func (*Checker) Topic() reconcile.Topic { return topic }
 
-func (c *Checker) payers() []reconcile.Account { return check.AccountsThat[reconcile.Payer](c.Accounts) }
+func (c *Checker) payers() []reconcile.Account {
+	return check.AccountsThat[reconcile.Payer](c.Accounts)
+}
 
 func (c *Checker) Sources() []reconcile.Source { return check.SourcesOf(topic, c.payers()) }
 

@@ -52,7 +52,9 @@ func (c *Checker) selectUnsure(scope *check.Scope, before state, feeds []*check.
 		known = nil
 	}
 	for id, rows := range p.rows {
-		unsure := func(row *reconcile.Access) bool { return !longEnded(row, scope.Now) && !known[fingerprint(row, c.Grace)] }
+		unsure := func(row *reconcile.Access) bool {
+			return !longEnded(row, scope.Now) && !known[fingerprint(row, c.Grace)]
+		}
 		if p.byID[id] != nil || slices.ContainsFunc(rows, unsure) {
 			p.want(id)
 			continue

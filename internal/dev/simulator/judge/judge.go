@@ -59,8 +59,9 @@ type Judge struct {
 	// continuing are the starts of the stored runs that had no explicit window.
 	continuing []time.Time
 	// lastUnread is the last of those, by number, that could not read a source.
-	lastUnread int64
-	misled     []*misledRun
+	lastUnread   int64
+	lastUnreadAt time.Time
+	misled       []*misledRun
 	// mayRepeat counts the runs that were cut off while they talked to Slack. Each may have left one post unrecorded.
 	mayRepeat int
 }

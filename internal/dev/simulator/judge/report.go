@@ -44,9 +44,13 @@ type report struct {
 	onlyChanges bool
 	Problems    []struct{ Source, Error string }
 	Totals      []total
+	Window      struct{ From, To time.Time }
 
 	Findings, Cleared []finding
 }
+
+// reads reports whether the run's window has the time.
+func (r *report) reads(at time.Time) bool { return r.Window.From.Before(at) && r.Window.To.After(at) }
 
 type total struct {
 	Currency    string
@@ -110,7 +114,7 @@ func (j *Judge) Ended(run Run) (fixesWait bool) {
 func (j *Judge) checkCompleteness(run Run, r *report, before progress, closed []storedCase) {
 	isLatest := j.progress.id == r.RunID
 	switch {
-	case run.Partial && r.Complete && isLatest && j.lastUnread != 0 && j.progress.run == j.lastUnread+1:
+	case run.Partial && r.Complete && isLatest && j.lastUnread != 0 && j.progress.run == j.lastUnread+1 && !r.reads(j.lastUnreadAt):
 		j.breach(NoFalseAllClear, "run %s calls itself complete, although the run before it left time unread and its window is explicit", r.RunID)
 	case run.mayFail():
 	case r.Complete && run.Failure != nil:
@@ -123,6 +127,7 @@ func (j *Judge) checkCompleteness(run Run, r *report, before progress, closed []
 	}
 	if isLatest && !run.Partial {
 		j.lastUnread = j.progress.run
+		j.lastUnreadAt = r.StartedAt
 	}
 	if r.Complete {
 		j.breach(NoFalseAllClear, "run %s calls itself complete although it could not read %s", r.RunID, run.Unread)

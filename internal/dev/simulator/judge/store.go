@@ -11,10 +11,10 @@ import (
 )
 
 type storedCase struct {
-	number, stake      int64
-	kind, state        string
-	openedAt, closedAt time.Time
-	sale               *History
+	number, stake         int64
+	kind, state, provider string
+	openedAt, closedAt    time.Time
+	sale                  *History
 }
 
 func (c storedCase) id() string { return fmt.Sprintf("C-%d", c.number) }
@@ -22,6 +22,10 @@ func (c storedCase) id() string { return fmt.Sprintf("C-%d", c.number) }
 func (c storedCase) restsOn(source string) bool {
 	if source == Payouts {
 		return strings.HasPrefix(c.kind, "payout_")
+	}
+	// Money without an order is judged by the provider that holds it, whichever others the order could have used.
+	if c.kind == "missing_order" && c.sale != nil && source != "orders" && c.provider != source {
+		return false
 	}
 	return c.sale == nil || slices.Contains(c.sale.Sources, source)
 }
@@ -62,13 +66,16 @@ func (j *Judge) inspectStore() (closed []storedCase) {
 	var c storedCase
 	var openedAt, closedAt int64
 	count := 0
-	j.each("SELECT number, stake, kind, state, opened_at, closed_at FROM cases", []any{&c.number, &c.stake, &c.kind, &c.state, &openedAt, &closedAt}, func() {
+	j.each("SELECT number, stake, provider, kind, state, opened_at, closed_at FROM cases", []any{&c.number, &c.stake, &c.provider, &c.kind, &c.state, &openedAt, &closedAt}, func() {
 		c.openedAt = time.UnixMicro(openedAt)
 		c.closedAt = time.UnixMicro(closedAt)
 		c.sale = j.cases[c.number].sale
 		count++
 		if c != j.cases[c.number] {
 			changed = append(changed, c)
+		} else if c.state == "open" && c.sale != nil {
+			// A wrong answer may have had the case opened before its fault came true.
+			c.markFound()
 		}
 	})
 	for _, c := range changed {
@@ -120,7 +127,12 @@ func (j *Judge) checkCase(c storedCase) {
 	case !h.ever(c.closedAt, func(p phase) bool { return p.Kind != c.kind }):
 		j.breach(NothingForgotten, "case %d (%s) was closed at %s for %v", c.number, c.kind, stamp(c.closedAt), h)
 	}
-	for _, f := range h.faults {
+	c.markFound()
+}
+
+// markFound tells the sale's faults of this kind that they have their case.
+func (c storedCase) markFound() {
+	for _, f := range c.sale.faults {
 		if (f.Kind == c.kind || f.anyKind) && f.Case == "" {
 			f.Case = c.id()
 			close(f.Found)
