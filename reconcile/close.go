@@ -103,12 +103,35 @@ type Close struct {
 	Adjustments []Adjustment // oldest first
 	// CheckedAt is when the month was last read.
 	CheckedAt time.Time
+	// PayoutCases were open about the month's payouts when it was frozen.
+	PayoutCases []PayoutCase
+	// WholeLives marks a close of an earlier release, whose totals, bridge and payouts are those of its run, and not of the month.
+	WholeLives bool
+}
+
+// PayoutCase is an open case about a payout. It is stored as JSON.
+type PayoutCase struct {
+	Keyed
+	Case string `json:"case"`
+	Kind Kind   `json:"kind"`
+}
+
+// PayoutCases picks them from a run's findings.
+func PayoutCases(findings []*Finding) (cases []PayoutCase) {
+	for _, f := range findings {
+		if f.Topic() == PayoutTopic {
+			cases = append(cases, PayoutCase{Keyed{f.Provider, f.OrderID()}, f.Case, f.Kind})
+		}
+	}
+	return cases
 }
 
 // Signature is blank until it is given.
 type Signature struct {
 	By string
 	At time.Time
+	// SignedIn is set when sign-in vouched for the name.
+	SignedIn bool
 }
 
 // Adjustment is a change to a closed month, with who found it and when.
@@ -127,3 +150,9 @@ func (c *Close) Ref() string {
 	}
 	return c.Month
 }
+
+// ExactRef is Ref with the revision even if it is the first, so that it never names later figures.
+func (c *Close) ExactRef() string { return fmt.Sprintf("%s.%d", c.Month, c.Revision) }
+
+// HasRef reports whether a name is Ref or ExactRef.
+func (c *Close) HasRef(ref string) bool { return ref == c.Ref() || ref == c.ExactRef() }

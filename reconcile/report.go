@@ -40,8 +40,9 @@ type Report struct {
 	Basis    *Basis
 	Coverage []Covered
 	Flow     *CaseFlow // nil in a dry run
-	// Movements are sorted, and only there if the run was asked for them.
+	// Movements are sorted. They and Month are only there if the run was asked for them.
 	Movements []Movement
+	Month     MonthDetails
 }
 
 // Complete reports whether all that any run has tried to read is read, and every cent explained.

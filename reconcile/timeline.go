@@ -14,6 +14,20 @@ type Moment struct {
 	At     time.Time `json:"at"`
 	Source string    `json:"source"` // "shop", a provider's name, "payrecon" or a person
 	What   string    `json:"what"`
+	// Undated is set when the source gives no time. At then only places it in the list, at its payment's last change.
+	Undated bool `json:"undated,omitzero"`
+}
+
+// When is zero for a moment whose time is not known.
+func (m Moment) When() time.Time {
+	if m.Undated {
+		return time.Time{}
+	}
+	return m.At
+}
+
+func dated(at time.Time, source, what string) Moment {
+	return Moment{At: at, Source: source, What: what}
 }
 
 // Moments are what happened on both sides, record by record.
@@ -29,16 +43,20 @@ func (s Sides) Moments() []Moment {
 }
 
 func (o *Order) moments() []Moment {
-	moments := []Moment{{o.CreatedAt, "shop", "order " + o.ID + " created for " + Money{o.Currency, o.Amount}.String()}}
+	moments := []Moment{dated(o.CreatedAt, "shop", "order "+o.ID+" created for "+Money{o.Currency, o.Amount}.String())}
 	if o.UpdatedAt.After(o.CreatedAt) {
-		moments = append(moments, Moment{o.UpdatedAt, "shop", "order " + o.ID + " last changed; it is " + cmp.Or(o.RawStatus, o.Status.String())})
+		moments = append(moments, dated(o.UpdatedAt, "shop", "order "+o.ID+" last changed; it is "+cmp.Or(o.RawStatus, o.Status.String())))
 	}
 	return moments
 }
 
 func (p *Payment) moments() (moments []Moment) {
 	add := func(at time.Time, what string) {
-		moments = append(moments, Moment{cmp.Or(at, p.LastChange()), p.Provider, what})
+		m := dated(at, p.Provider, what)
+		if at.IsZero() {
+			m = Moment{At: p.LastChange(), Source: p.Provider, What: what + " (no date is given)", Undated: true}
+		}
+		moments = append(moments, m)
 	}
 	money := func(a Amount) string { return Money{p.Currency, a}.String() }
 	add(p.CreatedAt, "payment "+p.ID+" started for "+money(p.Amount)+"; it is now "+p.Status.String())
@@ -61,20 +79,20 @@ func (s Sides) renewalMoments() (moments []Moment) {
 	for p := range s.Subscription.PeriodsThatBuyTime {
 		price := Money{s.Subscription.Currency, p.Amount}
 		what := "the period from " + words.Date(p.From) + " to " + words.Date(p.To) + " (" + price.String() + ") " + p.Describe()
-		moments = append(moments, Moment{cmp.Or(p.ChangedAt, p.From), s.Subscription.Provider, what})
+		moments = append(moments, dated(cmp.Or(p.ChangedAt, p.From), s.Subscription.Provider, what))
 	}
 	if a := s.Access; a != nil && !a.UpdatedAt.IsZero() {
-		moments = append(moments, Moment{a.UpdatedAt, "shop", "subscription " + a.ID + " last changed"})
+		moments = append(moments, dated(a.UpdatedAt, "shop", "subscription "+a.ID+" last changed"))
 	}
 	return moments
 }
 
 func (s Sides) payoutMoments() (moments []Moment) {
 	if p := s.Payout; p != nil {
-		moments = append(moments, Moment{p.PaidAt, p.Provider, p.Describe()})
+		moments = append(moments, dated(p.PaidAt, p.Provider, p.Describe()))
 	}
 	for _, e := range s.Entries {
-		moments = append(moments, Moment{e.PaidAt, "books", Money{e.Currency, e.Amount}.String() + " booked"})
+		moments = append(moments, dated(e.PaidAt, "books", Money{e.Currency, e.Amount}.String()+" booked"))
 	}
 	return moments
 }

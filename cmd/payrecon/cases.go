@@ -29,6 +29,7 @@ func (a *app) casesCommand() *cobra.Command {
 func (j *job) desk() (*desk.Desk, error) {
 	limits, err := j.config.AcceptLimits()
 	d := &desk.Desk{Store: j.store, Limits: limits, Providers: map[string]bool{}, Zone: j.config.Location, Now: j.engine.Now}
+	d.SignIn = j.config.Serve.OIDC != nil
 	for _, account := range j.engine.Accounts {
 		d.Providers[account.Name] = account.Fixer != nil
 	}
@@ -66,7 +67,7 @@ func (a *app) operator(named string) desk.Person {
 			name += " (account)"
 		}
 	}
-	return desk.Person{Name: cmp.Or(name, "operator"), Role: desk.Approver}
+	return desk.Person{Name: cmp.Or(name, "operator"), Role: desk.Approver, OnCommandLine: true}
 }
 
 func (a *app) casesListCommand() *cobra.Command {

@@ -133,7 +133,7 @@ func TestEveryFormatTellsTheSameAndKeepsSecrets(t *testing.T) {
 		for _, command := range []string{"run", "report"} {
 			sheets := reporttest.Sheets(w.T, w.file("out.xlsx", exitComplete, command))
 			contains(w, sheets["Summary"], "Needs attention: 2 open cases", "EUR|130|200|-70|0|2|70", "Opening|0\nNew|2\n", "Closing|2\nNot accounted for|0")
-			contains(w, sheets["Bridge"], "Provider net|130\nAmount mismatch|70\nOrders net|200")
+			contains(w, sheets["Bridge"], "Orders net|200\nAmount mismatch|-70\nProvider net|130")
 			contains(w, sheets["Cases by age"], "EUR|70|0|0|0|0|70")
 			contains(w, sheets["Open cases"], "|007|", "|"+reporttest.Hostile+"|")
 			contains(w, sheets["Evidence"], "FROM orders", "${TENANT}", "Time zone|UTC", "stripe|base_url|"+w.stripe.URL, "From 2026-12-08 02:00:01 +00:00")

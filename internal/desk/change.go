@@ -180,6 +180,8 @@ func (d *Desk) Obstacle(by Person, verb Verb, c *store.Case) error {
 		}
 	case c.State == reconcile.CaseAccepted:
 		return refuse(Conflict, "%s is accepted already; add a note, or reopen it first", c.ID())
+	case verb == Accept && !d.vouchesFor(by) && (c.ProposedBy != "" || d.NeedsTwo(c)):
+		return refuse(Forbidden, "accepting %s takes two people, and with sign-in a name on the command line counts as neither; use the review pages", c.ID())
 	case verb == Accept && c.ProposedBy != "":
 		if by.is(c.ProposedBy) {
 			return refuse(Forbidden, "you proposed to accept %s, so another person must confirm it", c.ID())

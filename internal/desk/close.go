@@ -50,11 +50,14 @@ func (d *Desk) closeOf(ctx context.Context, month string) (found *reconcile.Clos
 }
 
 // CloseMonth reconciles a month and freezes its figures. Of one that is frozen already it records what has changed,
-// unless again asks for new figures in place of those that nobody has approved.
+// unless again asks for new figures in place of those that nobody has approved. A name that does not count makes a draft.
 func (d *Desk) CloseMonth(ctx context.Context, by Person, month string, again bool, read Read) error {
 	name, err := personName(by.Name)
 	if err != nil {
 		return err
+	}
+	if !d.vouchesFor(by) {
+		name = reconcile.SystemActor
 	}
 	return d.closeAs(ctx, name, month, again, read)
 }
@@ -148,7 +151,7 @@ func (d *Desk) prepare(ctx context.Context, by, month string, revision int64, op
 		}
 		fixed.RunID, r = r.RunID, fixed
 	}
-	return overtaken(month, d.Store.PrepareClose(ctx, month, shiftMonth(month, -1), revision, by, r))
+	return overtaken(month, d.Store.PrepareClose(ctx, month, shiftMonth(month, -1), revision, by, d.ofTheMonth(r, options.Window)))
 }
 
 // adjust reads a month again, and changes no case. It leaves alone one that was never prepared.
@@ -244,68 +247,6 @@ func notClosed(month string) error {
 	return refuse(NotFound, "%s has not been prepared; start with `payrecon close %[1]s`", month)
 }
 
-// Signing is one of the two signatures of a close.
-type Signing string
-
-const (
-	SignAsPreparer Signing = "sign"
-	SignAsApprover Signing = "approve"
-)
-
-// SignClose signs the figures that ref names; see reconcile.Close.Ref.
-func (d *Desk) SignClose(ctx context.Context, by Person, as Signing, ref string) error {
-	name, err := personName(by.Name)
-	if err != nil {
-		return err
-	}
-	text, _, _ := strings.Cut(ref, ".")
-	month, _, err := d.month(text)
-	if err != nil {
-		return err
-	}
-	c, err := d.closeOf(ctx, month)
-	switch {
-	case err != nil:
-		return err
-	case c == nil:
-		return notClosed(month)
-	case d.CloseObstacle(by, as, c) != nil:
-		return d.CloseObstacle(by, as, c)
-	case month+ref[len(text):] != c.Ref():
-		return refuse(Conflict, "the figures of %s are now those that %s prepared as %s; look at them, and %s %[3]s", month, c.Prepared.By, c.Ref(), as)
-	}
-	sign := d.Store.ApproveClose
-	if as == SignAsPreparer {
-		sign = d.Store.SignClose
-	}
-	return overtaken(month, sign(ctx, month, c.Revision, reconcile.Signature{By: name, At: d.Now()}))
-}
-
-// CloseObstacle is the refusal that a person would meet in signing a close, or nil.
-func (d *Desk) CloseObstacle(by Person, as Signing, c *reconcile.Close) error {
-	switch {
-	case by.Role < Reviewer:
-		return refuse(Forbidden, "a viewer cannot sign a close")
-	case c.Approved.By != "":
-		return refuse(Conflict, "%s is approved already, by %s", c.Month, c.Approved.By)
-	case as == SignAsPreparer:
-		if !c.IsDraft() {
-			return refuse(Conflict, "%s is prepared already, by %s; another person approves it", c.Month, c.Prepared.By)
-		}
-	case by.Role < Approver:
-		return refuse(Forbidden, "only an approver can approve a close")
-	case c.IsDraft():
-		return refuse(Conflict, "%s is a draft; one person signs it as preparer, with `payrecon close sign %s`, and another approves it", c.Month, c.Ref())
-	case by.is(c.Prepared.By):
-		return refuse(Forbidden, "you prepared %s, so another person must approve it", c.Month)
-	}
-	return nil
-}
-
-func (p Person) is(name string) bool {
-	return strings.EqualFold(name, strings.Join(strings.Fields(p.Name), " "))
-}
-
 // CloseReport is Report for a month's close.
 func (d *Desk) CloseReport(ctx context.Context, ref string, use func(*report.Document) error) error {
 	text, revision, _ := strings.Cut(ref, ".")
@@ -316,11 +257,12 @@ func (d *Desk) CloseReport(ctx context.Context, ref string, use func(*report.Doc
 	result := notClosed(month)
 	err = d.Store.WithClose(ctx, month, func(c *reconcile.Close, s *store.Snapshot, movements iter.Seq2[reconcile.Movement, error]) error {
 		result = nil
-		if revision != "" && month+"."+revision != c.Ref() {
-			return refuse(NotFound, "the figures of %s are those of %s", month, c.Ref())
+		if revision != "" && !c.HasRef(month+"."+revision) {
+			return refuse(NotFound, "the figures of %s are now those of %s", month, c.Ref())
 		}
 		document := d.document(s)
 		document.Close, document.Movements = c, movements
+		document.SignIn = d.SignIn
 		return use(document)
 	})
 	return cmp.Or(err, result)

@@ -21,8 +21,10 @@ type Desk struct {
 	Limits map[reconcile.Currency]reconcile.Amount
 	// Providers are the configured accounts, and whether each can be sent a fix.
 	Providers map[string]bool
-	Zone      *time.Location
-	Now       func() time.Time
+	// SignIn is set when people sign in to the pages.
+	SignIn bool
+	Zone   *time.Location
+	Now    func() time.Time
 }
 
 // Role is what a person may do. Each includes the ones before it.
@@ -40,6 +42,8 @@ func (r Role) String() string { return [...]string{"nobody", "viewer", "reviewer
 type Person struct {
 	Name string
 	Role Role
+	// OnCommandLine is set when the name was typed, or is that of the machine's account.
+	OnCommandLine bool `json:"-"`
 }
 
 // Cause is why a request was refused.

@@ -110,7 +110,19 @@ func (b book) closeSummary() []table {
 		Title: "The month's money", Empty: "No money moved.", rows: fixedRows(rows),
 		Note:    "Each movement counts by its own date; the notes name any that has none. " + adjustmentsNote(b.Close, b.Zone),
 		columns: []string{"Currency", "Captured", "Refunded", "Lost disputes", "Net, frozen", "Adjustments", "Net, adjusted"},
-	}, sentenceTable("When the month was frozen", "", []string{b.sums.verdict(b.Report) + "."})}
+	}, sentenceTable("When the month was frozen", "", []string{b.sums.verdict(b.Report) + "."}), sentenceTable("What this close lacks", warn, CloseLacks(b.Close))}
+}
+
+// isOfOneMonth reports whether the totals and the bridge are those of a month's figures.
+func (d *Document) isOfOneMonth() bool { return d.Close != nil && !d.Close.WholeLives }
+
+// CloseLacks says what a close of an earlier release does not have.
+func CloseLacks(c *reconcile.Close) (lacks []string) {
+	if c.WholeLives {
+		lacks = append(lacks, "An earlier release froze this close. Its totals, bridge and list of payouts cover all that its run read, "+
+			"and not only the month. It does not say which payouts had a case.")
+	}
+	return lacks
 }
 
 func adjustmentsNote(c *reconcile.Close, zone *time.Location) string {
@@ -181,7 +193,11 @@ func closeText(w io.Writer, d *Document) error {
 	p.line("When it was frozen: " + b.sums.verdict(d.Report))
 	p.flow(d.Report.Flow)
 	p.list("Notes", sentences(d.Report.Notes))
-	if c := d.Close; c.IsDraft() {
+	p.list("What this close lacks", sentences(CloseLacks(d.Close)))
+	if c := d.Close; d.SignIn && c.Approved.By == "" {
+		p.line("")
+		p.line("Next: two people sign in, check these figures and sign them on the Closes page")
+	} else if c.IsDraft() {
 		p.line("")
 		p.line("Next: a person checks these figures and signs them: payrecon close sign " + c.Ref())
 	} else if c.Approved.By == "" {

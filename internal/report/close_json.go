@@ -18,6 +18,7 @@ type closeJSON struct {
 	Nets        []closeLineJSON  `json:"nets"`
 	Figures     []closeLineJSON  `json:"figures"`
 	Adjustments []adjustmentJSON `json:"adjustments"`
+	Lacks       []string         `json:"lacks"`
 }
 
 type closeLineJSON struct {
@@ -49,6 +50,7 @@ func newCloseJSON(c *reconcile.Close, zone *time.Location) *closeJSON {
 		each(CloseNets(c), line), each(closeLines(c), line), each(c.Adjustments, func(a reconcile.Adjustment) adjustmentJSON {
 			return adjustmentJSON{newMoneyJSON(a.Money), a.Provider, a.Line, a.ID, timeJSON(a.Found.At, zone), a.Found.By}
 		}),
+		append([]string{}, CloseLacks(c)...),
 	}
 }
 

@@ -28,6 +28,8 @@ type Document struct {
 	// Close and its frozen Movements are set in a month's close.
 	Close     *reconcile.Close
 	Movements iter.Seq2[reconcile.Movement, error]
+	// SignIn is set when a close can be signed only on the pages.
+	SignIn bool
 }
 
 // Row is a case in a document.

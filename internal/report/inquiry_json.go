@@ -100,7 +100,7 @@ func newGroupJSON(d *reconcile.Dossier, zone *time.Location) groupJSON {
 		Teams: orEmpty(d.Teams), Doubts: orEmpty(d.Doubts), Held: each(d.Held, newMoneyJSON),
 		Orders:   each(d.Orders, func(o reconcile.Order) orderJSON { return newOrderJSON(&o, zone) }),
 		Payments: each(d.Payments, func(p reconcile.Payment) paymentJSON { return newPaymentJSON(&p, zone) }),
-		Timeline: each(d.Timeline, func(m reconcile.Moment) momentJSON { return momentJSON{timeJSON(m.At, zone), m.Source, m.What} }),
+		Timeline: each(d.Timeline, func(m reconcile.Moment) momentJSON { return momentJSON{timeJSON(m.When(), zone), m.Source, m.What} }),
 	}
 	group.addLedgers(d, zone)
 	if d.Finding != nil {

@@ -60,7 +60,7 @@ func (p *page) dossier(q *reconcile.Inquiry, d *reconcile.Dossier, zone *time.Lo
 	}
 	var timeline [][]string
 	for _, m := range d.Timeline {
-		timeline = append(timeline, []string{timeText(m.At, zone), clipID(m.Source), sentence(m.What)})
+		timeline = append(timeline, []string{timeText(m.When(), zone), clipID(m.Source), sentence(m.What)})
 	}
 	p.list("Timeline", columns(timeline))
 

@@ -25,7 +25,9 @@ func (b book) sheets() []sheet {
 		sheet{name: "Bridge", widths: []float64{44, 22}, tables: b.bridges},
 		sheet{name: "Cases by age", widths: []float64{30, 15, 15, 15, 15, 15, 17}, tables: b.ages},
 		b.openCases(), b.endedCases())
-	if len(b.Report.Payouts) > 0 {
+	if len(b.Report.Payouts) > 0 && b.Close != nil {
+		sheets = append(sheets, b.closePayouts())
+	} else if len(b.Report.Payouts) > 0 {
 		sheets = append(sheets, b.payouts())
 	}
 	if len(b.Runs) > 0 {
@@ -102,9 +104,12 @@ func (b book) nets() table {
 			totals = append(totals, reconcile.Total{Currency: c})
 		}
 	}
+	note := "Captured less refunds and lost disputes, over the whole life of the orders and payments that were read."
+	if b.isOfOneMonth() {
+		note = "The month's frozen net, and what its orders collected before refunds. The cases are all that were open, of any month."
+	}
 	return table{
-		Title: "Providers against orders", Empty: "No money was read.",
-		Note:    "Captured less refunds and lost disputes, over the whole life of the orders and payments that were read. The bridge explains each difference.",
+		Title: "Providers against orders", Empty: "No money was read.", Note: note + " The bridge explains each difference.",
 		columns: []string{"Currency", "Providers hold", "Orders say", "Difference", "Unexplained", "Open cases", "At risk"},
 		rows: rowsOf(totals, func(t reconcile.Total) []value {
 			c, open := t.Currency, b.sums.inCurrency(t.Currency)
@@ -158,16 +163,20 @@ func (b book) kinds() table {
 
 func (b book) bridges() []table {
 	if len(b.Report.Totals) == 0 {
-		return []table{{Title: "From provider net to orders net", Empty: "No money was read.", rows: fixedRows(nil)}}
+		return []table{{Title: "From orders net to provider net", Empty: "No money was read.", rows: fixedRows(nil)}}
+	}
+	orders, providers := "Orders net", "Provider net"
+	if b.isOfOneMonth() {
+		orders = "Orders collected"
 	}
 	return each(b.Report.Totals, func(t reconcile.Total) table {
-		rows := [][]value{toned(strong, words("Provider net"), money(t.Currency, t.ProviderNet))}
+		rows := [][]value{toned(strong, words(orders), money(t.Currency, t.OrdersNet))}
 		for _, step := range Bridge(t) {
-			rows = append(rows, toned(badUnless(step.Label != unexplained), words(capital(step.Label)), money(t.Currency, step.Amount.Neg())))
+			rows = append(rows, toned(badUnless(step.Label != unexplained), words(capital(step.Label)), money(t.Currency, step.Amount)))
 		}
 		return table{
-			Title: string(t.Currency) + ": from provider net to orders net", columns: []string{"Step", string(t.Currency)},
-			rows: fixedRows(append(rows, toned(strong, words("Orders net"), money(t.Currency, t.OrdersNet)))),
+			Title: string(t.Currency) + ": from " + strings.ToLower(orders+" to "+providers), columns: []string{"Step", string(t.Currency)},
+			rows: fixedRows(append(rows, toned(strong, words(providers), money(t.Currency, t.ProviderNet)))),
 		}
 	})
 }

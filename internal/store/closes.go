@@ -28,6 +28,11 @@ type frozen struct {
 	Figures []reconcile.Figure  `json:"figures,omitempty"`
 	// SignedAt is when a person signed a draft, whose prepared_at stays the time of its reading.
 	SignedAt time.Time `json:"signed_at,omitzero"`
+	// SignedIn is set when sign-in vouched for the preparer's name.
+	SignedIn    bool                   `json:"signed_in,omitzero"`
+	PayoutCases []reconcile.PayoutCase `json:"payout_cases,omitempty"`
+	// OfTheMonth is set when the summary's totals and the payouts are the month's own.
+	OfTheMonth bool `json:"of_the_month,omitzero"`
 }
 
 type storedClose struct {
@@ -57,7 +62,9 @@ func (s *Store) closes(t tx, where string, args ...any) (closes []storedClose, e
 		}
 		c := &reconcile.Close{
 			Month: row.Month, Revision: row.Revision, CheckedAt: fromMicros(row.Checked), Figures: f.Figures, Report: f.Summary.report(f.RunID, row.At),
-			Prepared: reconcile.Signature{By: row.Preparer, At: cmp.Or(f.SignedAt, fromMicros(row.At))}, Approved: reconcile.Signature{By: row.Approver, At: fromMicros(row.Approved)},
+			Prepared:    reconcile.Signature{By: row.Preparer, At: cmp.Or(f.SignedAt, fromMicros(row.At)), SignedIn: f.SignedIn},
+			Approved:    reconcile.Signature{By: row.Approver, At: fromMicros(row.Approved)},
+			PayoutCases: f.PayoutCases, WholeLives: !f.OfTheMonth,
 		}
 		c.Report.Payouts, c.Report.Basis, c.Report.Flow = f.Payouts, f.Basis, f.Flow
 		if c.Adjustments, err = adjustments(t, row.ID); err != nil {
@@ -160,7 +167,10 @@ func (s *Store) PrepareClose(ctx context.Context, month, monthBefore string, rev
 		if err != nil {
 			return err
 		}
-		body, err := json.Marshal(frozen{r.RunID, summarize(r), r.Payouts, r.Basis, flow, reconcile.Figures(r.Movements), time.Time{}})
+		body, err := json.Marshal(frozen{
+			RunID: r.RunID, Summary: summarize(r), Payouts: r.Payouts, Basis: r.Basis, Flow: flow, Figures: reconcile.Figures(r.Movements),
+			PayoutCases: reconcile.PayoutCases(r.Findings), OfTheMonth: true,
+		})
 		if err != nil {
 			return err
 		}
@@ -176,13 +186,15 @@ func (s *Store) PrepareClose(ctx context.Context, month, monthBefore string, rev
 	})
 }
 
-// SignClose makes a person the preparer of a draft.
+// SignClose makes a person the preparer of a draft, or of figures whose preparer had not signed in.
 func (s *Store) SignClose(ctx context.Context, month string, revision int64, prepared reconcile.Signature) error {
 	return s.editClose(ctx, month, revision, func(t tx, c storedClose) error {
-		if !c.IsDraft() {
+		replacesName := prepared.SignedIn && !c.Prepared.SignedIn && c.Approved.By == ""
+		if !c.IsDraft() && !replacesName {
 			return ErrCloseChanged
 		}
 		c.body.SignedAt = prepared.At.UTC()
+		c.body.SignedIn = prepared.SignedIn
 		body, err := json.Marshal(c.body)
 		if err != nil {
 			return err

@@ -238,7 +238,7 @@ func moments(timeline []reconcile.Moment) (shown []moment) {
 		timeline = timeline[left:]
 	}
 	for _, m := range timeline {
-		shown = append(shown, moment{At: m.At, Who: m.Source, Words: capital(report.Clip(m.What, desk.MaxReason))})
+		shown = append(shown, moment{At: m.When(), Who: m.Source, Words: capital(report.Clip(m.What, desk.MaxReason))})
 	}
 	return shown
 }

@@ -65,7 +65,8 @@ type Result struct {
 	// Window is the span of orders that was judged.
 	Window  reconcile.Window
 	Payouts []reconcile.Payout
-	// Movements and Covered are for a close.
+	// Movements, Month and Covered are for a close.
+	Month     reconcile.MonthDetails
 	Movements []reconcile.Movement
 	Covered   []reconcile.Covered
 

@@ -67,6 +67,7 @@ func (e *Engine) report(s session, p plan, progress reconcile.Progress, c checke
 	r.Basis = e.Basis
 	r.Coverage = c.result.Covered
 	r.Movements = reconcile.Netted(c.result.Movements)
+	r.Month = c.result.Month
 	r.Notes = slices.Concat(firstRunNote(r), p.notes, r.Notes, e.uncheckedTopics())
 	if p.scope.Continues() {
 		r.Notes = append(e.newcomerNotes(progress.Newcomers), r.Notes...)

@@ -69,6 +69,7 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 	if scope.Movements {
 		movements, caveats := s.movements(scope.Window)
 		result.Movements = movements
+		result.Month = s.monthDetails(scope.Window, result.Assessments)
 		result.Notes = append(result.Notes, caveats...)
 	}
 	if s.halt != nil {

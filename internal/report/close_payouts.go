@@ -1,0 +1,35 @@
+package report
+
+import (
+	"slices"
+
+	"payrecon/reconcile"
+)
+
+// closePayouts is the sheet of payouts, which in a close also says how far each is known to have arrived.
+// The provider's own word for it, and items that add up, prove nothing of that.
+func (b book) closePayouts() sheet {
+	s := b.payouts()
+	s.widths = append(s.widths, 44)
+	s.list.columns = append(s.list.columns, "Arrival")
+	s.list.Note += " Status and proof are the provider's own. Those that succeeded add up to the month's paid out."
+	rows := s.list.rows
+	s.list.rows = func(yield func([]value, error) bool) {
+		payouts := b.Report.Payouts
+		for row, err := range rows {
+			if !yield(append(row, arrival(b.Close, &payouts[0])), err) {
+				return
+			}
+			payouts = payouts[1:]
+		}
+	}
+	return s
+}
+
+func arrival(c *reconcile.Close, p *reconcile.Payout) value {
+	isAbout := func(open reconcile.PayoutCase) bool { return open.Provider == p.Provider && open.ID == p.ID }
+	if i := slices.IndexFunc(c.PayoutCases, isAbout); i >= 0 {
+		return words("NOT CONFIRMED: " + Join(", ", c.PayoutCases[i].Case, Label(c.PayoutCases[i].Kind))).in(bad)
+	}
+	return words("not checked against a bank")
+}
