@@ -13,7 +13,7 @@ const prefetchSize = 128
 const usualRecordSize = 48
 
 //go:noinline
-func (x *index) prefetch(hashes []uint32) (read uint64) {
+func (x *index) prefetch(hashes []uint32) (read uint64) { //nolint:unparam // the result keeps the reads
 	if len(x.slots) == 0 {
 		return 0
 	}
@@ -26,7 +26,7 @@ func (x *index) prefetch(hashes []uint32) (read uint64) {
 // prefetchRecords takes at most prefetchSize nodes.
 //
 //go:noinline
-func (s *Set) prefetchRecords(nodes []Node) (read byte) {
+func (s *Set) prefetchRecords(nodes []Node) (read byte) { //nolint:unparam // the result keeps the reads
 	var locations [prefetchSize]location
 	for i, n := range nodes {
 		locations[i] = s.entry(n).at
