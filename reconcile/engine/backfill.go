@@ -37,7 +37,7 @@ func (e *Engine) backfill(s session, from start, options RunOptions) (plan, erro
 	listed := map[string]reconcile.Listing{}
 	before := from.progress.Coverage
 	for ; whole.To.Sub(first) > longWindow; first = first.Add(backfillStep) {
-		step := e.planStep(from, reconcile.Window{From: first, To: first.Add(backfillStep)}, options.continues())
+		step := e.planStep(from, reconcile.Window{From: first, To: first.Add(backfillStep)}, options)
 		c, err := e.check(s, step)
 		if err != nil {
 			return p, err
@@ -90,11 +90,11 @@ func startOfPayments(p reconcile.Progress, account reconcile.Account) time.Time 
 	return check.Start(p.Coverage[reconcile.Source{Topic: reconcile.OrderTopic, Provider: account.Name}])
 }
 
-func (e *Engine) planStep(from start, window reconcile.Window, catchingUp bool) plan {
+func (e *Engine) planStep(from start, window reconcile.Window, whole RunOptions) plan {
 	from.run.Now = e.Now()
-	p := e.newPlan(from, RunOptions{Window: window})
+	p := e.newPlan(from, RunOptions{Window: window, SameShop: whole.SameShop})
 	p.scope.Purpose = check.Step
-	if !catchingUp {
+	if !whole.continues() {
 		return p
 	}
 	p.scope.CatchingUp = true
