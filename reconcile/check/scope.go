@@ -28,6 +28,8 @@ const (
 // Scope says what to check: a window, or some keys.
 type Scope struct {
 	Purpose Purpose
+	// Run is the number of the run.
+	Run int64
 	Now     time.Time
 	Window  reconcile.Window
 	Keys    []string

@@ -61,7 +61,7 @@ type plan struct {
 func (e *Engine) newPlan(from start, options RunOptions) plan {
 	p := plan{run: from.run, options: options, progress: from.progress}
 	p.scope = check.Scope{
-		Purpose: check.Explicit, Now: p.run.Now, Window: options.Window, States: from.progress.States,
+		Purpose: check.Explicit, Run: p.run.Number, Now: p.run.Now, Window: options.Window, States: from.progress.States,
 		Providers: options.Providers, Refused: maps.Clone(from.refused), Writes: !options.DryRun, SameShop: options.SameShop,
 		Movements: options.Movements, Recall: options.Recall, RecallPayouts: options.RecallPayouts,
 	}

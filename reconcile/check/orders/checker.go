@@ -29,12 +29,15 @@ type Checker struct {
 
 // Store is what the checker reads of the store, and only when it needs it.
 type Store interface {
+	ClosedCases(ctx context.Context, fromRun, beforeRun int64) ([]*reconcile.Case, error)
 	OrderLists(ctx context.Context) ([]reconcile.OrderList, error)
 	CasesAt(ctx context.Context, anchors []int64, onlyClosed bool) ([]*reconcile.Case, error)
 }
 
 // state is what the checker keeps between runs. It is stored as JSON.
 type state struct {
+	// Run is the one that stored it.
+	Run int64 `json:"run,omitzero"`
 	Watches  []watch  `json:"watches,omitempty"`
 	Identity identity `json:"identity,omitzero"`
 	// Reading is the sum of the providers' Abilities.Reading.

@@ -153,19 +153,25 @@ func (s *snapshot) questionProviders(q *questions, c *compare.Comparison) {
 			var query reconcile.Query
 			s.addStoredIDs(&query, p, g)
 			q.add(p, g.Root, query)
-		case t.HasOrder && !concerned && mayBeAnywhere && p.abilities.Lists && created.Before(p.since):
+		case t.HasOrder && !concerned && mayBeAnywhere && p.abilities.Lists && !s.listingCovers(p, g):
 			// Its doubts do not count, since nothing says that it has the money.
 			q.add(p, match.None, s.query(p, g))
 		}
 	}
 }
 
+// listingCovers reports whether this check has listed the provider for the whole life of the group's orders.
+func (s *snapshot) listingCovers(p *provider, g *match.Group) bool {
+	created, changed := s.life(g)
+	// An order from the last day of a past window may have been paid after it.
+	listedToTheEnd := p.asked.To.After(times.Earlier(changed.Add(times.Day), s.now))
+	return p.listing != nil && len(g.Orders) > 0 && !created.Before(p.since) && listedToTheEnd
+}
+
 // query has the group's keys that the provider was not yet asked for.
 func (s *snapshot) query(p *provider, g *match.Group) (query reconcile.Query) {
 	query.Created, query.Changed = s.life(g)
-	// An order from the last day of a past window may have been paid after it.
-	listedToTheEnd := p.asked.To.After(times.Earlier(query.Changed.Add(times.Day), s.now))
-	query.Listed = p.listing != nil && len(g.Orders) > 0 && !query.Created.Before(p.since) && listedToTheEnd
+	query.Listed = s.listingCovers(p, g)
 	for row := range g.AllRows {
 		for _, ref := range [...]string{row.ID, row.Reference} {
 			if reconcile.IsKey(ref) {

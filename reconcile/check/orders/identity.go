@@ -41,15 +41,16 @@ type shopCheck struct {
 	identity identity
 	// changed is set when the orders' database or query is not that of the last run.
 	changed       bool
-	witnessesGone bool
+	// witnessesGone is set when any has gone, and allGone when there were some and none is left.
+	witnessesGone, allGone bool
 	halt          *check.Halt
 }
 
-// identify returns ErrOtherShop if the settings have changed and no witness is left. A continuing run also asks when
-// they have not, since a restored backup lacks the newest orders first.
+// identify returns ErrOtherShop if the settings have changed and no witness is left.
+// It also asks when they have not, since a restored backup lacks the newest orders first.
 func (c *Checker) identify(ctx context.Context, scope *check.Scope, known identity) (shopCheck, error) {
 	result := shopCheck{identity: identity{c.Source, known.Witnesses}, changed: known.Source != c.Source}
-	if len(known.Witnesses) == 0 || !result.changed && !scope.Continues() {
+	if len(known.Witnesses) == 0 {
 		return result, nil
 	}
 	var keys reconcile.Keys
@@ -70,7 +71,8 @@ func (c *Checker) identify(ctx context.Context, scope *check.Scope, known identi
 		return true
 	})
 	result.witnessesGone = len(result.identity.Witnesses) < len(known.Witnesses)
-	if result.changed && len(result.identity.Witnesses) == 0 && !scope.SameShop {
+	result.allGone = len(result.identity.Witnesses) == 0 && !scope.SameShop
+	if result.changed && result.allGone {
 		return result, ErrOtherShop
 	}
 	return result, nil

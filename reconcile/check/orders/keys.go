@@ -40,6 +40,7 @@ func (c *Checker) checkKeys(ctx context.Context, scope *check.Scope, before stat
 	}
 	s.focus(ctx)
 	s.checkClock()
+	s.haltOn(c.checkShopIsThere(ctx, s, before.Identity))
 	if s.storeErr != nil {
 		return check.Result{}, s.storeErr
 	}
@@ -59,6 +60,20 @@ func (c *Checker) checkKeys(ctx context.Context, scope *check.Scope, before stat
 		return result.Halted(s.halt, c.Settings.Redact), nil
 	}
 	return result, nil
+}
+
+// checkShopIsThere keeps a look-up from telling support that an order does not exist, when none of the known ones does.
+func (c *Checker) checkShopIsThere(ctx context.Context, s *snapshot, known identity) *check.Halt {
+	// One or two may well have been deleted.
+	const fewestWitnesses = 3
+	if s.stopped() || s.records.Totals.Orders > 0 || len(known.Witnesses) < fewestWitnesses || known.Source != c.Source {
+		return nil
+	}
+	shop, _ := c.identify(ctx, s.scope, known) // The only error is for settings that have changed.
+	if shop.allGone {
+		return shopFailure(errEmptyShop)
+	}
+	return shop.halt
 }
 
 // find reads the records that have the keys. It returns the providers' doubts about a key that the shop does not know.

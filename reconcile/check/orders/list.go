@@ -40,6 +40,10 @@ func (c *Checker) list(ctx context.Context, s *snapshot, shop shopCheck, last sw
 		return listed, nil
 	}
 	listed.orders = orders
+	if !s.scope.Continues() && shop.allGone && orders.Len() == 0 {
+		// A run that continues finds this out from its sweep.
+		s.haltOn(shopFailure(errEmptyShop))
+	}
 	if s.scope.Continues() && s.halt == nil {
 		if listed, err = c.compareWithStored(ctx, s, listed, sweeps); err != nil {
 			return listed, err

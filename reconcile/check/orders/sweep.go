@@ -121,11 +121,13 @@ func (c *Checker) confirmAbsent(ctx context.Context, known []match.KnownOrder) (
 
 const lossRemedy = ", so nothing was judged. Check the database and orders.query; if the orders are really gone, run once with: payrecon run --same-shop"
 
+var errEmptyShop = errors.New("the shop returns no orders, although it did before" + lossRemedy)
+
 // lossError is not nil when so much has gone that the shop's answer is more likely wrong than each of its orders.
 func lossError(emptied bool, lost, paid int) error {
 	switch {
 	case emptied:
-		return errors.New("the shop returns no orders, although it did before" + lossRemedy)
+		return errEmptyShop
 	case lost >= check.LinkSample && 2*lost > paid:
 		return fmt.Errorf("the shop no longer returns %d paid orders that it did before%s", lost, lossRemedy)
 	}

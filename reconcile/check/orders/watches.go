@@ -52,12 +52,22 @@ func (w *watch) isIgnoredAt(rules reconcile.Classifier, at time.Time) bool {
 	return rules.Classify(f.Mismatch(at)).Action == reconcile.Ignore
 }
 
+// loadWatches are the stored ones, and those that a crash kept from being stored.
+func (c *Checker) loadWatches(ctx context.Context, scope *check.Scope, before state) ([]watch, error) {
+	if scope.Purpose == check.Step {
+		return nil, nil
+	}
+	firstUnstored := scope.Run
+	if before.Run > 0 {
+		firstUnstored = min(before.Run+1, scope.Run)
+	}
+	closed, err := c.Store.ClosedCases(ctx, firstUnstored, scope.Run+1)
+	return append(c.dueWatches(scope, before.Watches), watchesOfClosed(closed)...), err
+}
+
 // dueWatches makes due the watches that the rule table no longer ignores. It drops those that it has
 // ignored for the whole horizon, unless they will come back with age.
 func (c *Checker) dueWatches(scope *check.Scope, stored []watch) (watches []watch) {
-	if scope.Purpose == check.Step {
-		return nil
-	}
 	const century = 100 * 365 * times.Day
 	for _, w := range stored {
 		switch {
@@ -76,7 +86,7 @@ func (c *Checker) dueWatches(scope *check.Scope, stored []watch) (watches []watc
 // for a rule that ignores it, and the watch that was to take its place was never stored.
 func watchesOfClosed(cases []*reconcile.Case) (watches []watch) {
 	for _, c := range cases {
-		if c.State != reconcile.CaseClosed || c.Outcome == reconcile.Fixed || c.Topic() != topic || c.Kind == reconcile.NotChecked {
+		if c.Outcome == reconcile.Fixed || c.Topic() != topic || c.Kind == reconcile.NotChecked {
 			continue
 		}
 		w := watch{Orders: c.OrderIDs, Kind: c.Kind, Since: c.OpenedAt}
@@ -84,6 +94,16 @@ func watchesOfClosed(cases []*reconcile.Case) (watches []watch) {
 			w.Payments = append(w.Payments, reconcile.Keyed{Provider: c.Provider, ID: id})
 		}
 		watches = append(watches, w)
+	}
+	return watches
+}
+
+// advanceWatches makes due the ignored findings of which a record was read anyway. Alone, that record might seem to agree.
+func (s *snapshot) advanceWatches(watches []watch) []watch {
+	for i := range watches {
+		if w := &watches[i]; w.Ignored != nil && s.locateWatch(w) != match.None {
+			w.Due = time.Time{}
+		}
 	}
 	return watches
 }

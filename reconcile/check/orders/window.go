@@ -21,7 +21,10 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 	s.haltOn(shop.halt)
 
 	// Read both sides.
-	watches := append(c.dueWatches(scope, before.Watches), watchesOfClosed(open)...)
+	watches, err := c.loadWatches(ctx, scope, before)
+	if err != nil {
+		return check.Result{}, err
+	}
 	watches = append(watches, c.relist(ctx, s, before, cases)...)
 	listed, err := c.list(ctx, s, shop, before.Sweep)
 	if err != nil {
@@ -30,7 +33,7 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 	s.checkClock()
 
 	// Bring in what earlier runs left open.
-	watches = append(watches, watchesOfLost(listed.lost, s.now)...)
+	watches = append(s.advanceWatches(watches), watchesOfLost(listed.lost, s.now)...)
 	if err := s.history.remember(ctx, slices.Concat(listed.lost, listed.overwritten)); err != nil {
 		return check.Result{}, err
 	}
@@ -77,7 +80,7 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 	}
 
 	after := state{
-		Watches: next.except(result.Assessments), Identity: shop.identity.withWitnesses(listed.orders),
+		Run: scope.Run, Watches: next.except(result.Assessments), Identity: shop.identity.withWitnesses(listed.orders),
 		Reading: evidence.reading, Sweep: listed.sweep, HasHistory: s.history.exists,
 	}
 	if scope.Purpose == check.Step {
