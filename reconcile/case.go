@@ -81,6 +81,8 @@ type Repair struct {
 	Attempts    int       `json:"attempts,omitzero"`
 	LastAttempt time.Time `json:"last_attempt,omitzero"`
 	LastOutcome Outcome   `json:"last_outcome,omitempty"`
+	// LastEvent is the event that the last attempt sent, if its route tells.
+	LastEvent string `json:"last_event,omitempty"`
 	// Failure is what went wrong with the last attempt.
 	Failure string `json:"failure,omitempty"`
 	// Refusal is why trying again cannot help.

@@ -43,6 +43,11 @@ var Kinds = []Kind{
 // Fixable reports whether telling the shop again can safely end the mismatch.
 func (k Kind) Fixable() bool { return k == MissedCompletion || k == RenewalNotApplied }
 
+// IsLonePayment reports whether the finding is one payment without an order, which a person may have the shop told of again.
+func (f *Finding) IsLonePayment() bool {
+	return f.Kind == MissingOrder && len(f.OrderIDs) == 0 && len(f.PaymentIDs) == 1 && !f.Unmeasured
+}
+
 type Action string
 
 const (

@@ -137,6 +137,12 @@ type Confirmer interface {
 	Confirm(ctx context.Context, payment *Payment) error
 }
 
+// OrderlessFixer is a Fixer that may be able to tell the shop of a payment that has no order.
+// Some shops create the order when they hear of it.
+type OrderlessFixer interface {
+	FixesWithoutOrder() bool
+}
+
 // Addressed is a Fixer whose fixes do not go to the shop's webhook handler.
 type Addressed interface {
 	// Receiver is what a person must look at when fixes have no effect, such as "fix.statement".
@@ -145,8 +151,11 @@ type Addressed interface {
 
 type Fix struct {
 	Case    string
-	Orders  []Order // the unpaid ones
+	Orders  []Order // the unpaid ones; none for an OrderlessFixer's payment without an order
 	Payment Payment // the one that completed the amount
+	// LastEvent is the Delivery.Event of the case's last attempt, and LastSent whether that was sent without an error.
+	LastEvent string
+	LastSent  bool
 }
 
 type Delivery struct {
@@ -154,6 +163,10 @@ type Delivery struct {
 	What string
 	// Resends is the id of the event that the provider is asked to send again, if it is.
 	Resends string
+	// Event is the id of the event that is sent, where the payment may have several.
+	Event string
+	// Queued is set when the shop is known to apply this event only minutes after it has answered.
+	Queued bool
 	// Send makes exactly one try.
 	Send func(ctx context.Context, idempotencyKey string) error
 	// FollowUp, if set, is what a person must still do once the order reads paid. The case stays open for it.
@@ -188,6 +201,12 @@ type Account struct {
 
 // MayBe reports whether a row that names this provider, or none, could mean the account.
 func (a *Account) MayBe(provider string) bool { return provider == "" || provider == a.Name }
+
+// FixesWithoutOrder reports whether the account's fix can be sent for a payment that has no order.
+func (a *Account) FixesWithoutOrder() bool {
+	fixer, ok := a.Fixer.(OrderlessFixer)
+	return ok && fixer.FixesWithoutOrder()
+}
 
 // Memory keeps, for one provider, what it cannot be asked again. It is safe for concurrent use.
 type Memory interface {

@@ -24,11 +24,13 @@ const (
 	Refunded
 	Disputed
 	Ignored // carts and drafts
+	// PaidOnHold is an order that the shop will not ship yet. It comes last because stored digests hold these numbers.
+	PaidOnHold
 )
 
 var statusNames = []string{
 	"unknown", "created", "pending", "requires_action", "authorized", "failed", "canceled", "expired",
-	"underpaid", "succeeded", "partially_refunded", "refunded", "disputed", "ignore",
+	"underpaid", "succeeded", "partially_refunded", "refunded", "disputed", "ignore", "paid_on_hold",
 }
 
 // ParseStatus reads a common status in any letter case.
@@ -51,7 +53,7 @@ func (s *Status) UnmarshalText(text []byte) error {
 }
 
 // Paid reports whether the money was collected, whatever became of it afterwards.
-func (s Status) Paid() bool { return s >= Succeeded && s <= Disputed }
+func (s Status) Paid() bool { return s >= Succeeded && s <= Disputed || s == PaidOnHold }
 
 // Abandoned reports whether no money is wanted any more.
 func (s Status) Abandoned() bool { return s == Canceled || s == Expired }

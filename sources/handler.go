@@ -36,3 +36,10 @@ func HandlerAt(address string) Handler {
 	}
 	return UnknownHandler
 }
+
+// Queues reports whether the handler may apply an event of this type only minutes after it has answered.
+func (h Handler) Queues(eventType string) bool {
+	return h.IsWordPress() && eventType == "payment_intent.succeeded"
+}
+
+func (h Handler) IsWordPress() bool { return h == WooCommerce || h == PaymentPlugins }

@@ -30,8 +30,10 @@ func (j *job) desk() (*desk.Desk, error) {
 	limits, err := j.config.AcceptLimits()
 	d := &desk.Desk{Store: j.store, Limits: limits, Providers: map[string]bool{}, Zone: j.config.Location, Now: j.engine.Now}
 	d.SignIn = j.config.Serve.OIDC != nil
+	d.FixesWithoutOrder = map[string]bool{}
 	for _, account := range j.engine.Accounts {
 		d.Providers[account.Name] = account.Fixer != nil
+		d.FixesWithoutOrder[account.Name] = account.FixesWithoutOrder()
 	}
 	return d, err
 }

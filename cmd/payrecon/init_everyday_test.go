@@ -65,6 +65,9 @@ func TestWooCommerceHoldsAndChangedGateways(t *testing.T) {
 			n.firstRun().finds("21 missed_completion 100.00 open", "22 not_captured 0.00 open", "23 refund_not_recorded -100.00 open",
 				"24 amount_mismatch 100.00 open", "25 amount_mismatch 100.00 open", "26 missed_completion 100.00 open",
 				"27 paid_without_payment -100.00 open").counts(5, 1, 0)
+			for order, want := range map[string]string{"11": "no", "12": "no", "14": "yes"} {
+				contains(t, n.succeeds(n.commandAsConfigured("order", order, "--format", "json")).stdout, `"safe_to_ship": "`+want+`"`)
+			}
 		})
 	}
 }

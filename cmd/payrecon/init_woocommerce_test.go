@@ -148,10 +148,11 @@ func TestEveryKindOfWooCommerceMissIsRepairedByOneEvent(t *testing.T) {
 				"resend": "fix: {via: resend, webhook_endpoint: " + s.endpoint.ID + "}",
 				"replay": fmt.Sprintf("fix: {via: replay}\n    webhook: {url: %q, secret: %s}", s.endpoint.URL, fakestripe.WebhookSecret),
 			}[via])
-			s.firstRun()
+			first := s.firstRun()
+			equal(t, "incidents", len(first.Incidents), 0)
+			equal(t, "fixes that the gateway has put off", first.outcomes()["sent"], 3)
 			s.runCron()
-			s.firstRun()
-			s.runCron()
+			equal(t, "fixed by the next run", s.firstRun().outcomes()["fixed"], 3)
 			for kind, order := range orders {
 				equal(t, "whether "+kind+" is paid", s.isPaid(order), true)
 			}
@@ -160,6 +161,21 @@ func TestEveryKindOfWooCommerceMissIsRepairedByOneEvent(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestWooCommercesDelayWithholdsNoFix(t *testing.T) {
+	s := newWooShop(t)
+	for range 5 {
+		s.miss("card_3ds")
+	}
+	s.configure("fix: {via: resend, webhook_endpoint: " + s.endpoint.ID + "}")
+	first := s.firstRun()
+	equal(t, "sent", first.outcomes()["sent"], 5)
+	equal(t, "incidents", len(first.Incidents), 0)
+
+	// WordPress's cron has not run for an hour.
+	s.wait(hour)
+	contains(t, strings.Join(s.firstRun().Incidents, " "), "none took effect")
 }
 
 func TestWooCommerceSessionsTrashAndOtherSites(t *testing.T) {

@@ -112,7 +112,10 @@ func TestSlowHandlerIsNotTakenForABrokenOne(t *testing.T) {
 	w := newWorld(t)
 	w.shop.SetBehaviour(sandbox.AppliesLate)
 	w.loseWebhooks(numbers(10)...)
-	equal(t, "sent at first", w.run().outcomes()["sent"], 3)
+	first := w.run()
+	equal(t, "sent at first", first.outcomes()["sent"], 3)
+	contains(t, first.Incidents[0], "raise fixes.verify_within")
+	omits(t, first.stdout, "none took effect", "Mend")
 
 	w.check(w.shop.CatchUp(t.Context()))
 	w.wait(2 * hour)

@@ -199,8 +199,11 @@ func (d *Desk) fixObstacle(by Person, c *store.Case) error {
 	switch {
 	case by.Role < Approver:
 		return refuse(Forbidden, "only an approver can approve a fix")
-	case !c.Kind.Fixable():
-		return refuse(Conflict, "%s (%s) has no fix to approve; only a missed completion or renewal does", c.ID(), report.Label(c.Kind))
+	case c.IsLonePayment() && !d.FixesWithoutOrder[c.Provider]:
+		return refuse(Conflict, "%s has no fix to approve: only Stripe's resend and replay can tell the shop of a payment that has no order", c.ID())
+	case !c.Kind.Fixable() && !c.IsLonePayment():
+		return refuse(Conflict, "%s (%s) has no fix to approve; only a missed completion, a renewal or one payment without an order does",
+			c.ID(), report.Label(c.Kind))
 	case !d.Providers[c.Provider]:
 		return refuse(Conflict, "no fix is configured for %s, so complete the order of %s by hand", c.Provider, c.ID())
 	case c.Kind == reconcile.RenewalNotApplied && c.Outcome == reconcile.Open:

@@ -21,6 +21,8 @@ type Desk struct {
 	Limits map[reconcile.Currency]reconcile.Amount
 	// Providers are the configured accounts, and whether each can be sent a fix.
 	Providers map[string]bool
+	// FixesWithoutOrder are the accounts that can tell the shop of a payment which has no order.
+	FixesWithoutOrder map[string]bool
 	// SignIn is set when people sign in to the pages.
 	SignIn bool
 	Zone   *time.Location

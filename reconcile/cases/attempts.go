@@ -8,9 +8,11 @@ import (
 )
 
 // BeginAttempt counts a fix as sent before it is, so that it can be stored first. It returns what undoes that.
-func BeginAttempt(c *reconcile.Case, at time.Time, followUp string) (undo func()) {
+func BeginAttempt(c *reconcile.Case, at time.Time, delivery *reconcile.Delivery) (undo func()) {
 	before := c.Repair
-	c.Repair = reconcile.Repair{Attempts: before.Attempts + 1, LastAttempt: at, LastOutcome: reconcile.Sent, FollowUp: followUp}
+	c.Repair = reconcile.Repair{
+		Attempts: before.Attempts + 1, LastAttempt: at, LastOutcome: reconcile.Sent, LastEvent: delivery.Event, FollowUp: delivery.FollowUp,
+	}
 	Record(c, at, reconcile.EventAttempted, fmt.Sprintf("Attempt %d.", c.Attempts))
 	return func() { c.Repair = before }
 }

@@ -10,7 +10,7 @@ var usualAdvice = map[reconcile.Kind]string{
 	reconcile.DuplicateCharge:    "Refund the extra payment at the provider.",
 	reconcile.PaidAfterCancel:    "Refund the payment, or restore the order.",
 	reconcile.RefundNotSent:      "Check that the buyer is owed it, then send the refund at the provider.",
-	reconcile.RefundNotRecorded:  "Record the refund on the order.",
+	reconcile.RefundNotRecorded:  adviceRecordRefund,
 	reconcile.NotCaptured:        "Capture the payment at the provider, or ask the buyer to pay again.",
 	reconcile.StuckPending:       "Ask the provider what holds the money up.",
 	reconcile.PaidWithoutPayment: "Hold the goods. Find the payment, or ask the buyer to pay.",
@@ -28,6 +28,9 @@ var usualAdvice = map[reconcile.Kind]string{
 func UsualAdvice(kind reconcile.Kind) string { return usualAdvice[kind] }
 
 const (
+	adviceRecordRefund = "Record the refund on the order without sending it: the buyer already has the money. " +
+		"If the shop cannot record a refund without sending one, as Medusa cannot, accept the case instead."
+	adviceOverpaid       = "Refund the difference once: from the shop if it sends refunds itself, so that it records this one. Or accept it."
 	adviceMoneyIsRight   = "Correct the amounts that the order records. The buyer has paid what is owed, so move no money."
 	adviceNothingToSend  = "Correct the refund that the order records. The provider holds no more than the buyer owes, so send none."
 	adviceRefundPending  = "A refund is already on its way. Wait for it, or ask the provider what holds it up, before you move any money."
@@ -51,6 +54,8 @@ func (t *Tally) Advice(kind reconcile.Kind) string {
 		return advicePaymentPending
 	case measured && kind == reconcile.RefundNotSent && !t.refundUnstated && !t.Held().Exceeds(t.Owed()):
 		return adviceNothingToSend
+	case kind == reconcile.AmountMismatch && t.overpaid().Positive():
+		return adviceOverpaid
 	case measured && asksForMoney && t.Held() == t.Owed() && t.Unverified.IsZero():
 		return adviceMoneyIsRight
 	}

@@ -45,12 +45,18 @@ func (c *Comparison) safeToShip(standing reconcile.Standing, unsure bool) reconc
 	switch {
 	case unsure:
 		return reconcile.CouldNotCheck
-	case c.Tally.paidFor():
+	case c.Tally.onHold:
+		return reconcile.No
+	case c.Tally.paidFor() && !c.inReview():
 		return reconcile.Yes
 	case standing == reconcile.InFlight && !c.Tally.Abandoned:
 		return reconcile.NotYet
 	}
 	return reconcile.No
+}
+
+func (c *Comparison) inReview() bool {
+	return slices.ContainsFunc(c.Group.Payments, func(p reconcile.Payment) bool { return p.InReview })
 }
 
 // paidFor reports whether what is owed is held, is this buyer's, and is not about to go back.
@@ -64,12 +70,21 @@ func (t *Tally) paidFor() bool {
 		return false
 	case r.otherCustomer != "" || r.paidTooEarly != "" && r.paidTooEarly != r.earlierPayment:
 		return false
+	case t.Collected.Positive() && !t.ShopNet().Positive():
+		// All was given back. Some shops then lower the price to nothing, as if the order were free.
+		return false
+	case t.Unpaid:
+		return !t.Wanted.Exceeds(held)
 	}
 	return !t.Owed().Exceeds(held) && (t.Owed().Positive() || t.Wanted.IsZero())
 }
 
 func (c *Comparison) sayAgreement() string {
 	switch t := &c.Tally; {
+	case t.Held().Positive() && t.onHold:
+		return c.holding() + ", and the shop agrees, but it has put the order on hold."
+	case t.Held().Positive() && c.inReview():
+		return c.holding() + ", and the shop agrees, but the provider's fraud review is open."
 	case t.Held().Positive():
 		return c.holding() + ", and the shop agrees."
 	case t.Captured.Positive():

@@ -49,7 +49,8 @@ var rules = []rule{
 		return t.Paid && t.Captured.IsZero() && !t.Unmeasured && !t.paidAbroad
 	}},
 	{reconcile.AmountMismatch, func(t *Tally) bool {
-		return t.Unmeasured || (t.Held() != t.ShopNet() || t.Unpaid && t.Unverified.Positive()) && !t.completes()
+		differs := t.Held() != t.ShopNet() || t.Unpaid && t.Unverified.Positive()
+		return t.Unmeasured || differs && !t.completes() || t.overpaid().Positive()
 	}},
 	{reconcile.MissedCompletion, (*Tally).completes},
 	{reconcile.ReferenceMismatch, func(t *Tally) bool { return t.references != references{} }},
@@ -125,6 +126,9 @@ func (t *Tally) AtRisk(kind reconcile.Kind) reconcile.Amount {
 	case reconcile.PaidWithoutPayment:
 		return t.Wanted
 	case reconcile.MissedCompletion, reconcile.AmountMismatch:
+		if t.overpaid().Positive() {
+			return t.Held().Above(t.Worth)
+		}
 		if t.Unverified.Positive() || stake.IsZero() {
 			return t.Held().Add(t.Unverified)
 		}

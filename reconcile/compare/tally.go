@@ -30,6 +30,7 @@ type Tally struct {
 	// Whether any order is in that state.
 	Paid, Unpaid, Abandoned bool
 	awaitsCapture, disputed bool
+	onHold                  bool
 	// The status says so, and no column says how much.
 	refundUnstated, partlyPaid bool
 	mixedCurrencies            bool
@@ -115,6 +116,7 @@ func (t *Tally) countOrder(o *reconcile.Order) {
 		t.Unpaid = t.Unpaid || owed
 	}
 	t.awaitsCapture = t.awaitsCapture || o.Status == reconcile.Authorized && owed
+	t.onHold = t.onHold || o.Status == reconcile.PaidOnHold
 	t.disputed = t.disputed || o.Status == reconcile.Disputed
 	t.refundUnstated = t.refundUnstated || o.Status == reconcile.PartiallyRefunded && o.Refunded.IsZero()
 	t.partlyPaid = t.partlyPaid || o.Status == reconcile.Underpaid && !o.HasCaptured
@@ -214,7 +216,13 @@ func (t *Tally) ShopNet() reconcile.Amount { return t.Collected.Sub(t.PaidBack) 
 func (t *Tally) Difference() reconcile.Amount { return t.Held().Sub(t.ShopNet()) }
 
 // Owed is what the buyer should have paid in the end: the price, less what the shop chose to give back.
-func (t *Tally) Owed() reconcile.Amount { return t.Wanted.Above(t.PaidBack) }
+// A refund of what the shop collected above the price, as after an order was edited down, does not lower it again.
+func (t *Tally) Owed() reconcile.Amount {
+	return t.Wanted.Above(t.PaidBack.Above(t.Collected.Above(t.Worth)))
+}
+
+// overpaid is what both sides show to be held above the price, as after an order was edited down.
+func (t *Tally) overpaid() reconcile.Amount { return t.Held().Min(t.ShopNet()).Above(t.Worth) }
 
 // NoMoney reports whether nothing was collected for orders that have a price.
 func (t *Tally) NoMoney() bool { return t.Captured.IsZero() && t.Worth.Positive() }

@@ -39,14 +39,12 @@ func (p Planner) Plan(mismatches []cases.Mismatch) (due []cases.Mismatch) {
 
 func (p Planner) advise(m cases.Mismatch) (due bool) {
 	c, decision := m.Case, m.Decision
-	// Some handlers add a period each time they hear of a renewal, so only a rule turns that fix on.
-	approved := (p.Approved || c.Approved) && m.Assessment.Completion != nil &&
-		(c.Kind == reconcile.MissedCompletion || decision.Action == reconcile.AutoFix)
+	approved := (p.Approved || c.Approved) && p.mayBeApproved(m)
 	if approved {
 		decision.Action = reconcile.AutoFix
 	}
 	if decision.Action != reconcile.AutoFix {
-		p.Run.Advise(c, decision, cmp.Or(c.LastOutcome, reconcile.Open), m.Assessment.Advice)
+		p.Run.Advise(c, decision, cmp.Or(c.LastOutcome, reconcile.Open), p.byHand(m))
 		return false
 	}
 	if nextStep, outcome := p.obstacle(m, approved); nextStep != "" {
@@ -63,13 +61,49 @@ func (p Planner) advise(m cases.Mismatch) (due bool) {
 	return true
 }
 
+// mayBeApproved reports whether a person's word is enough to have the case's fix sent.
+func (p Planner) mayBeApproved(m cases.Mismatch) bool {
+	switch c := m.Case; {
+	case m.Assessment.Completion == nil:
+		return false
+	case c.IsLonePayment():
+		return p.account(c).FixesWithoutOrder()
+	}
+	// Some handlers add a period each time they hear of a renewal, so only a rule turns that fix on.
+	return m.Case.Kind == reconcile.MissedCompletion || m.Decision.Action == reconcile.AutoFix
+}
+
+// byHand is what a person does about a case whose fix no rule sends.
+func (p Planner) byHand(m cases.Mismatch) string {
+	c, a := m.Case, m.Assessment
+	switch {
+	case !c.IsLonePayment() || a.Hazard != "" || !p.account(c).FixesWithoutOrder():
+		return a.Advice
+	case c.Refusal != "":
+		return refusalAdvice(m)
+	case c.Attempts > 0:
+		return noOrderYetAdvice(m)
+	}
+	return a.Advice + " If the shop creates orders from the payment's notification, as Medusa does, " +
+		"check that the buyer has not ordered again and approve the case instead: payrecon then sends the notification once more."
+}
+
+// account is blank for a provider that is no longer configured.
+func (p Planner) account(c *reconcile.Case) *reconcile.Account {
+	at := slices.IndexFunc(p.Accounts, func(account reconcile.Account) bool { return account.Name == c.Provider })
+	if at < 0 {
+		return &reconcile.Account{Name: c.Provider}
+	}
+	return &p.Accounts[at]
+}
+
 // obstacle is why a case that the rule table would fix needs a person instead, or blank.
 func (p Planner) obstacle(m cases.Mismatch, approved bool) (nextStep string, outcome reconcile.Outcome) {
 	c, a := m.Case, m.Assessment
 	if a.Hazard != "" {
 		return "No fix is sent, because " + a.Hazard + ". Check the " + string(c.Topic()) + ", then complete it by hand or refund it.", reconcile.Withheld
 	}
-	account := p.Accounts[slices.IndexFunc(p.Accounts, func(account reconcile.Account) bool { return account.Name == c.Provider })]
+	account := p.account(c)
 	_, renews := account.Fixer.(reconcile.RenewalFixer)
 	switch {
 	case account.Fixer == nil:
@@ -83,7 +117,7 @@ func (p Planner) obstacle(m cases.Mismatch, approved bool) (nextStep string, out
 	case c.Refusal != "" && (c.Attempts > 0 || !p.RetryRefused):
 		return refusalAdvice(m), reconcile.NotSent
 	case c.Attempts >= maxAttempts:
-		return exhaustedAdvice(c, &account), c.LastOutcome
+		return exhaustedAdvice(c, account), c.LastOutcome
 	}
 	return "", ""
 }
@@ -110,6 +144,12 @@ func refusalAdvice(m cases.Mismatch) string {
 func exhaustedAdvice(c *reconcile.Case, account *reconcile.Account) string {
 	return lastFailure(c) + fmt.Sprintf("The fix was sent %d times, last on %s, and the %s did not change. "+
 		"Find out why %s does not apply it, or complete the %[3]s by hand.", c.Attempts, words.Date(c.LastAttempt), c.Topic(), receiver(account))
+}
+
+// noOrderYetAdvice warns that the order may still come, so that nobody creates a second one or refunds it.
+func noOrderYetAdvice(m cases.Mismatch) string {
+	return lastFailure(m.Case) + "The payment's notification was sent again on " + words.Date(m.Case.LastAttempt) +
+		", and no order has appeared yet. Look for it in the shop before you act. " + m.Assessment.Advice
 }
 
 func retryAdvice(c *reconcile.Case) string {

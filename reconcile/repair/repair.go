@@ -14,8 +14,6 @@ import (
 )
 
 const (
-	// This many fixes go first. If the shop applies none of them, the rest would only add to its trouble.
-	trialFixes = 3
 	// A wave is re-read and then sent at once. It is small, so that each re-read is fresh.
 	waveSize = 10
 )
@@ -56,6 +54,8 @@ type route struct {
 	queue   []cases.Mismatch
 	// proven is set when a fix that an earlier run sent this way has just been seen to work.
 	proven bool
+	// overdue counts the fixes that earlier runs sent this way, and that should have worked by now.
+	overdue int
 }
 
 // routeResult is what came of one route.
@@ -101,6 +101,11 @@ func (r *Repairer) routes(due []cases.Mismatch, current []*reconcile.Case) (rout
 			}
 			slices.SortStableFunc(route.queue, func(a, b cases.Mismatch) int { return a.Case.Attempts - b.Case.Attempts })
 			route.proven = slices.ContainsFunc(current, func(c *reconcile.Case) bool { return takes(c) && c.Outcome == reconcile.Fixed })
+			for _, c := range current {
+				if takes(c) && isOverdue(c, r.Run.Now) {
+					route.overdue++
+				}
+			}
 			routes = append(routes, route)
 		}
 	}
@@ -132,12 +137,13 @@ func (r *Repairer) repairRoute(ctx context.Context, route route, budget int) (do
 	if err := sendUpTo(min(trialFixes, budget)); err != nil {
 		return done, err
 	}
-	if len(queue) > 0 && len(done.tried) == trialFixes && !r.DryRun {
+	first := trial{fixes: done.tried, overdue: route.overdue}
+	if len(queue) > 0 && len(done.tried) == trialFixes && !r.DryRun && !first.needsNoWait() {
 		done.problems = append(done.problems, r.verify(ctx, route, done.tried, anyWorked)...)
 		if !anyWorked() {
-			withhold("Withheld, because the first fixes of the run had no effect. Mend " + receiver(route.account) + "; the next run tries again.")
-			done.incident = fmt.Sprintf("%d fixes were tried and none took effect, so %d more were withheld. Check %s.",
-				len(done.tried), len(queue), receiver(route.account))
+			nextStep, incident := first.withoutEffect(receiver(route.account), len(queue), r.VerifyWithin)
+			withhold(nextStep)
+			done.incident = incident
 			return done, nil
 		}
 	}

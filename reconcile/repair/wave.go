@@ -89,7 +89,10 @@ func prepare(ctx context.Context, account *reconcile.Account, f *fix) (reconcile
 		return account.Fixer.(reconcile.RenewalFixer).PrepareRenewal(ctx, request)
 	}
 	request := *f.completion().Order
-	request.Case = f.mismatch.Case.Case
+	c := f.mismatch.Case
+	request.Case = c.Case
+	request.LastEvent = c.LastEvent
+	request.LastSent = c.LastOutcome == reconcile.Sent
 	if confirmer, ok := account.Provider.(reconcile.Confirmer); ok {
 		if err := confirmer.Confirm(ctx, &request.Payment); err != nil {
 			return reconcile.Delivery{}, err
@@ -121,7 +124,7 @@ func (r *Repairer) stillSafe(f *fix, fresh *check.Assessment, readAt time.Time) 
 // storeAttempt comes before sending: after a crash the fix may have gone out, and must not go out twice.
 func (r *Repairer) storeAttempt(f *fix) (stored bool, err error) {
 	c := f.mismatch.Case
-	undo := cases.BeginAttempt(c, r.Now(), f.delivery.FollowUp)
+	undo := cases.BeginAttempt(c, r.Now(), &f.delivery)
 	if stored, err = r.SaveAttempt(c); err != nil {
 		return false, err
 	}
@@ -153,9 +156,12 @@ func (r *Repairer) recordSend(route route, f *fix) {
 		return
 	}
 	cases.Record(c, r.Now(), reconcile.EventSent, r.Redact(f.delivery.What))
-	if c.Attempts >= maxAttempts {
+	switch {
+	case c.IsLonePayment():
+		r.Run.SendToReview(c, reconcile.Sent, noOrderYetAdvice(f.mismatch))
+	case c.Attempts >= maxAttempts:
 		r.Run.SendToReview(c, reconcile.Sent, exhaustedAdvice(c, route.account))
-	} else {
+	default:
 		r.Run.SetOutcome(c, reconcile.Sent, retryAdvice(c))
 	}
 }
@@ -167,6 +173,8 @@ func (r *Repairer) fail(route route, f *fix) {
 	switch {
 	case refused:
 		r.Run.SendToReview(c, reconcile.NotSent, refusalAdvice(f.mismatch))
+	case c.IsLonePayment() && c.Failure != "":
+		r.Run.SendToReview(c, reconcile.NotSent, "The fix failed: "+reason+". Approve the case again to have it tried once more.")
 	case c.Attempts >= maxAttempts:
 		r.Run.SendToReview(c, reconcile.NotSent, exhaustedAdvice(c, route.account))
 	default:

@@ -54,7 +54,18 @@ func (r *replay) Prepare(ctx context.Context, fix reconcile.Fix) (reconcile.Deli
 	if err != nil {
 		return reconcile.Delivery{}, err
 	}
-	return r.delivery("the completion of "+fix.Payment.ID, completion), nil
+	delivery := r.delivery("the completion of "+fix.Payment.ID, completion)
+	// A notification that payrecon cannot read back is still sent, with nothing known of its event.
+	if event, err := r.provider.Scheme().Read(completion); err == nil {
+		delivery.Event = event.ID
+		delivery.Queued = r.endpoint.handler.Queues(event.Type)
+	}
+	return delivery, nil
+}
+
+func (r *replay) FixesWithoutOrder() bool {
+	provider, ok := r.provider.(reconcile.OrderlessFixer)
+	return ok && provider.FixesWithoutOrder()
 }
 
 func (r *replay) delivery(what string, n sources.Notification) reconcile.Delivery {

@@ -98,6 +98,30 @@ func (c choice) fitting(events []*event) (fit []*event) {
 	return fit
 }
 
+// next returns the preferred event at first. One that was sent and changed nothing is followed by the next that fits.
+func next(events []*event, fix *reconcile.Fix) *event {
+	last := slices.IndexFunc(events, func(e *event) bool { return e.ID == fix.LastEvent })
+	switch {
+	case last < 0:
+		return events[0]
+	case !fix.LastSent:
+		return events[last]
+	}
+	return events[(last+1)%len(events)]
+}
+
+// FixesWithoutOrder is true because the events are Stripe's own, and nothing in them comes from the order.
+func (*Provider) FixesWithoutOrder() bool { return true }
+
+// checkOrderless refuses to tell WooCommerce of a payment that has no order. It would look for an order by the
+// payment's number, which may be another site's.
+func checkOrderless(handler sources.Handler, fix *reconcile.Fix) error {
+	if len(fix.Orders) == 0 && handler.IsWordPress() {
+		return refuse("WooCommerce does not create an order from a payment's notification")
+	}
+	return nil
+}
+
 // paid is false for an event that was sent while the money was only promised.
 func (e *event) paid() bool {
 	switch e.Type {

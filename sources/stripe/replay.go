@@ -11,24 +11,31 @@ import (
 
 // Completion is the payment's real event from Stripe's log, so that the shop sees every field.
 func (p *Provider) Completion(ctx context.Context, fix reconcile.Fix) (sources.Notification, error) {
-	return p.logged(ctx, &fix.Payment, p.chooseCompletion(p.handler(""), &fix))
-}
-
-func (p *Provider) Renewal(ctx context.Context, fix reconcile.RenewalFix) (sources.Notification, error) {
-	return p.logged(ctx, invoicePaid(fix.Paid), p.chooseRenewal())
-}
-
-func (p *Provider) logged(ctx context.Context, payment *reconcile.Payment, c choice) (sources.Notification, error) {
-	events, err := p.completions(ctx, payment, c)
+	handler := p.handler("")
+	if err := checkOrderless(handler, &fix); err != nil {
+		return sources.Notification{}, err
+	}
+	events, err := p.completions(ctx, &fix.Payment, p.chooseCompletion(handler, &fix))
 	if err != nil {
 		return sources.Notification{}, err
 	}
-	e := events[0]
+	return p.logged(ctx, next(events, &fix))
+}
+
+func (p *Provider) Renewal(ctx context.Context, fix reconcile.RenewalFix) (sources.Notification, error) {
+	events, err := p.completions(ctx, invoicePaid(fix.Paid), p.chooseRenewal())
+	if err != nil {
+		return sources.Notification{}, err
+	}
+	return p.logged(ctx, events[0])
+}
+
+func (p *Provider) logged(ctx context.Context, e *event) (sources.Notification, error) {
 	var body json.RawMessage
 	if err := p.read(ctx, byID(eventsPath, e.ID, nil), &body); err != nil {
 		return sources.Notification{}, err
 	}
-	body, err = p.inEndpointVersion(ctx, e, body)
+	body, err := p.inEndpointVersion(ctx, e, body)
 	if err != nil {
 		return sources.Notification{}, err
 	}

@@ -31,11 +31,49 @@ func (r *resender) Prepare(ctx context.Context, fix reconcile.Fix) (reconcile.De
 	if err != nil {
 		return reconcile.Delivery{}, err
 	}
-	events, err := r.resendable(ctx, endpoint, &fix.Payment, r.chooseCompletion(r.handler(endpoint.URL), &fix))
+	handler := r.handler(endpoint.URL)
+	if err := checkOrderless(handler, &fix); err != nil {
+		return reconcile.Delivery{}, err
+	}
+	events, err := r.resendable(ctx, endpoint, &fix.Payment, r.chooseCompletion(handler, &fix))
 	if err != nil {
 		return reconcile.Delivery{}, err
 	}
-	return r.delivery(events[0]), nil
+	e, err := r.nextToResend(ctx, events, &fix)
+	if err != nil {
+		return reconcile.Delivery{}, err
+	}
+	delivery := r.delivery(e)
+	delivery.Queued = handler.Queues(e.Type)
+	return delivery, nil
+}
+
+// nextToResend is next, except that Stripe accepts a resend whatever the handler answers. So after one other event,
+// it returns to the preferred one if Stripe shows that as undelivered: the handler may only have been down.
+func (r *resender) nextToResend(ctx context.Context, events []*event, fix *reconcile.Fix) (*event, error) {
+	e := next(events, fix)
+	if slices.Index(events, e) < 2 {
+		return e, nil
+	}
+	preferredLacks, err := r.undelivered(ctx, events[0])
+	if err != nil {
+		return nil, err
+	}
+	// The count is of all endpoints. If it is lower than that of an event that was never resent, the resend arrived.
+	unsentLacks, err := r.undelivered(ctx, e)
+	if preferredLacks > 0 && preferredLacks >= unsentLacks {
+		return events[0], err
+	}
+	return e, err
+}
+
+// undelivered counts the endpoints that have not yet taken the event.
+func (r *resender) undelivered(ctx context.Context, e *event) (int, error) {
+	var now struct {
+		Endpoints int `json:"pending_webhooks"`
+	}
+	err := r.read(ctx, byID(eventsPath, e.ID, nil), &now)
+	return now.Endpoints, err
 }
 
 func (r *resender) PrepareRenewal(ctx context.Context, fix reconcile.RenewalFix) (reconcile.Delivery, error) {
@@ -66,6 +104,7 @@ func (r *resender) delivery(e *event) reconcile.Delivery {
 	return reconcile.Delivery{
 		What:    fmt.Sprintf("resent %s %s to %s", e.Type, e.ID, r.settings.Fix.WebhookEndpoint),
 		Resends: e.ID,
+		Event:   e.ID,
 		Send:    func(ctx context.Context, idempotencyKey string) error { return r.send(ctx, e.ID, idempotencyKey) },
 	}
 }

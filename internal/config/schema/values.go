@@ -39,7 +39,7 @@ func init() {
 	choose(statement.Point, statement.Comma)
 	choose(statement.Keep, statement.Trim)
 	choose(statement.Major, statement.Minor, statement.Hundredths)
-	for status := reconcile.Created; status <= reconcile.Ignored; status++ {
+	for status := reconcile.Created; status <= reconcile.PaidOnHold; status++ {
 		choose(status)
 	}
 	for effect := statement.Skip; effect <= statement.ChargebackReversal; effect++ {

@@ -16,9 +16,9 @@ query: |
   SELECT o.id AS order_id, number.meta_value AS reference, intent.meta_value AS payment_id,
          CASE WHEN o.payment_method LIKE '%stripe%' THEN 'stripe' ELSE coalesce(nullif(o.payment_method, ''), 'other') END AS provider,
          CASE WHEN o.status <> 'wc-on-hold' THEN o.status
-              WHEN EXISTS (SELECT 1 FROM {wc_order_operational_data} d WHERE d.order_id = o.id AND d.date_paid_gmt IS NOT NULL) THEN 'succeeded'
+              WHEN EXISTS (SELECT 1 FROM {wc_order_operational_data} d WHERE d.order_id = o.id AND d.date_paid_gmt IS NOT NULL) THEN 'wc-on-hold-paid'
               ELSE (SELECT CASE WHEN max(m.meta_key = '_stripe_charge_captured' AND m.meta_value = 'no') THEN 'wc-on-hold-uncaptured'
-                                WHEN count(DISTINCT m.meta_key) = 2 THEN 'succeeded'
+                                WHEN count(DISTINCT m.meta_key) = 2 THEN 'wc-on-hold-paid'
                                 ELSE o.status END
                     FROM {wc_orders_meta} m
                     WHERE m.order_id = o.id AND m.meta_key IN ('_stripe_charge_captured', '_stripe_status_before_hold')) END AS status,
@@ -42,6 +42,7 @@ seen_statuses: SELECT status FROM (SELECT status, type FROM {wc_orders} ORDER BY
 statuses:
   wc-pending: pending
   wc-on-hold: pending
+  wc-on-hold-paid: paid_on_hold
   wc-on-hold-uncaptured: authorized
   wc-processing: succeeded
   wc-completed: succeeded

@@ -15,9 +15,9 @@ query: |
   SELECT o.ID AS order_id, number.meta_value AS reference, intent.meta_value AS payment_id,
          CASE WHEN method.meta_value LIKE '%stripe%' THEN 'stripe' ELSE coalesce(nullif(method.meta_value, ''), 'other') END AS provider,
          CASE WHEN o.post_status <> 'wc-on-hold' THEN o.post_status
-              WHEN EXISTS (SELECT 1 FROM {postmeta} m WHERE m.post_id = o.ID AND m.meta_key = '_date_paid' AND m.meta_value <> '') THEN 'succeeded'
+              WHEN EXISTS (SELECT 1 FROM {postmeta} m WHERE m.post_id = o.ID AND m.meta_key = '_date_paid' AND m.meta_value <> '') THEN 'wc-on-hold-paid'
               ELSE (SELECT CASE WHEN max(m.meta_key = '_stripe_charge_captured' AND m.meta_value = 'no') THEN 'wc-on-hold-uncaptured'
-                                WHEN count(DISTINCT m.meta_key) = 2 THEN 'succeeded'
+                                WHEN count(DISTINCT m.meta_key) = 2 THEN 'wc-on-hold-paid'
                                 ELSE o.post_status END
                     FROM {postmeta} m
                     WHERE m.post_id = o.ID AND m.meta_key IN ('_stripe_charge_captured', '_stripe_status_before_hold')) END AS status,
@@ -45,6 +45,7 @@ seen_statuses: SELECT post_status FROM (SELECT post_status, post_type FROM {post
 statuses:
   wc-pending: pending
   wc-on-hold: pending
+  wc-on-hold-paid: paid_on_hold
   wc-on-hold-uncaptured: authorized
   wc-processing: succeeded
   wc-completed: succeeded

@@ -92,14 +92,17 @@ func (s *snapshot) describeMismatch(c *compare.Comparison, a *check.Assessment) 
 	found := reconcile.Case{Finding: c.Finding(a.Kind, onlyProvider, s.settings.Rules, s.now), State: reconcile.CaseOpen, Stale: a.Blind}
 	found.Stake, found.Digest = c.Digests()
 	a.Advice = found.NextStep
-	if a.Kind.Fixable() {
+	old := check.CaseOfKind(a.Cases, a.Kind)
+	if a.Kind.Fixable() || found.IsLonePayment() {
 		a.Hazard = c.Hazard()
+	}
+	// A lone payment is fixed only on a person's word, and a run may have very many.
+	if a.Kind.Fixable() || found.IsLonePayment() && (s.scope.ByKeys() || old != nil && old.Approved) {
 		unpaid := slices.DeleteFunc(slices.Clone(c.Group.Orders), func(o reconcile.Order) bool { return o.Status.Paid() })
 		payment := *c.Leading()
 		payment.AltIDs = slices.Clone(payment.AltIDs)
 		a.Completion = &check.Completion{Order: &reconcile.Fix{Orders: unpaid, Payment: payment}}
 	}
-	old := check.CaseOfKind(a.Cases, a.Kind)
 	if old != nil && old.Digest == found.Digest && len(old.Lookalikes) > 0 {
 		found = withLookalikes(found, old.Lookalikes)
 	}

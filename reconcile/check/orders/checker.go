@@ -70,12 +70,17 @@ func (c *Checker) Check(ctx context.Context, scope check.Scope, open []*reconcil
 	return c.checkWindow(ctx, &scope, before, open)
 }
 
-// Applied reports whose orders now all read paid.
+// Applied reports whose orders now all read paid or, for a payment that had none, whether a paid order now has its keys.
 func (c *Checker) Applied(ctx context.Context, completions []check.Completion) ([]bool, error) {
 	var keys reconcile.Keys
 	for _, completion := range completions {
-		for _, o := range completion.Order.Orders {
+		fix := completion.Order
+		for _, o := range fix.Orders {
 			keys.OrderRefs = append(keys.OrderRefs, o.ID)
+		}
+		if len(fix.Orders) == 0 {
+			keys.OrderRefs = append(keys.OrderRefs, fix.Payment.OrderRef)
+			keys.PaymentIDs = slices.Concat(keys.PaymentIDs, []string{fix.Payment.ID}, fix.Payment.AltIDs)
 		}
 	}
 	orders, err := c.Shop.Lookup(ctx, keys)
@@ -83,12 +88,24 @@ func (c *Checker) Applied(ctx context.Context, completions []check.Completion) (
 		return nil, err
 	}
 	paid := map[string]bool{}
+	var paidRows []reconcile.Order
 	for o := range orders.All {
-		paid[o.ID] = o.Status.Paid()
+		if o.Status.Paid() {
+			paid[o.ID] = true
+			paidRows = append(paidRows, *o)
+		}
 	}
 	applied := make([]bool, len(completions))
 	for i, completion := range completions {
-		applied[i] = !slices.ContainsFunc(completion.Order.Orders, func(o reconcile.Order) bool { return !paid[o.ID] })
+		fix := completion.Order
+		if len(fix.Orders) > 0 {
+			applied[i] = !slices.ContainsFunc(fix.Orders, func(o reconcile.Order) bool { return !paid[o.ID] })
+			continue
+		}
+		applied[i] = slices.ContainsFunc(paidRows, func(o reconcile.Order) bool {
+			ref := fix.Payment.OrderRef
+			return fix.Payment.HasID(o.PaymentID) || reconcile.IsKey(ref) && (o.ID == ref || o.Reference == ref)
+		})
 	}
 	return applied, nil
 }

@@ -97,6 +97,9 @@ func (s *snapshot) questionsFor(roots []match.Node, holdBack func(*compare.Compa
 			if len(g.Renewals) > 0 {
 				s.questionShop(q, g, false)
 			}
+			if s.scope.Purpose == check.LookUp && len(g.SetAside) > 0 {
+				s.questionAboutSetAside(q, g)
+			}
 			continue
 		}
 		unchanged := s.unchanged(&c)
@@ -166,6 +169,17 @@ func (s *snapshot) listingCovers(p *provider, g *match.Group) bool {
 	// An order from the last day of a past window may have been paid after it.
 	listedToTheEnd := p.asked.To.After(times.Earlier(changed.Add(times.Day), s.now))
 	return p.listing != nil && len(g.Orders) > 0 && !created.Before(p.since) && listedToTheEnd
+}
+
+// questionAboutSetAside finds the payment that a run's listing would bring to a cart, or to an order that was to be paid another way.
+func (s *snapshot) questionAboutSetAside(q *questions, g *match.Group) {
+	asOrders := *g
+	asOrders.Orders = g.SetAside
+	for _, p := range s.providers {
+		if p.abilities.Lists {
+			q.add(p, match.None, s.query(p, &asOrders))
+		}
+	}
 }
 
 // query has the group's keys that the provider was not yet asked for.

@@ -36,7 +36,7 @@ func (c *Checker) checkKeys(ctx context.Context, scope *check.Scope, before stat
 	}
 	if scope.Purpose == check.Reread {
 		s.complete(ctx, nil)
-		s.readOrdersAgain(ctx)
+		s.readOrdersAgain(ctx, cases)
 	}
 	s.focus(ctx)
 	s.checkClock()
@@ -108,8 +108,14 @@ func (s *snapshot) find(ctx context.Context) []doubt {
 }
 
 // readOrdersAgain makes the shop the last side to be read, since it is the one that a late webhook changes.
-func (s *snapshot) readOrdersAgain(ctx context.Context) {
-	s.ask(ctx, &questions{shop: reconcile.Keys{OrderRefs: s.scope.Keys}})
+func (s *snapshot) readOrdersAgain(ctx context.Context, cases []*reconcile.Case) {
+	keys := reconcile.Keys{OrderRefs: s.scope.Keys}
+	for _, c := range cases {
+		if c.IsLonePayment() {
+			keys.PaymentIDs = append(keys.PaymentIDs, c.PaymentIDs...)
+		}
+	}
+	s.ask(ctx, &questions{shop: keys})
 }
 
 // focus completes the groups, and discards those without a key: a provider may return more than it was asked for.
