@@ -1,4 +1,4 @@
-.PHONY: image image-test workflows outage soak help build install demo test lint bench dist schema manifests
+.PHONY: shops image image-test workflows outage soak help build install demo test lint bench dist schema manifests
 
 PACKAGES ?= ./...
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
@@ -24,6 +24,9 @@ soak: ## Run many simulations; SEEDS=1000 says how many, FIRST=1 where to start,
 
 outage: ## Send 10,000 events through the inbox, with a kill -9 and the shop down for an hour
 	go test -C cmd/payrecon -run InboxLosesNothing -v -count 1 -timeout 0 -inbox-events 10000
+
+shops: ## Install Medusa, lose its webhooks and see payrecon repair the orders
+	.ci/shops
 
 lint: ## Run go vet and golangci-lint
 	go vet $(PACKAGES)
