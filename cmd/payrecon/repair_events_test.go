@@ -72,6 +72,17 @@ func TestAHandlerThatWasDownGetsTheFirstEventAgain(t *testing.T) {
 	})
 }
 
+func TestAnEventThatCannotNameTheOrderIsNeverNext(t *testing.T) {
+	w := newWorld(t)
+	w.shop.SetBehaviour(sandbox.Ignores)
+	w.order("1", sandbox.AwaitingPayment)
+	w.pay("", 10000, fakestripe.SessionMetadata("order_id", "1"))
+	w.run()
+	w.wait(hour)
+	w.run()
+	equal(t, "the second event", w.stripe.Resends()[1].EventType, "checkout.session.completed")
+}
+
 // creatingOrders is a shop in which a payment's event turns the cart into an order, as in Medusa.
 func creatingOrders(w *world) http.Handler {
 	var created atomic.Int32

@@ -98,6 +98,30 @@ func (c choice) fitting(events []*event) (fit []*event) {
 	return fit
 }
 
+// identifying keeps the preferred event, and those others by which the shop could find the order. A shop that labels only
+// its Checkout Sessions can do nothing with an intent's event, and an attempt would be wasted on it.
+func (p *Provider) identifying(ctx context.Context, events []*event, fix *reconcile.Fix) ([]*event, error) {
+	if fix.LastEvent == "" || len(fix.Orders) == 0 {
+		return events, nil
+	}
+	kept := []*event{events[0]}
+	for _, e := range events[1:] {
+		var whole struct {
+			Data struct{ Object labels }
+		}
+		if err := p.read(ctx, byID(eventsPath, e.ID, nil), &whole); err != nil {
+			return nil, err
+		}
+		isStored := slices.ContainsFunc(fix.Orders, func(o reconcile.Order) bool {
+			return o.PaymentID != "" && (o.PaymentID == e.Data.Object.ID || o.PaymentID == e.Data.Object.Intent)
+		})
+		if isStored || whole.Data.Object.first(p.settings.OrderID) != "" {
+			kept = append(kept, e)
+		}
+	}
+	return kept, nil
+}
+
 // next returns the preferred event at first. One that was sent and changed nothing is followed by the next that fits.
 func next(events []*event, fix *reconcile.Fix) *event {
 	last := slices.IndexFunc(events, func(e *event) bool { return e.ID == fix.LastEvent })

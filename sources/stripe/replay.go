@@ -19,6 +19,10 @@ func (p *Provider) Completion(ctx context.Context, fix reconcile.Fix) (sources.N
 	if err != nil {
 		return sources.Notification{}, err
 	}
+	events, err = p.identifying(ctx, events, &fix)
+	if err != nil {
+		return sources.Notification{}, err
+	}
 	return p.logged(ctx, next(events, &fix))
 }
 

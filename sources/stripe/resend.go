@@ -51,6 +51,10 @@ func (r *resender) Prepare(ctx context.Context, fix reconcile.Fix) (reconcile.De
 // nextToResend is next, except that Stripe accepts a resend whatever the handler answers. So after one other event,
 // it returns to the preferred one if Stripe shows that as undelivered: the handler may only have been down.
 func (r *resender) nextToResend(ctx context.Context, events []*event, fix *reconcile.Fix) (*event, error) {
+	events, err := r.identifying(ctx, events, fix)
+	if err != nil {
+		return nil, err
+	}
 	e := next(events, fix)
 	if slices.Index(events, e) < 2 {
 		return e, nil
