@@ -149,6 +149,7 @@ func TestEveryAmountIsTrueAndEveryDifferenceIsNamed(t *testing.T) {
 			`\d of %[.:]`: {owed}, "% short": {owed - kept}, "% too much": {kept - owed}, `\(%\)`: {f.wanted},
 			"provider refunded %": {f.refunded}, "% of it was paid beyond": {surplus}, "shop shows % refunded": {f.shopRefunded},
 			"shop shows % captured": {f.shopCaptured}, "shop counts %": {f.shopCaptured - f.shopRefunded},
+			"is now %": {f.price}, "% is owed back": {f.held() - f.price},
 			"dispute of %": f.disputes, "refund of % is on": {f.refunding}, "payment of % is on": {f.incoming},
 		}
 		checked := 0

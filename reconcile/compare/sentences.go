@@ -194,7 +194,8 @@ func (c *Comparison) sayAmounts() string {
 	case t.Unmeasured:
 		return "Only a part of " + c.money(t.Worth) + " arrived in " + c.payment() + "; the provider's figure cannot be compared with the price."
 	case t.overpaid().Positive() && t.Difference().IsZero():
-		return c.holding() + ", as the shop shows, but " + c.order() + " now comes to " + c.money(t.Worth) + ": " + c.money(t.overpaid()) + " too much."
+		return c.holding() + ", as the shop shows, but the price of " + c.order() + " is now " + c.money(t.Worth) +
+			", so " + c.money(t.overpaid()) + " is owed back."
 	case !t.HasOrder || kept == price && (kept == t.Collected || !t.Paid):
 		return c.holding() + "; the shop counts " + c.money(t.ShopNet()) + "."
 	}

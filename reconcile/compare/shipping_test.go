@@ -38,15 +38,15 @@ func TestPricesThatChangeAndSafeToShip(t *testing.T) {
 		"in the provider's review":            {status: paid, amount: 100, captured: 100, charged: 100, inReview: true, safe: no, says: "fraud review"},
 		"edited down": {
 			status: paid, amount: 60, captured: 100, charged: 100,
-			kind: reconcile.AmountMismatch, atRisk: 40, safe: yes, says: "EUR 0.40 too much. Refund the difference once",
+			kind: reconcile.AmountMismatch, atRisk: 40, safe: yes, says: "EUR 0.40 is owed back. Refund the difference once",
 		},
 		"edited down to nothing": {
 			status: paid, captured: 100, charged: 100,
-			kind: reconcile.AmountMismatch, atRisk: 100, safe: yes, says: "EUR 1.00 too much",
+			kind: reconcile.AmountMismatch, atRisk: 100, safe: yes, says: "EUR 1.00 is owed back",
 		},
 		"refunded in part, then edited down": {
 			status: paid, amount: 30, captured: 100, refunded: 20, charged: 100, returned: 20,
-			kind: reconcile.AmountMismatch, atRisk: 50, safe: yes, says: "EUR 0.50 too much",
+			kind: reconcile.AmountMismatch, atRisk: 50, safe: yes, says: "EUR 0.50 is owed back",
 		},
 		"edited down, and refunded at the provider alone": {
 			status: paid, amount: 50, captured: 100, charged: 100, returned: 50,

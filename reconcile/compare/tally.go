@@ -218,7 +218,8 @@ func (t *Tally) Difference() reconcile.Amount { return t.Held().Sub(t.ShopNet())
 // Owed is what the buyer should have paid in the end: the price, less what the shop chose to give back.
 // A refund of what the shop collected above the price, as after an order was edited down, does not lower it again.
 func (t *Tally) Owed() reconcile.Amount {
-	return t.Wanted.Above(t.PaidBack.Above(t.Collected.Above(t.Worth)))
+	abovePrice := t.Collected.Min(t.Captured).Above(t.Worth)
+	return t.Wanted.Above(t.PaidBack.Above(abovePrice))
 }
 
 // overpaid is what both sides show to be held above the price, as after an order was edited down.

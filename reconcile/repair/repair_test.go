@@ -188,7 +188,7 @@ func TestHowManyFixesAreSent(t *testing.T) {
 		want, incident string
 	}{
 		"the shop applies them": {true, 100, "map[fixed:25]", ""},
-		"the shop ignores them": {false, 100, "map[sent:3 withheld:22]", "none took effect"},
+		"the shop ignores them": {false, 100, "map[sent:3 withheld:22]", "had not taken effect"},
 		"more than the limit":   {true, 12, "map[fixed:12 withheld:13]", "max_per_run"},
 	} {
 		outcomes, result := (&shop{applies: c.applies}).repair(t, 25, c.most)
