@@ -110,8 +110,15 @@ func TestSolidusIsRoundedAsItChargesStripe(t *testing.T) {
 			n.add("INSERT INTO spree_orders VALUES (1, 'R1', 'complete', 'paid', 1358.70, 1358.70, 'JPY', PLACED, PLACED, PLACED)")
 			n.add("INSERT INTO spree_payments VALUES (1, 1, 1, 1358.70, 'completed', ?)", n.stripe.Pay(then, 1359, "jpy").Refund(then, 108).ID())
 			n.add("INSERT INTO spree_refunds VALUES (1, 1, 108.20, 're_1')")
+			for id, price := range map[int]struct {
+				total, currency string
+				charged         int64
+			}{2: {"1358.50", "JPY", 1358}, 3: {"1359.50", "JPY", 1360}, 4: {"12.50", "EUR", 1250}} {
+				n.add("INSERT INTO spree_orders VALUES (?, ?, 'complete', 'paid', ?, 0, ?, PLACED, PLACED, PLACED)", id, id, price.total, price.currency)
+				n.add("INSERT INTO spree_payments VALUES (?, ?, 1, ?, 'completed', ?)", id, id, price.total, n.stripe.Pay(then, price.charged, price.currency).ID())
+			}
 			n.succeeds(n.init(""))
-			n.firstRun().finds().counts(1, 0, 0)
+			n.firstRun().finds().counts(4, 0, 0)
 		})
 	}
 }

@@ -11,6 +11,7 @@ about: |
   payment_state changes with refunds and store credit, so the query works a status out from the Stripe payments.
   What was paid another way is taken off the amount. A checkout that was paid but never completed counts as unpaid.
   Solidus keeps hundredths in every currency, and rounds them away for Stripe in those that have none.
+  It rounds a half to the even number, so the query takes 0.001 off a half that follows an even number.
 query: |
   SELECT o.number AS order_id, p.response_code AS payment_id,
          CASE WHEN p.id IS NULL THEN 'other' ELSE 'stripe' END AS provider,
@@ -21,13 +22,16 @@ query: |
                                 ELSE 'pending' END
                     FROM {spree_payments} s JOIN {spree_payment_methods} m ON m.id = s.payment_method_id
                     WHERE s.order_id = o.id AND m.type LIKE '%Stripe%') END AS status,
-         (SELECT CASE WHEN sum(s.amount) > o.total THEN 0 ELSE round(o.total - coalesce(sum(s.amount), 0), coalesce(whole.digits, 2)) END
+         (SELECT CASE WHEN sum(s.amount) > o.total THEN 0
+                      ELSE round((o.total - coalesce(sum(s.amount), 0))
+                                 - CASE WHEN (o.total - coalesce(sum(s.amount), 0)) - 2 * round((o.total - coalesce(sum(s.amount), 0)) / 2) = 0.5 THEN 0.001 ELSE 0 END,
+                                 coalesce(whole.digits, 2)) END
           FROM {spree_payments} s JOIN {spree_payment_methods} m ON m.id = s.payment_method_id
           WHERE s.order_id = o.id AND m.type NOT LIKE '%Stripe%' AND s.state NOT IN ('failed', 'invalid', 'void')) AS amount,
-         (SELECT sum(round(s.amount, coalesce(whole.digits, 2)))
+         (SELECT sum(round(s.amount - CASE WHEN s.amount - 2 * round(s.amount / 2) = 0.5 THEN 0.001 ELSE 0 END, coalesce(whole.digits, 2)))
           FROM {spree_payments} s JOIN {spree_payment_methods} m ON m.id = s.payment_method_id
           WHERE s.order_id = o.id AND m.type LIKE '%Stripe%' AND s.state = 'completed' AND o.completed_at IS NOT NULL) AS captured,
-         (SELECT sum(round(r.amount, coalesce(whole.digits, 2)))
+         (SELECT sum(round(r.amount - CASE WHEN r.amount - 2 * round(r.amount / 2) = 0.5 THEN 0.001 ELSE 0 END, coalesce(whole.digits, 2)))
           FROM {spree_refunds} r JOIN {spree_payments} s ON s.id = r.payment_id JOIN {spree_payment_methods} m ON m.id = s.payment_method_id
           WHERE s.order_id = o.id AND m.type LIKE '%Stripe%') AS refunded,
          o.currency, o.created_at, o.updated_at
