@@ -1,4 +1,4 @@
-.PHONY: shops image image-test workflows outage soak help build install demo test lint bench dist schema manifests
+.PHONY: shops image image-test workflows outage soak help build install demo test lint bench dist schema manifests real-issuer
 
 PACKAGES ?= ./...
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
@@ -53,6 +53,9 @@ workflows: ## Check .github/workflows with actionlint
 
 schema: ## Write docs/payrecon.schema.json from the configuration's types and docs/configuration.md
 	go test ./cmd/payrecon -run TestSchemaIsCurrent -args -write-schema
+
+real-issuer: ## Sign in at oidc-provider, which npm installs
+	go test ./cmd/payrecon -count 1 -run TestSignInAtARealIssuer -args -real-issuer
 
 manifests: ## Check deploy/ against a throwaway kube-apiserver and promtool
 	.ci/manifests

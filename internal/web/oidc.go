@@ -138,6 +138,10 @@ func (i *issuer) identify(ctx context.Context, answer, attempt url.Values, now f
 	if err := token.Claims(&claims); err != nil {
 		return desk.Person{}, err
 	}
+	claims, err = i.withUserInfo(ctx, provider, tokens, token.Subject, claims)
+	if err != nil {
+		return desk.Person{}, err
+	}
 	return i.person(claims)
 }
 
