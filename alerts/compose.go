@@ -182,7 +182,7 @@ func (v view) summary(run string) []block {
 		paragraphs(plain, slices.Concat(v.problems(e), e.sentences("Incident: ", v.Incidents, maxIncidents))...),
 		e.shortlist(list, v.pages, func(f *reconcile.Finding) string { return f.Explanation }),
 		paragraphs(plain, left),
-		paragraphs(small, slices.Concat([]string{scope, counts}, e.sentences("Note: ", v.Notes, e.lines), []string{run})...),
+		paragraphs(small, slices.Concat([]string{scope, counts}, e.sentences("Note: ", v.notes(), e.lines), []string{run})...),
 	)
 }
 
@@ -219,8 +219,13 @@ func (v view) details() []block {
 	fixed, _ := report.Split(v.Findings)
 	section("Fixed, and seen to agree", paragraphs(plain, report.Cut(fixed, e.lines, brief)...))
 	section("Cleared without a fix", paragraphs(plain, report.Cut(v.Cleared, e.lines, brief)...))
-	unlessShown("Notes", e.sentences("", v.Notes, e.lines), inSummary.sentences("", v.Notes, inSummary.lines))
+	unlessShown("Notes", e.sentences("", v.notes(), e.lines), inSummary.sentences("", v.notes(), inSummary.lines))
 	return blocks
+}
+
+// notes leaves the usual ones to the report's files. Beside them every night, a new one would go unread.
+func (v view) notes() []string {
+	return slices.DeleteFunc(slices.Clone(v.Notes), func(note string) bool { return slices.Contains(v.UsualNotes, note) })
 }
 
 func (v view) problems(e extent) []string {

@@ -34,6 +34,7 @@ func masked(original *reconcile.Report, redact func(string) string) *reconcile.R
 		r.Problems[i].Error = hide(r.Problems[i].Error)
 	}
 	r.Notes = mapped(r.Notes, hide)
+	r.UsualNotes = mapped(r.UsualNotes, hide)
 	r.Incidents = mapped(r.Incidents, hide)
 	r.Findings = mapped(r.Findings, maskFinding)
 	r.Cleared = mapped(r.Cleared, maskFinding)

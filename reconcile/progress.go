@@ -38,6 +38,8 @@ type Routine struct {
 	// Failing sources and Incidents' subjects are those of the last report.
 	Failing   []string `json:"failing,omitempty"`
 	Incidents []string `json:"incidents,omitempty"`
+	// Notes are digests of those in the last full, complete report that was posted.
+	Notes []uint64 `json:"notes,omitempty"`
 }
 
 // SlotState has the last slot that was completed, and the last that was reported on at all.

@@ -26,6 +26,8 @@ type Report struct {
 	Unread []string
 	// Notes say what was not checked, and why.
 	Notes []string
+	// UsualNotes are those of Notes that are the same every night. A message leaves them out.
+	UsualNotes []string
 	// Incidents say why a provider's fixes were withheld, or that many of its payments or refunds fail.
 	Incidents []string
 	Counts    Counts

@@ -31,11 +31,11 @@ func Text(w io.Writer, r *reconcile.Report, zone *time.Location) error {
 		p.line("At risk  " + sumsText(atRisk))
 	}
 	p.totals(r.Totals)
-	p.payouts(r.Payouts, zone)
 	p.openCases(r.Findings)
 	fixed, _ := Split(r.Findings)
 	p.list("Fixed, and seen to agree", Cut(fixed, maxListed, Brief))
 	p.list("Cleared without a fix", Cut(r.Cleared, maxListed, Brief))
+	p.payouts(r.Payouts, zone)
 	p.list("Notes", sentences(r.Notes))
 	_, err := p.WriteTo(w)
 	return err

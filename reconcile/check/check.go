@@ -58,6 +58,8 @@ type Result struct {
 	// Halt, if set, is why nothing could be judged. The other topics are then not checked.
 	Halt  *Halt
 	Notes []string
+	// UsualNotes are those of Notes that follow from the settings alone.
+	UsualNotes []string
 
 	// Counts has the records, and in Matched the groups that got no assessment. Summarize adds the rest.
 	Counts                 reconcile.Counts

@@ -16,6 +16,7 @@ func Merge(a, b Result) Result {
 	a.Reads = slices.Concat(a.Reads, b.Reads)
 	a.Halt = cmp.Or(a.Halt, b.Halt)
 	a.Notes = slices.Concat(a.Notes, b.Notes)
+	a.UsualNotes = slices.Concat(a.UsualNotes, b.UsualNotes)
 	a.Counts.Matched += b.Counts.Matched
 	a.Counts.Subscriptions += b.Counts.Subscriptions
 	a.Counts.Payouts += b.Counts.Payouts

@@ -22,6 +22,9 @@ func (e *Engine) commit(s session, p plan, progress reconcile.Progress, orders r
 	}
 	var post bool
 	progress.Routine, post = nextRoutine(progress.Routine, p, r, errors.Is(s.reading.Err(), context.Canceled))
+	if e.Notifier != nil && post && r.Complete() && p.recaps() {
+		progress.Routine.Notes = noteDigests(r.Notes)
+	}
 	conclusion := reconcile.Conclusion{Run: p.run.Number, Report: r.Report, Progress: progress, Orders: orders}
 	if e.Notifier != nil && post {
 		if conclusion.Messages, err = e.Notifier.Compose(r.Report); err != nil {

@@ -81,6 +81,7 @@ func (e *Engine) report(s session, p plan, progress reconcile.Progress, c checke
 		r.Unread = unread
 		r.Notes = slices.Concat(unread, r.Notes)
 	}
+	r.UsualNotes = usualNotes(r, c.result, e.uncheckedTopics(), progress.Routine.Notes)
 	troubles := e.healthIncidents(progress, r.Findings, p.run)
 	for _, incident := range troubles {
 		r.Incidents = append(r.Incidents, incident.String())
