@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"time"
 
@@ -71,9 +70,7 @@ func (s *Slack) explain(err error, step, setting string) error {
 	if errors.Is(err, context.Canceled) {
 		return fmt.Errorf("slack: %s: %w", step, context.Canceled)
 	}
-	if quoting, ok := errors.AsType[*url.Error](err); ok {
-		err = quoting.Err
-	}
+	err = withoutURL(err)
 	cause := err.Error()
 	if response, ok := errors.AsType[slack.SlackErrorResponse](err); ok {
 		cause = report.Join("; ", "Slack answered "+response.Err, remedy(response, setting))

@@ -42,6 +42,7 @@ func (m Metrics) read(ctx context.Context) *reading {
 	r.time("last_complete_run", "When the last complete run began.", o.LastComplete)
 	r.time("last_crash", "When a run or the server last crashed.", crashed)
 	r.gauge("unsent_messages", "Slack messages that wait in the outbox.", float64(o.Unsent))
+	r.gauge("unsent_events", "Events about cases that wait in the outbox.", float64(o.UnsentEvents))
 	for _, c := range o.OpenCases {
 		r.gauge("open_cases", "Cases that are neither closed nor accepted.", float64(c.Cases),
 			"kind", string(c.Kind), "severity", string(c.Severity), "provider", c.Provider)

@@ -23,6 +23,22 @@ type SlackSettings struct {
 	Mention string `yaml:"mention"`
 	// Teams gives a team of the rule table its own channel.
 	Teams map[string]string `yaml:"teams"`
+	// Command turns on /payrecon.
+	Command *CommandSettings `yaml:"command"`
+}
+
+// CommandSettings is the `slack.command:` section.
+type CommandSettings struct {
+	AppToken secret.Value `yaml:"app_token"`
+	// Channels are the only ones in which the command is answered, each by its name or id.
+	Channels []string `yaml:"channels"`
+}
+
+func (s SlackSettings) appToken() secret.Value {
+	if s.Command == nil {
+		return ""
+	}
+	return secret.Value(strings.TrimSpace(string(s.Command.AppToken)))
 }
 
 var (
@@ -64,6 +80,10 @@ func (s SlackSettings) validate() error {
 		return bad("mention", "give here, channel, or the id of a user group (S…) or member (U…); Slack cannot mention by name")
 	case len(s.Teams) > 0 && s.Token == "":
 		return bad("teams", "a webhook posts to one channel only; use a token, or remove teams")
+	case s.Command != nil && !strings.HasPrefix(string(s.appToken()), "xapp-"):
+		return bad("command.app_token", appTokenRemedy)
+	case s.Command != nil && (len(s.Command.Channels) == 0 || slices.ContainsFunc(s.Command.Channels, notChannel)):
+		return bad("command.channels", `list the channels in which /payrecon works, by id or by name in quotes, such as ["#support"]`)
 	}
 	for _, team := range slices.Sorted(maps.Keys(s.Teams)) {
 		if !channelForm.MatchString(s.Teams[team]) {
@@ -83,6 +103,8 @@ func (s SlackSettings) CheckTeams(known []string) error {
 	}
 	return nil
 }
+
+func notChannel(text string) bool { return !channelForm.MatchString(text) }
 
 func isHTTP(text string) bool {
 	u, err := url.Parse(text)

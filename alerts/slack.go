@@ -50,8 +50,8 @@ func NewSlack(settings SlackSettings, zone *time.Location) (*Slack, error) {
 	return &Slack{
 		settings: settings,
 		zone:     zone,
-		api:      slack.New(string(settings.Token), slack.OptionAPIURL(apiURL), slack.OptionHTTPClient(client)),
-		redact:   secret.Redactor(settings.Token, settings.WebhookURL),
+		api:      slack.New(string(settings.Token), slack.OptionAPIURL(apiURL), slack.OptionHTTPClient(client), slack.OptionAppLevelToken(string(settings.appToken()))),
+		redact:   secret.Redactor(settings.Token, settings.WebhookURL, settings.appToken()),
 	}, nil
 }
 

@@ -23,8 +23,13 @@ func (s *Slack) sendByWebhook(ctx context.Context, m *message) error {
 }
 
 func (s *Slack) postToWebhook(ctx context.Context, post *slack.WebhookMessage) error {
+	return postTo(ctx, string(s.settings.WebhookURL), post)
+}
+
+// postTo takes the address of an incoming webhook, or a command's response URL.
+func postTo(ctx context.Context, address string, post *slack.WebhookMessage) error {
 	return patiently(ctx, postTimeout, func(ctx context.Context) error {
-		return slack.PostWebhookCustomHTTPContext(ctx, string(s.settings.WebhookURL), &http.Client{Transport: webhookTransport{}}, post)
+		return slack.PostWebhookCustomHTTPContext(ctx, address, &http.Client{Transport: webhookTransport{}}, post)
 	})
 }
 

@@ -74,3 +74,11 @@ type Covered struct {
 	Window Window `json:"window,omitzero"`
 	Gaps   bool   `json:"gaps,omitzero"`
 }
+
+// CoverageNow is the coverage of the configured sources between runs.
+type CoverageNow struct {
+	Sources  []Source
+	Coverage Coverage
+	// Gaps say in words what no run has read.
+	Gaps []string
+}

@@ -16,6 +16,7 @@ type Overview struct {
 	Progress     Progress
 	OpenCases    []CaseCount
 	Unsent       int
+	UnsentEvents int
 }
 
 type CaseCount struct {

@@ -52,6 +52,8 @@ type API struct {
 	OnlyGET bool
 	// Transport is Env.Transport.
 	Transport http.RoundTripper
+	// Pace is Env.Pace.
+	Pace *Pace
 	// Now is Env.Now, the clock that is compared with the provider's. It is the real one if nil.
 	Now func() time.Time
 }
@@ -123,7 +125,7 @@ func NewClient(api API) (*Client, error) {
 	}
 	return &Client{
 		api:   api,
-		pacer: newPacer(api.RateLimit),
+		pacer: api.Pace.at(api.RateLimit),
 		pooled: cmp.Or[http.RoundTripper](api.Transport, &http.Transport{
 			Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: maxInFlight, IdleConnTimeout: 30 * time.Second,
 		}),

@@ -92,6 +92,8 @@ type Env struct {
 	Progress func(records int)
 	// Transport stands in for the network in the simulator, and is otherwise nil.
 	Transport http.RoundTripper
+	// Pace, if set, is shared by all that a process opens of this account.
+	Pace *Pace
 }
 
 // SettingError names a bad setting by its path below the section that was opened, such as fix.webhook_endpoint.

@@ -14,10 +14,7 @@ import (
 func (j *job) openAccount(p config.Provider, memory func(name string) reconcile.Memory) (account reconcile.Account, err error) {
 	account = j.config.Account(p)
 	account.Memory = memory(p.Name + "/payouts")
-	account.Provider, err = p.Settings.Open(sources.Env{
-		Name: p.Name, Dir: j.config.Dir, Location: j.config.Location, Settle: j.config.Settle,
-		Now: j.engine.Now, Memory: memory(p.Name), Log: j.engine.Log, Progress: j.progress.add,
-	})
+	account.Provider, err = j.openProvider(p, memory(p.Name))
 	if err != nil {
 		return account, err
 	}
@@ -32,6 +29,13 @@ func (j *job) openAccount(p config.Provider, memory func(name string) reconcile.
 		j.closers = append(j.closers, closer)
 	}
 	return account, err
+}
+
+func (j *job) openProvider(p config.Provider, memory reconcile.Memory) (reconcile.Provider, error) {
+	return p.Settings.Open(sources.Env{
+		Name: p.Name, Dir: j.config.Dir, Location: j.config.Location, Settle: j.config.Settle,
+		Now: j.engine.Now, Memory: memory, Log: j.engine.Log, Progress: j.progress.add, Pace: p.Pace,
+	})
 }
 
 // accountNames lets an order name its provider by the account's name or by its type. A type that

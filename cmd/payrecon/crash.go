@@ -108,19 +108,24 @@ func (s *server) reportingPanics(handler http.Handler) http.Handler {
 			if value == http.ErrAbortHandler { //nolint:errorlint // net/http compares it so
 				panic(value)
 			}
-			headline, _, _ := strings.Cut(fmt.Sprint(value), "\n")
-			c := readCrash("panic: " + headline + "\n\n" + string(debug.Stack()))
-			s.engine.Log.Error("a request "+c.Error(), "stack", c.stack())
 			http.Error(w, "payrecon failed on this request; its log says where", http.StatusInternalServerError)
-			if _, told := s.toldCrashes.LoadOrStore(c.Error(), true); !told {
-				s.afterwards(r.Context(), s.recordCrash, func(ctx context.Context) error {
-					if slack, ok := s.engine.Notifier.(*alerts.Slack); ok {
-						return slack.Tell(ctx, "⛔ A request to the server crashed", []string{c.Error(), "The server goes on."})
-					}
-					return nil
-				})
-			}
+			s.reportPanic(r.Context(), value)
 		}()
 		handler.ServeHTTP(w, r)
 	})
+}
+
+// reportPanic must be called from the deferred function that recovered the value, where the stack still shows the place.
+func (s *server) reportPanic(ctx context.Context, value any) {
+	headline, _, _ := strings.Cut(fmt.Sprint(value), "\n")
+	c := readCrash("panic: " + headline + "\n\n" + string(debug.Stack()))
+	s.engine.Log.Error("a request "+c.Error(), "stack", c.stack())
+	if _, told := s.toldCrashes.LoadOrStore(c.Error(), true); !told {
+		s.afterwards(ctx, s.recordCrash, func(ctx context.Context) error {
+			if slack, ok := s.engine.Notifier.(*alerts.Slack); ok {
+				return slack.Tell(ctx, "⛔ A request to the server crashed", []string{c.Error(), "The server goes on."})
+			}
+			return nil
+		})
+	}
 }

@@ -23,6 +23,7 @@ type job struct {
 	engine   *engine.Engine
 	store    *store.Store
 	inbox    *inbox.Inbox
+	events   *events
 	progress *progress
 	closers  []io.Closer
 }
@@ -50,6 +51,7 @@ func (a *app) withJob(ctx context.Context, work func(*job) error) error {
 		if err := j.migrate(ctx); err != nil {
 			return err
 		}
+		defer j.sendOwnEvents(ctx)
 		return work(j)
 	})
 }
@@ -111,6 +113,9 @@ func (j *job) open(onlyLooks bool) (err error) {
 		if err := j.openSlack(); err != nil {
 			return c.Locate("slack", err)
 		}
+	}
+	if err := j.openEvents(); err != nil {
+		return err
 	}
 	return j.openInbox()
 }

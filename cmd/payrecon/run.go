@@ -72,7 +72,11 @@ func (a *app) run(ctx context.Context, f runFlags) error {
 		}, true)
 		j.progress.finish()
 		if r == nil {
+			j.sendOwnEvents(ctx)
 			return unsent
+		}
+		if !f.dryRun {
+			defer j.sendEvents(ctx, eventsAfterRun)
 		}
 		write := report.Text
 		if a.format == formatJSON {

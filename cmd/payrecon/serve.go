@@ -19,6 +19,9 @@ var serverParts = []func(*server) error{
 	serveMonitoring,
 	serveSchedules,
 	serveInbox,
+	serveEvents,
+	serveAPI,
+	serveSlackCommand,
 	servePages,
 }
 
@@ -30,6 +33,7 @@ type server struct {
 	*job
 	app         *app
 	noSchedules bool
+	lookUps     *lookUps
 	// mux is served at serve.listen.
 	mux       *http.ServeMux
 	listeners []net.Listener
@@ -42,7 +46,7 @@ func (a *app) serveCommand() *cobra.Command {
 	s := &server{app: a, mux: http.NewServeMux()}
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Run the schedules, and serve the review pages and metrics",
+		Short: "Run the schedules, and serve the review pages, the API and metrics",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			c, table, err := a.loadConfig()
@@ -72,6 +76,7 @@ func (s *server) serve(ctx context.Context) error {
 			_ = listener.Close() // one that was served is closed already
 		}
 	}()
+	s.lookUps = newLookUps(s.job)
 	for _, add := range serverParts {
 		if err := add(s); err != nil {
 			return usageError(err)

@@ -43,6 +43,8 @@ type world struct {
 
 	// The parts of the configuration, which a test may change between runs.
 	query, stripeSettings, moreProviders, settings string
+	// slackSettings are added to those of Slack, and start with a comma.
+	slackSettings string
 	// onlyProviders, if set, stands in for Stripe and the others.
 	onlyProviders string
 }
@@ -159,9 +161,9 @@ orders:
   statuses: %s
 providers:
   %s
-slack: {token: "${SLACK_TOKEN}", channel: "#payments", api_url: %q}
+slack: {token: "${SLACK_TOKEN}", channel: "#payments", api_url: %q%s}
 %s
-`, w.query, sandbox.Statuses, cmp.Or(w.onlyProviders, providers), w.slack.APIURL, w.settings)
+`, w.query, sandbox.Statuses, cmp.Or(w.onlyProviders, providers), w.slack.APIURL, w.slackSettings, w.settings)
 }
 
 // outcome is what a command left behind.

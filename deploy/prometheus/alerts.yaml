@@ -28,6 +28,11 @@ groups:
         for: 1h
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.shop }}: reports are not reaching Slack."}
+      - alert: PayreconEventsUndelivered
+        expr: min by (shop) (payrecon_unsent_events) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.shop }}: events are not reaching events.url."}
       - alert: PayreconCriticalCases
         expr: sum by (shop) (max by (shop, kind, provider) (payrecon_open_cases{severity="critical"})) > 0
         for: 1d

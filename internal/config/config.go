@@ -41,10 +41,11 @@ type Config struct {
 	Fixes         Fixes           `yaml:"fixes"`
 	Cases         Cases           `yaml:"cases"`
 	// Rules is the path of the rule file, ready to open; blank for the default table alone.
-	Rules string                `yaml:"rules"`
-	Slack *alerts.SlackSettings `yaml:"slack"` // nil without Slack
-	Inbox Inbox                 `yaml:"inbox"`
-	Serve Serve                 `yaml:"serve"`
+	Rules  string                `yaml:"rules"`
+	Slack  *alerts.SlackSettings `yaml:"slack"`  // nil without Slack
+	Events *alerts.EventSettings `yaml:"events"` // nil without events
+	Inbox  Inbox                 `yaml:"inbox"`
+	Serve  Serve                 `yaml:"serve"`
 
 	Schedules  map[string]Schedule `yaml:"schedules"`
 	Monitoring alerts.Monitoring   `yaml:"monitoring"`

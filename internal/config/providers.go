@@ -13,6 +13,8 @@ import (
 type Provider struct {
 	Name     string
 	Settings sources.Settings
+	// Pace keeps the runs and look-ups of one process within one rate limit.
+	Pace *sources.Pace
 }
 
 // ProviderNames lists the providers in the file's order.
@@ -60,7 +62,7 @@ func readProviders(section strictyaml.Node, types map[string]func() sources.Sett
 		if err := entry.Decode(settings); err != nil {
 			return nil, err
 		}
-		providers = append(providers, Provider{entry.Key, settings})
+		providers = append(providers, Provider{entry.Key, settings, new(sources.Pace)})
 	}
 	return providers, nil
 }

@@ -16,6 +16,14 @@ type Serve struct {
 	// URL is where people reach the pages, with no slash at its end. Slack links to it.
 	URL  string `yaml:"url"`
 	OIDC *OIDC  `yaml:"oidc"` // nil for the secret link
+	// Tokens open the API. A token's name stands for its caller in a case's history.
+	Tokens map[string]Token `yaml:"tokens"`
+}
+
+// Token is a caller of the API.
+type Token struct {
+	Secret secret.Value `yaml:"secret"`
+	Role   string       `yaml:"role"`
 }
 
 // OIDC is the sign-in of the review pages.
@@ -33,6 +41,11 @@ type OIDC struct {
 }
 
 func (c *Config) checkServe() error {
+	for name := range c.Serve.Tokens {
+		if !identifier.MatchString(name) {
+			return c.root.At("serve.tokens").Errorf("for a token's name, " + identifierRemedy)
+		}
+	}
 	c.Serve.URL = strings.TrimSuffix(c.Serve.URL, "/")
 	if c.Serve.URL == "" {
 		return nil

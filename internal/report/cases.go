@@ -109,19 +109,25 @@ func newCaseJSON(c CaseSheet, zone *time.Location) caseJSON {
 	}
 }
 
+// CaseList is what CasesJSON writes.
+type CaseList struct {
+	Total int        `json:"total"`
+	Cases []caseJSON `json:"cases"`
+}
+
+// CaseDocument is what CaseJSON writes.
+type CaseDocument struct {
+	caseJSON
+	Sides   reconcile.Sides `json:"sides"`
+	History []eventJSON     `json:"history"`
+}
+
 func CasesJSON(w io.Writer, cases []CaseSheet, total int, zone *time.Location) error {
-	return writeIndented(w, struct {
-		Total int        `json:"total"`
-		Cases []caseJSON `json:"cases"`
-	}{total, each(cases, func(c CaseSheet) caseJSON { return newCaseJSON(c, zone) })})
+	return writeIndented(w, CaseList{total, each(cases, func(c CaseSheet) caseJSON { return newCaseJSON(c, zone) })})
 }
 
 func CaseJSON(w io.Writer, c CaseSheet, s reconcile.Sides, history []reconcile.Event, zone *time.Location) error {
-	return writeIndented(w, struct {
-		caseJSON
-		Sides   reconcile.Sides `json:"sides"`
-		History []eventJSON     `json:"history"`
-	}{newCaseJSON(c, zone), s, each(history, func(e reconcile.Event) eventJSON {
+	return writeIndented(w, CaseDocument{newCaseJSON(c, zone), s, each(history, func(e reconcile.Event) eventJSON {
 		return eventJSON{timeJSON(e.At, zone), e.Actor, e.Type, e.Detail}
 	})})
 }

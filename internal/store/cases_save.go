@@ -133,6 +133,7 @@ func (s *Store) saveCases(t tx, changed []*reconcile.Case) error {
 		fresh   []*reconcile.Case
 		rows    []row
 		events  []caseEvent
+		told    []reconcile.CaseChange
 		changes = tallyChanges{}
 		next    = highest
 		now     = time.Now()
@@ -161,12 +162,16 @@ func (s *Store) saveCases(t tx, changed []*reconcile.Case) error {
 		}
 		lapsed.At, lapsed.Actor = now, reconcile.SystemActor
 		for _, e := range c.Unsaved {
-			events = append(events, caseEvent{c.Number, e})
 			lapsed.At = e.At
 		}
+		history := c.Unsaved
 		if lapsed.Type != "" {
-			events = append(events, caseEvent{c.Number, lapsed})
+			history = append(slices.Clip(history), lapsed)
 		}
+		for _, e := range history {
+			events = append(events, caseEvent{c.Number, e})
+		}
+		told = s.events.appendChange(told, reconcile.CaseChange{Finding: &c.Finding, Was: old.State, State: decided.State, History: history})
 	}
 	if err := insertAll(t, "INSERT INTO cases ("+newCaseColumns+") VALUES %s", fresh, s.newCaseValues); err != nil {
 		return err
@@ -179,6 +184,9 @@ func (s *Store) saveCases(t tx, changed []*reconcile.Case) error {
 		return err
 	}
 	if err := s.addEvents(t, events); err != nil {
+		return err
+	}
+	if err := s.events.add(t, told); err != nil {
 		return err
 	}
 	return s.saveTallies(t, changes)
@@ -199,7 +207,9 @@ func (s *Store) EditCases(ctx context.Context, numbers []int64, edit func([]*Cas
 			return err
 		}
 		changes := tallyChanges{}
-		for _, c := range cases {
+		was := make([]reconcile.CaseState, len(cases))
+		for i, c := range cases {
+			was[i] = c.State
 			if c.State == reconcile.CaseOpen {
 				changes.add(tallyKey(&c.Case), -1, c.AtRisk.Neg())
 			}
@@ -208,7 +218,9 @@ func (s *Store) EditCases(ctx context.Context, numbers []int64, edit func([]*Cas
 			return err
 		}
 		var events []caseEvent
-		for _, c := range cases {
+		var told []reconcile.CaseChange
+		for i, c := range cases {
+			told = s.events.appendChange(told, reconcile.CaseChange{Finding: &c.Finding, Was: was[i], State: c.State, History: c.Unsaved})
 			if c.State == reconcile.CaseOpen {
 				changes.add(tallyKey(&c.Case), 1, c.AtRisk)
 			}
@@ -221,6 +233,9 @@ func (s *Store) EditCases(ctx context.Context, numbers []int64, edit func([]*Cas
 			}
 		}
 		if err := s.addEvents(t, events); err != nil {
+			return err
+		}
+		if err := s.events.add(t, told); err != nil {
 			return err
 		}
 		return s.saveTallies(t, changes)

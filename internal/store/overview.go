@@ -40,13 +40,16 @@ func (s *Store) Overview(ctx context.Context) (o reconcile.Overview, err error) 
 		if err := t.get(&o.Unsent, "SELECT count(*) FROM outbox WHERE shop = ?", s.shop); err != nil {
 			return err
 		}
+		if o.UnsentEvents, err = s.events.count(t); err != nil {
+			return err
+		}
 		// The queue's index has the urgency, and spares reading the rows.
 		var open []struct {
 			Kind           reconcile.Kind
 			Provider       string
 			Urgency, Cases int
 		}
-		err := t.all(&open, `SELECT kind, urgency, provider, count(*) AS cases FROM cases
+		err = t.all(&open, `SELECT kind, urgency, provider, count(*) AS cases FROM cases
 			WHERE shop = ? AND state = 'open' GROUP BY kind, urgency, provider`, s.shop)
 		for _, c := range open {
 			o.OpenCases = append(o.OpenCases, reconcile.CaseCount{Kind: c.Kind, Severity: reconcile.Severities[c.Urgency], Provider: c.Provider, Cases: c.Cases})

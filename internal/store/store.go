@@ -74,6 +74,8 @@ type Store struct {
 	file string
 	shop string
 	log  *slog.Logger
+	// events is nil unless changes of cases are recorded as events.
+	events *Events
 
 	background sync.WaitGroup
 }

@@ -104,6 +104,7 @@ func (s *Settings) openDownloads(env sources.Env, hooks webhooks, zone *time.Loc
 		Secrets:    []secret.Value{key},
 		OnlyGET:    true,
 		Transport:  env.Transport,
+		Pace:       env.Pace,
 		Now:        env.Now,
 		Credential: "providers." + env.Name + ".api_key",
 		Remedy:     "use the key of a report user that has the role Merchant Report Download for merchant_account",

@@ -84,6 +84,7 @@ func (s *Settings) Open(env sources.Env) (_ reconcile.Provider, err error) {
 		Remedy:     "check public_key and merchant_id too, that base_url is the keys' environment, and the permissions in docs/providers/braintree.md",
 		Inspect:    inspect,
 		Transport:  env.Transport,
+		Pace:       env.Pace,
 		Now:        env.Now,
 	}
 	if p.graphQL, err = sources.NewClient(api); err != nil {

@@ -50,6 +50,9 @@ func open(settings Settings, env Env, shape *shape) (*query, error) {
 
 func (q *query) Close() error { return q.db.Close() }
 
+// LimitConnections makes further reads wait while this many are under way.
+func (q *query) LimitConnections(most int) { q.db.SetMaxOpenConns(most) }
+
 // visitor takes a row, and the index of the filter that found it.
 type visitor func(d *decoder, filter int)
 

@@ -79,6 +79,7 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 		Remedy:     "check client_id and base_url (live or sandbox), and give the app the features listed in docs/providers/paypal.md",
 		Explain:    explain,
 		Transport:  env.Transport,
+		Pace:       env.Pace,
 		Now:        env.Now,
 	})
 	if err != nil {

@@ -69,6 +69,7 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 		Remedy:     "use pos_id and the OAuth client_secret of one point of sale, and the base_url of its environment",
 		Explain:    explain,
 		Transport:  env.Transport,
+		Pace:       env.Pace,
 		Now:        env.Now,
 	})
 	if err != nil {

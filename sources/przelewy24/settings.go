@@ -73,6 +73,7 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 		Explain:    explain,
 		OnlyGET:    true,
 		Transport:  env.Transport,
+		Pace:       env.Pace,
 		Now:        env.Now,
 	})
 	if err != nil {

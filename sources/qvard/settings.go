@@ -73,6 +73,7 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 		BaseURL:    s.BaseURL,
 		RateLimit:  s.RateLimit,
 		Transport:  env.Transport,
+		Pace:       env.Pace,
 		Now:        env.Now,
 		Header:     http.Header{"Authorization": {"Bearer " + string(key)}, "Accept": {"application/json"}},
 		Explain:    explain,

@@ -3,13 +3,11 @@ package repair
 import (
 	"context"
 	"crypto/rand"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
@@ -24,22 +22,16 @@ const minHookKeyBytes = 24
 
 // hook posts payrecon's own message, signed by the Standard Webhooks scheme.
 type hook struct {
-	endpoint *Endpoint
-	signer   *standardwebhooks.Webhook
-	env      Env
+	*SignedEndpoint
+	env Env
 }
 
 func openHook(fix sources.Fix, env Env) (reconcile.Fixer, error) {
-	endpoint, err := NewEndpoint("fix.url", fix.URL, func(status int) bool { return status/100 == 2 })
+	signed, err := NewSignedEndpoint("fix", fix.URL, fix.Secret, env.Now)
 	if err != nil {
 		return nil, err
 	}
-	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(strings.TrimSpace(string(fix.Secret)), "whsec_"))
-	if err != nil || len(key) < minHookKeyBytes {
-		return nil, sources.BadSetting("fix.secret", "give whsec_ and at least %d random bytes in base64; make one with: echo whsec_$(openssl rand -base64 32)", minHookKeyBytes)
-	}
-	signer, err := standardwebhooks.NewWebhookRaw(key)
-	return &hook{endpoint, signer, env}, err
+	return &hook{signed, env}, nil
 }
 
 // hookMessage is a contract with shops: add to it, and change nothing.

@@ -83,6 +83,7 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 		RetryHeader: "Stripe-Should-Retry",
 		Explain:     explain,
 		Transport:   env.Transport,
+		Pace:        env.Pace,
 		Now:         env.Now,
 	})
 	if err != nil {

@@ -24,6 +24,7 @@ type answer struct {
 	User      string         `json:"user,omitempty"`
 	Channel   string         `json:"channel,omitempty"`
 	TS        string         `json:"ts,omitempty"`
+	URL       string         `json:"url,omitempty"`
 	UploadURL string         `json:"upload_url,omitempty"`
 	FileID    string         `json:"file_id,omitempty"`
 	Files     []fileRef      `json:"files,omitempty"`
@@ -59,6 +60,9 @@ func (s *Slack) serveAPI(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Slack) call(method string, r *http.Request) answer {
+	if method == "apps.connections.open" {
+		return s.socket.open(r)
+	}
 	switch token := cmp.Or(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), r.PostFormValue("token")); {
 	case token == "":
 		return answer{Error: "not_authed"}

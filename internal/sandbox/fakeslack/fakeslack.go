@@ -41,7 +41,8 @@ type File struct {
 
 // Slack is the workspace and its http.Handler. Every channel exists and has the bot in it, unless Refuse says otherwise.
 type Slack struct {
-	mux *http.ServeMux
+	mux    *http.ServeMux
+	socket *socketMode
 
 	mu         sync.Mutex
 	channels   map[string]string // name by id
@@ -59,6 +60,8 @@ type Slack struct {
 
 func New() *Slack {
 	s := &Slack{mux: http.NewServeMux(), channels: map[string]string{}, uploads: map[string]*upload{}, refusals: map[string]string{}}
+	s.socket = newSocketMode()
+	s.mux.HandleFunc("POST "+responsePath+"{envelope}", s.socket.serveResponse)
 	s.scopes = []string{"chat:write", "files:write"}
 	s.mux.HandleFunc("POST "+APIPath+"{method}", s.serveAPI)
 	s.mux.HandleFunc("POST /upload/{id}", s.serveUpload)
@@ -67,6 +70,11 @@ func New() *Slack {
 }
 
 func (s *Slack) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	// A socket stays open, so it must not hold the lock.
+	if r.URL.Path == socketPath {
+		s.socket.serveSocket(w, r)
+		return
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.requests++

@@ -1,0 +1,145 @@
+package alerts
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/slack-go/slack"
+	"github.com/slack-go/slack/socketmode"
+
+	"payrecon/reconcile"
+)
+
+// Ask answers what support typed, and changes nothing. It is called concurrently.
+type Ask func(ctx context.Context, typed string) (*reconcile.Inquiry, error)
+
+const (
+	// slack-go reconnects by itself, and gives up only when Slack refuses the token.
+	reconnectAfterRefusal = 5 * time.Minute
+	maxKeyBytes           = 500
+	appTokenRemedy        = "make an app-level token (xapp-…) with the scope connections:write on the Slack app's Basic Information page"
+)
+
+// commands answers /payrecon.
+type commands struct {
+	slack  *Slack
+	socket *socketmode.Client
+	ask    Ask
+	log    *slog.Logger
+}
+
+// AnswerCommands answers /payrecon over Socket Mode until ctx ends. It only logs trouble with Slack, which must not stop the schedules.
+func (s *Slack) AnswerCommands(ctx context.Context, ask Ask, log *slog.Logger) {
+	c := &commands{s, socketmode.New(s.api), ask, log}
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	workers.Go(func() { c.stayConnected(ctx) })
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case event := <-c.socket.Events:
+			if command, ok := event.Data.(slack.SlashCommand); ok {
+				workers.Go(func() { c.answer(ctx, event.Request.EnvelopeID, command) })
+			} else {
+				c.logEvent(event)
+			}
+		}
+	}
+}
+
+func (c *commands) stayConnected(ctx context.Context) {
+	for {
+		err := c.socket.RunContext(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		c.log.Error("/payrecon is not answered: Slack refuses slack.command.app_token", "error", withoutURL(err), "remedy", appTokenRemedy)
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(reconnectAfterRefusal):
+		}
+	}
+}
+
+func (c *commands) logEvent(event socketmode.Event) {
+	if failed, ok := event.Data.(*slack.ConnectionErrorEvent); ok {
+		c.log.Warn("could not connect to Slack for /payrecon", "error", withoutURL(failed.ErrorObj), "retry_in", failed.Backoff)
+	} else if event.Type == socketmode.EventTypeHello {
+		c.log.Info("answering /payrecon in Slack")
+	}
+}
+
+// withoutURL drops the address that an HTTP error quotes. Those of a socket and of a reply are credentials.
+func withoutURL(err error) error {
+	if quoting, ok := errors.AsType[*url.Error](err); ok {
+		return quoting.Err
+	}
+	return err
+}
+
+// answer acknowledges first, because Slack waits three seconds and a provider may take longer. The answer then goes to the response URL.
+func (c *commands) answer(ctx context.Context, envelope string, command slack.SlashCommand) {
+	typed := typedKey(command.Text)
+	if refusal := c.refusal(command, typed); refusal != "" {
+		c.warn(ctx, c.socket.AckCtx(ctx, envelope, toAsker(refusal, paragraphs(plain, refusal))))
+		return
+	}
+	if err := c.socket.AckCtx(ctx, envelope, nil); err != nil {
+		c.warn(ctx, err)
+		return
+	}
+	var reply *slack.WebhookMessage
+	if inquiry, err := c.ask(ctx, typed); err != nil {
+		c.warn(ctx, err)
+		const failed = "Could not check. This does not mean that there is no payment. Try again in a moment; the log of payrecon serve says what went wrong."
+		reply = toAsker(failed, paragraphs(plain, failed))
+	} else {
+		reply = toAsker("payrecon's answer", c.slack.inquiryBlocks(inquiry))
+	}
+	c.warn(ctx, postTo(ctx, command.ResponseURL, reply))
+}
+
+func (c *commands) warn(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
+		c.log.Warn("could not answer /payrecon", "error", maskEmails(withoutURL(err).Error()))
+	}
+}
+
+// refusal is blank for a command that is to be looked up.
+func (c *commands) refusal(command slack.SlashCommand, typed string) string {
+	switch {
+	case !slices.ContainsFunc(c.slack.settings.Command.Channels, func(listed string) bool { return isChannel(listed, command) }):
+		return "payrecon does not answer in this channel. To allow it, add " + escape(command.ChannelID, maxIDBytes) + " to slack.command.channels."
+	case typed == "" || strings.EqualFold(typed, "help") || len(typed) > maxKeyBytes:
+		return "Give an order id, a payment id, or an amount and a date, as in: /payrecon 1042. Only you see the answer, and nothing is changed."
+	}
+	return ""
+}
+
+// Slack may give these in place of a private conversation's name, so listing one would let all of them in.
+var placeholderNames = []string{"privategroup", "directmessage"}
+
+func isChannel(listed string, command slack.SlashCommand) bool {
+	return listed == command.ChannelID || sameChannel(listed, command.ChannelName) && !slices.Contains(placeholderNames, command.ChannelName)
+}
+
+// typedKey undoes Slack's escapes, and the code formatting that an id copied from a message comes with.
+func typedKey(text string) string {
+	text = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&").Replace(text)
+	return strings.TrimSpace(strings.Trim(strings.TrimSpace(text), "`"))
+}
+
+func toAsker(text string, blocks []block) *slack.WebhookMessage {
+	return &slack.WebhookMessage{
+		ResponseType: slack.ResponseTypeEphemeral, Text: text, Blocks: &slack.Blocks{BlockSet: slackBlocks(blocks)},
+		UnfurlLinks: new(false), UnfurlMedia: new(false),
+	}
+}

@@ -1,0 +1,65 @@
+package alerts
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"payrecon/internal/report"
+	"payrecon/reconcile"
+)
+
+// inAnswer keeps an answer to /payrecon within one post.
+var inAnswer = extent{cases: 3, lines: 3, sentenceBytes: 500}
+
+const maxCandidates = 10
+
+// inquiryBlocks gives the verdicts in the words of `payrecon order`, without the records behind them.
+func (s *Slack) inquiryBlocks(original *reconcile.Inquiry) []block {
+	q := withoutTypedName(original)
+	say := func(text string) string { return escape(maskEmails(s.redact(text)), inAnswer.sentenceBytes) }
+	problems := report.Cut(q.Problems, inAnswer.lines, func(p reconcile.Problem) string { return say("Problem with " + p.Source + ": " + p.Error) })
+	candidates := report.Cut(q.Candidates, maxCandidates, func(c reconcile.Candidate) string {
+		return say(report.Join(" · ", c.Key, c.Provider, c.Price.String(), c.Status.String(), c.CreatedAt.In(s.zone).Format(time.DateOnly)))
+	})
+	blocks := slices.Concat(
+		paragraphs(markup, shopLine(s.Shop)),
+		paragraphs(plain, slices.Concat([]string{say(report.TestMode(&q.Report)), say(report.InquiryHeadline(q))}, problems, candidates)...),
+	)
+	shown := min(len(q.Groups), inAnswer.cases)
+	for i := range q.Groups[:shown] {
+		blocks = append(blocks, s.dossierBlocks(q, &q.Groups[i], say)...)
+	}
+	if left := len(q.Groups) - shown; left > 0 {
+		blocks = append(blocks, block{plain, "and " + report.Number(left) + " more; payrecon order shows them all"})
+	}
+	return blocks
+}
+
+func (s *Slack) dossierBlocks(q *reconcile.Inquiry, d *reconcile.Dossier, say func(string) string) []block {
+	title := []string{code(maskEmails(report.DossierName(q, d))) + " " + report.Label(d.Standing)}
+	for _, reply := range report.Replies(d) {
+		title = append(title, reply.Question+": *"+report.Label(reply.Reply)+"*")
+	}
+	next := "Who acts next: " + cmp.Or(report.Join(": ", strings.Join(d.Teams, ", "), d.NextStep), "nobody")
+	blocks := slices.Concat(
+		paragraphs(markup, title...),
+		paragraphs(plain, say(d.Summary), say(next)),
+		paragraphs(small, report.Cut(d.Doubts, inAnswer.lines, say)...),
+	)
+	if d.Finding != nil && d.Finding.Case != "" {
+		blocks = append(blocks, caseTitle(maskFinding(d.Finding), s.Pages))
+	}
+	return blocks
+}
+
+// withoutTypedName keeps a buyer's name from coming back to Slack in the answer. An id or an amount has a digit.
+func withoutTypedName(original *reconcile.Inquiry) *reconcile.Inquiry {
+	q := *original
+	if !strings.ContainsAny(q.Key, "0123456789") {
+		q.Key = "[what you typed]"
+		q.ReadAs = ""
+	}
+	return &q
+}
