@@ -57,7 +57,8 @@ func (s *wooShop) place(status, chargeID string, meta ...string) string {
 var wooMisses = []string{"card_3ds", "ideal", "hold_3ds", "debit", "hold", "session_card", "session_hold", "session_debit", "session_debit_heard"}
 
 // miss leaves an order as the installed gateway does when the payment is collected and its webhooks are lost.
-func (s *wooShop) miss(kind string) (order string, payment *fakestripe.Payment) {
+func (s *wooShop) miss(kind string) (order string) {
+	var payment *fakestripe.Payment
 	began, collected := s.ago(3*hour), s.ago(2*hour)
 	options := []fakestripe.Option{fakestripe.LostWebhooks(), fakestripe.Order(strconv.Itoa(s.orders + 1))}
 	if strings.HasPrefix(kind, "session") {
@@ -76,15 +77,15 @@ func (s *wooShop) miss(kind string) (order string, payment *fakestripe.Payment) 
 	intent, session := "_stripe_intent_id="+payment.ID(), "_stripe_checkout_session_id="+payment.SessionID()
 	switch kind {
 	case "debit":
-		return s.place("wc-on-hold", payment.ChargeID(), intent, "_stripe_charge_captured=yes"), payment
+		return s.place("wc-on-hold", payment.ChargeID(), intent, "_stripe_charge_captured=yes")
 	case "hold":
-		return s.place("wc-on-hold", payment.ChargeID(), intent, "_stripe_charge_captured=no"), payment
+		return s.place("wc-on-hold", payment.ChargeID(), intent, "_stripe_charge_captured=no")
 	case "session_debit_heard":
-		return s.place("wc-on-hold", payment.ChargeID(), intent, session, "_stripe_charge_captured=yes"), payment
+		return s.place("wc-on-hold", payment.ChargeID(), intent, session, "_stripe_charge_captured=yes")
 	case "session_card", "session_hold", "session_debit":
-		return s.place("wc-pending", "", session), payment
+		return s.place("wc-pending", "", session)
 	}
-	return s.place("wc-pending", "", intent), payment
+	return s.place("wc-pending", "", intent)
 }
 
 func (s *wooShop) isPaid(order string) bool {
@@ -103,7 +104,8 @@ func (s *wooShop) resendNewest(eventType string) {
 	call := func(method, path string) []byte {
 		request := must(http.NewRequestWithContext(s.Context(), method, s.stripe.URL+path, nil))
 		request.Header.Set("Authorization", "Bearer "+fakestripe.LiveKey)
-		response := must(http.DefaultClient.Do(request))
+		response, err := http.DefaultClient.Do(request)
+		s.check(err)
 		defer response.Body.Close()
 		equal(s, "Stripe's answer", response.StatusCode, http.StatusOK)
 		return must(io.ReadAll(response.Body))
@@ -122,7 +124,7 @@ func TestTheFakeWooCommerceTakesEventsAsTheInstalledOneDid(t *testing.T) {
 		fields := strings.Fields(line)
 		kind, eventType, want := fields[0], fields[1], fields[2]
 		s.wait(2 * hour) // so that this payment's events are the newest
-		order, _ := s.miss(kind)
+		order := s.miss(kind)
 		s.resendNewest(eventType)
 		got, atOnce := "ignored", s.isPaid(order)
 		s.runCron()
@@ -142,7 +144,7 @@ func TestEveryKindOfWooCommerceMissIsRepairedByOneEvent(t *testing.T) {
 			s := newWooShop(t)
 			orders := map[string]string{}
 			for _, kind := range wooMisses {
-				orders[kind], _ = s.miss(kind)
+				orders[kind] = s.miss(kind)
 			}
 			s.configure(map[string]string{
 				"resend": "fix: {via: resend, webhook_endpoint: " + s.endpoint.ID + "}",
