@@ -13,8 +13,32 @@ import (
 
 const reachSlack = "check that this machine can reach Slack, and slack.api_url"
 
-// Examine checks the token, its scopes and each channel, and posts nothing.
+// Examine checks the tokens, the bot's scopes and each channel, and posts nothing.
 func (s *Slack) Examine(ctx context.Context) []checkup.Result {
+	results := s.examinePosting(ctx)
+	if s.settings.Command != nil {
+		results = append(results, s.examineAppToken(ctx))
+	}
+	return results
+}
+
+// examineAppToken asks for a socket's address and does not connect, since Slack would send commands there.
+func (s *Slack) examineAppToken(ctx context.Context) checkup.Result {
+	const name = checkup.Name("slack.command.app_token")
+	err := patiently(ctx, postTimeout, func(ctx context.Context) error {
+		_, _, err := s.api.StartSocketModeContext(ctx)
+		return err
+	})
+	if code := refusal(err); code != "" {
+		return name.Fail("Slack answered %s", code).Mend(appTokenRemedy)
+	}
+	if err != nil {
+		return name.Error(s.explain(err, "test the token", string(name)), reachSlack)
+	}
+	return name.Pass("it opens Socket Mode")
+}
+
+func (s *Slack) examinePosting(ctx context.Context) []checkup.Result {
 	const name = checkup.Name("slack.token")
 	if s.settings.Token == "" {
 		return []checkup.Result{s.examineWebhook(ctx)}

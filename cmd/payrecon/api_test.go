@@ -59,7 +59,12 @@ func (w *world) serveAPI() *apiClient {
 	return c
 }
 
-func (c *apiClient) send(token, method, path, body string) (http.Response, string) {
+type apiResponse struct {
+	StatusCode int
+	Header     http.Header
+}
+
+func (c *apiClient) send(token, method, path, body string) (apiResponse, string) {
 	request := must(http.NewRequest(method, "http://"+c.site.Host+"/api/v1"+path, strings.NewReader(body)))
 	request.Header.Set("Content-Type", "application/json")
 	if token != "" {
@@ -67,7 +72,7 @@ func (c *apiClient) send(token, method, path, body string) (http.Response, strin
 	}
 	response := must(c.client.Do(request))
 	defer response.Body.Close()
-	return *response, string(must(io.ReadAll(response.Body)))
+	return apiResponse{response.StatusCode, response.Header}, string(must(io.ReadAll(response.Body)))
 }
 
 var pathParameter = regexp.MustCompile(`\{\w+\}`)
@@ -178,7 +183,26 @@ func TestTokensThatWouldMisleadAreRefusedAtStart(t *testing.T) {
 		equal(w, "the exit code", o.code, exitUsage)
 		contains(w, o.stderr, want)
 		omits(w, o.stderr, helpdesk)
+		w.doctor("serve").says("serve", "failed", want)
 	}
+}
+
+func TestBeyondLoopbackTokensOpenTheAPIAndNoPages(t *testing.T) {
+	w := newWorld(t)
+	w.settings += strings.Replace(tokenSettings, "127.0.0.1", "0.0.0.0", 1)
+	w.doctor()
+	port := w.startReplica("serve", "--no-schedules").logs(`setting=serve.listen url=\S+:(\d+)`)
+	c := &apiClient{guest: w.guest(&url.URL{Host: "127.0.0.1:" + port})}
+	for _, step := range []struct {
+		token  string
+		status int
+	}{{helpdesk, 200}, {"", 401}} {
+		response, _ := c.send(step.token, "GET", "/cases", "")
+		equal(w, "the status", response.StatusCode, step.status)
+	}
+	page := must(c.client.Get("http://127.0.0.1:" + port + "/cases"))
+	defer page.Body.Close()
+	equal(w, "the status of a page", page.StatusCode, 404)
 }
 
 func TestALookUpThatHangsHoldsUpNoOther(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"payrecon/alerts"
+	"payrecon/internal/api"
 	"payrecon/internal/checkup"
 	"payrecon/internal/config"
 	"payrecon/internal/doctor"
@@ -103,7 +104,14 @@ func (a *app) examineServing(j *job, accounts []doctor.Opened[reconcile.Account]
 	_, err := j.config.AcceptLimits()
 	refuses("cases", err)
 	_, err = web.NewGate(j.config.Serve, a.operator(""), a.now)
+	if err == nil || onlyAPI(j.config.Serve, err) {
+		_, err = api.NewTokens(j.config.Serve.Tokens)
+	}
 	refuses("serve", j.config.Locate("serve", err))
+	if events := j.config.Events; events != nil {
+		_, err = alerts.NewEventHook(*events, j.config.Name, a.now)
+		refuses("events", j.config.Locate("", err))
+	}
 	// The inbox is built on the store and the providers, whose faults have their own lines.
 	for _, account := range accounts {
 		if account.Part.Provider == nil || j.store == nil {

@@ -1,6 +1,12 @@
 package main
 
-import "payrecon/internal/api"
+import (
+	"errors"
+
+	"payrecon/internal/api"
+	"payrecon/internal/config"
+	"payrecon/sources"
+)
 
 // serveAPI serves the API also without tokens, so that a caller gets a 401 that names the setting.
 func serveAPI(s *server) error {
@@ -15,4 +21,11 @@ func serveAPI(s *server) error {
 	service := &api.API{Desk: d, Ask: s.lookUps.ask, Coverage: s.engine.Coverage, Tokens: tokens, Log: s.engine.Log}
 	s.mux.Handle(api.Prefix+"/", service.Handler())
 	return nil
+}
+
+// onlyAPI reports whether the pages' refusal of an address beyond loopback leaves the API to be served alone, behind its tokens.
+// With serve.url somebody expects pages, and Slack would link to them.
+func onlyAPI(settings config.Serve, pagesRefusal error) bool {
+	refused, ok := errors.AsType[*sources.SettingError](pagesRefusal)
+	return ok && refused.Setting == "listen" && len(settings.Tokens) > 0 && settings.URL == ""
 }

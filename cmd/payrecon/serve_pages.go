@@ -3,11 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"payrecon/internal/web"
-	"payrecon/sources"
 )
 
 func servePages(s *server) error {
@@ -16,7 +14,7 @@ func servePages(s *server) error {
 		return err
 	}
 	gate, err := web.NewGate(s.config.Serve, s.app.operator(""), s.app.now)
-	if refused, ok := errors.AsType[*sources.SettingError](err); ok && refused.Setting == "listen" && len(s.config.Serve.Tokens) > 0 && s.config.Serve.URL == "" {
+	if onlyAPI(s.config.Serve, err) {
 		s.engine.Log.Info("serving the API without the review pages, which need serve.oidc beyond loopback")
 		return nil
 	}

@@ -63,6 +63,21 @@ func TestTheSlackCommandAnswersTheAskerInListedChannels(t *testing.T) {
 	equal(w, "the number of posts", len(w.slack.Posts()), posts)
 }
 
+func TestARefusedAppTokenIsToldAndStopsNothingElse(t *testing.T) {
+	w := newWorld(t)
+	w.settings += "\nserve: {listen: \"127.0.0.1:0\"}"
+	w.slackSettings = `, command: {app_token: ` + fakeslack.AppToken + `, channels: "#support"}`
+	w.doctor().says("slack.command.app_token", "passed")
+	w.slackSettings = `, command: {app_token: xapp-1-revoked, channels: "#support"}`
+	w.doctor("slack.command.app_token").says("slack.command.app_token", "failed", "invalid_auth", "connections:write")
+	server := w.startReplica("serve", "--no-schedules")
+	server.logs("Slack refuses slack.command.app_token")
+	status, _ := server.fetch("serve.listen", "/healthz")
+	equal(w, "the status", status, http.StatusOK)
+	omits(w, server.logged(), "xapp-1-revoked")
+	equal(w, "the exit code", server.stop(), exitComplete)
+}
+
 func TestTheNightlyMessageKeepsOnlyTheNotesThatMatter(t *testing.T) {
 	w := newWorld(t)
 	w.order("1", sandbox.Paid)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"log/slog"
 	"sync/atomic"
 
 	"payrecon/reconcile"
@@ -21,7 +22,9 @@ type Events struct {
 
 // RecordEvents makes every later change of a case add events to the outbox. Call it before the store is used.
 func (s *Store) RecordEvents(compose ComposeEvents) *Events {
-	s.events = &Events{queue: New(s.db, s.shop+"/events", s.log), compose: compose}
+	// Waiting for the lease would be logged as waiting for a run.
+	queue := New(s.db, s.shop+"/events", slog.New(slog.DiscardHandler))
+	s.events = &Events{queue: queue, compose: compose}
 	return s.events
 }
 
