@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -14,6 +15,12 @@ type Bank interface {
 	ListLines(ctx context.Context, request ListRequest) (BankListing, error)
 	// FindLines returns the lines of any age that fit any part of the query.
 	FindLines(ctx context.Context, query BankQuery) (BankAnswer, error)
+}
+
+// Patterned is a Bank whose settings may say how the titles name an order.
+type Patterned interface {
+	// OrderPattern returns nil if they do not. Its first group, or else all that it matches, is the order's number.
+	OrderPattern() *regexp.Regexp
 }
 
 // BankListing holds each line once, the oldest first. With a line come its reversal and what it reverses, whatever their age.

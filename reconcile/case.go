@@ -122,6 +122,8 @@ const (
 	EventProposed  EventType = "proposed" // an acceptance that waits for a second person
 	EventAccepted  EventType = "accepted"
 	EventApproved  EventType = "approved"
+	EventLinked    EventType = "linked"
+	EventUnlinked  EventType = "unlinked"
 	EventWithdrawn EventType = "withdrawn" // a snooze, a proposal or an approval; the case stays open
 )
 
@@ -152,10 +154,12 @@ type Sides struct {
 
 	Entries []Entry `json:"entries,omitempty"`
 	Payout  *Payout `json:"payout,omitempty"`
+	// Deposits are the bank's lines that could be the payout's or, without a payout, the one that lacks it.
+	Deposits []Receipt `json:"deposits,omitempty"`
 }
 
 func (s Sides) Empty() bool {
-	return len(s.Orders)+len(s.Payments)+len(s.Entries) == 0 && s.Access == nil && s.Subscription == nil && s.Payout == nil
+	return len(s.Orders)+len(s.Payments)+len(s.Entries)+len(s.Deposits) == 0 && s.Access == nil && s.Subscription == nil && s.Payout == nil
 }
 
 func (c *Case) Sides() (sides Sides, err error) {

@@ -90,6 +90,8 @@ type Listing struct {
 	// Lacking names data that should be there by now and are not, such as files that have stopped arriving.
 	// What was read is still judged, but each sentence makes the run incomplete.
 	Lacking []string
+	// Links name the orders of each payment that is for several.
+	Links []Link
 	// Lookup, if set, stands in for the provider's own for the rest of this run. It may leave out what the
 	// listing returned, which the provider's own cannot do, as it does not know where one run ends.
 	Lookup func(ctx context.Context, queries []Query) (Answer, error)
@@ -109,6 +111,7 @@ type Query struct {
 type Answer struct {
 	Payments []*Payments
 	Doubts   []Doubt
+	Links    []Link // as in a Listing
 }
 
 // Doubt says that a payment of a query may exist although it was not returned.
@@ -195,6 +198,10 @@ type Account struct {
 	Provider Provider
 	Fixer    Fixer // nil sends missed completions to review
 	Inbox    Inbox // nil if its notifications go straight to the shop
+	// FixNamesOrders is set when the fix says which orders to complete, as the provider's own notification does not.
+	FixNamesOrders bool
+	// DueWithin is how long after an order its money may arrive, as a transfer or cash on delivery does.
+	DueWithin time.Duration
 	// Memory keeps its payouts, apart from the provider's own.
 	Memory Memory
 }

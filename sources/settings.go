@@ -26,6 +26,8 @@ type Common struct {
 	Type    string  `yaml:"type"`
 	Webhook Webhook `yaml:"webhook"`
 	Fix     Fix     `yaml:"fix"`
+	// DueWithin is how long after an order its money may arrive.
+	DueWithin time.Duration `yaml:"due_within"`
 }
 
 func (c *Common) Shared() *Common { return c }

@@ -17,6 +17,7 @@ import (
 func (a *app) casesCommand() *cobra.Command {
 	return group("cases", "List and work the cases",
 		a.casesListCommand(), a.casesSearchCommand(), a.casesShowCommand(),
+		a.casesLinkCommand(), a.casesUnlinkCommand(),
 		a.changeCommand(desk.Note, "Add a note to the history", `C-1042 --text "Asked the customer"`),
 		a.changeCommand(desk.Assign, "Give cases to a person", "C-1042 C-1043 --to finance@shop.example"),
 		a.changeCommand(desk.Snooze, "Take cases off the to-do list for a time; no fix is sent meanwhile", `C-1042 --until 7d --reason "Refund is on its way"`),
@@ -28,7 +29,7 @@ func (a *app) casesCommand() *cobra.Command {
 
 func (j *job) desk() (*desk.Desk, error) {
 	limits, err := j.config.AcceptLimits()
-	d := &desk.Desk{Store: j.store, Limits: limits, Providers: map[string]bool{}, Zone: j.config.Location, Now: j.engine.Now}
+	d := &desk.Desk{Store: j.store, Shop: j.engine.Shop, Limits: limits, Providers: map[string]bool{}, Zone: j.config.Location, Now: j.engine.Now}
 	d.SignIn = j.config.Serve.OIDC != nil
 	d.FixesWithoutOrder = map[string]bool{}
 	for _, account := range j.engine.Accounts {

@@ -14,8 +14,10 @@ import (
 // Account is what the configuration alone says of a provider's account.
 func (c *Config) Account(p Provider) reconcile.Account {
 	moded, hasMode := p.Settings.(sources.Moded)
+	shared := p.Settings.Shared()
 	return reconcile.Account{
-		Name: p.Name, Type: p.Settings.Shared().Type, Credential: c.credential(p), TestMode: hasMode && moded.Mode() == sources.Test,
+		Name: p.Name, Type: shared.Type, Credential: c.credential(p), TestMode: hasMode && moded.Mode() == sources.Test,
+		FixNamesOrders: shared.Fix.Via == sources.Hook || shared.Fix.Via == sources.SQL, DueWithin: shared.DueWithin,
 	}
 }
 

@@ -16,6 +16,8 @@ import (
 // Desk is safe for concurrent use.
 type Desk struct {
 	Store *store.Store
+	// Shop confirms the orders that a payment is linked to.
+	Shop reconcile.Shop
 	// Limits are the most that one person may accept, per currency. A currency that is not listed
 	// always needs two people, unless the map is nil: then none does.
 	Limits map[reconcile.Currency]reconcile.Amount

@@ -35,13 +35,15 @@ func (m memory) Remember(ctx context.Context, facts []reconcile.Fact) error {
 			distinct = append(distinct, fact)
 		}
 	}
-	return m.write(ctx, "remember", func(t tx) error {
-		return insertAll(t, `INSERT INTO memory (shop, provider, key, name, value) VALUES %s
-			ON CONFLICT (shop, provider, key, name) DO UPDATE SET value = excluded.value`, distinct,
-			func(args []any, f reconcile.Fact) []any {
-				return append(args, m.shop, m.provider, []byte(f.Key), []byte(f.Name), notNull(f.Value))
-			})
-	})
+	return m.write(ctx, "remember", func(t tx) error { return m.insert(t, distinct) })
+}
+
+func (m memory) insert(t tx, facts []reconcile.Fact) error {
+	return insertAll(t, `INSERT INTO memory (shop, provider, key, name, value) VALUES %s
+		ON CONFLICT (shop, provider, key, name) DO UPDATE SET value = excluded.value`, facts,
+		func(args []any, f reconcile.Fact) []any {
+			return append(args, m.shop, m.provider, []byte(f.Key), []byte(f.Name), notNull(f.Value))
+		})
 }
 
 func (m memory) Recall(ctx context.Context, keys []string) (facts []reconcile.Fact, err error) {

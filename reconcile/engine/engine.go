@@ -53,6 +53,7 @@ func (e *Engine) checkers() []check.Checker {
 	settings := check.Settings{Rules: e.Rules, Settle: e.Settle, Horizon: e.Horizon, MinLinkedPercent: e.MinLinkedPercent, Redact: e.Redact, Log: e.Log}
 	checkers := []check.Checker{&orders.Checker{
 		Settings: settings, Shop: e.Shop, Accounts: e.Accounts, Source: e.Source, Memory: e.Store.Memory("/orders"), Store: e.Store,
+		Links: e.Store.Memory(reconcile.LinksMemory),
 	}}
 	if e.Subscribers != nil {
 		checkers = append(checkers, &renewals.Checker{

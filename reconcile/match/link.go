@@ -122,6 +122,9 @@ func (s *Set) joinByReference(rows []Node) {
 	}
 }
 
+// IgnoreOrderRef keeps Link from joining a payment with the order that it names.
+func (s *Set) IgnoreOrderRef(payment Node) { s.Unmark(payment, loose) }
+
 // Link joins what the latest reads made joinable. asked tells whether the shop was asked for an order reference.
 func (s *Set) Link(asked func(ref string) bool) {
 	waiting := s.looseOrders

@@ -1,6 +1,7 @@
 package orders
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -94,7 +95,7 @@ func (s *snapshot) describeMismatch(c *compare.Comparison, a *check.Assessment) 
 	a.Advice = found.NextStep
 	old := check.CaseOfKind(a.Cases, a.Kind)
 	if a.Kind.Fixable() || found.IsLonePayment() {
-		a.Hazard = c.Hazard()
+		a.Hazard = cmp.Or(c.Hazard(), s.linkHazard(&c.Group))
 	}
 	// A lone payment is fixed only on a person's word, and a run may have very many.
 	if a.Kind.Fixable() || found.IsLonePayment() && (s.scope.ByKeys() || old != nil && old.Approved) {

@@ -24,7 +24,9 @@ type Checker struct {
 	Source uint32
 	// Memory keeps the orders that the shop has lost or overwritten.
 	Memory reconcile.Memory
-	Store  Store
+	// Links has those that people have made.
+	Links reconcile.Memory
+	Store Store
 }
 
 // Store is what the checker reads of the store, and only when it needs it.
@@ -43,6 +45,8 @@ type state struct {
 	// Reading is the sum of the providers' Abilities.Reading.
 	Reading uint32 `json:"reading,omitzero"`
 	Sweep   sweep  `json:"sweep,omitzero"`
+	// LinksSeen is the latest change of a link whose records a run has judged.
+	LinksSeen int64 `json:"links_seen,omitzero"`
 	// HasHistory is set once the memory has any earlier order. Until then nothing needs to be recalled.
 	HasHistory bool `json:"has_history,omitzero"`
 }

@@ -23,6 +23,7 @@ func (s *snapshot) complete(ctx context.Context, holdBack func(*compare.Comparis
 		s.recallHistory(ctx, roots)
 		q, notAsked := s.questionsFor(roots, holdBack)
 		held = append(held, notAsked...)
+		s.questionLinks(q)
 		if !q.empty() {
 			s.ask(ctx, q)
 		} else if !s.linkByInference() {
@@ -33,6 +34,7 @@ func (s *snapshot) complete(ctx context.Context, holdBack func(*compare.Comparis
 }
 
 func (s *snapshot) link() {
+	s.joinLinked()
 	s.records.Link(func(ref string) bool { return s.askedShop.orderRefs[ref] })
 }
 
@@ -185,6 +187,10 @@ func (s *snapshot) questionAboutSetAside(q *questions, g *match.Group) {
 // query has the group's keys that the provider was not yet asked for.
 func (s *snapshot) query(p *provider, g *match.Group) (query reconcile.Query) {
 	query.Created, query.Changed = s.life(g)
+	if due := p.dueAt(g); len(g.Payments) == 0 && !due.After(s.now) && !query.Created.IsZero() {
+		// Money is missing only if the provider's data reach the day on which it was due.
+		query.Changed = times.Later(query.Changed, due)
+	}
 	query.Listed = s.listingCovers(p, g)
 	for row := range g.AllRows {
 		for _, ref := range [...]string{row.ID, row.Reference} {

@@ -9,6 +9,7 @@ import (
 	"payrecon/reconcile/check"
 	"payrecon/reconcile/compare"
 	"payrecon/reconcile/internal/times"
+	"payrecon/reconcile/internal/words"
 )
 
 var backlogDoubt = check.Doubt{Cause: check.Backlog, Reason: "the run had no time left to ask about older orders; the next run goes on"}
@@ -43,6 +44,9 @@ func (s *snapshot) judge(c *compare.Comparison, n note) check.Verdict {
 	if p := s.failedListing(); p != nil && !known && t.RestsOnAbsence(kind) {
 		// That holds even for an order that names another provider, since it may have been paid elsewhere than it says.
 		return check.Unchecked(kind, p.name(), check.Unreadable, "could not be read")
+	}
+	if due, waits := s.notYetDue(&c.Group); waits && t.RestsOnAbsence(kind) && len(c.Group.Payments) == 0 {
+		return check.InFlight(kind, "the money is not due until "+words.Date(due))
 	}
 	doubts, lagging := s.doubtsThatMatter(c, kind, n.doubts)
 	switch {

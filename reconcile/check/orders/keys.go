@@ -21,8 +21,13 @@ func (c *Checker) checkKeys(ctx context.Context, scope *check.Scope, before stat
 		s.haltOn(shop.halt)
 	}
 
+	links, err := reconcile.RecallLinks(ctx, c.Links)
+	if err != nil {
+		return check.Result{}, err
+	}
+	s.addLinks(links)
+
 	doubts := s.find(ctx)
-	var err error
 	if scope.Purpose == check.LookUp {
 		s.focus(ctx)
 		if cases, err = c.casesOfGroups(ctx, s); err != nil {
@@ -173,7 +178,7 @@ func (s *snapshot) addDossiers(ctx context.Context, assessments []check.Assessme
 		for _, p := range d.Payments {
 			d.Held.Add(p.Currency, p.Net())
 		}
-		d.Timeline = append(d.Moments(), s.deliveries(ctx, d.Sides)...)
+		d.Timeline = slices.Concat(d.Moments(), s.deliveries(ctx, d.Sides), s.linkMoments(g))
 		a.Dossier = d
 	}
 }

@@ -92,6 +92,7 @@ func (s *snapshot) listProviders(ctx context.Context, ordersWindow reconcile.Win
 			defer adding.Unlock()
 			if p.listing != nil {
 				s.addPayments(p, p.listing.Payments)
+				s.addLinks(p.listing.Links)
 			}
 		})
 	}

@@ -109,6 +109,7 @@ func (s *snapshot) takeIn(q *questions, a answers) (unplaced []doubt) {
 			}
 		}
 		s.addPayments(p, answer.Payments)
+		s.addLinks(answer.Links)
 		for _, d := range answer.Doubts {
 			if root := asked.roots[d.Query]; root == match.None {
 				unplaced = append(unplaced, doubt{d, p})

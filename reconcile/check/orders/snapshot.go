@@ -25,6 +25,10 @@ type snapshot struct {
 	providers []*provider
 	history   *history
 
+	// links join payments to orders that they do not name. linkOf has the index of each payment's.
+	links  []reconcile.Link
+	linkOf map[reconcile.Keyed]int
+
 	askedShop askedKeys
 	// bystanders are the groups that a look-up brought along, and that nothing asked for.
 	bystanders []match.Node

@@ -19,6 +19,11 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 		return check.Result{}, err
 	}
 	s.haltOn(shop.halt)
+	links, err := reconcile.RecallLinks(ctx, c.Links)
+	if err != nil {
+		return check.Result{}, err
+	}
+	s.addLinks(links)
 
 	// Read both sides.
 	watches, err := c.loadWatches(ctx, scope, before)
@@ -34,6 +39,8 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 
 	// Bring in what earlier runs left open.
 	watches = append(s.advanceWatches(watches), watchesOfLost(listed.lost, s.now)...)
+	relinked, linksSeen := watchesOfNewLinks(links, before.LinksSeen, s.now)
+	watches = append(watches, relinked...)
 	if err := s.history.remember(ctx, slices.Concat(listed.lost, listed.overwritten)); err != nil {
 		return check.Result{}, err
 	}
@@ -82,7 +89,7 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 
 	after := state{
 		Run: scope.Run, Watches: next.except(result.Assessments), Identity: shop.identity.withWitnesses(listed.orders),
-		Reading: evidence.reading, Sweep: listed.sweep, HasHistory: s.history.exists,
+		Reading: evidence.reading, Sweep: listed.sweep, HasHistory: s.history.exists, LinksSeen: linksSeen,
 	}
 	if scope.Purpose == check.Step {
 		// The earlier watches are left to the run that ends the backfill.
