@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -26,6 +27,10 @@ import (
 type inspection struct {
 	File string `json:"file"`
 	*statement.Inspection
+	// Balanced says whether the file's balances agree with its rows. It is null where the file cannot tell.
+	Balanced *bool `json:"balanced"`
+	// bankCounts is nil for a provider's export.
+	*bankCounts
 	// Entry is the YAML to paste into the configuration.
 	Entry string `json:"entry"`
 }
@@ -36,11 +41,12 @@ func (a *app) inspectCommand() *cobra.Command {
 		Use:   "inspect FILE",
 		Short: "Say what an exported file is, and how it would be read",
 		Long: "inspect reads an export without any configuration. It shows the file's kind, columns, period, sums and skipped rows,\n" +
-			"and the provider entry that reads it. It exits 1 if the file cannot be read.",
+			"and the provider entry that reads it. Of a bank's statement it says whether the balances agree with the lines.\n" +
+			"It exits 1 if the file cannot be read.",
 		Example: "  payrecon inspect Download.csv\n  payrecon inspect export.csv --set date_order=day_first --set columns.order_id=Reference",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			given, settings, err := parseAssignments(assignments)
+			given, err := parseAssignments(assignments)
 			if err != nil {
 				return usageError(err)
 			}
@@ -48,18 +54,21 @@ func (a *app) inspectCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			found, err := statement.Inspect(cmd.Context(), file, *settings)
+			inspect := inspectExport
+			if isBankFile(cmd.Context(), file, given) {
+				inspect = inspectBankFile
+			}
+			result, err := inspect(cmd.Context(), file, given)
 			if _, bad := errors.AsType[*sources.SettingError](err); bad {
 				return usageError(fmt.Errorf("--set %w", err))
 			} else if err != nil {
 				return withSetHint(err)
 			}
-			maps.Copy(found.Settings, given)
-			entry, err := providerEntry(args[0], found)
-			if err != nil {
+			maps.Copy(result.Settings, given)
+			result.File = args[0]
+			if result.Entry, err = result.providerEntry(); err != nil {
 				return err
 			}
-			result := inspection{args[0], found, entry}
 			if a.format == formatJSON {
 				return writeJSON(a.stdout, result)
 			}
@@ -68,6 +77,15 @@ func (a *app) inspectCommand() *cobra.Command {
 	}
 	cmd.Flags().StringArrayVar(&assignments, "set", nil, "a setting of the provider as `KEY=VALUE`, such as timezone=Europe/Paris")
 	return cmd
+}
+
+func inspectExport(ctx context.Context, file statement.File, given map[string]string) (*inspection, error) {
+	settings := statement.Settings{Layout: "auto"}
+	if err := decodeAssignments(given, &settings); err != nil {
+		return nil, usageError(err)
+	}
+	found, err := statement.Inspect(ctx, file, settings)
+	return &inspection{Inspection: found}, err
 }
 
 func withSetHint(err error) error {
@@ -89,26 +107,29 @@ func fileAt(path string) (statement.File, error) {
 	return statement.File{Name: filepath.Base(path), Size: info.Size(), SavedAt: info.ModTime(), Open: open}, nil
 }
 
-// parseAssignments reads the settings as the configuration's would be.
-func parseAssignments(assignments []string) (map[string]string, *statement.Settings, error) {
+func parseAssignments(assignments []string) (map[string]string, error) {
 	given := map[string]string{}
 	for _, assignment := range assignments {
 		key, value, ok := strings.Cut(assignment, "=")
 		if !ok {
-			return nil, nil, fmt.Errorf("--set %s: write KEY=VALUE, such as date_order=day_first", assignment)
+			return nil, fmt.Errorf("--set %s: write KEY=VALUE, such as date_order=day_first", assignment)
 		}
 		given[key] = value
 	}
+	return given, nil
+}
+
+// decodeAssignments reads the settings as the configuration's would be.
+func decodeAssignments(given map[string]string, settings sources.Settings) error {
 	text, err := yaml.Marshal(newEntry(given))
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
 	node, err := strictyaml.Parse("--set", text, func(string) (string, bool) { return "", false })
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	settings := &statement.Settings{Layout: "auto"}
-	return given, settings, node.Decode(settings)
+	return node.Decode(settings)
 }
 
 // entry is a provider of statements, as it is written in the configuration.
@@ -135,20 +156,25 @@ func newEntry(settings map[string]string) entry {
 	return e
 }
 
-func providerEntry(path string, found *statement.Inspection) (string, error) {
+func (i *inspection) providerEntry() (string, error) {
 	// The configuration may lie in another folder.
-	path, err := filepath.Abs(path)
+	path, err := filepath.Abs(i.File)
 	if err != nil {
 		return "", err
 	}
-	settings := maps.Clone(found.Settings)
-	settings["layout"] = found.Format
+	settings := maps.Clone(i.Settings)
 	if code, needed := settings["currency"]; needed && code == "" {
 		settings["currency"] = "FILL_IN"
 	}
 	e := newEntry(settings)
 	e.Path = path
-	name, _, _ := strings.Cut(found.Format, "_")
+	name := "bank"
+	if i.bankCounts != nil {
+		e.Type = "bank"
+	} else {
+		e.Others["layout"] = i.Format
+		name, _, _ = strings.Cut(i.Format, "_")
+	}
 	if name == "generic" {
 		name = "statements"
 	}
@@ -168,22 +194,10 @@ func (i *inspection) write(out io.Writer) error {
 		}
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
-	line(fmt.Sprintf("%s is %s (layout %s).", i.File, i.Title, i.Format))
-	line(fmt.Sprintf("Rows: %d. Payments: %d. Payouts: %d.", i.Rows, i.Payments, i.Payouts))
-	if !i.From.IsZero() {
-		const layout = "2006-01-02 15:04 MST"
-		line(fmt.Sprintf("Period: %s to %s.", i.From.Format(layout), i.To.Format(layout)))
-	}
-	line()
-	line("Field", "Column")
-	for _, field := range slices.Sorted(maps.Keys(i.Columns)) {
-		line(field, i.Columns[field])
-	}
-	line()
-	line("Currency", "Credits", "Debits", "Captured", "Refunded", "Fees", "Paid out")
-	for _, t := range i.Totals {
-		money := t.Format
-		line(cmp.Or(string(t.Currency), "unknown"), money(t.Credits), money(t.Debits), money(t.Captured), money(t.Refunded), money(t.Fees), money(t.PaidOut))
+	if i.bankCounts != nil {
+		i.describeBankFile(line)
+	} else {
+		i.describeExport(line)
 	}
 	writeCounts(line, "Rows that belong to no payment:", i.Skipped)
 	writeCounts(line, "Records that would become invalid_record cases:", i.Invalid)
@@ -202,6 +216,30 @@ func (i *inspection) write(out io.Writer) error {
 	}
 	_, err := out.Write(text.Bytes())
 	return err
+}
+
+func (i *inspection) describeExport(line func(...string)) {
+	line(fmt.Sprintf("%s is %s (layout %s).", i.File, i.Title, i.Format))
+	line(fmt.Sprintf("Rows: %d. Payments: %d. Payouts: %d.", i.Rows, i.Payments, i.Payouts))
+	if !i.From.IsZero() {
+		const layout = "2006-01-02 15:04 MST"
+		line(fmt.Sprintf("Period: %s to %s.", i.From.Format(layout), i.To.Format(layout)))
+	}
+	i.writeColumns(line)
+	line()
+	line("Currency", "Credits", "Debits", "Captured", "Refunded", "Fees", "Paid out")
+	for _, t := range i.Totals {
+		money := t.Format
+		line(cmp.Or(string(t.Currency), "unknown"), money(t.Credits), money(t.Debits), money(t.Captured), money(t.Refunded), money(t.Fees), money(t.PaidOut))
+	}
+}
+
+func (i *inspection) writeColumns(line func(...string)) {
+	line()
+	line("Field", "Column")
+	for _, field := range slices.Sorted(maps.Keys(i.Columns)) {
+		line(field, i.Columns[field])
+	}
 }
 
 func writeCounts(line func(...string), heading string, counts []statement.Count) {

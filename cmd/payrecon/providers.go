@@ -3,6 +3,7 @@ package main
 import (
 	"payrecon/sources"
 	"payrecon/sources/adyen"
+	"payrecon/sources/bank"
 	"payrecon/sources/braintree"
 	"payrecon/sources/paypal"
 	"payrecon/sources/payu"
@@ -15,6 +16,7 @@ import (
 // providerTypes has a line for each value of `type:`.
 var providerTypes = map[string]func() sources.Settings{
 	"adyen":      adyen.Defaults,
+	"bank":       bank.Defaults,
 	"braintree":  braintree.Defaults,
 	"payu":       payu.Defaults,
 	"przelewy24": przelewy24.Defaults,

@@ -164,15 +164,19 @@ func (r *rowReader) currencyBySymbol() string {
 }
 
 func (r *rowReader) currency(word string) *currencyWord {
-	return r.currencies.Get(word, func(word string) (c currencyWord) {
-		c.code, c.err = reconcile.ParseCurrency(cmp.Or(word, r.options.Currency))
-		c.decimals = c.code.Decimals()
-		c.shift = map[Unit]int{Minor: c.decimals, Hundredths: 2}[r.Format.AmountUnit]
-		if unit, err := currency.ParseISO(string(c.code)); err == nil {
-			c.symbol = fmt.Sprint(currency.NarrowSymbol(unit))
-		}
-		return c
+	return r.currencies.Get(word, func(word string) currencyWord {
+		return newCurrencyWord(cmp.Or(word, r.options.Currency), r.Format.AmountUnit)
 	})
+}
+
+func newCurrencyWord(word string, amountUnit Unit) (c currencyWord) {
+	c.code, c.err = reconcile.ParseCurrency(word)
+	c.decimals = c.code.Decimals()
+	c.shift = map[Unit]int{Minor: c.decimals, Hundredths: 2}[amountUnit]
+	if unit, err := currency.ParseISO(string(c.code)); err == nil {
+		c.symbol = fmt.Sprint(currency.NarrowSymbol(unit))
+	}
+	return c
 }
 
 // amount reports whether the cell holds anything. An unreadable one makes the row invalid.

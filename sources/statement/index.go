@@ -55,10 +55,15 @@ type index struct {
 }
 
 func (p *Provider) openIndex(ctx context.Context) (*index, error) {
-	x := &index{memory: p.memory, reader: fmt.Sprint(p.settings), blocks: map[string][]byte{}}
+	reader := fmt.Sprint(p.settings)
 	for _, plan := range p.plans {
-		x.reader += fmt.Sprintf(" %04x", uint16(idKey(plan.Title))) //nolint:gosec // a short hash
+		reader += fmt.Sprintf(" %04x", uint16(idKey(plan.Title))) //nolint:gosec // a short hash
 	}
+	return openIndex(ctx, p.memory, reader)
+}
+
+func openIndex(ctx context.Context, memory reconcile.Memory, reader string) (*index, error) {
+	x := &index{memory: memory, reader: reader, blocks: map[string][]byte{}}
 	if build, ok := debug.ReadBuildInfo(); ok {
 		x.reader += " " + build.Main.Version
 	}

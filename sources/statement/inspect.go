@@ -110,6 +110,14 @@ func Inspect(ctx context.Context, file File, settings Settings) (*Inspection, er
 	return found, nil
 }
 
+// FitsLayout reports whether the file has all or nearly all the columns of a layout, without any guess.
+func FitsLayout(ctx context.Context, file File, settings Settings) bool {
+	_, err := inspect(ctx, file, &settings)
+	missing, lacksHeader := errors.AsType[*headerError](err)
+	_, badSetting := errors.AsType[*sources.SettingError](err)
+	return !badSetting && (!lacksHeader || missing.nearly)
+}
+
 func inspect(ctx context.Context, file File, settings *Settings) (*Inspection, error) {
 	p, err := settings.open(sources.Env{}, func(context.Context) ([]File, error) { return []File{file}, nil })
 	if err != nil {

@@ -198,22 +198,14 @@ func (r *run) coverage() coverage {
 }
 
 func (r *run) covered(request reconcile.ListRequest) reconcile.Window {
-	to := r.coverage().reach(request.Window.To)
-	if to.IsZero() {
-		to = request.Window.From
-	}
-	from := to
-	for _, file := range r.files {
-		c := r.covers[file.identity()]
-		if !r.period.Empty() {
-			c = r.coverage()
-		}
-		if r.listed[file] && len(c) > 0 {
-			from = earlier(from, c.start())
+	all := r.coverage()
+	var listed []coverage
+	for _, file := range r.filesThat(func(file *File) bool { return r.listed[file] }) {
+		if r.period.Empty() {
+			listed = append(listed, r.covers[file.identity()])
+		} else {
+			listed = append(listed, all)
 		}
 	}
-	if !request.Resume {
-		from = earlier(later(from, request.Window.From), to)
-	}
-	return reconcile.Window{From: from, To: to}
+	return all.covered(request, listed)
 }

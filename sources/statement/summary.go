@@ -1,6 +1,7 @@
 package statement
 
 import (
+	"encoding/json"
 	"fmt"
 	"time"
 
@@ -17,6 +18,8 @@ type summary struct {
 	// WithIDs and WithoutIDs are the times of the generic tables that have a column of ids, and of those that have none.
 	WithIDs    reconcile.Window `json:"with_ids,omitzero"`
 	WithoutIDs reconcile.Window `json:"without_ids,omitzero"`
+	// Foreign is all that a Catalog keeps of a file.
+	Foreign json.RawMessage `json:"foreign,omitempty"`
 }
 
 // allTime is wider than any date that a file can hold.

@@ -40,6 +40,7 @@ type table interface {
 type part struct {
 	name string
 	scan func(visit func(table) error) error
+	open opener // nil for a sheet
 }
 
 type opener func() (io.ReadCloser, error)
@@ -49,6 +50,12 @@ type unpacker struct {
 	plans []*plan
 	limit int64 // of unpacked bytes
 	visit func(part) error
+	// takes, if set, chooses an archive's members by their extension, in place of isTable.
+	takes func(extension string) bool
+}
+
+func isTable(extension string) bool {
+	return slices.Contains([]string{".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xls", ".gz", ".zip"}, extension)
 }
 
 func unpackedLimit(size int64) int64 {
@@ -75,7 +82,7 @@ func (u *unpacker) unpack(name string, size int64, open opener, depth int) error
 	case string(magic) == "\xd0\xcf\x11\xe0" || string(magic) == "%PDF":
 		return fmt.Errorf("%s: PDF, XLS and workbooks with a password cannot be read; save it as CSV or XLSX", name)
 	case string(magic) != "PK\x03\x04":
-		return u.visit(part{name, func(visit func(table) error) error { return u.scanText(name, open, visit) }})
+		return u.visit(part{name, func(visit func(table) error) error { return u.scanText(name, open, visit) }, open})
 	}
 	archive, ok := source.(io.ReaderAt)
 	if !ok || size == 0 {
@@ -112,12 +119,16 @@ func (u *unpacker) unzip(name string, content *io.SectionReader, depth int) erro
 	var members []*zip.File
 	var size int64
 	workbook := false
+	takes := u.takes
+	if takes == nil {
+		takes = isTable
+	}
 	for _, member := range archive.File {
 		// archive/zip holds a member to the size that it declares.
 		size += int64(min(member.UncompressedSize64, maxUnpacked+1)) //nolint:gosec // bounded
 		workbook = workbook || member.Name == "[Content_Types].xml"
 		extension := strings.ToLower(path.Ext(member.Name))
-		if !isLitter(member.Name) && slices.Contains([]string{".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xls", ".gz", ".zip"}, extension) {
+		if !isLitter(member.Name) && !member.FileInfo().IsDir() && takes(extension) {
 			members = append(members, member)
 		}
 	}

@@ -97,7 +97,7 @@ func (u *unpacker) readWorkbook(name string, content *io.SectionReader) (err err
 	var nearest *headerError
 	found := false
 	for _, sheetName := range names {
-		err := u.visit(part{fmt.Sprintf("%s, sheet %q", name, sheetName), func(visit func(table) error) error {
+		err := u.visit(part{name: fmt.Sprintf("%s, sheet %q", name, sheetName), scan: func(visit func(table) error) error {
 			rows, err := book.Rows(sheetName)
 			if err != nil {
 				return fileError(name, err)

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"payrecon/sources/bank"
+	"payrecon/sources/statement"
+)
+
+// bankCounts is what inspect tells only of a bank's file.
+type bankCounts struct {
+	Statements int `json:"statements"`
+	Pending    int `json:"pending"`
+	Reversals  int `json:"reversals"`
+}
+
+// isBankFile goes by --set type, and else gives a table to the provider whose layout it has.
+func isBankFile(ctx context.Context, file statement.File, given map[string]string) bool {
+	if given["type"] != "" {
+		return given["type"] == "bank"
+	}
+	var asBank bank.Settings
+	asExport := statement.Settings{Layout: "auto"}
+	if decodeAssignments(given, &asBank) != nil || decodeAssignments(given, &asExport) != nil {
+		// Whichever does not know a setting will say so, if the file is for it.
+		return bank.Recognize(&file, &bank.Settings{}) == bank.Certain
+	}
+	likeness := bank.Recognize(&file, &asBank)
+	switch {
+	case likeness == bank.Certain || likeness == bank.Unlike:
+		return likeness == bank.Certain
+	case statement.FitsLayout(ctx, file, asExport):
+		return false
+	case likeness == bank.Likely:
+		return true
+	}
+	guessed, err := statement.Inspect(ctx, file, asExport)
+	return err != nil || guessed.Payments == 0
+}
+
+func inspectBankFile(ctx context.Context, file statement.File, given map[string]string) (*inspection, error) {
+	var settings bank.Settings
+	if err := decodeAssignments(given, &settings); err != nil {
+		return nil, usageError(err)
+	}
+	found, err := bank.Inspect(ctx, file, settings)
+	if err != nil {
+		return nil, err
+	}
+	return &inspection{Inspection: &found.Inspection, Balanced: found.Balanced, bankCounts: &bankCounts{found.Statements, found.Pending, found.Reversals}}, nil
+}
+
+func (i *inspection) describeBankFile(line func(...string)) {
+	line(fmt.Sprintf("%s is %s (%s).", i.File, i.Title, i.Format))
+	line(fmt.Sprintf("Statements: %d. Lines: %d. Pending: %d. Reversals: %d.", i.Statements, i.Rows, i.Pending, i.Reversals))
+	if !i.From.IsZero() {
+		line(fmt.Sprintf("Booked: %s to %s.", i.From.Format(time.DateOnly), i.To.Format(time.DateOnly)))
+	}
+	switch {
+	case i.Balanced == nil:
+		line("Balanced: the file cannot tell, without an opening and a closing balance.")
+	case *i.Balanced:
+		line("Balanced: yes.")
+	default:
+		line("Balanced: no.")
+	}
+	if len(i.Columns) > 0 {
+		i.writeColumns(line)
+	}
+	line()
+	line("Currency", "Credits", "Debits")
+	for _, t := range i.Totals {
+		line(cmp.Or(string(t.Currency), "unknown"), t.Format(t.Credits), t.Format(t.Debits))
+	}
+}

@@ -1,0 +1,151 @@
+package bank
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/cespare/xxhash/v2"
+
+	"payrecon/reconcile"
+	"payrecon/sources/statement"
+)
+
+// Provider is a reconcile.Bank. Each call looks at the files anew, so it cannot go stale.
+type Provider struct {
+	source   statement.Source
+	reader   *reader
+	reading  uint64 // a hash of the reader's settings
+	arrivals statement.Arrivals
+	rules    []LineRule
+	memory   reconcile.Memory // nil if nothing is remembered of the files
+	progress func(int)
+
+	mutex sync.Mutex
+	// recent keeps the files that were read since the last listing began, for the look-ups that follow it.
+	recent *archive
+}
+
+func (p *Provider) Abilities() reconcile.Abilities {
+	return reconcile.Abilities{Lists: true, FromFiles: true}
+}
+
+// List says what the statements cover and lack. It returns no payments; see reconcile.Bank.
+func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (reconcile.Listing, error) {
+	l, err := p.ListLines(ctx, request)
+	return reconcile.Listing{Covered: l.Covered, Gaps: l.Gaps, Cursor: l.Cursor, Notes: l.Notes, Lacking: l.Lacking}, err
+}
+
+func (p *Provider) Lookup(context.Context, []reconcile.Query) (reconcile.Answer, error) {
+	return reconcile.Answer{}, nil
+}
+
+func (p *Provider) ListLines(ctx context.Context, request reconcile.ListRequest) (reconcile.BankListing, error) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	a, err := p.openArchive(ctx, nil)
+	if err != nil {
+		return reconcile.BankListing{}, err
+	}
+	p.recent = a
+	// Other rules make other payments of the same lines, so all are listed again.
+	settings := xxhash.Sum64String(fmt.Sprint(cursorVersion, p.reading, p.rules))
+	var before cursor
+	if request.Resume {
+		before = decodeCursor(request.Cursor)
+	}
+	listed := slices.DeleteFunc(slices.Clone(a.files), func(file *archivedFile) bool {
+		_, known := before.Files[fileKey(file)]
+		return known && before.Settings == settings
+	})
+	days := map[day]bool{}
+	for _, file := range listed {
+		for _, s := range file.summaries {
+			for _, total := range s.Days {
+				if request.Resume || request.Window.Contains(total.Day.start(p.reader.parts.Location())) {
+					days[total.Day] = true
+				}
+			}
+		}
+	}
+	lines, err := a.lines(ctx, days, func(*line) bool { return true })
+	if err != nil {
+		return reconcile.BankListing{}, err
+	}
+	listing, after := p.assess(a, request, before, listed)
+	after.Settings = settings
+	if listing.Lines, err = p.answer(ctx, a, lines); err != nil {
+		return reconcile.BankListing{}, err
+	}
+	listing.Cursor, err = json.Marshal(after)
+	return listing, err
+}
+
+func (p *Provider) FindLines(ctx context.Context, query reconcile.BankQuery) (reconcile.BankAnswer, error) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	a, err := p.openArchive(ctx, p.recent)
+	if err != nil {
+		return reconcile.BankAnswer{}, err
+	}
+	p.recent = a
+	var found []*line
+	for _, find := range []func(context.Context, *archive, reconcile.BankQuery) ([]*line, error){p.findByID, p.findBySpan, p.findByText} {
+		lines, err := find(ctx, a, query)
+		if err != nil {
+			return reconcile.BankAnswer{}, err
+		}
+		found = append(found, lines...)
+	}
+	lines, err := p.answer(ctx, a, found)
+	return reconcile.BankAnswer{Lines: lines, Covered: p.wholeSpans(a)}, err
+}
+
+func (p *Provider) findByID(ctx context.Context, a *archive, query reconcile.BankQuery) ([]*line, error) {
+	ids, days := setOf(query.IDs), map[day]bool{}
+	for _, id := range query.IDs {
+		days[dayOfDigest(id)] = true
+	}
+	byDigest, err := a.lines(ctx, days, func(l *line) bool {
+		return slices.ContainsFunc(l.sightings, func(s sighting) bool { return ids[s.digest] })
+	})
+	if err != nil {
+		return nil, err
+	}
+	byReference, err := a.withReferences(ctx, query.IDs)
+	return append(byDigest, byReference...), err
+}
+
+func (p *Provider) findBySpan(ctx context.Context, a *archive, query reconcile.BankQuery) ([]*line, error) {
+	days := map[day]bool{}
+	for d := range a.filesOn {
+		start := d.start(p.reader.parts.Location())
+		if slices.ContainsFunc(query.Spans, func(span reconcile.Window) bool { return span.Contains(start) }) {
+			days[d] = true
+		}
+	}
+	return a.lines(ctx, days, func(*line) bool { return true })
+}
+
+func (p *Provider) findByText(ctx context.Context, a *archive, query reconcile.BankQuery) ([]*line, error) {
+	var since day
+	if !query.Since.IsZero() {
+		since = dayOf(query.Since.In(p.reader.parts.Location()))
+	}
+	finder := newTextFinder(query.Texts)
+	s := search{
+		catalog: a.others,
+		among:   func(s *summary) bool { return len(s.Days) > 0 && s.Days[len(s.Days)-1].Day >= since },
+		fits:    func(e *entry) bool { return e.day >= since && finder.finds(e) },
+	}
+	for text := range finder.texts {
+		key, indexed := soughtKey(text)
+		if !indexed {
+			s.catalog = nil
+		}
+		s.keys = append(s.keys, key)
+	}
+	return a.find(ctx, s)
+}
