@@ -82,6 +82,7 @@ func (r *reading) sources(p *reconcile.Progress, providers []string) {
 	checkpoints := map[string]time.Time{"orders": p.Coverage[reconcile.Source{Topic: reconcile.OrderTopic}].Reached}
 	for _, name := range providers {
 		checkpoints[name] = p.Coverage[reconcile.Source{Topic: reconcile.OrderTopic, Provider: name}].Reached
+		r.gauge("test_mode", "Whether the provider is in test mode, so that its payments are no real money.", number(p.Accounts[name].TestMode), "provider", name)
 		h, listed := p.Health[name]
 		if !listed {
 			continue

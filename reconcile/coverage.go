@@ -63,6 +63,8 @@ type KnownAccount struct {
 	Since time.Time `json:"since,omitzero"`
 	// Payments are the ids of a few that the account has, and no other would know.
 	Payments []string `json:"payments,omitempty"`
+	// OrderRefs are the orders that they name, for a provider that can only be asked by those.
+	OrderRefs []string `json:"order_refs,omitempty"`
 }
 
 // Covered is how much of a provider's payments one run saw. A close also has one for each source of subscriptions and payouts.

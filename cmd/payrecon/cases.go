@@ -88,6 +88,13 @@ func (a *app) casesListCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
+				last, err := d.LastRun(cmd.Context())
+				if err != nil {
+					return err
+				}
+				if last != nil && !last.CheckedAll() {
+					defer fmt.Fprintln(a.stderr, "Cases may be missing, since not everything has been checked. `payrecon report` says what.")
+				}
 				if listing.More() {
 					defer fmt.Fprintf(a.stderr, "There are more: add --page %d, or raise --limit.\n", f.Page+1)
 				}

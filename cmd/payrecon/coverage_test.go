@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"log/slog"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -10,6 +11,8 @@ import (
 
 	"payrecon/internal/sandbox"
 	"payrecon/internal/sandbox/fakestripe"
+	"payrecon/internal/secret"
+	"payrecon/internal/store"
 )
 
 func TestUnreadNightShowsInEveryOutputUntilARunHasReadIt(t *testing.T) {
@@ -183,4 +186,27 @@ func TestWithATestKeyEveryOutputSaysTestMode(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAllClearEndsWhenRunsCrashOrStop(t *testing.T) {
+	w := newWorld(t)
+	w.soundTrade(1)
+	w.run()
+	w.isAllClear()
+	omits(t, w.command("cases", "list").stderr, "may be missing")
+
+	w.wait(3 * day)
+	contains(t, w.command("report").stdout, "not all the time since the first run has been read", "no run has finished since that of 2026-12-15")
+	contains(t, w.command("cases", "list").stderr, "Cases may be missing")
+	contains(t, w.command("report", "--run", "last").stdout, "All clear")
+
+	w.run()
+	w.wait(hour)
+	kept := must(store.Open(secret.Value("sqlite:"+filepath.Join(w.dir, "payrecon.db")), "default", slog.New(slog.DiscardHandler)))
+	defer kept.Close()
+	w.check(kept.NoteCrash(t.Context(), w.now()))
+	contains(t, w.json(exitIncomplete, "report").Problems[0].Error, "crashed at 2026-12-18 03:00")
+	w.wait(hour)
+	w.run()
+	w.isAllClear()
 }

@@ -22,14 +22,15 @@ func (c *Config) Account(p Provider) reconcile.Account {
 }
 
 // credential digests the settings that say whose account a provider is, or is zero if it has none. Where a setting names the
-// merchant, the keys are left out, since a new key then opens the same account. The store keeps these 32 bits, which tell nothing of a key.
+// merchant, keys and addresses are left out, since a new one then opens the same account. The store keeps these 32 bits, which tell nothing of a key.
 func (c *Config) credential(p Provider) uint32 {
 	setting := func(name string) string {
 		return strings.TrimSpace(c.root.At("providers." + p.Name + "." + name).Written())
 	}
 	merchant := setting("merchant_account") + setting("merchant_id") + setting("pos_id")
-	parts := []string{setting("base_url"), setting("account"), setting("client_id"), merchant}
+	parts := []string{merchant}
 	if merchant == "" {
+		parts = []string{setting("base_url"), setting("account"), setting("client_id")}
 		// The secrets of the webhook and of the fix are the shop's.
 		shops := appendSecrets(nil, reflect.ValueOf(p.Settings.Shared()))
 		for _, value := range appendSecrets(nil, reflect.ValueOf(p.Settings)) {

@@ -14,9 +14,14 @@ import (
 
 // Report hands use a document from the store, which can be read until use returns. It reads no source.
 func (d *Desk) Report(ctx context.Context, runs store.Selection, use func(*report.Document) error) error {
+	crashed, err := d.Store.LastCrash(ctx)
+	if err != nil {
+		return err
+	}
 	return d.withSnapshot(ctx, runs, func(s *store.Snapshot) error {
 		document := d.document(s)
 		if runs == (store.Selection{}) {
+			document.Report = new(d.asOfNow(s.Report, crashed))
 			document.AsOf = d.Now()
 		}
 		document.Period = runs.Period

@@ -7,7 +7,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"html/template"
-	"math"
 	"net/http"
 	"strings"
 	"sync"
@@ -73,13 +72,11 @@ func render[View any](p *Pages, v *visit, status int, name, title string, view V
 	if v.person.Role != anyone {
 		f.Search = v.Form.Get("q")
 		// The page that tells of a store's failure must not need the store.
-		runs, err := p.Desk.Store.PastRuns(v.Context(), math.MaxInt64, 1)
+		last, err := p.Desk.LastRun(v.Context())
 		if err != nil && status < http.StatusInternalServerError {
 			return err
 		}
-		if len(runs) > 0 {
-			f.Last = &runs[0].Report
-		}
+		f.Last = last
 		if p.Shop != config.DefaultName {
 			f.Shop = p.Shop
 		}

@@ -74,8 +74,8 @@ type Result struct {
 
 	// Listings are the payments as each provider listed them.
 	Listings map[string]reconcile.Listing
-	// Samples are the ids of a few payments of each provider, by which its account can be told from another.
-	Samples map[string][]string
+	// Samples are the keys of a few payments of each provider, by which its account can be told from another.
+	Samples map[string]reconcile.Keys
 	// Renamed are the cases' payments that now have another id.
 	Renamed []Renaming
 	// Related are keys of other topics that a look-up led to.

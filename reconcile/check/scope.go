@@ -29,10 +29,10 @@ const (
 type Scope struct {
 	Purpose Purpose
 	// Run is the number of the run.
-	Run int64
-	Now     time.Time
-	Window  reconcile.Window
-	Keys    []string
+	Run    int64
+	Now    time.Time
+	Window reconcile.Window
+	Keys   []string
 
 	// Coverage is where each source continues from.
 	Coverage reconcile.Coverage

@@ -52,17 +52,23 @@ const (
 // sameAccount asks a new credential for payments that the known account has. That needs no permission beyond those of a run.
 func sameAccount(ctx context.Context, account reconcile.Account, known reconcile.KnownAccount) (answer, error) {
 	switch {
-	case known.Credential == account.Credential || known.Credential == 0:
+	case known.Credential == 0:
+		// The store is from a release that kept no credentials, or the provider has none.
 		return yes, nil
 	case len(known.Payments) == 0 && known.TestMode && !account.TestMode:
 		// Nothing was ever read with the test key, so nothing is lost with it.
 		return cannotTell, nil
 	case known.Type != account.Type || known.TestMode != account.TestMode:
 		return no, nil
+	case known.Credential == account.Credential:
+		return yes, nil
+	case account.Provider.Abilities().FromFiles && account.Credential != 0:
+		// Its credential is the merchant's name, and not a key that may be replaced.
+		return no, nil
 	case len(known.Payments) == 0:
 		return cannotTell, nil
 	}
-	found, err := account.Provider.Lookup(ctx, []reconcile.Query{{Keys: reconcile.Keys{PaymentIDs: known.Payments}}})
+	found, err := account.Provider.Lookup(ctx, []reconcile.Query{{Keys: reconcile.Keys{PaymentIDs: known.Payments, OrderRefs: known.OrderRefs}}})
 	if err != nil {
 		return cannotTell, err
 	}
@@ -81,6 +87,8 @@ func otherAccountError(account reconcile.Account, known reconcile.KnownAccount) 
 	switch {
 	case known.Type != account.Type:
 		change = "is for " + account.Type + ", and earlier runs read " + known.Type + " under this name"
+	case len(known.Payments) == 0 && known.TestMode == account.TestMode:
+		change = "names another merchant than before"
 	case account.TestMode && !known.TestMode:
 		change = "is for test mode, and earlier runs read the live account"
 	case known.TestMode && !account.TestMode:
@@ -104,7 +112,7 @@ func (e *Engine) asKnown(account reconcile.Account, known reconcile.KnownAccount
 // a wrong one all along, so the listing goes back to when it was first read.
 func (e *Engine) startOver(p reconcile.Progress, account reconcile.Account, known reconcile.KnownAccount) reconcile.Progress {
 	from := e.Now().Add(-check.FirstWindow).Truncate(time.Second)
-	if len(known.Payments) == 0 {
+	if len(known.Payments) == 0 && !account.Provider.Abilities().FromFiles {
 		from = times.Earlier(from, known.Since)
 	}
 	for source, checkpoint := range p.Coverage {
@@ -166,13 +174,17 @@ func (e *Engine) inherit(coverage reconcile.Coverage, name, former string) recon
 }
 
 // withSamples puts the payments that a run has just read before those that the accounts were known by.
-func withSamples(accounts map[string]reconcile.KnownAccount, samples map[string][]string) map[string]reconcile.KnownAccount {
-	const most = 5
-	for name, ids := range samples {
+func withSamples(accounts map[string]reconcile.KnownAccount, samples map[string]reconcile.Keys) map[string]reconcile.KnownAccount {
+	latest := func(fresh, older []string) []string {
+		const most = 5
+		older = slices.DeleteFunc(slices.Clone(older), func(key string) bool { return slices.Contains(fresh, key) })
+		all := slices.Concat(fresh, older)
+		return all[:min(len(all), most)]
+	}
+	for name, keys := range samples {
 		known := accounts[name]
-		older := slices.DeleteFunc(slices.Clone(known.Payments), func(id string) bool { return slices.Contains(ids, id) })
-		known.Payments = slices.Concat(ids, older)
-		known.Payments = known.Payments[:min(len(known.Payments), most)]
+		known.Payments = latest(keys.PaymentIDs, known.Payments)
+		known.OrderRefs = latest(keys.OrderRefs, known.OrderRefs)
 		accounts = with(accounts, name, known)
 	}
 	return accounts

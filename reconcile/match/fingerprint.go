@@ -48,24 +48,40 @@ func Lists(orders *reconcile.Orders) (lists []func() reconcile.OrderList) {
 
 // Changed returns the ids of the orders that the stored lists do not have with the same values.
 func Changed(stored []reconcile.OrderList, orders *reconcile.Orders) map[string]bool {
-	// Only the rows at hand go into the map, so that a short window costs little however many are stored.
-	before := make(map[uint64]uint64, orders.Len())
+	// Only the rows at hand are indexed, so that a short window costs little however many are stored.
+	now := make([]uint64, 0, orders.Len())
+	var rows index
+	rows.reserve(orders.Len())
 	for o := range orders.All {
-		before[fingerprint(o)>>valueBits] = 0
+		f := fingerprint(o)
+		rows.add(uint32(f>>valueBits), Node(len(now)))
+		now = append(now, f)
 	}
+	before := make([]uint64, len(now))
 	for _, list := range stored {
 		for data := list.Fingerprints; len(data) >= fingerprintSize; data = data[fingerprintSize:] {
 			old := binary.LittleEndian.Uint64(data)
-			if _, wanted := before[old>>valueBits]; wanted {
-				before[old>>valueBits] = old
-			}
+			rows.find(uint32(old>>valueBits), func(n Node) bool {
+				if now[n]>>valueBits == old>>valueBits {
+					before[n] = old
+				}
+				// The query may return one row twice.
+				return false
+			})
 		}
 	}
 	changed := map[string]bool{}
-	for o := range orders.All {
-		now := fingerprint(o)
-		if old := before[now>>valueBits]; old != now && old != fingerprintWithWord(o) {
-			changed[o.ID] = true
+	var o reconcile.Order
+	n := 0
+	for _, chunk := range orders.Chunks() {
+		for offset := range chunk.Offsets {
+			if before[n] != now[n] {
+				orders.Read(chunk.At(offset), &o)
+				if before[n] != fingerprintWithWord(&o) {
+					changed[o.ID] = true
+				}
+			}
+			n++
 		}
 	}
 	return changed

@@ -39,7 +39,7 @@ type Store interface {
 // state is what the checker keeps between runs. It is stored as JSON.
 type state struct {
 	// Run is the one that stored it.
-	Run int64 `json:"run,omitzero"`
+	Run      int64    `json:"run,omitzero"`
 	Watches  []watch  `json:"watches,omitempty"`
 	Identity identity `json:"identity,omitzero"`
 	// Reading is the sum of the providers' Abilities.Reading.

@@ -40,10 +40,10 @@ type shopCheck struct {
 	// identity has the witnesses that are still there.
 	identity identity
 	// changed is set when the orders' database or query is not that of the last run.
-	changed       bool
+	changed bool
 	// witnessesGone is set when any has gone, and allGone when there were some and none is left.
 	witnessesGone, allGone bool
-	halt          *check.Halt
+	halt                   *check.Halt
 }
 
 // identify returns ErrOtherShop if the settings have changed and no witness is left.

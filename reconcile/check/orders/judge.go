@@ -32,7 +32,7 @@ func (s *snapshot) judge(c *compare.Comparison, n note) check.Verdict {
 	if d := s.unconfirmed(c); d != nil {
 		return check.Verdict{Standing: reconcile.Unchecked, Kind: kind, Doubts: []check.Doubt{*d}}
 	}
-	if d := s.forgottenDispute(c, n.cases, kind); d != nil {
+	if d := s.forgottenDispute(c, n, kind); d != nil {
 		return check.Verdict{Standing: reconcile.Unchecked, Kind: kind, Doubts: []check.Doubt{*d}}
 	}
 	if t.Waiting() && (kind == "" || t.Arrived().Kind() != kind) {
@@ -47,6 +47,9 @@ func (s *snapshot) judge(c *compare.Comparison, n note) check.Verdict {
 	}
 	if due, waits := s.notYetDue(&c.Group); waits && t.RestsOnAbsence(kind) && len(c.Group.Payments) == 0 {
 		return check.InFlight(kind, "the money is not due until "+words.Date(due))
+	}
+	if p := s.earlierFailure(c); p != nil && !known && t.RestsOnAbsence(kind) {
+		return check.Unchecked(kind, p.name(), check.Unseen, "could not be read for the time of the order, which lies outside this window")
 	}
 	doubts, lagging := s.doubtsThatMatter(c, kind, n.doubts)
 	switch {
@@ -75,6 +78,27 @@ func (s *snapshot) failedListing() *provider {
 	return nil
 }
 
+// earlierFailure returns a provider that an earlier run failed to list while the group's orders could be paid,
+// if an explicit window does not make up for that. A look-up does not find every payment that a listing does.
+func (s *snapshot) earlierFailure(c *compare.Comparison) *provider {
+	if s.scope.Purpose != check.Explicit {
+		return nil
+	}
+	created, changed := s.life(&c.Group)
+	for _, p := range s.providers {
+		checkpoint := s.scope.Coverage[reconcile.Source{Topic: topic, Provider: p.name()}]
+		missed := slices.ContainsFunc(checkpoint.Unread, func(unread reconcile.Window) bool {
+			from := times.Later(unread.From, created)
+			to := times.Earlier(unread.To, changed.Add(times.Day))
+			return from.Before(to) && (from.Before(p.asked.From) || to.After(p.asked.To))
+		})
+		if missed && checkpoint.Failed && p.abilities.Lists {
+			return p
+		}
+	}
+	return nil
+}
+
 // unconfirmed names a payment from a case's evidence that its provider was asked for and did not return.
 // Payments do not vanish, so that proves nothing; but files may be put away.
 func (s *snapshot) unconfirmed(c *compare.Comparison) *check.Doubt {
@@ -92,9 +116,13 @@ func (s *snapshot) unconfirmed(c *compare.Comparison) *check.Doubt {
 	return nil
 }
 
-// forgottenDispute keeps a dispute's case from ending because a live provider shows the payment as if it had never been disputed.
-func (s *snapshot) forgottenDispute(c *compare.Comparison, cases []*reconcile.Case, kind reconcile.Kind) *check.Doubt {
-	old := check.CaseOfKind(cases, reconcile.DisputeKind)
+// forgottenDispute keeps a dispute's case or watch from ending because a live provider shows the payment as if it had never been disputed.
+func (s *snapshot) forgottenDispute(c *compare.Comparison, n note, kind reconcile.Kind) *check.Doubt {
+	if s.missesWatchedDispute(c, n.watch) {
+		p := c.Leading()
+		return &check.Doubt{Provider: p.Provider, Cause: check.Vanished, Reason: "no longer shows the dispute of payment " + p.ID}
+	}
+	old := check.CaseOfKind(n.cases, reconcile.DisputeKind)
 	if old == nil || kind == reconcile.DisputeKind {
 		return nil
 	}
@@ -108,6 +136,15 @@ func (s *snapshot) forgottenDispute(c *compare.Comparison, cases []*reconcile.Ca
 		}
 	}
 	return nil
+}
+
+func (s *snapshot) missesWatchedDispute(c *compare.Comparison, w *watch) bool {
+	if w == nil || w.Kind != reconcile.DisputeKind || len(c.Group.Payments) == 0 {
+		return false
+	}
+	return !slices.ContainsFunc(c.Group.Payments, func(p reconcile.Payment) bool {
+		return len(p.Disputes) > 0 || s.provider(p.Provider).abilities.FromFiles
+	})
 }
 
 // outdated names a provider whose row was exported before the order changed, or before time ran out for the payment.

@@ -27,7 +27,9 @@ func (s *snapshot) assessOrphans(orphans []*reconcile.Case) (assessments []check
 // keepCaseOfLostOrder is for a group whose payments are all that is left of a case's records.
 func (s *snapshot) keepCaseOfLostOrder(c *compare.Comparison, a check.Assessment) check.Assessment {
 	at := slices.IndexFunc(a.Cases, func(old *reconcile.Case) bool {
-		wentBack := old.Difference.Positive() && old.Kind != reconcile.InvalidRecord && !c.Tally.Held().Positive()
+		// Money that a dispute took has not gone back by anyone's choice, and the order is still to be put right.
+		byRefund := old.Kind != reconcile.InvalidRecord && old.Kind != reconcile.DisputeKind && !c.Tally.Lost.Positive()
+		wentBack := byRefund && old.Difference.Positive() && !c.Tally.Held().Positive()
 		return old.OrderID() != "" && old.Kind != reconcile.MissingOrder && !wentBack
 	})
 	if at < 0 || len(c.Group.Orders)+len(c.Group.SetAside) > 0 {

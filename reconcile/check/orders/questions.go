@@ -68,12 +68,11 @@ type answers struct {
 	errs      []error
 }
 
-// ask puts the questions and takes in the answers. It returns the doubts about queries that have no group.
-func (s *snapshot) ask(ctx context.Context, q *questions) []doubt {
-	if s.stopped() {
-		return nil
+// ask puts the questions and takes in the answers.
+func (s *snapshot) ask(ctx context.Context, q *questions) {
+	if !s.stopped() {
+		s.takeIn(q, s.put(ctx, q))
 	}
-	return s.takeIn(q, s.put(ctx, q))
 }
 
 // put asks the shop and all providers at once. It changes nothing.
@@ -92,6 +91,7 @@ func (s *snapshot) put(ctx context.Context, q *questions) answers {
 	return a
 }
 
+// takeIn returns the doubts about queries that have no group.
 func (s *snapshot) takeIn(q *questions, a answers) (unplaced []doubt) {
 	for i, p := range s.providers {
 		asked := q.providers[p]

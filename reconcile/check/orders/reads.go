@@ -75,17 +75,24 @@ func (s *snapshot) blindSpots() (notes []string) {
 
 const samplesPerProvider = 3
 
-// samples are the ids of a few payments that each live provider has just returned.
-func (s *snapshot) samples() map[string][]string {
-	samples := map[string][]string{}
-	lacks := func(p *provider) bool { return !p.abilities.FromFiles && len(samples[p.name()]) < samplesPerProvider }
+// samples are the keys of a few payments that each live provider has just returned.
+func (s *snapshot) samples() map[string]reconcile.Keys {
+	samples := map[string]reconcile.Keys{}
+	lacks := func(p *provider) bool {
+		return !p.abilities.FromFiles && len(samples[p.name()].PaymentIDs) < samplesPerProvider
+	}
 	for n := match.Node(0); n < s.records.Size() && slices.ContainsFunc(s.providers, lacks); n++ {
 		from := s.records.Origin(n)
 		if from.Payments == nil || from.Remembered || !from.Payments.SavedAt.IsZero() || !lacks(s.provider(from.Provider)) {
 			continue
 		}
 		if p := s.records.Payment(n); p.Captured.Positive() {
-			samples[from.Provider] = append(samples[from.Provider], p.ID)
+			keys := samples[from.Provider]
+			keys.PaymentIDs = append(keys.PaymentIDs, p.ID)
+			if reconcile.IsKey(p.OrderRef) {
+				keys.OrderRefs = append(keys.OrderRefs, p.OrderRef)
+			}
+			samples[from.Provider] = keys
 		}
 	}
 	return samples

@@ -218,6 +218,9 @@ func (s *snapshot) nextWatch(c *compare.Comparison, a *check.Assessment, before 
 	}
 	w := newWatch(c, s.now)
 	w.Due = due
+	if s.missesWatchedDispute(c, before) {
+		w.Kind = before.Kind
+	}
 	if before != nil && before.Kind == w.Kind && before.Due.IsZero() {
 		w.Since = before.Since
 	}
