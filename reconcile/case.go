@@ -89,6 +89,8 @@ type Repair struct {
 	Refusal string `json:"refusal,omitempty"`
 	// FollowUp is what a person must do even once the order reads paid.
 	FollowUp string `json:"follow_up,omitempty"`
+	// ApprovalSeen is set when the next step was decided with the case's approval in mind.
+	ApprovalSeen bool `json:"approval_seen,omitzero"`
 }
 
 // Event is a line of a case's history, which is only ever added to.

@@ -237,4 +237,12 @@ type Dossier struct {
 	Summary    string   // one or two sentences
 	NextStep   string   // blank when nobody needs to act
 	Teams      []string // who acts next
+
+	// UnseenAt names the providers that may have a payment which cannot be seen yet.
+	UnseenAt []string
+	// Obstacle is why an order must not ship even if its difference is waived.
+	Obstacle string
+	Waiver   *Waiver
+	// Buyers are there only when a person has asked to see them.
+	Buyers []Buyer
 }

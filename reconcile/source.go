@@ -112,6 +112,8 @@ type Answer struct {
 	Payments []*Payments
 	Doubts   []Doubt
 	Links    []Link // as in a Listing
+	// DataEnd is set by a provider that finds a payment made since then only by its id.
+	DataEnd time.Time
 }
 
 // Doubt says that a payment of a query may exist although it was not returned.

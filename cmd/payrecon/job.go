@@ -62,7 +62,7 @@ func (a *app) withParts(c *config.Config, table *rules.Table, work func(*job) er
 		Rules: table, Settle: c.Settle, Horizon: c.Horizon, MinLinkedPercent: c.MinLinked,
 		MaxFixes: c.Fixes.MaxPerRun, VerifyWithin: c.Fixes.VerifyWithin,
 		Thresholds: c.Monitoring.Thresholds(), Source: c.Source(), Basis: a.basis(c, table),
-		Now: a.now, Redact: a.redact, Log: a.logger(),
+		Now: a.now, Zone: c.Location, Redact: a.redact, Log: a.logger(),
 	}}
 	defer j.close()
 	if err := j.open(a.onlyLooks); err != nil {

@@ -58,23 +58,31 @@ func Evidence(c *reconcile.Case, s reconcile.Sides) *reconcile.Dossier {
 	return d
 }
 
+// EvidenceTitle says of what time a case's sides are. An ended case keeps those that disagreed.
+func EvidenceTitle(c *reconcile.Case) string {
+	if c.State == reconcile.CaseClosed {
+		return "As they stood while the case was open"
+	}
+	return "As last read"
+}
+
 // CaseText shows one case with both sides and its history.
 func CaseText(w io.Writer, c CaseSheet, s reconcile.Sides, history []reconcile.Event, zone *time.Location) error {
 	var p page
 	p.line(Join(" · ", c.Ref, Label(c.Kind), Stake(&c.Finding), Subject(&c.Finding, clipID)))
-	p.field("", c.Explanation)
+	p.field("", reconcile.InZone(c.Summary(), zone))
 	p.line("")
 	p.field("  Status    ", c.Status)
 	p.field("  Rule      ", c.Rule+" ("+Join(", ", Label(c.Action), string(c.Severity))+")")
 	p.field("  Assignee  ", cmp.Or(c.Assignee, "nobody"))
 	if c.State == reconcile.CaseOpen {
-		p.field("  Next      ", nextStep(c.NextStep, c.Teams))
+		p.field("  Next      ", nextStep(reconcile.InZone(c.Advice(), zone), c.Teams))
 	}
 	p.field("  Link      ", c.Link)
-	p.list("As last read", columns(SideBySide(Evidence(c.Case, s), true, zone)))
+	p.list(EvidenceTitle(c.Case), columns(SideBySide(Evidence(c.Case, s), true, zone)))
 	var rows [][]string
-	for _, e := range history {
-		rows = append(rows, []string{timeText(e.At, zone), e.Actor, string(e.Type), e.Detail})
+	for _, e := range reconcile.InSequence(history) {
+		rows = append(rows, []string{timeText(e.At, zone), e.Actor, string(e.Type), reconcile.InZone(e.Detail, zone)})
 	}
 	p.list("History", columns(rows))
 	_, err := p.WriteTo(w)
@@ -103,8 +111,10 @@ type eventJSON struct {
 }
 
 func newCaseJSON(c CaseSheet, zone *time.Location) caseJSON {
+	finding := c.Finding
+	finding.NextStep = c.Advice()
 	return caseJSON{
-		newFindingJSON(&c.Finding, zone), c.Ref, c.State, c.Status, c.AgeDays, c.Assignee, timeJSON(c.SnoozedUntil, zone),
+		newFindingJSON(&finding, zone), c.Ref, c.State, c.Status, c.AgeDays, c.Assignee, timeJSON(c.SnoozedUntil, zone),
 		c.ProposedBy, c.NeedsTwo, c.Approved, timeJSON(c.ClosedAt, zone),
 	}
 }

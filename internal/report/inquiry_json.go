@@ -13,6 +13,29 @@ type inquiryJSON struct {
 	Found   bool        `json:"found"`
 	Checked bool        `json:"checked"`
 	Groups  []groupJSON `json:"groups"`
+
+	Headline   string          `json:"headline"`
+	ReadAs     string          `json:"read_as"`
+	Understood bool            `json:"understood"`
+	Candidates []candidateJSON `json:"candidates"`
+	LeftOut    int             `json:"candidates_left_out"`
+	Doubts     []string        `json:"doubts"`
+}
+
+type candidateJSON struct {
+	Key       string             `json:"key"`
+	Provider  string             `json:"provider"`
+	Status    string             `json:"status"`
+	Currency  reconcile.Currency `json:"currency"`
+	Amount    string             `json:"amount"`
+	CreatedAt *string            `json:"created_at"`
+}
+
+type waiverJSON struct {
+	By     string  `json:"by"`
+	At     *string `json:"at"`
+	Rule   string  `json:"rule"`
+	Reason string  `json:"reason"`
 }
 
 type groupJSON struct {
@@ -29,6 +52,9 @@ type groupJSON struct {
 	Payments   []paymentJSON      `json:"payments"`
 	Timeline   []momentJSON       `json:"timeline"`
 	Finding    *findingJSON       `json:"finding"`
+
+	Waiver *waiverJSON       `json:"waiver,omitempty"`
+	Buyers []reconcile.Buyer `json:"buyers,omitempty"`
 
 	CarriedBy    []carriageJSON          `json:"carried_by"`
 	Access       *reconcile.Access       `json:"access,omitempty"`
@@ -91,7 +117,13 @@ type momentJSON struct {
 // InquiryJSON writes a run's document, with the answer about one key added.
 func InquiryJSON(w io.Writer, q *reconcile.Inquiry, zone *time.Location) error {
 	groups := each(q.Groups, func(d reconcile.Dossier) groupJSON { return newGroupJSON(&d, zone) })
-	return writeDocument(w, inquiryJSON{newRunJSON(&q.Report, digestOf(&q.Report), zone), q.Key, q.Found, q.Checked(), groups}, Of(&q.Report, zone))
+	candidates := each(q.Candidates, func(c reconcile.Candidate) candidateJSON {
+		return candidateJSON{c.Key, c.Provider, c.Status.String(), c.Price.Currency, c.Price.Currency.Format(c.Price.Amount), timeJSON(c.CreatedAt, zone)}
+	})
+	return writeDocument(w, inquiryJSON{
+		runJSON: newRunJSON(&q.Report, digestOf(&q.Report), zone), Key: q.Key, Found: q.Found, Checked: q.Checked(), Groups: groups,
+		Headline: InquiryHeadline(q), ReadAs: q.ReadAs, Understood: q.Unclear == "", Candidates: candidates, LeftOut: q.LeftOut, Doubts: orEmpty(q.Doubts),
+	}, Of(&q.Report, zone))
 }
 
 func newGroupJSON(d *reconcile.Dossier, zone *time.Location) groupJSON {
@@ -103,6 +135,10 @@ func newGroupJSON(d *reconcile.Dossier, zone *time.Location) groupJSON {
 		Timeline: each(d.Timeline, func(m reconcile.Moment) momentJSON { return momentJSON{timeJSON(m.When(), zone), m.Source, m.What} }),
 	}
 	group.addLedgers(d, zone)
+	group.Buyers = d.Buyers
+	if w := d.Waiver; w != nil {
+		group.Waiver = &waiverJSON{w.By, timeJSON(w.At, zone), w.Rule, w.Reason}
+	}
 	if d.Finding != nil {
 		group.Finding = new(newFindingJSON(d.Finding, zone))
 	}

@@ -22,6 +22,8 @@ func InquiryText(w io.Writer, q *reconcile.Inquiry, zone *time.Location) error {
 		p.line(headline)
 	}
 	p.problems(q.Problems)
+	p.list("Where else to look", sentences(q.Doubts))
+	p.candidates(q, zone)
 	for i := range q.Groups {
 		if p.Len() > 0 {
 			p.line("")
@@ -37,6 +39,23 @@ func InquiryText(w io.Writer, q *reconcile.Inquiry, zone *time.Location) error {
 	return err
 }
 
+func (p *page) candidates(q *reconcile.Inquiry, zone *time.Location) {
+	rows := each(q.Candidates, func(c reconcile.Candidate) []string {
+		return []string{clipID(c.Key), CandidateKind(c), c.Price.String(), c.Status.String(), timeText(c.CreatedAt, zone)}
+	})
+	for _, line := range columns(rows) {
+		p.line("  " + line)
+	}
+	if q.LeftOut > 0 {
+		p.line("  and " + Number(q.LeftOut) + " older")
+	}
+}
+
+// SidesKnown reports whether a side without records is known to have none.
+func SidesKnown(q *reconcile.Inquiry, d *reconcile.Dossier) bool {
+	return q.Complete() && d.Standing != reconcile.Unchecked && len(d.UnseenAt) == 0
+}
+
 func (p *page) dossier(q *reconcile.Inquiry, d *reconcile.Dossier, zone *time.Location) {
 	p.line(DossierName(q, d) + ": " + Label(d.Standing))
 	p.field("", d.Summary)
@@ -48,11 +67,14 @@ func (p *page) dossier(q *reconcile.Inquiry, d *reconcile.Dossier, zone *time.Lo
 		return clipID(c.Payout.ID) + " (" + moneyText(c.Payout.Currency, c.Net, "") + " after fees, " + c.Payout.Status.String() + ")"
 	}), ", "))
 	p.field("  Providers hold    ", sumsText(d.Held))
-	p.field("  Who acts next     ", cmp.Or(Join(": ", strings.Join(d.Teams, ", "), d.NextStep), "nobody"))
+	p.field("  Who acts next     ", Join(": ", WhoActs(d), d.NextStep))
+	for _, b := range d.Buyers {
+		p.field("  Buyer             ", Join(" · ", b.Name, b.Email, b.URL))
+	}
 	p.list("Not settled because", sentences(d.Doubts))
 
 	p.line("")
-	for _, line := range columns(sides(d, q.Complete() && d.Standing != reconcile.Unchecked, zone)) {
+	for _, line := range columns(sides(d, SidesKnown(q, d), zone)) {
 		p.line("  " + line)
 	}
 	if d.Payout != nil {
@@ -67,7 +89,7 @@ func (p *page) dossier(q *reconcile.Inquiry, d *reconcile.Dossier, zone *time.Lo
 	if f := d.Finding; f != nil {
 		p.heading("Finding")
 		p.line("  " + Join(" · ", Brief(f), cmp.Or(Progress(f), string(f.Outcome))))
-		if f.Explanation != d.Summary {
+		if !strings.HasPrefix(d.Summary, f.Explanation) && f.Outcome != reconcile.Fixed {
 			p.field("  ", f.Explanation)
 		}
 		p.field("  Rule: ", f.Rule+" ("+Join(", ", Label(f.Action), string(f.Severity))+")")

@@ -33,3 +33,11 @@ func RecordFailure(c *reconcile.Case, at time.Time, reason string, refused bool)
 		c.FollowUp = ""
 	}
 }
+
+// SeeApproval is for a case that is about to be advised.
+func SeeApproval(c *reconcile.Case) {
+	if c.ApprovalSeen != c.Approved {
+		c.ApprovalSeen = c.Approved
+		c.Dirty = true
+	}
+}

@@ -13,7 +13,7 @@ var usualAdvice = map[reconcile.Kind]string{
 	reconcile.RefundNotRecorded:  adviceRecordRefund,
 	reconcile.NotCaptured:        "Capture the payment at the provider, or ask the buyer to pay again.",
 	reconcile.StuckPending:       "Ask the provider what holds the money up.",
-	reconcile.PaidWithoutPayment: "Hold the goods. Find the payment, or ask the buyer to pay.",
+	reconcile.PaidWithoutPayment: "Find the payment, or ask the buyer to pay. Until then, send nothing that has not shipped yet.",
 	reconcile.AmountMismatch:     "Collect or refund the difference, or accept it.",
 	reconcile.MissedCompletion:   "Resend the payment's notification from the provider's panel, or complete the order by hand.",
 	reconcile.ReferenceMismatch:  "Check that the payment belongs to this order, and correct the order.",

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"payrecon/reconcile"
 	"payrecon/reconcile/cases"
@@ -22,46 +21,28 @@ func (e *Engine) dossiers(ctx context.Context, assessments []check.Assessment, m
 		if at := slices.IndexFunc(mismatches, func(m cases.Mismatch) bool { return m.Assessment == a }); at >= 0 {
 			c = mismatches[at].Case
 		}
-		d := withVerdict(*a.Dossier, a.Verdict, c)
-		if d, err = e.withPayouts(ctx, d); err != nil {
-			return nil, err
-		}
-		history, err := e.history(ctx, &d)
+		d, err := e.withPayouts(ctx, *a.Dossier)
 		if err != nil {
 			return nil, err
 		}
-		d.Timeline = append(d.Timeline, history...)
+		histories, err := e.histories(ctx, &d)
+		if err != nil {
+			return nil, err
+		}
+		var own []reconcile.Event
+		for _, h := range histories {
+			if c != nil && c.Number == h.number {
+				own = h.events
+			}
+			for _, event := range reconcile.InSequence(h.events) {
+				what := reconcile.CaseID(h.number) + " " + string(event.Type) + ": " + event.Detail
+				d.Timeline = append(d.Timeline, reconcile.Moment{At: event.At, Source: event.Actor, What: what})
+			}
+		}
 		slices.SortStableFunc(d.Timeline, func(a, b reconcile.Moment) int { return a.At.Compare(b.At) })
-		all = append(all, d)
+		all = append(all, inZone(withVerdict(d, a.Verdict, c, own), e.zone()))
 	}
 	return all, nil
-}
-
-// withVerdict says what is wrong or unknown, and who acts next. c is the case of a mismatch.
-func withVerdict(d reconcile.Dossier, v check.Verdict, c *reconcile.Case) reconcile.Dossier {
-	d.Standing = v.Standing
-	for _, doubt := range v.Doubts {
-		d.Doubts = append(d.Doubts, doubt.String())
-	}
-	switch v.Standing {
-	case reconcile.Mismatched:
-		d.Finding = &c.Finding
-		d.Summary = c.Explanation
-		if c.Action != reconcile.Ignore && c.State == reconcile.CaseOpen {
-			d.NextStep, d.Teams = c.NextStep, c.Teams
-		}
-		if c.Outcome == reconcile.Fixed {
-			d.Summary += " The fix was sent, and the " + string(d.Topic) + " now reads paid."
-			d.SafeToShip = reconcile.Yes
-		}
-	case reconcile.Unchecked:
-		d.Summary = "This could not be checked (" + strings.Join(d.Doubts, "; ") + "). That does not mean that there is no payment."
-		d.NextStep = "Try again later, or look in the provider's panel."
-	case reconcile.InFlight:
-		d.Summary = "It is too early to tell: " + strings.Join(d.Doubts, "; ") + "."
-		d.NextStep = "Wait. A later run judges it."
-	}
-	return d
 }
 
 // withPayouts follows each payment to the payouts that carried its money.
@@ -85,8 +66,13 @@ func (e *Engine) withPayouts(ctx context.Context, d reconcile.Dossier) (reconcil
 	return d, nil
 }
 
-// history is that of every case about the dossier's records, closed ones too.
-func (e *Engine) history(ctx context.Context, d *reconcile.Dossier) (moments []reconcile.Moment, err error) {
+type history struct {
+	number int64
+	events []reconcile.Event
+}
+
+// histories are those of every case about the dossier's records, closed ones too.
+func (e *Engine) histories(ctx context.Context, d *reconcile.Dossier) (all []history, err error) {
 	anchors := d.Anchors()
 	if d.ID != "" {
 		anchors = append(anchors, reconcile.OrderAnchor(d.ID))
@@ -103,9 +89,7 @@ func (e *Engine) history(ctx context.Context, d *reconcile.Dossier) (moments []r
 		if err != nil {
 			return nil, err
 		}
-		for _, event := range events {
-			moments = append(moments, reconcile.Moment{At: event.At, Source: event.Actor, What: c.Case + " " + string(event.Type) + ": " + event.Detail})
-		}
+		all = append(all, history{c.Number, events})
 	}
-	return moments, nil
+	return all, nil
 }

@@ -40,6 +40,8 @@ type Engine struct {
 	Basis *reconcile.Basis
 
 	Now func() time.Time
+	// Zone is the one in which people type and read times. Nil is UTC.
+	Zone *time.Location
 	// Redact masks secrets in the errors that reach a report or the store.
 	Redact func(string) string
 	Log    *slog.Logger

@@ -42,6 +42,9 @@ func (e *Engine) LookUp(ctx context.Context, key string, fix bool) (*reconcile.I
 	if inquiry.Groups, err = e.dossiers(s.storing, checked.result.Assessments, updated.mismatches); err != nil {
 		return nil, err
 	}
+	for i, note := range inquiry.Notes {
+		inquiry.Notes[i] = reconcile.InZone(note, e.zone())
+	}
 	inquiry.Found = len(inquiry.Groups) > 0
 	inquiry.Duration = time.Since(started)
 	return inquiry, nil

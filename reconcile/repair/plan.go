@@ -39,6 +39,7 @@ func (p Planner) Plan(mismatches []cases.Mismatch) (due []cases.Mismatch) {
 
 func (p Planner) advise(m cases.Mismatch) (due bool) {
 	c, decision := m.Case, m.Decision
+	cases.SeeApproval(c)
 	approved := (p.Approved || c.Approved) && p.mayBeApproved(m)
 	if approved {
 		decision.Action = reconcile.AutoFix
@@ -78,7 +79,7 @@ func (p Planner) byHand(m cases.Mismatch) string {
 	c, a := m.Case, m.Assessment
 	switch {
 	case !c.IsLonePayment() || a.Hazard != "" || !p.account(c).FixesWithoutOrder():
-		return a.Advice
+		return lastFailure(c) + a.Advice
 	case c.Refusal != "":
 		return refusalAdvice(m)
 	case c.Attempts > 0:
@@ -154,6 +155,16 @@ func noOrderYetAdvice(m cases.Mismatch) string {
 
 func retryAdvice(c *reconcile.Case) string {
 	return lastFailure(c) + "The " + string(c.Topic()) + " has not changed yet. A run after " + words.Date(c.LastAttempt.Add(attemptSpacing)) + " tries again."
+}
+
+// needsApproval reports whether no run sends the fix by itself.
+func needsApproval(m cases.Mismatch, account *reconcile.Account) bool {
+	return m.Decision.Action != reconcile.AutoFix || account.Provider.Abilities().FromFiles
+}
+
+// approveAgainAdvice is for a fix whose one approved try is used up.
+func approveAgainAdvice(c *reconcile.Case) string {
+	return "No run sends it again unless it is approved again. Do that, or complete the " + string(c.Topic()) + " by hand."
 }
 
 func lastFailure(c *reconcile.Case) string {

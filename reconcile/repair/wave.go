@@ -24,7 +24,9 @@ const (
 type fix struct {
 	mismatch cases.Mismatch
 	delivery reconcile.Delivery
-	err      error
+	// attempted is set once the attempt is stored, which uses up an approval.
+	attempted bool
+	err       error
 }
 
 func (f *fix) completion() *check.Completion { return f.mismatch.Assessment.Completion }
@@ -129,6 +131,7 @@ func (r *Repairer) storeAttempt(f *fix) (stored bool, err error) {
 		return false, err
 	}
 	cases.MarkSaved(c)
+	f.attempted = stored
 	if !stored {
 		undo()
 		r.Run.SetOutcome(c, reconcile.Withheld, "Nothing: a person has just accepted or snoozed the case.")
@@ -161,6 +164,8 @@ func (r *Repairer) recordSend(route route, f *fix) {
 		r.Run.SendToReview(c, reconcile.Sent, noOrderYetAdvice(f.mismatch))
 	case c.Attempts >= maxAttempts:
 		r.Run.SendToReview(c, reconcile.Sent, exhaustedAdvice(c, route.account))
+	case needsApproval(f.mismatch, route.account):
+		r.Run.SendToReview(c, reconcile.Sent, "The fix was sent, and the "+string(c.Topic())+" has not changed yet. "+approveAgainAdvice(c))
 	default:
 		r.Run.SetOutcome(c, reconcile.Sent, retryAdvice(c))
 	}
@@ -177,6 +182,8 @@ func (r *Repairer) fail(route route, f *fix) {
 		r.Run.SendToReview(c, reconcile.NotSent, "The fix failed: "+reason+". Approve the case again to have it tried once more.")
 	case c.Attempts >= maxAttempts:
 		r.Run.SendToReview(c, reconcile.NotSent, exhaustedAdvice(c, route.account))
+	case needsApproval(f.mismatch, route.account) && (f.attempted || !c.Approved):
+		r.Run.SendToReview(c, reconcile.NotSent, "The fix failed: "+reason+". "+approveAgainAdvice(c))
 	default:
 		r.Run.SetOutcome(c, reconcile.NotSent, "The fix failed: "+reason+". A later run tries again.")
 	}

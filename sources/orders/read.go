@@ -122,6 +122,14 @@ func (q *query) description() string { return wrap("*", q.statement, "LIMIT 0") 
 
 // describe runs on every read, since the shop's tables may change under a process that runs for months.
 func (q *query) describe(ctx context.Context, tx *sqlx.Tx) (*columns, error) {
+	types, err := q.columnTypes(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	return q.findColumns(types, q.dialect)
+}
+
+func (q *query) columnTypes(ctx context.Context, tx *sqlx.Tx) ([]*sql.ColumnType, error) {
 	if q.dialect.prelude != "" {
 		if _, err := tx.ExecContext(ctx, q.dialect.prelude); err != nil {
 			return nil, err
@@ -137,10 +145,7 @@ func (q *query) describe(ctx context.Context, tx *sqlx.Tx) (*columns, error) {
 		return nil, err
 	}
 	rows.Next()
-	if rows.Err() != nil {
-		return nil, rows.Err()
-	}
-	return q.findColumns(types, q.dialect)
+	return types, rows.Err()
 }
 
 func (q *query) explain(err error) error {

@@ -71,6 +71,7 @@ func (s *snapshot) lookup(ctx context.Context, queries []reconcile.Query) (answe
 			answer.Doubts = append(answer.Doubts, reconcile.Doubt{Query: i, Lagging: lagging, Reason: reason})
 		}
 	}
+	answer.DataEnd = l.reach.To
 	answer.Payments, err = l.payments(ctx)
 	return answer, err
 }

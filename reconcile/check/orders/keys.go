@@ -55,7 +55,7 @@ func (c *Checker) checkKeys(ctx context.Context, scope *check.Scope, before stat
 	result.Renamed = evidence.renamed
 	result.Reads = s.reads(reconcile.Window{})
 	result.Related = map[reconcile.Topic][]string{reconcile.SubscriptionTopic: subscriptionsOf(result.Assessments)}
-	result.Notes = s.blindSpots()
+	result.Notes = append(s.blindSpots(), s.dataEnds()...)
 	if len(result.Assessments) == 0 {
 		for _, d := range doubts {
 			result.Notes = append(result.Notes, s.asDoubt(d).String())
@@ -170,11 +170,23 @@ func (s *snapshot) addDossiers(ctx context.Context, assessments []check.Assessme
 		s.records.Load(roots[i], g)
 		g.Sort()
 		c.Count(&s.context)
-		answer := c.Answer(a.Standing, a.Blind)
+		var unseen []check.Doubt
+		if a.Standing != reconcile.Excluded {
+			unseen = s.unseenPayments(&c)
+		}
+		answer := c.Answer(a.Standing, a.Blind || len(unseen) > 0)
 		d := &reconcile.Dossier{
-			Topic: topic, Charged: answer.Charged, SafeToShip: answer.SafeToShip, Summary: answer.Summary,
+			Topic: topic, Charged: answer.Charged, SafeToShip: answer.SafeToShip, Summary: answer.Summary, Obstacle: c.ShippingObstacle(),
 			Sides: reconcile.Sides{Orders: slices.Concat(g.Orders, g.SetAside), Payments: slices.Concat(g.Payments, g.Renewals)},
 		}
+		if a.Blind {
+			d.Obstacle = "a source could not be read"
+		}
+		for _, doubt := range unseen {
+			d.Doubts = append(d.Doubts, doubt.String())
+			d.UnseenAt = append(d.UnseenAt, doubt.Provider)
+		}
+		d.UnseenAt = slices.Compact(d.UnseenAt)
 		for _, p := range d.Payments {
 			d.Held.Add(p.Currency, p.Net())
 		}

@@ -108,6 +108,7 @@ func (s *snapshot) takeIn(q *questions, a answers) (unplaced []doubt) {
 				answer.Doubts = append(answer.Doubts, reconcile.Doubt{Query: query, Reason: "could not be read"})
 			}
 		}
+		p.dataEnd = answer.DataEnd
 		s.addPayments(p, answer.Payments)
 		s.addLinks(answer.Links)
 		for _, d := range answer.Doubts {

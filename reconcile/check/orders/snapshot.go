@@ -52,6 +52,9 @@ type provider struct {
 	// A group created from this time on needs no look-up while it agrees.
 	since time.Time
 
+	// dataEnd is that of its latest answer.
+	dataEnd time.Time
+
 	askedKeys askedKeys
 	err       error
 }
