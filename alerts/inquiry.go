@@ -1,7 +1,6 @@
 package alerts
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -25,7 +24,7 @@ func (s *Slack) inquiryBlocks(original *reconcile.Inquiry) []block {
 	})
 	blocks := slices.Concat(
 		paragraphs(markup, shopLine(s.Shop)),
-		paragraphs(plain, slices.Concat([]string{say(report.TestMode(&q.Report)), say(report.InquiryHeadline(q))}, problems, candidates)...),
+		paragraphs(plain, slices.Concat([]string{say(report.TestMode(&q.Report)), say(report.InquiryHeadline(q))}, problems, report.Cut(q.Doubts, inAnswer.lines, say), candidates)...),
 	)
 	shown := min(len(q.Groups), inAnswer.cases)
 	for i := range q.Groups[:shown] {
@@ -42,7 +41,7 @@ func (s *Slack) dossierBlocks(q *reconcile.Inquiry, d *reconcile.Dossier, say fu
 	for _, reply := range report.Replies(d) {
 		title = append(title, reply.Question+": *"+report.Label(reply.Reply)+"*")
 	}
-	next := "Who acts next: " + cmp.Or(report.Join(": ", strings.Join(d.Teams, ", "), d.NextStep), "nobody")
+	next := "Who acts next: " + report.Join(": ", report.WhoActs(d), d.NextStep)
 	blocks := slices.Concat(
 		paragraphs(markup, title...),
 		paragraphs(plain, say(d.Summary), say(next)),
@@ -57,7 +56,7 @@ func (s *Slack) dossierBlocks(q *reconcile.Inquiry, d *reconcile.Dossier, say fu
 // withoutTypedName keeps a buyer's name from coming back to Slack in the answer. An id or an amount has a digit.
 func withoutTypedName(original *reconcile.Inquiry) *reconcile.Inquiry {
 	q := *original
-	if !strings.ContainsAny(q.Key, "0123456789") {
+	if q.Key != "" && !strings.ContainsAny(q.Key, "0123456789") {
 		q.Key = "[what you typed]"
 		q.ReadAs = ""
 	}

@@ -196,6 +196,9 @@ type Charge struct {
 	At     time.Time
 }
 
+// Size ranks findings of one severity.
+func (f *Finding) Size() int64 { return Money{f.Currency, f.AtRisk}.Size() }
+
 // OrderID is the group's first order, or blank.
 func (f *Finding) OrderID() string { return words.First(f.OrderIDs) }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os/user"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,6 +31,12 @@ func (a *app) casesCommand() *cobra.Command {
 func (j *job) desk() (*desk.Desk, error) {
 	limits, err := j.config.AcceptLimits()
 	d := &desk.Desk{Store: j.store, Shop: j.engine.Shop, Limits: limits, Providers: map[string]bool{}, Zone: j.config.Location, Now: j.engine.Now}
+	for _, row := range j.table.Rows() {
+		for _, team := range row.Teams {
+			d.Teams = append(d.Teams, strings.ToLower(team))
+		}
+	}
+	d.Teams = slices.Compact(slices.Sorted(slices.Values(d.Teams)))
 	d.SignIn = j.config.Serve.OIDC != nil
 	d.FixesWithoutOrder = map[string]bool{}
 	for _, account := range j.engine.Accounts {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -59,8 +60,37 @@ func (a *app) serveDemo(ctx context.Context, dir string) error {
 		if _, refused := errors.AsType[*desk.Refusal](err); err != nil && !refused {
 			return err
 		}
-		return (&server{job: j, app: a, mux: http.NewServeMux(), noSchedules: true}).serve(ctx)
+		if err := world.Notify(ctx, j.inbox.Handler(), a.now()); err != nil {
+			return err
+		}
+		fmt.Fprintf(a.stderr, "Order %s has a fix to approve, and the inbox an event to retry.\n", demo.OrderToApprove)
+		s := &server{job: j, app: a, mux: http.NewServeMux(), noSchedules: true}
+		s.secondPerson = desk.Person{Name: "controller@shop.example", Role: desk.Approver}
+		s.background(func(ctx context.Context) error { return a.runOnApproval(ctx, j, d) })
+		return s.serve(ctx)
 	})
+}
+
+// runOnApproval stands in for the schedule, so that whoever approves a fix sees it sent.
+func (a *app) runOnApproval(ctx context.Context, j *job, d *desk.Desk) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(time.Second):
+		}
+		listing, err := d.List(ctx, desk.Filter{Kind: string(reconcile.MissedCompletion), Page: 1, Size: desk.PageSize})
+		if slices.ContainsFunc(listing.Cases, func(c *store.Case) bool { return c.Approved && !c.ApprovalSeen }) {
+			err = a.withParts(j.config, j.table, func(own *job) error {
+				own.progress.finish()
+				_, err := own.engine.Run(ctx, engine.RunOptions{})
+				return err
+			})
+		}
+		if err != nil && ctx.Err() == nil {
+			return err
+		}
+	}
 }
 
 // workDemoCases is a day of support and finance. They leave some cases, so that there are old ones.

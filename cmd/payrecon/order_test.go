@@ -46,7 +46,7 @@ func TestOrderVerdicts(t *testing.T) {
 	w.pay("7", 10000).Dispute(w.ago(hour), 10000, w.now().Add(day))
 	w.verdict(0, "7", "mismatched yes no")
 	w.order("9", sandbox.Paid, createdAt(w.ago(hour/2)))
-	w.verdict(0, "9", "in_flight not_yet not_yet")
+	w.verdict(exitIncomplete, "9", "in_flight could_not_check could_not_check")
 	w.pay("8", 10000)
 	w.verdict(0, "8", "mismatched yes no").finds("missing_order 100.00 open")
 	equal(t, "found", w.json(0, "order", "404").Found, false)

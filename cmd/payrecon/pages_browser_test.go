@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -53,14 +54,28 @@ func TestFinanceWorksACaseOfTheDemoInABrowser(t *testing.T) {
 
 	contains(t, open(chromedp.Navigate("http://"+entrance.Host)), "Open the link")
 	contains(t, open(chromedp.Navigate(entrance.String())), "At risk in EUR", "Complete")
+	const linesOfALargeSum = `(() => {
+		const figure = document.querySelector(".figures strong"), text = document.createRange()
+		figure.textContent = "1,234,567,890.12"
+		text.selectNodeContents(figure)
+		return text.getClientRects().length + Math.max(0, figure.scrollWidth - figure.clientWidth)
+	})()`
+	equal(t, "the lines of a large sum, and the pixels that stick out", must(chromedp.Run(ctx, chromedp.Evaluate[int](linesOfALargeSum))), 1)
 	equal(t, "the days in the chart", must(chromedp.Run(ctx, chromedp.Evaluate[int](`document.querySelectorAll(".chart rect").length`))), 29)
 	contains(t, open(chromedp.SendKeys(chromedp.CSS("input[name=q]"), "1217\r")), "Amount mismatch", "EUR 10.00")
 	contains(t, open(chromedp.Click(chromedp.CSS(".what a"))), "EUR 100.00", "EUR 90.00")
 	contains(t, change("note", "Asked <b>sales</b>"), "finance@shop.example noted", "Asked <b>sales</b>")
 	contains(t, change("accept", "A voucher"), "Accepted 1 case.", "EUR 10.00 at stake. A voucher")
 
+	contains(t, open(chromedp.Navigate("http://"+entrance.Host+"/inbox")), "Refused", "Rejected")
+	contains(t, open(chromedp.SendKeys(chromedp.CSS("input[name=q]"), "#2000\r")), "Order 2000", "Missed completion")
+	open(chromedp.Click(chromedp.CSS(".what a")))
+	contains(t, change("approve", "Still wanted"), "Approved the fix")
+	w.until("the demo sends the fix", func() bool { return strings.Contains(open(chromedp.Reload()), "now reads paid") })
+
 	open(chromedp.Click(chromedp.CSS(`.top a[href="/cases"]`)))
-	w.check(chromedp.Do(ctx, chromedp.Click(chromedp.CSS("input[name=case]"))))
+	w.check(chromedp.Do(ctx, chromedp.Click(chromedp.CSS("input[name=case]")), chromedp.KeyEvent("\t"), chromedp.KeyEvent("\r"), chromedp.KeyEvent("\t")))
+	equal(t, "the field that Tab, Enter and Tab reach", must(chromedp.Run(ctx, chromedp.Evaluate[string]("document.activeElement.name"))), "verb")
 	contains(t, change("assign", "Mine"), "Assigned 1 case.")
 	w.check(chromedp.Do(ctx, chromedp.Click(chromedp.CSS("input[name=whole_page]"))))
 	contains(t, change("snooze", "After the audit"), "Snoozed", "No cases here")

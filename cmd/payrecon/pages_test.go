@@ -144,12 +144,9 @@ func TestSearchAnswersForAnOrderWithoutACase(t *testing.T) {
 	payment := w.pay("7", 4990)
 	w.underpaid()
 	g := w.owner()
-	w.stripe.ResetLogs()
-	contains(t, g.get(200, "/search?q=2"), "/cases/C-2", "Ask the shop and the provider now")
-	equal(t, "the requests to Stripe", len(w.stripe.Requests()), 0)
-	contains(t, g.get(200, "/search?q=2&live=1"), `Safe to ship</h2><strong class="reply no">`, "/cases/C-2")
-	contains(t, g.get(200, "/search?q=49,90+2026-12-14"), "q=7")
-	contains(t, g.get(200, "/search?q=8"), "No order and no payment has this id")
+	contains(t, g.get(200, "/search?q=2"), `Safe to ship</h2><strong class="reply no">`, "/cases/C-2")
+	contains(t, g.get(200, "/search?q=49,90+2026-12-14"), "Order 7, checked just now")
+	contains(t, g.get(200, "/search?q=8"), "no order and no payment has the id 8")
 
 	// The race detector would notice two look-ups in one engine.
 	var support sync.WaitGroup
@@ -175,8 +172,8 @@ func TestHostileTextStaysText(t *testing.T) {
 	text := url.QueryEscape(hostile)
 	for _, page := range []string{
 		g.post(200, "/cases/C-1", "verb=note&case=C-1&reason="+text), g.post(400, "/cases", "verb=assign&case=C-1&to="+text+"&reason="+text),
-		g.get(200, "/cases"), g.get(200, "/cases?team="+text+"&assignee="+text), g.get(400, "/cases?kind="+text),
-		g.get(200, "/search?live=1&q="+text),
+		g.get(200, "/cases"), g.get(400, "/cases?team="+text+"&assignee="+text), g.get(400, "/cases?kind="+text),
+		g.get(200, "/search?q="+text),
 	} {
 		contains(t, page, "&lt;img src=x")
 		if strings.Contains(page, "<img") || strings.Contains(page, "\u202e") {

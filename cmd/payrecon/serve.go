@@ -12,6 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
+
+	"payrecon/internal/desk"
 )
 
 // serverParts are what `payrecon serve` is made of. Each checks its settings and adds its handlers or services.
@@ -34,6 +36,8 @@ type server struct {
 	app         *app
 	noSchedules bool
 	lookUps     *lookUps
+	// secondPerson, in the demo, gets a secret link too.
+	secondPerson desk.Person
 	// mux is served at serve.listen.
 	mux       *http.ServeMux
 	listeners []net.Listener

@@ -21,12 +21,20 @@ func servePages(s *server) error {
 	if err != nil {
 		return s.config.Locate("serve", err)
 	}
-	pages := &web.Pages{Desk: d, Engine: s.engine, Inbox: s.inbox, Gate: gate, Shop: s.config.Name}
+	pages := &web.Pages{Desk: d, Engine: s.engine, Ask: s.lookUps.ask, Inbox: s.inbox, Gate: gate, Shop: s.config.Name}
 	s.mux.Handle("/", pages.Handler())
+	var secondEntrance string
+	if s.secondPerson.Name != "" {
+		secondEntrance = gate.Invite(s.secondPerson)
+	}
 	s.background(func(context.Context) error {
 		// serve.listen is the last address to be taken. The link is a secret, so it stays out of the log.
 		site := cmp.Or(s.config.Serve.URL, "http://"+s.listeners[len(s.listeners)-1].Addr().String())
-		_, err := fmt.Fprintf(s.app.stdout, "Review pages: %s%s\n", site, gate.Entrance())
+		links := "Review pages: " + site + gate.Entrance() + "\n"
+		if secondEntrance != "" {
+			links += "As a second person, " + s.secondPerson.Name + ": " + site + secondEntrance + "\n"
+		}
+		_, err := fmt.Fprint(s.app.stdout, links)
 		return err
 	})
 	return nil

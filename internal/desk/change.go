@@ -45,6 +45,9 @@ type Change struct {
 	Reason string
 	To     string // Assign: a name, or "nobody"
 	Until  string // Snooze: a date, or a length of time
+	// Since, if set, is Store.NextEvent of the moment at which the person was shown the cases.
+	// The change is then made only once, and not over a decision that they have not seen.
+	Since int64
 }
 
 // Nobody stands for no assignee, in a change and in a filter.
@@ -66,12 +69,15 @@ func (d *Desk) Apply(ctx context.Context, by Person, change Change) (changed []*
 	if err != nil {
 		return nil, err
 	}
-	err = d.Store.EditCases(ctx, numbers, func(cases []*store.Case) error {
+	err = d.Store.EditCases(ctx, numbers, change.Since, func(cases []*store.Case, meanwhile map[int64][]reconcile.Event) error {
 		for i, number := range numbers {
 			if i == len(cases) || cases[i].Number != number {
 				return noSuchCase(number)
 			}
-			if err := cmp.Or(o.sawAmounts(cases[i]), d.Obstacle(by, o.verb, cases[i])); err != nil {
+			if o.doneAlready(cases[i], meanwhile[number]) {
+				continue
+			}
+			if err := cmp.Or(o.overtaken(cases[i], meanwhile[number]), o.sawAmounts(cases[i]), d.Obstacle(by, o.verb, cases[i])); err != nil {
 				return err
 			}
 			d.carryOut(o, cases[i])

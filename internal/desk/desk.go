@@ -25,6 +25,8 @@ type Desk struct {
 	Providers map[string]bool
 	// FixesWithoutOrder are the accounts that can tell the shop of a payment which has no order.
 	FixesWithoutOrder map[string]bool
+	// Teams are those of the rule table, sorted and in lower case.
+	Teams []string
 	// SignIn is set when people sign in to the pages.
 	SignIn bool
 	Zone   *time.Location

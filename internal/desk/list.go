@@ -53,6 +53,9 @@ func (d *Desk) List(ctx context.Context, f Filter) (l Listing, err error) {
 		return l, refuse(Invalid, "pages count from 1, and hold from 1 to %s", report.Count(MaxCases, "case"))
 	}
 	filter, err := d.parseFilter(f)
+	if err == nil {
+		err = d.checkNames(ctx, filter)
+	}
 	if err != nil {
 		return l, err
 	}

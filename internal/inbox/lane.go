@@ -12,12 +12,7 @@ import (
 
 // advance picks the next event of one payment to post, or nil. Those that it found stale or put off are changed.
 func advance(lane []*Event, now time.Time) (next *Event, changed []*Event) {
-	pending := slices.DeleteFunc(slices.Clone(lane), func(e *Event) bool { return e.Due.IsZero() })
-	slices.SortStableFunc(pending, func(a, b *Event) int { return a.ReceivedAt.Compare(b.ReceivedAt) })
-	// The provider's own order is better than that of arrival, where it can be told.
-	if !slices.ContainsFunc(pending, func(e *Event) bool { return e.At.IsZero() }) {
-		slices.SortStableFunc(pending, func(a, b *Event) int { return a.At.Compare(b.At) })
-	}
+	pending := inTurn(lane)
 	for i, e := range pending {
 		later := pending[i+1:]
 		if by := slices.IndexFunc(lane, func(known *Event) bool { return mayHave(known) && backwards(known, e) }); by >= 0 && !e.Forced {
@@ -44,6 +39,27 @@ func advance(lane []*Event, now time.Time) (next *Event, changed []*Event) {
 		}
 	}
 	return nil, changed
+}
+
+// inTurn are the events of one payment that have yet to be posted, the next first.
+func inTurn(lane []*Event) []*Event {
+	pending := slices.DeleteFunc(slices.Clone(lane), func(e *Event) bool { return e.Due.IsZero() })
+	slices.SortStableFunc(pending, func(a, b *Event) int { return a.ReceivedAt.Compare(b.ReceivedAt) })
+	// The provider's own order is better than that of arrival, where it can be told.
+	if !slices.ContainsFunc(pending, func(e *Event) bool { return e.At.IsZero() }) {
+		slices.SortStableFunc(pending, func(a, b *Event) int { return a.At.Compare(b.At) })
+	}
+	return pending
+}
+
+// waitsFor is the event that holds a waiting one up, or nil.
+func waitsFor(e *Event, lane []*Event) *Event {
+	pending := inTurn(lane)
+	first := slices.IndexFunc(pending, func(other *Event) bool { return other.State == store.Waiting })
+	if e.State != store.Waiting || first < 0 || pending[first].Number == e.Number {
+		return nil
+	}
+	return pending[first]
 }
 
 // mayHave includes an event that is being repeated, and one whose answer was lost, since the shop may have applied it.

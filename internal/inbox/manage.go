@@ -46,10 +46,29 @@ func (in *Inbox) List(ctx context.Context, f store.InboxFilter, before string, l
 		return nil, false, err
 	}
 	events, err := in.Store.List(ctx, f, limit+1)
-	for _, e := range events[:min(len(events), limit)] {
-		sheets = append(sheets, sheet(e))
+	if err != nil {
+		return nil, false, err
 	}
+	sheets, err = in.sheets(ctx, events[:min(len(events), limit)]...)
 	return sheets, len(events) > limit, err
+}
+
+func (in *Inbox) sheets(ctx context.Context, events ...*Event) (sheets []*report.EventSheet, err error) {
+	var waiting []int64
+	for _, e := range events {
+		if e.State == store.Waiting {
+			waiting = append(waiting, e.Lane)
+		}
+	}
+	lanes, err := in.Store.Lanes(ctx, waiting)
+	for _, e := range events {
+		s := sheet(e)
+		if ahead := waitsFor(e, lanes[e.Lane]); ahead != nil {
+			s.WaitsFor = Ref(ahead)
+		}
+		sheets = append(sheets, s)
+	}
+	return sheets, err
 }
 
 func sheet(e *Event) *report.EventSheet {
@@ -73,7 +92,11 @@ func (in *Inbox) Show(ctx context.Context, ref string, withPayload bool) (*repor
 	if err != nil {
 		return nil, err
 	}
-	s := sheet(e)
+	sheets, err := in.sheets(ctx, e)
+	if err != nil {
+		return nil, err
+	}
+	s := sheets[0]
 	s.Erased = e.Payload == nil
 	if withPayload && !s.Erased {
 		s.Payload = &report.EventPayload{Header: e.Payload.Header, Body: string(e.Payload.Body)}

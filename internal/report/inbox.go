@@ -13,23 +13,25 @@ import (
 
 // EventSheet is an event of the inbox as people see it.
 type EventSheet struct {
-	Ref         string        `json:"event"`
-	Provider    string        `json:"provider"`
-	EventID     string        `json:"event_id"`
-	Type        string        `json:"type"`
-	PaymentID   string        `json:"payment_id"`
-	OrderID     string        `json:"order_id"`
-	Says        string        `json:"payment_status,omitempty"`
-	OccurredAt  time.Time     `json:"occurred_at,omitzero"`
-	ReceivedAt  time.Time     `json:"received_at"`
-	Signature   string        `json:"signature"`
-	State       string        `json:"state"`
-	Attempts    int           `json:"attempts"`
-	NextAttempt time.Time     `json:"next_attempt,omitzero"`
-	LastError   string        `json:"last_error"`
-	History     []EventTry    `json:"history"`
-	Payload     *EventPayload `json:"payload,omitempty"`
-	Erased      bool          `json:"payload_erased,omitempty"`
+	Ref         string    `json:"event"`
+	Provider    string    `json:"provider"`
+	EventID     string    `json:"event_id"`
+	Type        string    `json:"type"`
+	PaymentID   string    `json:"payment_id"`
+	OrderID     string    `json:"order_id"`
+	Says        string    `json:"payment_status,omitempty"`
+	OccurredAt  time.Time `json:"occurred_at,omitzero"`
+	ReceivedAt  time.Time `json:"received_at"`
+	Signature   string    `json:"signature"`
+	State       string    `json:"state"`
+	Attempts    int       `json:"attempts"`
+	NextAttempt time.Time `json:"next_attempt,omitzero"`
+	// WaitsFor is an earlier event of the same payment, which must be delivered first.
+	WaitsFor  string        `json:"waits_for,omitempty"`
+	LastError string        `json:"last_error"`
+	History   []EventTry    `json:"history"`
+	Payload   *EventPayload `json:"payload,omitempty"`
+	Erased    bool          `json:"payload_erased,omitempty"`
 }
 
 // EventTry is an attempt to deliver. One that is not Finished is under way, or was cut off by a crash.
@@ -53,6 +55,14 @@ func (p *EventPayload) Lines() (lines []string) {
 	return append(append(lines, ""), strings.Split(p.Body, "\n")...)
 }
 
+// Remark is why the event is not delivered.
+func (e *EventSheet) Remark() string {
+	if e.WaitsFor != "" {
+		return "waits behind " + e.WaitsFor
+	}
+	return e.LastError
+}
+
 // Facts are the event's labels and values, without the blank ones.
 func (e *EventSheet) Facts(zone *time.Location) [][]string {
 	when := func(t time.Time) string {
@@ -64,7 +74,7 @@ func (e *EventSheet) Facts(zone *time.Location) [][]string {
 	facts := [][]string{
 		{"State", e.State}, {"Provider", e.Provider}, {"Type", e.Type}, {"Event id", e.EventID}, {"Payment", e.PaymentID}, {"Order", e.OrderID},
 		{"Says", e.Says}, {"Occurred", when(e.OccurredAt)}, {"Received", when(e.ReceivedAt)}, {"Signature", e.Signature},
-		{"Attempts", strconv.Itoa(e.Attempts)}, {"Next attempt", when(e.NextAttempt)}, {"Last error", e.LastError},
+		{"Attempts", strconv.Itoa(e.Attempts)}, {"Next attempt", when(e.NextAttempt)}, {"Waits behind", e.WaitsFor}, {"Last error", e.LastError},
 	}
 	if e.Erased {
 		facts = append(facts, []string{"Payload", "erased"})
@@ -81,7 +91,7 @@ func EventsText(w io.Writer, events []*EventSheet, zone *time.Location) error {
 	for _, e := range events {
 		rows = append(rows, []string{
 			e.Ref, timeText(e.ReceivedAt, zone), e.Provider, clipID(e.Type), clipID(e.PaymentID), clipID(e.OrderID),
-			e.State, strconv.Itoa(e.Attempts), Clip(e.LastError, 70),
+			e.State, strconv.Itoa(e.Attempts), Clip(e.Remark(), 70),
 		})
 	}
 	var p page

@@ -58,7 +58,7 @@ func (s *Store) newCaseValues(args []any, c *reconcile.Case) []any {
 	atRisk, charge := c.AtRisk.String(), cmp.Or(c.Charge, reconcile.Charge{Amount: c.AtRisk, At: c.OpenedAt})
 	return append(args, s.shop, c.Anchor(), c.Number, string(c.Kind), string(c.Severity), c.Provider, string(c.Currency), atRisk,
 		micros(c.OpenedAt), c.OpenedRun, c.Stake, storable(c.Explanation), encodeDetails(c), database.Borrow(c.Evidence.JSON()),
-		charge.Amount.String(), micros(charge.At), int64(slices.Index(reconcile.Severities, c.Severity)), hundredths(atRisk),
+		charge.Amount.String(), micros(charge.At), int64(slices.Index(reconcile.Severities, c.Severity)), c.Size(),
 		teamList(strings.Join(c.Teams, ",")), idBits(c.OrderIDs...)|idBits(c.PaymentIDs...))
 }
 
@@ -194,7 +194,8 @@ func (s *Store) saveCases(t tx, changed []*reconcile.Case) error {
 
 // EditCases lets a person change cases: all of them, or on any error none. It needs no lease. edit gets the cases that
 // exist as they stand, with other writers held off, and may set State, SnoozedUntil, Approved, Assignee, ProposedBy and Unsaved.
-func (s *Store) EditCases(ctx context.Context, numbers []int64, edit func([]*Case) error) error {
+// edit is also given what people have done to each case from the event since on; see NextEvent.
+func (s *Store) EditCases(ctx context.Context, numbers []int64, since int64, edit func([]*Case, map[int64][]reconcile.Event) error) error {
 	return s.transact(ctx, "change the cases", false, func(t tx) error {
 		if err := s.holdCases(t); err != nil {
 			return err
@@ -214,7 +215,11 @@ func (s *Store) EditCases(ctx context.Context, numbers []int64, edit func([]*Cas
 				changes.add(tallyKey(&c.Case), -1, c.AtRisk.Neg())
 			}
 		}
-		if err := edit(cases); err != nil {
+		meanwhile, err := s.actsSince(t, numbers, since)
+		if err != nil {
+			return err
+		}
+		if err := edit(cases, meanwhile); err != nil {
 			return err
 		}
 		var events []caseEvent

@@ -6,7 +6,6 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -64,13 +63,6 @@ func (f CaseFilter) conditions() (c conditions) {
 }
 
 func teamList(teams string) string { return "," + strings.ToLower(storable(teams)) + "," }
-
-// hundredths orders amounts that are written as text. Past the range of an integer they rank alike.
-func hundredths(amount string) int64 {
-	whole, fraction, _ := strings.Cut(amount, ".")
-	n, _ := strconv.ParseInt(whole+(fraction + "00")[:2], 10, 64)
-	return n
-}
 
 // idBits sets seven bits for each id. Stores hold them, so they must never change.
 func idBits(ids ...string) (all int64) {

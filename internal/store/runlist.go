@@ -22,6 +22,11 @@ func (s *Store) PastRuns(ctx context.Context, before int64, limit int) ([]PastRu
 	return s.pastRuns(ctx, "number < ? ORDER BY number DESC LIMIT ?", before, limit)
 }
 
+// FullRuns is PastRuns without the frequent ones, which report only what changed.
+func (s *Store) FullRuns(ctx context.Context, before int64, limit int) ([]PastRun, error) {
+	return s.pastRuns(ctx, "number < ? AND summary NOT LIKE ? ORDER BY number DESC LIMIT ?", before, `%"only_changes":true%`, limit)
+}
+
 // A run every five minutes comes to this many in 30 days.
 const runsToLookThrough = "8640"
 

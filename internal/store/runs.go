@@ -36,30 +36,31 @@ func (s *Store) OrderLists(ctx context.Context) (lists []reconcile.OrderList, er
 
 // summary is a report without its findings, which the cases hold.
 type summary struct {
-	Duration  time.Duration       `json:"duration_ns"`
-	Window    reconcile.Window    `json:"window"`
-	Problems  []reconcile.Problem `json:"problems,omitempty"`
-	Notes     []string            `json:"notes,omitempty"`
-	Incidents []string            `json:"incidents,omitempty"`
-	Counts    reconcile.Counts    `json:"counts"`
-	Changes   reconcile.Changes   `json:"changes"`
-	AtRisk    reconcile.Sums      `json:"at_risk,omitempty"`
-	Totals    []reconcile.Total   `json:"totals,omitempty"`
-	Coverage  []reconcile.Covered `json:"coverage,omitempty"`
-	FirstRun  bool                `json:"first_run,omitzero"`
-	TestMode  []string            `json:"test_mode,omitempty"`
-	Unread    []string            `json:"unread,omitempty"`
+	Duration    time.Duration       `json:"duration_ns"`
+	Window      reconcile.Window    `json:"window"`
+	Problems    []reconcile.Problem `json:"problems,omitempty"`
+	Notes       []string            `json:"notes,omitempty"`
+	Incidents   []string            `json:"incidents,omitempty"`
+	Counts      reconcile.Counts    `json:"counts"`
+	Changes     reconcile.Changes   `json:"changes"`
+	AtRisk      reconcile.Sums      `json:"at_risk,omitempty"`
+	Totals      []reconcile.Total   `json:"totals,omitempty"`
+	Coverage    []reconcile.Covered `json:"coverage,omitempty"`
+	FirstRun    bool                `json:"first_run,omitzero"`
+	TestMode    []string            `json:"test_mode,omitempty"`
+	Unread      []string            `json:"unread,omitempty"`
+	OnlyChanges bool                `json:"only_changes,omitzero"`
 }
 
 func summarize(r *reconcile.Report) summary {
-	return summary{r.Duration, r.Window, r.Problems, r.Notes, r.Incidents, r.Counts, r.Changes(), r.AtRisk(), r.Totals, r.Coverage, r.FirstRun, r.TestMode, r.Unread}
+	return summary{r.Duration, r.Window, r.Problems, r.Notes, r.Incidents, r.Counts, r.Changes(), r.AtRisk(), r.Totals, r.Coverage, r.FirstRun, r.TestMode, r.Unread, r.OnlyChanges}
 }
 
 func (b *summary) report(id string, started int64) reconcile.Report {
 	return reconcile.Report{
 		RunID: id, StartedAt: fromMicros(started), Duration: b.Duration, Window: b.Window,
 		Problems: b.Problems, Notes: b.Notes, Incidents: b.Incidents, Counts: b.Counts, Totals: b.Totals, Coverage: b.Coverage,
-		FirstRun: b.FirstRun, TestMode: b.TestMode, Unread: b.Unread,
+		FirstRun: b.FirstRun, TestMode: b.TestMode, Unread: b.Unread, OnlyChanges: b.OnlyChanges,
 	}
 }
 

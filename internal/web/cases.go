@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"payrecon/internal/desk"
@@ -45,9 +46,11 @@ func (p *Pages) caseTable(cases []*store.Case, ticked []string) (t caseTable) {
 // form is the change that a page offers. After a refusal it holds what was typed, so that nothing is lost.
 type form struct {
 	desk.Change
-	Verbs   []desk.Verb
-	Refusal *failure
-	Done    string
+	Verbs []desk.Verb
+	// Assignees are offered, so that a name is spelt as before.
+	Assignees []string
+	Refusal   *failure
+	Done      string
 }
 
 func (f form) status() int { return cmp.Or(f.Refusal, &failure{Status: http.StatusOK}).Status }
@@ -74,6 +77,7 @@ func (p *Pages) freshForm(v *visit) form {
 func (p *Pages) change(v *visit, show func(*visit, form) error) error {
 	posted := v.PostForm
 	change := desk.Change{Verb: desk.Verb(posted.Get("verb")), Cases: posted["case"], Reason: posted.Get("reason"), To: posted.Get("to"), Until: posted.Get("until")}
+	change.Since, _ = strconv.ParseInt(posted.Get("since"), 10, 64) // zero asks for no check
 	if posted.Has("whole_page") {
 		change.Cases = posted["on_page"]
 	}
@@ -105,11 +109,13 @@ func withQuery(page *url.URL, pairs ...string) string {
 
 type queueView struct {
 	desk.Filter
-	Table              caseTable
-	Form               form
-	Views              []link
-	Choices            []choice
-	Filtered           bool
+	Table    caseTable
+	Form     form
+	Views    []link
+	Choices  []choice
+	Filtered bool
+	// Dropped says which filters were left out, and why.
+	Dropped            []string
 	First, Last, Total int
 	Previous, Next     string
 }
@@ -126,15 +132,31 @@ func (p *Pages) queue(v *visit) error       { return p.showQueue(v, p.freshForm(
 func (p *Pages) changeQueue(v *visit) error { return p.change(v, p.showQueue) }
 
 func (p *Pages) showQueue(v *visit, f form) error {
-	get := v.URL.Query().Get
-	filter := desk.Filter{
-		Kind: get("kind"), Severity: get("severity"), Provider: get("provider"), Currency: get("currency"),
-		Team: get("team"), Assignee: get("assignee"), Age: get("age"),
+	var err error
+	if f.Since, err = p.Desk.Store.NextEvent(v.Context()); err != nil {
+		return err
 	}
-	view := queueView{Form: f, Filtered: filter != desk.Filter{}}
-	filter.View = cmp.Or(get("state"), string(desk.ToDo))
+	if f.Assignees, err = p.Desk.Store.Assignees(v.Context()); err != nil {
+		return err
+	}
+	get := v.URL.Query().Get
+	filter, dropped, err := p.Desk.Sift(v.Context(), desk.Filter{
+		View: get("state"), Kind: get("kind"), Severity: get("severity"), Provider: get("provider"), Currency: get("currency"),
+		Team: get("team"), Assignee: get("assignee"), Age: get("age"),
+	}, f.Assignees)
+	if err != nil {
+		return err
+	}
+	view := queueView{Form: f, Filtered: filter != desk.Filter{View: filter.View}}
+	status := f.status()
+	for _, refusal := range dropped {
+		view.Dropped = append(view.Dropped, capital(refusal.Reason)+". The list is shown without this filter.")
+		status = max(status, http.StatusBadRequest)
+	}
+	filter.View = cmp.Or(filter.View, string(desk.ToDo))
 	filter.Size = desk.PageSize
-	filter.Page, _ = strconv.Atoi(cmp.Or(get("page"), "1")) // the desk refuses a zero
+	page, _ := strconv.ParseInt(get("page"), 10, 24) // anything else is the first page, or the last
+	filter.Page = max(int(page), 1)
 	listing, err := p.Desk.List(v.Context(), filter)
 	if err == nil && len(listing.Cases) == 0 && listing.Total > 0 {
 		// The last page has just been worked off.
@@ -161,16 +183,21 @@ func (p *Pages) showQueue(v *visit, f form) error {
 	view.Choices = []choice{
 		newChoice("severity", filter.Severity, reconcile.Severities), newChoice("kind", filter.Kind, reconcile.Kinds),
 		newChoice("provider", filter.Provider, slices.Sorted(maps.Keys(p.Desk.Providers))),
+		newChoice("team", strings.ToLower(strings.TrimSpace(filter.Team)), p.Desk.Teams),
+		newChoice("assignee", strings.ToLower(strings.TrimSpace(filter.Assignee)), append([]string{desk.Nobody}, f.Assignees...)),
 	}
 	view.Form.Verbs = p.verbsFor(v, f, listing.Cases...)
 	view.Table.Selectable = len(view.Form.Verbs) > 0
-	return render(p, v, f.status(), "queue", "Cases", view)
+	return render(p, v, status, "queue", "Cases", view)
 }
 
 func newChoice[T ~string](name, value string, options []T) choice {
 	c := choice{Name: name, Value: value}
 	for _, option := range options {
 		c.Options = append(c.Options, string(option))
+	}
+	if value != "" && !slices.Contains(c.Options, value) {
+		c.Options = append(c.Options, value)
 	}
 	return c
 }
@@ -187,9 +214,12 @@ type caseView struct {
 	caseRow
 	Form     form
 	NeedsTwo bool
-	Sides    []sideRow
-	Timeline []moment
-	Zone     *time.Location
+	// Verdict is on the case's order, as it stands now.
+	Verdict    inquiryView
+	SidesTitle string
+	Sides      []sideRow
+	Timeline   []moment
+	Zone       *time.Location
 }
 
 // moment is a line of a timeline.
@@ -212,6 +242,9 @@ func (p *Pages) showFile(v *visit, f form) error {
 	if err != nil {
 		return &failure{http.StatusNotFound, "There is no such case."}
 	}
+	if f.Since, err = p.Desk.Store.NextEvent(v.Context()); err != nil {
+		return err
+	}
 	file, err := p.Desk.Show(v.Context(), ref.Number)
 	if err != nil {
 		return err
@@ -221,7 +254,15 @@ func (p *Pages) showFile(v *visit, f form) error {
 		caseRow: p.caseRow(file.Case), Form: f, NeedsTwo: p.Desk.NeedsTwo(file.Case), Zone: p.Desk.Zone,
 		Sides: p.sideRows(report.Evidence(&file.Case.Case, file.Sides), true), Timeline: moments(file.Sides.Moments()),
 	}
-	for _, e := range file.History {
+	view.SidesTitle = strings.ToLower(report.EvidenceTitle(&file.Case.Case))
+	if key := keyOf(file.Case); key != "" {
+		view.Verdict = p.inquire(v, key, verdictWithin, false)
+	}
+	if q := view.Verdict.Inquiry; q != nil && q.ReadAs != "" {
+		// The order has gone from the shop, and this is one whose id is like it.
+		view.Verdict = inquiryView{}
+	}
+	for _, e := range reconcile.InSequence(file.History) {
 		view.Timeline = append(view.Timeline, moment{e.At, e.Actor, string(e.Type), e.Detail, e.Actor != reconcile.SystemActor})
 	}
 	slices.SortStableFunc(view.Timeline, func(a, b moment) int { return a.At.Compare(b.At) })

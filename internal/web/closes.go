@@ -40,13 +40,3 @@ func (p *Pages) closes(v *visit) error {
 	}
 	return render(p, v, http.StatusOK, "closes", "Closes", view)
 }
-
-func signClose(as desk.Signing) func(*Pages, *visit) error {
-	return func(p *Pages, v *visit) error {
-		if err := p.Desk.SignClose(v.Context(), v.person, as, v.PostForm.Get("close")); err != nil {
-			return err
-		}
-		http.Redirect(v.w, v.Request, "/closes", http.StatusSeeOther)
-		return nil
-	}
-}

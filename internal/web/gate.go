@@ -25,7 +25,8 @@ const sessionLife = 12 * time.Hour
 type Gate struct {
 	issuer *issuer // nil for the secret link
 	key    string
-	owner  desk.Person
+	// links has who comes in by each secret link: the owner by key, and in the demo a second person.
+	links  map[string]desk.Person
 	secure bool
 	now    func() time.Time
 	// terms are what people were let in by. A session holds only while they stay the same.
@@ -35,7 +36,7 @@ type Gate struct {
 // NewGate refuses to expose the pages without OIDC. Whoever has the secret link acts as owner.
 // A bad setting is a *sources.SettingError.
 func NewGate(settings config.Serve, owner desk.Person, now func() time.Time) (g *Gate, err error) {
-	g = &Gate{owner: owner, now: now}
+	g = &Gate{links: map[string]desk.Person{}, now: now}
 	public, err := url.Parse(settings.URL)
 	if err != nil {
 		return nil, err
@@ -55,6 +56,7 @@ func NewGate(settings config.Serve, owner desk.Person, now func() time.Time) (g 
 	default:
 		g.key = rand.Text()
 		g.terms = g.key
+		g.links[g.key] = owner
 	}
 	return g, err
 }
@@ -72,6 +74,13 @@ func (g *Gate) Entrance() string {
 		return "/"
 	}
 	return "/signin?key=" + g.key
+}
+
+// Invite returns another secret link, for a gate without OIDC that is not yet serving.
+func (g *Gate) Invite(person desk.Person) string {
+	key := rand.Text()
+	g.links[key] = person
+	return "/signin?key=" + key
 }
 
 // answersTo turns away a site that has pointed its own name at loopback, and a proxy that would expose the pages.
@@ -139,7 +148,23 @@ func (g *Gate) signInAt(r *http.Request) string {
 	if g.issuer == nil {
 		return ""
 	}
-	return "/signin?" + url.Values{"next": {r.URL.RequestURI()}}.Encode()
+	return "/signin?" + url.Values{"next": {pageOf(r)}}.Encode()
+}
+
+// pageOf is the page to come back to. The address to which a form is sent may be none.
+func pageOf(r *http.Request) string {
+	if r.Method != http.MethodPost {
+		return r.URL.RequestURI()
+	}
+	if from, err := url.Parse(r.Referer()); err == nil && from.Host == r.Host {
+		return from.RequestURI()
+	}
+	for _, route := range Routes() {
+		if path := strings.TrimPrefix(route.Pattern, "GET "); route.Title != "" && strings.HasPrefix(r.URL.Path, path) {
+			return path
+		}
+	}
+	return "/"
 }
 
 func (p *Pages) signIn(v *visit) error {
@@ -147,10 +172,12 @@ func (p *Pages) signIn(v *visit) error {
 	if g.issuer != nil {
 		return p.sendToIssuer(v)
 	}
-	if subtle.ConstantTimeCompare([]byte(v.Form.Get("key")), []byte(g.key)) != 1 {
-		return &failure{http.StatusUnauthorized, "That link is wrong, or from before the last start."}
+	for key, person := range g.links {
+		if subtle.ConstantTimeCompare([]byte(v.Form.Get("key")), []byte(key)) == 1 {
+			return p.admit(v, person, "/")
+		}
 	}
-	return p.admit(v, g.owner, "/")
+	return &failure{http.StatusUnauthorized, "That link is wrong, or from before the last start."}
 }
 
 func (p *Pages) signOut(v *visit) error {

@@ -53,7 +53,7 @@ func (p *Pages) inbox(v *visit) error {
 		view.Older = inboxURL(f) + "&before=" + events[len(events)-1].Ref
 	}
 	if queued, err := strconv.Atoi(v.Form.Get("queued")); err == nil {
-		view.Done = report.Count(queued, "event") + " queued for delivery."
+		view.Done = report.Count(queued, "event") + " queued. The list says what has become of each."
 	}
 	for _, state := range append([]store.InboxState{""}, store.InboxStates...) {
 		tab, label := f, "All"

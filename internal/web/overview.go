@@ -55,11 +55,11 @@ func (p *Pages) overview(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
-	runs, err := d.Store.PastRuns(v.Context(), math.MaxInt64, 8)
+	runs, err := p.lastRuns(v)
 	if err != nil {
 		return err
 	}
-	view.Runs = (runTable{runs, d.Zone})
+	view.Runs = runTable{runs, d.Zone}
 	if len(runs) > 0 {
 		view.Last = &runs[0]
 		view.Stale = d.Now().Sub(runs[0].Report.StartedAt) > staleAfter
@@ -72,6 +72,16 @@ func (p *Pages) overview(v *visit) (err error) {
 	view.Kinds = shareRows("kind", view.ByKind)
 	view.Trend = newTrend(daily, firstDay)
 	return render(p, v, http.StatusOK, "overview", "Overview", view)
+}
+
+// lastRuns are the full ones, and before them the very last if that was a frequent one.
+func (p *Pages) lastRuns(v *visit) ([]store.PastRun, error) {
+	last, err := p.Desk.Store.PastRuns(v.Context(), math.MaxInt64, 1)
+	if err != nil || len(last) == 0 {
+		return nil, err
+	}
+	full, err := p.Desk.Store.FullRuns(v.Context(), last[0].Number, 7)
+	return append(last, full...), err
 }
 
 func shareRows(filter string, shares []*desk.Share) (rows []shareRow) {

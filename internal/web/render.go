@@ -37,6 +37,7 @@ var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"number": report.Number, "count": report.Count, "counts": report.Counts, "changes": report.Changes, "bridge": report.Bridge,
 		"clip": report.Clip, "testMode": report.TestMode, "join": strings.Join, "amount": amount, "stake": stake,
+		"after": strings.TrimPrefix, "inZone": reconcile.InZone, "candidateKind": report.CandidateKind,
 		"label": func(name any) string { return capital(report.Label(fmt.Sprint(name))) },
 		"subject": func(f reconcile.Finding) string {
 			return capital(report.Subject(&f, func(id string) string { return report.Clip(id, 60) }))

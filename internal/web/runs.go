@@ -24,7 +24,8 @@ type runTable struct {
 type runsView struct {
 	runTable
 	Downloads []report.Format
-	Older     int64
+	Tabs      []link
+	Older     string
 }
 
 func (p *Pages) runs(v *visit) error {
@@ -32,13 +33,18 @@ func (p *Pages) runs(v *visit) error {
 	if err != nil {
 		before = math.MaxInt64
 	}
-	runs, err := p.Desk.Store.PastRuns(v.Context(), before, runsOnAPage+1)
+	list, all := p.Desk.Store.FullRuns, v.Form.Has("all")
+	if all {
+		list = p.Desk.Store.PastRuns
+	}
+	runs, err := list(v.Context(), before, runsOnAPage+1)
 	if err != nil {
 		return err
 	}
-	view := runsView{Downloads: report.Formats}
+	view := runsView{Downloads: report.Formats, Tabs: []link{{"Full runs", "/runs", !all}, {"With the frequent ones", "/runs?all=1", all}}}
 	if len(runs) > runsOnAPage {
-		runs, view.Older = runs[:runsOnAPage], runs[runsOnAPage-1].Number
+		runs = runs[:runsOnAPage]
+		view.Older = withQuery(v.URL, "before", strconv.FormatInt(runs[runsOnAPage-1].Number, 10))
 	}
 	view.runTable = runTable{runs, p.Desk.Zone}
 	return render(p, v, http.StatusOK, "runs", "Runs", view)

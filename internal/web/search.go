@@ -3,76 +3,121 @@ package web
 import (
 	"context"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"payrecon/internal/desk"
+	"payrecon/internal/report"
 	"payrecon/internal/store"
 	"payrecon/reconcile"
 )
 
-const inquireWithin = 30 * time.Second
+const (
+	inquireWithin = 30 * time.Second
+	// A case's page has more to show than the verdict, and must not wait long for a provider.
+	verdictWithin = 5 * time.Second
+)
 
-type searchView struct {
-	Query desk.Query
-	Cases caseTable
-	// AskLive leads to the same search at the shop and the providers. It is blank once they were asked.
-	AskLive string
-	Inquiry *reconcile.Inquiry
-	Answers []answer
-	Orders  []reconcile.Order
-	Failure *failure
-	Zone    *time.Location
+// inquiryView is an answer as the search page and a case's page both show it.
+type inquiryView struct {
+	*reconcile.Inquiry
+	Headline string
+	Answers  []answer
+	Failure  *failure
 }
 
 type answer struct {
 	*reconcile.Dossier
-	Sides    []sideRow
-	Timeline []moment
-	Zone     *time.Location
+	Name, WhoActs string
+	Replies       []report.Answered
+	Sides         []sideRow
+	Timeline      []moment
+	Zone          *time.Location
 }
 
-// search answers from the store when a case is still going on, and otherwise asks the shop and the providers.
+type searchView struct {
+	Text    string
+	Verdict inquiryView
+	Cases   caseTable
+	// ShowBuyer leads to the same answer with the buyer's columns.
+	ShowBuyer string
+	Zone      *time.Location
+}
+
+// search asks the shop and the providers, and lists the cases below the answer.
 func (p *Pages) search(v *visit) error {
 	query, err := p.Desk.ParseQuery(v.Form.Get("q"))
 	if err != nil {
 		return err
 	}
+	maySeeBuyer, withBuyer := v.person.Role >= desk.Reviewer, v.Form.Has("buyer")
+	if withBuyer && !maySeeBuyer {
+		return &failure{http.StatusForbidden, "A buyer's name and address are personal data, so they need the role reviewer."}
+	}
 	cases, err := p.Desk.Search(v.Context(), query)
 	if err != nil {
 		return err
 	}
-	view := searchView{Query: query, Cases: p.caseTable(cases, nil), Zone: p.Desk.Zone}
-	answers := func(c *store.Case) bool {
-		return c.State != reconcile.CaseClosed || strings.EqualFold(c.ID(), query.Key)
+	if ref, notACase := desk.ParseRef(query.ID); notACase == nil && len(cases) == 1 && cases[0].Number == ref.Number && !p.isOrder(v, query.Text) {
+		http.Redirect(v.w, v.Request, "/cases/"+url.PathEscape(cases[0].ID()), http.StatusSeeOther)
+		return nil
 	}
-	if slices.ContainsFunc(cases, answers) && !v.Form.Has("live") {
-		view.AskLive = withQuery(v.URL, "live", "1")
-		return render(p, v, http.StatusOK, "search", "Search", view)
-	}
-	ctx, cancel := context.WithTimeout(v.Context(), inquireWithin)
-	defer cancel()
-	err = p.inquiring.take(ctx, func() (err error) {
-		if query.Key == "" {
-			view.Orders, err = desk.OrdersCharged(ctx, p.Engine.Shop, query)
-		} else {
-			view.Inquiry, err = p.Engine.Ask(ctx, query.Key)
-		}
+	view := searchView{Text: query.Text, Verdict: p.inquire(v, query.Text, inquireWithin, withBuyer), Zone: p.Desk.Zone}
+	status := http.StatusOK
+	if q := view.Verdict.Inquiry; q == nil {
+		status = view.Verdict.Failure.Status
+	} else if cases, err = p.Desk.WithCasesOf(v.Context(), cases, q); err != nil {
 		return err
-	})
-	if err != nil {
-		view.Failure = p.explain(v, err)
-		return render(p, v, view.Failure.Status, "search", "Search", view)
 	}
-	if q := view.Inquiry; q != nil {
-		for i := range q.Groups {
-			d := &q.Groups[i]
-			view.Answers = append(view.Answers, answer{d, p.sideRows(d, q.Complete() && d.Standing != reconcile.Unchecked), moments(d.Timeline), view.Zone})
-		}
+	if maySeeBuyer && !withBuyer && slices.ContainsFunc(view.Verdict.Answers, func(a answer) bool { return len(a.Orders) > 0 }) {
+		view.ShowBuyer = withQuery(v.URL, "buyer", "1")
 	}
-	return render(p, v, http.StatusOK, "search", "Search", view)
+	view.Cases = p.caseTable(cases, nil)
+	return render(p, v, status, "search", "Search", view)
 }
 
-// Cut reports whether a list has reached the most that a search returns.
-func (s searchView) Cut() bool { return max(len(s.Cases.Rows), len(s.Orders)) >= desk.MaxMatches }
+// isOrder tells an order whose id looks like a case's from that case.
+func (p *Pages) isOrder(v *visit, id string) bool {
+	orders, err := p.Engine.Shop.Lookup(v.Context(), reconcile.Keys{OrderRefs: []string{id, strings.ToUpper(id)}})
+	return err == nil && orders.Len() > 0
+}
+
+// Cut reports whether the cases have reached the most that a search returns.
+func (s searchView) Cut() bool { return len(s.Cases.Rows) >= desk.MaxMatches }
+
+func (p *Pages) inquire(v *visit, typed string, within time.Duration, withBuyer bool) inquiryView {
+	ctx, cancel := context.WithTimeout(v.Context(), within)
+	defer cancel()
+	q, err := p.Ask(ctx, typed)
+	if err == nil && withBuyer {
+		err = p.Engine.WithBuyers(ctx, q)
+	}
+	if err != nil && ctx.Err() != nil {
+		err = &failure{http.StatusServiceUnavailable, "The shop or a provider took too long. Try again in a moment."}
+	}
+	if err != nil {
+		return inquiryView{Failure: p.explain(v, err)}
+	}
+	view := inquiryView{Inquiry: q, Headline: report.InquiryHeadline(q)}
+	for i := range q.Groups {
+		d := &q.Groups[i]
+		view.Answers = append(view.Answers, answer{
+			Dossier: d, Name: report.DossierName(q, d), WhoActs: report.WhoActs(d), Replies: report.Replies(d),
+			Sides: p.sideRows(d, report.SidesKnown(q, d)), Timeline: moments(d.Timeline), Zone: p.Desk.Zone,
+		})
+	}
+	return view
+}
+
+// keyOf is what to ask for the verdict on a case's order or payment. It is blank for a case about anything else.
+func keyOf(c *store.Case) string {
+	switch {
+	case c.Topic() != reconcile.OrderTopic || c.Kind == reconcile.NotChecked:
+		return ""
+	case len(c.OrderIDs) == 0 && len(c.PaymentIDs) > 0:
+		return c.PaymentIDs[0]
+	}
+	return c.OrderID()
+}

@@ -9,6 +9,7 @@ import (
 
 	"payrecon/internal/desk"
 	"payrecon/internal/inbox"
+	"payrecon/reconcile"
 	"payrecon/reconcile/engine"
 )
 
@@ -35,6 +36,7 @@ func Routes() []Route {
 		{"POST /cases/{id}", "", desk.Reviewer, (*Pages).changeCase},
 		{"POST /inbox", "", desk.Reviewer, (*Pages).retry},
 		{"POST /closes/sign", "", desk.Reviewer, signClose(desk.SignAsPreparer)},
+		{"GET /closes/approve", "", desk.Approver, (*Pages).confirmApproval},
 		{"POST /closes/approve", "", desk.Approver, signClose(desk.SignAsApprover)},
 		{"GET /search", "", desk.Viewer, (*Pages).search},
 		{"GET /report/{format}", "", desk.Viewer, (*Pages).download},
@@ -45,15 +47,16 @@ func Routes() []Route {
 // Pages is the site. Every field is required.
 type Pages struct {
 	Desk *desk.Desk
-	// Engine answers the search box, and must have no other user.
+	// Ask is Engine.Ask for many requests at once. Of Engine itself the pages use only the shop and the log.
+	Ask    func(ctx context.Context, typed string) (*reconcile.Inquiry, error)
 	Engine *engine.Engine
 	Inbox  *inbox.Inbox
 	Gate   *Gate
 	// Shop is the configuration's name.
 	Shop string
 
-	log                    *slog.Logger
-	inquiring, downloading turn
+	log         *slog.Logger
+	downloading turn
 }
 
 // visit is one request.
@@ -67,7 +70,6 @@ const maxFormBytes = 1 << 20
 
 func (p *Pages) Handler() http.Handler {
 	p.log = p.Engine.Log
-	p.inquiring = make(turn, 1)
 	p.downloading = make(turn, 1)
 	mux := http.NewServeMux()
 	for _, route := range Routes() {
@@ -102,6 +104,8 @@ func (p *Pages) handle(role desk.Role, serve func(*Pages, *visit) error) http.Ha
 		v := &visit{r, w, person}
 		switch {
 		case err != nil:
+		case v.person.Role == anyone && role != anyone && r.Method == http.MethodPost:
+			err = &failure{http.StatusUnauthorized, "Your session has ended, so nothing was changed. Sign in, and do it again."}
 		case v.person.Role == anyone && role != anyone:
 			err = &failure{http.StatusUnauthorized, ""}
 		case v.person.Role < role:

@@ -112,17 +112,17 @@ func MarkSaved(saved ...*reconcile.Case) {
 func SortWorstFirst[T any](items []T, finding func(T) *reconcile.Finding) {
 	type key struct {
 		rank, at int
-		atRisk   reconcile.Amount
+		size     int64
 	}
 	keys := make([]key, len(items))
 	for i, item := range items {
 		f := finding(item)
-		keys[i] = key{slices.Index(reconcile.Severities, f.Severity), i, f.AtRisk}
+		keys[i] = key{slices.Index(reconcile.Severities, f.Severity), i, f.Size()}
 		if f.Outcome == reconcile.Fixed {
 			keys[i].rank = len(reconcile.Severities)
 		}
 	}
-	slices.SortFunc(keys, func(a, b key) int { return cmp.Or(a.rank-b.rank, b.atRisk.Cmp(a.atRisk), a.at-b.at) })
+	slices.SortFunc(keys, func(a, b key) int { return cmp.Or(a.rank-b.rank, cmp.Compare(b.size, a.size), a.at-b.at) })
 	unsorted := slices.Clone(items)
 	for i, k := range keys {
 		items[i] = unsorted[k.at]

@@ -9,6 +9,10 @@ func (c *Comparison) ShippingObstacle() string {
 		return "a record cannot be read"
 	case t.Abandoned:
 		return "the order is canceled"
+	case t.onHold:
+		return "the shop has put the order on hold"
+	case c.inReview():
+		return "the provider's fraud review is open"
 	case t.OpenDispute:
 		return "the payment is disputed"
 	case t.refunding.Add(t.stuckRefunds).Positive():

@@ -122,6 +122,8 @@ func (e *Endpoint) diagnose(response *http.Response, body []byte, took time.Dura
 		return found(Maintenance, ": the shop is down or in maintenance", "bring it back up")
 	case http.StatusUnauthorized, http.StatusForbidden:
 		return found(Rejected, ", a refusal", "check that the shop has the same secret, and exempt the handler's path from log-in, CSRF checks and IP allow-lists")
+	case http.StatusConflict, http.StatusUnprocessableEntity:
+		return found(Rejected, ": the handler would not apply it", "look in the shop's log for why, such as an order that it does not know or that is in another state")
 	}
 	if status >= 500 {
 		return found(ServerError, ": the handler failed", "look for the error in the shop's log")

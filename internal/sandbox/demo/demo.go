@@ -31,6 +31,8 @@ type World struct {
 	slack    *fakeslack.Server
 	unbooked []sandbox.Receipt
 	closers  []func()
+	// stripeHandler is the address of the shop's.
+	stripeHandler string
 }
 
 const configuration = `store: payrecon.db
@@ -102,7 +104,8 @@ func Start(ctx context.Context, dir string, now func() time.Time) (_ *World, err
 	}
 	w.unbooked = week.receipts
 	// The endpoints come last, so that only a fix reaches the shop's handlers.
-	endpoint := w.stripe.AddEndpoint(w.serve(shop.StripeRenewalHandler(fakestripe.WebhookSecret)))
+	w.stripeHandler = w.serve(refusingOnce(shop.StripeRenewalHandler(fakestripe.WebhookSecret)))
+	endpoint := w.stripe.AddEndpoint(w.stripeHandler)
 	week.paypal.SetWebhook(w.serve(shop.PayPalHandler(fakepaypal.WebhookID)))
 	w.Introduction = fmt.Sprintf("A shop with a week of %d orders, %d subscriptions and its books has %d planted faults.\n"+
 		"Its Stripe, PayPal, Qvard and Slack are fakes on loopback. This is what `payrecon run` makes of it:", len(week.orders), len(week.members), faults)

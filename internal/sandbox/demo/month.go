@@ -3,8 +3,10 @@ package demo
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"payrecon/internal/sandbox"
@@ -16,6 +18,7 @@ const MonthDays = 28
 
 const monthSettings = `cases: {second_person_above: {EUR: 150, USD: 150}}
 serve: {listen: "127.0.0.1:0"}
+inbox: {listen: "127.0.0.1:0"}
 `
 
 // PlayDay adds the trade of the day that ends at end, which is the given number of days after the history began.
@@ -58,7 +61,19 @@ func (w *World) PlayDay(ctx context.Context, day int, end time.Time) error {
 		}
 		orders = append(orders, order)
 	}
+	if day == MonthDays {
+		orders = append(orders, w.missedLongAgo(end))
+	}
 	return errors.Join(w.shop.Add(ctx, orders...), w.KeepBooks(ctx, end))
+}
+
+// OrderToApprove has a missed completion that is too old to be fixed without a person.
+const OrderToApprove = "2000"
+
+func (w *World) missedLongAgo(now time.Time) sandbox.Order {
+	at := now.Add(-9 * day)
+	w.stripe.Create(at, 8450, "eur", fakestripe.Order(OrderToApprove), fakestripe.LostWebhooks()).Succeed(at)
+	return sandbox.Order{Number: OrderToApprove, State: sandbox.AwaitingPayment, Total: "84.50", Currency: "eur", Provider: "stripe", CreatedAt: at}
 }
 
 // Ship is support's answer to money held for a canceled order, where the customer still wants the goods.
@@ -72,5 +87,7 @@ func (w *World) ConfigurePages() error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(w.ConfigPath, append(text, monthSettings...), 0o600)
+	const stripe = "    type: stripe\n"
+	webhook := fmt.Sprintf("    webhook: {url: %q, secret: %s}\n", w.stripeHandler, fakestripe.WebhookSecret)
+	return os.WriteFile(w.ConfigPath, []byte(strings.Replace(string(text), stripe, stripe+webhook, 1)+monthSettings), 0o600)
 }

@@ -1,0 +1,56 @@
+package web
+
+import (
+	"net/http"
+	"slices"
+
+	"payrecon/internal/desk"
+	"payrecon/internal/report"
+	"payrecon/reconcile"
+)
+
+// closeNamed is nil if no close has these figures now.
+func (p *Pages) closeNamed(v *visit, ref string) (*reconcile.Close, error) {
+	closes, err := p.Desk.Store.Closes(v.Context())
+	if i := slices.IndexFunc(closes, func(c *reconcile.Close) bool { return c.HasRef(ref) }); i >= 0 {
+		return closes[i], err
+	}
+	return nil, err
+}
+
+func (p *Pages) confirmApproval(v *visit) error {
+	c, err := p.closeNamed(v, v.Form.Get("close"))
+	if err != nil {
+		return err
+	}
+	if c == nil {
+		return &failure{http.StatusConflict, "No close has these figures now. Look at the Closes page again."}
+	}
+	if err := p.Desk.CloseObstacle(v.person, desk.SignAsApprover, c); err != nil {
+		return err
+	}
+	return render(p, v, http.StatusOK, "confirm", "Approve a close", closeRow{Close: c, Name: report.MonthName(c), Nets: report.CloseNets(c)})
+}
+
+func signClose(as desk.Signing) func(*Pages, *visit) error {
+	return func(p *Pages, v *visit) error {
+		ref := v.PostForm.Get("close")
+		if err := p.Desk.SignClose(v.Context(), v.person, as, ref); err != nil && !p.hasSigned(v, as, ref) {
+			return err
+		}
+		http.Redirect(v.w, v.Request, "/closes", http.StatusSeeOther)
+		return nil
+	}
+}
+
+// hasSigned is true of the second of two clicks.
+func (p *Pages) hasSigned(v *visit, as desk.Signing, ref string) bool {
+	c, err := p.closeNamed(v, ref)
+	if err != nil || c == nil {
+		return false
+	}
+	if as == desk.SignAsPreparer {
+		return c.Prepared.By == v.person.Name && !p.Desk.AwaitsPreparer(c)
+	}
+	return c.Approved.By == v.person.Name
+}
