@@ -65,7 +65,7 @@ func TestACaseIsWorkedToItsEnd(t *testing.T) {
 		w.lists("C-2 C-1")
 		w.lists("C-1", "--limit", "1", "--page", "2")
 		w.lists("C-1", "--age", "1-", "--team", "Finance", "--currency", "eur", "--provider", "stripe", "--severity", "critical")
-		w.lists("", "--team", "fin%")
+		w.cases(exitUsage, "list", "--team", "fin%")
 		contains(w, w.cases(0, "list", "--limit", "1").stdout, "EUR 60.00", "1 of 2 cases")
 
 		w.cases(0, "assign", "C-1", "C-2", "--to", "Support@shop.example")

@@ -31,7 +31,7 @@ func (a *app) demoCommand() *cobra.Command {
 			}
 			defer world.Close()
 
-			if err := world.KeepBooks(cmd.Context(), a.now()); err != nil {
+			if err := world.CatchUp(cmd.Context(), a.now()); err != nil {
 				return err
 			}
 			a.configPath = world.ConfigPath

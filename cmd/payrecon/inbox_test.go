@@ -259,8 +259,9 @@ func TestInboxPages(t *testing.T) {
 	viewer.get(404, "/inbox?event=E-9")
 	contains(t, approver.get(200, "/inbox?event=E-1&payload=1"), buyer, "Retry now")
 
-	contains(t, approver.post(200, "/inbox", "event=E-1"), "Queued for delivery")
+	approver.post(200, "/inbox", "event=E-1")
 	w.after(0)
+	contains(t, approver.get(200, "/inbox?event=E-1&queued=1"), "Delivered.")
 	contains(t, approver.post(200, "/inbox", "state=refused"), "1 event queued")
 	w.after(0)
 	approver.post(409, "/inbox", "event=E-1")

@@ -64,6 +64,10 @@ func TestEveryRouteRefusesStrangersOtherSitesAndChangesByAViewer(t *testing.T) {
 		if page := stranger.ask(401, method, path, form); strings.Contains(page, "EUR") {
 			t.Errorf("%s %s shows money to a stranger", method, path)
 		}
+		if method == http.MethodGet && strings.HasPrefix(path, "/closes/approve") {
+			viewer.get(403, path)
+			return
+		}
 		if method == http.MethodGet {
 			viewer.get(200, path)
 			return

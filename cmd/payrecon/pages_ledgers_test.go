@@ -7,7 +7,7 @@ func TestARenewalIsFoundAndShownLikeAnyCase(t *testing.T) {
 	lost := w.join(day, 3, 2)
 	w.run().finds(lost.unapplied("open"))
 	g := w.owner()
-	contains(t, g.get(200, "/search?live=1&q="+lost.ID()), "Access is paid for", "Subscription "+lost.ID(), "/cases/C-1")
+	contains(t, g.get(200, "/search?q="+lost.ID()), "Access paid for", "Any period paid", "Subscription "+lost.ID(), "/cases/C-1")
 	contains(t, g.post(409, "/cases/C-1", "verb=approve&case=C-1&reason=Paid"), "only a rule with auto_fix", "Until</th><td>2026-12-14", "(EUR 10.00) is paid")
 }
 
@@ -19,7 +19,7 @@ func TestAPayoutIsFoundAndShownLikeAnyCase(t *testing.T) {
 	contains(t, w.cases(0, "show", "C-1").stdout, "no entry", "EUR 500.00")
 	g := w.owner()
 	contains(t, g.get(200, "/cases/C-1"), "Payout not recorded", "no entry")
-	contains(t, g.get(200, "/search?live=1&q="+payout.ID()), "no entry")
+	contains(t, g.get(200, "/search?q="+payout.ID()), "no entry")
 
 	w.wait(day)
 	w.sell("1")

@@ -60,6 +60,9 @@ func (e *Engine) answerWith(ctx context.Context, exact *reconcile.Inquiry, found
 	case 0:
 		inquiry.Doubts = found.doubts
 		inquiry.Unclear = found.unclear
+		if found.unclear != "" {
+			inquiry.Notes = nil
+		}
 	case 1:
 		if inquiry, err = e.LookUp(ctx, found.candidates[0].Key, false); err != nil {
 			return nil, err

@@ -74,7 +74,7 @@ func (e *Engine) findOrders(ctx context.Context, q search.Query) (found findings
 	}
 	found.ofBuyer = true
 	if err == nil && !searched {
-		found.unclear = "Buyers can be searched once orders.query returns the column " + column + ". Give an id, or an amount and a date such as 49.90 2026-12-03."
+		found.unclear = "To search for a buyer, orders.query must return the column " + column + ". Give an id, or an amount and a date such as 49.90 2026-12-03."
 	}
 	found.candidates, err = e.ordersWith(ctx, ids, err)
 	return found, err

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 	"unicode"
-	"unicode/utf8"
 
 	"payrecon/reconcile"
 )
@@ -42,7 +41,7 @@ var (
 // Parse reads dates in the zone of now.
 func Parse(typed string, now time.Time) Query {
 	q := Query{Text: strings.TrimSpace(typed)}
-	if q.Text == "" || len(q.Text) > MaxLength || !utf8.ValidString(q.Text) {
+	if q.Text == "" || len(q.Text) > MaxLength {
 		return Query{Unclear: HowToAsk}
 	}
 	text := strings.Join(strings.Fields(strings.Map(withoutFormatting, q.Text)), " ")

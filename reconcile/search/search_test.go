@@ -22,7 +22,7 @@ func TestWhatSupportTypes(t *testing.T) {
 		"Ann <Ann@shop.example>": "email Ann@shop.example", "Zoë O'Neil": "name Zoë O'Neil",
 
 		"14.90": "unclear", "29.12.2026": "unclear", "14.90 31.02.2026": "unclear", "14.90 15.90 2026-12-29": "unclear",
-		"14.90 euros 29.12.2026": "unclear", "1002 1003": "unclear", "C-12": "unclear", "#": "unclear", " ": "unclear", "\xff": "unclear",
+		"14.90 euros 29.12.2026": "unclear", "1002 1003": "unclear", "C-12": "unclear", "#": "unclear", " ": "unclear",
 		strings.Repeat("1", MaxLength+1): "unclear",
 	} {
 		var got string

@@ -29,6 +29,7 @@ type World struct {
 	shop     *sandbox.Shop
 	stripe   *fakestripe.Server
 	slack    *fakeslack.Server
+	unplaced []sandbox.Order
 	unbooked []sandbox.Receipt
 	closers  []func()
 	// stripeHandler is the address of the shop's.
@@ -99,9 +100,10 @@ func Start(ctx context.Context, dir string, now func() time.Time) (_ *World, err
 		start: now().Add(-6*day - 12*time.Hour), now: now(),
 	}
 	faults := week.play() + week.playMemberships() + week.playPayouts()
-	if err := errors.Join(shop.CreateLedgers(ctx), shop.Add(ctx, week.orders...), shop.Admit(ctx, week.members...)); err != nil {
+	if err := errors.Join(shop.CreateLedgers(ctx), shop.Admit(ctx, week.members...)); err != nil {
 		return nil, err
 	}
+	w.unplaced = week.orders
 	w.unbooked = week.receipts
 	// The endpoints come last, so that only a fix reaches the shop's handlers.
 	w.stripeHandler = w.serve(refusingOnce(shop.StripeRenewalHandler(fakestripe.WebhookSecret)))

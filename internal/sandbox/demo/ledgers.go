@@ -58,8 +58,14 @@ func (t *trade) playPayouts() (planted int) {
 	return 2
 }
 
-// KeepBooks enters what has reached the bank by the time.
-func (w *World) KeepBooks(ctx context.Context, until time.Time) error {
+// CatchUp enters the week's orders that were placed by the time, and what has reached the bank by then.
+func (w *World) CatchUp(ctx context.Context, until time.Time) error {
+	placed, _ := slices.BinarySearchFunc(w.unplaced, until, func(o sandbox.Order, t time.Time) int { return o.CreatedAt.Compare(t) })
+	if err := w.shop.Add(ctx, w.unplaced[:placed]...); err != nil {
+		return err
+	}
+	w.unplaced = w.unplaced[placed:]
+
 	due, _ := slices.BinarySearchFunc(w.unbooked, until, func(r sandbox.Receipt, t time.Time) int { return r.At.Compare(t) })
 	receipts := w.unbooked[:due]
 	w.unbooked = w.unbooked[due:]

@@ -64,7 +64,7 @@ func (w *World) PlayDay(ctx context.Context, day int, end time.Time) error {
 	if day == MonthDays {
 		orders = append(orders, w.missedLongAgo(end))
 	}
-	return errors.Join(w.shop.Add(ctx, orders...), w.KeepBooks(ctx, end))
+	return errors.Join(w.shop.Add(ctx, orders...), w.CatchUp(ctx, end))
 }
 
 // OrderToApprove has a missed completion that is too old to be fixed without a person.

@@ -55,7 +55,7 @@ func (c *Checker) checkKeys(ctx context.Context, scope *check.Scope, before stat
 	result.Renamed = evidence.renamed
 	result.Reads = s.reads(reconcile.Window{})
 	result.Related = map[reconcile.Topic][]string{reconcile.SubscriptionTopic: subscriptionsOf(result.Assessments)}
-	result.Notes = append(s.blindSpots(), s.dataEnds()...)
+	result.Notes = s.blindSpots()
 	if len(result.Assessments) == 0 {
 		for _, d := range doubts {
 			result.Notes = append(result.Notes, s.asDoubt(d).String())

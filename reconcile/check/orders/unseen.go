@@ -31,13 +31,3 @@ func (s *snapshot) unseenPayments(c *compare.Comparison) []check.Doubt {
 	}
 	return doubts
 }
-
-// dataEnds are notes on the providers whose latest payments could not be searched.
-func (s *snapshot) dataEnds() (notes []string) {
-	for _, p := range s.providers {
-		if !p.dataEnd.IsZero() {
-			notes = append(notes, p.name()+": a payment after "+words.Date(p.dataEnd)+" is seen only by its id")
-		}
-	}
-	return notes
-}
