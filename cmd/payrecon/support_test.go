@@ -34,6 +34,12 @@ func TestAPaymentThatCouldExistUnseenIsNotDenied(t *testing.T) {
 
 	w.order("abandoned", sandbox.AwaitingPayment, createdAt(w.ago(4*day)))
 	w.verdict(exitComplete, "abandoned", "matched no no")
+
+	w.order("by transfer", sandbox.Paid, createdAt(w.ago(day)))
+	id := w.run().ofKind("paid_without_payment")[0].Case
+	contains(t, w.asks(exitIncomplete, "by transfer"), "A payment may exist", "Safe to ship could not check")
+	w.cases(exitComplete, "accept", id, "--reason", "It came by transfer")
+	w.verdict(exitIncomplete, "by transfer", "mismatched could_not_check yes")
 }
 
 func TestLooserFormsFindTheOrderAndNeverFixIt(t *testing.T) {
