@@ -25,7 +25,7 @@ var (
 	heading      = regexp.MustCompile(`(?m)^#+ (.*)$`)
 	notInAnchor  = regexp.MustCompile(`[^\pL\pN _-]`)
 	// A command starts a line, or follows a prompt, a crontab's times or xargs. It ends at a comment, a pipe or a redirection.
-	commandInBlock = regexp.MustCompile(`(?m)(?:^ *|^\$ |^[\d*/ ]+|xargs )payrecon ([a-z][^#|>\n]*)`)
+	commandInBlock = regexp.MustCompile(`(?m)(?:^ *|^\$ |^[\d*/ ]+|xargs )payrecon ([a-z].*?)(?: [#|>].*)?$`)
 	shellWord      = regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`)
 	wordWithDigit  = regexp.MustCompile(`\S*\d\S*`)
 )

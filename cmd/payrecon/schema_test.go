@@ -121,7 +121,8 @@ providers:
 func exampleEnv(name string) (string, bool) {
 	for _, c := range [][2]string{
 		{"HEARTBEAT", "http://127.0.0.1/beat"}, {"SLACK_WEBHOOK", "http://127.0.0.1/slack"}, {"URL", "postgres://127.0.0.1/unused"},
-		{"QVARD", "qvard_sk_example"}, {"HMAC", fakeadyen.HMACKey}, {"HOOK_SECRET", sandbox.HookSecret},
+		{"SLACK_APP_TOKEN", "xapp-example"}, {"QVARD", "qvard_sk_example"}, {"HMAC", fakeadyen.HMACKey},
+		{"HOOK_SECRET", sandbox.HookSecret}, {"EVENTS_SECRET", sandbox.HookSecret},
 	} {
 		if strings.Contains(name, c[0]) {
 			return c[1], true
