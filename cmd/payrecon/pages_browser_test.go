@@ -37,7 +37,8 @@ func TestFinanceWorksACaseOfTheDemoInABrowser(t *testing.T) {
 	w := newWorld(t)
 	w.env["PAYRECON_USER"] = "finance@shop.example"
 	ctx := chromium(t)
-	entrance := w.startPages("demo", "--serve")
+	links := w.startPagesForAll("demo", "--serve")
+	entrance := links[0]
 	// open takes steps that lead to another page, and returns the text that a person sees there.
 	open := func(steps ...chromedp.Action[chromedp.Void]) string {
 		t.Helper()
@@ -82,6 +83,10 @@ func TestFinanceWorksACaseOfTheDemoInABrowser(t *testing.T) {
 
 	contains(t, open(chromedp.Click(chromedp.CSS(`.top a[href="/closes"]`))), "November 2026", "Awaits a preparer")
 	contains(t, open(chromedp.Click(chromedp.CSS(".close button"))), "Prepared by finance@shop.example")
+	open(chromedp.Navigate(links[1].String()))
+	open(chromedp.Click(chromedp.CSS(`.top a[href="/closes"]`)))
+	contains(t, open(chromedp.Click(chromedp.CSS(".close .primary"))), "for good?")
+	contains(t, open(chromedp.Click(chromedp.CSS("main button"))), "Approved by controller@shop.example")
 
 	open(chromedp.Click(chromedp.CSS(`.top a[href="/runs"]`)))
 	folder := t.TempDir()

@@ -23,10 +23,10 @@ func inOrder(t testing.TB, text string, parts ...string) {
 	}
 }
 
-// formOf loads a case's page, and returns the hidden fields of its form.
-func (g *guest) formOf(id string) string {
-	since := regexp.MustCompile(`name="since" value="(\d+)"`).FindStringSubmatch(g.get(200, "/cases/"+id))
-	return "case=" + id + "&since=" + since[1]
+// caseForm loads the page of C-1, and returns the hidden fields of its form.
+func (g *guest) caseForm() string {
+	since := regexp.MustCompile(`name="since" value="(\d+)"`).FindStringSubmatch(g.get(200, "/cases/C-1"))
+	return "case=C-1&since=" + since[1]
 }
 
 func TestThePagesFollowAnApprovedFix(t *testing.T) {
@@ -38,7 +38,7 @@ func TestThePagesFollowAnApprovedFix(t *testing.T) {
 	g := w.owner()
 	inOrder(t, g.get(200, "/cases/C-1"), "Order 1, checked just now", "Customer charged", "Safe to ship", "by hand")
 
-	approve := g.formOf("C-1") + "&verb=approve&reason=Wanted"
+	approve := g.caseForm() + "&verb=approve&reason=Wanted"
 	for range 2 {
 		page := g.post(200, "/cases/C-1", approve)
 		contains(t, page, "Approved the fix", "the next run sends it")
@@ -67,16 +67,16 @@ func TestAStaleOrRepeatedFormChangesNothing(t *testing.T) {
 	onBothStores(t, func(w *world) {
 		w.underpaid()
 		g := w.owner()
-		note := g.formOf("C-1") + "&verb=note&reason=Rang them"
+		note := g.caseForm() + "&verb=note&reason=Rang them"
 		g.post(200, "/cases/C-1", note)
 		equal(w, "the notes", strings.Count(g.post(200, "/cases/C-1", note), "Rang them"), 1)
 		contains(w, g.post(200, "/cases/C-1", note+" again"), "Rang them again")
 
 		w.cases(exitComplete, "snooze", "C-1", "--until", "7d", "--reason", "Away", "--by", "ann")
-		stale := g.formOf("C-1") + "&verb=reopen&reason=Back"
+		stale := g.caseForm() + "&verb=reopen&reason=Back"
 		w.cases(exitComplete, "accept", "C-1", "--reason", "A voucher", "--by", "bob")
 		contains(w, g.post(409, "/cases/C-1", stale), "accepted by bob", "A voucher", "<b>Accepted</b>")
-		contains(w, g.post(200, "/cases/C-1", g.formOf("C-1")+"&verb=reopen&reason=Back"), "Reopened 1 case")
+		contains(w, g.post(200, "/cases/C-1", g.caseForm()+"&verb=reopen&reason=Back"), "Reopened 1 case")
 	})
 }
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"io"
 	"net/http"
@@ -16,6 +15,12 @@ import (
 
 // startPages runs a command that serves the pages until the test ends, and returns the link that it prints.
 func (w *world) startPages(args ...string) *url.URL {
+	w.Helper()
+	return w.startPagesForAll(args...)[0]
+}
+
+// startPagesForAll returns each person's link. They are printed at once.
+func (w *world) startPagesForAll(args ...string) (links []*url.URL) {
 	w.Helper()
 	w.write("payrecon.yaml", w.configuration())
 	printed, stdout := io.Pipe()
@@ -33,9 +38,14 @@ func (w *world) startPages(args ...string) *url.URL {
 		stop()
 		server.Wait()
 	})
-	line, err := bufio.NewReader(printed).ReadString('\n')
+	text := make([]byte, 4096)
+	n, err := printed.Read(text)
 	w.check(err)
-	return must(url.Parse(strings.TrimSpace(strings.TrimPrefix(line, "Review pages:"))))
+	for line := range strings.Lines(string(text[:n])) {
+		words := strings.Fields(line)
+		links = append(links, must(url.Parse(words[len(words)-1])))
+	}
+	return links
 }
 
 // guest is a browser without a screen.
