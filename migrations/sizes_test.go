@@ -3,7 +3,7 @@ package migrations_test
 import (
 	"os"
 	"path/filepath"
-	"strings"
+	"regexp"
 	"testing"
 
 	"payrecon/internal/database"
@@ -24,8 +24,7 @@ func TestStoredCasesAreRankedAsNewOnesAre(t *testing.T) {
 	check(err)
 	text, err := os.ReadFile(files[0])
 	check(err)
-	ranking := string(text)[strings.Index(string(text), "CREATE TEMPORARY TABLE rough_rates"):]
-	ranking, _, _ = strings.Cut(ranking, "DROP TABLE rough_rates")
+	ranking := regexp.MustCompile(`(?s)CREATE TEMPORARY TABLE rough_rates.*DROP TABLE rough_rates;`).FindString(string(text))
 
 	for _, url := range []string{"sqlite:store.db", testdb.Postgres(t)} {
 		db, err := database.Open(secret.Value(url), t.TempDir())
