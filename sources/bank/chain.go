@@ -40,7 +40,9 @@ func linkStatements(all []*summary) (links []link) {
 // byAccount groups the statements that have balances by account and currency, each group from its oldest.
 func byAccount(all []*summary) (chains [][]*summary) {
 	dated := slices.DeleteFunc(slices.Clone(all), func(s *summary) bool { return s.Balances == nil || s.First == 0 })
-	slices.SortStableFunc(dated, func(a, b *summary) int { return cmp.Compare(a.First, b.First) })
+	slices.SortStableFunc(dated, func(a, b *summary) int {
+		return cmp.Or(cmp.Compare(a.First, b.First), cmp.Compare(len(a.Place), len(b.Place)), cmp.Compare(a.Place, b.Place))
+	})
 	for _, s := range dated {
 		i := slices.IndexFunc(chains, func(chain []*summary) bool {
 			return chain[0].Balances.Currency == s.Balances.Currency && chain[0].Account.is(s.Account)

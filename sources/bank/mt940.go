@@ -49,7 +49,7 @@ func parseMT940(text string, _ reconcile.Currency) ([]*accountStatement, error) 
 			return nil, fmt.Errorf("line %d: no opening balance (:60F:) comes before it; an interim report (MT942) cannot be read", field.number)
 		case "20":
 			if !beginsStatement(fields) {
-				return nil, fmt.Errorf("line %d: the statement has no opening balance (:60F:), so it is cut off or no MT940; download the file again", field.number)
+				return nil, fmt.Errorf("line %d: the statement has no opening balance (:60F:), so it is cut off or an interim report (MT942); download the whole statement", field.number)
 			}
 		}
 	}

@@ -31,6 +31,8 @@ type tableRow struct {
 	account string
 	fee     reconcile.Amount
 	balance *reconcile.Amount // after it
+	// opens and closes are set if it calls itself a balance, which it is only at either end of the table.
+	opens, closes bool
 }
 
 // tableScan is one pass over a table.
@@ -41,6 +43,8 @@ type tableScan struct {
 	cells []string // of the current row
 
 	rows []tableRow
+	// leastDecimals is the fewest that the last cell of any row has had.
+	leastDecimals int
 	// What follows is from the rows above and below the entries.
 	ownAccount       string
 	statedCurrency   reconcile.Currency
@@ -125,7 +129,8 @@ func (s *tableScan) readStatedBalance() bool {
 		return false
 	}
 	for column, cell := range slices.Backward(s.cells) {
-		amount, err := s.signedAmount(strings.TrimSpace(cell), column, s.defaultCurrency())
+		beside, _ := currencyIn(cell)
+		amount, err := s.signedAmount(strings.TrimSpace(cell), column, cmp.Or(beside, s.defaultCurrency()))
 		if err != nil || s.has(fieldDate) && column == s.column(fieldDate) {
 			continue
 		}
@@ -169,14 +174,12 @@ func (s *tableScan) readRow() error {
 	date, amounts := s.cell(fieldDate), s.cell(fieldAmount)+s.cell(fieldCredit)+s.cell(fieldDebit)
 	hasDate := strings.ContainsAny(date, "0123456789")
 	switch {
-	case s.isBalanceRow() && s.readStatedBalance():
+	case (!hasDate || amounts == "") && s.readStatedBalance():
 		return nil
 	case !hasDate && (!strings.ContainsAny(amounts, "0123456789") || s.hasLabel(totalLabels)):
 		return nil // a remark, a total, or the header again
 	case len(s.cells) > len(s.names) && tidy(s.cells[len(s.names):]...) != "":
 		return errors.New("it has more cells than the header; a cell that holds the delimiter must be quoted")
-	case s.table.EndsMidRow() && len(s.cells) < len(s.names) && hasDate && len(s.cells) <= s.lastColumn():
-		return errors.New("the file ends in the middle of the row, so it is cut off; download it again")
 	}
 	state, err := s.status(date)
 	if err != nil || state == ignored {
@@ -193,6 +196,9 @@ func (s *tableScan) readRow() error {
 		}
 		row.day = dayOf(at)
 	}
+	if s.looksCut() {
+		return errors.New("the file ends in the middle of the row, so it looks cut off; download it again, or end the line if it is whole")
+	}
 	if amounts == "" {
 		return s.cellError(s.amountField(), errors.New("blank"))
 	}
@@ -200,15 +206,24 @@ func (s *tableScan) readRow() error {
 		return err
 	}
 	s.readTexts(&row)
+	row.opens, row.closes = s.hasLabel(openingLabels), s.hasLabel(closingLabels)
 	s.rows = append(s.rows, row)
 	return nil
 }
 
-// isBalanceRow keeps a payment whose title is "closing balance" from being taken for one: it has a counterparty, an id or a balance of its own.
-func (s *tableScan) isBalanceRow() bool {
-	moves := s.cell(fieldAmount)+s.cell(fieldCredit)+s.cell(fieldDebit) != ""
-	ofPayment := s.cell(fieldCounterparty) + s.cell(fieldPayer) + s.cell(fieldCounterpartyAccount) + s.cell(fieldID) + s.cell(fieldBalance)
-	return !moves || ofPayment == "" || !strings.ContainsAny(s.cell(fieldDate), "0123456789")
+// looksCut reports whether the file ends before the row's last column, or in an amount that is shorter than all before it.
+func (s *tableScan) looksCut() bool {
+	last := len(s.cells) - 1
+	var decimals string
+	if mark := strings.LastIndexAny(s.cellAt(last), ".,"); mark >= 0 {
+		decimals = s.cellAt(last)[mark+1:]
+	}
+	isMoney := last == s.column(fieldAmount) || last == s.column(fieldCredit) || last == s.column(fieldDebit)
+	shorter := isMoney && len(s.rows) > 0 && len(decimals) < s.leastDecimals
+	if len(s.rows) == 0 || len(decimals) < s.leastDecimals {
+		s.leastDecimals = len(decimals)
+	}
+	return s.table.EndsMidRow() && (last < s.lastColumn() || shorter)
 }
 
 func (s *tableScan) amountField() field {
@@ -358,27 +373,44 @@ func (s *tableScan) statements() (statements []*accountStatement) {
 		owners = []owner{{s.ownAccount, s.defaultCurrency()}}
 	}
 	for _, o := range owners {
-		found := &accountStatement{accountName: o.account}
-		found.Format = table
+		var opening, closing *reconcile.Amount
+		if len(owners) == 1 {
+			opening, closing = s.opening, s.closing
+		}
+		found := tableStatement(oldestFirst(rowsOf[o]), o.currency, opening, closing)
+		found.accountName = o.account
 		found.Layout = s.layout()
-		rows := oldestFirst(rowsOf[o])
-		for _, row := range rows {
-			found.entries = append(found.entries, row.entry)
-			if !row.fee.IsZero() {
-				found.entries = append(found.entries, entry{day: row.day, currency: row.currency, amount: row.fee.Neg(), pending: row.pending, title: "Fee"})
-			}
-		}
-		running, ok := followBalances(rows)
-		if len(owners) == 1 && s.opening != nil && s.closing != nil && len(rows) > 0 {
-			running.opening, running.closing, running.unchecked = *s.opening, *s.closing, false
-			ok = true
-		}
-		if ok {
-			found.opening = &balance{Money: reconcile.Money{Currency: o.currency, Amount: running.opening}}
-			found.closing = &balance{Money: reconcile.Money{Currency: o.currency, Amount: running.closing}}
-			found.Fault, found.unchecked = running.fault, running.unchecked
-		}
 		statements = append(statements, found)
 	}
 	return statements
+}
+
+// tableStatement takes the balances that the table states apart from its rows, if any.
+func tableStatement(rows []tableRow, currency reconcile.Currency, opening, closing *reconcile.Amount) *accountStatement {
+	if len(rows) > 0 && rows[0].opens {
+		opening = &rows[0].amount
+		rows = rows[1:]
+	}
+	if last := len(rows) - 1; last >= 0 && rows[last].closes && (rows[last].balance == nil || *rows[last].balance == rows[last].amount) {
+		closing = &rows[last].amount
+		rows = rows[:last]
+	}
+	s := &accountStatement{}
+	s.Format = table
+	for _, row := range rows {
+		s.entries = append(s.entries, row.entry)
+		if !row.fee.IsZero() {
+			s.entries = append(s.entries, entry{day: row.day, currency: row.currency, amount: row.fee.Neg(), pending: row.pending, title: "Fee"})
+		}
+	}
+	if running, ok := followBalances(rows); ok {
+		s.Fault = running.fault
+		s.unchecked = running.unchecked && opening == nil && closing == nil
+		opening, closing = cmp.Or(opening, &running.opening), cmp.Or(closing, &running.closing)
+	}
+	if opening != nil && closing != nil && len(rows) > 0 {
+		s.opening = &balance{Money: reconcile.Money{Currency: currency, Amount: *opening}}
+		s.closing = &balance{Money: reconcile.Money{Currency: currency, Amount: *closing}}
+	}
+	return s
 }
