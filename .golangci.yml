@@ -43,10 +43,22 @@ linters:
           allow: [payrecon/reconcile$, payrecon/reconcile/internal, payrecon/reconcile/match]
           deny:
             - {pkg: payrecon/, desc: compare is pure}
+        titles:
+          files: ["${config-path}/reconcile/titles/**", "!$test"]
+          list-mode: lax
+          allow: [payrecon/reconcile$]
+          deny:
+            - {pkg: payrecon/, desc: titles is pure}
+        bank:
+          files: ["${config-path}/reconcile/bank/**", "!$test"]
+          list-mode: lax
+          allow: [payrecon/reconcile$, payrecon/reconcile/internal, payrecon/reconcile/compare, payrecon/reconcile/titles]
+          deny:
+            - {pkg: payrecon/, desc: bank sorts lines and judges nothing}
         check:
           files: ["${config-path}/reconcile/check/**", "!$test"]
           list-mode: lax
-          allow: [payrecon/reconcile$, payrecon/reconcile/internal, payrecon/reconcile/match, payrecon/reconcile/compare, payrecon/reconcile/check$]
+          allow: [payrecon/reconcile$, payrecon/reconcile/internal, payrecon/reconcile/match, payrecon/reconcile/compare, payrecon/reconcile/bank, payrecon/reconcile/check$]
           deny:
             - {pkg: payrecon/, desc: a checker changes no case and knows no other checker}
         cases:

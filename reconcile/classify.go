@@ -27,6 +27,7 @@ const (
 	RenewalNotApplied Kind = "renewal_not_applied"
 	AccessNotPaid     Kind = "access_not_paid"
 	PayoutNotRecorded Kind = "payout_not_recorded"
+	PayoutNotReceived Kind = "payout_not_received"
 	PayoutMismatch    Kind = "payout_mismatch"
 
 	// NotChecked is one case for all that the same cause has kept unchecked for longer than the horizon.
@@ -37,7 +38,7 @@ const (
 var Kinds = []Kind{
 	InvalidRecord, MissingOrder, CurrencyMismatch, DisputeKind, DuplicateCharge, PaidAfterCancel, RefundNotSent,
 	RefundNotRecorded, NotCaptured, StuckPending, PaidWithoutPayment, AmountMismatch, MissedCompletion, ReferenceMismatch,
-	RenewalNotApplied, AccessNotPaid, PayoutNotRecorded, PayoutMismatch, NotChecked,
+	RenewalNotApplied, AccessNotPaid, PayoutNotRecorded, PayoutNotReceived, PayoutMismatch, NotChecked,
 }
 
 // Fixable reports whether telling the shop again can safely end the mismatch.

@@ -37,3 +37,18 @@ func (p *Payout) Arrived() (sums Sums) {
 	}
 	return sums
 }
+
+// Moment is the line's booking.
+func (r Receipt) Moment() Moment {
+	return dated(r.BookedAt, r.Bank, Money{r.Currency, r.Amount}.String()+" in line "+r.LineID)
+}
+
+// Arrivals are the bookings of the payout's lines.
+func (p *Payout) Arrivals() (moments []Moment) {
+	for _, r := range p.Received {
+		m := r.Moment()
+		m.What = "payout " + p.ID + " arrived: " + m.What
+		moments = append(moments, m)
+	}
+	return moments
+}

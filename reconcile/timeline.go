@@ -90,6 +90,10 @@ func (s Sides) renewalMoments() (moments []Moment) {
 func (s Sides) payoutMoments() (moments []Moment) {
 	if p := s.Payout; p != nil {
 		moments = append(moments, dated(p.PaidAt, p.Provider, p.Describe()))
+		moments = append(moments, p.Arrivals()...)
+	}
+	for _, r := range s.Deposits {
+		moments = append(moments, r.Moment())
 	}
 	for _, e := range s.Entries {
 		moments = append(moments, dated(e.PaidAt, "books", Money{e.Currency, e.Amount}.String()+" booked"))

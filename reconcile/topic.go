@@ -17,7 +17,7 @@ func (k Kind) Topic() Topic {
 	switch k {
 	case RenewalNotApplied, AccessNotPaid:
 		return SubscriptionTopic
-	case PayoutNotRecorded, PayoutMismatch:
+	case PayoutNotRecorded, PayoutNotReceived, PayoutMismatch:
 		return PayoutTopic
 	}
 	return OrderTopic

@@ -85,6 +85,14 @@ rules:
     severity: critical
     teams: finance
 
+  # A transfer on a bank statement has paid an order that is still unpaid. Only a rule of your own completes it without a person.
+  - name: default_transfer_not_applied
+    kind: missed_completion
+    method: transfer
+    action: review
+    severity: high
+    teams: finance
+
   # The exact amount was collected, and the order is still unpaid. For a week, the shop is told again.
   - name: default_recent_missed_completion
     kind: missed_completion
@@ -129,7 +137,14 @@ rules:
     severity: high
     teams: finance
 
-  # The books have another amount, or a payout that failed or does not exist; or its items do not add up.
+  # The provider paid out, and the bank's statements of those days do not have it.
+  - name: default_payout_not_received
+    kind: payout_not_received
+    action: review
+    severity: critical
+    teams: finance
+
+  # The bank or the books have another amount, or a payout that failed or does not exist; or its items do not add up.
   - name: default_payout_mismatch
     kind: payout_mismatch
     action: review

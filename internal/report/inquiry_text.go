@@ -64,7 +64,7 @@ func (p *page) dossier(q *reconcile.Inquiry, d *reconcile.Dossier, zone *time.Lo
 		p.field(fmt.Sprintf("  %-18s", reply.Question), Label(reply.Reply))
 	}
 	p.field("  Paid out in       ", strings.Join(Cut(d.Carried, maxListed, func(c reconcile.Carriage) string {
-		return clipID(c.Payout.ID) + " (" + moneyText(c.Payout.Currency, c.Net, "") + " after fees, " + c.Payout.Status.String() + ")"
+		return clipID(c.Payout.ID) + " (" + moneyText(c.Payout.Currency, c.Net, "") + " after fees, " + Join(", ", c.Payout.Status.String(), sayArrival(&c.Payout)) + ")"
 	}), ", "))
 	p.field("  Providers hold    ", sumsText(d.Held))
 	p.field("  Who acts next     ", Join(": ", WhoActs(d), d.NextStep))

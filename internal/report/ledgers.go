@@ -17,6 +17,24 @@ type payoutJSON struct {
 	Items    *breakdownJSON     `json:"items"`
 	Proof    string             `json:"proof"`
 	Link     string             `json:"link"`
+	// Received has the bank's lines, and Booked the books' sum in each currency.
+	Received []receiptJSON `json:"received"`
+	Booked   []bookedJSON  `json:"booked"`
+}
+
+type receiptJSON struct {
+	Bank     string             `json:"bank"`
+	LineID   string             `json:"line_id"`
+	BookedAt *string            `json:"booked_at"`
+	Currency reconcile.Currency `json:"currency"`
+	Amount   string             `json:"amount"`
+	Pending  bool               `json:"pending"`
+	TiedBy   reconcile.Tie      `json:"tied_by"`
+}
+
+type bookedJSON struct {
+	Currency reconcile.Currency `json:"currency"`
+	Amount   string             `json:"amount"`
 }
 
 type breakdownJSON struct {
@@ -57,7 +75,11 @@ func Proof(p *reconcile.Payout) string {
 
 func newPayoutJSON(p *reconcile.Payout, zone *time.Location) payoutJSON {
 	money := p.Currency.Format
-	payout := payoutJSON{p.ID, p.Provider, p.Status, timeJSON(p.PaidAt, zone), p.Currency, money(p.Amount), nil, Proof(p), p.Link}
+	payout := payoutJSON{p.ID, p.Provider, p.Status, timeJSON(p.PaidAt, zone), p.Currency, money(p.Amount), nil, Proof(p), p.Link, nil, nil}
+	payout.Received = each(p.Received, func(r reconcile.Receipt) receiptJSON {
+		return receiptJSON{r.Bank, r.LineID, timeJSON(r.BookedAt, zone), r.Currency, r.Currency.Format(r.Amount), r.Pending, r.TiedBy}
+	})
+	payout.Booked = each(p.Booked, func(m reconcile.Money) bookedJSON { return bookedJSON{m.Currency, m.Currency.Format(m.Amount)} })
 	if b := p.Breakdown; b != nil {
 		payout.Items = &breakdownJSON{money(b.Payments), money(b.Refunds), money(b.Disputes), money(b.Adjustments), money(b.Gross()), money(b.Fees), money(b.Net())}
 	}
@@ -85,7 +107,7 @@ func (p *page) payouts(payouts []reconcile.Payout, zone *time.Location) {
 	if len(payouts) == 0 {
 		return
 	}
-	rows := [][]string{{"Date", "Provider", "Payout", "Status", "Gross", "Fees", "Net", "Paid out", "Proof"}}
+	rows := [][]string{{"Date", "Provider", "Payout", "Status", "Gross", "Fees", "Net", "Paid out", "Received", "Booked", "Proof"}}
 	older := max(len(payouts)-maxListed, 0)
 	for _, payout := range payouts[older:] {
 		var gross, fees, net string
@@ -96,7 +118,7 @@ func (p *page) payouts(payouts []reconcile.Payout, zone *time.Location) {
 		}
 		rows = append(rows, []string{
 			payout.PaidAt.In(zone).Format(time.DateOnly), payout.Provider, clipID(payout.ID), payout.Status.String(),
-			gross, fees, net, moneyText(payout.Currency, payout.Amount, ""), Proof(&payout),
+			gross, fees, net, moneyText(payout.Currency, payout.Amount, ""), sumsText(payout.Arrived()), sumsText(payout.Booked), Proof(&payout),
 		})
 	}
 	lines := columns(rows)
@@ -122,7 +144,7 @@ func LedgerSides(s reconcile.Sides, zone *time.Location) [][]string {
 		if p := s.Payout; p != nil && p.Breakdown != nil {
 			rows = append(rows, []string{"Gross", "", moneyText(p.Currency, p.Breakdown.Gross(), "")}, []string{"Fees", "", moneyText(p.Currency, p.Breakdown.Fees, "")})
 		}
-		return rows
+		return append(rows, bankRows(s, zone)...)
 	}
 	shop, provider := [3]string{"no subscription"}, [3]string{"no subscription"}
 	if a := s.Access; a != nil {
@@ -132,4 +154,24 @@ func LedgerSides(s reconcile.Sides, zone *time.Location) [][]string {
 		provider = [3]string{sub.RawStatus, cmp.Or(timeText(sub.CoveredUntil(), zone), "nothing paid"), sub.CustomerID}
 	}
 	return [][]string{{"Status", shop[0], provider[0]}, {"Until", shop[1], provider[1]}, {"Customer", shop[2], provider[2]}}
+}
+
+// bankRows put the bank's lines on the shop's side.
+func bankRows(s reconcile.Sides, zone *time.Location) (rows [][]string) {
+	label, receipts := "Deposit", s.Deposits
+	if s.Payout != nil && len(s.Payout.Received) > 0 {
+		label, receipts = "Received", s.Payout.Received
+	}
+	for _, r := range receipts[:min(len(receipts), maxListed)] {
+		rows = append(rows, []string{label, Join(", ", moneyText(r.Currency, r.Amount, ""), r.BookedAt.In(zone).Format(time.DateOnly), clipID(r.LineID)), ""})
+	}
+	return rows
+}
+
+// sayArrival is such as "arrived in line B7", or blank.
+func sayArrival(p *reconcile.Payout) string {
+	if len(p.Received) == 0 {
+		return ""
+	}
+	return "arrived in line " + clipID(p.Received[0].LineID)
 }

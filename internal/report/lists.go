@@ -62,10 +62,11 @@ func (r Row) whyEnded() string {
 }
 
 func (b book) payouts() sheet {
-	return sheet{name: "Payouts", widths: []float64{19, 13, 33, 13, 13, 15, 15, 15, 15, 15, 15, 15, 15, 18}, list: &table{
+	return sheet{name: "Payouts", widths: []float64{19, 13, 33, 13, 13, 15, 15, 15, 15, 15, 15, 15, 15, 18, 15, 15, 24}, list: &table{
 		Title: "Payouts", Note: "Gross is payments less refunds and disputes, plus adjustments. Net is gross less fees, and should be what was paid out.",
 		columns: []string{
 			"Paid", "+Provider", "Payout", "+Status", "Currency", "Gross", "+Payments", "+Refunds", "+Disputes", "+Adjustments", "Fees", "Net", "Paid out", "Proof",
+			"Received", "Booked", "+Bank line",
 		},
 		rows: rowsOf(b.Report.Payouts, func(p reconcile.Payout) []value {
 			items, proven := make([]value, 7), true
@@ -75,9 +76,19 @@ func (b book) payouts() sheet {
 				proven = p.Unproven().IsZero()
 			}
 			row := []value{b.moment(p.PaidAt), words(p.Provider), words(p.ID), words(p.Status.String()), words(p.Currency)}
-			return append(append(row, items...), money(p.Currency, p.Amount).in(strong), words(Proof(&p)).in(badUnless(proven)))
+			row = append(append(row, items...), money(p.Currency, p.Amount).in(strong), words(Proof(&p)).in(badUnless(proven)))
+			lines := each(p.Received, func(r reconcile.Receipt) string { return r.LineID })
+			return append(row, besidePayout(&p, p.Arrived()), besidePayout(&p, p.Booked), words(Join(", ", lines...)))
 		}),
 	}}
+}
+
+// besidePayout is what the bank or the books have of a payout. It is a number only in the payout's own currency.
+func besidePayout(p *reconcile.Payout, sums reconcile.Sums) value {
+	if len(sums) != 1 || sums[0].Currency != p.Currency {
+		return words(sumsText(sums))
+	}
+	return money(p.Currency, sums[0].Amount).in(badUnless(sums[0].Amount == p.Sent()))
 }
 
 func (b book) runs() sheet {

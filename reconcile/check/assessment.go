@@ -79,6 +79,8 @@ type Assessment struct {
 	// Completion is what a fix would tell the shop, and Hazard why none may be sent.
 	Completion *Completion
 	Hazard     string
+	// Proved is set when the payments are lines of bank statements whose balances agree. A rule may then fix it without a person.
+	Proved bool
 
 	// Since is when it was first left unchecked, if that is known. GivenUp is set once a person has accepted that.
 	Since   time.Time

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"time"
 
 	"payrecon/reconcile"
@@ -23,6 +24,8 @@ type Disagreement struct {
 	// Amount and Since are what the rule table is told of its size and age.
 	Amount reconcile.Amount
 	Since  time.Time
+	// Advice is blank for the kind's usual.
+	Advice string
 }
 
 // InvalidRow is the disagreement of a subject whose row in the shop cannot be read.
@@ -41,7 +44,7 @@ func (s Subject) Assess(v Verdict, d *Disagreement, rules reconcile.Classifier, 
 	if v.Standing != reconcile.Mismatched {
 		return a
 	}
-	a.Advice = compare.UsualAdvice(v.Kind)
+	a.Advice = cmp.Or(d.Advice, compare.UsualAdvice(v.Kind))
 	f := d.Finding
 	f.Kind = v.Kind
 	f.Outcome = reconcile.Open

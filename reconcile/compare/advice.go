@@ -20,6 +20,7 @@ var usualAdvice = map[reconcile.Kind]string{
 	reconcile.RenewalNotApplied:  "Extend the customer's access to the end of the paid period.",
 	reconcile.AccessNotPaid:      "Collect the payment, or end the access.",
 	reconcile.PayoutNotRecorded:  "Find the transfer on the bank statement, and record it in the books.",
+	reconcile.PayoutNotReceived:  "Check which account the provider paid into, and ask it to trace the payout.",
 	reconcile.PayoutMismatch:     "Compare the bank statement with the provider's payout; then correct the books, or ask the provider.",
 	reconcile.NotChecked:         "Supply what is missing, or look these up in the provider's panel and accept the case, which ends the checks.",
 }

@@ -49,7 +49,7 @@ func (e *Engine) dossiers(ctx context.Context, assessments []check.Assessment, m
 func (e *Engine) withPayouts(ctx context.Context, d reconcile.Dossier) (reconcile.Dossier, error) {
 	for _, p := range d.Payments {
 		at := slices.IndexFunc(e.Accounts, func(a reconcile.Account) bool { return a.Name == p.Provider })
-		if e.Books == nil || at < 0 {
+		if !e.checksPayouts() || at < 0 {
 			continue
 		}
 		carried, err := payouts.Carriers(ctx, &e.Accounts[at], &p)
@@ -60,6 +60,7 @@ func (e *Engine) withPayouts(ctx context.Context, d reconcile.Dossier) (reconcil
 			net := reconcile.Money{Currency: c.Payout.Currency, Amount: c.Net}
 			what := c.Payout.Describe() + ", with " + net.String() + " from " + p.ID + " after fees"
 			d.Timeline = append(d.Timeline, reconcile.Moment{At: c.Payout.PaidAt, Source: p.Provider, What: what})
+			d.Timeline = append(d.Timeline, c.Payout.Arrivals()...)
 		}
 		d.Carried = append(d.Carried, carried...)
 	}

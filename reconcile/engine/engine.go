@@ -53,17 +53,23 @@ var ErrOtherShop = orders.ErrOtherShop
 // checkers has one for each topic that is configured, the orders' first. They run in turn, so that no provider is called twice at once.
 func (e *Engine) checkers() []check.Checker {
 	settings := check.Settings{Rules: e.Rules, Settle: e.Settle, Horizon: e.Horizon, MinLinkedPercent: e.MinLinkedPercent, Redact: e.Redact, Log: e.Log}
-	checkers := []check.Checker{&orders.Checker{
+	ofOrders := &orders.Checker{
 		Settings: settings, Shop: e.Shop, Accounts: e.Accounts, Source: e.Source, Memory: e.Store.Memory("/orders"), Store: e.Store,
 		Links: e.Store.Memory(reconcile.LinksMemory),
-	}}
+	}
+	ofPayouts := payouts.Checker{Settings: settings, Books: e.Books, Accounts: e.Accounts, Grace: e.BookingGrace}
+	checkers := []check.Checker{ofOrders}
 	if e.Subscribers != nil {
 		checkers = append(checkers, &renewals.Checker{
 			Settings: settings, Subscribers: e.Subscribers, Accounts: e.Accounts, Memory: e.Store.Memory("/subscriptions"), Grace: e.AccessGrace,
 		})
 	}
-	if e.Books != nil {
-		checkers = append(checkers, &payouts.Checker{Settings: settings, Books: e.Books, Accounts: e.Accounts, Grace: e.BookingGrace})
+	switch {
+	case e.hasBank():
+		checkers[0] = &ordersWithBank{ofOrders, ofPayouts, e.newBankReading}
+		checkers = append(checkers, &payoutsWithBank{ofPayouts, e.newBankReading})
+	case e.Books != nil:
+		checkers = append(checkers, &ofPayouts)
 	}
 	return checkers
 }
@@ -73,7 +79,7 @@ func (e *Engine) uncheckedTopics() (notes []string) {
 	if e.Subscribers == nil {
 		notes = append(notes, "Subscriptions were not checked: subscriptions.query is not set.")
 	}
-	if e.Books == nil {
+	if !e.checksPayouts() {
 		notes = append(notes, "Payouts were not checked: payouts.query is not set.")
 	}
 	return notes

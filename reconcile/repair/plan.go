@@ -112,7 +112,10 @@ func (p Planner) obstacle(m cases.Mismatch, approved bool) (nextStep string, out
 	case c.Kind == reconcile.RenewalNotApplied && !renews:
 		return "The fix of " + account.Name + " is not set up for renewals. " + a.Advice, cmp.Or(c.LastOutcome, reconcile.Open)
 	case approved:
-	case account.Provider.Abilities().FromFiles:
+	case isBank(account) && !a.Proved:
+		return "The balances do not prove the statement of this transfer, so the fix waits for a person: check it at the bank, " +
+			"then approve the case, or run `payrecon order KEY --fix`.", cmp.Or(c.LastOutcome, reconcile.Withheld)
+	case account.Provider.Abilities().FromFiles && !a.Proved:
 		return account.Name + " is known only from files, so the fix waits for a person: check the payment in the provider's panel, " +
 			"then approve the case, or run `payrecon order KEY --fix`.", cmp.Or(c.LastOutcome, reconcile.Withheld)
 	case c.Refusal != "" && (c.Attempts > 0 || !p.RetryRefused):
@@ -121,6 +124,11 @@ func (p Planner) obstacle(m cases.Mismatch, approved bool) (nextStep string, out
 		return exhaustedAdvice(c, account), c.LastOutcome
 	}
 	return "", ""
+}
+
+func isBank(account *reconcile.Account) bool {
+	_, ok := account.Provider.(reconcile.Bank)
+	return ok
 }
 
 // postponed is why a fix must wait for a later run, or blank.

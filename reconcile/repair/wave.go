@@ -106,7 +106,7 @@ func prepare(ctx context.Context, account *reconcile.Account, f *fix) (reconcile
 // stillSafe judges a fix by the re-read, and settles the case if nothing is to be sent.
 func (r *Repairer) stillSafe(f *fix, fresh *check.Assessment, readAt time.Time) bool {
 	c := f.mismatch.Case
-	same := fresh.Standing == reconcile.Mismatched && fresh.Completion != nil && fresh.Hazard == "" &&
+	same := fresh.Standing == reconcile.Mismatched && fresh.Completion != nil && fresh.Hazard == "" && (fresh.Proved || !f.mismatch.Assessment.Proved) &&
 		fresh.Found.Stake == c.Stake && slices.Contains(fresh.Found.PaymentIDs, f.completion().PaymentID())
 	switch {
 	case fresh.Blind || fresh.Standing == reconcile.Unchecked:

@@ -15,11 +15,17 @@ func (c *Checker) assess(scope *check.Scope, t *transfer, payers []*payer, j jud
 			return t.subject().Unreadable(p.feed.Account.Name)
 		}
 	}
+	if j.bank != nil && j.bank.unreadable != "" {
+		return t.subject().Unreadable(j.bank.unreadable)
+	}
 	v, d := j.verdict(t)
 	if t.lostItsPayout(payers) {
 		v = check.NoLongerShown()
 	} else if t.payout == nil && v.Kind == reconcile.PayoutMismatch {
 		v = *cmp.Or(c.doubtAbout(scope, t, payers), &v)
+	}
+	if j.bank != nil {
+		v, d = j.bank.with(t, payers, v, d, !j.withoutBooks)
 	}
 	a := t.subject().Assess(v, d, c.Settings.Rules, scope.Now)
 	a.Since = t.paidAt()

@@ -1,4 +1,4 @@
-// Package payouts checks what the providers paid out against the shop's books.
+// Package payouts checks what the providers paid out against the shop's bank and its books.
 package payouts
 
 import (
@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"payrecon/reconcile"
+	"payrecon/reconcile/bank"
 	"payrecon/reconcile/check"
 	"payrecon/reconcile/internal/times"
 )
@@ -17,7 +18,9 @@ const topic = reconcile.PayoutTopic
 
 type Checker struct {
 	Settings check.Settings
+	// Books or Bank may be nil, but not both. Bank lasts for one check.
 	Books    reconcile.Books
+	Bank     *bank.Reading
 	Accounts []reconcile.Account
 	// Grace is how long the books may take over a payout.
 	Grace time.Duration
@@ -29,6 +32,9 @@ type state struct {
 	Since time.Time `json:"since,omitzero"`
 	// Watched are the ids that the next run judges again.
 	Watched []string `json:"watched,omitempty"`
+	// BankSince is the start of the first window with a bank. ListedFrom is how far back each provider has listed for the bank's sake.
+	BankSince  time.Time            `json:"bank_since,omitzero"`
+	ListedFrom map[string]time.Time `json:"listed_from,omitempty"`
 }
 
 func (*Checker) Topic() reconcile.Topic { return topic }
@@ -46,14 +52,11 @@ func (c *Checker) Check(ctx context.Context, scope check.Scope, open []*reconcil
 		return check.Result{}, err
 	}
 	feeds := check.Feeds(&scope, topic, c.payers(), c.Settings.Settle)
-	rows, books, err := c.Books.Entries(ctx)
+	rows, books, err := c.entries(ctx)
 	if err != nil {
 		return check.Result{Reads: check.Reads(&scope, topic, err, feeds, c.Settings.Settle)}, nil
 	}
-	after := state{Since: before.Since}
-	if scope.Continues() {
-		after.Since = cmp.Or(before.Since, scope.WindowOf(reconcile.Source{Topic: topic}, c.Settings.Settle).From)
-	}
+	after := c.begun(&scope, before)
 	cases := check.CasesByID(open, topic)
 	ids := scope.Keys
 	if !scope.ByKeys() {
@@ -61,9 +64,22 @@ func (c *Checker) Check(ctx context.Context, scope check.Scope, open []*reconcil
 	}
 	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
 
+	var widened map[string]time.Time
+	if c.Bank != nil {
+		widened = c.widenListings(ctx, &scope, feeds, before.ListedFrom)
+	}
 	payers := c.read(ctx, &scope, feeds, ids, cases)
-	j := judge{settle: c.Settings.Settle, grace: c.Grace, now: scope.Now, books: books}
-	result, watched := c.assessAll(&scope, pair(withListed(&scope, ids, payers), payers, byID(rows), cases), payers, j)
+	j := judge{settle: c.Settings.Settle, grace: c.Grace, now: scope.Now, books: books, withoutBooks: c.Books == nil}
+	if c.Bank != nil {
+		j.bank = c.readBank(ctx, &scope, payers, bankSince(&scope, after))
+		after.ListedFrom = listedSince(before.ListedFrom, widened, feeds)
+	}
+	ids = slices.Concat(c.withListed(&scope, ids, payers), j.bank.depositsInScope(&scope))
+	transfers := pair(ids, payers, byID(rows), cases)
+	if err := j.bank.attach(ctx, transfers, payers); err != nil {
+		return check.Result{}, err
+	}
+	result, watched := c.assessAll(&scope, transfers, payers, j)
 	if scope.Continues() && check.FailedFeed(feeds, "") == nil {
 		result.Assessments = c.Settings.Overdue(topic, result.Assessments, open, scope.Now)
 	}
@@ -76,6 +92,37 @@ func (c *Checker) Check(ctx context.Context, scope check.Scope, open []*reconcil
 	}
 	result.States, err = check.KeepState(topic, after)
 	return result, err
+}
+
+func (c *Checker) entries(ctx context.Context) ([]reconcile.Entry, []reconcile.Window, error) {
+	if c.Books == nil {
+		return nil, []reconcile.Window{reconcile.AllTime}, nil
+	}
+	return c.Books.Entries(ctx)
+}
+
+// begun notes where the first continuing run starts.
+func (c *Checker) begun(scope *check.Scope, s state) state {
+	if !scope.Continues() {
+		return s
+	}
+	start := scope.WindowOf(reconcile.Source{Topic: topic}, c.Settings.Settle).From
+	s.Since = cmp.Or(s.Since, start)
+	if c.Bank != nil {
+		s.BankSince = cmp.Or(s.BankSince, start)
+	}
+	return s
+}
+
+// bankSince is the time from which the statements must show what became of a payout.
+func bankSince(scope *check.Scope, s state) time.Time {
+	switch {
+	case scope.ByKeys():
+		return time.Time{}
+	case scope.Continues():
+		return s.BankSince
+	}
+	return times.Earlier(scope.Window.From, s.BankSince)
 }
 
 func byID(rows []reconcile.Entry) map[string][]reconcile.Entry {
@@ -127,13 +174,16 @@ func (c *Checker) read(ctx context.Context, scope *check.Scope, feeds []*check.F
 	return payers
 }
 
-func withListed(scope *check.Scope, ids []string, payers []*payer) []string {
+// withListed leaves out the payouts after an explicit window, which were listed only for the bank's sake.
+func (c *Checker) withListed(scope *check.Scope, ids []string, payers []*payer) []string {
 	if scope.ByKeys() {
 		return ids
 	}
 	for _, p := range payers {
 		for _, payout := range p.listing.Payouts {
-			ids = append(ids, payout.ID)
+			if c.Bank == nil || scope.Continues() || payout.PaidAt.Before(scope.Window.To) {
+				ids = append(ids, payout.ID)
+			}
 		}
 	}
 	return ids
@@ -148,12 +198,15 @@ func (c *Checker) assessAll(scope *check.Scope, transfers []*transfer, payers []
 		}
 	}
 	for _, t := range transfers {
+		if t.payout != nil {
+			t.payout.Booked = t.booked()
+		}
 		a := c.assess(scope, t, payers, j)
 		if !a.Settled() || t.payout != nil && scope.Now.Sub(t.paidAt()) < c.Settings.Horizon {
 			watched = append(watched, t.id)
 		}
-		wanted := news[t.payout] || len(a.Cases) > 0 || scope.ByKeys() || t.payout != nil && scope.Sums(t.paidAt())
-		if t.payout == nil && len(t.entries)+len(a.Cases) == 0 && !a.Blind || a.Settled() && !wanted {
+		wanted := news[t.payout] || t.newlyTied || len(a.Cases) > 0 || scope.ByKeys() || t.payout != nil && scope.Sums(t.paidAt())
+		if t.payout == nil && len(t.entries)+len(t.deposits)+len(a.Cases) == 0 && !a.Blind || a.Settled() && !wanted {
 			continue
 		}
 		if a.Standing != reconcile.Excluded {

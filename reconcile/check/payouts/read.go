@@ -24,6 +24,9 @@ type payer struct {
 	span reconcile.Window
 }
 
+// showsNone reports whether the provider was listed, and shows no payouts as it is set up.
+func (p *payer) showsNone() bool { return !p.feed.Request.Window.Empty() && p.span.From.IsZero() }
+
 // read lists the provider's payouts, asks for those with the ids, and remembers them.
 func (p *payer) read(ctx context.Context, scope *check.Scope, ids []string) error {
 	itemized := func(id string) bool { return p.known[id] != nil && p.known[id].Breakdown != nil }

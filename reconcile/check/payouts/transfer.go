@@ -18,10 +18,18 @@ type transfer struct {
 	entries []reconcile.Entry
 	payout  *reconcile.Payout
 	cases   []*reconcile.Case
+
+	// deposits are the bank's lines that the payout could be or, without a payout, the line that has the id.
+	deposits []reconcile.Receipt
+	// senders are the providers that such a line may be from, and sender is the one that its case names.
+	senders []string
+	sender  string
+	// newlyTied is set when the payout's lines are not those of the last run.
+	newlyTied bool
 }
 
 func (t *transfer) subject() check.Subject {
-	return check.Subject{Topic: topic, ID: t.id, Sides: reconcile.Sides{Entries: t.entries, Payout: t.payout}, Cases: t.cases}
+	return check.Subject{Topic: topic, ID: t.id, Sides: reconcile.Sides{Entries: t.entries, Payout: t.payout, Deposits: t.deposits}, Cases: t.cases}
 }
 
 // provider is blank when any may have paid it.
@@ -32,7 +40,7 @@ func (t *transfer) provider() string {
 	case len(t.entries) > 0:
 		return t.entries[0].Provider
 	}
-	return ""
+	return t.sender
 }
 
 // booked leaves out a currency whose entries cancel out.
@@ -40,7 +48,7 @@ func (t *transfer) booked() (sums reconcile.Sums) {
 	for _, e := range t.entries {
 		sums.Add(e.Currency, e.Amount)
 	}
-	return slices.DeleteFunc(sums, func(m reconcile.Money) bool { return m.Amount.IsZero() })
+	return withoutZeros(sums)
 }
 
 func (t *transfer) paidAt() (at time.Time) {
@@ -50,6 +58,9 @@ func (t *transfer) paidAt() (at time.Time) {
 	for _, e := range t.entries {
 		at = times.Later(at, e.PaidAt)
 	}
+	for _, r := range t.deposits {
+		at = times.Later(at, r.BookedAt)
+	}
 	return at
 }
 
@@ -58,7 +69,9 @@ type judge struct {
 	settle, grace time.Duration
 	now           time.Time
 	// books are the spans that the books are complete for, in order.
-	books []reconcile.Window
+	books        []reconcile.Window
+	withoutBooks bool
+	bank         *banked // nil without one
 }
 
 func (j judge) verdict(t *transfer) (check.Verdict, *check.Disagreement) {
@@ -69,7 +82,7 @@ func (j judge) verdict(t *transfer) (check.Verdict, *check.Disagreement) {
 	if v.Standing != reconcile.Mismatched {
 		return v, nil
 	}
-	return v, t.disagreement()
+	return v, t.disagreement(j.withoutBooks)
 }
 
 func mismatch(kind reconcile.Kind) check.Verdict {
@@ -91,7 +104,7 @@ func (j judge) standing(t *transfer) check.Verdict {
 		return mismatch(reconcile.PayoutMismatch)
 	case p.Status == reconcile.Pending:
 		return check.InFlight("", "the payout is still on its way")
-	case len(booked) > 0 || p.Sent().IsZero():
+	case len(booked) > 0 || p.Sent().IsZero() || j.withoutBooks:
 		return check.Verdict{Standing: reconcile.Matched}
 	case age < j.grace+j.settle:
 		return check.InFlight("", "the books still have time to record the payout")
@@ -101,7 +114,7 @@ func (j judge) standing(t *transfer) check.Verdict {
 	return mismatch(reconcile.PayoutNotRecorded)
 }
 
-func (t *transfer) disagreement() *check.Disagreement {
+func (t *transfer) disagreement(withoutBooks bool) *check.Disagreement {
 	p, booked := t.payout, t.booked()
 	d := &check.Disagreement{Since: t.paidAt()}
 	f := &d.Finding
@@ -117,6 +130,9 @@ func (t *transfer) disagreement() *check.Disagreement {
 	d.Amount = cmp.Or(sent.Abs(), booked.Of(f.Currency).Abs())
 	d.Stake = d.Stake.Amount(sent)
 	f.Difference = sent.Sub(booked.Of(f.Currency))
+	if withoutBooks {
+		f.Difference = reconcile.Amount{}
+	}
 	f.AtRisk = f.Difference.Abs()
 	f.Charge = reconcile.Charge{Amount: d.Amount, At: t.paidAt()}
 	var inBooks []string
@@ -134,6 +150,8 @@ func (t *transfer) disagreement() *check.Disagreement {
 
 	f.Explanation = p.Describe()
 	switch {
+	case withoutBooks:
+		f.Explanation += "."
 	case len(booked) == 0:
 		f.Explanation += ", but the books do not have it."
 	case !f.Difference.IsZero() || len(f.Elsewhere) > 0:
@@ -164,6 +182,13 @@ func (t *transfer) dossier(a *check.Assessment) *reconcile.Dossier {
 	case d == nil:
 	case a.Standing == reconcile.Excluded:
 		d.Summary = "The configuration leaves this payout out."
+	case t.payout != nil && len(t.payout.Received) > 0:
+		d.Summary = t.payout.Describe() + ", and arrived as " + describe(t.payout.Received) + "."
+		if len(t.entries) > 0 {
+			d.Summary += " The books agree."
+		}
+	case t.payout != nil && len(t.entries) == 0:
+		d.Summary = t.payout.Describe() + ", and no money is expected."
 	case t.payout != nil:
 		d.Summary = t.payout.Describe() + ", and the books agree."
 	default:

@@ -1,0 +1,255 @@
+package bank
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+
+	"payrecon/reconcile"
+	"payrecon/reconcile/titles"
+)
+
+// Input is all that decides what the lines are.
+type Input struct {
+	Statements Statements
+	Orders     *Orders
+	Accounts   []reconcile.Account
+	// Payouts are in order of time.
+	Payouts           []reconcile.Payout
+	PayoutsIncomplete bool
+	Links             []reconcile.Link
+}
+
+// role is what a line is.
+type role uint8
+
+const (
+	unplaced  role = iota // a credit that fits nothing, and so needs a person
+	buyers                // a payment for orders, or a refund of one
+	paidOut               // tied to a payout
+	contested             // one of several that a payout could be
+	deposit               // from a provider that shows payouts, and none of them
+	untraced              // from a provider that shows no payouts
+	withheld              // unplaced while some provider's payouts are not known
+	other
+)
+
+type line struct {
+	*reconcile.BankLine
+	statement *Statement
+	role      role
+
+	mentions []titles.Mention
+	// orders are those that it pays or refunds. named is set if it has the full number of one.
+	orders []int
+	named  bool
+	// link is a person's.
+	link *reconcile.Link
+
+	// senders are the providers that it comes from, and hinted those that only its title names.
+	senders, hinted []*reconcile.Account
+
+	// undoneBy is the line that reverses it, and refunds are those that paid it back. partOf leads back from each of them.
+	undoneBy *line
+	refunds  []*line
+	partOf   *line
+}
+
+func (l *line) key() reconcile.Keyed { return reconcile.Keyed{Provider: l.statement.Bank, ID: l.ID} }
+func (l *line) credit() bool         { return l.Amount.Positive() }
+
+// money has no sign.
+func (l *line) money() reconcile.Money {
+	return reconcile.Money{Currency: l.Currency, Amount: l.Amount.Abs()}
+}
+
+// party is who sent or got the money. It is blank if the statement does not say.
+func (l *line) party() string {
+	return reconcile.FoldReference(cmp.Or(l.CounterpartyAccount, l.Counterparty))
+}
+
+// Sorted says what each line is. It is safe for concurrent use.
+type Sorted struct {
+	Statements Statements
+	// Ties has the payouts that some line is, or could be.
+	Ties map[reconcile.Keyed]*Tied
+
+	lines  []*line // the oldest first
+	byID   map[reconcile.Keyed]*line
+	orders *Orders
+	// paidBy has the credits of each order.
+	paidBy map[int][]*line
+
+	indexing sync.Once
+	likeness likeness
+}
+
+// Sort reads nothing. Each step takes the lines that the steps before it have left.
+func Sort(in Input) *Sorted {
+	s := &Sorted{Statements: in.Statements, orders: in.Orders}
+	s.lines, s.byID = linesOf(in.Statements)
+	s.pairReversals()
+	s.applySettings(in.Accounts)
+	s.applyLinks(in.Links)
+	s.placeByTitle()
+	s.Ties = tie(s.lines, in.Payouts)
+	s.sortTheRest(in.PayoutsIncomplete)
+	s.paidBy = creditsByOrder(s.lines)
+	s.attachRefunds()
+	return s
+}
+
+func linesOf(statements Statements) (lines []*line, byID map[reconcile.Keyed]*line) {
+	byID = map[reconcile.Keyed]*line{}
+	for _, statement := range statements {
+		all := make([]line, len(statement.Lines))
+		for i := range all {
+			l := &all[i]
+			*l = line{BankLine: &statement.Lines[i], statement: statement}
+			lines = append(lines, l)
+			byID[l.key()] = l
+			for _, id := range l.AltIDs {
+				alt := reconcile.Keyed{Provider: statement.Bank, ID: id}
+				byID[alt] = cmp.Or(byID[alt], l)
+			}
+		}
+	}
+	slices.SortStableFunc(lines, func(a, b *line) int { return a.BookedAt.Compare(b.BookedAt) })
+	return lines, byID
+}
+
+func (s *Sorted) pairReversals() {
+	for _, l := range s.lines {
+		original := s.byID[reconcile.Keyed{Provider: l.statement.Bank, ID: l.Reverses}]
+		if l.Reverses == "" || original == nil || original == l || original.undoneBy != nil || original.partOf != nil {
+			continue
+		}
+		original.undoneBy = l
+		l.partOf = original
+		l.role = other
+	}
+}
+
+// applySettings also sets aside the money that moves between the shop's own accounts, and notes which providers each line names.
+func (s *Sorted) applySettings(accounts []reconcile.Account) {
+	own := map[string]bool{}
+	for _, l := range s.lines {
+		own[l.Account] = true
+	}
+	ownFolded := map[string]bool{}
+	for account := range own {
+		ownFolded[reconcile.FoldReference(account)] = account != ""
+	}
+	names := namesOf(accounts)
+	for _, l := range s.lines {
+		betweenOwn := l.Purpose == "" && l.CounterpartyAccount != l.Account && ownFolded[reconcile.FoldReference(l.CounterpartyAccount)]
+		if l.Purpose == reconcile.OtherBusiness || l.Amount.IsZero() || betweenOwn {
+			l.role = other
+		}
+		if l.Purpose != reconcile.BuyersMoney {
+			l.senders, l.hinted = names.in(l.BankLine)
+		}
+	}
+}
+
+// applyLinks lets a person's word overrule the titles and the settings.
+func (s *Sorted) applyLinks(links []reconcile.Link) {
+	for i := range links {
+		link := &links[i]
+		l := s.byID[link.Payment]
+		if l == nil || link.Undone() || l.partOf != nil {
+			continue
+		}
+		l.link = link
+		l.role = unplaced
+		for _, id := range link.Orders {
+			l.role = buyers
+			if at, known := s.orders.find(id); known {
+				l.orders = append(l.orders, at)
+			}
+		}
+	}
+}
+
+func (s *Sorted) sortTheRest(payoutsIncomplete bool) {
+	for _, l := range s.lines {
+		switch {
+		case l.role != unplaced:
+		case !l.credit() || l.undoneBy != nil:
+			l.role = other
+		case slices.ContainsFunc(l.senders, showsPayouts) || l.Purpose == reconcile.ProviderPayout && l.PayoutOf == "" && len(l.senders) == 0:
+			l.role = deposit
+		case len(l.senders) > 0 || l.Purpose == reconcile.ProviderPayout:
+			l.role = untraced
+		case l.Reversal:
+			// A transfer of the shop's own has come back.
+			l.role = other
+		case payoutsIncomplete && l.Purpose == "":
+			l.role = withheld
+		}
+	}
+}
+
+func showsPayouts(account *reconcile.Account) bool {
+	_, ok := account.Provider.(reconcile.Payer)
+	return ok
+}
+
+// providerNames are the words by which a statement may name each provider.
+type providerNames []providerName
+
+type providerName struct {
+	word    string
+	account *reconcile.Account
+}
+
+// companies are the providers whose money comes from a company of another name.
+var companies = map[string]string{"przelewy24": "paypro"}
+
+func namesOf(accounts []reconcile.Account) (names providerNames) {
+	for i := range accounts {
+		account := &accounts[i]
+		switch {
+		case Is(*account):
+		case account.Type == "statement":
+			// Only its name says whose files they are, as in mollie or dhl_cod.
+			names = append(names, providerName{append(wordsOf(account.Name), "")[0], account})
+		default:
+			names = append(names, providerName{account.Type, account}, providerName{companies[account.Type], account})
+		}
+	}
+	return names
+}
+
+func wordsOf(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(text), func(c rune) bool { return c < 0x80 && (c < 'a' || c > 'z') && (c < '0' || c > '9') })
+}
+
+// in returns the providers that a line comes from, and those that it merely speaks of.
+// Where a statement has no counterparty, the title must do.
+func (names providerNames) in(l *reconcile.BankLine) (senders, hinted []*reconcile.Account) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	const shortest = 3
+	counterparty, title := wordsOf(l.Counterparty), wordsOf(l.Title)
+	for _, name := range names {
+		inTitle := len(name.word) >= shortest && slices.Contains(title, name.word)
+		switch {
+		case l.PayoutOf != "":
+			if name.account.Name == l.PayoutOf {
+				return []*reconcile.Account{name.account}, nil
+			}
+		case len(name.word) >= shortest && slices.Contains(counterparty, name.word), inTitle && len(counterparty) == 0:
+			senders = append(senders, name.account)
+		case inTitle:
+			hinted = append(hinted, name.account)
+		}
+	}
+	return senders, hinted
+}
+
+func named(accounts []*reconcile.Account, provider string) bool {
+	return slices.ContainsFunc(accounts, func(a *reconcile.Account) bool { return a.Name == provider })
+}

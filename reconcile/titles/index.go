@@ -1,0 +1,184 @@
+// Package titles finds a shop's order numbers in what buyers write on a bank transfer. It reads nothing and changes nothing.
+//
+// A title is cut wherever a number could begin or end, and each part is looked up among the shop's own numbers, so no pattern is
+// needed. A mention says how far it can be trusted, and Choose decides from the mentions and the amount.
+package titles
+
+import (
+	"bytes"
+	"hash/maphash"
+	"math/bits"
+)
+
+// longestNumber has room for a UUID with a prefix.
+const longestNumber = 48
+
+// Index holds order numbers. Once they are added, it is safe for concurrent use.
+type Index struct {
+	numbers []number
+	// slots is a hash table with open addressing, which costs a million orders less than half the memory of a map.
+	slots   []slot
+	used    int
+	seed    maphash.Seed
+	lengths [4*longestNumber + 1]bool
+	longest int
+	// prefixes are the letters that numbers begin with, as far as they are long enough to be found at the end of another word.
+	prefixes []string
+
+	scratch text
+	buffer  key
+}
+
+type number struct {
+	written string
+	order   int
+}
+
+type slot struct {
+	hash   uint32
+	number int32 // from 1
+}
+
+// NewIndex has room for about so many numbers, and grows beyond that.
+func NewIndex(numbers int) *Index {
+	return &Index{numbers: make([]number, 0, numbers), slots: make([]slot, 4<<bits.Len(uint(numbers))), seed: maphash.MakeSeed()}
+}
+
+// Add files a number under which buyers may know an order. An order may have several, and orders may share one.
+func (x *Index) Add(written string, order int) {
+	t := &x.scratch
+	t.read(written)
+	if len(t.chars) == 0 || len(t.chars) > longestNumber {
+		return
+	}
+	x.numbers = append(x.numbers, number{written, order})
+	for _, part := range partsOf(t) {
+		x.buffer = keyOf(x.buffer, t.chars[part.from:part.to])
+		if len(x.buffer) > 0 {
+			x.file(x.buffer)
+		}
+	}
+	x.notePrefix(t)
+}
+
+// Exactly returns the orders that were added with this very number. Like Add, it is not safe for concurrent use.
+func (x *Index) Exactly(written string) (orders []int) {
+	x.scratch.read(written)
+	x.buffer = keyOf(x.buffer, x.scratch.chars)
+	x.filed(x.buffer, func(n number) {
+		if n.written == written {
+			orders = append(orders, n.order)
+		}
+	})
+	return orders
+}
+
+// partsOf are the ways to write a number: whole, without its prefix, and as its serial number alone. Those that it lacks are empty.
+// ZAM/2026/0451 has all three.
+func partsOf(t *text) (parts [3]span) {
+	parts[0] = t.whole()
+	end := len(t.chars)
+	digits := end
+	for digits > 0 && t.digit[digits-1] {
+		digits--
+	}
+	if digits == end || t.countDigits(span{0, digits}) > 0 {
+		// A code such as K7X2M has no prefix to leave out.
+		return parts
+	}
+	if digits > 0 {
+		parts[1] = span{digits, end}
+	}
+	if last := t.runBefore(end); last.from > digits && last.length() >= fewestDigits && !isYear(t.chars[last.from:]) {
+		parts[2] = last
+	}
+	return parts
+}
+
+func (x *Index) hash(k key) uint32 { return uint32(maphash.Bytes(x.seed, k)) }
+
+func (x *Index) file(k key) {
+	if 4*x.used >= 3*len(x.slots) {
+		old := x.slots
+		x.slots = make([]slot, 2*len(old))
+		for _, s := range old {
+			if s.number != 0 {
+				x.put(s)
+			}
+		}
+	}
+	x.put(slot{x.hash(k), int32(len(x.numbers))})
+	x.used++
+	x.lengths[len(k)] = true
+	x.longest = max(x.longest, len(k))
+}
+
+// mostAlike bounds the orders under one key. A number that so many share, such as a constant in the shop's query, decides nothing.
+const mostAlike = 2 * mostDoubtful
+
+func (x *Index) put(s slot) {
+	mask := uint32(len(x.slots) - 1)
+	at := s.hash & mask
+	for alike := 0; x.slots[at].number != 0; at = (at + 1) & mask {
+		if x.slots[at].hash == s.hash {
+			alike++
+		}
+		if alike == mostAlike {
+			return
+		}
+	}
+	x.slots[at] = s
+}
+
+const shortestPrefix, mostPrefixes = 3, 16
+
+func (x *Index) notePrefix(t *text) {
+	letters := partsOf(t)[1].from
+	if letters < shortestPrefix || len(x.prefixes) == mostPrefixes {
+		return
+	}
+	for _, known := range x.prefixes {
+		if startsWith(t.chars, known) {
+			return
+		}
+	}
+	x.prefixes = append(x.prefixes, string(t.chars[:letters]))
+}
+
+func startsWith(chars []rune, prefix string) bool {
+	i := 0
+	for _, c := range prefix {
+		if i == len(chars) || chars[i] != c {
+			return false
+		}
+		i++
+	}
+	return true
+}
+
+// filed calls found for the numbers under the key, and rarely for another.
+func (x *Index) filed(k key, found func(number)) {
+	if len(k) > x.longest || !x.lengths[len(k)] {
+		return
+	}
+	hash, mask := x.hash(k), uint32(len(x.slots)-1)
+	for at := hash & mask; x.slots[at].number != 0; at = (at + 1) & mask {
+		if x.slots[at].hash == hash {
+			found(x.numbers[x.slots[at].number-1])
+		}
+	}
+}
+
+// each calls found for every number that has the key, with the number read into t. whole is false if the key is only a part of it.
+func (x *Index) each(k key, t *text, found func(order int, whole bool)) {
+	x.filed(k, func(n number) {
+		var room [longestNumber]byte
+		t.read(n.written)
+		for i, part := range partsOf(t) {
+			if bytes.Equal(keyOf(room[:], t.chars[part.from:part.to]), k) {
+				found(n.order, i == 0)
+				return
+			}
+		}
+	})
+}
