@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"sync"
 
@@ -20,6 +21,7 @@ type Provider struct {
 	reading  uint64 // a hash of the reader's settings
 	arrivals statement.Arrivals
 	rules    []LineRule
+	pattern  *regexp.Regexp
 	memory   reconcile.Memory // nil if nothing is remembered of the files
 	progress func(int)
 
@@ -31,6 +33,8 @@ type Provider struct {
 func (p *Provider) Abilities() reconcile.Abilities {
 	return reconcile.Abilities{Lists: true, FromFiles: true}
 }
+
+func (p *Provider) OrderPattern() *regexp.Regexp { return p.pattern }
 
 // List says what the statements cover and lack. It returns no payments; see reconcile.Bank.
 func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (reconcile.Listing, error) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -24,6 +25,8 @@ type Settings struct {
 	Path   string           `yaml:"path"`
 	Period statement.Period `yaml:"period"`
 	Lines  []LineRule       `yaml:"lines"`
+	// OrderPattern finds an order's number in a title, where that could not be told from other digits.
+	OrderPattern string `yaml:"order_pattern"`
 }
 
 // Reading is what a user may say about how the files are written. All but Timezone, Encoding and Currency are for tables only.
@@ -78,9 +81,15 @@ func (s *Settings) open(env sources.Env, source statement.Source) (*Provider, er
 			return nil, err
 		}
 	}
+	var pattern *regexp.Regexp
+	if s.OrderPattern != "" {
+		if pattern, err = regexp.Compile(s.OrderPattern); err != nil {
+			return nil, sources.BadSetting("order_pattern", "%v", err)
+		}
+	}
 	return &Provider{
 		source: source, reader: r, arrivals: arrivals, rules: s.Lines, memory: env.Memory, progress: env.Progress,
-		reading: xxhash.Sum64String(fmt.Sprint(reading)),
+		reading: xxhash.Sum64String(fmt.Sprint(reading)), pattern: pattern,
 	}, nil
 }
 
