@@ -17,6 +17,12 @@ type Bank interface {
 	FindLines(ctx context.Context, query BankQuery) (BankAnswer, error)
 }
 
+// IsBank reports whether its provider reads a bank's statements.
+func (a Account) IsBank() bool {
+	_, ok := a.Provider.(Bank)
+	return ok
+}
+
 // Patterned is a Bank whose settings may say how the titles name an order.
 type Patterned interface {
 	// OrderPattern returns nil if they do not. Its first group, or else all that it matches, is the order's number.

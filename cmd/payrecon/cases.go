@@ -41,6 +41,9 @@ func (j *job) desk() (*desk.Desk, error) {
 	d.FixesWithoutOrder = map[string]bool{}
 	for _, account := range j.engine.Accounts {
 		d.Providers[account.Name] = account.Fixer != nil
+		if account.IsBank() || account.DueWithin > 0 {
+			d.PaidLater = append(d.PaidLater, account.Name)
+		}
 		d.FixesWithoutOrder[account.Name] = account.FixesWithoutOrder()
 	}
 	return d, err

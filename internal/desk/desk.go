@@ -23,6 +23,8 @@ type Desk struct {
 	Limits map[reconcile.Currency]reconcile.Amount
 	// Providers are the configured accounts, and whether each can be sent a fix.
 	Providers map[string]bool
+	// PaidLater are those whose money may arrive after the order: banks, and any with due_within.
+	PaidLater []string
 	// FixesWithoutOrder are the accounts that can tell the shop of a payment which has no order.
 	FixesWithoutOrder map[string]bool
 	// Teams are those of the rule table, sorted and in lower case.

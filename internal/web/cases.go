@@ -63,6 +63,7 @@ var outcomes = map[desk.Verb]string{
 // freshForm confirms the change that led here. The address carries only a verb and counts, so it cannot be made to say anything else.
 func (p *Pages) freshForm(v *visit) form {
 	f := form{Change: desk.Change{Verb: desk.Note, To: v.person.Name, Until: p.Desk.Now().In(p.Desk.Zone).AddDate(0, 0, 7).Format(time.DateOnly)}}
+	f.Done = linkOutcomes[v.Form.Get("did")]
 	done, _ := strconv.Atoi(v.Form.Get("done"))
 	if outcome := outcomes[desk.Verb(v.Form.Get("did"))]; outcome != "" && done > 0 {
 		f.Done = fmt.Sprintf(outcome, report.Count(done, "case"))
@@ -214,6 +215,7 @@ type caseView struct {
 	caseRow
 	Form     form
 	NeedsTwo bool
+	Linking  linkForm
 	// Verdict is on the case's order, as it stands now.
 	Verdict    inquiryView
 	SidesTitle string
@@ -234,8 +236,14 @@ type sideRow struct {
 	First, Differs        bool
 }
 
-func (p *Pages) showCase(v *visit) error   { return p.showFile(v, p.freshForm(v)) }
-func (p *Pages) changeCase(v *visit) error { return p.change(v, p.showFile) }
+func (p *Pages) showCase(v *visit) error { return p.showFile(v, p.freshForm(v)) }
+
+func (p *Pages) changeCase(v *visit) error {
+	if linkOutcomes[v.PostForm.Get("verb")] != "" {
+		return p.changeLink(v)
+	}
+	return p.change(v, p.showFile)
+}
 
 func (p *Pages) showFile(v *visit, f form) error {
 	ref, err := desk.ParseRef(v.PathValue("id"))
@@ -253,6 +261,9 @@ func (p *Pages) showFile(v *visit, f form) error {
 	view := caseView{
 		caseRow: p.caseRow(file.Case), Form: f, NeedsTwo: p.Desk.NeedsTwo(file.Case), Zone: p.Desk.Zone,
 		Sides: p.sideRows(report.Evidence(&file.Case.Case, file.Sides), true), Timeline: moments(file.Sides.Moments()),
+	}
+	if view.Linking, err = p.linkForm(v, file); err != nil {
+		return err
 	}
 	view.SidesTitle = strings.ToLower(report.EvidenceTitle(&file.Case.Case))
 	if key := keyOf(file.Case); key != "" {

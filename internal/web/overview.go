@@ -26,6 +26,8 @@ type overviewView struct {
 	Currencies []currencyCard
 	Ages       []shareRow
 	Kinds      []shareRow
+	Owed       []shareRow
+	OwedIsCut  bool
 	Trend      trend
 	Runs       runTable
 	Last       *store.PastRun
@@ -70,6 +72,12 @@ func (p *Pages) overview(v *visit) (err error) {
 	}
 	view.Ages = shareRows("age", view.ByAge)
 	view.Kinds = shareRows("kind", view.ByKind)
+	owed, err := d.Owed(v.Context())
+	if err != nil {
+		return err
+	}
+	view.Owed = shareRows("kind", owed.ByAge)
+	view.OwedIsCut = owed.Cut
 	view.Trend = newTrend(daily, firstDay)
 	return render(p, v, http.StatusOK, "overview", "Overview", view)
 }

@@ -19,7 +19,7 @@ import (
 func (r *Reading) Providers() []reconcile.Account {
 	accounts := slices.Clone(r.Accounts)
 	for i, account := range accounts {
-		if Is(account) {
+		if account.IsBank() {
 			accounts[i].Provider = &provider{reading: r, account: account}
 		}
 	}

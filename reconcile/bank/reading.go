@@ -37,12 +37,6 @@ type Reading struct {
 	sortErr error
 }
 
-// Is reports whether the account is a bank's.
-func Is(account reconcile.Account) bool {
-	_, ok := account.Provider.(reconcile.Bank)
-	return ok
-}
-
 // Statement is all that one bank's files show.
 type Statement struct {
 	Bank    string
@@ -61,7 +55,7 @@ type Statements []*Statement
 func (r *Reading) Statements(ctx context.Context) Statements {
 	r.reading.Do(func() {
 		for _, account := range r.Accounts {
-			if Is(account) {
+			if account.IsBank() {
 				r.statements = append(r.statements, readStatement(ctx, account))
 			}
 		}

@@ -211,7 +211,7 @@ func namesOf(accounts []reconcile.Account) (names providerNames) {
 	for i := range accounts {
 		account := &accounts[i]
 		switch {
-		case Is(*account):
+		case account.IsBank():
 		case account.Type == "statement":
 			// Only its name says whose files they are, as in mollie or dhl_cod.
 			names = append(names, providerName{append(wordsOf(account.Name), "")[0], account})

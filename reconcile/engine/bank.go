@@ -13,7 +13,7 @@ import (
 	"payrecon/reconcile/internal/words"
 )
 
-func (e *Engine) hasBank() bool { return slices.ContainsFunc(e.Accounts, bank.Is) }
+func (e *Engine) hasBank() bool { return slices.ContainsFunc(e.Accounts, reconcile.Account.IsBank) }
 
 func (e *Engine) checksPayouts() bool { return e.Books != nil || e.hasBank() }
 
@@ -101,7 +101,7 @@ func withUnchecked(result check.Result, withheld []string, open []*reconcile.Cas
 // withBanksWords revises what was said of the banks' payments as of any provider's.
 func withBanksWords(ctx context.Context, result check.Result, reading *bank.Reading) check.Result {
 	isBank := func(name string) bool {
-		return slices.ContainsFunc(reading.Accounts, func(a reconcile.Account) bool { return a.Name == name && bank.Is(a) })
+		return slices.ContainsFunc(reading.Accounts, func(a reconcile.Account) bool { return a.Name == name && a.IsBank() })
 	}
 	for i := range result.Assessments {
 		a := &result.Assessments[i]

@@ -112,7 +112,7 @@ func (p Planner) obstacle(m cases.Mismatch, approved bool) (nextStep string, out
 	case c.Kind == reconcile.RenewalNotApplied && !renews:
 		return "The fix of " + account.Name + " is not set up for renewals. " + a.Advice, cmp.Or(c.LastOutcome, reconcile.Open)
 	case approved:
-	case isBank(account) && !a.Proved:
+	case account.IsBank() && !a.Proved:
 		return "The balances do not prove the statement of this transfer, so the fix waits for a person: check it at the bank, " +
 			"then approve the case, or run `payrecon order KEY --fix`.", cmp.Or(c.LastOutcome, reconcile.Withheld)
 	case account.Provider.Abilities().FromFiles && !a.Proved:
@@ -124,11 +124,6 @@ func (p Planner) obstacle(m cases.Mismatch, approved bool) (nextStep string, out
 		return exhaustedAdvice(c, account), c.LastOutcome
 	}
 	return "", ""
-}
-
-func isBank(account *reconcile.Account) bool {
-	_, ok := account.Provider.(reconcile.Bank)
-	return ok
 }
 
 // postponed is why a fix must wait for a later run, or blank.
