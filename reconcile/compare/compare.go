@@ -17,7 +17,8 @@ type Context struct {
 	// Accounts has an entry for each provider.
 	Accounts []Account
 	// EarlierOrder, if set, returns the id of an order outside the group that a run has seen the payment pay, or blank.
-	EarlierOrder func(g *match.Group, p *reconcile.Payment) string
+	// claimed says that the group's orders read as paid, and need all of its money.
+	EarlierOrder func(g *match.Group, p *reconcile.Payment, claimed bool) string
 }
 
 // Account describes a provider.

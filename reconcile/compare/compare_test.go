@@ -82,8 +82,8 @@ func compared(o orders, p payments) *Comparison {
 	c.Count(&Context{
 		Now:      recordtest.Now,
 		Accounts: []Account{{Name: "eu", Siblings: []string{"us"}}, {Name: "us", Siblings: []string{"eu"}}, {Name: "till", RoughTimes: true}},
-		EarlierOrder: func(_ *match.Group, p *reconcile.Payment) string {
-			if p.ID == "pi_earlier" {
+		EarlierOrder: func(_ *match.Group, p *reconcile.Payment, claimed bool) string {
+			if p.ID == "pi_earlier" && !claimed {
 				return "7"
 			}
 			return ""

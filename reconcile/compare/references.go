@@ -28,7 +28,6 @@ const unpaidLead = 30 * time.Minute
 func compareReferences(g *match.Group, t *Tally, context *Context) references {
 	r := references{strangeID: findStrangeID(g), otherCustomer: findOtherCustomer(g)}
 	created, _ := g.Life()
-	// An order that reads paid and needs the money was most likely entered again after it was lost.
 	claimsAll := t.Paid && !t.Unpaid && !t.Held().Exceeds(t.Wanted)
 	for i := range g.Payments {
 		p := &g.Payments[i]
@@ -41,10 +40,10 @@ func compareReferences(g *match.Group, t *Tally, context *Context) references {
 		if paidToOtherAccount(g, p, context) {
 			r.otherAccount = p.Provider
 		}
-		if context.EarlierOrder == nil || claimsAll || p.Currency != t.Currency {
+		if context.EarlierOrder == nil || p.Currency != t.Currency {
 			continue
 		}
-		if id := context.EarlierOrder(g, p); id != "" && (r.earlierOrder == "" || p.ID < r.earlierPayment) {
+		if id := context.EarlierOrder(g, p, claimsAll); id != "" && (r.earlierOrder == "" || p.ID < r.earlierPayment) {
 			r.earlierPayment = p.ID
 			r.earlierOrder = id
 			r.earlierHeld = p.Net()

@@ -21,6 +21,10 @@ type KnownOrder struct {
 	Paid      bool      `json:"paid,omitzero"`
 	CreatedAt time.Time `json:"created_at,omitzero"`
 	ChangedAt time.Time `json:"changed_at,omitzero"`
+	// Canceled is set for a row that was canceled, and now awaits payment without a later time of change.
+	Canceled bool `json:"canceled,omitzero"`
+	// NumberReused is set when another order had the number by the time that a run missed this one.
+	NumberReused bool `json:"number_reused,omitzero"`
 }
 
 // Is reports whether the row is this order, and not a later one that was given its number.
@@ -134,7 +138,7 @@ type Losses struct {
 	Absent []KnownOrder
 	// Replaced are the paid orders that are now out of scope, or whose number another order has.
 	Replaced []KnownOrder
-	// Overwritten are the rows whose payment id their order no longer stores.
+	// Overwritten are the rows whose order no longer stores their payment id, or no longer reads as paid.
 	Overwritten []KnownOrder
 	// Paid counts the stored rows of paid orders that should have been read again.
 	Paid int
@@ -143,11 +147,14 @@ type Losses struct {
 // FindLosses compares the stored lists with orders that were just read. They are all that changed since a time,
 // or, if that is zero, only some: then no order counts as absent.
 func FindLosses(stored []reconcile.OrderList, orders *reconcile.Orders, since time.Time) (Losses, error) {
-	present := make(map[uint64]uint64, orders.Len()) // from the hash of an id to that of its row
+	present := make(map[uint64]uint64, orders.Len()) // from the hash of an id to that of its row, doubled, plus one if it is paid
 	for o := range orders.All {
 		var row uint64
 		if !o.OutOfScope() {
-			row = maphash.String(hashSeed, o.PaymentID) + uint64(o.CreatedAt.Unix())
+			row = (maphash.String(hashSeed, o.PaymentID) + uint64(o.CreatedAt.Unix())) << 1
+		}
+		if o.Collected().Positive() {
+			row++
 		}
 		present[maphash.String(hashSeed, o.ID)] = row
 	}
@@ -161,7 +168,7 @@ func FindLosses(stored []reconcile.OrderList, orders *reconcile.Orders, since ti
 				losses.Paid++
 			}
 			row, found := present[maphash.Bytes(hashSeed, r.texts[0])]
-			if found && row != maphash.Bytes(hashSeed, r.texts[2])+uint64(r.created) {
+			if found && (row&^1 != (maphash.Bytes(hashSeed, r.texts[2])+uint64(r.created))<<1 || r.paid && row&1 == 0) {
 				differing = append(differing, r.order())
 			} else if !found && expected {
 				absent = append(absent, r.order())
@@ -213,10 +220,12 @@ func sortOut(differing []KnownOrder, orders *reconcile.Orders) (replaced, overwr
 	for _, k := range differing {
 		same := slices.ContainsFunc(rows[k.ID], func(o reconcile.Order) bool { return k.Is(&o) })
 		kept := slices.ContainsFunc(rows[k.ID], func(o reconcile.Order) bool { return o.PaymentID == k.PaymentID })
+		paid := slices.ContainsFunc(rows[k.ID], func(o reconcile.Order) bool { return o.Collected().Positive() })
 		switch {
 		case !same && k.Paid:
+			k.NumberReused = len(rows[k.ID]) > 0
 			replaced = append(replaced, k)
-		case same && !kept && reconcile.IsKey(k.PaymentID):
+		case same && (!kept && reconcile.IsKey(k.PaymentID) || k.Paid && !paid):
 			overwritten = append(overwritten, k)
 		}
 	}

@@ -127,7 +127,9 @@ func TestKnownOrdersAreReadAsTheyWereWritten(t *testing.T) {
 		for _, o := range rapid.SliceOfN(rapid.Custom(recordtest.DrawOrder), 1, 20).Draw(t, "orders") {
 			w.add(&o)
 			if isPaid := o.Collected().Positive(); !o.OutOfScope() && (isPaid || reconcile.IsKey(o.PaymentID)) {
-				want = append(want, KnownOrder{o.ID, o.Reference, o.PaymentID, o.Provider, isPaid, o.CreatedAt, o.ChangedAt()})
+				want = append(want, KnownOrder{
+					ID: o.ID, Reference: o.Reference, PaymentID: o.PaymentID, Provider: o.Provider, Paid: isPaid, CreatedAt: o.CreatedAt, ChangedAt: o.ChangedAt(),
+				})
 			}
 		}
 		r := knownReader{data: w.data}

@@ -101,3 +101,11 @@ func TestUnknownStatusIsInvalid(t *testing.T) {
 		t.Errorf("Invalid is %q", got)
 	}
 }
+
+func TestARefundThatOnlyTheChargeShowsCounts(t *testing.T) {
+	paid := sale{Status: "succeeded", Currency: "eur", Amount: 5000}
+	r := record{charge: &charge{sale: paid, Captured: true, AmountCaptured: 5000, AmountRefunded: 2000}}
+	if got, want := summary(r.payment(&Settings{})), "partially_refunded EUR 50/50/20 refund:succeeded"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -56,6 +56,22 @@ func (r *record) released(f *refund) bool {
 	return !r.collected() || r.charge.mayBeRelease(f) && (f.Transaction.ID == "" || moved != nil && moved.Category == "partial_capture_reversal")
 }
 
+// unlistedRefunds is what the charge says was refunded beyond the refunds at hand. A list can be empty by mistake.
+func (r *record) unlistedRefunds() int64 {
+	if r.charge == nil || !r.collected() {
+		return 0
+	}
+	// The total may include the part of a hold that was released.
+	unlisted := r.charge.AmountRefunded
+	if len(r.refunds) == 0 && unlisted == r.charge.Amount-r.charge.AmountCaptured {
+		return 0
+	}
+	for _, f := range r.refunds {
+		unlisted -= f.Amount
+	}
+	return min(unlisted, r.charge.AmountCaptured)
+}
+
 func (r *record) addReversals(p *reconcile.Payment) {
 	money := func(v *reversal) reconcile.Amount {
 		if v.Currency != r.sale().Currency {
@@ -76,6 +92,11 @@ func (r *record) addReversals(p *reconcile.Payment) {
 		case reconcile.Succeeded:
 			p.Refunded = p.Refunded.Add(refund.Amount)
 		}
+		p.Refunds = append(p.Refunds, refund)
+	}
+	if unlisted := r.unlistedRefunds(); unlisted > 0 {
+		refund := reconcile.Refund{ID: r.charge.ID, Status: reconcile.Succeeded, Amount: amount(unlisted, p.Currency), At: moment(r.charge.Created)}
+		p.Refunded = p.Refunded.Add(refund.Amount)
 		p.Refunds = append(p.Refunds, refund)
 	}
 	for _, d := range oldestFirst(r.disputes) {

@@ -59,6 +59,7 @@ func (s *snapshot) assess(c *compare.Comparison) (check.Assessment, *watch) {
 		s.describeMismatch(c, &a)
 	}
 	a = s.keepCaseOfLostOrder(c, a)
+	a = s.keepCaseOfUnknownProvider(g, a)
 	if len(a.Cases) > 0 && (a.Blind || a.Standing == reconcile.InFlight || a.Standing == reconcile.Unchecked) {
 		_, digest := c.Digests()
 		a.Overtaken = slices.DeleteFunc(slices.Clone(a.Cases), func(old *reconcile.Case) bool { return old.Digest == digest })
@@ -95,7 +96,7 @@ func (s *snapshot) describeMismatch(c *compare.Comparison, a *check.Assessment) 
 	a.Advice = found.NextStep
 	old := check.CaseOfKind(a.Cases, a.Kind)
 	if a.Kind.Fixable() || found.IsLonePayment() {
-		a.Hazard = cmp.Or(c.Hazard(), s.linkHazard(&c.Group))
+		a.Hazard = cmp.Or(c.Hazard(), s.history.rollbackHazard(&c.Group), s.linkHazard(&c.Group))
 	}
 	// A lone payment is fixed only on a person's word, and a run may have very many.
 	if a.Kind.Fixable() || found.IsLonePayment() && (s.scope.ByKeys() || old != nil && old.Approved) {

@@ -63,11 +63,17 @@ func (s *snapshot) plainlyAgrees(c *compare.Comparison) bool {
 	return t.Kind() == "" && !s.predatesListings(g) && !s.newerThanAnyListing(c)
 }
 
-// predatesListings reports whether the group may have payments that no listing would show.
+// predatesListings reports whether the group may have records that no listing would show.
 func (s *snapshot) predatesListings(g *match.Group) bool {
 	created, _ := s.life(g)
 	for _, p := range s.providers {
 		if created.Before(p.since) && s.concerns(p, g) {
+			return true
+		}
+	}
+	// A new order may store the id of an old payment, which an earlier run has matched with another order.
+	for i := range g.Payments {
+		if paid := &g.Payments[i]; paid.CreatedAt.Before(created) && paid.CreatedAt.Before(s.provider(paid.Provider).since) {
 			return true
 		}
 	}
@@ -99,7 +105,7 @@ func (s *snapshot) questionsFor(roots []match.Node, holdBack func(*compare.Compa
 			if len(g.Renewals) > 0 {
 				s.questionShop(q, g, false)
 			}
-			if s.scope.Purpose == check.LookUp && len(g.SetAside) > 0 {
+			if s.scope.Purpose == check.LookUp && len(g.SetAside) > 0 || s.scope.Continues() && s.refundedLongAfter(g) {
 				s.questionAboutSetAside(q, g)
 			}
 			continue
@@ -171,6 +177,15 @@ func (s *snapshot) listingCovers(p *provider, g *match.Group) bool {
 	// An order from the last day of a past window may have been paid after it.
 	listedToTheEnd := p.asked.To.After(times.Earlier(changed.Add(times.Day), s.now))
 	return p.listing != nil && len(g.Orders) > 0 && !created.Before(p.since) && listedToTheEnd
+}
+
+// refundedLongAfter reports whether an order that was to be paid another way shows a refund, and is older than a listing.
+// An earlier run may have matched it with a payment all the same.
+func (s *snapshot) refundedLongAfter(g *match.Group) bool {
+	return slices.ContainsFunc(g.SetAside, func(o reconcile.Order) bool {
+		unlisted := slices.ContainsFunc(s.providers, func(p *provider) bool { return p.listing != nil && o.CreatedAt.Before(p.since) })
+		return o.Excluded && unlisted && (o.PaidBack().Positive() || o.Status == reconcile.PartiallyRefunded)
+	})
 }
 
 // questionAboutSetAside finds the payment that a run's listing would bring to a cart, or to an order that was to be paid another way.

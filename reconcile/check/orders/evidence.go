@@ -77,7 +77,7 @@ func (s *snapshot) attachCases(ctx context.Context, cases []*reconcile.Case, new
 		}
 		n := s.locate(orderIDs, c.Provider, append(newIDs[c], c.PaymentIDs...))
 		switch {
-		case retired[c]:
+		case retired[c] && !s.looksUpExcluded(c):
 			// Without its provider a case cannot be judged, so it stays as it is.
 		case n == match.None:
 			result.orphans = append(result.orphans, c)

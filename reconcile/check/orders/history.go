@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"payrecon/reconcile"
 	"payrecon/reconcile/match"
 )
 
-// history is the rows that runs have seen and the shop no longer shows: lost orders, and payment ids that were overwritten.
+// history is the rows that runs have seen and the shop no longer shows: lost orders, and payment ids and statuses that were overwritten.
 // Each is remembered under its order's id and under its payment's.
 type history struct {
 	memory reconcile.Memory
@@ -108,7 +109,7 @@ func (h *history) ordersThatStored(p *reconcile.Payment) (rows []match.KnownOrde
 }
 
 // earlierOrderOf returns the id of an order outside the group that a run has seen the payment pay, or blank.
-func (h *history) earlierOrderOf(g *match.Group, p *reconcile.Payment) string {
+func (h *history) earlierOrderOf(g *match.Group, p *reconcile.Payment, claimed bool) string {
 	if len(h.rows) == 0 {
 		return ""
 	}
@@ -118,19 +119,25 @@ func (h *history) earlierOrderOf(g *match.Group, p *reconcile.Payment) string {
 			return k.Is(&o) || o.CreatedAt.Equal(k.CreatedAt) && o.Status.Paid()
 		})
 	}
+	// An order that claims the money was most likely entered again after a run reported it lost.
+	// That is not so of one that took over the number unseen, well after the payment.
+	counts := func(k match.KnownOrder) bool {
+		created, _ := g.Life()
+		return k.Paid && !inGroup(k) && (!claimed || k.NumberReused && created.Sub(p.LastChange()) > time.Hour && !g.Stores(p))
+	}
 	for _, k := range h.ordersThatStored(p) {
 		// A payment that names an order of the group was only stored with the other by mistake.
 		namesOwn := slices.ContainsFunc(g.Orders, func(o reconcile.Order) bool {
 			return o.ID != k.ID && reconcile.IsKey(p.OrderRef) && (p.OrderRef == o.ID || p.OrderRef == o.Reference && o.Reference != k.Reference)
 		})
-		if k.Paid && !inGroup(k) && !namesOwn {
+		if counts(k) && !namesOwn {
 			return k.ID
 		}
 	}
 	for i := range g.Orders {
 		o := &g.Orders[i]
 		for _, k := range h.rows[orderKey+o.ID] {
-			if k.Paid && !inGroup(k) && p.CreatedAt.Before(o.CreatedAt) && !g.Stores(p) {
+			if counts(k) && p.CreatedAt.Before(o.CreatedAt) && !g.Stores(p) {
 				return k.ID
 			}
 		}

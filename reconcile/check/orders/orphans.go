@@ -6,6 +6,7 @@ import (
 	"payrecon/reconcile"
 	"payrecon/reconcile/check"
 	"payrecon/reconcile/compare"
+	"payrecon/reconcile/match"
 )
 
 // An order that the shop does not return may be deleted, or the table restored or the query wrong.
@@ -56,10 +57,36 @@ func (s *snapshot) keepCaseOfLostOrder(c *compare.Comparison, a check.Assessment
 	return a
 }
 
+// keepCaseOfUnknownProvider is for an order that is only excluded because the provider that it names is no longer configured.
+func (s *snapshot) keepCaseOfUnknownProvider(g *match.Group, a check.Assessment) check.Assessment {
+	if a.Standing != reconcile.Excluded || !slices.ContainsFunc(g.SetAside, func(o reconcile.Order) bool { return o.Excluded }) {
+		return a
+	}
+	for _, old := range a.Cases {
+		before, _ := old.Sides() // Evidence that cannot be read names no provider.
+		for _, o := range before.Orders {
+			if o.Provider != "" && s.provider(o.Provider) == nil {
+				return s.keepOpen(a, old, "The order names provider "+o.Provider+", which is no longer configured. Configure it, or accept the case.")
+			}
+		}
+	}
+	return a
+}
+
+// looksUpExcluded reports whether a person asks about the case's order, and would otherwise only learn that it is excluded.
+func (s *snapshot) looksUpExcluded(c *reconcile.Case) bool {
+	n := s.records.FindOrder(c.OrderID())
+	return s.scope.Purpose == check.LookUp && n != match.None && s.records.Order(n).Excluded
+}
+
 func (s *snapshot) orderGone(a check.Assessment, c *reconcile.Case) check.Assessment {
+	return s.keepOpen(a, c, adviceOrderGone)
+}
+
+func (s *snapshot) keepOpen(a check.Assessment, c *reconcile.Case, advice string) check.Assessment {
 	a.Verdict = check.Verdict{Standing: reconcile.Mismatched, Kind: c.Kind}
 	a.ID = c.OrderID()
-	a.Advice = adviceOrderGone
+	a.Advice = advice
 	a.Found = new(*c)
 	a.Found.Decision = s.settings.Rules.Classify(c.Mismatch(s.now))
 	if a.Found.Action == reconcile.AutoFix {

@@ -41,10 +41,10 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 	watches = append(s.advanceWatches(watches), watchesOfLost(listed.lost, s.now)...)
 	relinked, linksSeen := watchesOfNewLinks(links, before.LinksSeen, s.now)
 	watches = append(watches, relinked...)
-	if err := s.history.remember(ctx, slices.Concat(listed.lost, listed.overwritten)); err != nil {
+	s.askForOpenItems(ctx, cases, watches)
+	if err := s.history.remember(ctx, slices.Concat(listed.lost, listed.overwritten, s.uncanceled(cases))); err != nil {
 		return check.Result{}, err
 	}
-	s.askForOpenItems(ctx, cases, watches)
 	evidence, err := s.attachCases(ctx, cases, shop.changed, before.Reading)
 	if err != nil {
 		return check.Result{}, err
