@@ -103,7 +103,7 @@ func paginate(blocks []block) [][]block {
 		if last < 0 || b.Style != small && (len(posts[last]) >= maxPostBlocks || size+len(b.Text) > maxPostBytes) {
 			posts = append(posts, nil)
 			size = 0
-			last = last + 1
+			last++
 		}
 		posts[last] = append(posts[last], b)
 		size += len(b.Text)

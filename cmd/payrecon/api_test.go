@@ -70,7 +70,8 @@ func (c *apiClient) send(token, method, path, body string) (apiResponse, string)
 	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
-	response := must(c.client.Do(request))
+	response, err := c.client.Do(request)
+	c.check(err)
 	defer response.Body.Close()
 	return apiResponse{response.StatusCode, response.Header}, string(must(io.ReadAll(response.Body)))
 }
@@ -200,7 +201,8 @@ func TestBeyondLoopbackTokensOpenTheAPIAndNoPages(t *testing.T) {
 		response, _ := c.send(step.token, "GET", "/cases", "")
 		equal(w, "the status", response.StatusCode, step.status)
 	}
-	page := must(c.client.Get("http://127.0.0.1:" + port + "/cases"))
+	page, err := c.client.Get("http://127.0.0.1:" + port + "/cases")
+	w.check(err)
 	defer page.Body.Close()
 	equal(w, "the status of a page", page.StatusCode, 404)
 }

@@ -72,10 +72,12 @@ func (w *world) startIssuer(args ...string) (address string) {
 // logIn fills in the issuer's two pages, and expects to arrive back at payrecon with the status.
 func (g *guest) logIn(status int, login string) *guest {
 	g.Helper()
-	response := must(g.client.Get(g.site.JoinPath("signin").String()))
+	response, err := g.client.Get(g.site.JoinPath("signin").String())
+	g.check(err)
 	for _, prompt := range []string{"login", "consent"} {
 		g.check(response.Body.Close())
-		response = must(g.client.PostForm(response.Request.URL.String(), url.Values{"prompt": {prompt}, "login": {login}, "password": {"any"}}))
+		response, err = g.client.PostForm(response.Request.URL.String(), url.Values{"prompt": {prompt}, "login": {login}, "password": {"any"}})
+		g.check(err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode != status || response.Request.URL.Host != g.site.Host {
