@@ -76,7 +76,7 @@ func (h *EventHook) Compose(changes []reconcile.CaseChange, waiting int) ([][]by
 	singles := min(len(changes), max(mostWaiting-waiting, alwaysSingle))
 	if singles < len(changes) {
 		changes = slices.Clone(changes)
-		cases.SortWorstFirst(changes, func(c reconcile.CaseChange) *reconcile.Finding { return c.Finding })
+		cases.SortWorstFirst(changes, func(c reconcile.CaseChange) *reconcile.Finding { return &c.Case.Finding })
 	}
 	var bodies [][]byte
 	for _, change := range changes[:singles] {
@@ -89,7 +89,7 @@ func (h *EventHook) Compose(changes []reconcile.CaseChange, waiting int) ([][]by
 	for batch := range slices.Chunk(changes[singles:], batchSize) {
 		entries := make([]batchEntry, len(batch))
 		for i, change := range batch {
-			entries[i] = batchEntry{typeOf(change), change.Finding.Case}
+			entries[i] = batchEntry{typeOf(change), change.Case.Case}
 		}
 		body, err := encodeEvent(h, caseBatch, batchData{entries})
 		if err != nil {
@@ -120,7 +120,7 @@ func typeOf(change reconcile.CaseChange) eventType {
 }
 
 func dataOf(change reconcile.CaseChange) caseData {
-	f := maskFinding(change.Finding)
+	f := maskFinding(&change.Case.Finding)
 	lines := []historyLine{}
 	if change.Was == "" {
 		lines = append(lines, historyLine{reconcile.EventOpened, reconcile.SystemActor})
@@ -135,6 +135,7 @@ func dataOf(change reconcile.CaseChange) caseData {
 	return caseData{
 		Case: f.Case, State: change.State, Kind: f.Kind, Severity: f.Severity, Teams: append([]string{}, f.Teams...),
 		Outcome: f.Outcome, Provider: f.Provider, OrderIDs: f.OrderIDs, PaymentIDs: f.PaymentIDs,
-		Currency: f.Currency, AtRisk: f.Currency.Format(atRisk), Explanation: f.Explanation, NextStep: f.NextStep, Changes: lines,
+		Currency: f.Currency, AtRisk: f.Currency.Format(atRisk), Changes: lines,
+		Explanation: maskEmails(change.Case.Summary()), NextStep: maskEmails(change.Case.Advice()),
 	}
 }

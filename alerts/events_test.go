@@ -15,8 +15,8 @@ func TestManyChangesGoInBatchesAndNoneIsLost(t *testing.T) {
 	} {
 		changes := make([]reconcile.CaseChange, c.changes)
 		for i := range changes {
-			f := &reconcile.Finding{Case: reconcile.CaseID(int64(i)), Currency: "EUR", AtRisk: reconcile.MinorUnits(int64(i), 2)}
-			changes[i] = reconcile.CaseChange{Finding: f, State: reconcile.CaseOpen}
+			f := reconcile.Finding{Case: reconcile.CaseID(int64(i)), Currency: "EUR", AtRisk: reconcile.MinorUnits(int64(i), 2)}
+			changes[i] = reconcile.CaseChange{Case: &reconcile.Case{Finding: f}, State: reconcile.CaseOpen}
 		}
 		bodies, err := (&EventHook{now: time.Now}).Compose(changes, c.waiting)
 		if err != nil {
@@ -42,7 +42,7 @@ func TestManyChangesGoInBatchesAndNoneIsLost(t *testing.T) {
 				told[event.Data.Case] = event.Type
 			}
 		}
-		worst := told[changes[c.changes-1].Finding.Case]
+		worst := told[changes[c.changes-1].Case.Case]
 		if types["case.opened"] != c.singles || types["case.batch"] != c.batches || len(told) != c.changes || worst != "case.opened" {
 			t.Errorf("%+v: the events are %v, naming %d cases, the worst in a %s", c, types, len(told), worst)
 		}

@@ -19,13 +19,11 @@ func (s *Slack) inquiryBlocks(original *reconcile.Inquiry) []block {
 	q := withoutTypedName(original)
 	say := func(text string) string { return escape(maskEmails(s.redact(text)), inAnswer.sentenceBytes) }
 	problems := report.Cut(q.Problems, inAnswer.lines, func(p reconcile.Problem) string { return say("Problem with " + p.Source + ": " + p.Error) })
-	candidates := report.Cut(q.Candidates, maxCandidates, func(c reconcile.Candidate) string {
-		return say(report.Join(" · ", c.Key, c.Provider, c.Price.String(), c.Status.String(), c.CreatedAt.In(s.zone).Format(time.DateOnly)))
-	})
-	blocks := slices.Concat(
-		paragraphs(markup, shopLine(s.Shop)),
-		paragraphs(plain, slices.Concat([]string{say(report.TestMode(&q.Report)), say(report.InquiryHeadline(q))}, problems, report.Cut(q.Doubts, inAnswer.lines, say), candidates)...),
+	lines := slices.Concat(
+		[]string{say(report.TestMode(&q.Report)), say(report.InquiryHeadline(q))},
+		problems, report.Cut(q.Doubts, inAnswer.lines, say), s.candidateLines(q, say),
 	)
+	blocks := slices.Concat(paragraphs(markup, shopLine(s.Shop)), paragraphs(plain, lines...))
 	shown := min(len(q.Groups), inAnswer.cases)
 	for i := range q.Groups[:shown] {
 		blocks = append(blocks, s.dossierBlocks(q, &q.Groups[i], say)...)
@@ -33,7 +31,31 @@ func (s *Slack) inquiryBlocks(original *reconcile.Inquiry) []block {
 	if left := len(q.Groups) - shown; left > 0 {
 		blocks = append(blocks, block{plain, "and " + report.Number(left) + " more; payrecon order shows them all"})
 	}
+	// The notes of a search say where other matches may be hidden.
+	if q.ReadAs != "" {
+		blocks = append(blocks, paragraphs(small, report.Cut(q.Notes, inAnswer.lines, say)...)...)
+	}
 	return blocks
+}
+
+func (s *Slack) candidateLines(q *reconcile.Inquiry, say func(string) string) (lines []string) {
+	shown := min(len(q.Candidates), maxCandidates)
+	for _, c := range q.Candidates[:shown] {
+		day := c.CreatedAt.In(s.zone).Format(time.DateOnly)
+		lines = append(lines, say(report.Join(" · ", c.Key, report.CandidateKind(c), c.Price.String(), c.Status.String(), day)))
+	}
+	if left := len(q.Candidates) - shown + q.LeftOut; left > 0 {
+		lines = append(lines, "and "+report.Number(left)+" older")
+	}
+	return lines
+}
+
+// summaryOf leaves out why a person accepted a difference, since they may have named the buyer.
+func summaryOf(d *reconcile.Dossier) string {
+	if d.Waiver == nil || d.Waiver.Reason == "" {
+		return d.Summary
+	}
+	return strings.ReplaceAll(d.Summary, strings.TrimSuffix(d.Waiver.Reason, "."), "the case's history says why")
 }
 
 func (s *Slack) dossierBlocks(q *reconcile.Inquiry, d *reconcile.Dossier, say func(string) string) []block {
@@ -44,7 +66,7 @@ func (s *Slack) dossierBlocks(q *reconcile.Inquiry, d *reconcile.Dossier, say fu
 	next := "Who acts next: " + report.Join(": ", report.WhoActs(d), d.NextStep)
 	blocks := slices.Concat(
 		paragraphs(markup, title...),
-		paragraphs(plain, say(d.Summary), say(next)),
+		paragraphs(plain, say(summaryOf(d)), say(next)),
 		paragraphs(small, report.Cut(d.Doubts, inAnswer.lines, say)...),
 	)
 	if d.Finding != nil && d.Finding.Case != "" {

@@ -137,8 +137,15 @@ func TestTheAPIAnswersAsTheCommandsDoAndAsItsDescriptionSays(t *testing.T) {
 	c.call(403, helpdesk, "POST /cases/C-2/changes", accept)
 	contains(w, c.call(200, finance, "POST /cases/C-2/changes", accept), `"proposed_by": "finance-bot"`)
 	c.call(403, finance, "POST /cases/C-2/changes", accept)
+	seen, _ := c.send(finance, "GET", "/cases/C-2", "")
+	since := `, "since": ` + seen.Header.Get("Payrecon-Since") + "}"
 	contains(w, c.call(200, controller, "POST /cases/C-2/changes", accept), `"state": "accepted"`)
-	equal(w, "the history", w.showCase("C-2").events(), "payrecon opened, finance-bot proposed, controller-bot accepted")
+	contains(w, c.call(409, finance, "POST /cases/C-2/changes", `{"verb": "reopen", "reason": "Wrong case"`+since), "accepted by controller-bot")
+	for range 2 {
+		c.call(200, finance, "POST /cases/C-2/changes", `{"verb": "note", "reason": "Sent twice"`+since)
+	}
+	equal(w, "the history", w.showCase("C-2").events(), "payrecon opened, finance-bot proposed, controller-bot accepted, finance-bot noted")
+	contains(w, c.read("/orders/2"), `"by": "controller-bot"`, `"safe_to_ship": "yes"`)
 
 	c.call(409, finance, "POST /cases/C-1.2/changes", accept)
 	c.call(404, finance, "POST /cases/C-9/changes", accept)

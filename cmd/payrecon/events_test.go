@@ -151,3 +151,18 @@ func TestServeSendsEventsPastOneThatIsRefused(t *testing.T) {
 	})
 	contains(w, news, "case.opened C-1")
 }
+
+func TestALinkIsAnEventWithoutItsReason(t *testing.T) {
+	w := newWorld(t)
+	r := w.receiveEvents()
+	w.order("1", sandbox.Paid)
+	w.pay("", 9000)
+	lone := w.run().caseOf("missing_order")
+	r.news()
+	w.cases(0, "link", lone, "1", "--by", "finance", "--reason", "Ann Buyer rang")
+	equal(w, "the events", r.news(), "case.changed "+lone+" open [{linked finance}]")
+	w.wait(hour)
+	w.run()
+	contains(w, r.news(), "case.closed "+lone)
+	omits(w, r.bodies, "Ann Buyer")
+}

@@ -13,7 +13,9 @@ import (
 
 func TestTheSlackCommandAnswersTheAskerInListedChannels(t *testing.T) {
 	w := newWorld(t)
+	w.query = strings.Replace(sandbox.Query, " FROM", ", 'buyer@mail.example' AS email, 'Ann Buyer' AS name, 'https://shop.example/admin' AS url FROM", 1)
 	w.underpaid()
+	w.cases(0, "accept", "C-1", "--by", "finance", "--reason", "Goodwill for Ann Buyer")
 	w.order("<!channel> & 3", sandbox.AwaitingPayment)
 	w.pay("<!channel> & 3", 10000)
 	w.order("ann4@buyer.example", sandbox.Paid)
@@ -39,7 +41,10 @@ func TestTheSlackCommandAnswersTheAskerInListedChannels(t *testing.T) {
 	contains(w, ask(" "), "/payrecon 1042")
 	hidden := ask("ann4@buyer.example")
 	contains(w, hidden, "Safe to ship: yes")
-	omits(w, hidden+ask("Ann Buyer"), "ann4", "Buyer")
+	byName, accepted := ask("Ann Buyer"), ask("1")
+	contains(w, byName, "4 orders or payments match", "2 · order · EUR 100.00")
+	contains(w, accepted, "Safe to ship: yes", "finance accepted this difference")
+	omits(w, hidden+byName+accepted+ask("buyer@mail.example"), "ann4", "Ann", "mail.example", "shop.example/admin")
 	omits(w, ask("<!channel> & 3 --fix"), "Customer charged")
 	w.resends(0)
 

@@ -84,7 +84,7 @@ var statuses = map[desk.Cause]int{
 }
 
 // explain keeps the cause of an unexpected error for the log. The path stays out of it, since a key may name a buyer.
-func (a *API) explain(ctx context.Context, operation string, err error) error {
+func (a *API) explain(ctx context.Context, operation string, err error) huma.StatusError {
 	if refusal, ok := errors.AsType[*desk.Refusal](err); ok {
 		return huma.NewError(statuses[refusal.Cause], refusal.Reason)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"strconv"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -38,15 +39,17 @@ type change struct {
 	Reason string    `json:"reason,omitempty" doc:"Why, or the note itself. Only assign may go without."`
 	To     string    `json:"to,omitempty" doc:"For assign: a person, or nobody."`
 	Until  string    `json:"until,omitempty" doc:"For snooze: a date such as 2026-12-20, or a time from now such as 7d."`
+	Since  int64     `json:"since,omitempty" minimum:"1" doc:"The header Payrecon-Since of the response in which the case was read. The change is then made only once, and not over a decision that somebody else has made since."`
 }
 
 func (a *API) addCases(routes huma.API) {
 	add[report.CaseList](a, routes, huma.Operation{
 		OperationID: "list-cases", Method: http.MethodGet, Path: "/cases", Summary: "List cases, the worst first",
+		Middlewares: huma.Middlewares{a.markHistory(routes)},
 	}, a.listCases)
 	add[report.CaseDocument](a, routes, huma.Operation{
 		OperationID: "get-case", Method: http.MethodGet, Path: "/cases/{id}", Summary: "Show a case with both sides and its history",
-		Errors: []int{http.StatusNotFound},
+		Errors: []int{http.StatusNotFound}, Middlewares: huma.Middlewares{a.markHistory(routes)},
 	}, a.showCase)
 	add[report.CaseDocument](a, routes, huma.Operation{
 		OperationID: "change-case", Method: http.MethodPost, Path: "/cases/{id}/changes", Summary: "Change a case",
@@ -56,6 +59,20 @@ func (a *API) addCases(routes huma.API) {
 			http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType,
 		},
 	}, a.changeCase)
+}
+
+// markHistory sets the header Payrecon-Since before the cases are read, so that the caller has seen all that came before it.
+func (a *API) markHistory(routes huma.API) func(huma.Context, func(huma.Context)) {
+	return func(request huma.Context, next func(huma.Context)) {
+		since, err := a.Desk.Store.NextEvent(request.Context())
+		if err != nil {
+			failure := a.explain(request.Context(), request.Operation().OperationID, err)
+			_ = huma.WriteErr(routes, request, failure.GetStatus(), failure.Error()) // a caller who has gone cannot be told
+			return
+		}
+		request.SetHeader("Payrecon-Since", strconv.FormatInt(since, 10))
+		next(request)
+	}
 }
 
 func (a *API) listCases(ctx context.Context, input *listInput) (writer, error) {
@@ -87,7 +104,9 @@ func (a *API) showCase(ctx context.Context, input *caseInput) (writer, error) {
 
 func (a *API) changeCase(ctx context.Context, input *changeInput) (writer, error) {
 	asked := input.Body
-	_, err := a.Desk.Apply(ctx, caller(ctx), desk.Change{Verb: asked.Verb, Cases: []string{input.Ref}, Reason: asked.Reason, To: asked.To, Until: asked.Until})
+	_, err := a.Desk.Apply(ctx, caller(ctx), desk.Change{
+		Verb: asked.Verb, Cases: []string{input.Ref}, Reason: asked.Reason, To: asked.To, Until: asked.Until, Since: asked.Since,
+	})
 	if err != nil {
 		return nil, err
 	}

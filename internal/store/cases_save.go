@@ -171,7 +171,7 @@ func (s *Store) saveCases(t tx, changed []*reconcile.Case) error {
 		for _, e := range history {
 			events = append(events, caseEvent{c.Number, e})
 		}
-		told = s.events.appendChange(told, reconcile.CaseChange{Finding: &c.Finding, Was: old.State, State: decided.State, History: history})
+		told = s.events.appendChange(told, reconcile.CaseChange{Case: c, Was: old.State, State: decided.State, History: history})
 	}
 	if err := insertAll(t, "INSERT INTO cases ("+newCaseColumns+") VALUES %s", fresh, s.newCaseValues); err != nil {
 		return err
@@ -225,7 +225,7 @@ func (s *Store) EditCases(ctx context.Context, numbers []int64, since int64, edi
 		var events []caseEvent
 		var told []reconcile.CaseChange
 		for i, c := range cases {
-			told = s.events.appendChange(told, reconcile.CaseChange{Finding: &c.Finding, Was: was[i], State: c.State, History: c.Unsaved})
+			told = s.events.appendChange(told, reconcile.CaseChange{Case: &c.Case, Was: was[i], State: c.State, History: c.Unsaved})
 			if c.State == reconcile.CaseOpen {
 				changes.add(tallyKey(&c.Case), 1, c.AtRisk)
 			}

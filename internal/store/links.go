@@ -41,7 +41,10 @@ func (s *Store) EditLinks(ctx context.Context, number int64, edit func(*Case, []
 		for _, e := range c.Unsaved {
 			events = append(events, caseEvent{number, e})
 		}
-		return s.addEvents(t, events)
+		if err := s.addEvents(t, events); err != nil {
+			return err
+		}
+		return s.events.add(t, s.events.appendChange(nil, reconcile.CaseChange{Case: &c.Case, Was: c.State, State: c.State, History: c.Unsaved}))
 	})
 }
 
