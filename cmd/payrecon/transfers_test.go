@@ -200,3 +200,17 @@ func TestCreditsWaitWhileAProvidersPayoutsCannotBeRead(t *testing.T) {
 	w.stripe.SetHook(nil)
 	w.nextRun(hour).finds("missing_order 5.00 open")
 }
+
+// The file is longer than the reader's buffer, whose memory no line may keep.
+func TestALongCSVKeepsItsCurrency(t *testing.T) {
+	w := newBankWorld(t)
+	w.moreProviders = "mbank: {type: bank, path: bank.csv}"
+	w.transferOrder("ORD-1101", "paid")
+	var file strings.Builder
+	file.WriteString("Booking date,Amount,Currency,Title\n2026-12-10,100.00,EUR,ORD-1101\n")
+	for i := range 2000 {
+		fmt.Fprintf(&file, "2026-12-14,-%d.00,EUR,%s\n", i+1, strings.Repeat("rent ", 100+i%7))
+	}
+	w.write("bank.csv", file.String())
+	w.run().finds().counts(1, 0, 0)
+}

@@ -59,11 +59,19 @@ type Orders struct {
 	all   []order
 	index *titles.Index
 	banks []string
+	// namesBank is set if the shop says which orders are paid by transfer. If not, it may call them by a word that is not configured.
+	namesBank bool
 }
 
 // NewOrders indexes them by their ids and references. banks are the names of the providers that are banks.
 func NewOrders(batch *reconcile.Orders, banks []string) *Orders {
 	orders := &Orders{all: make([]order, 0, batch.Len()), index: titles.NewIndex(batch.Len()), banks: banks}
+	for o := range batch.All {
+		if slices.Contains(banks, o.Provider) {
+			orders.namesBank = true
+			break
+		}
+	}
 	orders.add(batch)
 	return orders
 }
@@ -73,7 +81,7 @@ func (s *Orders) add(batch *reconcile.Orders) {
 		if !reconcile.IsKey(o.ID) {
 			continue
 		}
-		byTransfer := o.Status != reconcile.Ignored && (slices.Contains(s.banks, o.Provider) || o.Provider == "" && !reconcile.IsKey(o.PaymentID))
+		byTransfer := s.mayBeByTransfer(o)
 		if at, known := s.find(o.ID); known {
 			// An order may have a row for each attempt to pay it.
 			s.all[at].byTransfer = s.all[at].byTransfer || byTransfer
@@ -89,6 +97,16 @@ func (s *Orders) add(batch *reconcile.Orders) {
 			created: o.CreatedAt.Unix(), byTransfer: byTransfer, abandoned: o.Status.Abandoned(),
 		})
 	}
+}
+
+func (s *Orders) mayBeByTransfer(o *reconcile.Order) bool {
+	switch {
+	case o.Status == reconcile.Ignored:
+		return false
+	case o.Excluded:
+		return !s.namesBank && !reconcile.IsKey(o.PaymentID)
+	}
+	return slices.Contains(s.banks, o.Provider) || o.Provider == "" && !reconcile.IsKey(o.PaymentID)
 }
 
 func (s *Orders) find(id string) (at int, known bool) {

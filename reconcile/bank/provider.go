@@ -110,7 +110,7 @@ func (s *Sorted) digestDays(lines []*line) map[int64]uint64 {
 func untracedNotes(lines []*line) (notes []string) {
 	counts := map[string]int{}
 	for _, l := range lines {
-		if l.role == untraced && len(l.senders) > 0 {
+		if l.role == untraced {
 			counts[l.senders[0].Name]++
 		}
 	}

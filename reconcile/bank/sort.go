@@ -178,9 +178,9 @@ func (s *Sorted) sortTheRest(payoutsIncomplete bool) {
 		case l.role != unplaced:
 		case !l.credit() || l.undoneBy != nil:
 			l.role = other
-		case slices.ContainsFunc(l.senders, showsPayouts) || l.Purpose == reconcile.ProviderPayout && l.PayoutOf == "" && len(l.senders) == 0:
+		case slices.ContainsFunc(l.senders, showsPayouts) || l.Purpose == reconcile.ProviderPayout && len(l.senders) == 0:
 			l.role = deposit
-		case len(l.senders) > 0 || l.Purpose == reconcile.ProviderPayout:
+		case len(l.senders) > 0:
 			l.role = untraced
 		case l.Reversal:
 			// A transfer of the shop's own has come back.

@@ -53,6 +53,7 @@ func sortLines(all lines, payouts []reconcile.Payout, links ...reconcile.Link) *
 	for _, o := range []reconcile.Order{
 		{ID: "ORD-5001", Provider: "bank"}, {ID: "ORD-5001", Provider: "bank", PaymentID: "second row"},
 		{ID: "ORD-6112", Provider: "bank", CustomerID: "anna.nowak@example.com"}, {ID: "ORD-6113", Provider: "cards"},
+		{ID: "ORD-3777", Excluded: true},
 		{ID: "ORD-7333", Provider: "cards"}, {ID: "ORD-8444", Provider: "dhl_cod"}, {ID: "ORD-9555", Provider: "bank", CreatedAt: day(20)},
 	} {
 		o.Currency, o.Amount, o.Status = "EUR", whole(100), reconcile.Pending
@@ -113,6 +114,8 @@ func TestWhatALineIs(t *testing.T) {
 		"the settings overrule a title": {lines{markedAs(paid, reconcile.OtherBusiness)}, ""},
 		"paid before the order existed": {lines{booked("a", 2, 100, "Anna", "ORD-9555")}, "a [] succeeded 100"},
 		"digits of a card order":        {lines{booked("a", 2, 100, "Anna", "7333")}, "a [] succeeded 100"},
+		"digits of a cash order":        {lines{booked("a", 2, 100, "Anna", "3777")}, "a [] succeeded 100"},
+		"said to be a payout":           {lines{markedAs(paid, reconcile.ProviderPayout)}, "a deposit"},
 		"a card order paid again":       {lines{booked("a", 2, 100, "Anna", "ORD-7333")}, "a [ORD-7333] succeeded 100"},
 		"a slip onto a card order":      {lines{booked("a", 2, 100, "Anna", "ORD-6113")}, "a [] succeeded 100"},
 		"paid twice":                    {lines{paid, booked("b", 3, 100, "Anna", "5001")}, "a [ORD-5001] succeeded 100; b [ORD-5001] succeeded 100"},

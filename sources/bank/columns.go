@@ -138,7 +138,8 @@ func currencyIn(text string) (currency reconcile.Currency, rest string) {
 	for _, word := range currencyInText.FindAllString(text, 4) {
 		code := map[string]string{"€": "EUR", "£": "GBP", "zł": "PLN"}[word]
 		if code == "" {
-			code = word
+			// A cell's memory is used again for later rows, and the currency outlives it.
+			code = strings.Clone(word)
 		}
 		if currency, err := reconcile.ParseCurrency(code); err == nil {
 			return currency, strings.Replace(text, word, "", 1)
