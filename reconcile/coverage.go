@@ -44,6 +44,8 @@ type Checkpoint struct {
 	Since time.Time `json:"since,omitzero"`
 	// Confirmed is the time up to which the source was listed twice, on different days.
 	Confirmed time.Time `json:"confirmed,omitzero"`
+	// Recheck is time that was listed under other settings, or by a release that kept less of it. Runs list it again, newest first.
+	Recheck Window `json:"recheck,omitzero"`
 
 	// Through is the end of the latest window that any run asked for. Unread is the time before it that no run has read.
 	Through time.Time `json:"through,omitzero"`
@@ -61,6 +63,10 @@ type KnownAccount struct {
 	TestMode   bool   `json:"test_mode,omitzero"`
 	// Since is when the credential was first used.
 	Since time.Time `json:"since,omitzero"`
+	// Replaced is when a person confirmed that it takes the place of another account, which has the earlier payments.
+	Replaced time.Time `json:"replaced,omitzero"`
+	// Selection is the Account's, as the last run had it.
+	Selection uint32 `json:"selection,omitzero"`
 	// Payments are the ids of a few that the account has, and no other would know.
 	Payments []string `json:"payments,omitempty"`
 	// OrderRefs are the orders that they name, for a provider that can only be asked by those.

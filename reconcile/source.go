@@ -195,6 +195,8 @@ type Account struct {
 	Type string // as the configuration calls it
 	// Credential digests the settings that say whose account it is. It is zero for a provider that has none.
 	Credential uint32
+	// Selection digests the settings that say which of its payments count, and which order each names.
+	Selection uint32
 	// TestMode is set when the credential leads to no real money.
 	TestMode bool
 	Provider Provider

@@ -18,6 +18,7 @@ func (c *Config) Account(p Provider) reconcile.Account {
 	return reconcile.Account{
 		Name: p.Name, Type: shared.Type, Credential: c.credential(p), TestMode: hasMode && moded.Mode() == sources.Test,
 		FixNamesOrders: shared.Fix.Via == sources.Hook || shared.Fix.Via == sources.SQL, DueWithin: shared.DueWithin,
+		Selection: selection(p.Settings),
 	}
 }
 

@@ -9,7 +9,8 @@ import (
 )
 
 // decodeProgress also reads the progress of format 1, which a store keeps until its next run.
-func decodeProgress(body []byte) (progress reconcile.Progress, err error) {
+// listedSince is only called then.
+func decodeProgress(body []byte, listedSince func() (time.Time, error)) (progress reconcile.Progress, err error) {
 	if err := json.Unmarshal(body, &progress); err != nil || progress.Coverage != nil {
 		return progress, err
 	}
@@ -17,7 +18,50 @@ func decodeProgress(body []byte) (progress reconcile.Progress, err error) {
 	if err := json.Unmarshal(body, &old); err != nil {
 		return progress, err
 	}
-	return old.upgrade(progress, body)
+	if progress, err = old.upgrade(progress, body); err != nil {
+		return progress, err
+	}
+	since, err := listedSince()
+	return withRecheck(progress, since), err
+}
+
+// withRecheck has the payments that format 1 listed checked again. It kept no record of the orders that had been paid,
+// or of the findings that a rule ignored, so only the payments can show what has become of those.
+func withRecheck(p reconcile.Progress, since time.Time) reconcile.Progress {
+	// The first runs may have been pruned.
+	if first := p.Routine.Began.Add(-firstWindowFormat1); !p.Routine.Began.IsZero() && (since.IsZero() || first.Before(since)) {
+		since = first
+	}
+	for source, checkpoint := range p.Coverage {
+		if source.Topic == reconcile.OrderTopic && source.Provider != "" && !since.IsZero() && since.Before(checkpoint.Reached) {
+			checkpoint.Since = since
+			checkpoint.Recheck = reconcile.Window{From: since, To: checkpoint.Reached}
+			p.Coverage[source] = checkpoint
+		}
+	}
+	return p
+}
+
+const firstWindowFormat1 = 7 * 24 * time.Hour
+
+// earliestWindow is the start of the earliest window of the runs that are kept, or zero.
+func (s *Store) earliestWindow(t tx) (earliest time.Time, err error) {
+	var summaries [][]byte
+	if err := t.all(&summaries, "SELECT summary FROM runs WHERE shop = ?", s.shop); err != nil {
+		return earliest, err
+	}
+	for _, body := range summaries {
+		var run struct {
+			Window reconcile.Window `json:"window"`
+		}
+		if err := json.Unmarshal(body, &run); err != nil {
+			return earliest, err
+		}
+		if from := run.Window.From; !from.IsZero() && (earliest.IsZero() || from.Before(earliest)) {
+			earliest = from
+		}
+	}
+	return earliest, nil
 }
 
 // progressFormat1 has the fields that have since moved. It kept checkpoints in four places.
@@ -87,6 +131,9 @@ func (old progressFormat1) upgrade(p reconcile.Progress, body []byte) (reconcile
 		p.Coverage[source] = checkpoint
 	}
 	p.Accounts = map[string]reconcile.KnownAccount{}
+	for name := range old.Providers {
+		p.Accounts[name] = reconcile.KnownAccount{}
+	}
 	for name, kind := range old.Types {
 		p.Accounts[name] = reconcile.KnownAccount{Type: kind}
 	}

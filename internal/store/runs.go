@@ -21,7 +21,7 @@ func (s *Store) Progress(ctx context.Context) (progress reconcile.Progress, err 
 		if err := t.all(&bodies, "SELECT body FROM progress WHERE shop = ?", s.shop); err != nil || len(bodies) == 0 {
 			return err
 		}
-		progress, err = decodeProgress(bodies[0])
+		progress, err = decodeProgress(bodies[0], func() (time.Time, error) { return s.earliestWindow(t) })
 		return err
 	})
 	return progress, err

@@ -22,6 +22,8 @@ type Read struct {
 	Lacking []string
 	// Relisted is the end of what a daily run listed once more.
 	Relisted time.Time
+	// Rechecked is the part of the checkpoint's Recheck that was listed.
+	Rechecked reconcile.Window
 
 	// Err is why the source could not be read.
 	Err error
@@ -96,6 +98,12 @@ func (run Advancing) resume(c reconcile.Checkpoint, read Read, now time.Time) re
 		// What was first listed since the last daily run waits for the next, since one bad night can spoil several runs.
 		c.Confirmed = times.Later(c.Confirmed, slices.MinFunc([]time.Time{read.Relisted, run.SweptAt, c.Reached}, time.Time.Compare))
 	}
+	if !read.Rechecked.Empty() {
+		c.Recheck.To = read.Rechecked.From
+	}
+	if c.Recheck.Empty() {
+		c.Recheck = reconcile.Window{}
+	}
 	if !read.Covered.Empty() {
 		c.Since = times.Earlier(c.Since, read.Covered.From)
 	}
@@ -166,6 +174,10 @@ func gapOf(source reconcile.Source, c reconcile.Checkpoint, now time.Time) Gap {
 		return Gap{source, "no run has read all the time from " + span + "; `payrecon run` reads it", c.Failed}
 	case !c.Reached.IsZero() && now.Sub(through) > longestPause:
 		return Gap{source, "no run has read the time since " + words.Date(through) + "; `payrecon run` reads it", false}
+	case !c.Recheck.Empty():
+		span := words.Date(c.Recheck.From) + " to " + words.Date(c.Recheck.To)
+		return Gap{source, "the payments from " + span + " are yet to be checked again, after an upgrade or a change of its settings; " +
+			"each `payrecon run` does 10 days of them", false}
 	}
 	return Gap{}
 }

@@ -44,6 +44,8 @@ type Scope struct {
 	Providers []string
 	// Refused has the providers that must not be read, with the reason.
 	Refused map[string]error
+	// Replaced has, for each provider that was moved to another account, when that was confirmed.
+	Replaced map[string]time.Time
 	// Writes is set when cases will be stored, so that the shop must be the one that the store knows.
 	Writes bool
 	// SameShop is a person's word that the shop is the same, however many of its orders have gone.
@@ -128,4 +130,13 @@ func (s *Scope) Relisting(source reconcile.Source, settle time.Duration) reconci
 		return reconcile.Window{}
 	}
 	return reconcile.Window{From: confirmed, To: times.Earlier(s.WindowOf(source, settle).From, confirmed.Add(mostToRelist))}
+}
+
+// Rechecking is the newest part of the source's Recheck, which a continuing run lists.
+func (s *Scope) Rechecking(source reconcile.Source) reconcile.Window {
+	left := s.Coverage[source].Recheck
+	if !s.Continues() || left.Empty() {
+		return reconcile.Window{}
+	}
+	return reconcile.Window{From: times.Later(left.From, left.To.Add(-mostToRelist)), To: left.To}
 }

@@ -9,6 +9,7 @@ import (
 
 	"payrecon/reconcile"
 	"payrecon/reconcile/check"
+	"payrecon/reconcile/check/orders"
 	"payrecon/reconcile/internal/times"
 	"payrecon/reconcile/internal/words"
 )
@@ -17,28 +18,51 @@ import (
 // It returns the progress with the accounts as they now are, and the providers that must not be read.
 func (e *Engine) identifyAccounts(ctx context.Context, p reconcile.Progress, confirmed []string) (reconcile.Progress, map[string]error, error) {
 	refused := map[string]error{}
+	var newNames []reconcile.Account
 	for _, account := range e.Accounts {
 		known, seen := p.Accounts[account.Name]
 		if !seen {
-			var err error
-			if p, err = e.adopt(ctx, p, account); err != nil {
-				return p, nil, err
-			}
+			newNames = append(newNames, account)
 			continue
 		}
-		same, err := sameAccount(ctx, account, known)
+		same, err := e.recognize(ctx, p, account, account.Name)
 		switch {
 		case err != nil:
 			refused[account.Name] = err
 		case same == yes:
 			p.Accounts = with(p.Accounts, account.Name, e.asKnown(account, known))
-		case same == cannotTell || slices.Contains(confirmed, account.Name):
+		case same == cannotTell:
 			p = e.startOver(p, account, known)
+		case slices.Contains(confirmed, account.Name):
+			p = e.markReplaced(e.startOver(p, account, known), account.Name)
 		default:
 			refused[account.Name] = otherAccountError(account, known)
 		}
 	}
-	return p, refused, nil
+	p, refusedNew, err := e.adoptAll(ctx, p, newNames, confirmed)
+	maps.Copy(refused, refusedNew)
+	return p, refused, err
+}
+
+// recognize reports whether the account is the one that the store knows by the name.
+// Where no payments were kept to know that one by, it goes by what earlier runs left in the store and the shop.
+func (e *Engine) recognize(ctx context.Context, p reconcile.Progress, account reconcile.Account, name string) (answer, error) {
+	known := p.Accounts[name]
+	same, err := sameAccount(ctx, account, known)
+	goesLive := known.TestMode && !account.TestMode
+	if err != nil || same == no || len(known.Payments) > 0 || known.Credential == account.Credential || goesLive || account.Provider.Abilities().FromFiles {
+		return same, err
+	}
+	open, err := e.Store.CurrentCases(ctx, 0)
+	if err != nil {
+		return cannotTell, err
+	}
+	checker := orders.Checker{Shop: e.Shop, Accounts: e.Accounts}
+	lacks, err := checker.LacksEarlierPayments(ctx, &check.Scope{States: p.States}, open, account, name)
+	if lacks {
+		return no, nil
+	}
+	return same, err
 }
 
 type answer int
@@ -82,13 +106,19 @@ func sameAccount(ctx context.Context, account reconcile.Account, known reconcile
 	return no, nil
 }
 
+const lacksEarlierPayments = "opens another account than before: it has none of the payments that earlier runs read"
+
 func otherAccountError(account reconcile.Account, known reconcile.KnownAccount) error {
 	change := "opens another account than before: it knows none of the payments " + words.Few(known.Payments)
 	switch {
+	case known.Credential == 0 && len(known.Payments) == 0:
+		change = lacksEarlierPayments
 	case known.Type != account.Type:
 		change = "is for " + account.Type + ", and earlier runs read " + known.Type + " under this name"
-	case len(known.Payments) == 0 && known.TestMode == account.TestMode:
+	case len(known.Payments) == 0 && known.TestMode == account.TestMode && account.Provider.Abilities().FromFiles:
 		change = "names another merchant than before"
+	case len(known.Payments) == 0 && known.TestMode == account.TestMode:
+		change = lacksEarlierPayments
 	case account.TestMode && !known.TestMode:
 		change = "is for test mode, and earlier runs read the live account"
 	case known.TestMode && !account.TestMode:
@@ -117,60 +147,41 @@ func (e *Engine) startOver(p reconcile.Progress, account reconcile.Account, know
 	}
 	for source, checkpoint := range p.Coverage {
 		if source.Provider == account.Name && !checkpoint.Reached.IsZero() {
-			p.Coverage = with(p.Coverage, source, reconcile.Checkpoint{Reached: times.Earlier(check.Start(checkpoint), from)})
+			p.Coverage = with(p.Coverage, source, restarted(source, checkpoint, times.Earlier(check.Start(checkpoint), from)))
 		}
 	}
-	p.Accounts = with(p.Accounts, account.Name, e.asKnown(account, reconcile.KnownAccount{}))
+	p.Accounts = with(p.Accounts, account.Name, e.asKnown(account, reconcile.KnownAccount{Replaced: known.Replaced, Selection: known.Selection}))
 	return p
 }
 
-// adopt is for a provider with a new name. It may be one of its type that is no longer configured by the old name.
-// If that is certain it takes over all of that, and otherwise only how far back it must be listed.
-func (e *Engine) adopt(ctx context.Context, p reconcile.Progress, account reconcile.Account) (reconcile.Progress, error) {
-	own := reconcile.Source{Topic: reconcile.OrderTopic, Provider: account.Name}
-	if !p.Coverage[reconcile.Source{Topic: reconcile.OrderTopic}].Reached.IsZero() && p.Coverage[own].Reached.IsZero() {
-		p.Newcomers = with(p.Newcomers, account.Name, time.Time{})
+// markReplaced is for a provider that is certainly another account from now on. The former one's time cannot be listed again.
+func (e *Engine) markReplaced(p reconcile.Progress, name string) reconcile.Progress {
+	known := p.Accounts[name]
+	known.Replaced = e.Now().Truncate(time.Second)
+	p.Accounts = with(p.Accounts, name, known)
+	source := reconcile.Source{Topic: reconcile.OrderTopic, Provider: name}
+	if checkpoint, found := p.Coverage[source]; found {
+		p.Coverage = with(p.Coverage, source, reconcile.Checkpoint{Reached: checkpoint.Reached})
 	}
-	var departed []string
-	for _, name := range slices.Sorted(maps.Keys(p.Accounts)) {
-		configured := slices.ContainsFunc(e.Accounts, func(a reconcile.Account) bool { return a.Name == name })
-		if !configured && p.Accounts[name].Type == account.Type {
-			departed = append(departed, name)
-		}
-	}
-	known := reconcile.KnownAccount{}
-	for _, former := range departed {
-		// An error shows again when the provider is read.
-		if same, _ := sameAccount(ctx, account, p.Accounts[former]); same == yes && p.Accounts[former].Credential != 0 {
-			if err := e.Store.CopyMemory(ctx, former, account.Name); err != nil {
-				return p, err
-			}
-			known = p.Accounts[former]
-			departed = []string{former}
-			break
-		}
-	}
-	for _, former := range departed {
-		p.Coverage = e.inherit(p.Coverage, account.Name, former)
-		// Accounts that are added later do not take over from it too.
-		p.Accounts = without(p.Accounts, former)
-	}
-	p.Accounts = with(p.Accounts, account.Name, e.asKnown(account, known))
-	return p, nil
+	return p
 }
 
-// inherit has the new name listed from where the former one left off, and for a first window at the least.
-func (e *Engine) inherit(coverage reconcile.Coverage, name, former string) reconcile.Coverage {
-	latest := e.Now().Add(-check.FirstWindow).Truncate(time.Second)
-	for source, checkpoint := range coverage {
-		if source.Provider != former || checkpoint.Reached.IsZero() {
-			continue
+func replacements(accounts map[string]reconcile.KnownAccount) map[string]time.Time {
+	replaced := map[string]time.Time{}
+	for name, known := range accounts {
+		if !known.Replaced.IsZero() {
+			replaced[name] = known.Replaced
 		}
-		heir := reconcile.Source{Topic: source.Topic, Provider: name}
-		from := times.Earlier(coverage[heir].Reached, times.Earlier(check.Start(checkpoint), latest))
-		coverage = with(coverage, heir, reconcile.Checkpoint{Reached: from})
 	}
-	return coverage
+	return replaced
+}
+
+// restarted is a checkpoint that continues from an earlier time. Of payments it keeps what may have to be checked again.
+func restarted(source reconcile.Source, before reconcile.Checkpoint, from time.Time) reconcile.Checkpoint {
+	if source.Topic != reconcile.OrderTopic {
+		return reconcile.Checkpoint{Reached: from}
+	}
+	return reconcile.Checkpoint{Reached: from, Since: before.Since, Recheck: before.Recheck}
 }
 
 // withSamples puts the payments that a run has just read before those that the accounts were known by.

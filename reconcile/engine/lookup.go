@@ -54,6 +54,7 @@ func planLookUp(from start, key string, fix bool) plan {
 	return plan{run: from.run, progress: from.progress, scope: check.Scope{
 		Purpose: check.LookUp, Now: from.run.Now, Keys: []string{key},
 		Coverage: from.progress.Coverage, States: from.progress.States, Refused: from.refused, Writes: fix,
+		Replaced: replacements(from.progress.Accounts),
 	}}
 }
 

@@ -44,6 +44,7 @@ func (e *Engine) loadStart(s session, options RunOptions) (start, error) {
 		return start{}, ErrSlotDone
 	}
 	progress, refused, err := e.identifyAccounts(s.reading, progress, options.NewAccounts)
+	progress = e.planRechecks(progress, refused)
 	return start{cases.Run{Number: number, Now: e.Now()}, progress, refused}, err
 }
 
@@ -63,7 +64,7 @@ func (e *Engine) newPlan(from start, options RunOptions) plan {
 	p.scope = check.Scope{
 		Purpose: check.Explicit, Run: p.run.Number, Now: p.run.Now, Window: options.Window, States: from.progress.States,
 		Providers: options.Providers, Refused: maps.Clone(from.refused), Writes: !options.DryRun, SameShop: options.SameShop,
-		Movements: options.Movements, Recall: options.Recall, RecallPayouts: options.RecallPayouts,
+		Movements: options.Movements, Recall: options.Recall, RecallPayouts: options.RecallPayouts, Replaced: replacements(from.progress.Accounts),
 	}
 	if options.continues() {
 		p.scope.Purpose = check.Continue

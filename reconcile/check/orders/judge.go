@@ -51,6 +51,9 @@ func (s *snapshot) judge(c *compare.Comparison, n note) check.Verdict {
 	if p := s.earlierFailure(c); p != nil && !known && t.RestsOnAbsence(kind) {
 		return check.Unchecked(kind, p.name(), check.Unseen, "could not be read for the time of the order, which lies outside this window")
 	}
+	if d := s.paidToFormerAccount(c, kind); d != nil && !known {
+		return check.Verdict{Standing: reconcile.Unchecked, Kind: kind, Doubts: []check.Doubt{*d}}
+	}
 	doubts, lagging := s.doubtsThatMatter(c, kind, n.doubts)
 	switch {
 	case lagging && !known:

@@ -16,7 +16,7 @@ func (s *snapshot) reads(ordersWindow reconcile.Window) []check.Read {
 	}
 	reads := []check.Read{shop}
 	for _, p := range s.providers {
-		read := check.Read{Source: reconcile.Source{Topic: topic, Provider: p.name()}, Asked: p.asked, Relisted: p.relisted, Err: p.err}
+		read := check.Read{Source: reconcile.Source{Topic: topic, Provider: p.name()}, Asked: p.asked, Relisted: p.relisted, Rechecked: p.rechecked, Err: p.err}
 		switch {
 		case p.listing == nil:
 		case s.scope.Purpose == check.Step && p.abilities.FromFiles:

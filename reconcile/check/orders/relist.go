@@ -30,6 +30,13 @@ func (c *Checker) relist(ctx context.Context, run *snapshot, before state, cases
 		run.providers[i].relisted = window.To.Add(c.Settings.Settle)
 		run.providers[i].err = p.err
 	})
+	s.findOrdersOfListed(ctx)
+	run.haltOn(s.halt)
+	return s.watchesOfDisagreeing(cases)
+}
+
+// findOrdersOfListed adds the providers' listings, and asks the shop for their orders.
+func (s *snapshot) findOrdersOfListed(ctx context.Context) {
 	for _, p := range s.providers {
 		if p.listing != nil {
 			s.addPayments(p, p.listing.Payments)
@@ -43,8 +50,6 @@ func (c *Checker) relist(ctx context.Context, run *snapshot, before state, cases
 		}
 		s.ask(ctx, &q)
 	}
-	run.haltOn(s.halt)
-	return s.watchesOfDisagreeing(cases)
 }
 
 func (s *snapshot) forEachUnasked(visit func(*compare.Comparison)) {

@@ -46,9 +46,10 @@ type provider struct {
 	lookup    func(context.Context, []reconcile.Query) (reconcile.Answer, error) // the provider's, or its listing's
 
 	// asked is the window that was to be listed. listing is set once it was.
-	asked    reconcile.Window
-	listing  *reconcile.Listing
-	relisted time.Time
+	asked     reconcile.Window
+	listing   *reconcile.Listing
+	relisted  time.Time
+	rechecked reconcile.Window
 	// A group created from this time on needs no look-up while it agrees.
 	since time.Time
 

@@ -31,7 +31,8 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 		return check.Result{}, err
 	}
 	watches = append(watches, c.relist(ctx, s, before, cases)...)
-	listed, err := c.list(ctx, s, shop, before.Sweep)
+	watches = append(watches, c.recheck(ctx, s, shop, before, cases)...)
+	listed, err := c.list(ctx, s, shop, before.lastSweep())
 	if err != nil {
 		return check.Result{}, err
 	}
