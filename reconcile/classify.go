@@ -30,6 +30,9 @@ const (
 	PayoutNotReceived Kind = "payout_not_received"
 	PayoutMismatch    Kind = "payout_mismatch"
 
+	// FeeOvercharge is one case for all of a provider's payments in a month that cost more than expected.
+	FeeOvercharge Kind = "fee_overcharge"
+
 	// NotChecked is one case for all that the same cause has kept unchecked for longer than the horizon.
 	NotChecked Kind = "not_checked"
 )
@@ -38,7 +41,7 @@ const (
 var Kinds = []Kind{
 	InvalidRecord, MissingOrder, CurrencyMismatch, DisputeKind, DuplicateCharge, PaidAfterCancel, RefundNotSent,
 	RefundNotRecorded, NotCaptured, StuckPending, PaidWithoutPayment, AmountMismatch, MissedCompletion, ReferenceMismatch,
-	RenewalNotApplied, AccessNotPaid, PayoutNotRecorded, PayoutNotReceived, PayoutMismatch, NotChecked,
+	RenewalNotApplied, AccessNotPaid, PayoutNotRecorded, PayoutNotReceived, PayoutMismatch, FeeOvercharge, NotChecked,
 }
 
 // Fixable reports whether telling the shop again can safely end the mismatch.

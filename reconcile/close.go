@@ -107,6 +107,13 @@ type Close struct {
 	PayoutCases []PayoutCase
 	// WholeLives marks a close of an earlier release, whose totals, bridge and payouts are those of its run, and not of the month.
 	WholeLives bool
+
+	// HasBalances is false in a close of an earlier release, which has none of what follows.
+	HasBalances bool
+	// Balances are frozen. Latest are those of the last reading, which LateLines lead to.
+	Balances, Latest []Balance
+	Ties             []TermTie
+	LateLines        []LateLine // oldest first
 }
 
 // PayoutCase is an open case about a payout. It is stored as JSON.

@@ -9,6 +9,24 @@ import (
 type MonthDetails struct {
 	// Differences say why the money captured in the month is not what the month's orders collected. They are provider minus shop.
 	Differences map[Cause]Sums
+	// Owners has every payment that was read, under each of its ids.
+	Owners map[Keyed]*Owner
+	// Lines are sorted. Listings are the rest of what each provider showed of its balance.
+	Lines    []BalanceLine
+	Listings []NamedListing
+	// Problems name each balance that could not be read.
+	Problems []Problem
+}
+
+// Owner is a payment with the order or subscription that it belongs to, if any.
+type Owner struct {
+	PaymentID, OrderID, Method string
+	Captured                   Money
+}
+
+type NamedListing struct {
+	Provider string
+	BalanceListing
 }
 
 // These causes are only in the bridge of a month.

@@ -230,10 +230,11 @@ type Dossier struct {
 	Standing Standing
 	Sides
 	Carried  []Carriage
-	Held     Sums     // the providers' net
-	Finding  *Finding // nil unless Mismatched; an accepted or ignored one too
-	Doubts   []string // why the group is unchecked or in flight
-	Timeline []Moment // oldest first
+	Items    []PayoutItem // what a payout carried
+	Held     Sums         // the providers' net
+	Finding  *Finding     // nil unless Mismatched; an accepted or ignored one too
+	Doubts   []string     // why the group is unchecked or in flight
+	Timeline []Moment     // oldest first
 
 	Charged    Reply
 	SafeToShip Reply

@@ -9,6 +9,8 @@ const (
 	OrderTopic        Topic = "order"
 	SubscriptionTopic Topic = "subscription"
 	PayoutTopic       Topic = "payout"
+	// FeeTopic has the month as its id.
+	FeeTopic Topic = "fee"
 	// InboxTopic has no cases. It names the notifications that stand in for a provider's listing.
 	InboxTopic Topic = "inbox"
 )
@@ -19,6 +21,8 @@ func (k Kind) Topic() Topic {
 		return SubscriptionTopic
 	case PayoutNotRecorded, PayoutNotReceived, PayoutMismatch:
 		return PayoutTopic
+	case FeeOvercharge:
+		return FeeTopic
 	}
 	return OrderTopic
 }

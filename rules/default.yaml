@@ -151,6 +151,13 @@ rules:
     severity: high
     teams: finance
 
+  # In one month, a provider charged more for some payments than `expected_fees` allows.
+  - name: default_fee_overcharge
+    kind: fee_overcharge
+    action: review
+    severity: medium
+    teams: finance
+
   # Some records could not be checked for longer than `horizon`, all for one cause.
   - name: default_not_checked
     kind: not_checked

@@ -52,7 +52,7 @@ func TestDefaultTable(t *testing.T) {
 		"not_captured": "high [finance]", "stuck_pending": "low [support]", "paid_without_payment": "critical [finance]",
 		"amount_mismatch": "critical [finance]", "missed_completion": "high [engineering]", "reference_mismatch": "low [engineering]",
 		"renewal_not_applied": "high [support]", "access_not_paid": "high [support]", "payout_not_recorded": "high [finance]", "payout_mismatch": "high [finance]",
-		"payout_not_received": "critical [finance]", "not_checked": "medium [finance]",
+		"payout_not_received": "critical [finance]", "not_checked": "medium [finance]", "fee_overcharge": "medium [finance]",
 	}
 	for _, kind := range reconcile.Kinds {
 		for _, age := range []time.Duration{-time.Second, 7*duration.Day - 1, 7 * duration.Day} {

@@ -85,6 +85,7 @@ func (a *app) main(ctx context.Context, args []string) int {
 		a.casesCommand(),
 		a.reportCommand(),
 		a.closeCommand(),
+		a.journalCommand(),
 		a.rulesCommand(),
 		a.inboxCommand(),
 		a.serveCommand(),

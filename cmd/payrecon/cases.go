@@ -37,6 +37,7 @@ func (j *job) desk() (*desk.Desk, error) {
 		}
 	}
 	d.Teams = slices.Compact(slices.Sorted(slices.Values(d.Teams)))
+	d.Journal = j.config.Journal
 	d.SignIn = j.config.Serve.OIDC != nil
 	d.FixesWithoutOrder = map[string]bool{}
 	for _, account := range j.engine.Accounts {

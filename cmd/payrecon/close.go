@@ -22,12 +22,7 @@ func (a *app) closeCommand() *cobra.Command {
 	)
 	// Each of these commands ends by showing the close.
 	showing := func(cmd *cobra.Command, work func(ctx context.Context, j *job, d *desk.Desk, month string) error) *cobra.Command {
-		cmd.Args = func(cmd *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return errors.New("name one month, as in: " + cmd.CommandPath() + " 2026-12")
-			}
-			return nil
-		}
+		cmd.Args = oneMonth
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			if err := checkOutputs(out); err != nil {
 				return usageError(err)
@@ -76,7 +71,7 @@ func (a *app) closeCommand() *cobra.Command {
 	show := showing(&cobra.Command{Use: "show MONTH", Short: "Show a close as it is stored, or write it out for an auditor"},
 		func(context.Context, *job, *desk.Desk, string) error { return nil })
 	cmd.MarkFlagsMutuallyExclusive("draft", "by")
-	cmd.AddCommand(sign, approve, show, a.closeListCommand())
+	cmd.AddCommand(sign, approve, show, a.closeListCommand(), a.closeMovementsCommand())
 	return cmd
 }
 

@@ -98,6 +98,10 @@ func (j *job) open(onlyLooks bool) (err error) {
 	j.engine.Shop = shop
 	j.closers = append(j.closers, shop)
 
+	j.engine.Fees.Zone = c.Location
+	if j.engine.Fees.Expected, err = c.Fees(); err != nil {
+		return err
+	}
 	if err := j.openLedgers(); err != nil {
 		return err
 	}

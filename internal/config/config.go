@@ -12,6 +12,7 @@ import (
 
 	"payrecon/alerts"
 	"payrecon/internal/duration"
+	"payrecon/internal/journal"
 	"payrecon/internal/secret"
 	"payrecon/internal/strictyaml"
 	"payrecon/sources"
@@ -33,13 +34,15 @@ type Config struct {
 	// Horizon is how far back the daily look for silently changed orders goes.
 	Horizon time.Duration `yaml:"horizon"`
 	// MinLinked is the percentage of paid orders that must link to a payment for a run to be believed; 0 turns the check off.
-	MinLinked     int             `yaml:"min_linked_percent"`
-	Orders        orders.Settings `yaml:"orders"`
-	Providers     []Provider      `yaml:"-"` // in the file's order; see readProviders
-	Subscriptions Subscriptions   `yaml:"subscriptions"`
-	Payouts       Payouts         `yaml:"payouts"`
-	Fixes         Fixes           `yaml:"fixes"`
-	Cases         Cases           `yaml:"cases"`
+	MinLinked     int              `yaml:"min_linked_percent"`
+	Orders        orders.Settings  `yaml:"orders"`
+	Providers     []Provider       `yaml:"-"` // in the file's order; see readProviders
+	Subscriptions Subscriptions    `yaml:"subscriptions"`
+	Payouts       Payouts          `yaml:"payouts"`
+	Fixes         Fixes            `yaml:"fixes"`
+	Cases         Cases            `yaml:"cases"`
+	Journal       journal.Settings `yaml:"journal"`
+	ExpectedFees  []ExpectedFee    `yaml:"expected_fees"`
 	// Rules is the path of the rule file, ready to open; blank for the default table alone.
 	Rules  string                `yaml:"rules"`
 	Slack  *alerts.SlackSettings `yaml:"slack"`  // nil without Slack
@@ -78,6 +81,7 @@ func Defaults() Config {
 		Payouts:       Payouts{Grace: defaultBookingGrace},
 		Serve:         Serve{Listen: "127.0.0.1:8080"},
 		Fixes:         Fixes{MaxPerRun: 500, VerifyWithin: 30 * time.Second},
+		Journal:       journal.Defaults(),
 		Inbox:         defaultInbox(),
 		Schedules:     defaultSchedules(),
 		Monitoring:    alerts.DefaultMonitoring(),
@@ -122,6 +126,9 @@ func Load(path string, lookupEnv func(string) (string, bool), types map[string]f
 		return nil, err
 	}
 	if err := c.checkUnattended(lookupEnv); err != nil {
+		return nil, err
+	}
+	if err := c.checkJournal(); err != nil {
 		return nil, err
 	}
 	if err := c.checkServe(); err != nil {

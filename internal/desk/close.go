@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"iter"
 	"slices"
 	"strings"
 	"time"
 
 	"payrecon/internal/report"
+	"payrecon/internal/rollforward"
 	"payrecon/internal/store"
 	"payrecon/reconcile"
 	"payrecon/reconcile/engine"
@@ -42,7 +42,7 @@ func shiftMonth(month string, by int) string {
 
 // closeOf returns nil if the month was never prepared.
 func (d *Desk) closeOf(ctx context.Context, month string) (found *reconcile.Close, err error) {
-	err = d.Store.WithClose(ctx, month, func(c *reconcile.Close, _ *store.Snapshot, _ iter.Seq2[reconcile.Movement, error]) error {
+	err = d.Store.WithClose(ctx, month, func(c *reconcile.Close, _ store.Frozen) error {
 		found = c
 		return nil
 	})
@@ -138,6 +138,11 @@ func (d *Desk) prepare(ctx context.Context, by, month string, revision int64, op
 		return refuse(Invalid, "%s has not ended, and can be closed from %s; to check it so far, use `payrecon run --month %[1]s`",
 			month, end.Format("2006-01-02 15:04 MST"))
 	}
+	earlier, err := d.earlier(ctx, month)
+	if err != nil {
+		return err
+	}
+	options.OpeningKnown = earlier.KnownOpenings()
 	r, err := d.readMonth(ctx, month+" cannot be closed", options, read)
 	if err != nil {
 		return err
@@ -151,52 +156,9 @@ func (d *Desk) prepare(ctx context.Context, by, month string, revision int64, op
 		}
 		fixed.RunID, r = r.RunID, fixed
 	}
-	return overtaken(month, d.Store.PrepareClose(ctx, month, shiftMonth(month, -1), revision, by, d.ofTheMonth(r, options.Window)))
-}
-
-// adjust reads a month again, and changes no case. It leaves alone one that was never prepared.
-func (d *Desk) adjust(ctx context.Context, by, month string, read Read) error {
-	var (
-		seen  *reconcile.Close
-		known []reconcile.Movement
-	)
-	err := d.Store.WithClose(ctx, month, func(c *reconcile.Close, _ *store.Snapshot, frozen iter.Seq2[reconcile.Movement, error]) error {
-		for m, err := range frozen {
-			if err != nil {
-				return err
-			}
-			known = append(known, m)
-		}
-		for _, a := range c.Adjustments {
-			known = append(known, a.Movement)
-		}
-		seen = c
-		return nil
-	})
-	if err != nil || seen == nil {
-		return err
-	}
-	refusal := month + " stays as it is, because it cannot be read again"
-	options := engine.RunOptions{Window: seen.Report.Window, DryRun: true}
-	for _, m := range known {
-		if _, configured := d.Providers[m.Provider]; !configured && m.Provider != "" {
-			return refuse(Conflict, "%s: the provider %s is no longer configured", refusal, m.Provider)
-		}
-		// A provider may stop listing an old change, which must not look like money that was taken back.
-		if m.Line == reconcile.LinePaidOut || m.Line == reconcile.LineFees {
-			options.RecallPayouts = append(options.RecallPayouts, m.ID)
-		} else if m.Provider != "" {
-			options.Recall = append(options.Recall, reconcile.Keyed{Provider: m.Provider, ID: m.ID})
-		}
-	}
-	r, err := d.readMonth(ctx, refusal, options, read)
-	if err != nil {
-		return err
-	}
-	if len(options.RecallPayouts) > 0 && !slices.ContainsFunc(r.Coverage, func(c reconcile.Covered) bool { return c.Topic == reconcile.PayoutTopic }) {
-		return refuse(Conflict, "%s: its figures have payouts, and `payouts` is no longer configured", refusal)
-	}
-	return overtaken(month, d.Store.AdjustClose(ctx, seen, reconcile.Signature{By: by, At: r.StartedAt}, reconcile.Corrections(known, r.Movements)))
+	return overtaken(month, d.Store.PrepareClose(ctx, month, shiftMonth(month, -1), revision, store.Preparation{
+		By: by, Report: d.ofTheMonth(r, options.Window), Balances: rollforward.Balances(&r.Month, earlier), Ties: rollforward.Ties(r.Movements, &r.Month),
+	}))
 }
 
 // readMonth refuses a reading that lacks any part of the month. A run alone is content with a provider whose data lag.
@@ -255,13 +217,13 @@ func (d *Desk) CloseReport(ctx context.Context, ref string, use func(*report.Doc
 		return err
 	}
 	result := notClosed(month)
-	err = d.Store.WithClose(ctx, month, func(c *reconcile.Close, s *store.Snapshot, movements iter.Seq2[reconcile.Movement, error]) error {
+	err = d.Store.WithClose(ctx, month, func(c *reconcile.Close, frozen store.Frozen) error {
 		result = nil
 		if revision != "" && !c.HasRef(month+"."+revision) {
 			return refuse(NotFound, "the figures of %s are now those of %s", month, c.Ref())
 		}
-		document := d.document(s)
-		document.Close, document.Movements = c, movements
+		document := d.document(frozen.Cases)
+		document.Close, document.Movements, document.Lines = c, frozen.Movements, frozen.Lines
 		document.SignIn = d.SignIn
 		return use(document)
 	})

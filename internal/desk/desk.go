@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"payrecon/internal/journal"
 	"payrecon/internal/report"
 	"payrecon/internal/store"
 	"payrecon/reconcile"
@@ -28,7 +29,8 @@ type Desk struct {
 	// FixesWithoutOrder are the accounts that can tell the shop of a payment which has no order.
 	FixesWithoutOrder map[string]bool
 	// Teams are those of the rule table, sorted and in lower case.
-	Teams []string
+	Teams   []string
+	Journal journal.Settings
 	// SignIn is set when people sign in to the pages.
 	SignIn bool
 	Zone   *time.Location

@@ -110,7 +110,7 @@ func (b book) closeSummary() []table {
 		Title: "The month's money", Empty: "No money moved.", rows: fixedRows(rows),
 		Note:    "Each movement counts by its own date; the notes name any that has none. " + adjustmentsNote(b.Close, b.Zone),
 		columns: []string{"Currency", "Captured", "Refunded", "Lost disputes", "Net, frozen", "Adjustments", "Net, adjusted"},
-	}, sentenceTable("When the month was frozen", "", []string{b.sums.verdict(b.Report) + "."}), sentenceTable("What this close lacks", warn, CloseLacks(b.Close))}
+	}, proofTable("The providers' balances", b.Close.Latest), sentenceTable("When the month was frozen", "", []string{b.sums.verdict(b.Report) + "."}), sentenceTable("What this close lacks", warn, CloseLacks(b.Close))}
 }
 
 // isOfOneMonth reports whether the totals and the bridge are those of a month's figures.
@@ -122,11 +122,18 @@ func CloseLacks(c *reconcile.Close) (lacks []string) {
 		lacks = append(lacks, "An earlier release froze this close. Its totals, bridge and list of payouts cover all that its run read, "+
 			"and not only the month. It does not say which payouts had a case.")
 	}
+	if !c.HasBalances {
+		lacks = append(lacks, "It has no fees by payment, no balances and no journal. If it is not yet approved, `payrecon close "+c.Month+" --again` adds them.")
+	}
 	return lacks
 }
 
 func adjustmentsNote(c *reconcile.Close, zone *time.Location) string {
-	return Count(len(c.Adjustments), "adjustment") + " as of the last reading, on " + minute(c.CheckedAt, zone) + "."
+	found := Count(len(c.Adjustments), "adjustment")
+	if len(c.LateLines) > 0 {
+		found += ", and " + Count(len(c.LateLines), "change") + " to the balances,"
+	}
+	return found + " as of the last reading, on " + minute(c.CheckedAt, zone) + "."
 }
 
 func (d *Document) figures() *table {
@@ -161,10 +168,14 @@ func (d *Document) adjustments() *table {
 }
 
 func (b book) closeSheets() []sheet {
-	return []sheet{
+	sheets := []sheet{
 		{name: "Figures", widths: []float64{13, 16, 20, 12, 18, 18, 18}, list: b.figures()},
 		{name: "Adjustments", widths: []float64{13, 16, 20, 34, 18, 19, 28}, list: b.adjustments()},
 	}
+	if b.Close.HasBalances {
+		sheets = append(sheets, sheet{name: "Balances", widths: []float64{16, 11, 16, 16, 16, 18, 16, 16, 22, 16, 16}, tables: b.balances})
+	}
+	return sheets
 }
 
 func (b book) movements() sheet {
@@ -187,7 +198,11 @@ func closeText(w io.Writer, d *Document) error {
 	p.line(head.Verdict)
 	p.line(head.Subtitle)
 	p.table(d.figures(), -1)
+	p.balances("The providers' balances", d.Close.Balances)
 	p.table(d.adjustments(), maxWorst)
+	if BalancesChanged(d.Close) {
+		p.balances("The providers' balances, adjusted", d.Close.Latest)
+	}
 	p.line("")
 	p.line(adjustmentsNote(d.Close, d.Zone))
 	p.line("When it was frozen: " + b.sums.verdict(d.Report))
@@ -227,6 +242,13 @@ func closeCSV(w io.Writer, d *Document) error {
 		rows = append(rows, slices.Concat([]string{
 			c.Month, "adjustment", cell(string(a.Currency)), cell(a.Provider), string(a.Line), cell(a.ID), "", a.Currency.Format(a.Amount),
 		}, stamp(a.Found), stamp(reconcile.Signature{})))
+	}
+	for _, b := range c.Balances {
+		for _, term := range Terms(&b) {
+			rows = append(rows, slices.Concat([]string{
+				c.Month, "balance", cell(string(b.Currency)), cell(b.Provider), "balance_" + term.Name, "", "", b.Currency.Format(term.Amount),
+			}, stamp(c.Prepared), stamp(c.Approved)))
+		}
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }

@@ -19,6 +19,9 @@ type closeJSON struct {
 	Figures     []closeLineJSON  `json:"figures"`
 	Adjustments []adjustmentJSON `json:"adjustments"`
 	Lacks       []string         `json:"lacks"`
+	Balances    []balanceJSON    `json:"balances"`
+	Latest      []balanceJSON    `json:"adjusted_balances"`
+	Ties        []tieJSON        `json:"ties"`
 }
 
 type closeLineJSON struct {
@@ -51,6 +54,7 @@ func newCloseJSON(c *reconcile.Close, zone *time.Location) *closeJSON {
 			return adjustmentJSON{newMoneyJSON(a.Money), a.Provider, a.Line, a.ID, timeJSON(a.Found.At, zone), a.Found.By}
 		}),
 		append([]string{}, CloseLacks(c)...),
+		each(c.Balances, newBalanceJSON), each(c.Latest, newBalanceJSON), each(c.Ties, newTieJSON),
 	}
 }
 

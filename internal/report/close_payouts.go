@@ -31,5 +31,8 @@ func arrival(c *reconcile.Close, p *reconcile.Payout) value {
 	if i := slices.IndexFunc(c.PayoutCases, isAbout); i >= 0 {
 		return words("NOT CONFIRMED: " + Join(", ", c.PayoutCases[i].Case, Label(c.PayoutCases[i].Kind))).in(bad)
 	}
-	return words("not checked against a bank")
+	if len(p.Received) > 0 {
+		return words(each(p.Received, reconcile.Receipt.Describe)...).in(good)
+	}
+	return words("not confirmed by a bank statement")
 }

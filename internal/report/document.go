@@ -25,9 +25,10 @@ type Document struct {
 	// Period and Runs are set in a report on several runs. Report is then the last one's.
 	Period reconcile.Window
 	Runs   []PastRun
-	// Close and its frozen Movements are set in a month's close.
+	// Close and its frozen Movements and Lines are set in a month's close.
 	Close     *reconcile.Close
 	Movements iter.Seq2[reconcile.Movement, error]
+	Lines     iter.Seq2[reconcile.BalanceLine, error]
 	// SignIn is set when a close can be signed only on the pages.
 	SignIn bool
 }

@@ -57,6 +57,7 @@ type groupJSON struct {
 	Buyers []reconcile.Buyer `json:"buyers,omitempty"`
 
 	CarriedBy    []carriageJSON          `json:"carried_by"`
+	Carried      []itemJSON              `json:"carried,omitempty"`
 	Access       *reconcile.Access       `json:"access,omitempty"`
 	Subscription *reconcile.Subscription `json:"subscription,omitempty"`
 	Entries      []entryJSON             `json:"entries,omitempty"`
@@ -139,6 +140,7 @@ func newGroupJSON(d *reconcile.Dossier, zone *time.Location) groupJSON {
 	if w := d.Waiver; w != nil {
 		group.Waiver = &waiverJSON{w.By, timeJSON(w.At, zone), w.Rule, w.Reason}
 	}
+	group.Carried = itemsJSON(d)
 	if d.Finding != nil {
 		group.Finding = new(newFindingJSON(d.Finding, zone))
 	}

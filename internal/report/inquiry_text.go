@@ -79,6 +79,7 @@ func (p *page) dossier(q *reconcile.Inquiry, d *reconcile.Dossier, zone *time.Lo
 	}
 	if d.Payout != nil {
 		p.payouts([]reconcile.Payout{*d.Payout}, zone)
+		p.list("It carried", itemsText(d))
 	}
 	var timeline [][]string
 	for _, m := range d.Timeline {

@@ -36,6 +36,9 @@ func (b book) sheets() []sheet {
 	if b.Close != nil {
 		sheets = append(sheets, b.movements())
 	}
+	if b.Close != nil && b.Close.HasBalances {
+		sheets = append(sheets, b.balanceLines())
+	}
 	sheets = append(sheets, sheet{name: "Evidence", widths: []float64{14, 20, 100}, tables: b.evidence})
 	if b.Report.Basis != nil {
 		sheets = append(sheets, b.rules())

@@ -33,6 +33,23 @@ type frozen struct {
 	PayoutCases []reconcile.PayoutCase `json:"payout_cases,omitempty"`
 	// OfTheMonth is set when the summary's totals and the payouts are the month's own.
 	OfTheMonth bool `json:"of_the_month,omitzero"`
+
+	HasBalances bool                `json:"has_balances,omitzero"`
+	Balances    []reconcile.Balance `json:"balances,omitempty"`
+	Ties        []reconcile.TermTie `json:"ties,omitempty"`
+	LineParts   int                 `json:"line_parts,omitzero"`
+	// Latest is the one part that a later reading replaces.
+	Latest []reconcile.Balance `json:"latest,omitempty"`
+}
+
+// storedAdjustment is a change to a figure or, if it has one, to a balance line.
+type storedAdjustment struct {
+	reconcile.Movement
+	lateLine
+}
+
+type lateLine struct {
+	BalanceLine *reconcile.BalanceLine `json:"balance_line,omitempty"`
 }
 
 type storedClose struct {
@@ -65,9 +82,10 @@ func (s *Store) closes(t tx, where string, args ...any) (closes []storedClose, e
 			Prepared:    reconcile.Signature{By: row.Preparer, At: cmp.Or(f.SignedAt, fromMicros(row.At)), SignedIn: f.SignedIn},
 			Approved:    reconcile.Signature{By: row.Approver, At: fromMicros(row.Approved)},
 			PayoutCases: f.PayoutCases, WholeLives: !f.OfTheMonth,
+			HasBalances: f.HasBalances, Balances: f.Balances, Latest: f.Latest, Ties: f.Ties,
 		}
 		c.Report.Payouts, c.Report.Basis, c.Report.Flow = f.Payouts, f.Basis, f.Flow
-		if c.Adjustments, err = adjustments(t, row.ID); err != nil {
+		if c.Adjustments, c.LateLines, err = adjustments(t, row.ID); err != nil {
 			return nil, err
 		}
 		closes = append(closes, storedClose{c, row.ID, row.First, row.mark, f})
@@ -81,19 +99,24 @@ func (s *Store) closeOf(t tx, month string) (storedClose, error) {
 	return append(closes, storedClose{})[0], err
 }
 
-func adjustments(t tx, closeID int64) ([]reconcile.Adjustment, error) {
+func adjustments(t tx, closeID int64) (figures []reconcile.Adjustment, lines []reconcile.LateLine, err error) {
 	var rows []struct {
 		Finder   string
 		At       int64
 		Movement []byte
 	}
-	err := t.all(&rows, "SELECT found_by AS finder, found_at AS at, movement FROM close_adjustments WHERE close_id = ? ORDER BY id", closeID)
-	all := make([]reconcile.Adjustment, len(rows))
-	for i, row := range rows {
-		all[i].Found = reconcile.Signature{By: row.Finder, At: fromMicros(row.At)}
-		err = cmp.Or(err, json.Unmarshal(row.Movement, &all[i].Movement))
+	err = t.all(&rows, "SELECT found_by AS finder, found_at AS at, movement FROM close_adjustments WHERE close_id = ? ORDER BY id", closeID)
+	for _, row := range rows {
+		var stored storedAdjustment
+		err = cmp.Or(err, json.Unmarshal(row.Movement, &stored))
+		found := reconcile.Signature{By: row.Finder, At: fromMicros(row.At)}
+		if stored.BalanceLine != nil {
+			lines = append(lines, reconcile.LateLine{BalanceLine: *stored.BalanceLine, Found: found})
+		} else {
+			figures = append(figures, reconcile.Adjustment{Movement: stored.Movement, Found: found})
+		}
 	}
-	return all, err
+	return figures, lines, err
 }
 
 // Closes has the latest month first.
@@ -108,8 +131,15 @@ func (s *Store) Closes(ctx context.Context) (closes []*reconcile.Close, err erro
 	return closes, err
 }
 
-// WithClose is WithSnapshot for a month's close, with its frozen movements. It does not call use if there is none.
-func (s *Store) WithClose(ctx context.Context, month string, use func(*reconcile.Close, *Snapshot, iter.Seq2[reconcile.Movement, error]) error) error {
+// Frozen are the long lists of a close. Each can be ranged over more than once.
+type Frozen struct {
+	Cases     *Snapshot
+	Movements iter.Seq2[reconcile.Movement, error]
+	Lines     iter.Seq2[reconcile.BalanceLine, error]
+}
+
+// WithClose is WithSnapshot for a month's close. It does not call use if there is none.
+func (s *Store) WithClose(ctx context.Context, month string, use func(*reconcile.Close, Frozen) error) error {
 	var useErr error
 	err := s.stream(ctx, "read the close", func(t tx) error {
 		c, err := s.closeOf(t, month)
@@ -118,7 +148,7 @@ func (s *Store) WithClose(ctx context.Context, month string, use func(*reconcile
 		}
 		snapshot := &Snapshot{Report: c.Report}
 		s.listCases(t, snapshot, fmt.Sprintf("(SELECT * FROM close_cases WHERE close_id = %d)", c.id), c.firstRun, c.mark.LastEvent)
-		useErr = use(c.Close, snapshot, frozenMovements(t, c.id))
+		useErr = use(c.Close, Frozen{snapshot, frozenMovements(t, c.id), s.frozenLines(t, c.id, c.body.LineParts)})
 		return nil
 	})
 	return cmp.Or(useErr, err)
@@ -141,9 +171,22 @@ func (s *Store) editClose(ctx context.Context, month string, revision int64, edi
 	})
 }
 
+// Preparation is a month's reading, with what was worked out from it.
+type Preparation struct {
+	By       string
+	Report   *reconcile.Report
+	Balances []reconcile.Balance
+	Ties     []reconcile.TermTie
+}
+
 // PrepareClose freezes a report's movements, and the cases as they stand, as the revision after the given one.
 // The cases roll forward from the close of the month before or, without one, from the month's start.
-func (s *Store) PrepareClose(ctx context.Context, month, monthBefore string, revision int64, by string, r *reconcile.Report) error {
+func (s *Store) PrepareClose(ctx context.Context, month, monthBefore string, revision int64, p Preparation) error {
+	r := p.Report
+	lines, err := packLines(r.Month.Lines)
+	if err != nil {
+		return err
+	}
 	movements, err := packMovements(r.Movements)
 	if err != nil {
 		return err
@@ -170,6 +213,7 @@ func (s *Store) PrepareClose(ctx context.Context, month, monthBefore string, rev
 		body, err := json.Marshal(frozen{
 			RunID: r.RunID, Summary: summarize(r), Payouts: r.Payouts, Basis: r.Basis, Flow: flow, Figures: reconcile.Figures(r.Movements),
 			PayoutCases: reconcile.PayoutCases(r.Findings), OfTheMonth: true,
+			HasBalances: true, Balances: p.Balances, Latest: p.Balances, Ties: p.Ties, LineParts: len(lines),
 		})
 		if err != nil {
 			return err
@@ -177,8 +221,11 @@ func (s *Store) PrepareClose(ctx context.Context, month, monthBefore string, rev
 		var id int64
 		if err := t.get(&id, `INSERT INTO closes (shop, month, revision, prepared_by, prepared_at, approved_by, approved_at, checked_at,
 			first_run, last_run, last_case, last_event, open_cases, body, movements) VALUES (?, ?, ?, ?, ?, '', 0, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
-			s.shop, month, revision+1, by, micros(r.StartedAt), micros(r.StartedAt),
+			s.shop, month, revision+1, p.By, micros(r.StartedAt), micros(r.StartedAt),
 			flow.FirstRun, now.Run, now.LastCase, now.LastEvent, now.OpenCases, string(body), movements); err != nil {
+			return err
+		}
+		if err := s.saveLines(t, id, lines); err != nil {
 			return err
 		}
 		return t.exec(fmt.Sprintf(`INSERT INTO close_cases (shop, close_id, %[1]s) SELECT shop, %[2]d, %[1]s FROM cases
@@ -212,20 +259,42 @@ func (s *Store) ApproveClose(ctx context.Context, month string, revision int64, 
 	})
 }
 
+// CloseChanges are what a later reading of a month found.
+type CloseChanges struct {
+	Found     reconcile.Signature
+	Movements []reconcile.Movement
+	Lines     []reconcile.BalanceLine
+	// Balances are whole, and no differences.
+	Balances []reconcile.Balance
+}
+
 // AdjustClose adds what a reading found, unless the close has been adjusted or read later since the caller saw it.
-func (s *Store) AdjustClose(ctx context.Context, seen *reconcile.Close, found reconcile.Signature, corrections []reconcile.Movement) error {
+func (s *Store) AdjustClose(ctx context.Context, seen *reconcile.Close, changes CloseChanges) error {
+	var rows [][]byte
+	// These types always encode.
+	for _, m := range changes.Movements {
+		encoded, _ := json.Marshal(m)
+		rows = append(rows, encoded)
+	}
+	for _, l := range changes.Lines {
+		encoded, _ := json.Marshal(lateLine{&l})
+		rows = append(rows, encoded)
+	}
+	found := changes.Found
 	return s.editClose(ctx, seen.Month, seen.Revision, func(t tx, c storedClose) error {
-		if len(c.Adjustments) != len(seen.Adjustments) || c.CheckedAt.After(found.At) {
+		if len(c.Adjustments) != len(seen.Adjustments) || len(c.LateLines) != len(seen.LateLines) || c.CheckedAt.After(found.At) {
 			return ErrCloseChanged
 		}
-		if err := t.exec("UPDATE closes SET checked_at = ? WHERE id = ?", micros(found.At), c.id); err != nil {
+		c.body.Latest = changes.Balances
+		body, err := json.Marshal(c.body)
+		if err != nil {
 			return err
 		}
-		return insertAll(t, "INSERT INTO close_adjustments (close_id, found_by, found_at, movement) VALUES %s", corrections,
-			func(args []any, m reconcile.Movement) []any {
-				encoded, _ := json.Marshal(m) // this type always encodes
-				return append(args, c.id, found.By, micros(found.At), string(encoded))
-			})
+		if err := t.exec("UPDATE closes SET checked_at = ?, body = ? WHERE id = ?", micros(found.At), string(body), c.id); err != nil {
+			return err
+		}
+		return insertAll(t, "INSERT INTO close_adjustments (close_id, found_by, found_at, movement) VALUES %s", rows,
+			func(args []any, row []byte) []any { return append(args, c.id, found.By, micros(found.At), string(row)) })
 	})
 }
 

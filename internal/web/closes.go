@@ -6,14 +6,17 @@ import (
 	"time"
 
 	"payrecon/internal/desk"
+	"payrecon/internal/journal"
 	"payrecon/internal/report"
 	"payrecon/reconcile"
 )
 
 type closesView struct {
-	Closes    []closeRow
-	Downloads []report.Format
-	Zone      *time.Location
+	Closes               []closeRow
+	Downloads, Movements []report.Format
+	Journals             []journal.Format
+	Groupings            []journal.Grouping
+	Zone                 *time.Location
 }
 
 type closeRow struct {
@@ -25,12 +28,33 @@ type closeRow struct {
 	AwaitsPreparer, MaySign, MayApprove bool
 }
 
+type balanceRow struct {
+	*reconcile.Balance
+	Terms   []report.Term
+	Verdict string
+	// Adjusted is set in a row that is not as it was frozen.
+	Adjusted bool
+}
+
+// BalanceRows are the frozen balances and, if a later reading has changed any, the adjusted ones.
+func (c closeRow) BalanceRows() (rows []balanceRow) {
+	for _, b := range c.Balances {
+		rows = append(rows, balanceRow{&b, report.Terms(&b), report.ProofOf(&b), false})
+	}
+	if report.BalancesChanged(c.Close) {
+		for _, b := range c.Latest {
+			rows = append(rows, balanceRow{&b, report.Terms(&b), report.ProofOf(&b), true})
+		}
+	}
+	return rows
+}
+
 func (p *Pages) closes(v *visit) error {
 	closes, err := p.Desk.Store.Closes(v.Context())
 	if err != nil {
 		return err
 	}
-	view := closesView{Downloads: report.Formats, Zone: p.Desk.Zone}
+	view := closesView{Downloads: report.Formats, Movements: report.MovementFormats, Journals: journal.Formats, Groupings: journal.Groupings, Zone: p.Desk.Zone}
 	for _, c := range closes {
 		may := func(as desk.Signing) bool { return p.Desk.CloseObstacle(v.person, as, c) == nil }
 		view.Closes = append(view.Closes, closeRow{

@@ -67,13 +67,18 @@ func (p *Pages) sendDocument(v *visit, name string, open func(use func(*report.D
 	if !known {
 		return &failure{http.StatusNotFound, "The report has no such format."}
 	}
+	file := &attachment{w: v.w, contentType: format.ContentType, name: "payrecon-" + name + "." + format.Name}
+	return p.sendFile(v, file, func() error { return open(func(d *report.Document) error { return format.Write(file, d) }) })
+}
+
+// sendFile gives write its turn to fill the file.
+func (p *Pages) sendFile(v *visit, file *attachment, write func() error) error {
 	return p.downloading.take(v.Context(), func() error {
 		// A stalled browser must not keep the turn.
 		if err := http.NewResponseController(v.w).SetWriteDeadline(time.Now().Add(downloadWithin)); err != nil {
 			return err
 		}
-		file := &attachment{w: v.w, contentType: format.ContentType, name: "payrecon-" + name + "." + format.Name}
-		err := open(func(d *report.Document) error { return format.Write(file, d) })
+		err := write()
 		if err != nil && file.begun {
 			// Breaking the connection keeps half a report from being saved as a whole one.
 			p.log.Warn("a download broke off", "error", err)

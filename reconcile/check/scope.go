@@ -60,6 +60,8 @@ type Scope struct {
 	Movements     bool
 	Recall        []reconcile.Keyed
 	RecallPayouts []string
+	// OpeningKnown has the providers whose balance at the window's start an earlier close gives.
+	OpeningKnown map[string]bool
 }
 
 // FirstWindow is how far back a source without a checkpoint is read.

@@ -19,6 +19,7 @@ var usualAdvice = map[reconcile.Kind]string{
 	reconcile.ReferenceMismatch:  "Check that the payment belongs to this order, and correct the order.",
 	reconcile.RenewalNotApplied:  "Extend the customer's access to the end of the paid period.",
 	reconcile.AccessNotPaid:      "Collect the payment, or end the access.",
+	reconcile.FeeOvercharge:      "Compare these fees with the contract. Claim the difference from the provider, or correct `expected_fees`.",
 	reconcile.PayoutNotRecorded:  "Find the transfer on the bank statement, and record it in the books.",
 	reconcile.PayoutNotReceived:  "Check which account the provider paid into, and ask it to trace the payout.",
 	reconcile.PayoutMismatch:     "Compare the bank statement with the provider's payout; then correct the books, or ask the provider.",

@@ -9,6 +9,7 @@ import (
 
 	"payrecon/reconcile"
 	"payrecon/reconcile/check"
+	"payrecon/reconcile/check/balances"
 	"payrecon/reconcile/check/orders"
 	"payrecon/reconcile/check/payouts"
 	"payrecon/reconcile/check/renewals"
@@ -30,6 +31,9 @@ type Engine struct {
 	// These are described in check.Settings.
 	Settle, Horizon  time.Duration
 	MinLinkedPercent int
+
+	// Fees are checked by a run over a calendar month.
+	Fees balances.Fees
 
 	MaxFixes     int
 	VerifyWithin time.Duration

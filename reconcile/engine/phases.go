@@ -3,10 +3,12 @@ package engine
 import (
 	"errors"
 	"maps"
+	"slices"
 
 	"payrecon/reconcile"
 	"payrecon/reconcile/cases"
 	"payrecon/reconcile/check"
+	"payrecon/reconcile/check/balances"
 	"payrecon/reconcile/repair"
 )
 
@@ -26,6 +28,8 @@ func (e *Engine) check(s session, p plan) (checked, error) {
 	}
 	var result check.Result
 	scope := p.scope
+	reading := balances.Read(s.reading, e.Accounts, &scope)
+	scope.Recall = slices.Concat(scope.Recall, reading.Payments())
 	for i, checker := range e.checkers() {
 		if i > 0 && scope.Purpose == check.Step {
 			// The other topics are read once, by the run that ends the backfill.
@@ -44,6 +48,7 @@ func (e *Engine) check(s session, p plan) (checked, error) {
 		}
 		scope.Refused = withFailed(scope.Refused, next.Reads)
 	}
+	result = e.withBalances(result, reading, current, p.run.Now)
 	if _, halt := check.Clock(e.Accounts); halt != nil && result.Halt == nil {
 		result = result.Halted(halt, e.Redact)
 	}

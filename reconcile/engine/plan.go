@@ -64,7 +64,8 @@ func (e *Engine) newPlan(from start, options RunOptions) plan {
 	p.scope = check.Scope{
 		Purpose: check.Explicit, Run: p.run.Number, Now: p.run.Now, Window: options.Window, States: from.progress.States,
 		Providers: options.Providers, Refused: maps.Clone(from.refused), Writes: !options.DryRun, SameShop: options.SameShop,
-		Movements: options.Movements, Recall: options.Recall, RecallPayouts: options.RecallPayouts, Replaced: replacements(from.progress.Accounts),
+		Movements: options.Movements || e.Fees.Month(options.Window) != "", Recall: options.Recall, RecallPayouts: options.RecallPayouts,
+		OpeningKnown: options.OpeningKnown, Replaced: replacements(from.progress.Accounts),
 	}
 	if options.continues() {
 		p.scope.Purpose = check.Continue

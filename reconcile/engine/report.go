@@ -7,6 +7,7 @@ import (
 	"payrecon/reconcile"
 	"payrecon/reconcile/cases"
 	"payrecon/reconcile/check"
+	"payrecon/reconcile/check/balances"
 	"payrecon/reconcile/health"
 	"payrecon/reconcile/repair"
 )
@@ -68,6 +69,8 @@ func (e *Engine) report(s session, p plan, progress reconcile.Progress, c checke
 	r.Coverage = c.result.Covered
 	r.Movements = reconcile.Netted(c.result.Movements)
 	r.Month = c.result.Month
+	r.Problems = append(r.Problems, r.Month.Problems...)
+	balances.NameCases(r.Month.Lines, u.current)
 	r.Notes = slices.Concat(firstRunNote(r), p.notes, r.Notes, e.uncheckedTopics())
 	if p.scope.Continues() {
 		r.Notes = append(e.newcomerNotes(progress.Newcomers), r.Notes...)

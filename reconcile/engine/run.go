@@ -26,6 +26,8 @@ type RunOptions struct {
 	Movements     bool
 	Recall        []reconcile.Keyed
 	RecallPayouts []string
+	// OpeningKnown has the providers whose balance at the window's start an earlier close gives.
+	OpeningKnown map[string]bool
 }
 
 func (o *RunOptions) continues() bool { return o.Window.To.IsZero() }

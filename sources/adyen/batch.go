@@ -71,8 +71,9 @@ type line struct {
 	batch     int
 	currency  reconcile.Currency
 	at        time.Time
-	isPayout  bool   // or its return
-	reference string // of a payout
+	isPayout  bool // or its return
+	reference string
+	charged   reconcile.Money // the gross in the payment's currency
 	invalid   string
 }
 
@@ -83,9 +84,7 @@ func readLine(row *statement.Row) line {
 	if len(row.AltIDs) > 0 {
 		l.PaymentID = strings.Clone(row.AltIDs[0])
 	}
-	if l.isPayout {
-		l.reference = strings.Clone(row.MovementID)
-	}
+	l.reference = strings.Clone(row.MovementID)
 	net := row.Amount
 	if row.Debit {
 		net = net.Neg()
@@ -100,6 +99,9 @@ func readLine(row *statement.Row) line {
 		}
 	}
 	l.Gross = net.Add(l.Fee)
+	if currency, err := reconcile.ParseCurrency(row.Text(statement.Extra)); err == nil && !gross.IsZero() {
+		l.charged = reconcile.Money{Currency: currency, Amount: gross}
+	}
 
 	var err error
 	if l.batch, err = strconv.Atoi(strings.TrimSuffix(row.Text(statement.PaymentID), ".0")); err != nil {
@@ -116,6 +118,7 @@ type batch struct {
 	closed  time.Time
 	payouts []reconcile.Payout
 	credits []credit
+	lines   []line
 }
 
 func readBatches(ctx context.Context, reader *statement.Provider, file *statement.File) (batches []batch, err error) {
@@ -149,6 +152,7 @@ var transferID = regexp.MustCompile(`\bTX\w+XT\b`)
 func (b *batch) add(lines []line) {
 	payout := reconcile.Payout{Status: reconcile.Succeeded, Currency: lines[0].currency, Items: make([]reconcile.PayoutItem, 0, len(lines))}
 	var names []string
+	b.lines = append(b.lines, lines...)
 	for i := range lines {
 		l := &lines[i]
 		if l.at.After(b.closed) {

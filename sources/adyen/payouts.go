@@ -46,6 +46,7 @@ func (r *payoutReading) take(key string, read func() ([]batch, error)) error {
 		}
 		closed = closings{}
 		for _, b := range batches {
+			b.lines = nil // only a close needs them
 			r.batches[b.number], closed[b.number] = b, b.closed
 		}
 	}

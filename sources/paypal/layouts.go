@@ -142,6 +142,7 @@ func download(title string, typeHeaders []string, required ...statement.Field) *
 			statement.PaymentID, statement.ParentID, statement.Type, statement.Amount, statement.Currency, statement.CreatedAt,
 		}, required...),
 		Statuses: fileStatuses, Types: types, Signs: statement.SignsOfWallet, RefundsByOrder: true, FeesAreNegative: true, Adjust: adjustRow,
+		AdjustLine: readBalance,
 	}
 }
 

@@ -100,6 +100,7 @@ type row struct {
 	Code       string  `json:"transaction_event_code"`
 	Status     string  `json:"transaction_status"`
 	Amount     money   `json:"transaction_amount"`
+	Fee        money   `json:"fee_amount,omitzero"`
 	Invoice    string  `json:"invoice_id"`
 	Custom     string  `json:"custom_field"`
 	Bank       string  `json:"bank_reference_id"`

@@ -27,6 +27,8 @@ type Line struct {
 	// Gross is that amount in the currency of the balance. A Fee that was charged is positive.
 	SettledIn  reconcile.Currency
 	Gross, Fee reconcile.Amount
+	// Balance is what the provider held after the row, if the file says.
+	Balance *reconcile.Amount
 
 	// PayoutID names the payout that carried the row, or that the row is.
 	PayoutID string

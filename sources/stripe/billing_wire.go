@@ -95,11 +95,12 @@ type payout struct {
 
 type balanceTransaction struct {
 	object
-	Type     string `json:"type"`
-	Category string `json:"reporting_category"`
-	Amount   int64  `json:"amount"`
-	Fee      int64  `json:"fee"`
-	Currency string `json:"currency"`
+	Type        string `json:"type"`
+	Category    string `json:"reporting_category"`
+	Amount      int64  `json:"amount"`
+	Fee         int64  `json:"fee"`
+	Currency    string `json:"currency"`
+	BalanceType string `json:"balance_type"`
 	// Source is expanded only where it is a refund or a dispute.
 	Source expandable[*reversal] `json:"source"`
 }

@@ -37,6 +37,7 @@ var benchmarks = []benchmark{
 	{"subscriptions", (*bench).subscriptions},
 	{"payout", (*bench).payout},
 	{"inbox", (*bench).inbox},
+	{"journal", (*bench).journal},
 }
 
 // bench is what the benchmarks share.

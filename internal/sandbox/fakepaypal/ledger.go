@@ -10,7 +10,7 @@ import (
 // row is an event of the account's ledger. A debit has a negative amount.
 type row struct {
 	id, parent, parentType, code, status string
-	amount, currency                     string
+	amount, fee, currency                string
 	invoice, custom, bankReference       string
 	created, updated                     time.Time
 }
@@ -34,12 +34,16 @@ func (a *Account) Book(at time.Time, code, amount, currency, invoice string) {
 
 func (r *row) render() object {
 	const noColon = "2006-01-02T15:04:05-0700"
-	return object{"transaction_info": withoutBlanks(object{
+	info := withoutBlanks(object{
 		"transaction_id": r.id, "paypal_reference_id": r.parent, "paypal_reference_id_type": r.parentType,
 		"transaction_event_code": r.code, "transaction_status": r.status, "transaction_amount": money(r.amount, r.currency),
 		"invoice_id": r.invoice, "custom_field": r.custom, "bank_reference_id": r.bankReference,
 		"transaction_initiation_date": r.created.In(pacific).Format(noColon), "transaction_updated_date": r.updated.In(pacific).Format(noColon),
-	})}
+	})
+	if r.fee != "" {
+		info["fee_amount"] = money(r.fee, r.currency)
+	}
+	return object{"transaction_info": info}
 }
 
 func (r *row) movesMoney() bool { return r.status != "P" && r.status != "D" && r.code[:3] != "T13" }

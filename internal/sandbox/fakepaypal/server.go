@@ -61,6 +61,7 @@ func New(options Options) *Account {
 	}
 	a.route("POST /v1/oauth2/token", a.grant)
 	a.route("GET /v1/reporting/transactions", a.authorized(a.search))
+	a.route("GET /v1/reporting/balances", a.authorized(a.balances))
 	a.route("GET /v1/customer/disputes", a.authorized(a.listDisputes))
 	a.route("GET /v1/notifications/webhooks", a.authorized(a.listWebhooks))
 	a.route("GET /v1/notifications/webhooks-events", a.authorized(a.listEvents))

@@ -20,6 +20,7 @@ type Account struct {
 	byID      map[string]object
 	lists     map[kind]*timeline
 	endpoints []*Endpoint
+	misstated int64
 }
 
 func (a *Account) newHeader(of kind, prefix string, at time.Time) header {

@@ -47,6 +47,7 @@ func (s *Server) newRoutes() *http.ServeMux {
 			routes.Handle("GET "+res.path+"/search", s.handle(res.search, "expand", "limit", "page", "query"))
 		}
 	}
+	routes.Handle("GET /v1/balance", s.handle(balance))
 	routes.Handle("POST /v1/events/{id}/retry", s.handle(retry, "webhook_endpoint", "account"))
 	routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		refuse(http.StatusNotFound, "Unrecognized request URL ("+r.Method+": "+r.URL.Path+").").write(w)

@@ -137,6 +137,7 @@ type refund struct {
 }
 
 type dispute struct {
+	booked []*movement
 	header
 	Livemode            bool       `json:"livemode"`
 	Status              string     `json:"status"`

@@ -11,6 +11,7 @@ import (
 // Its steps chain, emit Stripe's events and deliver them before they return.
 // A step that Stripe would refuse panics, since it is a mistake in the scenario.
 type Payment struct {
+	conversion  conversion
 	account     *Account
 	amount      int64
 	sale        sale

@@ -15,6 +15,8 @@ func Fee(amount int64) int64 { return amount*15/1000 + 25 }
 type Payout struct {
 	steps  *Payment // is never paid
 	object *payout
+	// own takes the payout out of the balance.
+	own *movement
 }
 
 type payout struct {
@@ -44,7 +46,7 @@ func (a *Account) PayOut(at time.Time, currency string) *Payout {
 		p.Automatic, p.Reconciliation = true, "in_progress"
 		for _, of := range []kind{kindCharge, kindRefund, kindDispute} {
 			for _, source := range a.lists[of].between(0, at.Unix()-1) {
-				if h := source.head(); !h.paidOut && h.payment.sale.Currency == p.Currency {
+				if h := source.head(); !h.paidOut && h.payment.settledIn() == p.Currency {
 					h.paidOut = o.carry(source)
 				}
 			}
@@ -62,6 +64,7 @@ func (a *Account) ManualPayout(at time.Time, amount int64, currency string) *Pay
 		}
 		o.object.Trace.Status = "pending"
 		a.add(o.object)
+		o.own = o.steps.bookOther(o.object, "payout", "payout", -amount)
 	})
 	return o
 }
@@ -76,7 +79,7 @@ func (o *Payout) BankReference() string { return strings.ToUpper(strings.TrimPre
 
 // Adjust adds an item that belongs to no payment, in a reporting category such as fee or risk_reserved_funds.
 func (o *Payout) Adjust(category string, amount int64) *Payout {
-	return o.step(time.Unix(o.object.Created, 0), func(*payout) { o.addItem(nil, "adjustment", category, amount, 0) })
+	return o.step(time.Unix(o.object.Created, 0), func(*payout) { o.take(o.steps.bookOther(nil, "adjustment", category, amount)) })
 }
 
 // Withhold lowers the amount with no item to show for it.
@@ -88,9 +91,8 @@ func (o *Payout) Withhold(amount int64) *Payout {
 func (o *Payout) Reconcile(at time.Time) *Payout {
 	return o.step(at, func(p *payout) {
 		require(p.Reconciliation == "in_progress", "only an automatic payout is reconciled, and only once")
-		amount := p.Amount
-		o.addItem(p, "payout", "payout", -amount, 0)
-		p.Amount, p.Reconciliation = amount, "completed"
+		o.own.payout = p
+		p.Reconciliation = "completed"
 	}, "payout.reconciliation_completed")
 }
 
@@ -103,7 +105,10 @@ func (o *Payout) Arrive(at time.Time) *Payout {
 
 // Fail has the bank return it, even if it had arrived.
 func (o *Payout) Fail(at time.Time) *Payout {
-	return o.step(at, func(p *payout) { p.Status, p.FailureCode = "failed", "account_closed" }, "payout.failed")
+	return o.step(at, func(p *payout) {
+		p.Status, p.FailureCode = "failed", "account_closed"
+		o.steps.bookOther(p, "payout_failure", "payout_reversal", p.Amount)
+	}, "payout.failed")
 }
 
 // Reverse draws the money back from the bank by another payout, which it returns.
@@ -116,6 +121,7 @@ func (o *Payout) Reverse(at time.Time) *Payout {
 func (o *Payout) step(at time.Time, change func(*payout), eventTypes ...string) *Payout {
 	o.steps.step(at, func() {
 		change(o.object)
+		o.own.Amount, o.own.Net = -o.object.Amount, -o.object.Amount
 		changed(o.object, eventTypes...)
 	})
 	return o
@@ -128,34 +134,34 @@ func (o *Payout) carry(source object) bool {
 		if s.Status != "succeeded" || !s.Captured {
 			return false
 		}
-		for _, m := range s.booked {
-			m.payout, o.object.Amount = o.object, o.object.Amount+m.Net
-		}
+		o.take(s.booked...)
 	case *refund:
 		if s.Status != "succeeded" || s.moved == nil || s.moved.Category != "refund" {
 			return false
 		}
-		o.addItem(s, s.moved.Type, "refund", -s.Amount, 0)
+		o.take(s.moved)
 	case *dispute:
-		for _, m := range s.BalanceTransactions {
-			var fee int64
-			if m.Amount < 0 {
-				fee = DisputeFee
-			}
-			o.addItem(s, m.Type, m.Category, m.Amount, fee)
-		}
+		o.take(s.booked...)
 	}
 	return true
 }
 
+func (o *Payout) take(movements ...*movement) {
+	for _, m := range movements {
+		m.payout = o.object
+		o.object.Amount += m.Net
+	}
+}
+
 // book adds what the latest charge has just collected to the balance.
 func (p *Payment) book(amount int64) {
+	amount = p.settle(amount)
 	c := p.charge
 	_, id, _ := strings.Cut(c.ID, "_")
 	_, chargeType, _ := p.names()
 	m := &movement{
 		header: header{ID: "txn_" + id, Object: kindMovement, Created: p.now.Unix(), serial: c.serial}, source: c,
-		Amount: amount, Fee: Fee(amount), Net: amount - Fee(amount), Currency: p.sale.Currency,
+		Amount: amount, Fee: Fee(amount), Net: amount - Fee(amount), Currency: p.settledIn(),
 		AvailableOn: p.now.Unix(), BalanceType: "payments", Category: "charge", Status: "available", Type: chargeType,
 	}
 	if c.moved == nil {
@@ -173,19 +179,6 @@ func (p *Payment) names() (refundPrefix, chargeType, refundType string) {
 		return "re", "charge", "refund"
 	}
 	return "pyr", "payment", "payment_refund"
-}
-
-func (o *Payout) addItem(source object, itemType, category string, amount, fee int64) {
-	m := &movement{
-		header: o.steps.newHeader(kindMovement, "txn"), source: source, payout: o.object,
-		Amount: amount, Fee: fee, Net: amount - fee, Currency: o.object.Currency, AvailableOn: o.object.Created,
-		BalanceType: "payments", Category: category, Status: "available", Type: itemType,
-	}
-	if source != nil {
-		m.Created = source.head().Created
-	}
-	o.object.Amount += m.Net
-	o.steps.account.add(m)
 }
 
 func (p *payout) appendLinks(out []byte, server *Server, expand expansion) []byte {

@@ -36,6 +36,9 @@ func (p *Payment) FailRefund(at time.Time) *Payment {
 		r.FailureReason = "expired_or_canceled_card"
 		r.charge.AmountRefunded -= r.Amount
 		r.charge.Refunded = false
+		if r.moved != nil {
+			p.bookOther(r, "refund_failure", "refund_failure", -r.moved.Amount)
+		}
 		changed(r.charge)
 		changed(r, "refund.updated", "refund.failed", "charge.refund.updated")
 	})
@@ -64,13 +67,12 @@ func (p *Payment) addRefund(amount int64, status string) {
 		r.PendingReason = "processing"
 	}
 	if p.charge.AmountCaptured > 0 {
-		r.moved = &movement{
-			header: p.newHeader(kindMovement, "txn"),
-			Amount: -amount, Net: -amount, Currency: r.Currency, AvailableOn: p.now.Unix(),
-			BalanceType: "payments", Category: "refund", Status: "available", Type: refundType,
-		}
+		r.moved = p.newMovement(r, refundType, "refund", -p.settle(amount))
 		if p.isHeld() && p.charge.Captured {
+			// The charge's own transaction has only what was captured.
 			r.moved.Category = "partial_capture_reversal"
+		} else {
+			p.account.add(r.moved)
 		}
 	}
 	p.refunds = append(p.refunds, r)
@@ -148,10 +150,11 @@ func (p *Payment) addDispute(amount int64, dueBy time.Time, status string) *disp
 }
 
 func (p *Payment) moveFunds(d *dispute, amount int64, category, eventType string) {
-	d.BalanceTransactions = append(slices.Clip(d.BalanceTransactions), movement{
-		header: p.newHeader(kindMovement, "txn"),
-		Amount: amount, Net: amount, Currency: d.Currency, AvailableOn: p.now.Unix(),
-		BalanceType: "payments", Category: category, Status: "available", Type: "adjustment",
-	})
+	m := p.bookOther(d, "adjustment", category, p.settle(amount))
+	if amount < 0 {
+		m.Fee, m.Net = DisputeFee, m.Amount-DisputeFee
+	}
+	d.booked = append(d.booked, m)
+	d.BalanceTransactions = append(slices.Clip(d.BalanceTransactions), *m)
 	changed(d, eventType)
 }

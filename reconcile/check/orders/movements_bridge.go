@@ -1,6 +1,8 @@
 package orders
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"payrecon/reconcile"
@@ -8,17 +10,18 @@ import (
 	"payrecon/reconcile/match"
 )
 
-// monthDetails explains, group by group, the difference between the month's captures and its orders.
+// monthDetails says whose each payment is. It also explains, group by group, the difference between the month's captures and its orders.
 func (s *snapshot) monthDetails(w reconcile.Window, assessments []check.Assessment) reconcile.MonthDetails {
 	verdicts := map[string]check.Verdict{}
 	for i := range assessments {
 		verdicts[strings.Clone(assessments[i].ID)] = assessments[i].Verdict
 	}
-	details := reconcile.MonthDetails{Differences: map[reconcile.Cause]reconcile.Sums{}}
+	details := reconcile.MonthDetails{Differences: map[reconcile.Cause]reconcile.Sums{}, Owners: map[reconcile.Keyed]*reconcile.Owner{}}
 	var g match.Group
 	for root := range s.records.RootsWithout(match.Discarded) {
 		s.records.Load(root, &g)
 		g.Sort()
+		addOwners(details.Owners, &g)
 		for cause, m := range monthDifferences(&g, w, causeOf(verdicts[idOf(&g)])) {
 			sums := details.Differences[cause]
 			sums.Add(m.Currency, m.Amount)
@@ -94,4 +97,19 @@ func capturedIn(p *reconcile.Payment, w reconcile.Window) (sum reconcile.Amount)
 		sum = sum.Add(atOnce)
 	}
 	return sum
+}
+
+func addOwners(owners map[reconcile.Keyed]*reconcile.Owner, g *match.Group) {
+	orderID := strings.Clone(strings.Join(g.OrderIDs(), ", "))
+	for _, p := range slices.Concat(g.Payments, g.Renewals) {
+		owner := &reconcile.Owner{
+			PaymentID: strings.Clone(p.ID), OrderID: cmp.Or(orderID, strings.Clone(p.Subscription)), Method: strings.Clone(p.Method),
+			Captured: reconcile.Money{Currency: p.Currency, Amount: p.Captured},
+		}
+		owners[reconcile.Keyed{Provider: p.Provider, ID: owner.PaymentID}] = owner
+		for _, id := range p.AltIDs {
+			key := reconcile.Keyed{Provider: p.Provider, ID: strings.Clone(id)}
+			owners[key] = cmp.Or(owners[key], owner)
+		}
+	}
 }

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"testing"
+
+	"payrecon/internal/sandbox"
+	"payrecon/internal/sandbox/fakeadyen"
+	"payrecon/internal/sandbox/fakebraintree"
+	"payrecon/internal/sandbox/fakepaypal"
+)
+
+func TestEachProviderRollsItsBalanceForward(t *testing.T) {
+	t.Parallel()
+	t.Run("paypal", func(t *testing.T) {
+		w := newPayPalWorld(t)
+		for order, at := range map[string]string{"1": "2026-10-20 12:00", "2": "2026-11-10 12:00", "3": "2026-12-01 00:00"} {
+			w.order(order, sandbox.Paid, createdAt(instant(at)))
+			w.paypal.Pay(fakepaypal.Purchase{At: instant(at), Amount: "100.00", Currency: "EUR", Invoice: order}).Charge("2.84")
+		}
+		w.paypal.Book(instant("2026-11-11 12:00"), "T0200", "-10.00", "EUR", "")
+		w.paypal.Book(instant("2026-11-11 12:00"), "T0200", "11.00", "USD", "")
+		w.paypal.Book(instant("2026-11-12 12:00"), "T0100", "-5.00", "EUR", "")
+		w.paypal.Withdraw(instant("2026-11-30 12:00"), "50.00", "EUR", "P")
+		equal(t, "the balances", rolled(w.balances("2026-11").Balances),
+			"paypal EUR 97.16 to 129.32, fees 7.84: proved\npaypal USD 0.00 to 11.00, fees 0.00: proved")
+	})
+	t.Run("adyen", func(t *testing.T) {
+		w := newWorld(t)
+		fake, _ := w.withAdyen("first_batch: 1, allow_gaps: true")
+		for _, days := range [][2]string{
+			{"2026-09-20", "2026-09-21"}, {"2026-09-30", "2026-10-02"}, {"2026-10-10", "2026-10-11"}, {"2026-10-31", "2026-11-02"},
+			{"2026-11-10", "2026-11-11"}, {"2026-12-01", "2026-12-02"},
+		} {
+			fake.Pay(days[0], instant(days[0]+" 12:00"), "100.00", "EUR").Settle(instant(days[0] + " 12:00"))
+			fake.CloseBatch(instant(days[1]+" 12:00"), "EUR")
+		}
+		fake.Withhold(fakeadyen.BatchReport(5), true)
+		equal(t, "October", rolled(w.balances("2026-10").Balances), "adyen EUR 99.75 to 99.75, fees 0.50: proved")
+		contains(t, rolled(w.balances("2026-11").Balances), "cannot be proved: there is no Settlement details report for batch 5")
+	})
+	t.Run("braintree", func(t *testing.T) {
+		w := newBraintreeWorld(t)
+		w.set("gross_payouts: true")
+		w.sell("1", instant("2026-11-20 12:00"), "100.00", "SETTLED").Disburse(fakebraintree.Disbursement{Date: "2026-11-22", Amount: "100.00", Currency: "EUR"})
+		w.sell("2", instant("2026-11-30 12:00"), "7.00", "SETTLED")
+		contains(t, rolled(w.balances("2026-11").Balances), "braintree EUR 0.00 to 7.00, fees 0.00: cannot be proved: the provider shows no balance")
+	})
+}

@@ -1,0 +1,98 @@
+package desk
+
+import (
+	"context"
+	"slices"
+
+	"payrecon/internal/rollforward"
+	"payrecon/internal/store"
+	"payrecon/reconcile"
+	"payrecon/reconcile/engine"
+)
+
+// recorded is all that a close has: what was frozen, and what was added since.
+type recorded struct {
+	close     *reconcile.Close
+	movements []reconcile.Movement
+	lines     []reconcile.BalanceLine
+}
+
+// recordedOf has a nil close if the month was never prepared.
+func (d *Desk) recordedOf(ctx context.Context, month string) (r recorded, err error) {
+	err = d.Store.WithClose(ctx, month, func(c *reconcile.Close, frozen store.Frozen) (err error) {
+		r.close = c
+		if r.movements, err = collect(frozen.Movements); err != nil {
+			return err
+		}
+		r.lines, err = collect(frozen.Lines)
+		for _, a := range c.Adjustments {
+			r.movements = append(r.movements, a.Movement)
+		}
+		for _, late := range c.LateLines {
+			r.lines = append(r.lines, late.BalanceLine)
+		}
+		return err
+	})
+	return r, err
+}
+
+// adjust reads a month again, and changes no case. It leaves alone one that was never prepared.
+func (d *Desk) adjust(ctx context.Context, by, month string, read Read) error {
+	known, err := d.recordedOf(ctx, month)
+	if err != nil || known.close == nil {
+		return err
+	}
+	earlier, err := d.earlier(ctx, month)
+	if err != nil {
+		return err
+	}
+	earlier.Frozen = known.close.Latest
+	refusal := month + " stays as it is, because it cannot be read again"
+	options, err := d.rereading(known, refusal)
+	if err != nil {
+		return err
+	}
+	options.OpeningKnown = earlier.KnownOpenings()
+	r, err := d.readMonth(ctx, refusal, options, read)
+	if err != nil {
+		return err
+	}
+	if len(options.RecallPayouts) > 0 && !slices.ContainsFunc(r.Coverage, func(c reconcile.Covered) bool { return c.Topic == reconcile.PayoutTopic }) {
+		return refuse(Conflict, "%s: its figures have payouts, and `payouts` is no longer configured", refusal)
+	}
+	if lost := lostItems(known.close.Latest, r.Month.Listings); lost != nil {
+		return refuse(Conflict, "%s: %s no longer shows its fees: %s", refusal, lost.Provider, lost.Unproved)
+	}
+	changes := store.CloseChanges{Found: reconcile.Signature{By: by, At: r.StartedAt}, Movements: reconcile.Corrections(known.movements, r.Movements)}
+	if known.close.HasBalances {
+		changes.Lines = rollforward.Corrections(known.lines, r.Month.Lines)
+		changes.Balances = rollforward.Balances(&r.Month, earlier)
+	}
+	return overtaken(month, d.Store.AdjustClose(ctx, known.close, changes))
+}
+
+// rereading asks for every payment and payout that the close has. A provider may stop listing an old change,
+// which must not look like money that was taken back.
+func (d *Desk) rereading(known recorded, refusal string) (engine.RunOptions, error) {
+	options := engine.RunOptions{Window: known.close.Report.Window, DryRun: true}
+	var providers []string
+	for _, b := range known.close.Latest {
+		providers = append(providers, b.Provider)
+	}
+	for _, f := range reconcile.Figures(known.movements) {
+		providers = append(providers, f.Provider)
+	}
+	for _, provider := range providers {
+		if _, configured := d.Providers[provider]; !configured && provider != "" {
+			return options, refuse(Conflict, "%s: the provider %s is no longer configured", refusal, provider)
+		}
+	}
+	for _, m := range known.movements {
+		if m.Line == reconcile.LinePaidOut || m.Line == reconcile.LineFees {
+			options.RecallPayouts = append(options.RecallPayouts, m.ID)
+		} else if m.Provider != "" {
+			options.Recall = append(options.Recall, reconcile.Keyed{Provider: m.Provider, ID: m.ID})
+		}
+	}
+	return options, nil
+}

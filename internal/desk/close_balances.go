@@ -1,0 +1,39 @@
+package desk
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"payrecon/internal/rollforward"
+	"payrecon/reconcile"
+)
+
+// earlier is what the close of the month before says of this month's opening.
+func (d *Desk) earlier(ctx context.Context, month string) (rollforward.Earlier, error) {
+	before, err := d.closeOf(ctx, shiftMonth(month, -1))
+	if err != nil || before == nil {
+		return rollforward.Earlier{}, err
+	}
+	return rollforward.Earlier{LastMonth: before.Latest}, nil
+}
+
+// lostItems names a provider whose lines are frozen, and that a reading could not itemize. Its money would seem to have changed.
+func lostItems(frozen []reconcile.Balance, listings []reconcile.NamedListing) *reconcile.NamedListing {
+	for i, listing := range listings {
+		if listing.NotItemized && slices.ContainsFunc(frozen, func(b reconcile.Balance) bool { return b.Provider == listing.Provider && b.Itemized }) {
+			return &listings[i]
+		}
+	}
+	return nil
+}
+
+func collect[T any](items iter.Seq2[T, error]) (all []T, err error) {
+	for item, err := range items {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, item)
+	}
+	return all, nil
+}

@@ -1,0 +1,228 @@
+package journal
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"payrecon/internal/report"
+	"payrecon/reconcile"
+)
+
+// holding is what a clearing account has in one currency. Several providers may share the account.
+type holding struct {
+	account string
+	reconcile.Money
+}
+
+func opening(b *reconcile.Balance) reconcile.Amount { return b.Opening }
+
+// holdings has the accounts and currencies of both the frozen and the latest balances, so that two calls give matching lists.
+func (j *Journal) holdings(balances []reconcile.Balance, of func(*reconcile.Balance) reconcile.Amount) []holding {
+	sums := map[holding]holding{}
+	add := func(b *reconcile.Balance, amount reconcile.Amount) {
+		key := holding{j.Accounts.Name(Clearing, b.Provider), reconcile.Money{Currency: b.Currency}}
+		sum := key
+		sum.Amount = sums[key].Amount.Add(amount)
+		sums[key] = sum
+	}
+	for _, b := range slices.Concat(j.Close.Balances, j.Close.Latest) {
+		add(&b, reconcile.Amount{})
+	}
+	for _, b := range balances {
+		add(&b, of(&b))
+	}
+	all := slices.SortedFunc(maps.Values(sums), func(a, b holding) int {
+		return cmp.Or(cmp.Compare(a.account, b.account), cmp.Compare(a.Currency, b.Currency))
+	})
+	return slices.DeleteFunc(all, func(h holding) bool { return j.hasOtherUse(h.account) })
+}
+
+// hasOtherUse reports whether more than providers' balances is booked to an account, so that its balance is not known.
+func (j *Journal) hasOtherUse(account string) bool {
+	return slices.ContainsFunc(slices.Concat(j.Close.Balances, j.Close.Latest), func(b reconcile.Balance) bool {
+		return slices.ContainsFunc(Roles, func(r Role) bool { return r != Clearing && j.Accounts.Name(r, b.Provider) == account })
+	})
+}
+
+// dialect is what differs between the programs that keep books in plain text.
+type dialect interface {
+	entry(e *Entry) error
+	// open gives a clearing account its first balance.
+	open(h holding, e *Entry) error
+	// assert checks a balance at the end of a day.
+	assert(day time.Time, h holding) error
+}
+
+// writePlainText writes to out, whose first error its Flush returns.
+func (j *Journal) writePlainText(out *bufio.Writer, d dialect) error {
+	fmt.Fprintf(out, "; The close %s, by %s. payrecon books money against receivables, and computes no revenue or tax.\n", j.Close.Ref(), j.By)
+	if err := j.writeOpenings(d); err != nil {
+		return err
+	}
+	if err := j.Entries(d.entry); err != nil {
+		return err
+	}
+	for _, h := range j.holdings(j.Close.Latest, (*reconcile.Balance).Closing) {
+		if err := d.assert(j.lastDay(), h); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+func (j *Journal) writeOpenings(d dialect) (err error) {
+	frozen := j.holdings(j.Close.Balances, opening)
+	for i, latest := range j.holdings(j.Close.Latest, opening) {
+		entry := func(series, text string, amount reconcile.Amount) *Entry {
+			return &Entry{Number: j.numbering(series) + fmt.Sprint(i+1), Date: j.firstDay(), Text: text, Currency: latest.Currency, Postings: []Posting{
+				{Role: Clearing, Account: latest.account, Amount: amount}, {Role: Opening, Account: j.Accounts.Name(Opening, ""), Amount: amount.Neg()},
+			}}
+		}
+		switch {
+		case j.AdjustmentsFrom > 0:
+		case j.Continued:
+			err = cmp.Or(err, d.assert(j.firstDay().AddDate(0, 0, -1), latest))
+		default:
+			err = cmp.Or(err, d.open(frozen[i], entry("O", "opening balance", frozen[i].Amount)))
+			if change := latest.Amount.Sub(frozen[i].Amount); !change.IsZero() {
+				err = cmp.Or(err, d.entry(entry("OA", "adjustment of the opening balance", change)))
+			}
+		}
+	}
+	return err
+}
+
+func writeHledger(j *Journal, files Files) ([]string, error) {
+	w, err := files()
+	if err != nil {
+		return nil, err
+	}
+	out := bufio.NewWriterSize(w, 1<<16)
+	// Without this, an amount such as 1.000 would depend on how the other amounts of the books are written.
+	_, _ = out.WriteString("decimal-mark .\n")
+	return nil, j.writePlainText(out, hledger{out})
+}
+
+type hledger struct{ out *bufio.Writer }
+
+// A semicolon would begin a comment, in which a tag can change the date. A bar would divide the text.
+var hledgerText = strings.NewReplacer(";", ",", "|", "/")
+
+func hledgerMoney(m reconcile.Money) string {
+	if strings.ContainsFunc(string(m.Currency), func(r rune) bool { return r < 'A' || r > 'Z' }) {
+		return m.Currency.Format(m.Amount) + ` "` + string(m.Currency) + `"`
+	}
+	return m.Currency.Format(m.Amount) + " " + string(m.Currency)
+}
+
+func (h hledger) head(e *Entry) string {
+	return "\n" + e.Date.Format(time.DateOnly) + " (" + e.Number + ") " + hledgerText.Replace(report.Plain(e.Text)) + "\n"
+}
+
+func (h hledger) entry(e *Entry) error {
+	_, err := h.out.WriteString(h.head(e))
+	for _, p := range e.postings() {
+		_, err = h.out.WriteString("    " + p.Account + "  " + hledgerMoney(reconcile.Money{Currency: e.Currency, Amount: p.Amount}) + "\n")
+	}
+	return err
+}
+
+// open assigns the balance, which books nothing where the month before is in the same books.
+func (h hledger) open(held holding, e *Entry) error {
+	_, err := fmt.Fprintf(h.out, "%s    %s  = %s\n    %s\n", h.head(e), held.account, hledgerMoney(held.Money), e.Postings[1].Account)
+	return err
+}
+
+func (h hledger) assert(day time.Time, held holding) error {
+	nothing := hledgerMoney(reconcile.Money{Currency: held.Currency})
+	_, err := fmt.Fprintf(h.out, "\n%s balance\n    %s  %s = %s\n", day.Format(time.DateOnly), held.account, nothing, hledgerMoney(held.Money))
+	return err
+}
+
+func writeBeancount(j *Journal, files Files) ([]string, error) {
+	w, err := files()
+	if err != nil {
+		return nil, err
+	}
+	out := bufio.NewWriterSize(w, 1<<16)
+	_, _ = out.WriteString("plugin \"beancount.plugins.auto_accounts\"\n")
+	return nil, j.writePlainText(out, beancount{out, map[string]string{}, map[reconcile.Currency]bool{}})
+}
+
+// beancount remembers the names and currencies that it has checked.
+type beancount struct {
+	out        *bufio.Writer
+	names      map[string]string
+	currencies map[reconcile.Currency]bool
+}
+
+var (
+	beancountAccount  = regexp.MustCompile(`^(Assets|Liabilities|Equity|Income|Expenses)(:[\p{Lu}\d][\p{L}\d-]*)+$`)
+	beancountCurrency = regexp.MustCompile(`^[A-Z][A-Z0-9._-]{0,22}[A-Z0-9]$`)
+	beancountText     = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+	beancountSpaces   = strings.NewReplacer("_", "-", " ", "-")
+)
+
+// account begins each part of a name with a capital, as Beancount demands.
+func (b beancount) account(name string) (string, error) {
+	if known, ok := b.names[name]; ok {
+		return known, nil
+	}
+	parts := strings.Split(beancountSpaces.Replace(name), ":")
+	for i, part := range parts {
+		if letters := []rune(part); len(letters) > 0 {
+			parts[i] = strings.ToUpper(string(letters[0])) + string(letters[1:])
+		}
+	}
+	written := strings.Join(parts, ":")
+	if !beancountAccount.MatchString(written) {
+		return "", cannotHold("Beancount cannot hold the account %q; under journal.accounts, give one such as Assets:Clearing:Stripe", name)
+	}
+	for other, taken := range b.names {
+		if taken == written {
+			return "", cannotHold("Beancount would take %q and %q for one account; under journal.accounts, give one of them another name", other, name)
+		}
+	}
+	b.names[name] = written
+	return written, nil
+}
+
+func (b beancount) checkCurrency(c reconcile.Currency) error {
+	if !b.currencies[c] && !beancountCurrency.MatchString(string(c)) {
+		return cannotHold("Beancount cannot hold the currency %q; use hledger or csv", c)
+	}
+	b.currencies[c] = true
+	return nil
+}
+
+func (b beancount) entry(e *Entry) error {
+	_, _ = b.out.WriteString("\n" + e.Date.Format(time.DateOnly) + ` * "` + beancountText.Replace(report.Plain(e.Text)) + `" ^` + e.Number + "\n")
+	for _, p := range e.postings() {
+		account, err := b.account(p.Account)
+		if err != nil {
+			return err
+		}
+		_, _ = b.out.WriteString("  " + account + "  " + e.Currency.Format(p.Amount) + " " + string(e.Currency) + "\n")
+	}
+	return b.checkCurrency(e.Currency)
+}
+
+func (b beancount) open(held holding, e *Entry) error {
+	if held.Amount.IsZero() {
+		return nil
+	}
+	return b.entry(e)
+}
+
+// assert is dated a day later, as Beancount checks at the start of a day. Without the tolerance of 0 it would let a cent pass.
+func (b beancount) assert(day time.Time, held holding) error {
+	account, err := b.account(held.account)
+	fmt.Fprintf(b.out, "\n%s balance %s  %s ~ 0 %s\n", day.AddDate(0, 0, 1).Format(time.DateOnly), account, held.Currency.Format(held.Amount), held.Currency)
+	return cmp.Or(err, b.checkCurrency(held.Currency))
+}

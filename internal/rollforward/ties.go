@@ -1,0 +1,98 @@
+package rollforward
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"payrecon/reconcile"
+)
+
+var figureOf = map[reconcile.LineType]reconcile.Line{
+	reconcile.PaymentLine: reconcile.LineCaptured, reconcile.RefundLine: reconcile.LineRefunded,
+	reconcile.DisputeLine: reconcile.LineDisputed, reconcile.PayoutLine: reconcile.LinePaidOut,
+}
+
+type figure struct {
+	account
+	line reconcile.Line
+}
+
+// tie is a TermTie in the making.
+type tie struct {
+	reconcile.TermTie
+	// timing is, for each payment or payout, the balance's amount less the figure's.
+	timing map[string]reconcile.Amount
+}
+
+// Ties lead from each frozen figure to its term of the roll-forward, payment by payment. They leave out those that are equal throughout.
+func Ties(movements []reconcile.Movement, month *reconcile.MonthDetails) (ties []reconcile.TermTie) {
+	all := map[figure]*tie{}
+	of := func(provider string, currency reconcile.Currency, line reconcile.Line) *tie {
+		key := figure{account{provider, currency}, line}
+		if all[key] == nil {
+			all[key] = &tie{reconcile.TermTie{Provider: provider, Currency: currency, Line: line}, map[string]reconcile.Amount{}}
+		}
+		return all[key]
+	}
+	for _, m := range movements {
+		if m.Line != reconcile.LineOrdered && m.Line != reconcile.LineFees {
+			t := of(m.Provider, m.Currency, m.Line)
+			t.Figure = t.Figure.Add(m.Amount)
+			t.timing[m.ID] = t.timing[m.ID].Sub(m.Amount)
+		}
+	}
+	for _, l := range month.Lines {
+		line, tied := figureOf[l.Type]
+		if !tied {
+			continue
+		}
+		if l.Type != reconcile.PaymentLine {
+			l.Gross, l.Charged.Amount = l.Gross.Neg(), l.Charged.Amount.Neg()
+		}
+		t := of(l.Provider, l.Currency, line)
+		switch {
+		case l.Type == reconcile.PayoutLine:
+			t.timing[l.PayoutID] = t.timing[l.PayoutID].Add(l.Gross)
+		case month.Owners[reconcile.Keyed{Provider: l.Provider, ID: l.PaymentID}] == nil:
+			t.Unmatched = t.Unmatched.Add(l.Gross)
+		case l.Charged.Currency != "":
+			t.Converted = t.Converted.Add(l.Gross)
+			from := of(l.Provider, l.Charged.Currency, line)
+			from.Converted = from.Converted.Sub(l.Charged.Amount)
+			from.timing[l.PaymentID] = from.timing[l.PaymentID].Add(l.Charged.Amount)
+		default:
+			t.timing[l.PaymentID] = t.timing[l.PaymentID].Add(l.Gross)
+		}
+	}
+	for _, t := range all {
+		if done := t.finish(); done.TimingOf != "" || !done.Converted.IsZero() || !done.Unmatched.IsZero() {
+			ties = append(ties, done)
+		}
+	}
+	slices.SortFunc(ties, func(a, b reconcile.TermTie) int {
+		return cmp.Or(cmp.Compare(a.Provider, b.Provider), cmp.Compare(a.Currency, b.Currency),
+			slices.Index(reconcile.Lines, a.Line)-slices.Index(reconcile.Lines, b.Line))
+	})
+	return ties
+}
+
+const idsShown = 5
+
+func (t *tie) finish() reconcile.TermTie {
+	done := t.TermTie
+	var ids []string
+	for id, amount := range t.timing {
+		if !amount.IsZero() {
+			done.Timing = done.Timing.Add(amount)
+			ids = append(ids, cmp.Or(id, "one without an id"))
+		}
+	}
+	slices.Sort(ids)
+	done.TimingOf = strings.Join(ids[:min(len(ids), idsShown)], ", ")
+	if len(ids) > idsShown {
+		done.TimingOf += fmt.Sprintf(" and %d more", len(ids)-idsShown)
+	}
+	return done
+}
