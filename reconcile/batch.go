@@ -101,6 +101,9 @@ func (b *Orders) Read(r Record, o *Order) {
 type Payments struct {
 	// SavedAt is when the file that the batch came from was written. It is zero for a provider's live answer.
 	SavedAt time.Time
+	// File names that file, if the batch is from one alone. FileTimes holds every time in its rows.
+	File      string
+	FileTimes Window
 	// Snapshot marks rows that show their state at SavedAt, and whose later changes no later file need show.
 	Snapshot bool
 

@@ -26,6 +26,8 @@ const (
 type cursor struct {
 	Settings uint64               `json:"settings,string"`
 	Files    map[string]knownFile `json:"files"` // by fileKey
+	// Writings tell of a file that has changed and kept its fileKey.
+	Writings map[string]statement.Writing `json:"writings,omitzero"`
 	// Latest is the last statement with balances of each account, which the next must follow even if its file has been put away.
 	Latest  []*summary        `json:"latest,omitzero"`
 	History statement.History `json:"history"`
@@ -49,6 +51,27 @@ func decodeCursor(data []byte) cursor {
 
 func fileKey(file *archivedFile) string {
 	return strconv.FormatUint(xxhash.Sum64String(file.Identity()), 36)
+}
+
+// forgetRewritten takes the files whose content has changed out of the cursor, and returns the Writings of the next.
+func (c *cursor) forgetRewritten(files []*archivedFile) (map[string]statement.Writing, error) {
+	writings := map[string]statement.Writing{}
+	for _, file := range files {
+		key := fileKey(file)
+		if _, known := c.Files[key]; !known {
+			writings[key] = file.Writing()
+			continue
+		}
+		writing, rewritten, err := file.RewrittenSince(c.Writings[key])
+		if err != nil {
+			return nil, masked{err}
+		}
+		if rewritten {
+			delete(c.Files, key)
+		}
+		writings[key] = writing
+	}
+	return writings, nil
 }
 
 func (p *Provider) window(from, to day) reconcile.Window {

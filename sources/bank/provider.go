@@ -60,6 +60,10 @@ func (p *Provider) ListLines(ctx context.Context, request reconcile.ListRequest)
 	if request.Resume {
 		before = decodeCursor(request.Cursor)
 	}
+	writings, err := before.forgetRewritten(a.files)
+	if err != nil {
+		return reconcile.BankListing{}, err
+	}
 	listed := slices.DeleteFunc(slices.Clone(a.files), func(file *archivedFile) bool {
 		_, known := before.Files[fileKey(file)]
 		return known && before.Settings == settings
@@ -80,6 +84,7 @@ func (p *Provider) ListLines(ctx context.Context, request reconcile.ListRequest)
 	}
 	listing, after := p.assess(a, request, before, listed)
 	after.Settings = settings
+	after.Writings = writings
 	if listing.Lines, err = p.answer(ctx, a, lines); err != nil {
 		return reconcile.BankListing{}, err
 	}

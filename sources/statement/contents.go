@@ -148,6 +148,7 @@ func (r *run) load(ctx context.Context, files []*File) error {
 		if _, known := r.summaries[file]; l.wantsKeys || !known {
 			news = append(news, newFile{file.version(), s, l.keys, l.wantsKeys})
 		}
+		r.tables.finish(file, s.Times)
 		r.note(file, s)
 		r.loaded[file] = true
 	}

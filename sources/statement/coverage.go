@@ -32,6 +32,8 @@ type span struct {
 	Hours []uint8 `json:"hours,omitempty"`
 	// QuietDays is the longest run of days without a row inside the span's last file.
 	QuietDays int64 `json:"quiet_days,omitempty"`
+	// EmptyFile names the export without rows whose name alone says that it covers the span.
+	EmptyFile string `json:"empty_file,omitempty"`
 
 	// followsUsualPause is set when the files on both sides of the gap before this span have as many quiet days in a row themselves.
 	followsUsualPause bool
@@ -78,6 +80,9 @@ func (d *days) coverage(savedAt time.Time) (c coverage) {
 	var previous int64
 	for _, number := range slices.Sorted(maps.Keys(d.seen)) {
 		day := d.seen[number]
+		if isAhead(time.Unix(day.first, 0), savedAt) {
+			break
+		}
 		start := time.Unix(day.start, 0).UTC()
 		if len(c) == 0 || number-previous-1 > maxQuietDays {
 			c = append(c, span{From: start, First: time.Unix(day.first, 0).UTC()})
@@ -104,6 +109,7 @@ func (c coverage) joined() (joined coverage) {
 	usual := c.activity()
 	for _, s := range slices.SortedFunc(slices.Values(c), func(a, b span) int { return a.First.Compare(b.First) }) {
 		s.Hours = slices.Clone(s.Hours)
+		s.EmptyFile = ""
 		if len(joined) == 0 {
 			joined = append(joined, s)
 			continue

@@ -74,7 +74,7 @@ func TestLackingFilesAndTheirRemedies(t *testing.T) {
 		"cut at noon":             {with(dailyFiles(0, 24, 2, 4), "3", halfHourly(3, 0, 12)), "", "2026-03-05 03:00", "covers 2026-03-03 11:40 UTC to 2026-03-04 00:00"},
 		"without its morning":     {with(dailyFiles(0, 24, 2, 4), "3", halfHourly(3, 12, 24)), "", "2026-03-05 03:00", "add 2026-03-03 to quiet_days"},
 		"cut in opening hours":    {with(dailyFiles(8, 20, 2, 4), "3", halfHourly(3, 8, 12)), "", "2026-03-05 03:00", "add 2026-03-03 to quiet_days"},
-		"an export without rows":  {with(dailyFiles(8, 20, 2, 4), "shop_2026-03-03.csv", head), "", "2026-03-05 03:00", ""},
+		"an export without rows":  {with(dailyFiles(8, 20, 2, 4), "shop_2026-03-03.csv", head), "", "2026-03-05 03:00", "shop_2026-03-03.csv has no rows"},
 		"a stray row":             {with(dailyFiles(8, 20, 4), "x", paid("x", "2019-01-01 10:00")), "", "2026-03-05 03:00", ""},
 	} {
 		got := strings.Join(night(t, open(t, c.files, c.config), c.now, nil).Lacking, "\n")

@@ -53,7 +53,7 @@ func (t *paymentTables) add(row *Row) {
 	if row.section != t.section {
 		t.section = row.section
 		t.all = append(t.all, &paymentTable{
-			file: t.file, rows: &reconcile.Payments{SavedAt: t.file.SavedAt},
+			file: t.file, rows: &reconcile.Payments{SavedAt: t.file.SavedAt, File: printable(t.file.Name)},
 			derivedIDs: row.header.columns[PaymentID] < 0, uniqueIDs: row.header.UniqueIDs,
 		})
 	}
@@ -72,6 +72,16 @@ func (t *paymentTables) add(row *Row) {
 	}
 }
 
+// finish tells the tables of the file that was just read which times it spans.
+func (t *paymentTables) finish(file *File, times reconcile.Window) {
+	for _, table := range slices.Backward(t.all) {
+		if table.file != file {
+			return
+		}
+		table.rows.FileTimes = times
+	}
+}
+
 // spread adds to the keys all those of each chosen row.
 func (t *paymentTables) spread(keys *keySet, chosen func(*File, *reconcile.Payment, []uint64) bool) {
 	var own []uint64
@@ -86,7 +96,7 @@ func (t *paymentTables) spread(keys *keySet, chosen func(*File, *reconcile.Payme
 }
 
 func (t *paymentTable) emptyBatch() *reconcile.Payments {
-	return &reconcile.Payments{SavedAt: t.rows.SavedAt, Snapshot: t.rows.Snapshot}
+	return &reconcile.Payments{SavedAt: t.rows.SavedAt, File: t.rows.File, FileTimes: t.rows.FileTimes, Snapshot: t.rows.Snapshot}
 }
 
 func (t *paymentTable) only(wanted func(*reconcile.Payment) bool) *reconcile.Payments {

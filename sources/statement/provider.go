@@ -27,6 +27,7 @@ type Provider struct {
 	watched  bool
 	memory   reconcile.Memory // nil if nothing is remembered of the files
 	settle   time.Duration
+	now      func() time.Time // may be nil
 	progress func(int)
 	settings uint64 // a hash: other settings may read the same files differently
 }
@@ -34,7 +35,7 @@ type Provider struct {
 // New checks the options, without any I/O. Each file is read by the first layout whose required columns it has.
 // Layouts that the options do not fit are left out. The layouts must share an encoding.
 func New(env sources.Env, source Source, options Options, layouts ...*Layout) (*Provider, error) {
-	p := &Provider{source: source, settle: env.Settle, progress: env.Progress, settings: xxhash.Sum64String(fmt.Sprint(options))}
+	p := &Provider{source: source, settle: env.Settle, now: env.Now, progress: env.Progress, settings: xxhash.Sum64String(fmt.Sprint(options))}
 	var misfit error
 	for _, layout := range layouts {
 		plan, err := newPlan(layout, &options)
@@ -91,24 +92,33 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	if err := r.findFiles(ctx); err != nil {
 		return reconcile.Listing{}, err
 	}
-	for _, file := range r.files {
-		_, known := p.filesOf(before)[file.identity()]
-		r.listed[file] = !known || !request.Resume
+	var listedBefore cursor
+	if request.Resume {
+		listedBefore = before
+	}
+	writings, err := r.chooseListed(listedBefore)
+	if err != nil {
+		return reconcile.Listing{}, err
 	}
 	payments, err := r.list(ctx)
 	if err != nil {
 		return reconcile.Listing{}, err
 	}
+	gone := before.without(r.covers)
+	r.gone = slices.Concat(before.Gone, gone)
 	listing := reconcile.Listing{Payments: payments, Covered: r.covered(request), Lookup: r.lookup}
 	listing.Notes = r.coverage().notes(listing.Covered)
 	listing.Gaps = len(listing.Notes) > 0
 	listing.Notes = append(listing.Notes, r.notes()...)
-	present := slices.Collect(maps.Values(r.covers))
-	known := before.after(request.Window, present, before.without(r.covers))
+	present := r.present()
+	// Putting an empty export away does not make up for its day.
+	gone = gone.believed(p.quiet.unlikelyEmpty(slices.Concat(r.gone, present)))
+	known := before.after(request.Window, slices.Collect(maps.Values(r.covers)), gone)
 	if request.Resume && p.watched {
-		listing.Lacking = p.lacking(known, slices.Concat(present...), request.Window.To)
+		unlikely := p.quiet.unlikelyEmpty(slices.Concat(known.Gone, present))
+		listing.Lacking = slices.Concat(p.emptyExports(known, unlikely, request.Window.To), p.lacking(known, present, request.Window.To))
 	}
-	listing.Cursor, err = json.Marshal(cursor{cursorVersion, p.settings, r.covers, known})
+	listing.Cursor, err = json.Marshal(cursor{cursorVersion, p.settings, r.covers, writings, known})
 	return listing, err
 }
 
@@ -117,12 +127,13 @@ func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 }
 
 // cursorVersion rises when files must be listed again.
-const cursorVersion = 3
+const cursorVersion = 4
 
 type cursor struct {
 	Version  int                 `json:"version"`
 	Settings uint64              `json:"settings,string"`
-	Files    map[string]coverage `json:"files"` // by identity
+	Files    map[string]coverage `json:"files"`              // by identity
+	Writings map[string]Writing  `json:"writings,omitempty"` // by identity
 	history
 }
 

@@ -16,6 +16,8 @@ type run struct {
 	index     *index
 	summaries map[*File]summary
 	covers    map[string]coverage // by identity
+	// gone is what the files covered that earlier runs read, and that are no longer present.
+	gone coverage
 	contents
 
 	window *reconcile.Window // set if the listing returned only this part of the files
@@ -194,7 +196,21 @@ func (r *run) coverage() coverage {
 	if !r.period.Empty() {
 		return coverage{stated(r.period)}
 	}
-	return r.quiet.join(slices.Concat(slices.Collect(maps.Values(r.covers))...))
+	present := r.present()
+	joined := r.quiet.join(present.believed(r.quiet.unlikelyEmpty(slices.Concat(r.gone, present))))
+	if saved := r.lastSaving(); !saved.IsZero() {
+		return joined.until(saved)
+	}
+	return joined
+}
+
+// present has the spans of all the files that there are now.
+func (r *run) present() coverage {
+	spans := slices.Concat(slices.Collect(maps.Values(r.covers))...)
+	if r.now == nil {
+		return spans
+	}
+	return spans.withoutRowsAfter(r.now())
 }
 
 func (r *run) covered(request reconcile.ListRequest) reconcile.Window {

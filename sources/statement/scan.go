@@ -40,6 +40,7 @@ func (p *Provider) read(ctx context.Context, file *File, into sink) (summary, er
 	if !file.Period.Empty() {
 		all.Coverage = coverage{stated(file.Period)}
 	}
+	all.Coverage = all.Coverage.statedUntil(file.SavedAt)
 	return all, nil
 }
 
@@ -217,7 +218,11 @@ func (s *scan) coverage(file *File) coverage {
 		return s.periods
 	}
 	if s.width == 0 && s.sheet == nil {
-		return daysInName(file, s.location)
+		named := daysInName(file, s.location)
+		for i := range named {
+			named[i].EmptyFile = printable(file.Name)
+		}
+		return named
 	}
 	return s.days.coverage(file.SavedAt)
 }
