@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"regexp"
 	"slices"
 	"time"
 
@@ -149,6 +150,11 @@ func (p *Payment) Contested() (sum Amount, open bool) {
 
 // HasID reports whether a shop that stores the id means this payment.
 func (p *Payment) HasID(id string) bool { return p.ID == id || slices.Contains(p.AltIDs, id) }
+
+var derivedID = regexp.MustCompile(`^\d{8}-[0-9a-f]{12}(~|$)`)
+
+// HasDerivedID reports whether the payment is a row without an id, which got one from its order, time and amount.
+func (p *Payment) HasDerivedID() bool { return derivedID.MatchString(p.ID) }
 
 // Keyed names a payment across providers.
 type Keyed struct {

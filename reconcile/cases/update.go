@@ -175,9 +175,15 @@ func Rename(renamed []check.Renaming) error {
 		if listed < 0 || kept < 0 {
 			continue
 		}
-		c.PaymentIDs[listed] = r.NewID
-		sides.Payments[kept].ID = r.NewID
-		sides.Payments[kept].AltIDs = nil
+		if slices.Contains(c.PaymentIDs, r.NewID) {
+			// The case had both a row and its correction.
+			c.PaymentIDs = slices.Delete(c.PaymentIDs, listed, listed+1)
+			sides.Payments = slices.Delete(sides.Payments, kept, kept+1)
+		} else {
+			c.PaymentIDs[listed] = r.NewID
+			sides.Payments[kept].ID = r.NewID
+			sides.Payments[kept].AltIDs = nil
+		}
 		c.Evidence = sides.Evidence()
 		c.Dirty = true
 	}

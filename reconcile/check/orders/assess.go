@@ -14,6 +14,7 @@ import (
 
 // assessAll judges the groups that do not plainly agree, in the order in which they were read, and sums up all the records.
 func (s *snapshot) assessAll(ctx context.Context, watches []watch, lost []unfound) (check.Result, nextWatches) {
+	s.checkAccountsDiffer()
 	next := nextWatches{kept: s.watchesToKeep(watches)}
 	roots := slices.Collect(s.records.RootsWithout(match.Agrees))
 	assessments := make([]check.Assessment, len(roots))
@@ -93,6 +94,7 @@ func (s *snapshot) describeMismatch(c *compare.Comparison, a *check.Assessment) 
 	// Without a source the evidence may lack a payment, so the next run must not take the group for unchanged.
 	found := reconcile.Case{Finding: c.Finding(a.Kind, onlyProvider, s.settings.Rules, s.now), State: reconcile.CaseOpen, Stale: a.Blind}
 	found.Stake, found.Digest = c.Digests()
+	found = s.withDoubtedRows(found, &c.Group)
 	a.Advice = found.NextStep
 	old := check.CaseOfKind(a.Cases, a.Kind)
 	if a.Kind.Fixable() || found.IsLonePayment() {

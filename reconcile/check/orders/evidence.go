@@ -26,6 +26,8 @@ type remembered struct {
 	payments map[string]*reconcile.Payments
 	// strays are more of them, which an edited configuration may call by another name.
 	strays []stray
+	// doubted are yet more, whose rows a changed file may have corrected.
+	doubted []stray
 	// renumbered cases remember an order whose id is now another's.
 	renumbered []*reconcile.Case
 	err        error
@@ -45,11 +47,13 @@ func (s *snapshot) attachCases(ctx context.Context, cases []*reconcile.Case, new
 	})
 	var (
 		strays     []stray
+		doubted    []stray
 		err        error
 		renumbered = map[*reconcile.Case]bool{}
 	)
 	for _, part := range parts {
 		strays = append(strays, part.strays...)
+		doubted = append(doubted, part.doubted...)
 		err = errors.Join(err, part.err)
 		for _, c := range part.renumbered {
 			renumbered[c] = true
@@ -59,6 +63,8 @@ func (s *snapshot) attachCases(ctx context.Context, cases []*reconcile.Case, new
 		return result, err
 	}
 	result.renamed = s.followStrays(ctx, cases, strays)
+	strays = append(strays, doubted...)
+	result.renamed = append(result.renamed, s.followCorrections(ctx, cases, strays, reading != lastReading, result.renamed)...)
 	retired := s.addStrays(strays, result.renamed)
 	for _, p := range s.providers {
 		for _, part := range parts {
@@ -122,6 +128,8 @@ func (s *snapshot) readEvidence(cases []*reconcile.Case, newShop, newReading boo
 			case s.records.FindPayment(payment.Provider, payment.ID) != match.None:
 			case p == nil || p.abilities.Reading != 0 && newReading:
 				r.strays = append(r.strays, stray{c, payment})
+			case s.mayBeCorrected(c, p, payment):
+				r.doubted = append(r.doubted, stray{c, payment})
 			default:
 				r.payments[p.name()].Add(payment)
 			}

@@ -29,6 +29,9 @@ type snapshot struct {
 	links  []reconcile.Link
 	linkOf map[reconcile.Keyed]int
 
+	// withdrawn are the cases' payments that no file holds any more, although the files cover their time.
+	withdrawn map[reconcile.Keyed]bool
+
 	askedShop askedKeys
 	// bystanders are the groups that a look-up brought along, and that nothing asked for.
 	bystanders []match.Node

@@ -53,6 +53,7 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 	s.attachWatches(watches)
 
 	// Look up what lacks its counterpart: new trade first, and then as much of the rest as there is time for.
+	s.checkAccountsDiffer()
 	s.checkLinkRates(ctx, listed.window.From)
 	backlog := s.completeNewTrade(ctx, listed.window.From)
 	inboxReads, inboxNotes := s.lookUpAnnouncedPayments(ctx)
