@@ -73,7 +73,8 @@ func TestAccountWithoutKeptPaymentsIsKnownByThePaidOrders(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.stripe.SetHook(w.stripe.MoreKeys())
-			w.withSecondStripeAccount()
+			w.order("2", sandbox.Paid)
+			w.withSecondStripeAccount().Pay(w.ago(2*hour), 10000, "eur", fakestripe.Order("2"))
 			if stored {
 				w.order("1", sandbox.Paid, storing(w.pay("", 10000).ID()))
 			} else {
