@@ -42,6 +42,9 @@ func (j *job) desk() (*desk.Desk, error) {
 	d.FixesWithoutOrder = map[string]bool{}
 	for _, account := range j.engine.Accounts {
 		d.Providers[account.Name] = account.Fixer != nil
+		if _, isBank := account.Provider.(reconcile.Bank); isBank {
+			d.Banks = append(d.Banks, account.Name)
+		}
 		if account.IsBank() || account.DueWithin > 0 {
 			d.PaidLater = append(d.PaidLater, account.Name)
 		}

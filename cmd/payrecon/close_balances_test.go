@@ -1,8 +1,12 @@
 package main
 
 import (
+	"encoding/csv"
+	"slices"
+	"strings"
 	"testing"
 
+	"payrecon/internal/report/reporttest"
 	"payrecon/internal/sandbox"
 	"payrecon/internal/sandbox/fakeadyen"
 	"payrecon/internal/sandbox/fakebraintree"
@@ -45,4 +49,36 @@ func TestEachProviderRollsItsBalanceForward(t *testing.T) {
 		w.sell("2", instant("2026-11-30 12:00"), "7.00", "SETTLED")
 		contains(t, rolled(w.balances("2026-11").Balances), "braintree EUR 0.00 to 7.00, fees 0.00: cannot be proved: the provider shows no balance")
 	})
+}
+
+func TestAPayoutIsBookedToTheBankOnceAStatementShowsIt(t *testing.T) {
+	w := newBankWorld(t)
+	w.opened = w.ago(20 * day)
+	arrived := w.cardPayout("1", 5, 10000)
+	w.cardPayout("2", 3, 20000)
+	w.transfer(5, arrived.Amount(), "Stripe", "STRIPE "+arrived.BankReference())
+	w.wait(25 * day)
+	w.deliver()
+	sheets := reporttest.Sheets(t, w.file("close.xlsx", exitComplete, "close", "2026-12"))
+	contains(t, sheets["Payouts"], "of EUR 98.25 on the statement of mbank", "payout not received")
+	omits(t, sheets["Summary"], "The payouts of")
+	rows := must(csv.NewReader(strings.NewReader(w.command("close", "movements", "2026-12").stdout)).ReadAll())
+	var reached []string
+	for _, row := range rows[1:] {
+		if row[slices.Index(rows[0], "bank_line")] != "" {
+			reached = append(reached, row[3]+" "+row[10])
+		}
+	}
+	slices.Sort(reached)
+	equal(t, "the rows with a bank line", strings.Join(reached, ", "), "arrival 98.25, payment 98.25, payout -98.25")
+	contains(t, w.journal("2026-12", "--as", "hledger"), "assets:bank  98.25 EUR\n    assets:transit  -98.25 EUR")
+}
+
+func TestACloseOfFormat1OpensAndSaysWhatItLacks(t *testing.T) {
+	w := upgraded(t)
+	sheets := reporttest.Sheets(t, w.file("close.xlsx", exitComplete, "close", "show", "2026-11"))
+	contains(t, sheets["Summary"], "An earlier release froze this close", "no balances and no journal")
+	contains(t, sheets["Movements"], "Captured")
+	contains(t, w.command("journal", "2026-11", "--as", "csv").stderr, "without its fees and balances")
+	equal(t, "the balances after another reading", rolled(w.balances("2026-11").Adjusted), "")
 }

@@ -157,7 +157,7 @@ func (d *Desk) prepare(ctx context.Context, by, month string, revision int64, op
 		fixed.RunID, r = r.RunID, fixed
 	}
 	return overtaken(month, d.Store.PrepareClose(ctx, month, shiftMonth(month, -1), revision, store.Preparation{
-		By: by, Report: d.ofTheMonth(r, options.Window), Balances: rollforward.Balances(&r.Month, earlier), Ties: rollforward.Ties(r.Movements, &r.Month),
+		By: by, Report: d.ofTheMonth(r, options.Window), Balances: rollforward.Balances(&r.Month, earlier), Ties: rollforward.Ties(r),
 	}))
 }
 

@@ -20,6 +20,9 @@ func (d *Desk) ofTheMonth(run *reconcile.Report, month reconcile.Window) *reconc
 // uncheckedPayouts is a note that names the providers whose payouts the run did not check, if there are any.
 func (d *Desk) uncheckedPayouts(coverage []reconcile.Covered) []string {
 	unchecked := maps.Clone(d.Providers)
+	for _, bank := range d.Banks {
+		delete(unchecked, bank)
+	}
 	for _, c := range coverage {
 		if c.Topic == reconcile.PayoutTopic {
 			delete(unchecked, c.Provider)

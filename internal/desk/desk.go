@@ -31,6 +31,8 @@ type Desk struct {
 	// Teams are those of the rule table, sorted and in lower case.
 	Teams   []string
 	Journal journal.Settings
+	// Banks are the accounts that are bank statements, and so pay nothing out.
+	Banks []string
 	// SignIn is set when people sign in to the pages.
 	SignIn bool
 	Zone   *time.Location

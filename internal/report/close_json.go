@@ -8,20 +8,21 @@ import (
 )
 
 type closeJSON struct {
-	Month       string           `json:"month"`
-	Ref         string           `json:"ref"`
-	PreparedBy  string           `json:"prepared_by"`
-	PreparedAt  *string          `json:"prepared_at"`
-	ApprovedBy  string           `json:"approved_by"`
-	ApprovedAt  *string          `json:"approved_at"`
-	CheckedAt   *string          `json:"checked_at"`
-	Nets        []closeLineJSON  `json:"nets"`
-	Figures     []closeLineJSON  `json:"figures"`
-	Adjustments []adjustmentJSON `json:"adjustments"`
-	Lacks       []string         `json:"lacks"`
-	Balances    []balanceJSON    `json:"balances"`
-	Latest      []balanceJSON    `json:"adjusted_balances"`
-	Ties        []tieJSON        `json:"ties"`
+	Month       string                 `json:"month"`
+	Ref         string                 `json:"ref"`
+	PreparedBy  string                 `json:"prepared_by"`
+	PreparedAt  *string                `json:"prepared_at"`
+	ApprovedBy  string                 `json:"approved_by"`
+	ApprovedAt  *string                `json:"approved_at"`
+	CheckedAt   *string                `json:"checked_at"`
+	Nets        []closeLineJSON        `json:"nets"`
+	Figures     []closeLineJSON        `json:"figures"`
+	Adjustments []adjustmentJSON       `json:"adjustments"`
+	Lacks       []string               `json:"lacks"`
+	Balances    []balanceJSON          `json:"balances"`
+	Latest      []balanceJSON          `json:"adjusted_balances"`
+	Ties        []tieJSON              `json:"ties"`
+	PayoutCases []reconcile.PayoutCase `json:"payout_cases"`
 }
 
 type closeLineJSON struct {
@@ -54,7 +55,7 @@ func newCloseJSON(c *reconcile.Close, zone *time.Location) *closeJSON {
 			return adjustmentJSON{newMoneyJSON(a.Money), a.Provider, a.Line, a.ID, timeJSON(a.Found.At, zone), a.Found.By}
 		}),
 		append([]string{}, CloseLacks(c)...),
-		each(c.Balances, newBalanceJSON), each(c.Latest, newBalanceJSON), each(c.Ties, newTieJSON),
+		each(c.Balances, newBalanceJSON), each(c.Latest, newBalanceJSON), each(c.Ties, newTieJSON), orEmpty(c.PayoutCases),
 	}
 }
 

@@ -89,6 +89,9 @@ func rollForward(a account, b reconcile.Balance, listing *reconcile.BalanceListi
 	b.Provider, b.Currency, b.Itemized = a.provider, a.currency, !listing.NotItemized
 	if stated, ok := listing.Closings[a.currency]; ok {
 		b.Stated = &stated
+	} else if frozen := find(earlier.Frozen, a); frozen != nil {
+		// A provider may not show for long what it held at the month's end.
+		b.Stated = frozen.Stated
 	}
 	if last := find(earlier.LastMonth, a); last != nil {
 		b.LastMonth = new(last.Closing())

@@ -34,7 +34,11 @@ func TestABalanceIsProvedOnlyByFiguresThatCouldDisagree(t *testing.T) {
 		"earlier rows are no anchor":  {listing{Openings: opening(10, reconcile.FromEarlierRows), Closings: closing}, Earlier{}, "10 closing not_proved 0 0"},
 		"lines may be lacking":        {listing{Closings: closing, Incomplete: "a row is unreadable"}, closed(10, true), "10 last_month not_proved 0 0"},
 		"nothing is stated":           {listing{}, closed(4, false), "4 last_month not_proved 0 0"},
-		"nothing is known":            {listing{}, Earlier{}, "0 unknown not_proved 0 0"},
+		"stated only when it was frozen": {
+			listing{}, Earlier{Frozen: []reconcile.Balance{{Provider: "p", Currency: "EUR", Opening: units(10), OpeningFrom: reconcile.FromHistory, Anchored: true, Stated: new(units(107))}}},
+			"10 history proved 0 0",
+		},
+		"nothing is known": {listing{}, Earlier{}, "0 unknown not_proved 0 0"},
 	} {
 		month := &reconcile.MonthDetails{Lines: []reconcile.BalanceLine{sale}, Listings: []reconcile.NamedListing{{Provider: "p", BalanceListing: c.listing}}}
 		b := Balances(month, c.earlier)[0]
@@ -67,7 +71,8 @@ func TestAConvertedPaymentTiesInBothCurrencies(t *testing.T) {
 	converted.Charged = reconcile.Money{Currency: "USD", Amount: units(110)}
 	month := &reconcile.MonthDetails{Lines: []reconcile.BalanceLine{converted}, Owners: map[reconcile.Keyed]*reconcile.Owner{{Provider: "p", ID: "1"}: {}}}
 	var got string
-	for _, tie := range Ties([]reconcile.Movement{{Provider: "p", ID: "1", Line: reconcile.LineCaptured, Money: converted.Charged}}, month) {
+	movements := []reconcile.Movement{{Provider: "p", ID: "1", Line: reconcile.LineCaptured, Money: converted.Charged}}
+	for _, tie := range Ties(&reconcile.Report{Movements: movements, Month: *month}) {
 		got += fmt.Sprintf("[%s %s %s %s %s]", tie.Currency, tie.Figure, tie.Converted, tie.Timing, tie.Term())
 	}
 	if want := "[EUR 0 100 0 100][USD 110 -110 0 0]"; got != want {

@@ -27,7 +27,8 @@ type tie struct {
 }
 
 // Ties lead from each frozen figure to its term of the roll-forward, payment by payment. They leave out those that are equal throughout.
-func Ties(movements []reconcile.Movement, month *reconcile.MonthDetails) (ties []reconcile.TermTie) {
+func Ties(r *reconcile.Report) (ties []reconcile.TermTie) {
+	month := &r.Month
 	all := map[figure]*tie{}
 	of := func(provider string, currency reconcile.Currency, line reconcile.Line) *tie {
 		key := figure{account{provider, currency}, line}
@@ -36,14 +37,19 @@ func Ties(movements []reconcile.Movement, month *reconcile.MonthDetails) (ties [
 		}
 		return all[key]
 	}
-	for _, m := range movements {
-		if m.Line != reconcile.LineOrdered && m.Line != reconcile.LineFees {
+	for _, m := range r.Movements {
+		if m.Line != reconcile.LineOrdered {
 			t := of(m.Provider, m.Currency, m.Line)
 			t.Figure = t.Figure.Add(m.Amount)
 			t.timing[m.ID] = t.timing[m.ID].Sub(m.Amount)
 		}
 	}
 	for _, l := range month.Lines {
+		var terms reconcile.Balance
+		terms.Add(&l)
+		fees := of(l.Provider, l.Currency, reconcile.LineFees)
+		fees.timing[l.PayoutID] = fees.timing[l.PayoutID].Add(terms.Fees)
+
 		line, tied := figureOf[l.Type]
 		if !tied {
 			continue
@@ -67,6 +73,11 @@ func Ties(movements []reconcile.Movement, month *reconcile.MonthDetails) (ties [
 		}
 	}
 	for _, t := range all {
+		ofPayouts := t.Line == reconcile.LinePaidOut || t.Line == reconcile.LineFees
+		hasPayouts := slices.ContainsFunc(r.Coverage, func(c reconcile.Covered) bool { return c.Provider == t.Provider && c.Topic == reconcile.PayoutTopic })
+		if ofPayouts && !hasPayouts {
+			continue // there is no such figure
+		}
 		if done := t.finish(); done.TimingOf != "" || !done.Converted.IsZero() || !done.Unmatched.IsZero() {
 			ties = append(ties, done)
 		}
@@ -86,7 +97,7 @@ func (t *tie) finish() reconcile.TermTie {
 	for id, amount := range t.timing {
 		if !amount.IsZero() {
 			done.Timing = done.Timing.Add(amount)
-			ids = append(ids, cmp.Or(id, "one without an id"))
+			ids = append(ids, cmp.Or(id, "no payout or payment"))
 		}
 	}
 	slices.Sort(ids)

@@ -21,12 +21,13 @@ type closesView struct {
 
 type closeRow struct {
 	*reconcile.Close
-	Name string
-	Nets []report.CloseLine
-	// Notes are what a person must have read before signing.
-	Notes                               []string
+	Name                                string
+	Nets                                []report.CloseLine
 	AwaitsPreparer, MaySign, MayApprove bool
 }
+
+// Notes are what a person must have read before signing.
+func (c closeRow) Notes() []string { return slices.Concat(report.CloseLacks(c.Close), c.Report.Notes) }
 
 type balanceRow struct {
 	*reconcile.Balance
@@ -58,7 +59,7 @@ func (p *Pages) closes(v *visit) error {
 	for _, c := range closes {
 		may := func(as desk.Signing) bool { return p.Desk.CloseObstacle(v.person, as, c) == nil }
 		view.Closes = append(view.Closes, closeRow{
-			Close: c, Name: report.MonthName(c), Nets: report.CloseNets(c), Notes: slices.Concat(report.CloseLacks(c), c.Report.Notes),
+			Close: c, Name: report.MonthName(c), Nets: report.CloseNets(c),
 			AwaitsPreparer: p.Desk.AwaitsPreparer(c), MaySign: may(desk.SignAsPreparer), MayApprove: may(desk.SignAsApprover),
 		})
 	}

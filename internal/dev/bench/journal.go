@@ -27,7 +27,7 @@ func (b *bench) journal() {
 // closedMonth has so many payments of EUR 10.00 with a fee of 1.00, each with its order.
 func (b *bench) closedMonth(rows int) job {
 	url := must(b.postgres.NewDatabase())
-	runSQL(url, fmt.Sprintf(`CREATE TABLE orders AS SELECT n AS id, 'paid'::text AS status, 10.00 AS amount, 'EUR'::text AS currency,
+	runSQL(url, fmt.Sprintf(`CREATE TABLE orders AS SELECT n AS order_id, 'paid'::text AS status, 10.00 AS amount, 'EUR'::text AS currency,
 		timestamptz '2025-11-01 00:00Z' + (n::bigint * 2592000 / %d) * interval '1 second' AS created_at FROM generate_series(0, %[1]d - 1) n`, rows))
 	j := b.newJob(fmt.Sprintf(`orders: {database: %q, query: "SELECT *, created_at AS updated_at FROM orders"}
 providers: {files: {type: statement, path: month.csv, period: {from: 2025-10-31, to: 2025-12-01}}}

@@ -44,6 +44,10 @@ func Read(ctx context.Context, accounts []reconcile.Account, scope *check.Scope)
 func readAccount(ctx context.Context, from *reconcile.Account, request reconcile.BalanceRequest, now time.Time) account {
 	a := account{name: from.Name}
 	a.listing = reconcile.BalanceListing{NotItemized: true, Unproved: "the provider shows no balance"}
+	if _, isBank := from.Provider.(reconcile.Bank); isBank {
+		a.listing.Unproved = "it has only buyers' transfers, and not the rest of the bank account"
+		return a
+	}
 	if balancer, ok := from.Provider.(reconcile.Balancer); ok {
 		a.listing, a.err = balancer.Balance(ctx, request)
 	}
