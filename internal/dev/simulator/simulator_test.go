@@ -43,9 +43,10 @@ func TestAFewSeeds(t *testing.T) {
 	if totals.AllClears == 0 || totals.LookUps == 0 {
 		t.Errorf("%d outputs said \"All clear\" and %d orders were looked up, so a check was never made", totals.AllClears, totals.LookUps)
 	}
+	// A simulation has no bank, closes no month, and is shorter than the horizon.
+	outOfReach := []string{"payout_not_received", "fee_overcharge", "not_checked"}
 	for _, kind := range reconcile.Kinds {
-		// Nothing can stay unchecked past the horizon, which is longer than a simulation.
-		if totals.Found[string(kind)] == 0 && kind != "not_checked" {
+		if totals.Found[string(kind)] == 0 && !slices.Contains(outOfReach, string(kind)) {
 			t.Errorf("no fault of the kind %s was found; each kind needs a scenario", kind)
 		}
 	}
