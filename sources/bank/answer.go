@@ -132,7 +132,7 @@ func (l *line) isBookedAs(owners map[string]*line) bool {
 		if other.money() != own.money() || !other.in.Account.mayBe(own.in.Account) || owners[reference] == l {
 			return false
 		}
-		redated := other.day != own.day && own.day-other.day <= daysToCancel && !other.in.isWrittenLike(&own.in.summary) && !other.contradicts(own.entry)
+		redated := other.day != own.day && own.day-other.day <= daysToCancel && !other.in.isWrittenLike(own.in.summary) && !other.contradicts(own.entry)
 		return own.pending || redated
 	})
 }

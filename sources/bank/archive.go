@@ -20,9 +20,8 @@ type archive struct {
 	// References have an index of their own, which is small, as every run asks it about all of history.
 	references, others *statement.Catalog
 
-	// statements are those of all files, and rank is each one's file's place.
+	// statements are those of all files.
 	statements []*summary
-	rank       map[*summary]int
 	filesOn    map[day][]*archivedFile
 	linesOn    map[day][]*line
 }
@@ -35,7 +34,7 @@ type archivedFile struct {
 	entriesOn map[day][]dayEntries
 }
 
-// openArchive returns the earlier archive if no file has changed.
+// openArchive returns the earlier archive if no file has changed, and else keeps what it has read of those that have not.
 func (p *Provider) openArchive(ctx context.Context, earlier *archive) (*archive, error) {
 	found, err := p.source(ctx)
 	if err != nil {
@@ -47,9 +46,15 @@ func (p *Provider) openArchive(ctx context.Context, earlier *archive) (*archive,
 	if earlier != nil && slices.EqualFunc(earlier.files, found, func(a *archivedFile, b statement.File) bool { return a.Version() == b.Version() }) {
 		return earlier, nil
 	}
-	a := &archive{reader: p.reader, progress: p.progress, rank: map[*summary]int{}, filesOn: map[day][]*archivedFile{}, linesOn: map[day][]*line{}}
+	a := &archive{reader: p.reader, progress: p.progress, filesOn: map[day][]*archivedFile{}, linesOn: map[day][]*line{}}
+	unchanged := map[string]*archivedFile{}
+	if earlier != nil {
+		for _, file := range earlier.files {
+			unchanged[file.Version()] = file
+		}
+	}
 	for _, file := range found {
-		a.files = append(a.files, &archivedFile{File: file})
+		a.files = append(a.files, cmp.Or(unchanged[file.Version()], &archivedFile{File: file}))
 	}
 	settings := fmt.Sprint(cursorVersion, p.reading)
 	if a.references, err = statement.OpenCatalog(ctx, p.memory, "bank-references", settings); err != nil {
@@ -64,7 +69,7 @@ func (p *Provider) openArchive(ctx context.Context, earlier *archive) (*archive,
 	for rank, file := range a.files {
 		for _, s := range file.summaries {
 			a.statements = append(a.statements, s)
-			a.rank[s] = rank
+			s.rank = rank
 			for _, total := range s.Days {
 				if on := a.filesOn[total.Day]; len(on) == 0 || on[len(on)-1] != file {
 					a.filesOn[total.Day] = append(on, file)
@@ -81,10 +86,9 @@ func (a *archive) summarize(ctx context.Context, remembers bool) error {
 	for _, file := range a.files {
 		stored, known := a.references.Summary(&file.File)
 		_, indexed := a.others.Summary(&file.File)
-		if known && indexed && json.Unmarshal(stored, &file.summaries) == nil {
+		if known && indexed && file.recall(stored) {
 			continue
 		}
-		file.summaries = nil
 		if err := a.load(ctx, file); err != nil {
 			return err
 		}
@@ -104,6 +108,14 @@ func (a *archive) summarize(ctx context.Context, remembers bool) error {
 		return err
 	}
 	return a.references.Enter(ctx, references, present)
+}
+
+// recall reports whether the file now has its summaries.
+func (f *archivedFile) recall(stored json.RawMessage) bool {
+	if f.summaries == nil && json.Unmarshal(stored, &f.summaries) != nil {
+		f.summaries = nil
+	}
+	return f.summaries != nil
 }
 
 func plainFiles(files []*archivedFile) (plain []*statement.File) {
@@ -129,10 +141,9 @@ func (a *archive) load(ctx context.Context, file *archivedFile) error {
 	file.entriesOn = map[day][]dayEntries{}
 	for i, s := range file.statements {
 		if isNew {
-			file.summaries = append(file.summaries, &s.summary)
-		} else {
-			a.rank[&s.summary] = a.rank[file.summaries[i]]
+			file.summaries = append(file.summaries, s.summary)
 		}
+		s.summary = file.summaries[i]
 		byDay := map[day][]*entry{}
 		for n := range s.entries {
 			e := &s.entries[n]
@@ -196,21 +207,21 @@ func (a *archive) merge(ctx context.Context, d day) ([]*line, error) {
 	ofDay := slices.DeleteFunc(slices.Clone(a.statements), func(s *summary) bool { return d < s.First || d > s.Last })
 	return slices.DeleteFunc(mergeDay(shown), func(l *line) bool {
 		if l.best().pending {
-			return l.isOutdated(a.statements, a.isLater)
+			return l.isNoLongerPending(a.statements)
 		}
-		return l.isOutdated(ofDay, a.isLater)
+		return l.isDisproved(ofDay)
 	}), nil
 }
 
-// isLater reports whether one statement shows the account at a later time than another, which is in another file.
-func (a *archive) isLater(one, other *summary) bool {
+// isLater reports whether the statement shows the account at a later time than another, which is in another file.
+func (s *summary) isLater(other *summary) bool {
 	reach := func(s *summary) day {
 		if s.Last == 0 && len(s.Days) > 0 {
 			return s.Days[0].Day // it has only pending entries
 		}
 		return s.Last
 	}
-	return a.rank[one] != a.rank[other] && cmp.Or(cmp.Compare(reach(one), reach(other)), cmp.Compare(a.rank[one], a.rank[other])) > 0
+	return s.rank != other.rank && cmp.Or(cmp.Compare(reach(s), reach(other)), cmp.Compare(s.rank, other.rank)) > 0
 }
 
 // search is a way to find lines through an index.

@@ -160,8 +160,7 @@ func (l *depthLimit) Token() (xml.Token, error) {
 }
 
 func (c *camtStatement) statement(format format, currency reconcile.Currency) (*accountStatement, error) {
-	s := &accountStatement{accountName: c.Account.number()}
-	s.Format = format
+	s := &accountStatement{summary: &summary{Format: format}, accountName: c.Account.number()}
 	s.First = camtDate{Time: c.From}.day()
 	s.Last = camtDate{Time: c.To}.day()
 	fallback := cmp.Or(c.Account.Currency, string(currency))

@@ -57,6 +57,7 @@ func page(account string, opening, closing int, entries ...string) []byte {
 func TestLinesThatLookAlikeAndAreNot(t *testing.T) {
 	t.Parallel()
 	const five, table = "C5,NTRFNONREF\n:86:order 1042", "Date,Title,Amount (EUR)\n2026-03-02,"
+	const numbered = "ID,Date,Title,Amount (EUR)\n"
 	for name, c := range map[string]struct {
 		first, second []byte
 		lines         int
@@ -66,6 +67,8 @@ func TestLinesThatLookAlikeAndAreNot(t *testing.T) {
 		"two accounts":                {page("1111111", 0, 5, five), page("2222222", 0, 5, five), 2},
 		"a table of the same account": {page("1111111", 0, 5, five), []byte(table + "SEPA credit ORDER 1042 Ada,5\n"), 1},
 		"a table of another":          {page("1111111", 0, 5, five), []byte(table + "order 1043,5\n"), 2},
+		"a sub-account":               {page("1111111", 0, 5, five), page("111111101", 0, 5, five), 2},
+		"rows that are numbered anew": {[]byte(numbered + "1,2026-03-02,a,5\n"), []byte(numbered + "1,2026-03-02,b,6\n2,2026-03-02,a,5\n"), 2},
 		"two tables":                  {[]byte(table + "shoes,5\n"), []byte(table + "a hat,5\n"), 2},
 	} {
 		f := newFolder(t)

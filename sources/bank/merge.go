@@ -207,7 +207,7 @@ func joinLines(byMoney map[reconcile.Money][]*line, sightings []sighting) []sigh
 	} {
 		sightings = slices.DeleteFunc(sightings, func(s sighting) bool {
 			return joinFirst(byMoney[s.money()], s, func(l *line) bool {
-				return (s.pending != l.best().pending || !l.best().in.isWrittenLike(&s.in.summary)) && fits(l.best(), s)
+				return (s.pending != l.best().pending || !l.best().in.isWrittenLike(s.in.summary)) && fits(l.best(), s)
 			})
 		})
 	}
@@ -252,7 +252,7 @@ func (s *summary) isWrittenLike(other *summary) bool {
 
 // isApartFrom reports whether two sightings are certain to be different movements, even if they read the same.
 func (s sighting) isApartFrom(other sighting) bool {
-	a, b := &s.in.summary, &other.in.summary
+	a, b := s.in.summary, other.in.summary
 	switch {
 	case a == b || !a.Account.mayBe(b.Account):
 		return true
@@ -265,16 +265,20 @@ func (s sighting) isApartFrom(other sighting) bool {
 	return a.Format != table && a.Proved && b.Proved && a.balanceBefore(s.day) != b.balanceBefore(s.day)
 }
 
-// isOutdated reports whether other statements show that a line does not count: a pending one that a later statement no longer has,
-// or one that a better format's proved statement of that day lacks, and so has within a sum or on another day.
-func (l *line) isOutdated(statements []*summary, isLater func(a, b *summary) bool) bool {
-	best := l.best()
+// isNoLongerPending reports whether a later statement lacks a pending line. The bank has then booked it anew, or dropped it.
+func (l *line) isNoLongerPending(statements []*summary) bool {
 	return slices.ContainsFunc(statements, func(other *summary) bool {
-		if best.pending {
-			isNewer := func(s sighting) bool { return !isLater(other, &s.in.summary) }
-			return other.Format != camt054 && other.Account.mayBe(best.in.Account) && !slices.ContainsFunc(l.sightings, isNewer)
-		}
-		return other.Format < best.in.Format && other.Format <= mt940 && other.Proved && other.First <= best.day && best.day <= other.Last &&
+		isAsLate := func(s sighting) bool { return !other.isLater(s.in.summary) }
+		return other.Format != camt054 && other.Account.mayBe(l.best().in.Account) && !slices.ContainsFunc(l.sightings, isAsLate)
+	})
+}
+
+// isDisproved reports whether a proved statement of the line's day, in a better format, lacks it.
+// That statement then has its money within a sum, or on another day.
+func (l *line) isDisproved(statementsOfDay []*summary) bool {
+	best := l.best()
+	return slices.ContainsFunc(statementsOfDay, func(other *summary) bool {
+		return other.Format < best.in.Format && other.Format <= mt940 && other.Proved &&
 			other.Balances.Currency == best.currency && other.Account != "" && other.Account.is(best.in.Account)
 	})
 }

@@ -90,8 +90,7 @@ func splitMT940(text string) (fields []mt940Field) {
 
 // readMT940Statement reads from an opening balance to the closing one, and returns the fields after it.
 func readMT940Statement(opening mt940Field, fields []mt940Field) (s *accountStatement, rest []mt940Field, err error) {
-	s = &accountStatement{final: true}
-	s.Format = mt940
+	s = &accountStatement{summary: &summary{Format: mt940}, final: true}
 	if s.opening, err = opening.balance(""); err != nil {
 		return nil, nil, err
 	}

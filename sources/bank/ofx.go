@@ -103,8 +103,7 @@ func parseOFX(text string, currency reconcile.Currency) ([]*accountStatement, er
 
 // statement takes no balance: the only one in OFX is that of the download, which need not be the period's end.
 func (o *ofxStatement) statement(fallback reconcile.Currency) (*accountStatement, error) {
-	s := &accountStatement{accountName: tidy(o.values["ACCTID"])}
-	s.Format = ofx
+	s := &accountStatement{summary: &summary{Format: ofx}, accountName: tidy(o.values["ACCTID"])}
 	s.First = parseDay(ofxDate, o.values["DTSTART"])
 	s.Last = parseDay(ofxDate, o.values["DTEND"])
 	for i, transaction := range o.transactions {

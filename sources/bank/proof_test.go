@@ -176,6 +176,28 @@ func TestOldFilesAreOpenedOnlyForTheirLines(t *testing.T) {
 	}
 }
 
+func TestAProcessReadsEachFileOnceAndSeesItChange(t *testing.T) {
+	t.Parallel()
+	account, f := busyAccount(2, 3), newFolder(t)
+	p := f.provider()
+	count := func() int {
+		clear(f.opened)
+		answer, err := p.FindLines(t.Context(), everything)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return len(answer.Lines)
+	}
+	f.saveDays(account, "camt.053", 2)
+	equal(t, "lines", count(), 2)
+	account.Book(transfer(3, 100, "late"))
+	f.saveDays(account, "camt.053", 3)
+	equal(t, "lines", count(), 5)
+	equal(t, "the old file was opened", f.opened["day02"], false)
+	f.saveDays(busyAccount(2, 3), "camt.053", 3)
+	equal(t, "lines once a file is replaced", count(), 4)
+}
+
 // BenchmarkNight lists one new daily statement of 200 lines after those of many days.
 func BenchmarkNight(b *testing.B) {
 	for _, history := range []int{100, 1000} {

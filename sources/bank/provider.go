@@ -26,7 +26,7 @@ type Provider struct {
 	progress func(int)
 
 	mutex sync.Mutex
-	// recent keeps the files that were read since the last listing began, for the look-ups that follow it.
+	// recent keeps the lines of the files that this process has read, for as long as those do not change.
 	recent *archive
 }
 
@@ -49,7 +49,7 @@ func (p *Provider) Lookup(context.Context, []reconcile.Query) (reconcile.Answer,
 func (p *Provider) ListLines(ctx context.Context, request reconcile.ListRequest) (reconcile.BankListing, error) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	a, err := p.openArchive(ctx, nil)
+	a, err := p.openArchive(ctx, p.recent)
 	if err != nil {
 		return reconcile.BankListing{}, err
 	}

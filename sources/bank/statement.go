@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -77,7 +78,7 @@ type balance struct {
 
 // accountStatement is one account's entries in one part of a file.
 type accountStatement struct {
-	summary
+	*summary
 	accountName      string // as it is written
 	opening, closing *balance
 	entries          []entry
@@ -110,6 +111,9 @@ type summary struct {
 
 	HasReversals bool     `json:"reversals,omitzero"`
 	Notes        []string `json:"notes,omitzero"`
+
+	// rank is its file's place in the order of saving.
+	rank int
 }
 
 type balances struct {
@@ -142,6 +146,7 @@ const maxText = 16 << 10
 func (s *accountStatement) complete(file *statement.File, location *time.Location) error {
 	s.Account = accountOf(s.accountName)
 	s.findPeriod()
+	s.dropRowNumbers()
 	nets := map[day]reconcile.Amount{}
 	var booked []time.Time
 	for i := range s.entries {
@@ -169,6 +174,22 @@ func (s *accountStatement) complete(file *statement.File, location *time.Locatio
 	s.prove()
 	s.Coverage = s.cover(file, booked, location)
 	return nil
+}
+
+// dropRowNumbers forgets references that only count the entries from 1, since the next download gives the same ones to other entries.
+func (s *accountStatement) dropRowNumbers() {
+	references := map[string]bool{}
+	for i := range s.entries {
+		references[s.entries[i].reference] = true
+	}
+	for n := range len(s.entries) {
+		if !references[strconv.Itoa(n+1)] {
+			return
+		}
+	}
+	for i := range s.entries {
+		s.entries[i].reference = ""
+	}
 }
 
 // findPeriod goes by the balances' days, then by a stated period, and last by the booked entries.
@@ -264,13 +285,17 @@ func accountOf(written string) account {
 }
 
 // is allows for one format to have the IBAN, and another the national number that stands within it.
+// It ends a short IBAN, and may be followed by check digits in a long one.
 func (a account) is(other account) bool {
-	const shortest = 5
+	const shortest, checkDigits, longIBAN = 5, 2, 20
 	long, short := string(a), string(other)
 	if len(long) < len(short) {
 		long, short = short, long
 	}
-	return long == short || len(short) >= shortest && strings.Contains(long, short)
+	if len(short) < shortest || len(long) < len(short)+checkDigits {
+		return long == short
+	}
+	return strings.HasSuffix(long, short) || len(long) >= longIBAN && strings.HasSuffix(long[:len(long)-checkDigits], short)
 }
 
 func (a account) mayBe(other account) bool { return a == "" || other == "" || a.is(other) }

@@ -395,8 +395,7 @@ func tableStatement(rows []tableRow, currency reconcile.Currency, opening, closi
 		closing = &rows[last].amount
 		rows = rows[:last]
 	}
-	s := &accountStatement{}
-	s.Format = table
+	s := &accountStatement{summary: &summary{Format: table}}
 	for _, row := range rows {
 		s.entries = append(s.entries, row.entry)
 		if !row.fee.IsZero() {
