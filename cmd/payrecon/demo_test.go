@@ -16,6 +16,7 @@ func TestDemoFindsWhatItPlantedAndNothingElse(t *testing.T) {
 		"1073 duplicate_charge 89.00 open", "1097 paid_without_payment -249.00 open", "1121 paid_after_cancel 64.50 open",
 		"1145 refund_not_recorded -30.00 open", "1169 dispute 0.00 open", "1193 missed_completion 72.50 fixed", "1217 amount_mismatch -10.00 open",
 		"sub renewal_not_applied 29.00 open", "sub access_not_paid -29.00 open", "po payout_not_recorded 3706.45 open", "po payout_mismatch 9.00 open",
-	).counts(267, 2, 0)
+		"TR-5003 missed_completion 134.50 open",
+	).counts(271, 2, 0)
 	contains(t, w.command("demo").stdout, "What Slack received", "3 fixed")
 }

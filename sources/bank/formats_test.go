@@ -34,7 +34,10 @@ func TestEveryFormatGivesTheSameMoney(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		proof := map[bool]string{true: "balanced true", false: "cannot tell"}[strings.Contains("camt.053 mt940 csv", format)]
+		proof := "cannot tell"
+		if format == "camt.053" || format == "mt940" || format == "csv" {
+			proof = "balanced true"
+		}
 		equal(t, format, reading(found), format+", 4 rows, EUR +149.70 -1234.56, "+proof)
 		first := linesOf(t, string(write(shortWeek())))[0]
 		contains(t, first.Title, "Payment for my order SHOP-104217, thank you & regards")
@@ -188,7 +191,7 @@ func TestBadFilesAreRefusedWithoutQuotingThem(t *testing.T) {
 		strings.Replace(camt, ">49.90<", ">Ada Buyer<", 1):             "entry 1: Amt: not a number",
 		strings.Repeat("<Ada>", 100):                                   "limit of 64",
 		"<html>Ada Buyer</html>":                                       "holds no camt",
-		sta[:strings.Index(sta, ":62F:")]:                              "no closing balance",
+		strings.Split(sta, ":62F:")[0]:                                 "no closing balance",
 		sta + ":20:NEXT\r\n:25:1\r\n":                                  "cut off",
 		strings.Replace(sta, ":61:2603", ":61:Ada Buyer", 1):           "line 5: not an entry",
 		strings.Replace(sta, ":60F:", ":34F:", 1):                      "no opening balance",

@@ -15,6 +15,7 @@ import (
 
 	"payrecon/internal/database"
 	"payrecon/internal/sandbox"
+	"payrecon/internal/sandbox/fakebank"
 	"payrecon/internal/sandbox/fakepaypal"
 	"payrecon/internal/sandbox/fakeqvard"
 	"payrecon/internal/sandbox/fakeslack"
@@ -29,11 +30,14 @@ type World struct {
 	shop     *sandbox.Shop
 	stripe   *fakestripe.Server
 	slack    *fakeslack.Server
+	bank     *fakebank.Account
 	unplaced []sandbox.Order
 	unbooked []sandbox.Receipt
 	closers  []func()
 	// stripeHandler is the address of the shop's.
 	stripeHandler string
+	// statementsSince is the day of the bank's first statement.
+	statementsSince time.Time
 }
 
 const configuration = `store: payrecon.db
@@ -68,6 +72,7 @@ providers:
     signature: %s
     webhook: {url: %q, secret: %s}
     fix: {via: replay}
+  bank: {type: bank, path: bank/*.xml}
 slack: {token: %s, channel: "#payments", api_url: %q}
 `
 
@@ -97,12 +102,14 @@ func Start(ctx context.Context, dir string, now func() time.Time) (_ *World, err
 
 	week := trade{
 		stripe: w.stripe, paypal: fakepaypal.New(fakepaypal.Options{Now: now}), qvard: &fakeqvard.Server{Now: now},
-		start: now().Add(-6*day - 12*time.Hour), now: now(),
+		bank: &fakebank.Account{OpeningMinor: 1250000}, start: now().Add(-6*day - 12*time.Hour), now: now(),
 	}
-	faults := week.play() + week.playMemberships() + week.playPayouts()
+	faults := week.play() + week.playTransfers() + week.playMemberships() + week.playPayouts()
 	if err := errors.Join(shop.CreateLedgers(ctx), shop.Admit(ctx, week.members...)); err != nil {
 		return nil, err
 	}
+	w.bank = week.bank
+	w.statementsSince = week.start
 	w.unplaced = week.orders
 	w.unbooked = week.receipts
 	// The endpoints come last, so that only a fix reaches the shop's handlers.
@@ -110,7 +117,7 @@ func Start(ctx context.Context, dir string, now func() time.Time) (_ *World, err
 	endpoint := w.stripe.AddEndpoint(w.stripeHandler)
 	week.paypal.SetWebhook(w.serve(shop.PayPalHandler(fakepaypal.WebhookID)))
 	w.Introduction = fmt.Sprintf("A shop with a week of %d orders, %d subscriptions and its books has %d planted faults.\n"+
-		"Its Stripe, PayPal, Qvard and Slack are fakes on loopback. This is what `payrecon run` makes of it:", len(week.orders), len(week.members), faults)
+		"Its bank, Stripe, PayPal, Qvard and Slack are fakes on this machine. This is what `payrecon run` makes of it:", len(week.orders), len(week.members), faults)
 	text := fmt.Sprintf(configuration, sandbox.Query, sandbox.Statuses, sandbox.MembersQuery, sandbox.BooksQuery,
 		fakestripe.LiveKey, w.stripe.URL, endpoint.ID,
 		fakepaypal.ClientID, fakepaypal.ClientSecret, w.serve(week.paypal), fakepaypal.WebhookID,

@@ -2,10 +2,12 @@ package demo
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"payrecon/internal/sandbox"
+	"payrecon/internal/sandbox/fakebank"
 	"payrecon/internal/sandbox/fakestripe"
 )
 
@@ -49,6 +51,7 @@ func (t *trade) playPayouts() (planted int) {
 	for i, slip := range []int64{0, 0, 900} {
 		at := t.start.Add(time.Duration(2*i)*day + 12*time.Hour)
 		payout := t.stripe.PayOut(at, "eur").Reconcile(at).Arrive(at.Add(day))
+		t.bank.Book(fakebank.Line{At: at.Add(day), AmountMinor: payout.Amount(), Title: "STRIPE PAYOUT", Name: "Stripe"})
 		if i != 1 {
 			t.receipts = append(t.receipts, sandbox.Receipt{
 				Reference: payout.ID(), Amount: major(payout.Amount() - slip), Currency: "EUR", Provider: "stripe", At: at.Add(day),
@@ -58,13 +61,17 @@ func (t *trade) playPayouts() (planted int) {
 	return 2
 }
 
-// CatchUp enters the week's orders that were placed by the time, and what has reached the bank by then.
+// CatchUp enters the week's orders that were placed by the time, and delivers the bank's statements and the books' entries up to it.
 func (w *World) CatchUp(ctx context.Context, until time.Time) error {
 	placed, _ := slices.BinarySearchFunc(w.unplaced, until, func(o sandbox.Order, t time.Time) int { return o.CreatedAt.Compare(t) })
 	if err := w.shop.Add(ctx, w.unplaced[:placed]...); err != nil {
 		return err
 	}
 	w.unplaced = w.unplaced[placed:]
+
+	if err := w.bank.Deliver(filepath.Join(filepath.Dir(w.ConfigPath), "bank"), w.statementsSince, until); err != nil {
+		return err
+	}
 
 	due, _ := slices.BinarySearchFunc(w.unbooked, until, func(r sandbox.Receipt, t time.Time) int { return r.At.Compare(t) })
 	receipts := w.unbooked[:due]

@@ -83,6 +83,8 @@ func (w *World) Ship(ctx context.Context, order string) error {
 
 // ConfigurePages adds what the review pages need to the configuration.
 func (w *World) ConfigurePages() error {
+	// A close needs the bank's statements for all of last month.
+	w.statementsSince = w.statementsSince.AddDate(0, -2, 0)
 	text, err := os.ReadFile(w.ConfigPath)
 	if err != nil {
 		return err

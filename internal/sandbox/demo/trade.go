@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"payrecon/internal/sandbox"
+	"payrecon/internal/sandbox/fakebank"
 	"payrecon/internal/sandbox/fakepaypal"
 	"payrecon/internal/sandbox/fakeqvard"
 	"payrecon/internal/sandbox/fakestripe"
@@ -17,6 +18,7 @@ type trade struct {
 	stripe     *fakestripe.Server
 	paypal     *fakepaypal.Account
 	qvard      *fakeqvard.Server
+	bank       *fakebank.Account
 	start, now time.Time
 	orders     []sandbox.Order
 	members    []sandbox.Member

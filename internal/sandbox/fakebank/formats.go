@@ -24,7 +24,7 @@ func bySign(minor int64, credit, debit string) string {
 	return credit
 }
 
-func signed(minor int64, mark string) string { return bySign(minor, "", "-") + unsigned(minor, mark) }
+func signed(minor int64) string { return bySign(minor, "", "-") + unsigned(minor, ".") }
 
 // element is blank without content.
 func element(path, content string) string {
@@ -135,10 +135,10 @@ func (s Statement) OFX() []byte {
 		"<BANKACCTFROM><ACCTID>%s</BANKACCTFROM>\n<BANKTRANLIST><DTSTART>%s<DTEND>%s\n", s.Currency, s.IBAN[12:], s.First.Format(date), s.Last.Format(date))
 	for _, line := range s.booked() {
 		text = fmt.Appendf(text, "<STMTTRN>\n<TRNTYPE>%s\n<DTPOSTED>%s\n<TRNAMT>%s\n<FITID>%s\n<NAME>%s\n<MEMO>%s\n</STMTTRN>\n", bySign(line.AmountMinor, "CREDIT", "DEBIT"),
-			line.At.Format(date), signed(line.AmountMinor, "."), line.Reference, html.EscapeString(line.Name), html.EscapeString(line.Title+" "+line.CreditorRef))
+			line.At.Format(date), signed(line.AmountMinor), line.Reference, html.EscapeString(line.Name), html.EscapeString(line.Title+" "+line.CreditorRef))
 	}
 	return fmt.Appendf(text, "</BANKTRANLIST>\n<LEDGERBAL><BALAMT>%s<DTASOF>%s</LEDGERBAL>\n</STMTRS></STMTTRNRS></BANKMSGSRSV1>\n</OFX>\n",
-		signed(s.ClosingMinor, "."), s.Last.Format(date))
+		signed(s.ClosingMinor), s.Last.Format(date))
 }
 
 // CSV is the download of online banking: the newest row first, with a running balance and without the bank's references.
@@ -149,13 +149,13 @@ func (s Statement) CSV() []byte {
 		status, balance, kind := "Pending", "", "Transfer"
 		if !line.Pending {
 			held += line.AmountMinor
-			status, balance = "Booked", signed(held, ".")
+			status, balance = "Booked", signed(held)
 		}
 		if line.Reversal {
 			kind = "Reversal"
 		}
 		title := strings.TrimSpace(line.Title + " " + line.CreditorRef)
-		rows = append(rows, []string{line.At.Format(time.DateOnly), status, kind, line.Name, line.IBAN, title, signed(line.AmountMinor, "."), s.Currency, balance})
+		rows = append(rows, []string{line.At.Format(time.DateOnly), status, kind, line.Name, line.IBAN, title, signed(line.AmountMinor), s.Currency, balance})
 	}
 	rows = append(rows, []string{"Booking date", "Status", "Type", "Counterparty", "Counterparty IBAN", "Title", "Amount", "Currency", "Balance"})
 	slices.Reverse(rows)
