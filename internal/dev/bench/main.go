@@ -36,6 +36,7 @@ var benchmarks = []benchmark{
 	{"adyen", (*bench).adyen},
 	{"subscriptions", (*bench).subscriptions},
 	{"payout", (*bench).payout},
+	{"transfers", (*bench).transfers},
 	{"inbox", (*bench).inbox},
 	{"journal", (*bench).journal},
 }
