@@ -214,3 +214,23 @@ func TestALongCSVKeepsItsCurrency(t *testing.T) {
 	w.write("bank.csv", file.String())
 	w.run().finds().counts(1, 0, 0)
 }
+
+func TestACouriersLumpSumIsTiedAndBooked(t *testing.T) {
+	w := newBankWorld(t)
+	w.moreProviders += "\n  dhl: {type: statement, path: dhl.csv, late_after: 30d, columns: {payout: payout, payout_date: payout_date}}"
+	w.check(w.shop.CreateLedgers(t.Context()))
+	w.settings += "\npayouts: {query: \"" + sandbox.BooksQuery + "\"}"
+	for _, number := range []string{"ORD-1101", "ORD-2202"} {
+		w.order(number, "shipped", createdAt(w.ago(6*day)), func(o *sandbox.Order) { o.Provider = "dhl" })
+	}
+	w.write("dhl.csv", "payment_id,order_id,status,amount,currency,created_at,payout,payout_date\n"+
+		"p1,ORD-1101,succeeded,100.00,EUR,2026-12-09T10:00:00Z,COD-49,2026-12-11\n"+
+		"p2,ORD-2202,succeeded,100.00,EUR,2026-12-10T10:00:00Z,COD-49,2026-12-11\n")
+	line := w.transfer(3, 20000, "DHL Parcel", "ORD-1101 ORD-2202")
+	contains(w, w.nextRun(0).finds("COD-49 payout_not_recorded 200.00 open").stdout, `"line_id": "`+line.Reference, `"tied_by": "amount"`)
+
+	w.check(w.shop.Book(w.Context(), sandbox.Receipt{Reference: "COD-49", Amount: "200.00", Currency: "EUR", At: w.ago(3 * day)}))
+	w.nextRun(hour).finds()
+	contains(w, w.expect(0, "order", "COD-49"), line.Reference, "The books agree.")
+	contains(w, w.expect(0, "order", "ORD-2202"), "COD-49", line.Reference)
+}
