@@ -83,7 +83,7 @@ func Figures(movements []Movement) (figures []Figure) {
 		last := len(figures) - 1
 		if last < 0 || figures[last].Currency != m.Currency || figures[last].Provider != m.Provider || figures[last].Line != m.Line {
 			figures = append(figures, Figure{Currency: m.Currency, Provider: m.Provider, Line: m.Line})
-			last = last + 1
+			last++
 		}
 		figures[last].Records, figures[last].Amount = figures[last].Records+1, figures[last].Amount.Add(m.Amount)
 	}

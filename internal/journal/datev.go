@@ -25,8 +25,6 @@ const (
 )
 
 // datevColumns are those of a Buchungsstapel in format version 9.
-//
-//nolint:misspell // German
 var datevColumns = slices.Concat(
 	strings.Split("Umsatz (ohne Soll/Haben-Kz);Soll/Haben-Kennzeichen;WKZ Umsatz;Kurs;Basisumsatz;WKZ Basisumsatz;Konto;"+
 		"Gegenkonto (ohne BU-Schlüssel);BU-Schlüssel;Belegdatum;Belegfeld 1;Belegfeld 2;Skonto;Buchungstext;Postensperre;"+

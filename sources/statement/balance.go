@@ -7,6 +7,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"sort"
 	"time"
 
 	"payrecon/internal/duration"
@@ -22,7 +23,7 @@ var lineTypes = map[Effect]reconcile.LineType{
 }
 
 // conversionWords are in the types that exports give an exchange between two of the account's currencies. T02 is PayPal's code.
-var conversionWords = regexp.MustCompile(`(?i)^T02\d\d$|convers|umrechnung|omrekening|przeliczenie`)
+var conversionWords = regexp.MustCompile(`(?i)^T02\d\d$|conversi|conversã|umrechnung|omrekening|przeliczenie`)
 
 // BalanceLine is the line as a close has it.
 func (l *Line) BalanceLine() reconcile.BalanceLine {
@@ -50,6 +51,7 @@ func (p *Provider) Balance(ctx context.Context, request reconcile.BalanceRequest
 	return balanceOf(lines, request), nil
 }
 
+// balanceOf needs the lines in the order of time.
 func balanceOf(lines []Line, request reconcile.BalanceRequest) (listing reconcile.BalanceListing) {
 	month := request.Month
 	lines = slices.DeleteFunc(lines, func(l Line) bool {
@@ -59,11 +61,17 @@ func balanceOf(lines []Line, request reconcile.BalanceRequest) (listing reconcil
 		return l.Invalid != ""
 	})
 	earlier := map[reconcile.Currency]reconcile.Amount{}
-	for _, l := range slices.Concat(lines, impliedPayouts(lines)) {
-		if l.At.Before(month.From) {
-			earlier[l.SettledIn] = earlier[l.SettledIn].Add(l.Net())
-		} else if month.Contains(l.At) {
-			listing.Lines = append(listing.Lines, l.BalanceLine())
+	first := sort.Search(len(lines), func(i int) bool { return !lines[i].At.Before(month.From) })
+	end := sort.Search(len(lines), func(i int) bool { return !lines[i].At.Before(month.To) })
+	implied := impliedPayouts(lines)
+	listing.Lines = make([]reconcile.BalanceLine, 0, end-first+len(implied))
+	for _, some := range [][]Line{lines, implied} {
+		for i := range some {
+			if l := &some[i]; l.At.Before(month.From) {
+				earlier[l.SettledIn] = earlier[l.SettledIn].Add(l.Net())
+			} else if month.Contains(l.At) {
+				listing.Lines = append(listing.Lines, l.BalanceLine())
+			}
 		}
 	}
 	listing.Openings = map[reconcile.Currency]reconcile.Opening{}

@@ -23,7 +23,12 @@ func (r Reading) Join(result *check.Result, redact func(string) string) reconcil
 		}
 		payouts := slices.DeleteFunc(slices.Clone(result.Payouts), func(p reconcile.Payout) bool { return p.Provider != a.name })
 		lines := withOwners(a.name, a.listing.Lines, month.Owners)
-		month.Lines = append(month.Lines, withBankLines(lines, payouts, r.month)...)
+		lines = withBankLines(lines, payouts, r.month)
+		// The longer list is not copied.
+		if len(lines) > len(month.Lines) {
+			lines, month.Lines = month.Lines, lines
+		}
+		month.Lines = append(month.Lines, lines...)
 		a.listing.Lines = nil
 		month.Listings = append(month.Listings, reconcile.NamedListing{Provider: a.name, BalanceListing: a.listing})
 	}

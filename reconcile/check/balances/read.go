@@ -5,6 +5,7 @@ package balances
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"payrecon/reconcile"
@@ -79,6 +80,7 @@ func readAccount(ctx context.Context, from *reconcile.Account, request reconcile
 // Payments are those that the lines name. The orders' check must read them, whatever their age.
 func (r Reading) Payments() (payments []reconcile.Keyed) {
 	for _, a := range r.accounts {
+		payments = slices.Grow(payments, len(a.listing.Lines))
 		for i := range a.listing.Lines {
 			if l := &a.listing.Lines[i]; l.Type.IsTrade() && reconcile.IsKey(l.PaymentID) {
 				payments = append(payments, reconcile.Keyed{Provider: a.name, ID: l.PaymentID})
