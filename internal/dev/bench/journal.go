@@ -27,7 +27,7 @@ func (b *bench) journal() {
 // closedMonth has so many payments of EUR 10.00 with a fee of 1.00, each with its order.
 func (b *bench) closedMonth(rows int) job {
 	url := must(b.postgres.NewDatabase())
-	runSQL(url, fmt.Sprintf(`CREATE TABLE orders AS SELECT n AS order_id, 'paid'::text AS status, 10.00 AS amount, 'EUR'::text AS currency,
+	runSQL(url, fmt.Sprintf(`CREATE TABLE orders AS SELECT n + 1 AS order_id, 'succeeded'::text AS status, 10.00 AS amount, 'EUR'::text AS currency,
 		timestamptz '2025-11-01 00:00Z' + (n::bigint * 2592000 / %d) * interval '1 second' AS created_at FROM generate_series(0, %[1]d - 1) n`, rows))
 	j := b.newJob(fmt.Sprintf(`orders: {database: %q, query: "SELECT *, created_at AS updated_at FROM orders"}
 providers: {files: {type: statement, path: month.csv, period: {from: 2025-10-31, to: 2025-12-01}}}
@@ -37,10 +37,11 @@ providers: {files: {type: statement, path: month.csv, period: {from: 2025-10-31,
 	fmt.Fprintln(out, "payment_id,order_id,status,amount,fee,currency,created_at")
 	for n := range rows {
 		at := time.Date(2025, 11, 1, 0, 0, n*2592000/rows, 0, time.UTC)
-		fmt.Fprintf(out, "pi_%024d,%d,succeeded,10.00,1.00,EUR,%s\n", n, n, at.Format(time.RFC3339))
+		fmt.Fprintf(out, "pi_%024d,%d,succeeded,10.00,1.00,EUR,%s\n", n, n+1, at.Format(time.RFC3339))
 	}
 	check(out.Flush())
 	check(file.Close())
 	b.show(fmt.Sprintf("the close of %d movements", rows), j.command("close", "2025-11", "--draft").String())
+	expect("the matched orders", b.counts().Matched, rows)
 	return j
 }
