@@ -170,43 +170,57 @@ func wordingOf(line string) string {
 	return strings.Join(strings.Fields(wordWithDigit.ReplaceAllString(line, "#")), " ")
 }
 
+// follow runs a page's commands in order, with their files in dir, and compares what they print with what the page shows.
+func follow(t *testing.T, path, dir string, run func(args ...string) outcome) {
+	t.Helper()
+	steps := stepsOf(string(must(os.ReadFile(filepath.Join(repositoryRoot, path)))))
+	if len(steps) == 0 {
+		t.Errorf("%s has no command", path)
+	}
+	for _, s := range steps {
+		args := argumentsOf(s.command)
+		// The shop is configured already, and a server does not end. Both commands have tests of their own.
+		if args[0] == "init" || args[0] == "serve" {
+			continue
+		}
+		if i := slices.Index(args, "--out"); i >= 0 {
+			args[i+1] = filepath.Join(dir, args[i+1])
+		}
+		got := run(args...)
+		output := strings.ReplaceAll(got.stdout+got.stderr, dir+string(filepath.Separator), "")
+		if got.code != exitComplete {
+			t.Fatalf("%s: payrecon %s exits %d:\n%s", path, s.command, got.code, output)
+		}
+		var printed []string
+		for line := range strings.Lines(output) {
+			printed = append(printed, wordingOf(line))
+		}
+		for _, line := range s.shown {
+			if !slices.Contains(printed, wordingOf(line)) {
+				t.Errorf("%s shows a line that payrecon %s does not print:\n%s\nIt prints:\n%s", path, s.command, line, output)
+			}
+		}
+	}
+}
+
 func TestManualWalkthroughRunsAndPrintsWhatItShows(t *testing.T) {
 	t.Parallel()
-	dir, now := t.TempDir(), time.Date(2027, 1, 4, 6, 0, 0, 0, time.UTC)
+	dir, now := t.TempDir(), instant("2027-01-04 06:00")
 	shop := must(demo.Start(t.Context(), dir, func() time.Time { return now }))
 	defer shop.Close()
 	if err := shop.CatchUp(t.Context(), now); err != nil {
 		t.Fatal(err)
 	}
-	pages := manualPages(t)
 	for _, path := range []string{"README.md", "docs/getting-started.md", "docs/morning.md", "docs/production.md"} {
-		steps := stepsOf(pages[path])
-		if len(steps) == 0 {
-			t.Errorf("%s has no command", path)
-		}
-		for _, s := range steps {
-			args := argumentsOf(s.command)
-			// The demo's shop is configured already, and a server does not end. Both commands have tests of their own.
-			if args[0] == "init" || args[0] == "serve" {
-				continue
-			}
-			if i := slices.Index(args, "--out"); i >= 0 {
-				args[i+1] = filepath.Join(dir, args[i+1])
-			}
-			got := invoke(t.Context(), shop.ConfigPath, now, args)
-			output := strings.ReplaceAll(got.stdout+got.stderr, dir+string(filepath.Separator), "")
-			if got.code != exitComplete {
-				t.Fatalf("%s: payrecon %s exits %d:\n%s", path, s.command, got.code, output)
-			}
-			var printed []string
-			for line := range strings.Lines(output) {
-				printed = append(printed, wordingOf(line))
-			}
-			for _, line := range s.shown {
-				if !slices.Contains(printed, wordingOf(line)) {
-					t.Errorf("%s shows a line that payrecon %s does not print:\n%s\nIt prints:\n%s", path, s.command, line, output)
-				}
-			}
-		}
+		follow(t, path, dir, func(args ...string) outcome { return invoke(t.Context(), shop.ConfigPath, now, args) })
 	}
+}
+
+// The demo's shop has only a week of bank statements, so it has no month to close.
+func TestManualClosesAMonthAsItShows(t *testing.T) {
+	w := newWorld(t)
+	w.clock.Store(instant("2027-01-04 06:00").Unix())
+	w.sell("1001", "2026-11-20 12:00", 10000).Refund(instant("2026-12-10 10:00"), 1500)
+	w.sell("1002", "2026-12-20 12:00", 20000)
+	follow(t, "docs/month.md", w.dir, w.command)
 }
