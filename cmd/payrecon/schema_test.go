@@ -82,7 +82,8 @@ func examples(t *testing.T) (found []example) {
 	return found
 }
 
-// completed puts a part into a least configuration. A rule table is returned beside one that names it.
+// completed puts a part into a least configuration. A rule table is returned beside one that names it,
+// and that has the bank of docs/bank.md.
 func completed(text string) (whole mapping, ruleTable string) {
 	least := `
 orders: {database: "${SHOP_URL}", query: SELECT 1}
@@ -105,6 +106,7 @@ providers:
 	switch {
 	case !isMapping || listsRules:
 		whole["rules"] = "rules.yaml"
+		whole["providers"].(mapping)["mbank"] = mapping{"type": "bank", "path": "*.xml"}
 		return whole, text
 	case part["layout"] != nil:
 		part["type"], part["path"] = "statement", "*.csv"
