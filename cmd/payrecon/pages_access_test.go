@@ -68,6 +68,15 @@ func TestEveryRouteRefusesStrangersOtherSitesAndChangesByAViewer(t *testing.T) {
 			viewer.get(403, path)
 			return
 		}
+		// No month is closed here, so a viewer gets as far as being told that.
+		if method == http.MethodGet && strings.HasPrefix(path, "/closes/journal") {
+			viewer.get(404, path)
+			return
+		}
+		if method == http.MethodGet && strings.HasPrefix(path, "/closes/movements") {
+			viewer.get(400, path)
+			return
+		}
 		if method == http.MethodGet {
 			viewer.get(200, path)
 			return
