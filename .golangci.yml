@@ -28,7 +28,7 @@ linters:
         vocabulary:
           files: ["${config-path}/reconcile/*.go", "${config-path}/reconcile/internal/**", "!$test"]
           list-mode: lax
-          allow: [payrecon/reconcile/internal]
+          allow: [payrecon/reconcile$, payrecon/reconcile/internal]
           deny:
             - {pkg: payrecon/, desc: the vocabulary imports nothing else of ours}
         match:

@@ -23,7 +23,7 @@ var lineTypes = map[Effect]reconcile.LineType{
 }
 
 // conversionWords are in the types that exports give an exchange between two of the account's currencies. T02 is PayPal's code.
-var conversionWords = regexp.MustCompile(`(?i)^T02\d\d$|conversi|conversã|umrechnung|omrekening|przeliczenie`)
+var conversionWords = regexp.MustCompile(`(?i)^T02\d\d$|conversi|conversã|umrechnung|omrekening|przeliczenie`) //nolint:misspell // Portuguese
 
 // BalanceLine is the line as a close has it.
 func (l *Line) BalanceLine() reconcile.BalanceLine {
