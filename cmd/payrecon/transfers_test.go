@@ -234,3 +234,19 @@ func TestACouriersLumpSumIsTiedAndBooked(t *testing.T) {
 	contains(w, w.expect(0, "order", "COD-49"), line.Reference, "The books agree.")
 	contains(w, w.expect(0, "order", "ORD-2202"), "COD-49", line.Reference)
 }
+
+func TestADoubtfulTransferIsCompletedOnlyByAPerson(t *testing.T) {
+	w := newBankWorld(t, `fix: {via: sql, database: "${SHOP_URL}", covers_fulfilment: true, statement: "UPDATE orders SET state = 'paid' WHERE number = :order_id AND state = 'awaiting_payment'"}`)
+	w.write("rules.yaml", "rules: [{name: transfers, kind: missed_completion, provider: mbank, action: auto_fix}]")
+	w.settings += "\nrules: rules.yaml"
+	w.transferOrder("ORD-1101", "awaiting_payment")
+	w.transferOrder("ORD-2202", "awaiting_payment")
+	w.transfer(3, 10000, "A", "ORD-1101")
+	w.transfer(2, -10000, "B", "Erstattung 1101")
+	w.transfer(3, 10000, "C", "Tel 0171 2202")
+	r := w.nextRun(0).finds("ORD-1101 missed_completion 100.00 withheld", "ORD-2202 missed_completion 100.00 withheld")
+	contains(w, r.stdout, "may have gone back", "some digits")
+	w.command("order", "ORD-2202", "--fix")
+	equal(w, "the order that a person completed", w.state("ORD-2202"), "paid")
+	equal(w, "the other", w.state("ORD-1101"), "awaiting_payment")
+}

@@ -54,6 +54,10 @@ type line struct {
 	undoneBy *line
 	refunds  []*line
 	partOf   *line
+
+	// doubt is why a debit is left to a person, and mayRefund are the orders that it may be for.
+	doubt     string
+	mayRefund []int
 }
 
 func (l *line) key() reconcile.Keyed { return reconcile.Keyed{Provider: l.statement.Bank, ID: l.ID} }
@@ -80,6 +84,7 @@ type Sorted struct {
 	orders *Orders
 	// paidBy has the credits of each order.
 	paidBy map[int][]*line
+	loose  looseDebits
 
 	indexing sync.Once
 	likeness likeness
@@ -97,6 +102,7 @@ func Sort(in Input) *Sorted {
 	s.sortTheRest(in.PayoutsIncomplete)
 	s.paidBy = creditsByOrder(s.lines)
 	s.attachRefunds()
+	s.loose = looseDebitsOf(s.lines)
 	return s
 }
 

@@ -101,7 +101,7 @@ func TestWhatALineIs(t *testing.T) {
 		"a payment":                  {lines{paid}, "a [ORD-5001] succeeded 100"},
 		"an unplaced credit":         {lines{booked("a", 2, 100, "Anna", "shoes")}, "a [] succeeded 100"},
 		"rent":                       {lines{booked("a", 2, -100, "Landlord", "rent 5001")}, ""},
-		"a partial refund":           {lines{paid, booked("b", 3, -30, "A. N.", "refund ORD-5001")}, "a [ORD-5001] partially_refunded 70"},
+		"a partial refund":           {lines{paid, booked("b", 3, -30, "Anna N.", "refund ORD-5001")}, "a [ORD-5001] partially_refunded 70"},
 		"a refund by bare digits":    {lines{paid, booked("b", 3, -30, "Anna", "5001")}, "a [ORD-5001] partially_refunded 70"},
 		"a refund without a number":  {lines{paid, booked("b", 3, -100, "Anna", "refund")}, "a [ORD-5001] refunded 0"},
 		"an unplaced credit returns": {lines{booked("a", 2, 55, "Anna", "?"), booked("b", 3, -55, "Anna", "return")}, "a [] refunded 0"},

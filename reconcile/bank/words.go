@@ -1,6 +1,7 @@
 package bank
 
 import (
+	"cmp"
 	"strings"
 
 	"payrecon/reconcile"
@@ -40,7 +41,14 @@ func (s *Sorted) ExplainUnplaced(key reconcile.Keyed) (explanation string, order
 	if !l.credit() {
 		moved = " went back in "
 	}
-	explanation = l.money().String() + moved + l.ID + ", booked " + words.Date(l.BookedAt) + ", but its title names no order for certain."
+	explanation = l.money().String() + moved + l.ID + ", booked " + words.Date(l.BookedAt) + ", but " +
+		cmp.Or(l.doubt, "its title names no order for certain") + "."
+	if len(l.mayRefund) > 0 {
+		for _, at := range l.mayRefund[max(0, len(l.mayRefund)-mostSuggestions):] {
+			orders = append(orders, strings.Clone(s.orders.all[at].id))
+		}
+		return explanation + " It may be a refund for order " + strings.Join(orders, " or ") + ".", orders
+	}
 	var likely []string
 	for _, suggestion := range s.Suggest(key) {
 		orders = append(orders, suggestion.Order)

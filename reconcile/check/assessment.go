@@ -81,6 +81,8 @@ type Assessment struct {
 	Hazard     string
 	// Proved is set when the payments are lines of bank statements whose balances agree. A rule may then fix it without a person.
 	Proved bool
+	// Reservation is why they do not count as proved, whatever the balances say.
+	Reservation string
 
 	// Since is when it was first left unchecked, if that is known. GivenUp is set once a person has accepted that.
 	Since   time.Time

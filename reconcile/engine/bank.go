@@ -143,7 +143,8 @@ func withBanksAdvice(ctx context.Context, a check.Assessment, reading *bank.Read
 		return a
 	}
 	key := func(id string) reconcile.Keyed { return reconcile.Keyed{Provider: found.Provider, ID: id} }
-	a.Proved = len(lacking) == 0 && !slices.ContainsFunc(found.PaymentIDs, func(id string) bool { return !sorted.Proved(key(id)) })
+	a.Reservation = sorted.Reservation(found.Provider, found.PaymentIDs)
+	a.Proved = len(lacking) == 0 && a.Reservation == "" && !slices.ContainsFunc(found.PaymentIDs, func(id string) bool { return !sorted.Proved(key(id)) })
 	if len(found.OrderIDs) == 0 && len(found.PaymentIDs) == 1 {
 		// The shop cannot be told of a transfer without being told its order.
 		a.Completion = nil

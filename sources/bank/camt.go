@@ -172,6 +172,10 @@ func (c *camtStatement) statement(format format, currency reconcile.Currency) (*
 	if s.closing, err = closing.balance(fallback); err != nil {
 		return nil, fmt.Errorf("closing balance: %w", err)
 	}
+	if s.opening != nil && s.First != 0 && s.opening.day == s.First && strings.Contains(c.From, "T00:") {
+		// The period begins with this day, so the balance is the one that the day before ended with.
+		s.opening.day--
+	}
 	s.final = format == camt053
 	s.Partial = format != camt053 && (opening == nil || closing == nil || closing.Type != "CLBD")
 	for i := range c.Entries {

@@ -1,0 +1,77 @@
+package bank
+
+import (
+	"strings"
+	"testing"
+
+	"payrecon/reconcile"
+)
+
+func withAccount(l reconcile.BankLine, account string) reconcile.BankLine {
+	l.CounterpartyAccount = account
+	return l
+}
+
+func TestADebitIsARefundOnlyWhenItCanBeNothingElse(t *testing.T) {
+	t.Parallel()
+	annas := func(id string, on int, amount int64, title string) reconcile.BankLine {
+		return withAccount(booked(id, on, amount, "Anna", title), "DE11")
+	}
+	paid := annas("a", 2, 100, "ORD-5001")
+	const kept = "a [ORD-5001] succeeded 100"
+	for name, c := range map[string]struct {
+		lines lines
+		want  string
+	}{
+		"a part, without a number": {lines{paid, annas("b", 3, -30, "refund")}, "a [ORD-5001] partially_refunded 70"},
+		"a payee with only a name": {lines{paid, booked("b", 3, -30, "ANNA", "refund")}, "a [ORD-5001] partially_refunded 70"},
+		"paid back twice":          {lines{paid, annas("b", 3, -100, "ORD-5001"), annas("c", 4, -100, "refund")}, "a [ORD-5001] refunded 0; c [] refunded -100"},
+		"reversed and paid back": {
+			lines{paid, reversing(annas("b", 3, -100, ""), "a"), annas("c", 4, -100, "refund")}, "a [ORD-5001] failed 0; c [] refunded -100",
+		},
+		"a buyer of two orders": {
+			lines{paid, annas("b", 2, 100, "ORD-6112"), annas("c", 3, -30, "refund")}, kept + "; b [ORD-6112] succeeded 100; c [] refunded -30",
+		},
+		"a buyer of long ago":      {lines{paid, annas("b", 130, -30, "wages")}, kept},
+		"a namesake":               {lines{paid, withAccount(annas("b", 3, -30, "wages"), "DE99")}, kept},
+		"said to be other":         {lines{paid, markedAs(annas("b", 3, -30, "wages"), reconcile.OtherBusiness)}, kept},
+		"to another account":       {lines{paid, withAccount(annas("b", 3, -100, "ORD-5001"), "DE99")}, kept + "; b [] refunded -100"},
+		"to another name":          {lines{paid, booked("b", 3, -100, "Paper GmbH", "ORD-5001")}, kept + "; b [] refunded -100"},
+		"more than was paid":       {lines{paid, annas("b", 3, -1200, "ORD-5001")}, kept + "; b [] refunded -1200"},
+		"more than a card's order": {lines{annas("b", 3, -1200, "ORD-7333")}, "b [] refunded -1200"},
+	} {
+		if got := summary(sortLines(c.lines, nil)); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+	link := reconcile.Link{Payment: reconcile.Keyed{Provider: "bank", ID: "b"}, Orders: []string{"ORD-5001"}}
+	if got, want := summary(sortLines(lines{paid, booked("b", 3, -100, "Bob", "ORD-5001")}, nil, link)), "a [ORD-5001] refunded 0"; got != want {
+		t.Errorf("with a link: got %q, want %q", got, want)
+	}
+}
+
+func TestWhenAPersonMustCompleteTheOrder(t *testing.T) {
+	t.Parallel()
+	paid := withAccount(booked("a", 2, 100, "Anna", "ORD-5001"), "DE11")
+	const back, digits = "gone back in b", "some digits"
+	for name, c := range map[string]struct {
+		lines lines
+		want  string
+	}{
+		"nothing speaks against it":  {lines{paid, booked("b", 3, -100, "Landlord", "rent")}, ""},
+		"an unexplained reversal":    {lines{paid, reversing(booked("b", 14, -100, "", "recall"), "")}, back},
+		"an earlier reversal":        {lines{reversing(booked("b", 1, -100, "", "recall"), ""), paid}, ""},
+		"another account's reversal": {lines{paid, withAccount(reversing(booked("b", 3, -100, "", ""), ""), "DE99")}, ""},
+		"a part went to the payer":   {lines{paid, withAccount(booked("b", 3, -30, "", ""), "DE11")}, back},
+		"more went to the payer":     {lines{paid, withAccount(booked("b", 3, -130, "", ""), "DE11")}, back},
+		"a debit has the digits":     {lines{paid, booked("b", 3, -100, "Bob", "Erstattung 5001")}, back},
+		"a refund that came back":    {lines{paid, booked("b", 3, -100, "Anna", ""), reversing(booked("c", 4, 100, "Anna", ""), "b")}, ""},
+		"a telephone number":         {lines{booked("a", 2, 100, "Anna", "Tel 0171 5001")}, digits},
+		"a postcode":                 {lines{booked("a", 2, 100, "Anna", "5001 Aarau Hauptstr 5")}, digits},
+	} {
+		got := sortLines(c.lines, nil).Reservation("bank", []string{"a"})
+		if !strings.Contains(got, c.want) || c.want == "" && got != "" {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}

@@ -1,0 +1,77 @@
+package bank
+
+import (
+	"slices"
+
+	"payrecon/reconcile"
+	"payrecon/reconcile/titles"
+)
+
+// looseDebits are those that are part of no payment, and so may have taken any back.
+type looseDebits struct {
+	byParty parties
+	byOrder map[int][]*line
+	// reversals are those that name no order.
+	reversals []*line
+}
+
+func looseDebitsOf(lines []*line) looseDebits {
+	loose := looseDebits{byParty: parties{}, byOrder: map[int][]*line{}}
+	for _, l := range lines {
+		if !l.Amount.Negative() || l.partOf != nil || l.undoneBy != nil || l.role == paidOut || l.link != nil {
+			continue
+		}
+		loose.byParty.add(l)
+		for _, m := range l.mentions {
+			loose.byOrder[m.Order] = append(loose.byOrder[m.Order], l)
+		}
+		if l.Reversal && l.role == unplaced {
+			loose.reversals = append(loose.reversals, l)
+		}
+	}
+	return loose
+}
+
+// mayTakeBack returns a debit that could have returned some of the credit, or nil.
+func (d looseDebits) mayTakeBack(credit *line) *line {
+	debits := slices.Concat(credit.refunds, d.byParty.of(credit))
+	for _, at := range credit.orders {
+		debits = append(debits, d.byOrder[at]...)
+	}
+	for _, reversal := range d.reversals {
+		// Its amount decides nothing, since banks add fees and keep some.
+		if reversal.statement == credit.statement && reversal.Currency == credit.Currency && !reversal.hasOtherAccount(credit) {
+			debits = append(debits, reversal)
+		}
+	}
+	for _, debit := range debits {
+		if debit.undoneBy == nil && !debit.BookedAt.Before(credit.BookedAt) {
+			return debit
+		}
+	}
+	return nil
+}
+
+// Reservation is why a person must look at one of a bank's payments before its order is completed. It is blank if nobody need.
+func (s *Sorted) Reservation(bank string, paymentIDs []string) string {
+	for _, id := range paymentIDs {
+		l := s.byID[reconcile.Keyed{Provider: bank, ID: id}]
+		if l == nil {
+			continue
+		}
+		if debit := s.loose.mayTakeBack(l); debit != nil {
+			return "The money may have gone back in " + debit.ID
+		}
+		if l.byBareDigits() {
+			return "Only the amount and some digits in its title link the transfer to this order"
+		}
+	}
+	return ""
+}
+
+// byBareDigits reports whether any of the line's orders was found by digits that could as well be a postcode or a telephone number.
+func (l *line) byBareDigits() bool {
+	return l.link == nil && slices.ContainsFunc(l.orders, func(at int) bool {
+		return !slices.ContainsFunc(l.mentions, func(m titles.Mention) bool { return m.Order == at && m.Strength >= titles.Broken })
+	})
+}
