@@ -1,4 +1,4 @@
-.PHONY: shops image image-test workflows outage soak help build install demo test lint bench dist schema manifests real-issuer
+.PHONY: shops image image-test workflows outage soak help build install demo test race race-all lint bench dist schema manifests real-issuer
 
 PACKAGES ?= ./...
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
@@ -15,9 +15,18 @@ install: ## Install payrecon into Go's bin folder
 demo: ## Run the whole job against a built-in shop, provider and Slack
 	go run ./cmd/payrecon demo
 
+test: ## Run the tests, with a throwaway PostgreSQL and MariaDB
+	go run ./internal/dev/withdatabases go test $(PACKAGES)
+
 # Checking the pointers of SQLite's own code, which is translated C, would take much of the time.
-test: ## Run the tests with the race detector and a throwaway PostgreSQL and MariaDB
-	go run ./internal/dev/withdatabases go test -race -gcflags='modernc.org/...=-d=checkptr=0' -timeout 12m $(PACKAGES)
+RACE = go run ./internal/dev/withdatabases go test -race -gcflags='modernc.org/...=-d=checkptr=0' -timeout 20m
+CONCURRENT = EveryProviderAtOnce|LostWebhookIsResent|FixIsWatched|BackfillInSteps|LookUp|TwoReplicas|ServeSendsEvents|SlackCommand|InboxDeliversOnce|InboxOutlasts
+
+race: ## Run the command's most concurrent tests with the race detector
+	$(RACE) -run '$(CONCURRENT)' ./cmd/payrecon
+
+race-all: ## Run every test with the race detector
+	$(RACE) $(PACKAGES)
 
 soak: ## Run many simulations; SEEDS=1000 says how many, FIRST=1 where to start, LIE=NAME the only lie
 	go test -C internal/dev/simulator -run Soak -timeout 0 -seeds $(or $(SEEDS),100) -first $(or $(FIRST),1) -lie '$(LIE)'

@@ -19,3 +19,13 @@ jobs:
         with:
           go-version-file: go.mod
       - run: .ci/run
+
+  race:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      - run: make race-all
