@@ -250,3 +250,14 @@ func TestADoubtfulTransferIsCompletedOnlyByAPerson(t *testing.T) {
 	equal(w, "the order that a person completed", w.state("ORD-2202"), "paid")
 	equal(w, "the other", w.state("ORD-1101"), "awaiting_payment")
 }
+
+func TestAPersonSaysWhetherATransferToAnotherPayeeIsARefund(t *testing.T) {
+	w := newBankWorld(t)
+	w.transferOrder("ORD-1101", "refunded")
+	w.transfer(5, 10000, buyersName, "ORD-1101")
+	w.transfer(3, -10000, "Paper GmbH", "ORD-1101")
+	r := w.nextRun(0).finds("ORD-1101 refund_not_sent 100.00 open", "refund_not_recorded -100.00 open")
+	contains(w, r.stdout, "did not go to the payer", "If it paid a buyer back")
+	w.expect(0, "cases", "link", r.caseOf("refund_not_recorded"), "ORD-1101", "--reason", "The buyer's firm")
+	w.nextRun(hour).finds()
+}

@@ -98,9 +98,9 @@ func Sort(in Input) *Sorted {
 	s.applySettings(in.Accounts)
 	s.applyLinks(in.Links)
 	s.placeByTitle()
-	s.Ties = tie(s.lines, in.Payouts)
-	s.sortTheRest(in.PayoutsIncomplete)
 	s.paidBy = creditsByOrder(s.lines)
+	s.Ties = s.tie(in.Payouts)
+	s.sortTheRest(in.PayoutsIncomplete)
 	s.attachRefunds()
 	s.loose = looseDebitsOf(s.lines)
 	return s

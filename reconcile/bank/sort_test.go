@@ -156,8 +156,15 @@ func TestPayoutsAreTiedOnlyWhenNothingElseFits(t *testing.T) {
 		},
 		"one line for two": {twins, lines{booked("a", 11, 1000, "Stripe", "po_1Ab2 po_1Cd3")}, "po_1Ab2 id a 500; po_1Cd3 id a 500"},
 		"a buyer's line":   {payouts{sent("5001", 2, 100)}, lines{booked("a", 2, 100, "Anna", "ORD-5001")}, "a [ORD-5001] succeeded 100"},
-		"drawn from us":    {payouts{sent("po_1Ab2", 10, -40)}, lines{booked("a", 11, -40, "Stripe", "")}, "po_1Ab2 amount a -40"},
-		"reversed":         {one, lines{booked("a", 10, 500, "Stripe", ""), reversing(booked("b", 11, -500, "Stripe", ""), "a")}, ""},
+		"an order awaits the amount": {
+			payouts{sent("po_1Ab2", 10, 100)}, lines{booked("a", 11, 100, "Anna", "for the shoes")}, "a [] succeeded 100; po_1Ab2 maybe a",
+		},
+		"an unknown order's number": {one, lines{booked("a", 11, 500, "Anna", "ORD-99999 shoes")}, "a [] succeeded 500; po_1Ab2 maybe a"},
+		"late, after a buyer's line": {
+			one, lines{booked("a", 11, 500, "Anna", "Bestellung 4"), booked("b", 20, 500, "Stripe", "")}, "a [] succeeded 500; po_1Ab2 amount b 500",
+		},
+		"drawn from us": {payouts{sent("po_1Ab2", 10, -40)}, lines{booked("a", 11, -40, "Stripe", "")}, "po_1Ab2 amount a -40"},
+		"reversed":      {one, lines{booked("a", 10, 500, "Stripe", ""), reversing(booked("b", 11, -500, "Stripe", ""), "a")}, ""},
 	} {
 		if got := summary(sortLines(c.lines, c.payouts)); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)

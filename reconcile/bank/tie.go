@@ -45,13 +45,34 @@ type fit struct {
 }
 
 // fits are tried in turn, each on what those before it have left.
-var fits = []fit{
-	{reconcile.TiedByAmount, DueWithin, func(l *line, p *reconcile.Payout) bool { return l.Amount == p.Amount && l.speaksOf(p.Provider) }},
-	{reconcile.TiedByAmount, DueWithin, func(l *line, p *reconcile.Payout) bool { return l.Amount == p.Amount && len(l.senders) == 0 }},
-	{reconcile.TiedByAmount, lateBy, func(l *line, p *reconcile.Payout) bool { return l.Amount == p.Amount && l.speaksOf(p.Provider) }},
-	{reconcile.TiedByName, DueWithin, func(l *line, p *reconcile.Payout) bool {
-		return named(l.senders, p.Provider) && near(l.Amount, p.Amount)
-	}},
+func (s *Sorted) fits() []fit {
+	return []fit{
+		{reconcile.TiedByAmount, DueWithin, func(l *line, p *reconcile.Payout) bool { return l.Amount == p.Amount && l.speaksOf(p.Provider) }},
+		{reconcile.TiedByAmount, DueWithin, func(l *line, p *reconcile.Payout) bool { return l.hasOnlyAmountOf(p) && !s.looksLikeBuyers(l) }},
+		{reconcile.TiedByAmount, lateBy, func(l *line, p *reconcile.Payout) bool { return l.Amount == p.Amount && l.speaksOf(p.Provider) }},
+		{reconcile.TiedByName, DueWithin, func(l *line, p *reconcile.Payout) bool {
+			return named(l.senders, p.Provider) && near(l.Amount, p.Amount)
+		}},
+	}
+}
+
+func (l *line) hasOnlyAmountOf(p *reconcile.Payout) bool {
+	return l.Amount == p.Amount && len(l.senders) == 0
+}
+
+// looksLikeBuyers reports whether a credit speaks of an order, known or not, or has the amount that an order awaits.
+func (s *Sorted) looksLikeBuyers(l *line) bool {
+	if !l.credit() || l.Purpose == reconcile.ProviderPayout {
+		return false
+	}
+	if slices.ContainsFunc(l.mentions, func(m titles.Mention) bool { return m.Strength >= titles.Broken }) || s.orders.index.SpeaksOfOrder(l.Title) {
+		return true
+	}
+	s.indexing.Do(func() { s.likeness = s.newLikeness() })
+	return slices.ContainsFunc(s.likeness.byPrice[l.money()], func(at int) bool {
+		o := &s.orders.all[at]
+		return o.awaits(l) && !o.abandoned
+	})
 }
 
 func (l *line) speaksOf(provider string) bool {
@@ -73,11 +94,11 @@ func (t ties) of(p *reconcile.Payout) *Tied {
 }
 
 // tie gives the payouts their lines: by a person's link, by an id, and then by the fits.
-func tie(lines []*line, payouts []reconcile.Payout) map[reconcile.Keyed]*Tied {
+func (s *Sorted) tie(payouts []reconcile.Payout) map[reconcile.Keyed]*Tied {
 	t := ties{}
 	ids := newPayoutIDs(payouts)
 	var free []*line
-	for _, l := range lines {
+	for _, l := range s.lines {
 		mayBePayout := l.role == unplaced && l.undoneBy == nil && l.Purpose != reconcile.BuyersMoney
 		switch {
 		case l.link != nil && l.role == unplaced && l.undoneBy == nil:
@@ -91,11 +112,35 @@ func tie(lines []*line, payouts []reconcile.Payout) map[reconcile.Keyed]*Tied {
 			free = append(free, l)
 		}
 	}
-	for _, f := range fits {
+	for _, f := range s.fits() {
 		t.addByFit(f, free, payouts)
 		free = slices.DeleteFunc(free, func(l *line) bool { return l.role != unplaced })
 	}
+	t.addBuyersAsCandidates(free, payouts)
 	return t
+}
+
+// addBuyersAsCandidates offers a payout that has no line those which have its amount but look like a buyer's.
+// They stay unplaced, so that a person can link each either to the payout or to an order.
+func (t ties) addBuyersAsCandidates(free []*line, payouts []reconcile.Payout) {
+	for i := range payouts {
+		p := &payouts[i]
+		if t[keyOf(p)] != nil || p.Sent().IsZero() {
+			continue
+		}
+		for _, l := range bookedAround(free, p, DueWithin) {
+			if l.Currency == p.Currency && l.hasOnlyAmountOf(p) {
+				t.of(p).Candidates = append(t.of(p).Candidates, l.receipt(""))
+			}
+		}
+	}
+}
+
+// bookedAround are the lines from just before a payout's date until some time after it.
+func bookedAround(lines []*line, p *reconcile.Payout, within time.Duration) []*line {
+	first := sort.Search(len(lines), func(i int) bool { return lines[i].BookedAt.After(p.PaidAt.Add(-earlyBy)) })
+	end := sort.Search(len(lines), func(i int) bool { return lines[i].BookedAt.Sub(p.PaidAt) > within })
+	return lines[first:end]
 }
 
 // addByID shares a line that has several ids out between the payouts. The first gets any difference.
@@ -125,11 +170,7 @@ func (t ties) addByFit(f fit, free []*line, payouts []reconcile.Payout) {
 		if t[keyOf(p)] != nil || p.Sent().IsZero() {
 			continue
 		}
-		first := sort.Search(len(free), func(i int) bool { return free[i].BookedAt.After(p.PaidAt.Add(-earlyBy)) })
-		for _, l := range free[first:] {
-			if l.BookedAt.Sub(p.PaidAt) > f.within {
-				break
-			}
+		for _, l := range bookedAround(free, p, f.within) {
 			if l.Currency == p.Currency && f.applies(l, p) {
 				fitting[i] = append(fitting[i], l)
 				claims[l]++

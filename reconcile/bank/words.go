@@ -22,6 +22,9 @@ var advice = map[reconcile.Kind]string{
 	reconcile.MissedCompletion:   "Mark the order as paid. If a fix is configured, approving the case does that.",
 }
 
+// UnplacedDebitAdvice is for a debit that may be a refund, and belongs to no order.
+const UnplacedDebitAdvice = "Read the debit on the statement. If it paid a buyer back, run `payrecon cases link CASE ORDER`; if not, accept the case."
+
 // Advice is what a person does about a finding at a bank. Advice that the records gave in place of the usual stays as it is.
 func Advice(kind reconcile.Kind, given string) string {
 	if own, found := advice[kind]; found && given == compare.UsualAdvice(kind) {

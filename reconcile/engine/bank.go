@@ -151,6 +151,10 @@ func withBanksAdvice(ctx context.Context, a check.Assessment, reading *bank.Read
 		if explanation, orders := sorted.ExplainUnplaced(key(found.PaymentIDs[0])); explanation != "" {
 			found.Explanation = explanation
 			found.Lookalikes = orders
+			if a.Kind == reconcile.RefundNotRecorded {
+				a.Advice = bank.UnplacedDebitAdvice
+				found.NextStep = a.Advice
+			}
 		}
 	}
 	return a

@@ -53,3 +53,19 @@ func (t *text) hasOtherLabel(at span) bool {
 	prefixed := at.from > 0 && !t.digit[word.from] && t.joints[at.from] != space && !t.isOneOf(word, numberWords)
 	return t.isOneOf(t.labelBefore(at.from), otherWords) || prefixed && !t.followsOrderWord(at.from)
 }
+
+// SpeaksOfOrder reports whether a title has digits after a word for "order" or after the shop's prefix, whether or not an order has them.
+func (x *Index) SpeaksOfOrder(title string) bool {
+	var t text
+	t.read(title)
+	for at := range t.chars {
+		if !t.digit[at] || t.joints[at] == glued {
+			continue
+		}
+		word := t.runBefore(at)
+		if t.isOneOf(t.labelBefore(at), orderWords) || slices.Contains(x.prefixes, string(t.chars[word.from:word.to])) {
+			return true
+		}
+	}
+	return false
+}

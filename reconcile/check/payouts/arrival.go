@@ -21,7 +21,7 @@ type arrivals struct {
 }
 
 const (
-	adviceAmbiguous = "Find out which line is the payout, then run `payrecon cases link CASE LINE`."
+	adviceAmbiguous = "Find out which line is the payout, then run `payrecon cases link CASE LINE`. If none is, ask the provider."
 	adviceOtherSum  = "Ask the bank or the provider for the difference. If it is a fee, book it and accept the case."
 	adviceDeposit   = "Look the deposit up in the provider's panel. If it is of another account there, mark it as other business in the bank's settings."
 )
@@ -106,7 +106,7 @@ func otherSum(t *transfer) *check.Disagreement {
 }
 
 func ambiguous(t *transfer) *check.Disagreement {
-	d := againstBank(t, ". The bank has "+describe(t.deposits)+", but another line or another payout of those days fits as well.")
+	d := againstBank(t, ". The bank has "+describe(t.deposits)+", but another line, another payout or a buyer's payment fits as well.")
 	d.Advice = adviceAmbiguous
 	return d
 }
