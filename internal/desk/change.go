@@ -60,6 +60,7 @@ type order struct {
 	reason   string
 	assignee string
 	until    time.Time
+	length   time.Duration // of a snooze that was given as a time from now
 	seen     map[int64]Ref
 }
 
@@ -119,6 +120,7 @@ func (d *Desk) check(by Person, change Change) (o order, numbers []int64, err er
 		o.assignee = strings.ToLower(o.assignee)
 	} else if o.verb == Snooze {
 		o.until, err = d.snoozeEnd(strings.TrimSpace(change.Until))
+		o.length, _ = duration.Parse(strings.TrimSpace(change.Until)) // A date has no length.
 	}
 	if err != nil {
 		return o, nil, err

@@ -3,6 +3,7 @@ package desk
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"payrecon/internal/report"
 	"payrecon/internal/store"
@@ -33,19 +34,32 @@ func (o order) overtaken(c *store.Case, meanwhile []reconcile.Event) error {
 	return nil
 }
 
-// doneAlready recognizes the same form sent twice, as by a double click.
+// doneAlready recognizes the same form sent twice, as by a double click. Notes and assignments may have come between.
 func (o order) doneAlready(c *store.Case, meanwhile []reconcile.Event) bool {
-	if len(meanwhile) == 0 {
-		return false
+	for _, e := range slices.Backward(meanwhile) {
+		if o.wrote(c, e) {
+			return true
+		}
+		isDecision := e.Type != reconcile.EventNoted && e.Type != reconcile.EventAssigned
+		if isDecision && o.verb != Note && o.verb != Assign {
+			return false
+		}
 	}
-	last := meanwhile[len(meanwhile)-1]
-	same := o.by.is(last.Actor) && slices.Contains(eventsOf[o.verb], last.Type) && strings.HasSuffix(last.Detail, o.reason)
-	switch o.verb {
-	case Note:
-		return same && last.Detail == o.reason
-	case Assign:
+	return false
+}
+
+// wrote reports whether the event is that of the same change.
+func (o order) wrote(c *store.Case, e reconcile.Event) bool {
+	same := o.by.is(e.Actor) && slices.Contains(eventsOf[o.verb], e.Type) && strings.HasSuffix(e.Detail, o.reason)
+	switch {
+	case o.verb == Note:
+		return same && e.Detail == o.reason
+	case o.verb == Assign:
 		return same && c.Assignee == o.assignee
-	case Snooze:
+	case o.verb == Snooze && o.length > 0:
+		// The first request counted from its own time, a moment before it wrote the event.
+		return same && c.SnoozedUntil.Sub(e.At.Add(o.length)).Abs() < time.Minute
+	case o.verb == Snooze:
 		return same && c.SnoozedUntil.Equal(o.until)
 	}
 	return same
