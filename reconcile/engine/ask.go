@@ -67,6 +67,9 @@ func (e *Engine) answerWith(ctx context.Context, exact *reconcile.Inquiry, found
 		if inquiry, err = e.LookUp(ctx, found.candidates[0].Key, false); err != nil {
 			return nil, err
 		}
+		if found.ofBuyer {
+			inquiry = onlyOrder(*inquiry, found.candidates[0].Key)
+		}
 		inquiry.Key = exact.Key
 		inquiry.Notes = slices.Concat(found.doubts, inquiry.Notes)
 	default:
@@ -88,6 +91,34 @@ func (e *Engine) answerWith(ctx context.Context, exact *reconcile.Inquiry, found
 		}
 	}
 	return inquiry, nil
+}
+
+// onlyOrder leaves out what a look-up found because the order's id is also the reference of another.
+func onlyOrder(q reconcile.Inquiry, id string) *reconcile.Inquiry {
+	var own []reconcile.Dossier
+	subscriptions := map[string]bool{}
+	// The orders come before the subscriptions that billed them.
+	for _, d := range q.Groups {
+		hasOrder := slices.ContainsFunc(d.Orders, func(o reconcile.Order) bool { return o.ID == id })
+		switch {
+		case hasOrder || d.Topic == reconcile.SubscriptionTopic && subscriptions[d.ID]:
+			own = append(own, d)
+			for _, p := range d.Payments {
+				subscriptions[p.Subscription] = true
+			}
+		case d.Finding != nil && d.Finding.Kind == reconcile.MissedCompletion &&
+			slices.ContainsFunc(d.Payments, func(p reconcile.Payment) bool { return p.OrderRef == id }):
+			q.Notes = append(q.Notes, "A payment names "+id+", which is also the reference of another unpaid order. Ask for "+id+" to see both.")
+		}
+	}
+	q.Groups = own
+	q.Found = len(own) > 0
+	q.Findings = slices.DeleteFunc(slices.Clone(q.Findings), func(f *reconcile.Finding) bool {
+		return !slices.Contains(f.OrderIDs, id) && !slices.ContainsFunc(own, func(d reconcile.Dossier) bool {
+			return d.Finding != nil && d.Finding.Kind == f.Kind && slices.Equal(d.Finding.OrderIDs, f.OrderIDs)
+		})
+	})
+	return &q
 }
 
 // WithBuyers adds the optional columns of the inquiry's orders. Only what shows them to a person calls it.

@@ -77,6 +77,12 @@ func (e *Engine) findOrders(ctx context.Context, q search.Query) (found findings
 		found.unclear = "To search for a buyer, orders.query must return the column " + column + ". Give an id, or an amount and a date such as 49.90 2026-12-03."
 	}
 	found.candidates, err = e.ordersWith(ctx, ids, err)
+	// The shop also returns the orders of other buyers whose reference is one of these ids.
+	own := map[string]bool{}
+	for _, id := range ids {
+		own[id] = true
+	}
+	found.candidates = slices.DeleteFunc(found.candidates, func(c reconcile.Candidate) bool { return !own[c.Key] })
 	return found, err
 }
 
@@ -182,19 +188,20 @@ func listCharges(ctx context.Context, provider reconcile.Provider, charge *searc
 
 // shortlist has one candidate for each purchase. Orders are added first, and a payment only if it leads to none of them.
 type shortlist struct {
-	candidates            []reconcile.Candidate
-	orderRefs, paymentIDs map[string]bool
+	candidates                      []reconcile.Candidate
+	orderIDs, orderRefs, paymentIDs map[string]bool
 }
 
 func newShortlist() *shortlist {
-	return &shortlist{orderRefs: map[string]bool{}, paymentIDs: map[string]bool{}}
+	return &shortlist{orderIDs: map[string]bool{}, orderRefs: map[string]bool{}, paymentIDs: map[string]bool{}}
 }
 
 func (s *shortlist) addOrder(o *reconcile.Order) {
-	if !s.orderRefs[o.ID] {
+	if !s.orderIDs[o.ID] {
 		price := reconcile.Money{Currency: o.Currency, Amount: o.Amount}
 		s.candidates = append(s.candidates, reconcile.Candidate{Key: strings.Clone(o.ID), Status: o.Status, Price: price, CreatedAt: o.CreatedAt})
 	}
+	s.orderIDs[o.ID] = true
 	s.orderRefs[o.ID] = true
 	s.orderRefs[o.Reference] = true
 	s.paymentIDs[o.PaymentID] = true
