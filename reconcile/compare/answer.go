@@ -66,9 +66,9 @@ func (t *Tally) paidFor() bool {
 	switch {
 	case !t.HasOrder || t.Invalid != "" || t.Abandoned || t.heldElsewhere:
 		return false
-	case t.OpenDispute || t.Lost.Positive() || t.refunding.Add(t.stuckRefunds).Positive():
+	case t.OpenDispute || t.disputed || t.Lost.Positive() || t.refunding.Add(t.stuckRefunds).Positive():
 		return false
-	case r.otherCustomer != "" || r.paidTooEarly != "" && r.paidTooEarly != r.earlierPayment:
+	case r.otherCustomer != "" || r.rivalOrder != "" || r.paidTooEarly != "" && r.paidTooEarly != r.earlierPayment:
 		return false
 	case t.Collected.Positive() && !t.ShopNet().Positive():
 		// All was given back. Some shops then lower the price to nothing, as if the order were free.
@@ -85,6 +85,8 @@ func (c *Comparison) sayAgreement() string {
 		return c.holding() + ", and the shop agrees, but it has put the order on hold."
 	case t.Held().Positive() && c.inReview():
 		return c.holding() + ", and the shop agrees, but the provider's fraud review is open."
+	case t.Held().Positive() && t.Unpaid && t.Wanted.Exceeds(t.Held()):
+		return c.holding() + ", and the shop agrees, but that is " + c.money(t.Wanted.Sub(t.Held())) + " short of the price, so it is not safe to ship."
 	case t.Held().Positive():
 		return c.holding() + ", and the shop agrees."
 	case t.Captured.Positive():

@@ -19,6 +19,8 @@ type Context struct {
 	// EarlierOrder, if set, returns the id of an order outside the group that a run has seen the payment pay, or blank.
 	// claimed says that the group's orders read as paid, and need all of its money.
 	EarlierOrder func(g *match.Group, p *reconcile.Payment, claimed bool) string
+	// RowsOf, if set, returns the rows of the order that has the id, in whichever group it is.
+	RowsOf func(orderID string) []reconcile.Order
 }
 
 // Account describes a provider.
@@ -51,6 +53,7 @@ func (c *Comparison) Count(context *Context) {
 	t.count(&c.Group, context.Now)
 	if t.HasOrder && (t.Captured.Positive() || t.Unverified.Positive()) {
 		t.references = compareReferences(&c.Group, t, context)
+		t.references.rivalOrder = c.findRivalOrder(context)
 	}
 }
 

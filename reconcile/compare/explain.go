@@ -113,6 +113,11 @@ func nameOrders(orders []reconcile.Order) string {
 
 func (c *Comparison) order() string { return nameOrders(c.Group.Orders) }
 
+// otherOrders names the orders that the money is for, without the one that has the id.
+func (c *Comparison) otherOrders(id string) string {
+	return nameOrders(slices.DeleteFunc(c.payable(), func(o reconcile.Order) bool { return o.ID == id }))
+}
+
 // state is such as "order 7 is pending".
 func (c *Comparison) state() string {
 	var statuses []string

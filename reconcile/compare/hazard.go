@@ -9,6 +9,8 @@ func (c *Comparison) Hazard() string {
 		return "an order that shares the payment is canceled"
 	case t.references.otherCustomer != "":
 		return "the payment has another customer"
+	case t.references.rivalOrder != "":
+		return mayBeFor(t.references.rivalOrder)
 	case t.references.paidTooEarly != "":
 		return "the payment is much older than the order"
 	case t.references.otherAccount != "":

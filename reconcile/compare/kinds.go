@@ -50,7 +50,7 @@ var rules = []rule{
 	}},
 	{reconcile.AmountMismatch, func(t *Tally) bool {
 		differs := t.Held() != t.ShopNet() || t.Unpaid && t.Unverified.Positive()
-		return t.Unmeasured || differs && !t.completes() || t.overpaid().Positive()
+		return t.Unmeasured || differs && !t.completes() || t.overpaid().Positive() || t.shortfall().Positive()
 	}},
 	{reconcile.MissedCompletion, (*Tally).completes},
 	{reconcile.ReferenceMismatch, func(t *Tally) bool { return t.references != references{} }},
@@ -128,6 +128,9 @@ func (t *Tally) AtRisk(kind reconcile.Kind) reconcile.Amount {
 	case reconcile.MissedCompletion, reconcile.AmountMismatch:
 		if t.overpaid().Positive() {
 			return t.Held().Above(t.Worth)
+		}
+		if stake.IsZero() && t.shortfall().Positive() {
+			return t.shortfall()
 		}
 		if t.Unverified.Positive() || stake.IsZero() {
 			return t.Held().Add(t.Unverified)

@@ -15,6 +15,10 @@ func (c *Comparison) ShippingObstacle() string {
 		return "the provider's fraud review is open"
 	case t.OpenDispute:
 		return "the payment is disputed"
+	case t.disputed:
+		return "the shop has the order as disputed"
+	case t.references.rivalOrder != "":
+		return mayBeFor(t.references.rivalOrder)
 	case t.refunding.Add(t.stuckRefunds).Positive():
 		return "a refund is on its way"
 	case t.Collected.Positive() && !t.ShopNet().Positive():

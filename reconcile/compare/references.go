@@ -15,6 +15,8 @@ type references struct {
 	otherCustomer string
 	paidTooEarly  string
 	otherAccount  string // the name of the account that has the money
+	rivalOrder    string // the id of an order outside the group that the payment may just as well be for
+	misplaced     misplacedID
 
 	// earlierPayment holds earlierHeld for earlierOrder, which is none of the group's.
 	earlierPayment, earlierOrder string
@@ -27,6 +29,9 @@ const unpaidLead = 30 * time.Minute
 
 func compareReferences(g *match.Group, t *Tally, context *Context) references {
 	r := references{strangeID: findStrangeID(g), otherCustomer: findOtherCustomer(g)}
+	if misplaced := findMisplacedIDs(g, t); len(misplaced) > 0 {
+		r.misplaced = misplaced[0]
+	}
 	created, _ := g.Life()
 	claimsAll := t.Paid && !t.Unpaid && !t.Held().Exceeds(t.Wanted)
 	for i := range g.Payments {

@@ -228,6 +228,12 @@ func (c *Comparison) sayReferences() string {
 	if r.strangeID != "" {
 		sentences = append(sentences, "The shop stores the payment id "+r.strangeID+" for "+c.order()+", but the money is in "+c.payment()+".")
 	}
+	if m := r.misplaced; m.order != "" {
+		sentences = append(sentences, "Order "+m.order+" is not paid and stores the id of "+m.payment+", but that money covers only "+c.otherOrders(m.order)+".")
+	}
+	if r.rivalOrder != "" {
+		sentences = append(sentences, "The payment names "+r.rivalOrder+", so it may be for order "+r.rivalOrder+", which has the same amount.")
+	}
 	if r.otherCustomer != "" {
 		sentences = append(sentences, "Payment "+r.otherCustomer+" has another customer than "+c.order()+".")
 	}

@@ -27,6 +27,7 @@ type Tally struct {
 	Worth               reconcile.Amount // of all orders
 	Wanted              reconcile.Amount // of those not canceled or expired
 	Collected, PaidBack reconcile.Amount
+	uncollected         reconcile.Amount // of the price of orders that read as paid
 	// Whether any order is in that state.
 	Paid, Unpaid, Abandoned bool
 	awaitsCapture, disputed bool
@@ -112,6 +113,7 @@ func (t *Tally) countOrder(o *reconcile.Order) {
 	owed := o.Amount.Positive()
 	if o.Status.Paid() {
 		t.Paid = t.Paid || owed
+		t.uncollected = t.uncollected.Add(o.Amount.Above(o.Collected()))
 	} else {
 		t.Unpaid = t.Unpaid || owed
 	}
@@ -224,6 +226,15 @@ func (t *Tally) Owed() reconcile.Amount {
 
 // overpaid is what both sides show to be held above the price, as after an order was edited down.
 func (t *Tally) overpaid() reconcile.Amount { return t.Held().Min(t.ShopNet()).Above(t.Worth) }
+
+// shortfall is what both sides show to be lacking from orders that read as paid, as after an order was edited up.
+// Nothing is lacking once all has gone back, or while the rest is on its way.
+func (t *Tally) shortfall() reconcile.Amount {
+	if t.uncollected.IsZero() || !t.ShopNet().Positive() {
+		return reconcile.Amount{}
+	}
+	return t.uncollected.Min(t.Owed().Above(t.Held().Add(t.incoming)))
+}
 
 // NoMoney reports whether nothing was collected for orders that have a price.
 func (t *Tally) NoMoney() bool { return t.Captured.IsZero() && t.Worth.Positive() }

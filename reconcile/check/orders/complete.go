@@ -114,6 +114,7 @@ func (s *snapshot) questionsFor(roots []match.Node, holdBack func(*compare.Compa
 		// Another order may store the id of a payment that is old, or too large for the orders at hand.
 		mayBeShared := !t.HasOrder || t.Captured.Exceeds(t.Worth) || !unchanged && t.Captured.Positive() && s.predatesListings(g)
 		s.questionShop(q, g, mayBeShared)
+		s.questionRivals(q, &c)
 		switch {
 		case unchanged:
 		case holdBack != nil && holdBack(&c):

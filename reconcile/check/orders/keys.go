@@ -174,10 +174,11 @@ func (s *snapshot) addDossiers(ctx context.Context, assessments []check.Assessme
 		if a.Standing != reconcile.Excluded {
 			unseen = s.unseenPayments(&c)
 		}
-		answer := c.Answer(a.Standing, a.Blind || len(unseen) > 0)
+		asked := c.About(s.scope.Keys, &s.context)
+		answer := asked.Answer(a.Standing, a.Blind || len(unseen) > 0)
 		d := &reconcile.Dossier{
-			Topic: topic, Charged: answer.Charged, SafeToShip: answer.SafeToShip, Summary: answer.Summary, Obstacle: c.ShippingObstacle(),
-			Sides: reconcile.Sides{Orders: slices.Concat(g.Orders, g.SetAside), Payments: slices.Concat(g.Payments, g.Renewals)},
+			Topic: topic, Charged: answer.Charged, SafeToShip: answer.SafeToShip, Summary: answer.Summary, Obstacle: asked.ShippingObstacle(),
+			Sides: reconcile.Sides{Orders: slices.Concat(askedFirst(g.Orders, asked.Group.Orders), g.SetAside), Payments: slices.Concat(g.Payments, g.Renewals)},
 		}
 		if a.Blind {
 			d.Obstacle = "a source could not be read"
@@ -187,12 +188,22 @@ func (s *snapshot) addDossiers(ctx context.Context, assessments []check.Assessme
 			d.UnseenAt = append(d.UnseenAt, doubt.Provider)
 		}
 		d.UnseenAt = slices.Compact(d.UnseenAt)
-		for _, p := range d.Payments {
+		for _, p := range slices.Concat(asked.Group.Payments, asked.Group.Renewals) {
 			d.Held.Add(p.Currency, p.Net())
 		}
 		d.Timeline = slices.Concat(d.Moments(), s.deliveries(ctx, d.Sides), s.linkMoments(g))
 		a.Dossier = d
 	}
+}
+
+// askedFirst moves the orders that an answer is about to the front, since the first gives the answer its name.
+func askedFirst(all, asked []reconcile.Order) []reconcile.Order {
+	ids := map[string]bool{}
+	for i := range asked {
+		ids[asked[i].ID] = true
+	}
+	others := slices.DeleteFunc(slices.Clone(all), func(o reconcile.Order) bool { return ids[o.ID] })
+	return slices.Concat(asked, others)
 }
 
 // subscriptionsOf are those that billed the groups' payments.

@@ -82,7 +82,7 @@ func (c *Checker) newSnapshot(scope *check.Scope, before state) *snapshot {
 		settings: &c.Settings, scope: scope, shop: c.Shop, now: scope.Now,
 		records: &match.Set{}, notes: map[match.Node]*note{}, history: newHistory(c.Memory, before.HasHistory),
 	}
-	s.context = compare.Context{Now: s.now, EarlierOrder: s.history.earlierOrderOf}
+	s.context = compare.Context{Now: s.now, EarlierOrder: s.history.earlierOrderOf, RowsOf: s.rowsOf}
 	for _, account := range c.Accounts {
 		p := &provider{
 			account: account, abilities: account.Provider.Abilities(), siblings: siblingsOf(account, c.Accounts),

@@ -1,0 +1,33 @@
+package orders
+
+import (
+	"payrecon/reconcile"
+	"payrecon/reconcile/compare"
+	"payrecon/reconcile/match"
+)
+
+// questionRivals asks for the orders whose id is the reference by which a payment would complete another order.
+func (s *snapshot) questionRivals(q *questions, c *compare.Comparison) {
+	for p := range c.PaidByReference {
+		if s.records.FindOrder(p.OrderRef) == match.None {
+			s.askedShop.addOrderRef(&q.shop, p.OrderRef)
+		}
+	}
+}
+
+// rowsOf returns the rows that were read of an order, even if only as a bystander. It is safe for concurrent use.
+func (s *snapshot) rowsOf(orderID string) (rows []reconcile.Order) {
+	n := s.records.FindOrder(orderID)
+	if n == match.None {
+		return nil
+	}
+	var g match.Group
+	s.records.Load(n, &g)
+	rows = append(rows, s.records.Order(n))
+	for _, row := range g.Rows {
+		if row.ID == orderID {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}

@@ -1,0 +1,91 @@
+package compare
+
+import (
+	"slices"
+
+	"payrecon/reconcile"
+	"payrecon/reconcile/match"
+)
+
+// misplacedID is a payment's id on an order that is not paid, while all of the money is for other orders.
+type misplacedID struct {
+	order, payment string
+	// named is set if the payment names that order all the same, so that it is unclear whose money it is.
+	named bool
+}
+
+func findMisplacedIDs(g *match.Group, t *Tally) (found []misplacedID) {
+	if len(g.Orders) < 2 || !t.Unpaid && !t.Abandoned {
+		return nil
+	}
+	var charged, priceOfPaid reconcile.Amount
+	payments := map[string]*reconcile.Payment{}
+	for i := range g.Payments {
+		p := &g.Payments[i]
+		if !p.Captured.Positive() || p.Currency != t.Currency {
+			continue
+		}
+		charged = charged.Add(p.Amount)
+		for _, id := range append([]string{p.ID}, p.AltIDs...) {
+			payments[id] = p
+		}
+	}
+	// Orders may share a payment that was made for them all.
+	if !t.Worth.Exceeds(charged) {
+		return nil
+	}
+	prices := map[string]reconcile.Amount{} // by id and by reference
+	for i := range g.Orders {
+		o := &g.Orders[i]
+		prices[o.ID] = o.Amount
+		if reconcile.IsKey(o.Reference) {
+			prices[o.Reference] = o.Amount
+		}
+		if o.Status.Paid() {
+			priceOfPaid = priceOfPaid.Add(o.Amount)
+		}
+	}
+	for row := range g.AllRows {
+		p := payments[row.PaymentID]
+		if p == nil || row.Status.Paid() || row.Collected().Positive() || !row.Amount.Positive() {
+			continue
+		}
+		named := reconcile.IsKey(p.OrderRef) && (p.OrderRef == row.ID || p.OrderRef == row.Reference)
+		allForAnother := !named && !t.Captured.Exceeds(prices[p.OrderRef])
+		if allForAnother || t.Captured == priceOfPaid {
+			found = append(found, misplacedID{row.ID, p.ID, named})
+		}
+	}
+	return found
+}
+
+// About narrows a group to what support asked for by the keys: an order that only stores another's payment id
+// stands alone and without money, and the other orders stand without it. Any other group is returned whole.
+func (c *Comparison) About(keys []string, context *Context) *Comparison {
+	g := &c.Group
+	apart := map[string]bool{}
+	for _, m := range findMisplacedIDs(g, &c.Tally) {
+		if m.named {
+			return c
+		}
+		apart[m.order] = true
+	}
+	if len(apart) == 0 {
+		return c
+	}
+	asked := slices.IndexFunc(g.Orders, func(o reconcile.Order) bool { return slices.Contains(keys, o.ID) })
+	if asked < 0 {
+		asked = slices.IndexFunc(g.Orders, func(o reconcile.Order) bool { return slices.Contains(keys, o.Reference) })
+	}
+	part := &Comparison{}
+	if asked >= 0 && apart[g.Orders[asked].ID] {
+		part.Group.Orders = g.Orders[asked : asked+1]
+	} else {
+		isApart := func(o reconcile.Order) bool { return apart[o.ID] }
+		part.Group = *g
+		part.Group.Orders = slices.DeleteFunc(slices.Clone(g.Orders), isApart)
+		part.Group.Rows = slices.DeleteFunc(slices.Clone(g.Rows), isApart)
+	}
+	part.Count(context)
+	return part
+}
