@@ -38,3 +38,13 @@ func TestABuyersSearchLeavesOutAnOrderWithTheirIDAsReference(t *testing.T) {
 	contains(t, answer, "Order 3002: matched")
 	omits(t, answer, "3001")
 }
+
+func TestTheRereadSeesAnotherOrderThatThePaymentNames(t *testing.T) {
+	w := newWorld(t)
+	w.query = strings.Replace(w.query, "SELECT", "SELECT number::int + 1 AS reference,", 1)
+	w.order("1", sandbox.AwaitingPayment)
+	w.pay("2", 10000)
+	w.duringReread(func() { w.order("2", sandbox.AwaitingPayment, createdAt(w.ago(day))) })
+	w.run().finds("1 missed_completion 100.00 withheld").explains("changed during the run")
+	w.resends(0)
+}

@@ -114,7 +114,7 @@ func (s *snapshot) find(ctx context.Context) []doubt {
 
 // readOrdersAgain makes the shop the last side to be read, since it is the one that a late webhook changes.
 func (s *snapshot) readOrdersAgain(ctx context.Context, cases []*reconcile.Case) {
-	keys := reconcile.Keys{OrderRefs: s.scope.Keys}
+	keys := reconcile.Keys{OrderRefs: slices.Concat(s.scope.Keys, s.rivalIDs())}
 	for _, c := range cases {
 		if c.IsLonePayment() {
 			keys.PaymentIDs = append(keys.PaymentIDs, c.PaymentIDs...)

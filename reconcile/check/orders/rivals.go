@@ -15,6 +15,22 @@ func (s *snapshot) questionRivals(q *questions, c *compare.Comparison) {
 	}
 }
 
+// rivalIDs are the ids that questionRivals asks for on behalf of the scope's orders, whether or not they were read before.
+func (s *snapshot) rivalIDs() (ids []string) {
+	var c compare.Comparison
+	for _, key := range s.scope.Keys {
+		order := s.records.FindOrder(key)
+		if order == match.None {
+			continue
+		}
+		s.load(s.records.Root(order), &c)
+		for p := range c.PaidByReference {
+			ids = append(ids, p.OrderRef)
+		}
+	}
+	return ids
+}
+
 // rowsOf returns the rows that were read of an order, even if only as a bystander. It is safe for concurrent use.
 func (s *snapshot) rowsOf(orderID string) (rows []reconcile.Order) {
 	n := s.records.FindOrder(orderID)
