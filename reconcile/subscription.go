@@ -71,6 +71,8 @@ type Period struct {
 	Disputed  bool      `json:"disputed,omitzero"`
 	ChangedAt time.Time `json:"changed_at,omitzero"` // when it was paid, or later refunded
 	DueAt     time.Time `json:"due_at,omitzero"`     // of an open invoice with terms of payment
+	// Reversals counts the refunds and disputes, also those that failed or were won. It is 0 where a provider does not list them.
+	Reversals int `json:"reversals,omitzero"`
 }
 
 // PeriodsThatBuyTime leaves out prorations. The subscription may be nil.

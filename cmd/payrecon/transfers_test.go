@@ -50,11 +50,11 @@ func (w *bankWorld) deliver() {
 	w.check(w.account.Deliver(filepath.Join(w.dir, "bank"), w.opened, w.now()))
 }
 
-func (w *bankWorld) nextRun(after time.Duration, args ...string) *result {
+func (w *bankWorld) nextRun(after time.Duration) *result {
 	w.Helper()
 	w.wait(after)
 	w.deliver()
-	return w.run(args...)
+	return w.run()
 }
 
 // cardPayout is one of a card payment that was made the day before.

@@ -147,6 +147,7 @@ func (b *billing) period(in *invoice) reconcile.Period {
 			p.PaymentID = cmp.Or(p.PaymentID, payment.paymentID())
 		}
 		rec := cmp.Or(b.reversed[payment.paymentID()], &record{})
+		p.Reversals += len(rec.refunds) + len(rec.disputes)
 		for _, f := range rec.refunds {
 			if refundStatuses[f.Status] != reconcile.Failed {
 				changed = max(changed, f.Created)

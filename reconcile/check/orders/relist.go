@@ -3,6 +3,7 @@ package orders
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"payrecon/reconcile"
@@ -88,12 +89,14 @@ func (s *snapshot) watchesOfDisagreeing(cases []*reconcile.Case) (watches []watc
 	return watches
 }
 
-// mayBePartial reports whether money that an order does not store the id of came for it long after it was created.
+// mayBePartial reports whether money that an order does not store the id of came for it long after it was created,
+// or may have come beside money at a provider that cannot list.
 func (s *snapshot) mayBePartial(c *compare.Comparison) bool {
 	created, _ := s.life(&c.Group)
+	unlisted := slices.ContainsFunc(s.providers, func(p *provider) bool { return !p.abilities.Lists && s.concerns(p, &c.Group) })
 	for i := range c.Group.Payments {
 		p := &c.Group.Payments[i]
-		if from := s.provider(p.Provider); p.Captured.Positive() && created.Before(from.since) && !c.Group.Stores(p) {
+		if from := s.provider(p.Provider); p.Captured.Positive() && (unlisted || created.Before(from.since)) && !c.Group.Stores(p) {
 			return true
 		}
 	}

@@ -188,7 +188,9 @@ func (s *snapshot) watchesToKeep(watches []watch) (kept []watch) {
 		if w.kept && judged {
 			s.note(n).watch = w
 		}
-		if w.kept || !judged && w.Due.After(s.now) {
+		// A run that continues notices when an order comes back. Any other leaves no trace that it was missing.
+		unseen := !s.scope.Continues() && slices.ContainsFunc(w.Orders, func(id string) bool { return s.records.FindOrder(id) == match.None })
+		if w.kept || unseen || !judged && w.Due.After(s.now) {
 			kept = append(kept, *w)
 		}
 	}

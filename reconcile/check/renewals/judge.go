@@ -71,6 +71,9 @@ func (j judge) verdict(r *renewal) (check.Verdict, *check.Disagreement) {
 	}
 	// Access that has ended costs nothing more, and cutting it off is how a person mends it.
 	covered := r.sub.CoveredUntil()
+	if r.until().After(j.now) && r.missesReversal(covered) {
+		return check.Unchecked("", r.sub.Provider, check.Vanished, "no longer shows the refund or dispute of the last period"), nil
+	}
 	if !r.until().After(j.now) || r.until().Sub(covered) <= max(j.grace, periodSlack) {
 		return matched, nil
 	}
@@ -79,6 +82,23 @@ func (j judge) verdict(r *renewal) (check.Verdict, *check.Disagreement) {
 		return check.InFlight(reconcile.AccessNotPaid, reason), nil
 	}
 	return mismatch(reconcile.AccessNotPaid), r.notPaid(covered, beyond)
+}
+
+// missesReversal reports whether the last paid period only counts because a refund or dispute that its case saw is no longer listed.
+func (r *renewal) missesReversal(covered time.Time) bool {
+	old := check.CaseOfKind(r.cases, reconcile.AccessNotPaid)
+	if old == nil {
+		return false
+	}
+	before, _ := old.Sides() // Evidence that cannot be read has no refund to miss.
+	for was := range before.Subscription.PeriodsThatBuyTime {
+		for is := range r.sub.PeriodsThatBuyTime {
+			if is.To.Equal(covered) && is.Invoice == was.Invoice && is.Reversals < was.Reversals {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (r *renewal) outOfScope() bool {

@@ -136,3 +136,19 @@ func TestTwoProvidersMayEachHaveASubscriptionOfOneID(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestACaseOutlastsARefundThatIsNoLongerListed(t *testing.T) {
+	refunded := month(-1, reconcile.PeriodPaid, func(p *reconcile.Period) { p.Returned, p.Reversals = cents(1000), 1 })
+	withPeriod := func(p reconcile.Period, cases ...*reconcile.Case) *renewal {
+		sub := &reconcile.Subscription{ID: "sub_1", Currency: "EUR", Periods: []reconcile.Period{p}}
+		return &renewal{id: "sub_1", access: &reconcile.Access{ID: "sub_1", Until: in(29)}, sub: sub, cases: cases}
+	}
+	open := testJudge().assess(withPeriod(refunded)).Found
+	// A refund that failed is still listed.
+	for reversals, want := range map[int]string{0: "unchecked", 1: "matched"} {
+		paid := month(-1, reconcile.PeriodPaid, func(p *reconcile.Period) { p.Reversals = reversals })
+		if got := summary(testJudge().assess(withPeriod(paid, open))); got != want {
+			t.Errorf("with %d refunds listed: %s, want %s", reversals, got, want)
+		}
+	}
+}

@@ -50,7 +50,7 @@ type report struct {
 }
 
 // reads reports whether the run's window has the time.
-func (r *report) reads(at time.Time) bool { return r.Window.From.Before(at) && r.Window.To.After(at) }
+func (r *report) reads(at time.Time) bool { return r.Window.From.Before(at) && !r.Window.To.Before(at) }
 
 type total struct {
 	Currency    string
@@ -164,12 +164,17 @@ func (j *Judge) checkFindings(r *report) {
 		case !due || truth.Kind == "" && len(listed) == 0:
 		case len(listed) == 0:
 			j.breach(NoFalseAllClear, "run %s is complete and misses a fault: %v", r.RunID, h)
-		case len(listed) > 1 || !truth.is(listed[0].Kind):
+		case len(listed) > 1 || !truth.is(listed[0].Kind) && !keepsItsKind(listed[0], truth):
 			j.breach(NoNoise, "run %s lists %+v for %v", r.RunID, listed, h)
 		case listed[0].Currency != truth.Booked.Currency || !listed[0].Difference.Equal(truth.difference()):
 			j.breach(EveryCent, "run %s states a difference of %s %s for %v", r.RunID, listed[0].Currency, listed[0].Difference, h)
 		}
 	}
+}
+
+// keepsItsKind is true of a case that was still open when the shop lost its order.
+func keepsItsKind(f finding, truth Truth) bool {
+	return truth.Kind == "missing_order" && f.Kind == "missed_completion" && f.Action == "review"
 }
 
 // checkSums redoes the report's arithmetic, and ties what it explains by a kind to its findings of that kind.

@@ -133,7 +133,9 @@ func (j *Judge) checkCase(c storedCase) {
 // markFound tells the sale's faults of this kind that they have their case.
 func (c storedCase) markFound() {
 	for _, f := range c.sale.faults {
-		if (f.Kind == c.kind || f.anyKind) && f.Case == "" {
+		// A case that was still open when the shop lost its order keeps its kind.
+		kept := f.Kind == "missing_order" && c.kind == "missed_completion" && c.state != "closed"
+		if (f.Kind == c.kind || f.anyKind || kept) && f.Case == "" {
 			f.Case = c.id()
 			close(f.Found)
 		}
