@@ -146,8 +146,8 @@ func TestOrdersThatGetOtherIDsKeepTheirCases(t *testing.T) {
 	w.shop.SetBehaviour(sandbox.Ignores)
 	w.loseWebhooks("1002")
 	for number, cents := range map[string]int64{"1001": 10000, "1005": 9000} {
-		w.order(number, sandbox.Paid, createdAt(w.ago(3*hour+time.Minute)))
-		w.pay(number, cents)
+		// Without a payment id of its own, the order that becomes 1002 could be the one that the lost payment names.
+		w.order(number, sandbox.Paid, createdAt(w.ago(3*hour+time.Minute)), storing(w.pay(number, cents).ID()))
 	}
 	before := w.run().finds("1002 missed_completion 100.00 sent", "1005 amount_mismatch -10.00 open").cases()
 
