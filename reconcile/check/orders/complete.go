@@ -260,6 +260,5 @@ func (s *snapshot) restsAccepted(g *match.Group, cases []*reconcile.Case) bool {
 	if !s.scope.Continues() || !check.AllAccepted(cases) {
 		return false
 	}
-	unlisted := slices.ContainsFunc(s.providers, func(p *provider) bool { return !p.abilities.Lists && s.concerns(p, g) })
-	return !unlisted || s.now.Sub(cases[0].OpenedAt) > s.settings.Horizon
+	return !s.concernsUnlisted(g) || s.now.Sub(cases[0].OpenedAt) > s.settings.Horizon
 }

@@ -3,7 +3,6 @@ package orders
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"payrecon/reconcile"
@@ -93,7 +92,7 @@ func (s *snapshot) watchesOfDisagreeing(cases []*reconcile.Case) (watches []watc
 // or may have come beside money at a provider that cannot list.
 func (s *snapshot) mayBePartial(c *compare.Comparison) bool {
 	created, _ := s.life(&c.Group)
-	unlisted := slices.ContainsFunc(s.providers, func(p *provider) bool { return !p.abilities.Lists && s.concerns(p, &c.Group) })
+	unlisted := s.concernsUnlisted(&c.Group)
 	for i := range c.Group.Payments {
 		p := &c.Group.Payments[i]
 		if from := s.provider(p.Provider); p.Captured.Positive() && (unlisted || created.Before(from.since)) && !c.Group.Stores(p) {

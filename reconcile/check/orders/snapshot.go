@@ -175,6 +175,11 @@ func (s *snapshot) concerns(p *provider, g *match.Group) bool {
 	return g.HasPaymentAt(p.name()) || len(s.history.formerPaymentIDs(g, p)) > 0
 }
 
+// concernsUnlisted reports whether a provider that cannot list could have money for the group.
+func (s *snapshot) concernsUnlisted(g *match.Group) bool {
+	return slices.ContainsFunc(s.providers, func(p *provider) bool { return !p.abilities.Lists && s.concerns(p, g) })
+}
+
 // unreadable returns a provider that failed and could have money for the group, or nil.
 func (s *snapshot) unreadable(g *match.Group) *provider {
 	for _, p := range s.providers {
