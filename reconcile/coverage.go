@@ -35,6 +35,9 @@ func (s *Source) UnmarshalText(text []byte) error {
 // Coverage is the one record of what has been read. Only check.Advance moves it, and every verdict rests on it.
 type Coverage map[Source]Checkpoint
 
+// LongestPause is how long a source may go unread, or a shop without a finished run, before nothing is all clear. It allows for nightly runs.
+const LongestPause = 48 * time.Hour
+
 // Checkpoint is how far one source has been read. It is stored as JSON.
 type Checkpoint struct {
 	// Reached and Cursor are where a run without an explicit window continues.

@@ -6,12 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"payrecon/internal/duration"
 	"payrecon/reconcile"
 )
-
-// longestPause is how long a shop that runs every night may be without a finished run.
-const longestPause = 2 * duration.Day
 
 // LastRun is the last run's report as it holds now, without findings. It is nil before the first run.
 func (d *Desk) LastRun(ctx context.Context) (*reconcile.Report, error) {
@@ -30,7 +26,7 @@ func (d *Desk) asOfNow(r reconcile.Report, crashed time.Time) reconcile.Report {
 	case crashed.After(r.StartedAt):
 		problem := reconcile.Problem{Source: "run", Error: "payrecon crashed at " + minute(crashed) + ", and no run has begun and finished since", Outside: true}
 		r.Problems = append(slices.Clone(r.Problems), problem)
-	case d.Now().Sub(r.StartedAt) > longestPause:
+	case d.Now().Sub(r.StartedAt) > reconcile.LongestPause:
 		unread := []string{"no run has finished since that of " + minute(r.StartedAt)}
 		r.Unread = slices.Concat(r.Unread, unread)
 		r.Notes = slices.Concat(unread, r.Notes)

@@ -145,9 +145,6 @@ func removeSpan(spans []reconcile.Window, w reconcile.Window) (rest []reconcile.
 	return rest
 }
 
-// longestPause is how long a source that runs continue from may go unread before that is a gap. It allows for nightly runs.
-const longestPause = 2 * times.Day
-
 // Missing names what the coverage lacks of the sources, failures first and each provider once.
 // What the shop's side lacks, every provider lacks too, so that is then all it names.
 func Missing(coverage reconcile.Coverage, sources []reconcile.Source, now time.Time) (missing []Gap) {
@@ -172,7 +169,7 @@ func gapOf(source reconcile.Source, c reconcile.Checkpoint, now time.Time) Gap {
 	case len(c.Unread) > 0:
 		span := words.Date(c.Unread[0].From) + " to " + words.Date(c.Unread[len(c.Unread)-1].To)
 		return Gap{source, "no run has read all the time from " + span + "; `payrecon run` reads it", c.Failed}
-	case !c.Reached.IsZero() && now.Sub(through) > longestPause:
+	case !c.Reached.IsZero() && now.Sub(through) > reconcile.LongestPause:
 		return Gap{source, "no run has read the time since " + words.Date(through) + "; `payrecon run` reads it", false}
 	case !c.Recheck.Empty():
 		span := words.Date(c.Recheck.From) + " to " + words.Date(c.Recheck.To)
