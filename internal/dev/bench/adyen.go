@@ -20,11 +20,11 @@ ALTER TABLE orders ADD PRIMARY KEY (id); CREATE INDEX ON orders (payment_id); CR
 
 // adyen reads a month of reports into an empty store, and then the one report of the next night.
 func (b *bench) adyen() {
-	now := time.Now()
-	fake := fakeadyen.New(func() time.Time { return now.Add(4 * time.Hour) }) // yesterday's report exists at any hour
+	fake := fakeadyen.New(time.Now)
 	server := httptest.NewServer(fake)
 	defer server.Close()
-	year, month, date := now.In(must(time.LoadLocation(fakeadyen.Zone))).Date()
+	// A day's report comes some hours after midnight. Until then the benchmark's days end a day earlier.
+	year, month, date := time.Now().Add(-4 * time.Hour).In(must(time.LoadLocation(fakeadyen.Zone))).Date()
 	today := time.Date(year, month, date, 0, 0, 0, 0, must(time.LoadLocation(fakeadyen.Zone)))
 	start, payments := today.AddDate(0, 0, -adyenDays-1), int64(b.rows/rowsPerPayment*(adyenDays+1)/adyenDays)
 	span := today.Unix() - start.Unix() - 1

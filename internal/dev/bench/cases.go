@@ -73,7 +73,7 @@ func (b *bench) pages(j job, d *dataset, timed func(page string, took time.Durat
 		{"the queue", "/cases", "Next"},
 		{"the queue's last page", fmt.Sprintf("/cases?page=%d", (d.mismatches+49)/50), "Previous"},
 		{"the queue with four filters", "/cases?kind=refund_not_recorded&currency=PLN&team=finance&assignee=nobody", "Refund not recorded</a>"},
-		{"a filter that nothing passes", "/cases?team=legal", "No cases here"},
+		{"a filter that nothing passes", "/cases?kind=refund_not_recorded&team=support", "No cases here"},
 		{"a case", "/cases/C-1", "Timeline"},
 		{"a search by order id", "/search?q=" + order[0], "Order " + order[0]},
 		{"a search by payment id", "/search?q=" + order[1], "Order " + order[0]},
