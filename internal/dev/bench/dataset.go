@@ -70,9 +70,10 @@ func runSQL(url string, commands ...string) string {
 }
 
 func (b *bench) dataset(s shape) *dataset {
-	if d := b.datasets[s]; d != nil {
-		return d
-	}
+	return once(b, fmt.Sprint("dataset ", s), func() *dataset { return b.newDataset(s) })
+}
+
+func (b *bench) newDataset(s shape) *dataset {
 	id, order := "(1000000 + n)::bigint", "md5(payment_id)"
 	if s.uuids {
 		id = "md5('order' || n)::uuid"
@@ -92,7 +93,6 @@ providers:
 		`\copy (SELECT * FROM statement) TO '`+d.statement+`' CSV HEADER`,
 		"VACUUM ANALYZE orders", "CHECKPOINT",
 		"SELECT count(*) FROM sales WHERE fault > 0")))
-	b.datasets[s] = d
 	return d
 }
 

@@ -47,7 +47,10 @@ func (b *bench) usual() *dataset { return b.dataset(shape{rows: b.rows, percent:
 
 func (b *bench) files() {
 	d := b.usual()
-	m := b.medians(d.reconcile, func() usage { return d.duckDB(differing) }, d.inPostgres, func() usage { return d.duckDB(leanest) })
+	m := b.medians(d.reconcile,
+		b.baseline(func() usage { return d.duckDB(differing) }),
+		b.baseline(d.inPostgres),
+		b.baseline(func() usage { return d.duckDB(leanest) }))
 	b.show(fmt.Sprintf("payrecon run, %d a side, shuffled, 1%% mismatched", b.rows), m[0].String())
 	b.show(`psql \copy, then a DuckDB full join`, m[1].String())
 	b.show("  the same, without payment ids and times", m[3].String())

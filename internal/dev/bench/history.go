@@ -32,6 +32,10 @@ const lastDaysTrade = `
 INSERT INTO orders SELECT id, 'paid', amount, 'EUR', payment_id, at, at FROM sales WHERE day = 1;
 UPDATE orders o SET status = 'refunded', updated_at = r.refunded_at FROM refunds r WHERE r.id = o.id AND refund_day = 1`
 
+const undoLastDaysTrade = `
+DELETE FROM orders WHERE id IN (SELECT id FROM sales WHERE day = 1);
+UPDATE orders o SET status = 'paid', updated_at = r.at FROM refunds r WHERE r.id = o.id AND refund_day = 1`
+
 // dailyExports are the queries for one day's file.
 var dailyExports = []struct{ kind, query string }{
 	{"a row for each payment", `SELECT payment_id, id AS order_id, 'succeeded' AS status, amount, 'EUR' AS currency, at AS created_at, at AS updated_at ` +
@@ -46,11 +50,12 @@ func (b *bench) history() {
 	const shortHistory, longHistory = 36, 360
 	perDay := max(b.rows/longHistory, 100)
 	for _, export := range dailyExports {
-		short, long := b.newHistory(shortHistory, perDay, export.query), b.newHistory(longHistory, perDay, export.query)
+		short, long := b.historyBeforeItsNight(shortHistory, perDay, export.query), b.historyBeforeItsNight(longHistory, perDay, export.query)
 		m := b.medians(short.night, long.night, short.order, long.order)
-		b.show(fmt.Sprintf("%s, %d a day", export.kind, perDay), fmt.Sprintf("CPU time with %d and with %d files", shortHistory, longHistory))
+		b.show(fmt.Sprintf("%s, %d a day", export.kind, perDay), "CPU time")
 		for i, what := range []string{"a night", "one order"} {
-			b.show("  "+what, fmt.Sprintf("%.3f s, %.3f s", m[2*i].Wall.Seconds(), m[2*i+1].Wall.Seconds()))
+			b.show(fmt.Sprintf("  %s, %d files", what, shortHistory), fmt.Sprintf("%.3f s", m[2*i].Wall.Seconds()))
+			b.show(fmt.Sprintf("  %s, %d files", what, longHistory), fmt.Sprintf("%.3f s", m[2*i+1].Wall.Seconds()))
 			b.atMost("    growth", m[2*i+1].timesAsLongAs(m[2*i]), 2)
 		}
 	}
@@ -59,28 +64,37 @@ func (b *bench) history() {
 // fileHistory is a folder of daily files, with the store as it was before the last one came.
 type fileHistory struct {
 	job
-	store  []byte
-	perDay int
+	url, lastFile string
+	store         []byte
+	perDay        int
 }
 
 func (b *bench) newHistory(days, perDay int, query string) *fileHistory {
-	url := must(b.postgres.NewDatabase())
-	h := &fileHistory{perDay: perDay, job: b.newJob(fmt.Sprintf(`orders: {database: %q, query: %q, statuses: {paid: succeeded}}
+	h := &fileHistory{perDay: perDay, url: must(b.postgres.NewDatabase())}
+	h.job = b.newJob(fmt.Sprintf(`orders: {database: %q, query: %q, statuses: {paid: succeeded}}
 providers:
   files: {type: statement, path: day-*.csv}
-`, url, ordersQuery))}
-	export := func(day int) string {
-		return fmt.Sprintf(`\copy (`+query+`) TO '%[2]s' CSV HEADER`, day, filepath.Join(h.dir, fmt.Sprintf("day-%03d.csv", days-day)))
-	}
+`, h.url, ordersQuery))
 	commands := []string{fmt.Sprintf(generateHistory, days, perDay), "VACUUM ANALYZE"}
-	for day := days; day > 1; day-- {
-		commands = append(commands, export(day))
+	for day := days; day > 0; day-- {
+		h.lastFile = filepath.Join(h.dir, fmt.Sprintf("day-%03d.csv", days-day))
+		commands = append(commands, fmt.Sprintf(`\copy (`+query+`) TO '%[2]s' CSV HEADER`, day, h.lastFile))
 	}
-	runSQL(url, commands...)
+	runSQL(h.url, commands...)
+	return h
+}
+
+// historyBeforeItsNight makes the store with the build that is measured, from all but the last day.
+func (b *bench) historyBeforeItsNight(days, perDay int, query string) *fileHistory {
+	h := once(b, fmt.Sprint("history ", days, query), func() *fileHistory { return b.newHistory(days, perDay, query) })
+	lastDay := must(os.ReadFile(h.lastFile))
+	check(os.Remove(h.lastFile))
+	runSQL(h.url, undoLastDaysTrade)
 	h.firstRun()
 	expect("payrecon's count of mismatches", b.counts().Mismatched, 0)
 	h.store = must(os.ReadFile(h.storeFile()))
-	runSQL(url, lastDaysTrade, export(1))
+	runSQL(h.url, lastDaysTrade)
+	check(os.WriteFile(h.lastFile, lastDay, 0o600))
 	return h
 }
 

@@ -56,7 +56,7 @@ func (b *bench) inbox() {
 	} {
 		var plain, inbox []burst
 		for range b.repeats {
-			plain = append(plain, plainBurst(kind.fresh(), events))
+			plain = append(plain, baseline(b, func() burst { return plainBurst(kind.fresh(), events) }))
 			inbox = append(inbox, b.inboxBurst(kind.fresh(), events))
 		}
 		median := func(bursts []burst) burst {

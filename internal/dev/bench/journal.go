@@ -24,8 +24,16 @@ func (b *bench) journal() {
 	}
 }
 
-// closedMonth has so many payments of EUR 10.00 with a fee of 1.00, each with its order.
 func (b *bench) closedMonth(rows int) job {
+	j := once(b, fmt.Sprint("month ", rows), func() job { return b.newMonth(rows) })
+	j.emptyStore()
+	b.show(fmt.Sprintf("the close of %d movements", rows), j.command("close", "2025-11", "--draft").String())
+	expect("the matched orders", b.counts().Matched, rows)
+	return j
+}
+
+// newMonth has so many payments of EUR 10.00 with a fee of 1.00, each with its order.
+func (b *bench) newMonth(rows int) job {
 	url := must(b.postgres.NewDatabase())
 	runSQL(url, fmt.Sprintf(`CREATE TABLE orders AS SELECT n + 1 AS order_id, 'succeeded'::text AS status, 10.00 AS amount, 'EUR'::text AS currency,
 		timestamptz '2025-11-01 00:00Z' + (n::bigint * 2592000 / %d) * interval '1 second' AS created_at FROM generate_series(0, %[1]d - 1) n`, rows))
@@ -41,7 +49,5 @@ providers: {files: {type: statement, path: month.csv, period: {from: 2025-10-31,
 	}
 	check(out.Flush())
 	check(file.Close())
-	b.show(fmt.Sprintf("the close of %d movements", rows), j.command("close", "2025-11", "--draft").String())
-	expect("the matched orders", b.counts().Matched, rows)
 	return j
 }

@@ -1,5 +1,6 @@
 // Command bench measures the speed goals beside their baselines, in one run on one machine.
 // Name benchmarks to run only those: go run ./internal/dev/bench files order
+// With -before COMMIT, each benchmark then runs that commit's payrecon on the same data, and shows both figures.
 package main
 
 import (
@@ -48,7 +49,9 @@ type bench struct {
 	postgres *testdb.Server
 	rows     int
 	repeats  int
-	datasets map[shape]*dataset
+	before   string // a commit, or empty
+	made     map[string]any
+	pass     pass
 	missed   int
 }
 
@@ -57,9 +60,10 @@ func main() {
 	if len(os.Args) > 1 && os.Args[1] == measureArgument {
 		os.Exit(measureChild(os.Args[2:]))
 	}
-	b := &bench{datasets: map[shape]*dataset{}}
+	b := &bench{made: map[string]any{}}
 	flag.IntVar(&b.rows, "rows", 1_000_000, "orders and statement rows")
 	flag.IntVar(&b.repeats, "repeats", 5, "runs to take the median of")
+	flag.StringVar(&b.before, "before", "", "a `commit` to measure as well")
 	flag.Parse()
 	for _, name := range flag.Args() {
 		if !slices.ContainsFunc(benchmarks, func(known benchmark) bool { return known.name == name }) {
@@ -77,19 +81,39 @@ func (b *bench) runAll(names []string) {
 	defer os.RemoveAll(b.dir)
 	b.payrecon = filepath.Join(b.dir, "payrecon")
 	output(exec.Command("go", "build", "-o", b.payrecon, "./cmd/payrecon"))
+	var earlier string
+	if b.before != "" {
+		earlier = b.buildCommit(b.before)
+	}
 	b.postgres = must(testdb.Start())
 	defer b.postgres.Stop()
 
 	fmt.Printf("%d cores, %s, medians of %d runs\n", runtime.NumCPU(), runtime.Version(), b.repeats)
 	for _, each := range benchmarks {
-		if len(names) == 0 || slices.Contains(names, each.name) {
-			fmt.Printf("\n%s\n", each.name)
-			each.run(b)
+		if len(names) > 0 && !slices.Contains(names, each.name) {
+			continue
+		}
+		fmt.Printf("\n%s\n", each.name)
+		b.pass = pass{name: each.name}
+		each.run(b)
+		if earlier != "" {
+			fmt.Printf("\n%s: %s -> today\n", each.name, b.before)
+			b.repeatWith(earlier, each)
 		}
 	}
 }
 
-func (b *bench) show(what, figure string) { fmt.Printf("  %-58s %s\n", what, figure) }
+func (b *bench) show(what, figure string) { b.print(line{what, figure}, "") }
+
+func (b *bench) print(l line, verdict string) {
+	position := len(b.pass.shown)
+	b.pass.shown = append(b.pass.shown, l)
+	if today := b.pass.today; today != nil && position < len(today.shown) && today.shown[position].what == l.what {
+		fmt.Printf("  %-58s %s\n", l.what, beside(l.figure, today.shown[position].figure))
+		return
+	}
+	fmt.Printf("  %-58s %s%s\n", l.what, l.figure, verdict)
+}
 
 // atMost and atLeast print a figure beside its goal.
 func (b *bench) atMost(what string, figure, limit float64) {
@@ -104,9 +128,11 @@ func (b *bench) goal(what string, figure float64, bound string, limit float64, m
 	verdict := "met"
 	if !met {
 		verdict = "MISSED"
+	}
+	if !met && b.pass.today == nil {
 		b.missed++
 	}
-	b.show(what, fmt.Sprintf("%.3g (%s %g: %s)", figure, bound, limit, verdict))
+	b.print(line{what, fmt.Sprintf("%.3g", figure)}, fmt.Sprintf(" (%s %g: %s)", bound, limit, verdict))
 }
 
 // A benchmark that cannot run has nothing to recover to.

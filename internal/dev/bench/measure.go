@@ -74,6 +74,11 @@ func (b *bench) medians(contenders ...func() usage) []usage {
 	return medians
 }
 
+// baseline marks a contender that is not payrecon.
+func (b *bench) baseline(contender func() usage) func() usage {
+	return func() usage { return baseline(b, contender) }
+}
+
 // counts are those of the report in outputFile.
 type counts struct{ Orders, Payments, Matched, Mismatched, Unchecked int }
 
@@ -101,8 +106,12 @@ func (j job) command(args ...string) usage {
 
 // firstRun starts from an empty store.
 func (j job) firstRun(args ...string) usage {
+	j.emptyStore()
+	return j.command(append([]string{"run"}, args...)...)
+}
+
+func (j job) emptyStore() {
 	for _, path := range must(filepath.Glob(filepath.Join(j.dir, "payrecon.db*"))) {
 		check(os.Remove(path))
 	}
-	return j.command(append([]string{"run"}, args...)...)
 }

@@ -70,7 +70,7 @@ func (b *bench) stripe() {
 		start := time.Now().Add(-stripeSpread - time.Hour)
 		fake, url := b.stripeTrade(start, shape.after)
 		if i == 0 {
-			pager = b.autoPage(fake.URL, start)
+			pager = baseline(b, func() usage { return b.autoPage(fake.URL, start) })
 			b.show("stripe-go's auto-pager, 20,000 payments alone", fmt.Sprintf("%.3f s", pager.Wall.Seconds()))
 			fake.ResetLogs()
 		}
