@@ -43,7 +43,8 @@ lint: ## Run go vet and golangci-lint
 
 bench: ## Measure the speed goals beside their baselines; ONLY="files order" picks some
 	.ci/conda duckdb duckdb-cli
-	PATH="$$PATH:$(CURDIR)/.tools/duckdb-cli/bin" go run ./internal/dev/bench $(ONLY)
+	.ci/conda sqlite3 sqlite
+	PATH="$$PATH:$(CURDIR)/.tools/duckdb-cli/bin:$(CURDIR)/.tools/sqlite/bin" go run ./internal/dev/bench $(ONLY)
 
 dist: ## Build archives for Linux, macOS and Windows into dist/, with checksums
 	VERSION='$(VERSION)' .ci/dist

@@ -1,15 +1,10 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/cookiejar"
-	"net/url"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
 )
@@ -17,8 +12,7 @@ import (
 // cases times the review pages and `cases list` on the open cases of a bad night, in both stores.
 func (b *bench) cases() {
 	d := b.dataset(shape{rows: b.rows, percent: 20})
-	configuration := string(must(os.ReadFile(filepath.Join(d.dir, "payrecon.yaml"))))
-	configuration = strings.Replace(configuration, "statement.csv", d.statement, 1) + "serve: {listen: \"127.0.0.1:0\"}\n"
+	configuration := statementConfiguration(d.url, d.statement) + "serve: {listen: \"127.0.0.1:0\"}\n"
 	postgres := must(b.postgres.NewDatabase())
 	for _, store := range [][2]string{{"SQLite", "payrecon.db"}, {"PostgreSQL", postgres}} {
 		j := b.newJob(fmt.Sprintf("%sstore: %q\n", configuration, store[1]))
@@ -45,24 +39,11 @@ func vacuumCases(url string) {
 }
 
 func (b *bench) pages(j job, d *dataset, timed func(page string, took time.Duration)) {
-	server := exec.Command(b.payrecon, "serve", "--no-schedules")
-	server.Dir = j.dir
-	announced := bufio.NewReader(must(server.StdoutPipe()))
-	check(server.Start())
-	defer func() {
-		check(server.Process.Signal(os.Interrupt))
-		check(server.Wait())
-	}()
-	entrance := must(url.Parse(strings.TrimSpace(strings.TrimPrefix(must(announced.ReadString('\n')), "Review pages:"))))
+	entrance, stop := j.serve()
+	defer stop()
 	client := &http.Client{Jar: must(cookiejar.New(nil))}
 	get := func(path, want string) usage {
-		started := time.Now()
-		response, err := client.Get(must(entrance.Parse(path)).String())
-		check(err)
-		defer response.Body.Close()
-		page := string(must(io.ReadAll(response.Body)))
-		expect(path+" shows "+want, response.StatusCode == http.StatusOK && strings.Contains(page, want), true)
-		return usage{Wall: time.Since(started)}
+		return timeRequest(client, must(http.NewRequest(http.MethodGet, must(entrance.Parse(path)).String(), nil)), want)
 	}
 	get(entrance.String(), "Overview")
 

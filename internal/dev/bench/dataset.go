@@ -2,9 +2,7 @@ package main
 
 import (
 	"fmt"
-	"os/exec"
 	"path/filepath"
-	"strconv"
 
 	"payrecon/internal/dev/testdb"
 )
@@ -20,8 +18,9 @@ type shape struct {
 
 type dataset struct {
 	job
-	url, statement string
-	mismatches     int
+	url, statement       string
+	mismatches, payments int
+	euros                string // the sum of the statement's rows in EUR
 }
 
 const ordersQuery = "SELECT id AS order_id, status, amount, currency, payment_id, created_at, updated_at FROM orders"
@@ -64,9 +63,13 @@ func psql(url string, commands ...string) []string {
 	return args
 }
 
-func runSQL(url string, commands ...string) string {
-	args := psql(url, commands...)
-	return output(exec.Command(args[0], args[1:]...))
+func runSQL(url string, commands ...string) string { return run(psql(url, commands...)...) }
+
+func statementConfiguration(database, statement string) string {
+	return fmt.Sprintf(`orders: {database: %q, query: %q, statuses: {paid: succeeded}}
+providers:
+  bank: {type: statement, path: %q}
+`, database, ordersQuery, statement)
 }
 
 func (b *bench) dataset(s shape) *dataset {
@@ -82,17 +85,16 @@ func (b *bench) newDataset(s shape) *dataset {
 		order = "n"
 	}
 	d := &dataset{url: must(b.postgres.NewDatabase())}
-	d.job = b.newJob(fmt.Sprintf(`orders: {database: %q, query: %q, statuses: {paid: succeeded}}
-providers:
-  bank: {type: statement, path: statement.csv}
-`, d.url, ordersQuery))
+	d.job = b.newJob(statementConfiguration(d.url, "statement.csv"))
 	d.statement = filepath.Join(d.dir, "statement.csv")
-	d.mismatches = must(strconv.Atoi(runSQL(d.url,
+	facts := runSQL(d.url,
 		"SET work_mem = '256MB'; SET maintenance_work_mem = '512MB'",
 		fmt.Sprintf(generate, s.rows, s.percent, id, s.attempts, order),
 		`\copy (SELECT * FROM statement) TO '`+d.statement+`' CSV HEADER`,
 		"VACUUM ANALYZE orders", "CHECKPOINT",
-		"SELECT count(*) FROM sales WHERE fault > 0")))
+		"SELECT count(*) FROM sales WHERE fault > 0",
+		"SELECT count(*) || ' ' || sum(amount) FILTER (WHERE currency = 'EUR') FROM statement")
+	must(fmt.Sscan(facts, &d.mismatches, &d.payments, &d.euros))
 	return d
 }
 

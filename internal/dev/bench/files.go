@@ -23,17 +23,29 @@ func (d *dataset) checkedBaseline(u usage) usage {
 	return u
 }
 
-// duckDB is given the columns' types, which spares it guessing them and keeps money exact.
 func (d *dataset) duckDB(query string) usage {
-	duckdb, err := exec.LookPath("duckdb")
+	exported := filepath.Join(d.dir, "orders.csv")
+	export := d.measure(d.dir, psql(d.url, `\copy (`+ordersQuery+`) TO '`+exported+`' CSV HEADER`)...)
+	return d.joinInDuckDB(query, exported, export)
+}
+
+// joinInDuckDB adds the cost of the join to that of the orders' export.
+func (d *dataset) joinInDuckDB(query, exported string, export usage) usage {
+	join := d.measure(d.dir, duckDBPath(), "-csv", "-noheader", "-c", fmt.Sprintf(query, duckDBTable(exported), duckDBTable(d.statement)))
+	return d.checkedBaseline(usage{Wall: export.Wall + join.Wall, CPU: export.CPU + join.CPU, MiB: join.MiB})
+}
+
+func duckDBPath() string {
+	path, err := exec.LookPath("duckdb")
 	if err != nil {
 		panic("the baseline needs DuckDB's command line, duckdb, on the PATH")
 	}
-	exported := filepath.Join(d.dir, "orders.csv")
-	export := d.measure(d.dir, psql(d.url, `\copy (`+ordersQuery+`) TO '`+exported+`' CSV HEADER`)...)
-	table := func(path string) string { return "read_csv('" + path + "', types = {amount: 'DECIMAL(12, 2)'})" }
-	join := d.measure(d.dir, duckdb, "-csv", "-noheader", "-c", fmt.Sprintf(query, table(exported), table(d.statement)))
-	return d.checkedBaseline(usage{export.Wall + join.Wall, join.MiB})
+	return path
+}
+
+// duckDBTable gives the amount's type, which spares DuckDB guessing it and keeps money exact.
+func duckDBTable(path string) string {
+	return "read_csv('" + path + "', types = {amount: 'DECIMAL(12, 2)'})"
 }
 
 func (d *dataset) inPostgres() usage {
@@ -43,7 +55,8 @@ func (d *dataset) inPostgres() usage {
 		fmt.Sprintf(differing, "("+ordersQuery+")", "statement"))...))
 }
 
-func (b *bench) usual() *dataset { return b.dataset(shape{rows: b.rows, percent: 1}) }
+func (b *bench) usual() *dataset           { return b.usualOf(b.rows) }
+func (b *bench) usualOf(rows int) *dataset { return b.dataset(shape{rows: rows, percent: 1}) }
 
 func (b *bench) files() {
 	d := b.usual()
@@ -58,7 +71,7 @@ func (b *bench) files() {
 	b.atMost("time against the leaner DuckDB", m[0].timesAsLongAs(m[3]), 0.5)
 	b.atMost("memory against the leaner DuckDB", m[0].timesTheMemoryOf(m[3]), 1)
 	b.atMost("time against PostgreSQL", m[0].timesAsLongAs(m[2]), 1)
-	small := b.medians(b.dataset(shape{rows: 100, percent: 1}).reconcile)[0]
+	small := b.medians(b.usualOf(smallRows).reconcile)[0]
 	b.atMost("milliseconds for 100 a side", small.Wall.Seconds()*1000, 50)
 }
 
@@ -85,7 +98,7 @@ func (b *bench) againstUsual(m []usage, names ...string) {
 }
 
 func (b *bench) scale() {
-	m := b.medians(b.usual().reconcile, b.dataset(shape{rows: 10 * b.rows, percent: 1}).reconcile)
+	m := b.medians(b.usual().reconcile, b.usualOf(10*b.rows).reconcile)
 	b.show(fmt.Sprintf("%d a side", b.rows), m[0].String())
 	b.show(fmt.Sprintf("%d a side", 10*b.rows), m[1].String())
 	b.atMost("growth in time", m[1].timesAsLongAs(m[0]), 11)

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 )
@@ -113,9 +112,4 @@ func (h *fileHistory) night() usage {
 func (h *fileHistory) order() usage { return h.cpuTime("order", strconv.Itoa(10*1_000_000+50)) }
 
 // cpuTime gives a command's CPU time in place of the wall time.
-func (h *fileHistory) cpuTime(args ...string) usage {
-	cmd := exec.Command(h.payrecon, append([]string{"--format", "json"}, args...)...)
-	cmd.Dir = h.dir
-	check(os.WriteFile(h.outputFile(), []byte(output(cmd)), 0o600))
-	return usage{Wall: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}
-}
+func (h *fileHistory) cpuTime(args ...string) usage { return usage{Wall: h.command(args...).CPU} }

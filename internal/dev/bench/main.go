@@ -40,6 +40,12 @@ var benchmarks = []benchmark{
 	{"transfers", (*bench).transfers},
 	{"inbox", (*bench).inbox},
 	{"journal", (*bench).journal},
+	{"shops", (*bench).shops},
+	{"xlsx", (*bench).xlsx},
+	{"inspect", (*bench).inspect},
+	{"doctor", (*bench).doctor},
+	{"init", (*bench).initialise},
+	{"api", (*bench).api},
 }
 
 // bench is what the benchmarks share.
@@ -47,6 +53,7 @@ type bench struct {
 	dir      string
 	payrecon string
 	postgres *testdb.Server
+	servers  []*testdb.Server // all that were started
 	rows     int
 	repeats  int
 	before   string // a commit, or empty
@@ -86,7 +93,12 @@ func (b *bench) runAll(names []string) {
 		earlier = b.buildCommit(b.before)
 	}
 	b.postgres = must(testdb.Start())
-	defer b.postgres.Stop()
+	b.servers = append(b.servers, b.postgres)
+	defer func() {
+		for _, server := range b.servers {
+			server.Stop()
+		}
+	}()
 
 	fmt.Printf("%d cores, %s, medians of %d runs\n", runtime.NumCPU(), runtime.Version(), b.repeats)
 	for _, each := range benchmarks {
@@ -153,6 +165,8 @@ func expect[T comparable](what string, got, want T) {
 		panic(fmt.Sprintf("%s is %v, want %v", what, got, want))
 	}
 }
+
+func run(args ...string) string { return output(exec.Command(args[0], args[1:]...)) }
 
 func output(cmd *exec.Cmd) string {
 	out, err := cmd.Output()

@@ -16,10 +16,15 @@ import (
 // usage is the cost of one whole process.
 type usage struct {
 	Wall time.Duration
+	CPU  time.Duration // without that of a database server
 	MiB  int64
 }
 
-func (u usage) String() string { return fmt.Sprintf("%.3f s, %d MiB", u.Wall.Seconds(), u.MiB) }
+func (u usage) String() string {
+	return fmt.Sprintf("%.3f s, %d MiB, %.2f s of CPU", u.Wall.Seconds(), u.MiB, u.CPU.Seconds())
+}
+
+func (u usage) milliseconds() float64 { return u.Wall.Seconds() * 1000 }
 
 func (u usage) timesAsLongAs(other usage) float64    { return u.Wall.Seconds() / other.Wall.Seconds() }
 func (u usage) timesTheMemoryOf(other usage) float64 { return float64(u.MiB) / float64(other.MiB) }
@@ -42,7 +47,8 @@ func measureChild(args []string) int {
 	if runtime.GOOS == "darwin" {
 		peak >>= 10
 	}
-	check(json.NewEncoder(os.Stdout).Encode(usage{time.Since(started), peak}))
+	cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	check(json.NewEncoder(os.Stdout).Encode(usage{Wall: time.Since(started), CPU: cpu, MiB: peak}))
 	return 0
 }
 
@@ -70,6 +76,8 @@ func (b *bench) medians(contenders ...func() usage) []usage {
 		medians[i].MiB = runs[len(runs)/2].MiB
 		slices.SortFunc(runs, func(a, b usage) int { return cmp.Compare(a.Wall, b.Wall) })
 		medians[i].Wall = runs[len(runs)/2].Wall
+		slices.SortFunc(runs, func(a, b usage) int { return cmp.Compare(a.CPU, b.CPU) })
+		medians[i].CPU = runs[len(runs)/2].CPU
 	}
 	return medians
 }
@@ -82,10 +90,12 @@ func (b *bench) baseline(contender func() usage) func() usage {
 // counts are those of the report in outputFile.
 type counts struct{ Orders, Payments, Matched, Mismatched, Unchecked int }
 
-func (b *bench) counts() counts {
-	var report struct{ Counts counts }
-	check(json.Unmarshal(must(os.ReadFile(b.outputFile())), &report))
-	return report.Counts
+func (b *bench) counts() counts { return printed[struct{ Counts counts }](b).Counts }
+
+// printed decodes the JSON in outputFile.
+func printed[T any](b *bench) (value T) {
+	check(json.Unmarshal(must(os.ReadFile(b.outputFile())), &value))
+	return value
 }
 
 // job is a folder with a payrecon.yaml.

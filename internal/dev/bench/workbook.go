@@ -4,7 +4,6 @@ import (
 	"archive/zip"
 	"bufio"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 )
@@ -12,7 +11,7 @@ import (
 // workbook writes the open cases of a bad night to a workbook, from both stores.
 func (b *bench) workbook() {
 	d := b.dataset(shape{rows: b.rows, percent: 20})
-	configuration := strings.Replace(string(must(os.ReadFile(filepath.Join(d.dir, "payrecon.yaml")))), "statement.csv", d.statement, 1)
+	configuration := statementConfiguration(d.url, d.statement)
 	for _, store := range [][2]string{{"SQLite", "payrecon.db"}, {"PostgreSQL", must(b.postgres.NewDatabase())}} {
 		j := b.newJob(fmt.Sprintf("%sstore: %q\n", configuration, store[1]))
 		d.checked(j.firstRun())

@@ -13,7 +13,7 @@ import (
 
 // StartMariaDB runs a new MariaDB, which offers TLS under a certificate for 127.0.0.1 that it signed itself.
 // Its zone is not UTC, so that nothing comes to rely on that.
-func StartMariaDB() (*Server, error) { return startMariaDB(rand.Text()) }
+func StartMariaDB(options ...string) (*Server, error) { return startMariaDB(rand.Text(), options...) }
 
 func startMariaDB(password string, options ...string) (*Server, error) {
 	identity, err := selfSigned()

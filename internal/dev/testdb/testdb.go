@@ -38,7 +38,7 @@ var (
 		Program: "postgres", Package: "postgresql", Variable: "PAYRECON_TEST_POSTGRES", Start: Start,
 		createOptions: " TEMPLATE template0", dropOptions: " WITH (FORCE)",
 	}
-	mariadb = &Product{Program: "mariadbd", Package: "mariadb", Variable: "PAYRECON_TEST_MARIADB", Start: StartMariaDB}
+	mariadb = &Product{Program: "mariadbd", Package: "mariadb", Variable: "PAYRECON_TEST_MARIADB", Start: func() (*Server, error) { return StartMariaDB() }}
 
 	Products = []*Product{postgres, mariadb}
 )
