@@ -11,9 +11,11 @@ import (
 func (s *Set) adopt(chunks []reconcile.Chunk, from *Origin, each func([]location)) {
 	some := make([]location, 0, prefetchSize)
 	for _, data := range chunks {
+		// The place is kept, because each may adopt further chunks.
+		place := uint32(len(s.chunks))
 		s.chunks = append(s.chunks, chunk{data, from})
 		for offset := range data.Offsets {
-			some = append(some, location{uint32(len(s.chunks) - 1), uint32(offset)})
+			some = append(some, location{place, uint32(offset)})
 			if len(some) == prefetchSize {
 				each(some)
 				some = some[:0]
