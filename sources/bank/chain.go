@@ -28,9 +28,10 @@ func (l link) complaint() string {
 
 // linkStatements returns a link for each statement that has balances.
 func linkStatements(all []*summary) (links []link) {
-	for _, chain := range byAccount(all) {
-		for _, l := range followChain(chain) {
-			l.broken = l.broken && !filledByOthers(l, all)
+	chains := byAccount(all)
+	for _, chain := range chains {
+		for _, l := range followChain(slices.Clone(chain)) {
+			l.broken = l.broken && !filledByOthers(l, all) && !slices.ContainsFunc(chains, l.isFilledBy)
 			links = append(links, l)
 		}
 	}
@@ -101,6 +102,26 @@ func firstPage(pages []*summary) int {
 		}
 	}
 	return max(0, slices.IndexFunc(pages, func(page *summary) bool { return !closings[page.Balances.Opening] }))
+}
+
+// isFilledBy reports whether another chain that may be of the same account has the days between the two statements.
+// A download that names no account forms a chain of its own, beside the account's daily statements.
+func (l link) isFilledBy(chain []*summary) bool {
+	s, other := l.statement, chain[0]
+	if other.Account.is(s.Account) || !other.Account.mayBe(s.Account) || other.Balances.Currency != s.Balances.Currency {
+		return false
+	}
+	nets := map[day]reconcile.Amount{} // A day that several statements have counts once.
+	for _, statement := range chain {
+		for _, total := range statement.Days {
+			nets[total.Day] = total.Net
+		}
+	}
+	held := l.previous.Balances.Closing
+	for d, to := l.between(); d < to; d++ {
+		held = held.Add(nets[d])
+	}
+	return held == s.Balances.Opening
 }
 
 // filledByOthers reports whether a file without balances has lines, between the two statements, that add up to their difference.

@@ -84,6 +84,15 @@ func TestChainsThatAreWhole(t *testing.T) {
 			f.saveDays(account, "camt.053", 2, 3, 5, 11, 12)
 			f.saveDays(account, "ofx", 4)
 		},
+		"two downloads that name no account lie beside the statements": func(f *folder) {
+			f.saveDays(account, "camt.053", 2, 3, 4, 5, 11, 12)
+			f.save("a", account.Statement(march(2), march(2)).CSV())
+			f.save("b", account.Statement(march(5), march(5)).CSV())
+		},
+		"a download that names no account fills the gap": func(f *folder) {
+			f.saveDays(account, "camt.053", 2, 3, 5, 11, 12)
+			f.saveDays(account, "csv", 4)
+		},
 		"the user accepts the gap": func(f *folder) {
 			f.saveDays(account, "camt.053", 2, 3, 5, 11, 12)
 			f.settings.QuietDays = []string{"2026-03-04"}
