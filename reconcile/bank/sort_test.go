@@ -135,6 +135,8 @@ func TestPayoutsAreTiedOnlyWhenNothingElseFits(t *testing.T) {
 	t.Parallel()
 	type payouts = []reconcile.Payout
 	one, twins := payouts{sent("po_1Ab2", 10, 500, "091000019876543")}, payouts{sent("po_1Ab2", 10, 500), sent("po_1Cd3", 11, 500)}
+	takenBack := sent("po_1Ef4", 10, 500)
+	takenBack.Status = reconcile.Canceled
 	for name, c := range map[string]struct {
 		payouts payouts
 		lines   lines
@@ -162,6 +164,11 @@ func TestPayoutsAreTiedOnlyWhenNothingElseFits(t *testing.T) {
 		"an unknown order's number": {one, lines{booked("a", 11, 500, "Anna", "ORD-99999 shoes")}, "a [] succeeded 500; po_1Ab2 maybe a"},
 		"late, after a buyer's line": {
 			one, lines{booked("a", 11, 500, "Anna", "Bestellung 4"), booked("b", 20, 500, "Stripe", "")}, "a [] succeeded 500; po_1Ab2 amount b 500",
+		},
+		"it arrived, and failed":        {payouts{takenBack}, lines{booked("a", 11, 500, "Stripe", "")}, "po_1Ef4 amount a 500"},
+		"it failed, and was sent again": {payouts{takenBack, one[0]}, lines{booked("a", 11, 500, "Stripe", "")}, "po_1Ab2 amount a 500"},
+		"it was drawn back": {
+			payouts{takenBack}, lines{booked("a", 11, 500, "Stripe", "po_1Ef4"), booked("b", 18, -500, "Stripe", "")}, "po_1Ef4 amount b -500; po_1Ef4 id a 500",
 		},
 		"drawn from us": {payouts{sent("po_1Ab2", 10, -40)}, lines{booked("a", 11, -40, "Stripe", "")}, "po_1Ab2 amount a -40"},
 		"reversed":      {one, lines{booked("a", 10, 500, "Stripe", ""), reversing(booked("b", 11, -500, "Stripe", ""), "a")}, ""},

@@ -117,7 +117,34 @@ func (s *Sorted) tie(payouts []reconcile.Payout) map[reconcile.Keyed]*Tied {
 		free = slices.DeleteFunc(free, func(l *line) bool { return l.role != unplaced })
 	}
 	t.addBuyersAsCandidates(free, payouts)
+	t.addTakenBack(free, payouts)
 	return t
+}
+
+// addTakenBack gives a payout that failed or was reversed the provider's credit of its amount, and then the debit that took
+// that back. It comes last, since the same amount is often paid out again.
+func (t ties) addTakenBack(free []*line, payouts []reconcile.Payout) {
+	for i := range payouts {
+		p := &payouts[i]
+		if !p.Sent().IsZero() {
+			continue
+		}
+		addOnly := func(amount reconcile.Amount, within time.Duration) {
+			lines := slices.DeleteFunc(slices.Clone(bookedAround(free, p, within)), func(l *line) bool {
+				return l.role != unplaced || l.Currency != p.Currency || l.Amount != amount || !named(l.senders, p.Provider)
+			})
+			if len(lines) == 1 {
+				lines[0].role = paidOut
+				t.of(p).Received = append(t.of(p).Received, lines[0].receipt(reconcile.TiedByAmount))
+			}
+		}
+		if t[keyOf(p)] == nil {
+			addOnly(p.Amount, DueWithin)
+		}
+		if tied := t[keyOf(p)]; tied != nil && len(tied.Received) == 1 {
+			addOnly(tied.Received[0].Amount.Neg(), lateBy)
+		}
+	}
 }
 
 // addBuyersAsCandidates offers a payout that has no line those which have its amount but look like a buyer's.
