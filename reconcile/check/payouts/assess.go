@@ -60,6 +60,7 @@ func (c *Checker) doubtAbout(scope *check.Scope, t *transfer, payers []*payer) *
 		}
 		switch {
 		case !account.MayBe(t.provider()) || p != nil && p.listing.LookedUp:
+		case !named && account.IsBank(): // It receives payouts, and makes none.
 		case named && (p == nil || p.listing.None):
 			return &check.Verdict{Standing: reconcile.Excluded}
 		case named && p.span.From.IsZero():
