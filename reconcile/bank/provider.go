@@ -78,7 +78,9 @@ func (p *provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	}
 	lines := slices.DeleteFunc(own, func(l *line) bool {
 		day := dayOf(l)
-		return !isListed[l.ID] && (!request.Resume || before.Days[day] == after.Days[day])
+		// A listing must have all payments of the time that it covers, and that reaches beyond the days of the new statements.
+		isCovered := listed.Covered.Contains(l.BookedAt)
+		return !isListed[l.ID] && !isCovered && (!request.Resume || before.Days[day] == after.Days[day])
 	})
 	notes := slices.Concat(listed.Notes, untracedNotes(lines))
 	answer := s.answer(slices.DeleteFunc(lines, func(l *line) bool { return l.head().role == withheld }), p.newBatch())
