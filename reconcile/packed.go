@@ -101,7 +101,7 @@ func (r Record) ID() string { return r.text() }
 
 // Ref is an order's reference, or the order that a payment names.
 func (r Record) Ref() string {
-	r.text()
+	r.skipText()
 	return r.text()
 }
 
@@ -191,6 +191,11 @@ func (r *Record) text() string {
 	length := int(r.number())
 	r.at += length
 	return r.data[r.at-length : r.at]
+}
+
+func (r *Record) skipText() {
+	length := int(r.number())
+	r.at += length
 }
 
 func (r *Record) amount() Amount {

@@ -30,7 +30,7 @@ func (s *Set) newNode(at location) Node {
 	if n%pageSize == 0 {
 		s.pages = append(s.pages, new([pageSize]entry))
 	}
-	*s.entry(n) = entry{at, n}
+	*s.entry(n) = entry{s.placeOf(at), n}
 	s.marks = append(s.marks, 0)
 	return n
 }
@@ -61,8 +61,8 @@ type repeatedRow struct{ order, row Node }
 func (s *Set) indexOrders(first Node) (repeats []repeatedRow) {
 	// A copy keeps its writes off the cache line that the linking reads.
 	index := s.orderIDs
-	index.reserve(int(s.Size() - first))
-	var hashes [prefetchSize]uint32
+	index.reserve(int(s.Size()-first), s.Size())
+	var hashes [prefetchSize]uint64
 	for from := first; from < s.Size(); from += prefetchSize {
 		count := min(s.Size()-from, prefetchSize)
 		for i := range count {
@@ -97,12 +97,22 @@ func (s *Set) addRow(order, row Node) {
 }
 
 // AddPayments keeps one reading of each payment. Link then ties them to the orders that they name.
-func (s *Set) AddPayments(batch *reconcile.Payments, provider string, remembered bool) {
+func (s *Set) AddPayments(provider string, remembered bool, batches ...*reconcile.Payments) {
+	count := 0
+	for _, batch := range batches {
+		count += batch.Len()
+	}
+	s.marks = slices.Grow(s.marks, count)
+	s.paymentIDs.reserve(count, s.Size()+Node(count))
+	for _, batch := range batches {
+		s.addBatch(batch, provider, remembered)
+	}
+}
+
+func (s *Set) addBatch(batch *reconcile.Payments, provider string, remembered bool) {
 	s.Totals.ProviderNet.AddAll(batch.Nets())
-	s.marks = slices.Grow(s.marks, batch.Len())
-	s.paymentIDs.reserve(batch.Len())
 	var p reconcile.Payment
-	var hashes [prefetchSize]uint32
+	var hashes [prefetchSize]uint64
 	s.adopt(batch.Chunks(), &Origin{Payments: batch, Provider: provider, Remembered: remembered}, func(some []location) {
 		for i, at := range some {
 			hashes[i] = hashKey(s.recordAt(at).ID())
@@ -115,7 +125,7 @@ func (s *Set) AddPayments(batch *reconcile.Payments, provider string, remembered
 	})
 }
 
-func (s *Set) addPayment(at location, p *reconcile.Payment, provider string, hash uint32) {
+func (s *Set) addPayment(at location, p *reconcile.Payment, provider string, hash uint64) {
 	n := s.paymentIDs.find(hash, func(n Node) bool { return s.record(n).ID() == p.ID && s.Origin(n).Provider == provider })
 	if n == None {
 		n = s.newNode(at)
@@ -149,7 +159,7 @@ func (s *Set) keepNewest(n Node, at location) {
 			dated.Add(&now)
 			s.adopt(dated.Chunks(), &Origin{Payments: &dated, Provider: from.Provider}, func(copied []location) { at = copied[0] })
 		}
-		s.entry(n).at = at
+		s.entry(n).at = s.placeOf(at)
 		s.Touch(n)
 		dropped = before
 	}

@@ -28,6 +28,9 @@ func fingerprintWithWord(o *reconcile.Order) uint64 {
 	return row<<valueBits | values>>(64-valueBits)
 }
 
+// rowHash spreads the bits that stand for the row over a whole hash.
+func rowHash(fingerprint uint64) uint64 { return (fingerprint >> valueBits) * 0x9e3779b97f4a7c15 }
+
 // Lists returns what is to be kept of the orders, one list for each chunk.
 func Lists(orders *reconcile.Orders) (lists []func() reconcile.OrderList) {
 	for _, chunk := range orders.Chunks() {
@@ -51,17 +54,17 @@ func Changed(stored []reconcile.OrderList, orders *reconcile.Orders) map[string]
 	// Only the rows at hand are indexed, so that a short window costs little however many are stored.
 	now := make([]uint64, 0, orders.Len())
 	var rows index
-	rows.reserve(orders.Len())
+	rows.reserve(orders.Len(), Node(orders.Len()))
 	for o := range orders.All {
 		f := fingerprint(o)
-		rows.add(uint32(f>>valueBits), Node(len(now)))
+		rows.add(rowHash(f), Node(len(now)))
 		now = append(now, f)
 	}
 	before := make([]uint64, len(now))
 	for _, list := range stored {
 		for data := list.Fingerprints; len(data) >= fingerprintSize; data = data[fingerprintSize:] {
 			old := binary.LittleEndian.Uint64(data)
-			rows.find(uint32(old>>valueBits), func(n Node) bool {
+			rows.find(rowHash(old), func(n Node) bool {
 				if now[n]>>valueBits == old>>valueBits {
 					before[n] = old
 				}

@@ -57,7 +57,7 @@ func (s *Set) Load(root Node, g *Group) {
 	var conflicting []string
 	outOfScope, billed := false, false
 	for n := root; ; {
-		at, from := s.entry(n).at, s.Origin(n)
+		at, from := s.location(n), s.Origin(n)
 		switch {
 		case from.Payments != nil:
 			p := grow(&g.Payments)

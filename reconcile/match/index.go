@@ -1,65 +1,74 @@
 package match
 
-import "hash/maphash"
+import (
+	"hash/maphash"
+	"math/bits"
+)
 
-// index finds records by key. It keeps only 32 bits of each key's hash, so the caller compares the
-// keys of the candidates. A map of strings would take six times the memory and burden the collector.
+// index finds records by key. It keeps only a few bits of each key's hash, so the caller compares the
+// keys of the candidates. A map of strings would take ten times the memory and burden the collector.
+//
+// Those bits are too few to place a key in a larger table. So a table that is full stays, and new keys go into another.
 type index struct {
-	slots []uint64 // hash<<32 | node+1; zero is free
-	used  int
+	tables []table
+	used   int
+}
+
+// table is searched from the slot that the hash's high bits point to, until a free one.
+type table struct {
+	// A slot has the record's node plus one in the bits of nodeMask, and bits of the hash in the others. Zero is free.
+	slots    []uint32
+	nodeMask uint32
+	room     int
 }
 
 var hashSeed = maphash.MakeSeed()
 
-func hashKey(key string) uint32 { return uint32(maphash.String(hashSeed, key)) }
+func hashKey(key string) uint64 { return maphash.String(hashSeed, key) }
 
-// reserve makes room for more keys, so that a large batch is not rehashed as it goes in.
-func (x *index) reserve(more int) {
-	if need := x.used + more; 4*need > 3*len(x.slots) {
-		old := x.slots
-		x.slots = make([]uint64, max(need+need/2, 2*len(old))+8)
-		// Fresh memory that is read before it is written costs the kernel two faults a page.
-		clear(x.slots)
-		for _, slot := range old {
-			if slot != 0 {
-				x.place(slot)
-			}
-		}
+// reserve makes room for more keys, of records whose nodes are below end.
+func (x *index) reserve(more int, end Node) {
+	if last := len(x.tables) - 1; more == 0 || last >= 0 && x.tables[last].room >= more && uint32(end) <= x.tables[last].nodeMask {
+		return
 	}
+	// Growing by at least half keeps the tables few.
+	keys := max(more, x.used/2, 64)
+	t := table{slots: make([]uint32, 2*keys), nodeMask: 1<<bits.Len(2*uint(end)+uint(keys)) - 1, room: keys + keys/4}
+	// Fresh memory that is read before it is written costs the kernel two faults a page.
+	clear(t.slots)
+	x.tables = append(x.tables, t)
 }
 
-func (x *index) home(hash uint32) int { return int(uint64(hash) * uint64(len(x.slots)) >> 32) }
+func (t *table) home(hash uint64) int { return int(hash >> 32 * uint64(len(t.slots)) >> 32) }
 
-func (x *index) step(i int) int {
+func (t *table) step(i int) int {
 	i++
-	if i == len(x.slots) {
+	if i == len(t.slots) {
 		return 0
 	}
 	return i
 }
 
-func (x *index) place(slot uint64) {
-	i := x.home(uint32(slot >> 32))
-	for x.slots[i] != 0 {
-		i = x.step(i)
-	}
-	x.slots[i] = slot
-}
-
-func (x *index) add(hash uint32, n Node) {
-	x.reserve(1)
+func (x *index) add(hash uint64, n Node) {
+	x.reserve(1, n+1)
 	x.used++
-	x.place(uint64(hash)<<32 | uint64(n+1))
+	t := &x.tables[len(x.tables)-1]
+	t.room--
+	i := t.home(hash)
+	for t.slots[i] != 0 {
+		i = t.step(i)
+	}
+	t.slots[i] = uint32(hash)&^t.nodeMask | uint32(n+1)
 }
 
 // find returns the first node with this hash that accept takes, or None.
-func (x *index) find(hash uint32, accept func(Node) bool) Node {
-	if x.used == 0 {
-		return None
-	}
-	for i := x.home(hash); x.slots[i] != 0; i = x.step(i) {
-		if n := Node(uint32(x.slots[i])) - 1; uint32(x.slots[i]>>32) == hash && accept(n) {
-			return n
+func (x *index) find(hash uint64, accept func(Node) bool) Node {
+	for k := range x.tables {
+		t := &x.tables[k]
+		for i := t.home(hash); t.slots[i] != 0; i = t.step(i) {
+			if n := Node(t.slots[i]&t.nodeMask) - 1; (t.slots[i]^uint32(hash))&^t.nodeMask == 0 && accept(n) {
+				return n
+			}
 		}
 	}
 	return None

@@ -41,6 +41,8 @@ type link struct {
 	order, payment Node
 	// mutual is set if the payment names the order too.
 	mutual bool
+	// obvious is set if the two agree, unless either has other links.
+	obvious bool
 }
 
 // linkNewOrders finds the links of a stretch of rows on all processors, and then joins them on one.
@@ -65,8 +67,9 @@ func (s *Set) linkNewOrders(first Node) {
 // appendLinks changes nothing in the set.
 func (s *Set) appendLinks(links []link, rows []Node) []link {
 	var orders [prefetchSize]reconcile.Order
-	var hashes [prefetchSize]uint32
-	var candidates []candidate
+	var hashes [prefetchSize]uint64
+	var sales [2]reconcile.Sale
+	candidates := make([]candidate, 0, prefetchSize)
 	for some := range slices.Chunk(rows, prefetchSize) {
 		for i, n := range some {
 			s.Origin(n).Orders.ReadKeys(s.record(n), &orders[i])
@@ -80,7 +83,7 @@ func (s *Set) appendLinks(links []link, rows []Node) []link {
 			// Several providers may each have a payment of that id.
 			for ; len(left) > 0 && left[0].key == i; left = left[1:] {
 				if payment := left[0].node; isKey && s.paymentHasID(payment, o.Provider, o.PaymentID) {
-					links = append(links, link{n, payment, s.record(payment).Ref() == o.ID})
+					links = append(links, link{n, payment, s.record(payment).Ref() == o.ID, s.isObvious(n, payment, &sales)})
 				}
 			}
 			if isKey && len(links) == before {
@@ -99,11 +102,28 @@ func (s *Set) joinLinks(links []link) {
 				s.looseOrders = append(s.looseOrders, l.order)
 				continue
 			}
-			s.Join(l.payment, l.order)
+			s.joinPair(l.order, l.payment, l.obvious)
 			if l.mutual {
 				s.Unmark(l.payment, loose)
 			}
 		}
+	}
+}
+
+// isObvious reads the two records into sales, which it reuses.
+func (s *Set) isObvious(order, payment Node, sales *[2]reconcile.Sale) bool {
+	return s.Obvious != nil &&
+		s.Origin(order).Orders.ReadSale(s.record(order), &sales[0]) &&
+		s.Origin(payment).Payments.ReadSale(s.record(payment), &sales[1]) &&
+		s.Obvious(&sales[0], &sales[1])
+}
+
+// joinPair marks the group as agreeing if the two records obviously do, and are all there is to it.
+func (s *Set) joinPair(order, payment Node, obvious bool) {
+	alone := s.entry(order).next == order && s.entry(payment).next == payment
+	s.Join(order, payment)
+	if obvious && alone && !s.Has(order, Noted) && !s.Has(payment, Noted) {
+		s.Mark(min(order, payment), Agrees)
 	}
 }
 
@@ -117,6 +137,7 @@ func (s *Set) joinByReference(rows []Node) {
 		if other := s.FindReference(reference); other != None {
 			s.Join(other, n)
 		} else {
+			s.references.reserve(1, s.Size())
 			s.references.add(hashKey(reference), n)
 		}
 	}
@@ -134,8 +155,9 @@ func (s *Set) Link(asked func(ref string) bool) {
 
 	withoutOrder := map[string]Node{} // the first payment that names each missing order
 	payments := make([]Node, 0, prefetchSize)
-	hashes := make([]uint32, 0, prefetchSize)
+	hashes := make([]uint64, 0, prefetchSize)
 	var candidates []candidate
+	var sales [2]reconcile.Sale
 	for next := Node(0); next < s.Size(); {
 		payments, hashes = payments[:0], hashes[:0]
 		for ; next < s.Size() && len(payments) < prefetchSize; next++ {
@@ -146,12 +168,12 @@ func (s *Set) Link(asked func(ref string) bool) {
 		}
 		candidates = s.appendCandidates(candidates[:0], &s.orderIDs, hashes) // only to prefetch them
 		for _, n := range payments {
-			s.linkPayment(n, asked, withoutOrder)
+			s.linkPayment(n, asked, withoutOrder, &sales)
 		}
 	}
 }
 
-func (s *Set) linkPayment(n Node, asked func(string) bool, withoutOrder map[string]Node) {
+func (s *Set) linkPayment(n Node, asked func(string) bool, withoutOrder map[string]Node, sales *[2]reconcile.Sale) {
 	var p reconcile.Payment
 	s.Origin(n).Payments.ReadKeys(s.record(n), &p)
 	if p.Excluded || !reconcile.IsKey(p.OrderRef) {
@@ -160,7 +182,7 @@ func (s *Set) linkPayment(n Node, asked func(string) bool, withoutOrder map[stri
 	}
 	if order := s.orderNamed(p.OrderRef, asked); order != None {
 		s.Unmark(n, loose)
-		s.Join(order, n)
+		s.joinPair(order, n, s.namesNoOtherPayment(order, n) && s.isObvious(order, n, sales))
 		return
 	}
 	if other, found := withoutOrder[p.OrderRef]; found {
@@ -168,6 +190,13 @@ func (s *Set) linkPayment(n Node, asked func(string) bool, withoutOrder map[stri
 	} else {
 		withoutOrder[p.OrderRef] = n
 	}
+}
+
+// namesNoOtherPayment reports whether an order stores no payment's id, and names no other provider than the payment's.
+func (s *Set) namesNoOtherPayment(order, payment Node) bool {
+	var o reconcile.Order
+	s.Origin(order).Orders.ReadKeys(s.record(order), &o)
+	return !reconcile.IsKey(o.PaymentID) && (o.Provider == "" || o.Provider == s.Origin(payment).Provider)
 }
 
 // orderNamed prefers references to ids. One order's display number is often another's row id, so the

@@ -29,8 +29,8 @@ func TestShuffledPaymentsFindTheirOrders(t *testing.T) {
 		}
 	}
 	var s Set
-	s.AddPayments(&cards, "cards", false)
-	s.AddPayments(&bank, "bank", false)
+	s.AddPayments("cards", false, &cards)
+	s.AddPayments("bank", false, &bank)
 	s.AddOrders(&orders, true)
 	s.Link(func(string) bool { return true })
 

@@ -12,13 +12,17 @@ const prefetchSize = 128
 // usualRecordSize is how far to read ahead, as a record may lie in two cache lines.
 const usualRecordSize = 48
 
+// usualSearch is how many slots of an index a search reads.
+const usualSearch = 4
+
 //go:noinline
-func (x *index) prefetch(hashes []uint32) (read uint64) { //nolint:unparam // the result keeps the reads
-	if len(x.slots) == 0 {
-		return 0
-	}
-	for _, hash := range hashes {
-		read += x.slots[x.home(hash)]
+func (x *index) prefetch(hashes []uint64) (read uint32) { //nolint:unparam // the result keeps the reads
+	for _, t := range x.tables {
+		for _, hash := range hashes {
+			// A search may go on into the next cache line.
+			home := t.home(hash)
+			read += t.slots[home] + t.slots[min(home+usualSearch, len(t.slots)-1)]
+		}
 	}
 	return read
 }
@@ -29,7 +33,7 @@ func (x *index) prefetch(hashes []uint32) (read uint64) { //nolint:unparam // th
 func (s *Set) prefetchRecords(nodes []Node) (read byte) { //nolint:unparam // the result keeps the reads
 	var locations [prefetchSize]location
 	for i, n := range nodes {
-		locations[i] = s.entry(n).at
+		locations[i] = s.location(n)
 	}
 	for _, at := range locations[:len(nodes)] {
 		data := s.chunks[at.chunk].data
@@ -45,7 +49,7 @@ type candidate struct {
 }
 
 // appendCandidates looks a few hashes up in an index, and prefetches the records that it finds.
-func (s *Set) appendCandidates(candidates []candidate, x *index, hashes []uint32) []candidate {
+func (s *Set) appendCandidates(candidates []candidate, x *index, hashes []uint64) []candidate {
 	x.prefetch(hashes)
 	nodes := make([]Node, 0, prefetchSize)
 	for key, hash := range hashes {

@@ -32,8 +32,17 @@ type chunk struct {
 
 type location struct{ chunk, offset uint32 }
 
+// A place is a location in half the bytes: the chunk's number above the offset. From firstFarPlace on it
+// is an index of Set.far, which holds the locations that do not fit.
+type place uint32
+
+const (
+	offsetBits          = 18
+	firstFarPlace place = 1 << 31
+)
+
 type entry struct {
-	at   location
+	at   place
 	next Node // the ring of the group's members
 }
 
@@ -66,7 +75,12 @@ type Totals struct {
 type Set struct {
 	Totals Totals
 
+	// Obvious, if set, is asked when an order and a payment that are both plain sales become a group of two.
+	// If it says yes, the group is marked Agrees, while both records are still in the processor's cache. It is called concurrently.
+	Obvious func(order, payment *reconcile.Sale) bool
+
 	chunks []chunk
+	far    []location
 	pages  []*[pageSize]entry // growing one slice would hold two copies at the peak
 	marks  []Mark
 	// shortCuts lead towards a group's root. A record that joined as one of two needs none: its next stays the other.
@@ -79,16 +93,32 @@ type Set struct {
 
 func (s *Set) entry(n Node) *entry { return &s.pages[uint32(n)/pageSize][uint32(n)%pageSize] }
 
+func (s *Set) placeOf(at location) place {
+	if at.offset < 1<<offsetBits && at.chunk < uint32(firstFarPlace>>offsetBits) {
+		return place(at.chunk<<offsetBits | at.offset)
+	}
+	s.far = append(s.far, at)
+	return firstFarPlace + place(len(s.far)-1)
+}
+
+func (s *Set) location(n Node) location {
+	at := s.entry(n).at
+	if at >= firstFarPlace {
+		return s.far[at-firstFarPlace]
+	}
+	return location{uint32(at >> offsetBits), uint32(at % (1 << offsetBits))}
+}
+
 // Size is also the node that the next record gets.
 func (s *Set) Size() Node { return Node(len(s.marks)) }
 
-func (s *Set) Origin(n Node) *Origin { return s.chunks[s.entry(n).at.chunk].origin }
+func (s *Set) Origin(n Node) *Origin { return s.chunks[s.location(n).chunk].origin }
 
 func (s *Set) recordAt(at location) reconcile.Record {
 	return s.chunks[at.chunk].data.At(int(at.offset))
 }
 
-func (s *Set) record(n Node) reconcile.Record { return s.recordAt(s.entry(n).at) }
+func (s *Set) record(n Node) reconcile.Record { return s.recordAt(s.location(n)) }
 
 func (s *Set) readOrder(at location, o *reconcile.Order) {
 	s.chunks[at.chunk].origin.Orders.Read(s.recordAt(at), o)
@@ -101,12 +131,12 @@ func (s *Set) readPayment(at location, p *reconcile.Payment) {
 }
 
 func (s *Set) Order(n Node) (o reconcile.Order) {
-	s.readOrder(s.entry(n).at, &o)
+	s.readOrder(s.location(n), &o)
 	return o
 }
 
 func (s *Set) Payment(n Node) (p reconcile.Payment) {
-	s.readPayment(s.entry(n).at, &p)
+	s.readPayment(s.location(n), &p)
 	return p
 }
 
@@ -117,7 +147,7 @@ func (s *Set) Payments(yield func(Node, *reconcile.Payment) bool) {
 		if s.Origin(n).Payments == nil {
 			continue
 		}
-		s.readPayment(s.entry(n).at, &p)
+		s.readPayment(s.location(n), &p)
 		if !yield(n, &p) {
 			return
 		}

@@ -41,7 +41,7 @@ func drawSnapshot(t *rapid.T) *snapshot {
 	for range recordtest.Usually(t, "payments", 1, 0, 2, 3) {
 		payments.Add(new(recordtest.DrawPayment(t)))
 	}
-	s.records.AddPayments(&payments, "one", false)
+	s.records.AddPayments("one", false, &payments)
 	s.records.AddOrders(&orders, true)
 	return s
 }

@@ -63,6 +63,18 @@ func (s *snapshot) plainlyAgrees(c *compare.Comparison) bool {
 	return t.Kind() == "" && !s.predatesListings(g) && !s.newerThanAnyListing(c)
 }
 
+// obviousRule is plainlyAgrees for an order and a payment that are plain sales, from a time that every provider has listed.
+func (s *snapshot) obviousRule() func(order, payment *reconcile.Sale) bool {
+	listedSince, now := int64(1), s.now.Unix()
+	for _, p := range s.providers {
+		listedSince = max(listedSince, p.since.Unix()+1)
+	}
+	return func(order, payment *reconcile.Sale) bool {
+		listed := min(order.Created, payment.Created) >= listedSince && max(order.Created, order.Changed) <= now
+		return listed && compare.Obviously(order, payment)
+	}
+}
+
 // predatesListings reports whether the group may have records that no listing would show.
 func (s *snapshot) predatesListings(g *match.Group) bool {
 	created, _ := s.life(g)

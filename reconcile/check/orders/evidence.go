@@ -68,7 +68,7 @@ func (s *snapshot) attachCases(ctx context.Context, cases []*reconcile.Case, new
 	retired := s.addStrays(strays, result.renamed)
 	for _, p := range s.providers {
 		for _, part := range parts {
-			s.records.AddPayments(part.payments[p.name()], p.name(), true)
+			s.records.AddPayments(p.name(), true, part.payments[p.name()])
 		}
 	}
 

@@ -49,6 +49,7 @@ func (c *Checker) list(ctx context.Context, s *snapshot, shop shopCheck, last sw
 			return listed, err
 		}
 	}
+	s.records.Obvious = s.obviousRule()
 	s.records.AddOrders(listed.orders, true)
 	return listed, nil
 }
@@ -123,9 +124,7 @@ func (p *provider) list(ctx context.Context, request reconcile.ListRequest, step
 }
 
 func (s *snapshot) addPayments(p *provider, batches []*reconcile.Payments) {
-	for _, batch := range batches {
-		s.records.AddPayments(batch, p.name(), false)
-	}
+	s.records.AddPayments(p.name(), false, batches...)
 }
 
 // listedSince has no effect on a provider that would not list a late payment.

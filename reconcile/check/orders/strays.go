@@ -79,7 +79,7 @@ func (s *snapshot) addStrays(strays []stray, renamed []check.Renaming) (retired 
 		}
 	}
 	for _, p := range s.providers {
-		s.records.AddPayments(batches[p.name()], p.name(), true)
+		s.records.AddPayments(p.name(), true, batches[p.name()])
 	}
 	return retired
 }
