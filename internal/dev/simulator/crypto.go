@@ -121,7 +121,7 @@ func (p *process) interceptReplay(_ http.ResponseWriter, r *http.Request) {
 	p.deliverFix(qvardName, message.ID, body)
 }
 
-// observedFixer notes when a replay is prepared, which no request shows.
+// observedFixer notes when a replay or a hook is prepared, which no request shows.
 type observedFixer struct {
 	reconcile.Fixer
 	p *process

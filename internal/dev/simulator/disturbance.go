@@ -144,6 +144,7 @@ func (p *process) reach(s step) error {
 	case o.calls != untilTheEnd:
 		o.calls--
 	case !p.seen.Prepared.IsZero() || p.unread != "" || o.source == "":
+	case p.pastOrders && p.bank != nil: // The payouts were read before the orders.
 	case p.pastOrders:
 		p.unread = judge.Payouts // They are read last, so an outage that lasts keeps at least them unread.
 	default:

@@ -6,6 +6,7 @@ import (
 
 	"payrecon/internal/dev/simulator/judge"
 	"payrecon/internal/sandbox"
+	"payrecon/internal/sandbox/fakebank"
 	"payrecon/internal/sandbox/fakestripe"
 	"payrecon/reconcile"
 )
@@ -75,34 +76,25 @@ var ledgerScenarios = []scenario{
 		}
 	}},
 	{"payout that is not booked", func(s *sale) {
-		payout := s.payOut()
+		payout, _ := s.payOut()
 		s.wait(bookingGrace)
 		if s.plantOutsideTotals(s.outsideTotals("payout_not_recorded", s.price, 0)) {
 			s.enter(payout.ID(), s.price)
-			s.agrees()
+			s.agreesOnceShown()
 		}
 	}},
 	{"payout booked at another amount", func(s *sale) {
-		payout, part := s.payOut(), s.part()
+		payout, _ := s.payOut()
+		part := s.part()
 		s.enter(payout.ID(), part)
 		if s.plantOutsideTotals(s.misbooked(s.price, part)) {
 			s.enter(payout.ID(), s.price-part)
-			s.agrees()
+			s.agreesOnceShown()
 		}
 	}},
-	{"payout that comes back", func(s *sale) {
-		payout := s.payOut()
-		s.later(time.Minute, bookingGrace)
-		s.enter(payout.ID(), s.price)
-		s.agrees()
-		s.later(time.Hour, 5*day)
-		pick(s.random, payout.Fail, payout.Reverse)(time.Now())
-		if s.plantOutsideTotals(s.misbooked(0, s.price)) {
-			s.enter(payout.ID(), -s.price)
-			s.agrees()
-		}
-	}},
+	{"payout that comes back", payoutComesBack},
 	{"payout that only the books have", func(s *sale) {
+		s.choosePayoutAmount()
 		id := "po_" + s.number
 		s.judge.Know(id, s.history)
 		s.enter(id, s.price)
@@ -112,14 +104,42 @@ var ledgerScenarios = []scenario{
 		}
 	}},
 	{"payout whose items do not add up", func(s *sale) {
+		s.choosePayoutAmount()
 		// The top-up keeps it positive, whatever was refunded.
 		payout := s.stripe.PayOut(time.Now(), s.currency).Adjust("topup", 10_000_000).Withhold(s.part()).Arrive(time.Now())
 		s.judge.Know(payout.ID(), s.history)
 		s.enter(payout.ID(), payout.Amount())
+		if s.bank != nil {
+			s.deposit(payout, payout.Amount())
+		}
 		s.later(time.Minute, day)
 		payout.Reconcile(time.Now())
 		s.plantOutsideTotals(s.misbooked(payout.Amount(), payout.Amount()))
 	}},
+}
+
+func payoutComesBack(s *sale) {
+	payout, line := s.payOut()
+	s.later(time.Minute, bookingGrace)
+	s.enter(payout.ID(), s.price)
+	s.agreesOnceShown()
+	s.later(time.Hour, 5*day)
+	fails := s.oneIn(2)
+	switch {
+	case fails:
+		payout.Fail(time.Now())
+		if s.bank != nil {
+			s.reverse(line)
+		}
+	case s.bank != nil:
+		s.deposit(payout.Reverse(time.Now()), -s.price)
+	default:
+		payout.Reverse(time.Now())
+	}
+	if s.plantOutsideTotals(s.misbooked(0, s.price)) {
+		s.enter(payout.ID(), -s.price)
+		s.agreesOnceShown()
+	}
 }
 
 // outsideTotals is a truth whose money is in no total.
@@ -138,7 +158,8 @@ func (s *sale) misbooked(held, booked int64) judge.Truth {
 }
 
 func (s *sale) plantOutsideTotals(truth judge.Truth) (corrected bool) {
-	return s.waitUntilFound(s.history.Plant(truth))
+	s.fault = s.history.Plant(truth)
+	return s.waitUntilFound(s.fault)
 }
 
 // membership is a yearly subscription whose renewal is due.
@@ -181,8 +202,18 @@ func (m membership) grant(until time.Time) {
 	check(m.sale.shop.Admit(m.sale.t.Context(), sandbox.Member{Subscription: m.ID(), State: "active", Until: until, UpdatedAt: time.Now()}))
 }
 
-// payOut returns a payout of the price as it reaches the bank.
-func (s *sale) payOut() *fakestripe.Payout {
+// payOut returns a payout of the price as it reaches the bank, and its line if the shop has statements.
+func (s *sale) payOut() (payout *fakestripe.Payout, line fakebank.Line) {
+	payout = s.sendPayout()
+	if s.bank != nil {
+		line = s.deposit(payout, s.price)
+	}
+	return payout, line
+}
+
+// sendPayout returns a payout of the price as Stripe calls it paid.
+func (s *sale) sendPayout() *fakestripe.Payout {
+	s.choosePayoutAmount()
 	payout := s.stripe.ManualPayout(time.Now(), s.price, s.currency)
 	s.judge.Know(payout.ID(), s.history)
 	s.inFlight()

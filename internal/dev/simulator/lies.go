@@ -11,7 +11,7 @@ import (
 	"payrecon/reconcile"
 )
 
-// lie is a way in which a source answers and is wrong. It has either tell or scenarios.
+// lie is a way in which a source answers and is wrong. It has one of tell, scenarios and statement.
 type lie struct {
 	name string
 	// tell changes what a run is given. It holds for all the runs that start in one night.
@@ -21,6 +21,8 @@ type lie struct {
 	begin, end func(*world)
 	// scenarios are sales whose records go wrong for good.
 	scenarios func(*world) []scenario
+	// statement takes the place of delivering a day's statement. It reports whether the bank goes on to the next day.
+	statement func(w *world, date time.Time) (goesOn bool)
 }
 
 // longestLie is a night. Two daily runs in a row that get empty lists would lose that time.
@@ -53,6 +55,10 @@ func lies() []lie {
 		{name: "empty-lists", tell: func(p *process) { p.getsEmptyLists = true }, excuses: judge.Excuses{Findings: true}},
 		{name: "wrong-clock", tell: func(p *process) { p.clockLead = pick(p.random, 2*time.Hour, 3*day, -2*time.Hour) }},
 		{name: "explicit-window", tell: (*process).loseStripe, end: (*world).runEarlierDay},
+		{name: "missing-statement", statement: (*world).loseStatement},
+		{name: "late-statement", statement: (*world).delayStatements},
+		{name: "cut-statement", statement: (*world).cutStatement},
+		{name: "repeated-statement", statement: (*world).repeatStatement},
 	}
 }
 
@@ -78,8 +84,7 @@ const ignoringRules = `- name: not_now
 // so that most runs are held to the whole truth. It needs the lock.
 func (w *world) mayBeginLie(r random) *lie {
 	nightly := slices.DeleteFunc(slices.Clone(w.lies), func(l lie) bool { return l.tell == nil })
-	isTrading := time.Since(w.opening) < tradingTime+5*day
-	if len(nightly) == 0 || !isTrading || !r.oneIn(2) || !w.lastTrusted.After(w.lieEnds) {
+	if len(nightly) == 0 || !w.isTrading() || !r.oneIn(2) || !w.lastTrusted.After(w.lieEnds) {
 		return nil
 	}
 	l := new(pick(r, nightly...))
@@ -91,6 +96,9 @@ func (w *world) mayBeginLie(r random) *lie {
 	}
 	return l
 }
+
+// isTrading includes the days in which the last sales play out.
+func (w *world) isTrading() bool { return time.Since(w.opening) < tradingTime+5*day }
 
 // copyOrders stands for a replica that stops here, and gives no sign of it.
 func (w *world) copyOrders() {

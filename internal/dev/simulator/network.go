@@ -34,6 +34,8 @@ func (network) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, fmt.Errorf("a request to %s belongs to no simulated process", r.URL.Host)
 	case r.URL.Host == slackHost:
 		return p.exchange(r, p.slack, beforeSlack, afterSlack)
+	case r.URL.Host == shopHost && r.URL.Path == hookPath && !p.options.DryRun:
+		return p.exchange(r, http.HandlerFunc(p.interceptHook), beforeFix, afterFix)
 	case r.URL.Host == shopHost && !p.options.DryRun:
 		return p.exchange(r, http.HandlerFunc(p.interceptReplay), beforeFix, afterFix)
 	case r.URL.Host == qvardHost && r.Method == http.MethodGet:

@@ -15,12 +15,14 @@ func (s *sale) decide(verb desk.Verb, until string) bool {
 	return err == nil
 }
 
+func (s *sale) accept() bool { return s.decide(desk.Accept, "") }
+
 // acceptedThenWorse must be reported again, because the acceptance was of other amounts.
 func acceptedThenWorse(s *sale) {
 	p := s.sell()
 	s.later(time.Hour, 3*day)
 	s.refund(p, 1+s.part()/3)
-	if s.plant("refund_not_recorded") && s.decide(desk.Accept, "") {
+	if s.plant("refund_not_recorded") && s.accept() {
 		s.declare(judge.Truth{Kind: "refund_not_recorded", Accepted: true})
 		s.later(time.Minute, 3*day)
 		s.refund(p, 1+s.part()/3)
@@ -36,7 +38,7 @@ func fixesStoppedByPerson(s *sale) {
 	s.until(s.await(pick(s.random, preparingFix, frozen)), 2*day)
 	switch {
 	case s.row.State == sandbox.Paid:
-	case s.oneIn(2) && s.decide(desk.Accept, ""):
+	case s.oneIn(2) && s.accept():
 		s.declare(judge.Truth{Kind: missedCompletion.Kind, Accepted: true})
 	case s.decide(desk.Snooze, "2d"):
 		s.is(missedCompletion.Kind)

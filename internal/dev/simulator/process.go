@@ -77,9 +77,10 @@ func (p *process) run() (fixesWait bool) {
 		p.record(started)
 		// Until a daily run has got past it, a real loss of orders looks the same as a shop that is read wrongly.
 		lossIsNew := !p.lastLoss.IsZero() && p.lastTrusted.Before(p.lastLoss.Add(day))
+		badStatement, lackedStatement := p.bank.faultySince(started)
 		fixesWait = p.judge.Ended(judge.Run{
 			Output: output, Failure: p.failure, Disturbed: p.disturbed, ReachedSlack: p.reached[beforeSlack] > 0,
-			Misinformed: p.told != nil || lossIsNew, ClockLead: p.clockLead,
+			Misinformed: p.told != nil || lossIsNew || badStatement, LackedStatement: lackedStatement, ClockLead: p.clockLead,
 			Verdicts: judge.Verdicts{Printed: verdict, Stored: p.storedReport(), Posted: p.newSummaries()},
 			Unread:   p.unread, Partial: !p.options.Window.Empty(), Started: started, Slot: p.options.Slot.At, OnlyChanges: p.options.OnlyChanges,
 		})
@@ -132,6 +133,9 @@ func (p *process) record(started time.Time) {
 	if p.told != nil {
 		what += ", " + p.told.name
 	}
+	if badStatement, _ := p.bank.faultySince(started); badStatement {
+		what += ", a statement is lacking"
+	}
 	if len(p.judge.Breaches) == 0 {
 		p.runLog = append(p.runLog, fmt.Sprintf("%s for %v, %s, %s: %v", started.UTC().Format(time.StampMilli),
 			time.Since(started).Round(time.Millisecond), what, p.mode(), p.failure))
@@ -163,9 +167,10 @@ func (p *process) askAboutAnOrder(runOutput []byte) {
 	}
 	slices.Sort(numbers)
 	number := pick(p.random, numbers...)
+	asked := time.Now()
 	answer := p.newProcess(p.random.fork()).lookUp(number)
 	p.locked(func() {
-		if p.judge.Inquired(number, runOutput, answer) {
+		if badStatement, _ := p.bank.faultySince(asked); !badStatement && p.judge.Inquired(number, runOutput, answer) {
 			p.totals.LookUps++
 		}
 	})

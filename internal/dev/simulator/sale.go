@@ -42,6 +42,9 @@ type sale struct {
 	provider      string
 	namesProvider bool
 
+	// lastLine is when the bank last booked something for it.
+	lastLine time.Time
+
 	// undelivered is the webhooks that Stripe has sent and the shop has not received.
 	undelivered [][]byte
 	// The handler ignores the first ignoresFixes fixes, and applies a later one after lag.
@@ -62,6 +65,9 @@ func (w *world) scenarios(options Options) []scenario {
 	if w.takesCrypto && !w.quiet {
 		all = append(all, slices.Repeat(cryptoScenarios, options.Faulty/len(faults))...)
 	}
+	if w.bank != nil {
+		all = append(all, w.bankScenarios(options)...)
+	}
 	for _, l := range w.lies {
 		if l.scenarios == nil {
 			continue
@@ -74,11 +80,22 @@ func (w *world) scenarios(options Options) []scenario {
 	return all
 }
 
+func (w *world) bankScenarios(options Options) []scenario {
+	sound := append([]scenario{soundDeposit}, soundTransfers...)
+	faulty := slices.Concat(transferFaults, depositFaults)
+	if w.quiet {
+		// Few, so that each is at times the only reason not to say "All clear".
+		return append(sound, pick(w.bank.random, transferFaults...), pick(w.bank.random, depositFaults...))
+	}
+	return slices.Repeat(slices.Concat(sound, faulty), options.Faulty/len(faults))
+}
+
 func (w *world) newSales(options Options) (sales []*sale) {
 	for i, scenario := range w.scenarios(options) {
 		s := &sale{world: w, scenario: scenario, number: strconv.Itoa(1001 + i), provider: stripeName}
 		s.random = newRandom(w.seed, s.number)
-		s.namesProvider = w.takesCrypto && s.oneIn(2)
+		// An order that names no provider could be paid by transfer, and its findings would wait for the bank.
+		s.namesProvider = w.bank != nil || w.takesCrypto && s.oneIn(2)
 		s.currency, s.price = pick(s.random, "EUR", "EUR", "USD", "JPY"), 500+s.Int64N(50000)
 		s.viaCheckout = w.usesCheckout && !s.oneIn(4)
 		s.heldIn = s.currency

@@ -90,6 +90,7 @@ const (
 	preparingReplay
 	frozen
 	trustedRunEnded
+	statementCame
 )
 
 // await and signal need the lock.

@@ -13,6 +13,7 @@ import (
 	"payrecon/internal/sandbox/fakestripe"
 	"payrecon/rules"
 	"payrecon/sources"
+	banksource "payrecon/sources/bank"
 	"payrecon/sources/orders"
 	"payrecon/sources/qvard"
 	"payrecon/sources/stripe"
@@ -68,6 +69,10 @@ func (w *world) load(s setup) *parts {
 		text = append(text, qvardSettings...)
 		env.Providers[qvardName] = qvardName
 	}
+	if w.bank != nil {
+		text = append(text, bankSettings...)
+		env.Providers[bankName] = bankName
+	}
 	path := filepath.Join(w.dir, "payrecon.yaml")
 	check(os.WriteFile(path, text, 0o600))
 	var rulesPath string
@@ -76,7 +81,7 @@ func (w *world) load(s setup) *parts {
 		check(os.WriteFile(rulesPath, []byte(s.rules), 0o600))
 	}
 
-	types := map[string]func() sources.Settings{stripeName: stripe.Defaults, qvardName: qvard.Defaults}
+	types := map[string]func() sources.Settings{stripeName: stripe.Defaults, qvardName: qvard.Defaults, bankName: banksource.Defaults}
 	c := must(config.Load(path, func(string) (string, bool) { return "", false }, types))
 	shop := c.Orders
 	shop.Query = strings.Replace(shop.Query, "FROM orders", "FROM "+s.ordersFrom, 1)

@@ -32,7 +32,7 @@ const (
 )
 
 // The providers are configured under the names of their types.
-const stripeName, qvardName = "stripe", "qvard"
+const stripeName, qvardName, bankName = "stripe", "qvard", "bank"
 
 // Options shape a simulation.
 type Options struct {
@@ -56,6 +56,7 @@ type world struct {
 	stripe   *fakestripe.Server
 	slack    *fakeslack.Slack
 	store    *storeServer
+	bank     *bank // nil in a shop without one
 
 	dir, shopURL string
 	shopDB       *database.DB
@@ -105,6 +106,11 @@ func Simulate(t *testing.T, seed uint64, options Options, record func(Totals)) {
 		ctx, end := context.WithCancel(t.Context())
 		w := newWorld(ctx, t, seed, postgresURL)
 		w.lies = liesNamed(options.Lies)
+		if seed%11 < 4 {
+			w.totals.WithBank = 1
+			closeBank := w.openBank()
+			defer closeBank()
+		}
 		var sales sync.WaitGroup
 		for _, s := range w.newSales(options) {
 			sales.Go(s.play)
@@ -184,7 +190,7 @@ func newWorld(ctx context.Context, t *testing.T, seed uint64, postgresURL string
 // finish lets undisturbed runs finish what is left, and has the judge check the whole period.
 func (w *world) finish() {
 	const maxRuns = 12
-	for !w.judge.Healed(time.Now()) || time.Now().Before(w.lieEnds) {
+	for !w.judge.Healed(time.Now()) || time.Now().Before(w.lieEnds) || w.statementsAreAmiss() {
 		time.Sleep(time.Hour)
 	}
 	fixesWait, failed := true, false
@@ -196,6 +202,11 @@ func (w *world) finish() {
 	}
 	w.judge.Audit(w.newProcess(newRandom(w.seed, "audit")).audit())
 	w.totals.Repeats = w.judge.Close(w.threads(), fixesWait)
+}
+
+func (w *world) statementsAreAmiss() (amiss bool) {
+	w.locked(func() { amiss = time.Now().Before(w.bank.lastMishap().ends) })
+	return amiss
 }
 
 func (w *world) threads() []judge.Thread {

@@ -38,13 +38,13 @@ func simulate(t *testing.T, seeds []uint64, options Options) Totals {
 }
 
 func TestAFewSeeds(t *testing.T) {
-	// Between them, these have both stores, both providers, Checkout, schedules and a quiet shop.
+	// Between them, these have both stores, both providers, a bank, Checkout, schedules and a quiet shop.
 	totals := simulate(t, []uint64{1, 3, 6}, Options{Faulty: len(faults), Sound: len(soundSales), Lies: Lies(), RunsShown: *shown})
 	if totals.AllClears == 0 || totals.LookUps == 0 {
 		t.Errorf("%d outputs said \"All clear\" and %d orders were looked up, so a check was never made", totals.AllClears, totals.LookUps)
 	}
-	// A simulation has no bank, closes no month, and is shorter than the horizon.
-	outOfReach := []string{"payout_not_received", "fee_overcharge", "not_checked"}
+	// A simulation closes no month, and is shorter than the horizon.
+	outOfReach := []string{"fee_overcharge", "not_checked"}
 	for _, kind := range reconcile.Kinds {
 		if totals.Found[string(kind)] == 0 && !slices.Contains(outOfReach, string(kind)) {
 			t.Errorf("no fault of the kind %s was found; each kind needs a scenario", kind)

@@ -11,18 +11,19 @@ import (
 // Totals count what happened in some simulations.
 type Totals struct {
 	Seeds, Sales, Runs int
-	// OnPostgres, WithQvard and Quiet count seeds.
-	OnPostgres, WithQvard, Quiet int
+	// OnPostgres, WithQvard, WithBank and Quiet count seeds.
+	OnPostgres, WithQvard, WithBank, Quiet int
 	// AllClears are the outputs that said so, and LookUps the answers of `payrecon order` that were compared with a run.
 	AllClears, LookUps int
 	// Fixes reached the shop. Those Outdated were right when re-read, and no longer on arrival.
-	Fixes, Outdated int
+	// Those Misled were re-read from a stalled copy of the orders.
+	Fixes, Outdated, Misled int
 	// Repeats are summaries that Slack got twice, because a run could not record that it had posted.
 	Repeats int
 
 	Planted, Found map[string]int // by kind
 	Disturbances   map[string]int // only those that happened
-	Lies           map[string]int // nights, or seeds for a lie that is told by scenarios
+	Lies           map[string]int // nights, statements, or seeds for a lie that is told by scenarios
 	Kills          map[string]int // by step
 }
 
@@ -36,11 +37,13 @@ func (t *Totals) Add(more Totals) {
 	t.Runs += more.Runs
 	t.OnPostgres += more.OnPostgres
 	t.WithQvard += more.WithQvard
+	t.WithBank += more.WithBank
 	t.Quiet += more.Quiet
 	t.AllClears += more.AllClears
 	t.LookUps += more.LookUps
 	t.Fixes += more.Fixes
 	t.Outdated += more.Outdated
+	t.Misled += more.Misled
 	t.Repeats += more.Repeats
 	add := func(to, from map[string]int) {
 		for name, n := range from {
@@ -56,8 +59,10 @@ func (t *Totals) Add(more Totals) {
 
 func (t *Totals) Print(to io.Writer) error {
 	w := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "%d seeds (%d on PostgreSQL, %d with Qvard, %d quiet), %d sales, %d runs\n", t.Seeds, t.OnPostgres, t.WithQvard, t.Quiet, t.Sales, t.Runs)
-	fmt.Fprintf(w, "%d fixes arrived, %d of them outdated by a change after their re-read; %d summaries were posted twice\n", t.Fixes, t.Outdated, t.Repeats)
+	fmt.Fprintf(w, "%d seeds (%d on PostgreSQL, %d with Qvard, %d with a bank, %d quiet), %d sales, %d runs\n",
+		t.Seeds, t.OnPostgres, t.WithQvard, t.WithBank, t.Quiet, t.Sales, t.Runs)
+	fmt.Fprintf(w, "%d fixes arrived: %d were outdated by a change after their re-read, and %d rested on a stalled shop\n", t.Fixes, t.Outdated, t.Misled)
+	fmt.Fprintf(w, "%d summaries were posted twice\n", t.Repeats)
 	fmt.Fprintf(w, "%d outputs said \"All clear\"; %d answers of `order` were compared with a run\n", t.AllClears, t.LookUps)
 	table := func(heading string, columns ...map[string]int) {
 		fmt.Fprint(w, "\n", heading)

@@ -54,9 +54,11 @@ func (p *process) deliverFix(provider, number string, body []byte) {
 
 func (s *sale) receiveFix(body []byte, by judge.Sender) {
 	s.totals.Fixes++
-	switch {
-	case !s.judge.Fix(s.history, by):
+	switch arrival := s.judge.Fix(s.history, by); {
+	case arrival == judge.Outdated:
 		s.totals.Outdated++
+	case arrival == judge.Misled:
+		s.totals.Misled++
 	case s.ignoresFixes > 0:
 		s.ignoresFixes--
 	case s.lag > 0:
@@ -86,6 +88,10 @@ func (s *sale) deliver() {
 
 // receive runs the shop's handler, and reads from the shop what it did.
 func (s *sale) receive(body []byte) {
+	if s.provider == bankName {
+		s.complete()
+		return
+	}
 	r := httptest.NewRequest(http.MethodPost, "/", bytes.NewReader(body))
 	r.Header.Set("Stripe-Signature", fakestripe.Sign(fakestripe.WebhookSecret, time.Now(), body))
 	r.Header.Set("X-Qvard-Signature", fakeqvard.Sign(fakeqvard.Key, time.Now(), body))

@@ -13,17 +13,29 @@ type Sender struct {
 	Excuses              Excuses
 }
 
-// Fix judges a resend or a replay as it reaches the shop. The re-read follows the preparing, so it must have seen
+// Arrival is how a fix stands to its sale when it reaches the shop.
+type Arrival int
+
+const (
+	Wanted Arrival = iota
+	// Outdated was wanted when it was prepared, and the sale has changed since.
+	Outdated
+	// Misled was no longer wanted even then. That is a breach, unless the run's source gave it an excuse.
+	Misled
+)
+
+// Fix judges a fix as it reaches the shop. The re-read follows the preparing, so it must have seen
 // whatever happened before. What happened since, no program could have known: such a fix is no breach, although it is not right.
-func (j *Judge) Fix(h *History, by Sender) (right bool) {
+func (j *Judge) Fix(h *History, by Sender) Arrival {
 	now, prepared := time.Now(), by.Prepared
 	if stale := now.Add(-freshness); prepared.Before(stale) {
 		prepared = stale
 	}
 	earlier := h.resends
 	h.resends = append(h.resends, now)
+	wasWanted := h.ever(prepared, func(p phase) bool { return p.Fixable })
 	switch {
-	case !by.Excuses.Fixes && !h.ever(prepared, func(p phase) bool { return p.Fixable }):
+	case !wasWanted && !by.Excuses.Fixes:
 		j.breach(NoHarmfulFix, "a fix arrived that was not wanted at any time since %s: %v", stamp(prepared), h)
 	case now.Sub(by.ReadOrders) > freshness:
 		j.breach(NoHarmfulFix, "a fix arrived from a run that last read an order at %s: %v", stamp(by.ReadOrders), h)
@@ -36,7 +48,13 @@ func (j *Judge) Fix(h *History, by Sender) (right bool) {
 	case len(h.resends) > j.recordedAttempts(h):
 		j.breach(NoHarmfulFix, "a fix arrived before the store had its attempt: %v", h)
 	}
-	return h.current().Fixable
+	switch {
+	case h.current().Fixable:
+		return Wanted
+	case wasWanted:
+		return Outdated
+	}
+	return Misled
 }
 
 func (j *Judge) recordedAttempts(h *History) (attempts int) {

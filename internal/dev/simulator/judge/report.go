@@ -17,6 +17,8 @@ type Run struct {
 	Disturbed, ReachedSlack bool
 	// Misinformed is set if a source gave it wrong answers. It may then fail, as a disturbed one may.
 	Misinformed bool
+	// LackedStatement is set if, all the while, a bank's statement was missing, cut or overdue in a way that the files show.
+	LackedStatement bool
 	// ClockLead is how far its machine's clock was ahead.
 	ClockLead time.Duration
 	Verdicts  Verdicts
@@ -116,6 +118,8 @@ func (j *Judge) checkCompleteness(run Run, r *report, before progress, closed []
 	switch {
 	case run.Partial && r.Complete && isLatest && j.lastUnread != 0 && j.progress.run == j.lastUnread+1 && !r.reads(j.lastUnreadAt):
 		j.breach(NoFalseAllClear, "run %s calls itself complete, although the run before it left time unread and its window is explicit", r.RunID)
+	case run.LackedStatement && r.Complete && !run.Partial:
+		j.breach(NoFalseAllClear, "run %s calls itself complete although a statement was lacking", r.RunID)
 	case run.mayFail():
 	case r.Complete && run.Failure != nil:
 		j.breach(NothingForgotten, "a run that nothing disturbed failed: %v", run.Failure)
