@@ -42,7 +42,15 @@ func NewMovement(provider, id string, line Line, c Currency, a Amount, at time.T
 }
 
 func compareMovements(a, b Movement) int {
-	return cmp.Or(cmp.Compare(a.Currency, b.Currency), cmp.Compare(a.Provider, b.Provider), cmp.Compare(a.Line, b.Line), cmp.Compare(a.ID, b.ID))
+	switch {
+	case a.Currency != b.Currency:
+		return cmp.Compare(a.Currency, b.Currency)
+	case a.Provider != b.Provider:
+		return cmp.Compare(a.Provider, b.Provider)
+	case a.Line != b.Line:
+		return cmp.Compare(a.Line, b.Line)
+	}
+	return strings.Compare(a.ID, b.ID)
 }
 
 // Netted sorts the movements in place, sums those of one record and line, and drops what comes to nothing.

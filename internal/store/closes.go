@@ -12,6 +12,8 @@ import (
 	"iter"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"payrecon/reconcile"
 )
 
@@ -183,12 +185,20 @@ type Preparation struct {
 // The cases roll forward from the close of the month before or, without one, from the month's start.
 func (s *Store) PrepareClose(ctx context.Context, month, monthBefore string, revision int64, p Preparation) error {
 	r := p.Report
-	lines, err := packLines(r.Month.Lines)
-	if err != nil {
+	var (
+		packing   errgroup.Group
+		lines     [][]byte
+		movements []byte
+	)
+	packing.Go(func() (err error) {
+		lines, err = packLines(r.Month.Lines)
 		return err
-	}
-	movements, err := packMovements(r.Movements)
-	if err != nil {
+	})
+	packing.Go(func() (err error) {
+		movements, err = packMovements(r.Movements)
+		return err
+	})
+	if err := packing.Wait(); err != nil {
 		return err
 	}
 	return s.editClose(ctx, month, revision, func(t tx, last storedClose) error {

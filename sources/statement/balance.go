@@ -52,9 +52,9 @@ func (p *Provider) Balance(ctx context.Context, request reconcile.BalanceRequest
 }
 
 // balanceOf needs the lines in the order of time.
-func balanceOf(lines []Line, request reconcile.BalanceRequest) (listing reconcile.BalanceListing) {
+func balanceOf(lines []*Line, request reconcile.BalanceRequest) (listing reconcile.BalanceListing) {
 	month := request.Month
-	lines = slices.DeleteFunc(lines, func(l Line) bool {
+	lines = slices.DeleteFunc(lines, func(l *Line) bool {
 		if l.Invalid != "" && (l.At.IsZero() || month.Contains(l.At)) {
 			listing.Incomplete = fmt.Sprintf("a row of %s is unreadable and left out (%s)", quote(cmp.Or(l.PaymentID, l.ID)), l.Invalid)
 		}
@@ -65,9 +65,9 @@ func balanceOf(lines []Line, request reconcile.BalanceRequest) (listing reconcil
 	end := sort.Search(len(lines), func(i int) bool { return !lines[i].At.Before(month.To) })
 	implied := impliedPayouts(lines)
 	listing.Lines = make([]reconcile.BalanceLine, 0, end-first+len(implied))
-	for _, some := range [][]Line{lines, implied} {
-		for i := range some {
-			if l := &some[i]; l.At.Before(month.From) {
+	for _, some := range [][]*Line{lines, implied} {
+		for _, l := range some {
+			if l.At.Before(month.From) {
 				earlier[l.SettledIn] = earlier[l.SettledIn].Add(l.Net())
 			} else if month.Contains(l.At) {
 				listing.Lines = append(listing.Lines, l.BalanceLine())
@@ -89,39 +89,38 @@ func balanceOf(lines []Line, request reconcile.BalanceRequest) (listing reconcil
 }
 
 // impliedPayouts are those that rows name, and that have no row of their own. Each takes out what its rows brought in.
-func impliedPayouts(lines []Line) (payouts []Line) {
+func impliedPayouts(lines []*Line) (payouts []*Line) {
 	hasRow := payoutsWithRow(lines)
 	at := map[string]int{}
-	for i := range lines {
-		l := &lines[i]
+	for _, l := range lines {
 		if l.PayoutID == "" || l.PayoutAt.IsZero() || hasRow[l.PayoutID] {
 			continue
 		}
 		key := l.PayoutID + " " + string(l.SettledIn)
 		if _, seen := at[key]; !seen {
 			at[key] = len(payouts)
-			payouts = append(payouts, Line{Effect: Payout, ID: l.PayoutID, PayoutID: l.PayoutID, At: l.PayoutAt, Currency: l.SettledIn, SettledIn: l.SettledIn})
+			payouts = append(payouts, &Line{Effect: Payout, ID: l.PayoutID, PayoutID: l.PayoutID, At: l.PayoutAt, Currency: l.SettledIn, SettledIn: l.SettledIn})
 		}
 		payouts[at[key]].Gross = payouts[at[key]].Gross.Sub(l.Net())
 	}
 	return payouts
 }
 
-func payoutsWithRow(lines []Line) map[string]bool {
+func payoutsWithRow(lines []*Line) map[string]bool {
 	ids := map[string]bool{}
-	for i := range lines {
-		if lines[i].Effect == Payout && lines[i].PayoutID != "" {
-			ids[lines[i].PayoutID] = true
+	for _, l := range lines {
+		if l.Effect == Payout && l.PayoutID != "" {
+			ids[l.PayoutID] = true
 		}
 	}
 	return ids
 }
 
 // runningBalances reads the balances at both ends of the month from the rows that state one.
-func runningBalances(lines []Line, month reconcile.Window) (openings, closings map[reconcile.Currency]reconcile.Amount) {
+func runningBalances(lines []*Line, month reconcile.Window) (openings, closings map[reconcile.Currency]reconcile.Amount) {
 	byCurrency := map[reconcile.Currency][]*Line{}
-	for i := range lines {
-		if l := &lines[i]; l.Balance != nil && l.At.Before(month.To) {
+	for _, l := range lines {
+		if l.Balance != nil && l.At.Before(month.To) {
 			byCurrency[l.SettledIn] = append(byCurrency[l.SettledIn], l)
 		}
 	}
@@ -165,13 +164,12 @@ func balancesAround(rows []*Line, at time.Time) (before, after reconcile.Amount)
 }
 
 // balancesByPayouts needs every row of the month to name a payout that has a row of its own.
-func balancesByPayouts(lines []Line, month reconcile.Window) (openings, closings map[reconcile.Currency]reconcile.Amount) {
+func balancesByPayouts(lines []*Line, month reconcile.Window) (openings, closings map[reconcile.Currency]reconcile.Amount) {
 	hasRow := payoutsWithRow(lines)
 	carriedEarlier := map[string]bool{}
 	var batched []sources.BatchedLine
 	var firstPayout string
-	for i := range lines {
-		l := &lines[i]
+	for _, l := range lines {
 		switch {
 		case !hasRow[l.PayoutID] && month.Contains(l.At):
 			return nil, nil

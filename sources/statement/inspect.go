@@ -234,7 +234,7 @@ func (i *Inspection) countPayments(batches []*reconcile.Payments) {
 	i.Invalid = counts(invalid)
 }
 
-func (i *Inspection) sum(lines []Line) {
+func (i *Inspection) sum(lines []*Line) {
 	totals, payouts := map[reconcile.Currency]*Total{}, map[string]bool{}
 	in := func(currency reconcile.Currency) *Total {
 		if totals[currency] == nil {

@@ -63,9 +63,9 @@ func (r *Row) movedMoney() bool {
 }
 
 // line reads the columns that only lines need.
-func (r *Row) line() Line {
+func (r *Row) line() *Line {
 	reader := r.reader
-	l := Line{
+	l := &Line{
 		Effect: r.Effect, Type: r.RawStatus, ID: strings.Clone(r.MovementID), PaymentID: strings.Clone(r.ID), OrderRef: strings.Clone(r.OrderRef),
 		Status: reconcile.Succeeded, At: r.CreatedAt, Currency: r.Currency, Amount: r.Amount, PayoutID: strings.Clone(r.PayoutID),
 	}
@@ -111,7 +111,7 @@ func (r *Row) line() Line {
 		l.PayoutID = cmp.Or(l.PayoutID, "payout-"+l.PayoutAt.In(reader.homes[PayoutAt]).Format(time.DateOnly)+"-"+string(l.SettledIn))
 	}
 	if r.header.AdjustLine != nil {
-		r.header.AdjustLine(r, &l)
+		r.header.AdjustLine(r, l)
 	}
 	l.Invalid = r.Invalid
 	return l
@@ -120,7 +120,7 @@ func (r *Row) line() Line {
 // lineTable is the lines of one table, or of one of its sections.
 type lineTable struct {
 	rank  int
-	lines []Line
+	lines []*Line
 	// refundRows is set when a table with a row per payment has rows for refunds too, which its totals would repeat.
 	refundRows bool
 }
@@ -159,7 +159,7 @@ func (r *lineReader) add(row *Row) {
 	lost := row.Captured.Sub(row.Refunded).Sub(row.Net())
 	for effect, amount := range []reconcile.Amount{Refund: row.Refunded, Chargeback: lost} {
 		if amount.Positive() {
-			table.lines = append(table.lines, Line{
+			table.lines = append(table.lines, &Line{
 				Effect: Effect(effect), Type: l.Type, PaymentID: l.PaymentID, OrderRef: l.OrderRef, Status: reconcile.Succeeded, //nolint:gosec // an Effect
 				At: row.ChangedAt, Currency: l.Currency, Amount: amount.Neg(), SettledIn: l.Currency, Gross: amount.Neg(), total: true,
 			})
@@ -189,16 +189,26 @@ func (l *Line) identity() lineIdentity {
 }
 
 // distinct returns each line once, as the latest export has it, in the order of time.
-func (r *lineReader) distinct() (lines []Line) {
+func (r *lineReader) distinct() []*Line {
+	return withPayouts(withoutRestated(byTime(r.withoutRepeats())))
+}
+
+// withoutRepeats puts the last copy of each line in the place of the first.
+func (r *lineReader) withoutRepeats() (lines []*Line) {
 	slices.SortStableFunc(r.tables, func(a, b lineTable) int { return cmp.Compare(a.rank, b.rank) })
-	at := map[lineIdentity]int{}
+	at, alike := map[lineIdentity]int{}, map[lineIdentity]int{}
 	for _, table := range r.tables {
-		alike := map[lineIdentity]int{}
+		clear(alike)
 		for _, l := range table.lines {
 			if l.total && table.refundRows {
 				continue
 			}
 			identity := l.identity()
+			if identity.nth > 0 && len(r.tables) == 1 {
+				// Only another table can repeat such a row, so one long export is spared both maps.
+				lines = append(lines, l)
+				continue
+			}
 			if identity.nth > 0 {
 				alike[identity]++
 				identity.nth = alike[identity]
@@ -211,14 +221,37 @@ func (r *lineReader) distinct() (lines []Line) {
 			}
 		}
 	}
-	slices.SortStableFunc(lines, func(a, b Line) int { return a.At.Compare(b.At) })
-	return withPayouts(withoutRestated(lines))
+	return lines
 }
 
-func withoutRestated(lines []Line) []Line {
+// byTime keeps the order of lines with the same time. Sorting their places is several times as quick as a stable sort of the lines.
+func byTime(lines []*Line) []*Line {
+	type place struct {
+		at    time.Time
+		index int
+	}
+	places := make([]place, len(lines))
+	for i, l := range lines {
+		places[i] = place{l.At, i}
+	}
+	slices.SortFunc(places, func(a, b place) int { return cmp.Or(a.at.Compare(b.at), a.index-b.index) })
+	sorted := make([]*Line, len(lines))
+	for i, p := range places {
+		sorted[i] = lines[p.index]
+	}
+	return sorted
+}
+
+func withoutRestated(lines []*Line) []*Line {
+	mayBeRestated := map[string]bool{}
+	for _, l := range lines {
+		if l.restates {
+			mayBeRestated[l.PaymentID] = true
+		}
+	}
 	captured := map[string]reconcile.Amount{}
-	return slices.DeleteFunc(lines, func(l Line) bool {
-		if l.Effect != Capture {
+	return slices.DeleteFunc(lines, func(l *Line) bool {
+		if l.Effect != Capture || !mayBeRestated[l.PaymentID] {
 			return false
 		}
 		restated := l.restates && captured[l.PaymentID] == l.Amount
@@ -228,16 +261,16 @@ func withoutRestated(lines []Line) []Line {
 }
 
 // withPayouts is for files that list a payout as a row for each payment that it carried.
-func withPayouts(lines []Line) []Line {
-	carriers := map[string]Line{}
+func withPayouts(lines []*Line) []*Line {
+	carriers := map[string]*Line{}
 	for _, l := range lines {
 		if l.Effect == Payout && l.PaymentID != "" {
 			carriers[l.PaymentID] = l
 		}
 	}
-	for i := range lines {
-		if payout, ok := carriers[lines[i].PaymentID]; ok && lines[i].Effect == Capture && lines[i].PayoutID == "" {
-			lines[i].PayoutID, lines[i].PayoutAt = payout.PayoutID, payout.PayoutAt
+	for _, l := range lines {
+		if payout, ok := carriers[l.PaymentID]; ok && l.Effect == Capture && l.PayoutID == "" {
+			l.PayoutID, l.PayoutAt = payout.PayoutID, payout.PayoutAt
 		}
 	}
 	return lines
@@ -245,7 +278,7 @@ func withPayouts(lines []Line) []Line {
 
 // Lines returns the rows of a window that moved money, each once however the exports overlap, in the order of time.
 // A row whose date is unreadable is in every window.
-func (p *Provider) Lines(ctx context.Context, w reconcile.Window) ([]Line, error) {
+func (p *Provider) Lines(ctx context.Context, w reconcile.Window) ([]*Line, error) {
 	r := p.newRun()
 	if err := r.findFiles(ctx); err != nil {
 		return nil, err
@@ -258,7 +291,7 @@ func (p *Provider) Lines(ctx context.Context, w reconcile.Window) ([]Line, error
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(reader.distinct(), func(l Line) bool {
+	return slices.DeleteFunc(reader.distinct(), func(l *Line) bool {
 		return !w.Contains(l.At) && !l.At.IsZero() || l.Status == reconcile.Failed || l.Status.Abandoned()
 	}), nil
 }

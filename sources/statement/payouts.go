@@ -45,7 +45,7 @@ func (p Payer) Payouts(ctx context.Context, request reconcile.PayoutRequest) (li
 }
 
 // payoutLines returns all the lines of the payouts that are asked for, or that have a line in a new file or near the window.
-func (r *run) payoutLines(ctx context.Context, request *reconcile.PayoutRequest) ([]Line, error) {
+func (r *run) payoutLines(ctx context.Context, request *reconcile.PayoutRequest) ([]*Line, error) {
 	before := r.filesOf(decodeCursor(request.Cursor))
 	// A payout is made some time after the rows that name it.
 	near := reconcile.Window{From: request.Window.From.Add(-maxQuietDays * duration.Day), To: request.Window.To}
@@ -63,9 +63,9 @@ func (r *run) payoutLines(ctx context.Context, request *reconcile.PayoutRequest)
 		keys.add(payoutKey(id))
 	}
 	for _, table := range reader.tables {
-		for i := range table.lines {
-			if table.lines[i].PayoutID != "" {
-				keys.add(table.lines[i].payoutKey)
+		for _, l := range table.lines {
+			if l.PayoutID != "" {
+				keys.add(l.payoutKey)
 			}
 		}
 	}
@@ -86,12 +86,12 @@ func (r *run) payoutLines(ctx context.Context, request *reconcile.PayoutRequest)
 	for _, l := range lines {
 		wanted[l.PayoutID] = wanted[l.PayoutID] || l.PayoutID != "" && keys.all[l.payoutKey]
 	}
-	return slices.DeleteFunc(lines, func(l Line) bool { return !wanted[l.PayoutID] }), nil
+	return slices.DeleteFunc(lines, func(l *Line) bool { return !wanted[l.PayoutID] }), nil
 }
 
-func payoutsOf(lines []Line, exported time.Time) (payouts []reconcile.Payout, err error) {
+func payoutsOf(lines []*Line, exported time.Time) (payouts []reconcile.Payout, err error) {
 	var ids []string
-	byID := map[string][]Line{}
+	byID := map[string][]*Line{}
 	for _, l := range lines {
 		if l.Invalid != "" {
 			return nil, fmt.Errorf("payout %s in the statements: %s", quote(l.PayoutID), l.Invalid)
@@ -113,7 +113,7 @@ var itemTypes = map[Effect]reconcile.ItemType{
 }
 
 // payoutOf takes a payout's own rows and those that it carried, in the order of time. Without a row of its own, it is the sum of the others.
-func payoutOf(lines []Line, exported time.Time) reconcile.Payout {
+func payoutOf(lines []*Line, exported time.Time) reconcile.Payout {
 	payout := reconcile.Payout{ID: lines[0].PayoutID, Status: reconcile.Succeeded, Currency: lines[0].SettledIn, Derived: true}
 	var carried, returned reconcile.Amount
 	var lastRow time.Time

@@ -14,6 +14,8 @@ import (
 
 // movements takes from every record that was read the money that moved in the window. The caveats say where that is not sure.
 func (s *snapshot) movements(w reconcile.Window) (all []reconcile.Movement, caveats []string) {
+	// Nearly every record makes one movement.
+	all = make([]reconcile.Movement, 0, s.records.Size())
 	unsure := map[string][]string{}
 	var g match.Group
 	for root := range s.records.RootsWithout(match.Discarded) {

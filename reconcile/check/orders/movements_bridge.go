@@ -2,7 +2,6 @@ package orders
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"payrecon/reconcile"
@@ -16,7 +15,9 @@ func (s *snapshot) monthDetails(w reconcile.Window, assessments []check.Assessme
 	for i := range assessments {
 		verdicts[strings.Clone(assessments[i].ID)] = assessments[i].Verdict
 	}
-	details := reconcile.MonthDetails{Differences: map[reconcile.Cause]reconcile.Sums{}, Owners: map[reconcile.Keyed]*reconcile.Owner{}}
+	details := reconcile.MonthDetails{Differences: map[reconcile.Cause]reconcile.Sums{}}
+	// About half the records are payments.
+	details.Owners = make(map[reconcile.Keyed]*reconcile.Owner, s.records.Size()/2)
 	var g match.Group
 	for root := range s.records.RootsWithout(match.Discarded) {
 		s.records.Load(root, &g)
@@ -101,7 +102,7 @@ func capturedIn(p *reconcile.Payment, w reconcile.Window) (sum reconcile.Amount)
 
 func addOwners(owners map[reconcile.Keyed]*reconcile.Owner, g *match.Group) {
 	orderID := strings.Clone(strings.Join(g.OrderIDs(), ", "))
-	for _, p := range slices.Concat(g.Payments, g.Renewals) {
+	add := func(p *reconcile.Payment) {
 		owner := &reconcile.Owner{
 			PaymentID: strings.Clone(p.ID), OrderID: cmp.Or(orderID, strings.Clone(p.Subscription)), Method: strings.Clone(p.Method),
 			Captured: reconcile.Money{Currency: p.Currency, Amount: p.Captured},
@@ -111,5 +112,11 @@ func addOwners(owners map[reconcile.Keyed]*reconcile.Owner, g *match.Group) {
 			key := reconcile.Keyed{Provider: p.Provider, ID: strings.Clone(id)}
 			owners[key] = cmp.Or(owners[key], owner)
 		}
+	}
+	for i := range g.Payments {
+		add(&g.Payments[i])
+	}
+	for i := range g.Renewals {
+		add(&g.Renewals[i])
 	}
 }
