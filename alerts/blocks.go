@@ -28,7 +28,7 @@ type block struct {
 type style string
 
 const (
-	// markup is our own words. Users' text enters it only through code and link.
+	// markup is text that payrecon wrote, which Slack formats. Users' text may enter it only through the functions code and link.
 	markup style = "markup"
 	// plain and small are for users' text: Slack formats nothing in them.
 	plain style = "plain"
@@ -52,7 +52,7 @@ func slackBlocks(blocks []block) []slack.Block {
 	return converted
 }
 
-// escape makes text inert and cuts it to about limit bytes, never inside an entity.
+// escape keeps Slack from formatting the text, and cuts it to about limit bytes, never inside an HTML entity.
 func escape(text string, limit int) string {
 	escaped := slackutilsx.EscapeMessage(report.Clip(text, limit))
 	if len(escaped) <= limit+len("…") {
@@ -94,7 +94,7 @@ func paragraphs(s style, lines ...string) []block {
 	return blocks
 }
 
-// paginate packs blocks into posts. Small print stays with the block that it explains.
+// paginate packs blocks into posts. A block in the small style stays in the same post as the block that it explains.
 func paginate(blocks []block) [][]block {
 	var posts [][]block
 	size := 0

@@ -16,7 +16,7 @@ import (
 	"payrecon/reconcile"
 )
 
-// Ask answers what support typed, and changes nothing. It is called concurrently.
+// Ask looks up the order that someone typed into Slack, and changes nothing. It is called concurrently.
 type Ask func(ctx context.Context, typed string) (*reconcile.Inquiry, error)
 
 const (
@@ -26,8 +26,8 @@ const (
 	appTokenRemedy        = "make an app-level token (xapp-…) with the scope connections:write on the Slack app's Basic Information page"
 )
 
-// commands answers /payrecon.
-type commands struct {
+// slashCommands answers /payrecon.
+type slashCommands struct {
 	slack  *Slack
 	socket *socketmode.Client
 	ask    Ask
@@ -36,7 +36,7 @@ type commands struct {
 
 // AnswerCommands answers /payrecon over Socket Mode until ctx ends. It only logs trouble with Slack, which must not stop the schedules.
 func (s *Slack) AnswerCommands(ctx context.Context, ask Ask, log *slog.Logger) {
-	c := &commands{s, socketmode.New(s.api), ask, log}
+	c := &slashCommands{s, socketmode.New(s.api), ask, log}
 	var workers sync.WaitGroup
 	defer workers.Wait()
 	workers.Go(func() { c.stayConnected(ctx) })
@@ -54,7 +54,7 @@ func (s *Slack) AnswerCommands(ctx context.Context, ask Ask, log *slog.Logger) {
 	}
 }
 
-func (c *commands) stayConnected(ctx context.Context) {
+func (c *slashCommands) stayConnected(ctx context.Context) {
 	for {
 		err := c.socket.RunContext(ctx)
 		if ctx.Err() != nil {
@@ -69,7 +69,7 @@ func (c *commands) stayConnected(ctx context.Context) {
 	}
 }
 
-func (c *commands) logEvent(event socketmode.Event) {
+func (c *slashCommands) logEvent(event socketmode.Event) {
 	if failed, ok := event.Data.(*slack.ConnectionErrorEvent); ok {
 		c.log.Warn("could not connect to Slack for /payrecon", "error", withoutURL(failed.ErrorObj), "retry_in", failed.Backoff)
 	} else if event.Type == socketmode.EventTypeHello {
@@ -77,7 +77,7 @@ func (c *commands) logEvent(event socketmode.Event) {
 	}
 }
 
-// withoutURL drops the address that an HTTP error quotes. Those of a socket and of a reply are credentials.
+// withoutURL drops the URL that an HTTP error quotes, because Slack's socket and response URLs are credentials.
 func withoutURL(err error) error {
 	if quoting, ok := errors.AsType[*url.Error](err); ok {
 		return quoting.Err
@@ -86,10 +86,10 @@ func withoutURL(err error) error {
 }
 
 // answer acknowledges first, because Slack waits three seconds and a provider may take longer. The answer then goes to the response URL.
-func (c *commands) answer(ctx context.Context, envelope string, command slack.SlashCommand) {
-	typed := typedKey(command.Text)
+func (c *slashCommands) answer(ctx context.Context, envelope string, command slack.SlashCommand) {
+	typed := cleanCommandText(command.Text)
 	if refusal := c.refusal(command, typed); refusal != "" {
-		c.warn(ctx, c.socket.AckCtx(ctx, envelope, toAsker(refusal, paragraphs(plain, refusal))))
+		c.warn(ctx, c.socket.AckCtx(ctx, envelope, privateReply(refusal, paragraphs(plain, refusal))))
 		return
 	}
 	if err := c.socket.AckCtx(ctx, envelope, nil); err != nil {
@@ -100,21 +100,21 @@ func (c *commands) answer(ctx context.Context, envelope string, command slack.Sl
 	if inquiry, err := c.ask(ctx, typed); err != nil {
 		c.warn(ctx, err)
 		const failed = "Could not check. This does not mean that there is no payment. Try again in a moment; the log of payrecon serve says what went wrong."
-		reply = toAsker(failed, paragraphs(plain, failed))
+		reply = privateReply(failed, paragraphs(plain, failed))
 	} else {
-		reply = toAsker("payrecon's answer", c.slack.inquiryBlocks(inquiry))
+		reply = privateReply("payrecon's answer", c.slack.inquiryBlocks(inquiry))
 	}
 	c.warn(ctx, postTo(ctx, command.ResponseURL, reply))
 }
 
-func (c *commands) warn(ctx context.Context, err error) {
+func (c *slashCommands) warn(ctx context.Context, err error) {
 	if err != nil && ctx.Err() == nil {
 		c.log.Warn("could not answer /payrecon", "error", maskEmails(withoutURL(err).Error()))
 	}
 }
 
-// refusal is blank for a command that is to be looked up.
-func (c *commands) refusal(command slack.SlashCommand, typed string) string {
+// refusal returns the reply to a command that will not be looked up, or "" if it will.
+func (c *slashCommands) refusal(command slack.SlashCommand, typed string) string {
 	switch {
 	case !slices.ContainsFunc(c.slack.settings.Command.Channels, func(listed string) bool { return isChannel(listed, command) }):
 		return "payrecon does not answer in this channel. To allow it, add " + escape(command.ChannelID, maxIDBytes) + " to slack.command.channels."
@@ -124,20 +124,20 @@ func (c *commands) refusal(command slack.SlashCommand, typed string) string {
 	return ""
 }
 
-// Slack may give these in place of a private conversation's name, so listing one would let all of them in.
+// Slack may send these in place of a private conversation's name. Accepting one as a channel name would admit every private conversation.
 var placeholderNames = []string{"privategroup", "directmessage"}
 
 func isChannel(listed string, command slack.SlashCommand) bool {
 	return listed == command.ChannelID || sameChannel(listed, command.ChannelName) && !slices.Contains(placeholderNames, command.ChannelName)
 }
 
-// typedKey undoes Slack's escapes, and the code formatting that an id copied from a message comes with.
-func typedKey(text string) string {
+// cleanCommandText undoes Slack's escapes, and the code formatting that an id copied from a message comes with.
+func cleanCommandText(text string) string {
 	text = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&").Replace(text)
 	return strings.TrimSpace(strings.Trim(strings.TrimSpace(text), "`"))
 }
 
-func toAsker(text string, blocks []block) *slack.WebhookMessage {
+func privateReply(text string, blocks []block) *slack.WebhookMessage {
 	return &slack.WebhookMessage{
 		ResponseType: slack.ResponseTypeEphemeral, Text: text, Blocks: &slack.Blocks{BlockSet: slackBlocks(blocks)},
 		UnfurlLinks: new(false), UnfurlMedia: new(false),

@@ -12,22 +12,22 @@ import (
 	"payrecon/reconcile"
 )
 
-// extent is how much of each list a post shows, and how many bytes of each sentence.
-type extent struct{ cases, currencies, lines, sentenceBytes int }
+// displayLimits caps how many items of each list a post shows, and how many bytes of each sentence.
+type displayLimits struct{ cases, currencies, lines, sentenceBytes int }
 
 var (
-	inSummary = extent{cases: 5, currencies: 6, lines: 3, sentenceBytes: 280}
-	inThread  = extent{cases: 20, currencies: 200, lines: 20, sentenceBytes: 900}
+	summaryLimits = displayLimits{cases: 5, currencies: 6, lines: 3, sentenceBytes: 280}
+	threadLimits  = displayLimits{cases: 20, currencies: 200, lines: 20, sentenceBytes: 900}
 )
 
 const maxIncidents = 8
 
 // Compose renders a message for the main channel, and one for each team's channel that has findings.
 func (s *Slack) Compose(original *reconcile.Report) ([][]byte, error) {
-	r := masked(original, s.redact)
-	views := []view{s.view(r, nil)}
+	r := maskReport(original, s.redact)
+	views := []channelReport{s.reportFor(r, nil)}
 	for _, teams := range s.settings.teamsByChannel() {
-		if v := s.view(teamPart(r, teams), teams); len(v.listed) > 0 || r.OnlyChanges && len(v.Cleared) > 0 {
+		if v := s.reportFor(reportForTeams(r, teams), teams); len(v.listed) > 0 || r.OnlyChanges && len(v.Cleared) > 0 {
 			views = append(views, v)
 		}
 	}
@@ -44,26 +44,26 @@ func (s *Slack) Compose(original *reconcile.Report) ([][]byte, error) {
 	return stored, nil
 }
 
-// view is the part of a report that one channel is told.
-type view struct {
+// channelReport is the part of a report that is posted to one channel.
+type channelReport struct {
 	*reconcile.Report
 	teams []string // none for the main channel
 	zone  *time.Location
 	shop  string
 	pages string
-	// listed are the findings to show one by one. The verdict and the sums are about all.
+	// listed are the findings that get a line each. The verdict and the sums still cover all findings.
 	listed []*reconcile.Finding
 }
 
-func (s *Slack) view(r *reconcile.Report, teams []string) view {
-	v := view{r, teams, s.zone, s.Shop, s.Pages, r.Findings}
+func (s *Slack) reportFor(r *reconcile.Report, teams []string) channelReport {
+	v := channelReport{r, teams, s.zone, s.Shop, s.Pages, r.Findings}
 	if r.OnlyChanges {
 		v.listed = slices.DeleteFunc(slices.Clone(r.Findings), func(f *reconcile.Finding) bool { return !f.Changed })
 	}
 	return v
 }
 
-func teamPart(r *reconcile.Report, teams []string) *reconcile.Report {
+func reportForTeams(r *reconcile.Report, teams []string) *reconcile.Report {
 	theirs := func(findings []*reconcile.Finding) []*reconcile.Finding {
 		return slices.DeleteFunc(slices.Clone(findings), func(f *reconcile.Finding) bool {
 			return !slices.ContainsFunc(f.Teams, func(team string) bool { return slices.Contains(teams, team) })
@@ -80,18 +80,18 @@ func teamPart(r *reconcile.Report, teams []string) *reconcile.Report {
 	return &part
 }
 
-func (v view) message() (*message, error) {
+func (v channelReport) message() (*message, error) {
 	m := &message{
 		Teams:    v.teams,
-		Urgent:   v.teams == nil && slices.ContainsFunc(v.Findings, urgent),
+		Urgent:   v.teams == nil && slices.ContainsFunc(v.Findings, isNewCritical),
 		Headline: report.Join(". ", title(v.shop), v.verdict(), v.atRiskLine()),
-		Run:      escape(report.Join(" · run ", report.Period(v.Window, v.zone), v.RunID), inSummary.sentenceBytes),
+		Run:      escape(report.Join(" · run ", report.Period(v.Window, v.zone), v.RunID), summaryLimits.sentenceBytes),
 		Details:  paginate(v.details()),
 	}
 	m.Summary = v.summary(m.Run)
-	// A few changes need no file, unless some are folded into a line that names none of them.
-	few := len(v.listed) == 0 || v.OnlyChanges && len(v.listed) <= inThread.cases && len(report.Shorten(v.listed, inThread.cases).Folds) == 0
-	untold := v.untold()
+	// No file is attached if the thread names every finding. Findings that are folded into one line are not named.
+	few := len(v.listed) == 0 || v.OnlyChanges && len(v.listed) <= threadLimits.cases && len(report.Shorten(v.listed, threadLimits.cases).Folds) == 0
+	untold := v.unlistedClearedCases()
 	if few && len(untold) == 0 {
 		return m, nil
 	}
@@ -100,7 +100,7 @@ func (v view) message() (*message, error) {
 	csv, err := compress(func(w io.Writer) error { return report.CSV(w, &rows, v.zone) })
 	name := report.Join("-", "payrecon", v.shop, v.Window.To.In(v.zone).Format("2006-01-02-1504"))
 	m.File = &file{name + ".csv", csv}
-	// A workbook is the whole report with its evidence, so a part of one has only the CSV.
+	// A workbook always holds the whole report, so a team's message and a message of changes get only the CSV.
 	if err != nil || v.teams != nil || v.OnlyChanges || v.Basis == nil {
 		return m, err
 	}
@@ -109,9 +109,9 @@ func (v view) message() (*message, error) {
 	return m, err
 }
 
-// untold are the cases that opened and cleared between two reports, and for which the thread has no room.
-func (v view) untold() (cases []*reconcile.Finding) {
-	for _, f := range v.Cleared[min(len(v.Cleared), inThread.lines):] {
+// unlistedClearedCases returns the cases that opened and cleared between two reports and do not fit in the thread. They go in the CSV.
+func (v channelReport) unlistedClearedCases() (cases []*reconcile.Finding) {
+	for _, f := range v.Cleared[min(len(v.Cleared), threadLimits.lines):] {
 		if f.New {
 			row := *f
 			row.Outcome, row.AtRisk = "cleared", reconcile.Amount{}
@@ -121,19 +121,19 @@ func (v view) untold() (cases []*reconcile.Finding) {
 	return cases
 }
 
-// urgent is false for a case that was reported before, so that a mention always means news.
-func urgent(f *reconcile.Finding) bool {
+// isNewCritical is false for a case that was reported before, so that nobody is mentioned twice for the same case.
+func isNewCritical(f *reconcile.Finding) bool {
 	return f.New && f.Changed && f.Severity == reconcile.Critical && f.Outcome != reconcile.Fixed
 }
 
-func (v view) verdict() string {
+func (v channelReport) verdict() string {
 	if v.teams == nil {
 		return report.Verdict(v.Report)
 	}
 	return "For " + escape(strings.Join(v.teams, " and "), maxIDBytes) + " · " + report.Verdict(v.Report)
 }
 
-func (v view) icon() string {
+func (v channelReport) icon() string {
 	_, open := report.Split(v.Findings)
 	switch {
 	case !v.Complete():
@@ -147,7 +147,7 @@ func (v view) icon() string {
 }
 
 // atRisk lists first the currencies with the most cases, since amounts in different currencies do not compare.
-func (v view) atRisk(limit int) []string {
+func (v channelReport) atRisk(limit int) []string {
 	cases := map[reconcile.Currency]int{}
 	for _, f := range v.Findings {
 		cases[f.Currency]++
@@ -157,15 +157,15 @@ func (v view) atRisk(limit int) []string {
 	return report.Cut(sums, limit, func(m reconcile.Money) string { return escape(m.String(), maxIDBytes) })
 }
 
-func (v view) atRiskLine() string {
-	if sums := v.atRisk(inSummary.currencies); len(sums) > 0 {
+func (v channelReport) atRiskLine() string {
+	if sums := v.atRisk(summaryLimits.currencies); len(sums) > 0 {
 		return "At risk: " + strings.Join(sums, ", ")
 	}
 	return ""
 }
 
-func (v view) summary(run string) []block {
-	e := inSummary
+func (v channelReport) summary(run string) []block {
+	e := summaryLimits
 	list := report.Shorten(v.listed, e.cases)
 	var counts, left, scope string
 	if v.OnlyChanges {
@@ -186,8 +186,8 @@ func (v view) summary(run string) []block {
 	)
 }
 
-func (v view) details() []block {
-	e := inThread
+func (v channelReport) details() []block {
+	e := threadLimits
 	var blocks []block
 	section := func(title string, body []block) {
 		if len(body) > 0 {
@@ -200,11 +200,11 @@ func (v view) details() []block {
 			section(title, paragraphs(plain, whole...))
 		}
 	}
-	brief := func(f *reconcile.Finding) string { return escape(report.Brief(f), inSummary.sentenceBytes) }
+	brief := func(f *reconcile.Finding) string { return escape(report.Brief(f), summaryLimits.sentenceBytes) }
 
-	unlessShown("Problems", v.problems(e), v.problems(inSummary))
-	unlessShown("Incidents", e.sentences("", v.Incidents, e.lines), inSummary.sentences("", v.Incidents, maxIncidents))
-	unlessShown("At risk", v.atRisk(e.currencies), v.atRisk(inSummary.currencies))
+	unlessShown("Problems", v.problems(e), v.problems(summaryLimits))
+	unlessShown("Incidents", e.sentences("", v.Incidents, e.lines), summaryLimits.sentences("", v.Incidents, maxIncidents))
+	unlessShown("At risk", v.atRisk(e.currencies), v.atRisk(summaryLimits.currencies))
 	if !v.OnlyChanges {
 		section("Totals", paragraphs(plain, report.Cut(v.Totals, e.currencies, bridgeLine)...))
 	}
@@ -219,26 +219,26 @@ func (v view) details() []block {
 	fixed, _ := report.Split(v.Findings)
 	section("Fixed, and seen to agree", paragraphs(plain, report.Cut(fixed, e.lines, brief)...))
 	section("Cleared without a fix", paragraphs(plain, report.Cut(v.Cleared, e.lines, brief)...))
-	unlessShown("Notes", e.sentences("", v.notes(), e.lines), inSummary.sentences("", v.notes(), inSummary.lines))
+	unlessShown("Notes", e.sentences("", v.notes(), e.lines), summaryLimits.sentences("", v.notes(), summaryLimits.lines))
 	return blocks
 }
 
-// notes leaves the usual ones to the report's files. Beside them every night, a new one would go unread.
-func (v view) notes() []string {
+// notes leaves out the notes that appear every night, because a new note would be overlooked among them. The report's files have them all.
+func (v channelReport) notes() []string {
 	return slices.DeleteFunc(slices.Clone(v.Notes), func(note string) bool { return slices.Contains(v.UsualNotes, note) })
 }
 
-func (v view) problems(e extent) []string {
+func (v channelReport) problems(e displayLimits) []string {
 	return report.Cut(v.Problems, e.lines, func(p reconcile.Problem) string {
 		return escape("Problem with "+p.Source+": "+p.Error, e.sentenceBytes)
 	})
 }
 
-func (e extent) sentences(prefix string, texts []string, limit int) []string {
+func (e displayLimits) sentences(prefix string, texts []string, limit int) []string {
 	return report.Cut(texts, limit, func(text string) string { return prefix + escape(text, e.sentenceBytes) })
 }
 
-func (e extent) shortlist(list report.Shortlist, pages string, explain func(*reconcile.Finding) string) []block {
+func (e displayLimits) shortlist(list report.Shortlist, pages string, explain func(*reconcile.Finding) string) []block {
 	var blocks []block
 	for _, f := range list.Worst {
 		blocks = append(append(blocks, caseTitle(f, pages)), paragraphs(small, escape(explain(f), e.sentenceBytes))...)
@@ -266,5 +266,5 @@ func bridgeLine(t reconcile.Total) string {
 		steps = append(steps, step.Label+" "+money(step.Amount))
 	}
 	nets := fmt.Sprintf("%s: providers hold %s, orders say %s", t.Currency, money(t.ProviderNet), money(t.OrdersNet))
-	return escape(report.Join(". Difference: ", nets, strings.Join(steps, ", ")), inThread.sentenceBytes)
+	return escape(report.Join(". Difference: ", nets, strings.Join(steps, ", ")), threadLimits.sentenceBytes)
 }

@@ -11,12 +11,12 @@ import (
 	"payrecon/reconcile/cases"
 )
 
-// These keep a night of very many cases from becoming as many requests.
+// These limits keep a run that changes very many cases from sending a request for each.
 const (
-	// A change gets an event of its own while fewer events than this are waiting,
-	mostWaiting = 1000
-	// and so do this many changes of any write, which covers what a person does.
-	alwaysSingle = 20
+	// A change gets an event of its own while fewer events than this are waiting.
+	maxSingleEventsWaiting = 1000
+	// This many changes of each write get their own events however many are waiting, so that a person's changes are not batched.
+	minSingleEventsPerWrite = 20
 	// The rest go in batches.
 	batchSize = 1000
 )
@@ -30,7 +30,7 @@ const (
 	caseBatch   eventType = "case.batch"
 )
 
-// event is a contract with shops: add to it, and change nothing.
+// event is the published format of an event. Fields may be added, but never renamed or removed.
 type event[Data caseData | batchData] struct {
 	ID        string    `json:"id"`
 	Type      eventType `json:"type"`
@@ -71,9 +71,9 @@ type batchEntry struct {
 	Case string    `json:"case"`
 }
 
-// Compose writes the events for the changes of one write of the store. If not all can have their own, the worst do.
+// Compose writes the events for the changes of one write to the store. If some must be batched, the worst cases get the single events.
 func (h *EventHook) Compose(changes []reconcile.CaseChange, waiting int) ([][]byte, error) {
-	singles := min(len(changes), max(mostWaiting-waiting, alwaysSingle))
+	singles := min(len(changes), max(maxSingleEventsWaiting-waiting, minSingleEventsPerWrite))
 	if singles < len(changes) {
 		changes = slices.Clone(changes)
 		cases.SortWorstFirst(changes, func(c reconcile.CaseChange) *reconcile.Finding { return &c.Case.Finding })

@@ -44,10 +44,10 @@ type EventOutbox interface {
 }
 
 // These statuses may be about one event only. Any other failure is taken to be the receiver's.
-var refusesEvent = []int{http.StatusBadRequest, http.StatusConflict, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
+var eventRefusalStatuses = []int{http.StatusBadRequest, http.StatusConflict, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
 
 // After this many refusals, a delivery ends: the receiver probably refuses everything, as it does with another secret.
-const mostRefusals = 10
+const maxRefusals = 10
 
 // Deliver sends the waiting events one at a time, oldest first, and stops when the receiver fails.
 // An event that is refused goes to the back, so that it holds up no other.
@@ -74,7 +74,7 @@ func (h *EventHook) Deliver(ctx context.Context, outbox EventOutbox) error {
 		if refusal != nil {
 			refusals = append(refusals, refusal)
 		}
-		if len(refusals) == mostRefusals {
+		if len(refusals) == maxRefusals {
 			break
 		}
 	}
@@ -102,7 +102,7 @@ func (h *EventHook) deliverOne(ctx context.Context, outbox EventOutbox, id int64
 		return nil, outbox.Remove(context.WithoutCancel(ctx), id)
 	}
 	failure := fmt.Errorf("event %s: %w", stored.ID, answer.Diagnosis)
-	if slices.Contains(refusesEvent, answer.Status) {
+	if slices.Contains(eventRefusalStatuses, answer.Status) {
 		return failure, outbox.Postpone(ctx, id)
 	}
 	return nil, failure

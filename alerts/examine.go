@@ -11,7 +11,7 @@ import (
 	"payrecon/internal/checkup"
 )
 
-const reachSlack = "check that this machine can reach Slack, and slack.api_url"
+const unreachableRemedy = "check that this machine can reach Slack, and slack.api_url"
 
 // Examine checks the tokens, the bot's scopes and each channel, and posts nothing.
 func (s *Slack) Examine(ctx context.Context) []checkup.Result {
@@ -25,15 +25,15 @@ func (s *Slack) Examine(ctx context.Context) []checkup.Result {
 // examineAppToken asks for a socket's address and does not connect, since Slack would send commands there.
 func (s *Slack) examineAppToken(ctx context.Context) checkup.Result {
 	const name = checkup.Name("slack.command.app_token")
-	err := patiently(ctx, postTimeout, func(ctx context.Context) error {
+	err := retryThrottled(ctx, postTimeout, func(ctx context.Context) error {
 		_, _, err := s.api.StartSocketModeContext(ctx)
 		return err
 	})
-	if code := refusal(err); code != "" {
+	if code := slackErrorCode(err); code != "" {
 		return name.Fail("Slack answered %s", code).Mend(appTokenRemedy)
 	}
 	if err != nil {
-		return name.Error(s.explain(err, "test the token", string(name)), reachSlack)
+		return name.Error(s.explain(err, "test the token", string(name)), unreachableRemedy)
 	}
 	return name.Pass("it opens Socket Mode")
 }
@@ -44,12 +44,12 @@ func (s *Slack) examinePosting(ctx context.Context) []checkup.Result {
 		return []checkup.Result{s.examineWebhook(ctx)}
 	}
 	var identity *slack.AuthTestResponse
-	err := patiently(ctx, postTimeout, func(ctx context.Context) (err error) {
+	err := retryThrottled(ctx, postTimeout, func(ctx context.Context) (err error) {
 		identity, err = s.api.AuthTestContext(ctx)
 		return err
 	})
 	if err != nil {
-		return []checkup.Result{name.Error(s.explain(err, "test the token", string(name)), reachSlack)}
+		return []checkup.Result{name.Error(s.explain(err, "test the token", string(name)), unreachableRemedy)}
 	}
 	scopes := strings.FieldsFunc(identity.Header.Get("X-Oauth-Scopes"), func(r rune) bool { return r == ',' || r == ' ' })
 	// A proxy may drop the header, and then nothing is known to be missing.
@@ -59,13 +59,13 @@ func (s *Slack) examinePosting(ctx context.Context) []checkup.Result {
 		token = name.Fail("it lacks %s", strings.Join(missing, " and ")).Mend("add that to the Slack app's bot scopes and reinstall the app")
 	}
 
-	joined, unseen, err := s.joined(ctx)
+	joined, unseen, err := s.joinedChannels(ctx)
 	judge := func(name checkup.Name, channel string) checkup.Result {
 		switch {
 		case slices.ContainsFunc(joined, func(c slack.Channel) bool { return c.ID == channel || sameChannel(c.Name, channel) }):
 			return name.Pass("the app is in %s", channel)
 		case err != nil:
-			return name.Error(s.explain(err, "list the app's channels", string(name)), reachSlack).Softened()
+			return name.Error(s.explain(err, "list the app's channels", string(name)), unreachableRemedy).Softened()
 		case slices.Contains(unseen, "channels:read"):
 			return name.Warn("whether the app is in %s cannot be seen without posting", channel).
 				Mend("invite it with /invite; to have that checked, add %s to its bot scopes", strings.Join(unseen, " or, for a private channel, "))
@@ -90,7 +90,7 @@ func (s *Slack) examineWebhook(ctx context.Context) checkup.Result {
 		return name.Skip("not checked, as only an incoming webhook of Slack is known to refuse an empty message")
 	}
 	err := s.postToWebhook(ctx, &slack.WebhookMessage{})
-	switch code := refusal(err); {
+	switch code := slackErrorCode(err); {
 	case code == "no_text" || code == "missing_text_or_fallback_or_attachments":
 		return name.Pass("Slack knows it, and refused an empty message as it should")
 	case err == nil || code == "invalid_payload":
@@ -99,12 +99,12 @@ func (s *Slack) examineWebhook(ctx context.Context) checkup.Result {
 	return name.Error(s.explain(err, "try the webhook", string(name)), "check that this machine can reach Slack")
 }
 
-// joined returns the channels that the app is in, and the scopes for want of which some cannot be seen.
-func (s *Slack) joined(ctx context.Context) (channels []slack.Channel, unseen []string, err error) {
+// joinedChannels returns the channels that the app is in, and the missing scopes that hide other channels from it.
+func (s *Slack) joinedChannels(ctx context.Context) (channels []slack.Channel, unseen []string, err error) {
 	for _, sort := range []struct{ name, scope string }{{"public_channel", "channels:read"}, {"private_channel", "groups:read"}} {
 		request := slack.GetConversationsForUserParameters{Types: []string{sort.name}, ExcludeArchived: true, Limit: 200}
 		for more := true; more; more = err == nil && request.Cursor != "" {
-			err = patiently(ctx, postTimeout, func(ctx context.Context) error {
+			err = retryThrottled(ctx, postTimeout, func(ctx context.Context) error {
 				page, next, err := s.api.GetConversationsForUserContext(ctx, &request)
 				if err == nil {
 					channels = append(channels, page...)
@@ -113,7 +113,7 @@ func (s *Slack) joined(ctx context.Context) (channels []slack.Channel, unseen []
 				return err
 			})
 		}
-		if refusal(err) == "missing_scope" {
+		if slackErrorCode(err) == "missing_scope" {
 			unseen = append(unseen, sort.scope)
 		} else if err != nil {
 			return channels, unseen, err

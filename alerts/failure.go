@@ -20,8 +20,9 @@ const (
 	maxWait = time.Minute
 )
 
-// patiently repeats a call that Slack throttled. It repeats nothing else, since any other failure may have posted.
-func patiently(ctx context.Context, timeout time.Duration, call func(context.Context) error) error {
+// retryThrottled repeats a call that Slack throttled. It repeats nothing else, since after any other failure the message may have been
+// posted.
+func retryThrottled(ctx context.Context, timeout time.Duration, call func(context.Context) error) error {
 	var waited time.Duration
 	for try := 1; ; try++ {
 		callCtx, cancel := context.WithTimeout(ctx, timeout)
@@ -48,8 +49,8 @@ func retryAfter(err error) (wait time.Duration, throttled bool) {
 	return time.Second, status.Code == http.StatusTooManyRequests
 }
 
-// refusal is Slack's code for why it refused a call, or blank.
-func refusal(err error) string {
+// slackErrorCode is Slack's code for why it refused a call, or blank.
+func slackErrorCode(err error) string {
 	response, _ := errors.AsType[slack.SlackErrorResponse](err)
 	return response.Err
 }
@@ -61,7 +62,7 @@ var (
 
 const tokenRemedy = "copy the Bot User OAuth Token (xoxb-…) from the Slack app's OAuth & Permissions page"
 
-// explain words a failure with its remedy. It wraps nothing but a cancellation, because HTTP errors quote the URL.
+// explain describes a failure and its remedy. It wraps the error only if it is a cancellation, because HTTP errors quote the secret URL.
 func (s *Slack) explain(err error, step, setting string) error {
 	if err == nil {
 		return nil

@@ -8,9 +8,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 )
 
-// Tell posts a headline and a few lines at once, all as plain text.
+// Tell posts a headline and a few lines of plain text directly, without the outbox.
 func (s *Slack) Tell(ctx context.Context, headline string, lines []string) error {
-	inert := func(text string) string { return escape(maskEmails(s.redact(text)), inThread.sentenceBytes) }
+	inert := func(text string) string { return escape(maskEmails(s.redact(text)), threadLimits.sentenceBytes) }
 	escaped := []string{inert(headline)}
 	for _, line := range lines {
 		escaped = append(escaped, inert(line))
@@ -25,7 +25,7 @@ func (s *Slack) Tell(ctx context.Context, headline string, lines []string) error
 	return s.Send(ctx, stored, func([]byte) error { return nil })
 }
 
-// InboxReading is how one provider's notifications fare.
+// InboxReading holds the inbox's metrics for one provider.
 type InboxReading struct {
 	Provider             string
 	Events               map[string]int // by state
@@ -36,7 +36,7 @@ type InboxReading struct {
 
 // InboxMetrics are labelled like Metrics.
 func InboxMetrics(shop string, turnedAway int, readings []InboxReading) prometheus.Gatherer {
-	var r reading
+	var r metricSet
 	r.add(prometheus.CounterValue, "inbox_turned_away_total", "Requests that this process could not store.", float64(turnedAway))
 	for _, in := range readings {
 		for state, n := range in.Events {

@@ -9,22 +9,22 @@ import (
 	"payrecon/reconcile"
 )
 
-// inAnswer keeps an answer to /payrecon within one post.
-var inAnswer = extent{cases: 3, lines: 3, sentenceBytes: 500}
+// answerLimits keeps an answer to /payrecon within one post.
+var answerLimits = displayLimits{cases: 3, lines: 3, sentenceBytes: 500}
 
 const maxCandidates = 10
 
 // inquiryBlocks gives the verdicts in the words of `payrecon order`, without the records behind them.
 func (s *Slack) inquiryBlocks(original *reconcile.Inquiry) []block {
 	q := withoutTypedName(original)
-	say := func(text string) string { return escape(maskEmails(s.redact(text)), inAnswer.sentenceBytes) }
-	problems := report.Cut(q.Problems, inAnswer.lines, func(p reconcile.Problem) string { return say("Problem with " + p.Source + ": " + p.Error) })
+	say := func(text string) string { return escape(maskEmails(s.redact(text)), answerLimits.sentenceBytes) }
+	problems := report.Cut(q.Problems, answerLimits.lines, func(p reconcile.Problem) string { return say("Problem with " + p.Source + ": " + p.Error) })
 	lines := slices.Concat(
 		[]string{say(report.TestMode(&q.Report)), say(report.InquiryHeadline(q))},
-		problems, report.Cut(q.Doubts, inAnswer.lines, say), s.candidateLines(q, say),
+		problems, report.Cut(q.Doubts, answerLimits.lines, say), s.candidateLines(q, say),
 	)
 	blocks := slices.Concat(paragraphs(markup, shopLine(s.Shop)), paragraphs(plain, lines...))
-	shown := min(len(q.Groups), inAnswer.cases)
+	shown := min(len(q.Groups), answerLimits.cases)
 	for i := range q.Groups[:shown] {
 		blocks = append(blocks, s.dossierBlocks(q, &q.Groups[i], say)...)
 	}
@@ -33,7 +33,7 @@ func (s *Slack) inquiryBlocks(original *reconcile.Inquiry) []block {
 	}
 	// The notes of a search say where other matches may be hidden.
 	if q.ReadAs != "" {
-		blocks = append(blocks, paragraphs(small, report.Cut(q.Notes, inAnswer.lines, say)...)...)
+		blocks = append(blocks, paragraphs(small, report.Cut(q.Notes, answerLimits.lines, say)...)...)
 	}
 	return blocks
 }
@@ -67,7 +67,7 @@ func (s *Slack) dossierBlocks(q *reconcile.Inquiry, d *reconcile.Dossier, say fu
 	blocks := slices.Concat(
 		paragraphs(markup, title...),
 		paragraphs(plain, say(summaryOf(d)), say(next)),
-		paragraphs(small, report.Cut(d.Doubts, inAnswer.lines, say)...),
+		paragraphs(small, report.Cut(d.Doubts, answerLimits.lines, say)...),
 	)
 	if d.Finding != nil && d.Finding.Case != "" {
 		blocks = append(blocks, caseTitle(maskFinding(d.Finding), s.Pages))
@@ -75,7 +75,8 @@ func (s *Slack) dossierBlocks(q *reconcile.Inquiry, d *reconcile.Dossier, say fu
 	return blocks
 }
 
-// withoutTypedName keeps a buyer's name from coming back to Slack in the answer. An id or an amount has a digit.
+// withoutTypedName keeps a buyer's name from being repeated in Slack. A search without a digit is taken for a name, since ids and amounts
+// have one.
 func withoutTypedName(original *reconcile.Inquiry) *reconcile.Inquiry {
 	q := *original
 	if q.Key != "" && !strings.ContainsAny(q.Key, "0123456789") {

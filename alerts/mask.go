@@ -15,7 +15,7 @@ func maskEmails(text string) string {
 	if !strings.Contains(text, "@") && !strings.Contains(text, "%40") {
 		return text
 	}
-	// Only the words that could be an address meet the pattern, which is slow.
+	// The pattern is slow, so it is tried only on words that could be an address.
 	words := strings.Split(text, " ")
 	for i, word := range words {
 		if strings.ContainsAny(word, "@%") {
@@ -25,8 +25,8 @@ func maskEmails(text string) string {
 	return strings.Join(words, " ")
 }
 
-// masked copies a report without email addresses, which some shops use as order ids, and without Slack's secrets.
-func masked(original *reconcile.Report, redact func(string) string) *reconcile.Report {
+// maskReport copies a report without email addresses, which some shops use as order ids, and without Slack's secrets.
+func maskReport(original *reconcile.Report, redact func(string) string) *reconcile.Report {
 	hide := func(text string) string { return maskEmails(redact(text)) }
 	r := *original
 	r.Problems = slices.Clone(r.Problems)

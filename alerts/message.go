@@ -9,8 +9,8 @@ import (
 	"io"
 )
 
-// formatV1 starts a stored message; gzipped JSON follows. Messages outlive upgrades, so fields may be
-// added to it but never renamed. testdata/message-v1.bin holds later releases to that.
+// formatV1 starts a stored message; gzipped JSON follows. A message may still be waiting after an upgrade, so fields may be added but
+// never renamed. A test checks that testdata/message-v1.bin stays readable.
 const formatV1 = "payrecon-slack/1\n"
 
 // message is what is left to post of one report in one channel. The channel, the mention and the

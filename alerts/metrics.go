@@ -10,7 +10,7 @@ import (
 	"payrecon/reconcile"
 )
 
-// Metrics come from the store, so that every replica and a restarted one tell the same.
+// Metrics are read from the store, so that all replicas give the same values and a restart resets nothing.
 type Metrics struct {
 	Shop      string
 	Providers []string
@@ -20,7 +20,7 @@ type Metrics struct {
 	LastCrash func(context.Context) (time.Time, error)
 }
 
-// Gather never fails for the store's sake: that is the metric payrecon_store_up.
+// Gather does not fail when the store is down. It reports that as the metric payrecon_store_up.
 func (m Metrics) Gather(ctx context.Context) prometheus.Gatherer {
 	return m.read(ctx).registry(prometheus.Labels{"shop": m.Shop})
 }
@@ -28,13 +28,13 @@ func (m Metrics) Gather(ctx context.Context) prometheus.Gatherer {
 // Prometheus gives up on a scrape after 10 s.
 const readTimeout = 3 * time.Second
 
-func (m Metrics) read(ctx context.Context) *reading {
+func (m Metrics) read(ctx context.Context) *metricSet {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	o, err := m.Read(ctx)
 	crashed, crashErr := m.LastCrash(ctx)
-	r := &reading{storeUp: err == nil && crashErr == nil}
-	r.gauge("store_up", "Whether the store could be read.", number(r.storeUp))
+	r := &metricSet{storeUp: err == nil && crashErr == nil}
+	r.gauge("store_up", "Whether the store could be read.", boolToFloat(r.storeUp))
 	if !r.storeUp {
 		return r
 	}
@@ -49,7 +49,7 @@ func (m Metrics) read(ctx context.Context) *reading {
 	}
 	// A run that crashes leaves no record of its own.
 	if o.Runs > 0 || !crashed.IsZero() {
-		r.gauge("last_run_complete", "Whether the last run read every source, with no crash since.", number(o.Complete && !crashed.After(o.StartedAt)))
+		r.gauge("last_run_complete", "Whether the last run read every source, with no crash since.", boolToFloat(o.Complete && !crashed.After(o.StartedAt)))
 	}
 	if o.Runs > 0 {
 		r.lastRun(&o)
@@ -63,7 +63,7 @@ func (m Metrics) read(ctx context.Context) *reading {
 	return r
 }
 
-func (r *reading) lastRun(o *reconcile.Overview) {
+func (r *metricSet) lastRun(o *reconcile.Overview) {
 	r.time("last_run", "When the last run began.", o.StartedAt)
 	r.gauge("last_run_duration_seconds", "How long the last run took.", o.Duration.Seconds())
 	r.gauge("last_run_incidents", "Incidents that the last run reported.", float64(o.Incidents))
@@ -78,11 +78,11 @@ func (r *reading) lastRun(o *reconcile.Overview) {
 	}
 }
 
-func (r *reading) sources(p *reconcile.Progress, providers []string) {
+func (r *metricSet) sources(p *reconcile.Progress, providers []string) {
 	checkpoints := map[string]time.Time{"orders": p.Coverage[reconcile.Source{Topic: reconcile.OrderTopic}].Reached}
 	for _, name := range providers {
 		checkpoints[name] = p.Coverage[reconcile.Source{Topic: reconcile.OrderTopic, Provider: name}].Reached
-		r.gauge("test_mode", "Whether the provider is in test mode, so that its payments are no real money.", number(p.Accounts[name].TestMode), "provider", name)
+		r.gauge("test_mode", "Whether the provider is in test mode, so that its payments are no real money.", boolToFloat(p.Accounts[name].TestMode), "provider", name)
 		h, listed := p.Health[name]
 		if !listed {
 			continue
@@ -95,33 +95,33 @@ func (r *reading) sources(p *reconcile.Progress, providers []string) {
 		}
 	}
 	for source, reached := range checkpoints {
-		r.gauge("source_up", "Whether the last run could read the source.", number(!slices.Contains(p.Routine.Failing, source)), "source", source)
+		r.gauge("source_up", "Whether the last run could read the source.", boolToFloat(!slices.Contains(p.Routine.Failing, source)), "source", source)
 		r.time("checkpoint", "The time up to which the source was read.", reached, "source", source)
 	}
 }
 
-// reading is a prometheus.Collector of fixed values.
-type reading struct {
+// metricSet is a prometheus.Collector of fixed values.
+type metricSet struct {
 	storeUp bool
 	metrics []prometheus.Metric
 }
 
-func (*reading) Describe(chan<- *prometheus.Desc) {}
+func (*metricSet) Describe(chan<- *prometheus.Desc) {}
 
-func (r *reading) Collect(into chan<- prometheus.Metric) {
+func (r *metricSet) Collect(into chan<- prometheus.Metric) {
 	for _, m := range r.metrics {
 		into <- m
 	}
 }
 
-func (r *reading) registry(labels prometheus.Labels) *prometheus.Registry {
+func (r *metricSet) registry(labels prometheus.Labels) *prometheus.Registry {
 	registry := prometheus.NewRegistry()
 	prometheus.WrapRegistererWith(labels, registry).MustRegister(r)
 	return registry
 }
 
 // add takes labels as pairs of name and value.
-func (r *reading) add(kind prometheus.ValueType, name, help string, value float64, labels ...string) {
+func (r *metricSet) add(kind prometheus.ValueType, name, help string, value float64, labels ...string) {
 	named := prometheus.Labels{}
 	for pair := range slices.Chunk(labels, 2) {
 		named[pair[0]] = pair[1]
@@ -129,16 +129,16 @@ func (r *reading) add(kind prometheus.ValueType, name, help string, value float6
 	r.metrics = append(r.metrics, prometheus.MustNewConstMetric(prometheus.NewDesc("payrecon_"+name, help, nil, named), kind, value))
 }
 
-func (r *reading) gauge(name, help string, value float64, labels ...string) {
+func (r *metricSet) gauge(name, help string, value float64, labels ...string) {
 	r.add(prometheus.GaugeValue, name, help, value, labels...)
 }
 
-// time gives 0 for never, which every rule on age takes for too old.
-func (r *reading) time(name, help string, t time.Time, labels ...string) {
+// time reports the zero time as 0, so that alert rules on age fire for something that has never happened.
+func (r *metricSet) time(name, help string, t time.Time, labels ...string) {
 	r.gauge(name+"_timestamp_seconds", help, float64(max(t.Unix(), 0)), labels...)
 }
 
-func number(b bool) float64 {
+func boolToFloat(b bool) float64 {
 	if b {
 		return 1
 	}

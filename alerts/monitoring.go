@@ -17,7 +17,7 @@ import (
 
 // Monitoring is the `monitoring:` section.
 type Monitoring struct {
-	// Whoever knows HeartbeatURL can hide an outage.
+	// HeartbeatURL is a secret, because anyone who calls it can hide an outage.
 	HeartbeatURL   secret.Value `yaml:"heartbeat_url"`
 	PushgatewayURL secret.Value `yaml:"pushgateway_url"`
 	Textfile       string       `yaml:"textfile"`
@@ -63,14 +63,14 @@ func (m Monitoring) Ping(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	response, err := discreet{}.Do(request)
+	response, err := retryingClient{}.Do(request)
 	if err != nil {
 		return fmt.Errorf("monitoring.heartbeat_url: %w", err)
 	}
 	return response.Body.Close()
 }
 
-// Publish leaves the metrics where they outlive the process.
+// Publish writes the metrics to the Pushgateway and the text file, where they can be read after the process has ended.
 func (m Monitoring) Publish(ctx context.Context, metrics Metrics) (err error) {
 	if m.Textfile == "" && m.PushgatewayURL == "" {
 		return nil
@@ -82,7 +82,7 @@ func (m Monitoring) Publish(ctx context.Context, metrics Metrics) (err error) {
 		}
 	}
 	if m.PushgatewayURL != "" {
-		pusher := push.New(string(m.PushgatewayURL), "payrecon").Grouping("shop", metrics.Shop).Gatherer(r.registry(nil)).Client(discreet{})
+		pusher := push.New(string(m.PushgatewayURL), "payrecon").Grouping("shop", metrics.Shop).Gatherer(r.registry(nil)).Client(retryingClient{})
 		send := pusher.PushContext
 		if !r.storeUp {
 			send = pusher.AddContext // keeps the last values beside payrecon_store_up 0
@@ -94,10 +94,10 @@ func (m Monitoring) Publish(ctx context.Context, metrics Metrics) (err error) {
 	return err
 }
 
-// discreet is an HTTP client that tries three times, and whose errors never quote the URL.
-type discreet struct{}
+// retryingClient is an HTTP client that tries three times, and whose errors never quote the URL.
+type retryingClient struct{}
 
-func (discreet) Do(request *http.Request) (response *http.Response, err error) {
+func (retryingClient) Do(request *http.Request) (response *http.Response, err error) {
 	client := &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}}
 	err = sources.Retry(request.Context(), 3, func() error {
 		again := request.Clone(request.Context())

@@ -29,7 +29,7 @@ func TestAMonitorIsTriedThreeTimesUnlessItRefuses(t *testing.T) {
 			}))
 			request, _ := http.NewRequestWithContext(t.Context(), http.MethodPut, server.URL, strings.NewReader("metrics"))
 			got := ""
-			if response, err := (discreet{}).Do(request); err != nil {
+			if response, err := (retryingClient{}).Do(request); err != nil {
 				got = err.Error()
 			} else {
 				_ = response.Body.Close()

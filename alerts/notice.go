@@ -5,13 +5,13 @@ import (
 	"fmt"
 )
 
-// Failed says why a run left no report. It posts at once, since the cause may be the store that holds the outbox.
+// Failed posts why a run produced no report. It bypasses the outbox, since the store that holds the outbox may be what failed.
 func (s *Slack) Failed(ctx context.Context, cause error) error {
 	const verdict = "FAILED: the run ended without a report, so mismatches may be missing"
 	stored, err := (&message{
 		Headline: title(s.Shop) + ". " + verdict,
 		Summary: append(paragraphs(markup, "⛔ *"+verdict+"*", shopLine(s.Shop)),
-			block{plain, escape(maskEmails(s.redact(cause.Error())), inThread.sentenceBytes)}),
+			block{plain, escape(maskEmails(s.redact(cause.Error())), threadLimits.sentenceBytes)}),
 	}).encode()
 	if err != nil {
 		return fmt.Errorf("slack: %w", err)

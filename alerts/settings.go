@@ -19,7 +19,7 @@ type SlackSettings struct {
 	Channel    string       `yaml:"channel"`
 	WebhookURL secret.Value `yaml:"webhook_url"`
 	APIURL     string       `yaml:"api_url"`
-	// Mention is called when a critical finding is new: a user group's or a member's id, "here" or "channel".
+	// Mention is who to notify of a new critical finding: a user group's or a member's id, "here" or "channel".
 	Mention string `yaml:"mention"`
 	// Teams gives a team of the rule table its own channel.
 	Teams map[string]string `yaml:"teams"`
@@ -138,8 +138,8 @@ func (s SlackSettings) teamsByChannel() [][]string {
 	return groups
 }
 
-// destination is where a message for the teams, or for everyone, goes today, and the setting that says so.
-// The setting is blank when the teams no longer have a channel of their own.
+// destination returns the channel that the current settings give the teams (the main one for no teams), and the name of that setting. The
+// name is blank if the teams no longer have a channel of their own.
 func (s SlackSettings) destination(teams []string) (channel, setting string) {
 	if len(teams) == 0 {
 		return s.Channel, "slack.channel"

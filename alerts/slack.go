@@ -63,13 +63,13 @@ func (s *Slack) Check(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	if _, err := s.api.AuthTestContext(ctx); slices.Contains(wrongToken, refusal(err)) {
-		return &reconcile.SetupError{Reason: "slack.token: Slack answered " + refusal(err) + "; " + tokenRemedy}
+	if _, err := s.api.AuthTestContext(ctx); slices.Contains(wrongToken, slackErrorCode(err)) {
+		return &reconcile.SetupError{Reason: "slack.token: Slack answered " + slackErrorCode(err) + "; " + tokenRemedy}
 	}
 	return nil
 }
 
-// Send posts the summary, then the details, the CSV and the workbook in its thread, and saves what is left between them.
+// Send posts the summary, and then the details, the CSV and the workbook in its thread. After each step it saves what is left to post.
 func (s *Slack) Send(ctx context.Context, stored []byte, save func(rest []byte) error) error {
 	m, err := decode(stored)
 	if err != nil {
@@ -87,7 +87,7 @@ func (s *Slack) Send(ctx context.Context, stored []byte, save func(rest []byte) 
 	}
 	for mayMove := m.Thread != nil; ; {
 		step, err := s.sendNext(ctx, m, channel)
-		if mayMove && slices.Contains(threadGone, refusal(err)) {
+		if mayMove && slices.Contains(threadGone, slackErrorCode(err)) {
 			// An earlier try's thread is out of reach, as with a token of another workspace.
 			m.Thread, mayMove = nil, false
 			continue
@@ -109,7 +109,7 @@ func (s *Slack) Send(ctx context.Context, stored []byte, save func(rest []byte) 
 func (s *Slack) sendNext(ctx context.Context, m *message, channel string) (step string, err error) {
 	switch {
 	case m.Thread == nil:
-		text, blocks := s.opening(m)
+		text, blocks := s.threadOpening(m)
 		if m.Thread, err = s.post(ctx, channel, "", text, blocks); err == nil {
 			m.Summary = nil
 		}
@@ -132,8 +132,8 @@ func (s *Slack) sendNext(ctx context.Context, m *message, channel string) (step 
 	return "the summary is posted; upload the CSV to", err
 }
 
-// opening is a thread's first post: the summary or, if that went to another thread, a line that refers to it.
-func (s *Slack) opening(m *message) (text string, blocks []block) {
+// threadOpening is a thread's first post: the summary or, if that went to another thread, a line that refers to it.
+func (s *Slack) threadOpening(m *message) (text string, blocks []block) {
 	if len(m.Summary) == 0 {
 		text = "The rest of an earlier payment reconciliation is in this thread: " + m.Run
 		return text, []block{{plain, text}}
@@ -153,7 +153,7 @@ func (s *Slack) post(ctx context.Context, channel, threadTS, text string, blocks
 		options = append(options, slack.MsgOptionTS(threadTS))
 	}
 	posted := &thread{Channel: channel}
-	err := patiently(ctx, postTimeout, func(ctx context.Context) (err error) {
+	err := retryThrottled(ctx, postTimeout, func(ctx context.Context) (err error) {
 		posted.ChannelID, posted.TS, err = s.api.PostMessageContext(ctx, channel, options...)
 		if err == nil && posted.TS == "" {
 			return errors.New("the answer is not Slack's; check slack.api_url")
@@ -171,7 +171,7 @@ func (s *Slack) upload(ctx context.Context, t *thread, f *file) error {
 	if err != nil {
 		return err
 	}
-	return patiently(ctx, uploadTimeout, func(ctx context.Context) error {
+	return retryThrottled(ctx, uploadTimeout, func(ctx context.Context) error {
 		_, err := s.api.UploadFileContext(ctx, slack.UploadFileParameters{
 			Filename: f.Name, Title: f.Name, FileSize: len(content), Reader: bytes.NewReader(content),
 			Channel: t.ChannelID, ThreadTimestamp: t.TS,

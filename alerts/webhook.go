@@ -16,7 +16,7 @@ func (s *Slack) sendByWebhook(ctx context.Context, m *message) error {
 	if len(m.Summary) == 0 {
 		return nil
 	}
-	text, blocks := s.opening(m)
+	text, blocks := s.threadOpening(m)
 	return s.postToWebhook(ctx, &slack.WebhookMessage{
 		Text: text, Blocks: &slack.Blocks{BlockSet: slackBlocks(blocks)}, UnfurlLinks: new(false), UnfurlMedia: new(false),
 	})
@@ -28,7 +28,7 @@ func (s *Slack) postToWebhook(ctx context.Context, post *slack.WebhookMessage) e
 
 // postTo takes the address of an incoming webhook, or a command's response URL.
 func postTo(ctx context.Context, address string, post *slack.WebhookMessage) error {
-	return patiently(ctx, postTimeout, func(ctx context.Context) error {
+	return retryThrottled(ctx, postTimeout, func(ctx context.Context) error {
 		return slack.PostWebhookCustomHTTPContext(ctx, address, &http.Client{Transport: webhookTransport{}}, post)
 	})
 }
@@ -45,7 +45,7 @@ func (webhookTransport) RoundTrip(request *http.Request) (*http.Response, error)
 		return response, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	// The status decides if the body breaks off, or a delivered message would be posted again.
+	// An error in reading the body is ignored. Treating it as a failure would post a delivered message again.
 	body, _ := io.ReadAll(io.LimitReader(response.Body, 256))
 	switch text := strings.TrimSpace(string(body)); {
 	case response.StatusCode == http.StatusOK && !strings.HasPrefix(text, "<"):
