@@ -7,21 +7,21 @@ import (
 	"payrecon/reconcile"
 )
 
-// Withheld reports whether a provider will not show something to this credential, so that asking again cannot help.
+// Withheld reports whether the provider refuses this credential or does not have the resource, so that a retry cannot help.
 func Withheld(err error) bool {
 	_, refused := errors.AsType[*reconcile.SetupError](err)
 	_, absent := NotFound(err)
 	return refused || absent
 }
 
-// BatchedLine is a balance line with the batch that it was paid out in. A batch, with its payout, adds up to nothing.
+// BatchedLine is a balance line with the settlement batch that paid it out. A batch's lines, including its payout, sum to zero.
 type BatchedLine struct {
 	reconcile.BalanceLine
 	Batch string
 }
 
-// BalanceBefore is what a provider held just before a time, as its later payouts show: all that the batches which
-// were then open went on to pay out, less what they gained later. Each such batch must be among the lines in full.
+// BalanceBefore works out a provider's balance just before a time from its settlement batches. Every batch sums to zero, so a batch that
+// was open at that time held the negative of its later lines. lines must contain each such batch in full.
 func BalanceBefore(at time.Time, lines []BatchedLine) map[reconcile.Currency]reconcile.Amount {
 	begun := map[string]bool{}
 	for i := range lines {
@@ -41,7 +41,7 @@ func BalanceBefore(at time.Time, lines []BatchedLine) map[reconcile.Currency]rec
 	return held
 }
 
-// Openings gives balances an origin.
+// Openings turns balances into opening balances, and records where they came from.
 func Openings(balances map[reconcile.Currency]reconcile.Amount, from reconcile.Origin) map[reconcile.Currency]reconcile.Opening {
 	openings := map[reconcile.Currency]reconcile.Opening{}
 	for currency, amount := range balances {

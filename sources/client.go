@@ -38,7 +38,7 @@ type API struct {
 	Header http.Header
 	// Secrets are masked in whatever an error quotes.
 	Secrets []secret.Value
-	// Credential is the setting to blame for a 401 or 403, and Remedy is what to do about it.
+	// Credential is the setting that the error names after a 401 or 403, and Remedy is what to do about it.
 	Credential, Remedy string
 	// RetryHeader names a reply header whose "true" or "false" overrules the status code.
 	RetryHeader string
@@ -71,7 +71,7 @@ type Client struct {
 type Request struct {
 	Method string // GET if blank
 	Path   string // escaped, below the base URL
-	// Endpoint names the budget that the request draws on. Path is the default, so set it when Path holds an id.
+	// Endpoint names the rate limit that the request counts against. Path is the default, so set it when Path holds an id.
 	Endpoint string
 	Query    url.Values
 	Header   http.Header
@@ -114,7 +114,7 @@ func NewClient(api API) (*Client, error) {
 	switch {
 	case err != nil || base.Host == "" || base.User != nil || base.RawQuery != "" || base.Fragment != "":
 		return nil, &SettingError{"base_url", "write it as https://host, with no credentials or query"}
-	case !isPrivate(base):
+	case !isSecure(base):
 		return nil, &SettingError{"base_url", "use https; plain http would expose the credential, and is allowed only to this machine"}
 	case !(api.RateLimit > 0):
 		return nil, &SettingError{"rate_limit", "give a number of requests a second above 0"}
@@ -125,20 +125,20 @@ func NewClient(api API) (*Client, error) {
 	}
 	return &Client{
 		api:   api,
-		pacer: api.Pace.at(api.RateLimit),
+		pacer: api.Pace.pacerFor(api.RateLimit),
 		pooled: cmp.Or[http.RoundTripper](api.Transport, &http.Transport{
 			Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: maxInFlight, IdleConnTimeout: 30 * time.Second,
 		}),
 		// net/http replays a request that has an Idempotency-Key when a reused connection breaks, so none is reused.
 		fresh:        cmp.Or[http.RoundTripper](api.Transport, &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}),
 		maxBodyBytes: maxBodyBytes,
-		token:        token{turn: semaphore.NewWeighted(1)},
+		token:        token{fetching: semaphore.NewWeighted(1)},
 		clock:        clock{now: api.Now},
 	}, nil
 }
 
-// isPrivate reports whether nobody on the way can read a request to the address.
-func isPrivate(u *url.URL) bool { return u.Scheme == "https" || u.Scheme == "http" && isLoopback(u) }
+// isSecure reports whether a request to the address is encrypted or stays on this machine.
+func isSecure(u *url.URL) bool { return u.Scheme == "https" || u.Scheme == "http" && isLoopback(u) }
 
 func isLoopback(u *url.URL) bool {
 	address, err := netip.ParseAddr(u.Hostname())
@@ -165,7 +165,7 @@ func (c *Client) ReadBytes(ctx context.Context, request Request) (reply []byte, 
 func (c *Client) ReadWith(ctx context.Context, request Request, decode func(body []byte) error) error {
 	var tries retries
 	for {
-		body, err := c.authorized(ctx, c.pooled, request)
+		body, err := c.attemptWithToken(ctx, c.pooled, request)
 		if c.tokenRefused(err) && !tries.renewed {
 			tries.renewed = true
 			continue
@@ -186,20 +186,21 @@ func (c *Client) ReadWith(ctx context.Context, request Request, decode func(body
 	}
 }
 
-// SendOnce puts the request on the wire at most once, whatever happens to it. It fails as Read does.
+// SendOnce sends the request at most once, with no retry of any kind. Its errors are those of Read.
 func (c *Client) SendOnce(ctx context.Context, request Request) error {
-	if _, err := c.authorized(ctx, c.fresh, request); err != nil {
+	if _, err := c.attemptWithToken(ctx, c.fresh, request); err != nil {
 		return c.describe(request, err)
 	}
 	return nil
 }
 
-// try uses a bare transport, which neither follows redirects nor quotes the URL in its errors.
-func (c *Client) try(ctx context.Context, transport http.RoundTripper, request Request) ([]byte, error) {
+// attempt sends the request once. It calls the transport directly, because an http.Client would follow redirects and quote the URL in
+// errors.
+func (c *Client) attempt(ctx context.Context, transport http.RoundTripper, request Request) ([]byte, error) {
 	if c.api.OnlyGET && cmp.Or(request.Method, http.MethodGet) != http.MethodGet {
-		return nil, &verdict{err: errors.New("payrecon sends this provider nothing but GET")}
+		return nil, &classifiedError{err: errors.New("payrecon sends this provider nothing but GET")}
 	}
-	done, err := c.pacer.admit(ctx, cmp.Or(request.Endpoint, request.Path))
+	done, err := c.pacer.acquire(ctx, cmp.Or(request.Endpoint, request.Path))
 	if err != nil {
 		return nil, err
 	}
@@ -208,7 +209,7 @@ func (c *Client) try(ctx context.Context, transport http.RoundTripper, request R
 	if request.Download {
 		timeout = downloadTimeout
 		limit = maxDownloadBytes
-		transport = following{transport}
+		transport = redirectFollower{transport}
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -231,14 +232,14 @@ func (c *Client) try(ctx context.Context, transport http.RoundTripper, request R
 
 	body, err := io.ReadAll(io.LimitReader(reply.Body, int64(limit)+1))
 	if err == nil && len(body) > limit {
-		err = &verdict{err: fmt.Errorf("the reply is larger than %d MiB", limit>>20)}
+		err = &classifiedError{err: fmt.Errorf("the reply is larger than %d MiB", limit>>20)}
 	}
 	if err == nil && c.api.Inspect != nil {
 		if retry, hidden := c.api.Inspect(reply.StatusCode, body); hidden != nil {
 			if hasStatus(hidden, http.StatusTooManyRequests) {
 				c.pacer.slowDown()
 			}
-			return nil, &verdict{hidden, retry}
+			return nil, &classifiedError{hidden, retry}
 		}
 	}
 	// Only the body of a 404 tells a missing record from a wrong address, so one that is cut off is tried again.
@@ -279,7 +280,7 @@ func (c *Client) describe(request Request, err error) error {
 	what := c.redact(cmp.Or(request.Method, http.MethodGet) + " " + request.Path)
 	if hasStatus(err, http.StatusUnauthorized, http.StatusForbidden) {
 		failure, _ := errors.AsType[*StatusError](err)
-		return &Refusal{c.refused(what, err), failure.Code}
+		return &Refusal{c.credentialError(what, err), failure.Code}
 	}
 	if masked := c.redact(err.Error()); masked != err.Error() {
 		err = errors.New(masked)
@@ -287,6 +288,6 @@ func (c *Client) describe(request Request, err error) error {
 	return fmt.Errorf("%s: %w", what, err)
 }
 
-func (c *Client) refused(what string, err error) error {
+func (c *Client) credentialError(what string, err error) error {
 	return &reconcile.SetupError{Reason: c.redact(fmt.Sprintf("%s was refused for %s (%v); %s", c.api.Credential, what, err, c.api.Remedy))}
 }

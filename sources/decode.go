@@ -14,31 +14,31 @@ func decodeJSON(body []byte, reply any) error {
 	if err := json.Unmarshal(body, reply); err != nil {
 		return err
 	}
-	if lacksRecord(reflect.ValueOf(reply)) {
+	if hasEmptyRecord(reflect.ValueOf(reply)) {
 		return errNoRecord
 	}
 	return nil
 }
 
-func lacksRecord(v reflect.Value) bool {
+func hasEmptyRecord(v reflect.Value) bool {
 	switch v.Kind() {
 	case reflect.Pointer:
-		return lacksRecord(v.Elem())
+		return hasEmptyRecord(v.Elem())
 	case reflect.Struct:
 		for i := range v.NumField() {
-			if field := v.Type().Field(i); (field.IsExported() || field.Anonymous) && lacksRecord(v.Field(i)) {
+			if field := v.Type().Field(i); (field.IsExported() || field.Anonymous) && hasEmptyRecord(v.Field(i)) {
 				return true
 			}
 		}
 	case reflect.Map:
 		for _, value := range v.Seq2() {
-			if lacksRecord(value) {
+			if hasEmptyRecord(value) {
 				return true
 			}
 		}
 	case reflect.Slice:
 		for i := range v.Len() {
-			if item := v.Index(i); isEmptyRecord(item) || lacksRecord(item) {
+			if item := v.Index(i); isEmptyRecord(item) || hasEmptyRecord(item) {
 				return true
 			}
 		}

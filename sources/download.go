@@ -13,11 +13,11 @@ const (
 	maxRedirects     = 5
 )
 
-// following follows the redirects of a download. http.Client would pass a header such as X-API-Key
-// to any host, and quote signed addresses in its errors.
-type following struct{ http.RoundTripper }
+// redirectFollower follows the redirects of a download. http.Client would pass a header such as X-API-Key to any host, and quote signed
+// addresses in its errors.
+type redirectFollower struct{ http.RoundTripper }
 
-func (f following) RoundTrip(first *http.Request) (*http.Response, error) {
+func (f redirectFollower) RoundTrip(first *http.Request) (*http.Response, error) {
 	request, atHome := first, true
 	for range maxRedirects + 1 {
 		reply, err := f.RoundTripper.RoundTrip(request)
@@ -33,8 +33,8 @@ func (f following) RoundTrip(first *http.Request) (*http.Response, error) {
 			return nil, fmt.Errorf("redirected to %s, which answered HTTP %d", request.URL.Host, reply.StatusCode)
 		}
 		next, err := reply.Location()
-		if err != nil || !isPrivate(next) || isLoopback(next) && !isLoopback(first.URL) {
-			return nil, &verdict{err: errors.New("redirected to an address that is missing, unencrypted or on this machine")}
+		if err != nil || !isSecure(next) || isLoopback(next) && !isLoopback(first.URL) {
+			return nil, &classifiedError{err: errors.New("redirected to an address that is missing, unencrypted or on this machine")}
 		}
 		request = (&http.Request{Method: http.MethodGet, URL: next, Header: http.Header{"User-Agent": {userAgent}}}).WithContext(first.Context())
 		atHome = next.Scheme == first.URL.Scheme && next.Host == first.URL.Host
@@ -42,5 +42,5 @@ func (f following) RoundTrip(first *http.Request) (*http.Response, error) {
 			request.Header = first.Header
 		}
 	}
-	return nil, &verdict{err: fmt.Errorf("redirected more than %d times", maxRedirects)}
+	return nil, &classifiedError{err: fmt.Errorf("redirected more than %d times", maxRedirects)}
 }

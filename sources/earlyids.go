@@ -11,18 +11,20 @@ import (
 
 const (
 	earlyIDsKey = "early ids"
-	// A shop's code changes, so the proof has to be renewed.
-	earlyIDsLife = 90 * 24 * time.Hour
+	// A shop's code can change, so what was learnt about it expires.
+	earlyIDsTTL = 90 * 24 * time.Hour
 )
 
-// EarlyIDs is for a provider that can be asked only by its own id. It learns whether the shop stores that id as a payment
-// begins. One that stores it with the notification lacks it for just the orders whose notification was lost.
+// EarlyIDs learns whether the shop stores a payment's id when the checkout begins, or only when the webhook arrives. That matters for a
+// provider that can be asked only by its own id: in a shop that stores it late, an order without an id may be one whose webhook was lost.
 type EarlyIDs struct {
-	Env  Env
-	seen time.Time // a dry run's memory keeps nothing
+	Env Env
+	// seen is when the shop last stored an id early. It is kept here too, because a dry run cannot write to Memory.
+	seen time.Time
 }
 
-// Mark sets EarlyIDs on the doubts, if an order has lately stored the id of a payment that no notification had told of.
+// Mark sets EarlyIDs on the doubts if the shop was recently seen to store ids early. The evidence is an order that stores the id of a
+// payment in unannounced, for which no webhook can have been sent yet.
 func (e *EarlyIDs) Mark(ctx context.Context, queries []reconcile.Query, unannounced map[string]bool, doubts []reconcile.Doubt) error {
 	proves := func(q reconcile.Query) bool {
 		return len(q.OrderRefs) > 0 && slices.ContainsFunc(q.PaymentIDs, func(id string) bool { return unannounced[id] })
@@ -35,7 +37,7 @@ func (e *EarlyIDs) Mark(ctx context.Context, queries []reconcile.Query, unannoun
 		}
 	} else if len(doubts) > 0 {
 		facts, err := e.Env.Memory.Recall(ctx, []string{earlyIDsKey})
-		if err == nil && len(facts) > 0 && now.Sub(e.seen) >= earlyIDsLife {
+		if err == nil && len(facts) > 0 && now.Sub(e.seen) >= earlyIDsTTL {
 			err = e.seen.UnmarshalText(facts[0].Value)
 		}
 		if err != nil {
@@ -43,7 +45,7 @@ func (e *EarlyIDs) Mark(ctx context.Context, queries []reconcile.Query, unannoun
 		}
 	}
 	for i := range doubts {
-		doubts[i].EarlyIDs = now.Sub(e.seen) < earlyIDsLife
+		doubts[i].EarlyIDs = now.Sub(e.seen) < earlyIDsTTL
 	}
 	return nil
 }

@@ -18,7 +18,7 @@ type Permitted interface {
 type Permission struct {
 	Resource string // as the provider's panel calls it
 	Topic    reconcile.Topic
-	// Otherwise, if set, is when a shop that does not reconcile the topic needs it all the same.
+	// Otherwise, if set, says in words when the permission is needed even by a shop that does not reconcile Topic.
 	Otherwise string
 	// Try makes the smallest read that needs it.
 	Try func(ctx context.Context) error
@@ -30,7 +30,7 @@ type ResendTrier interface {
 	TryResend(ctx context.Context) error
 }
 
-// Moded is Settings that tell whether they lead to real money.
+// Moded is implemented by Settings that can tell live mode from test mode.
 type Moded interface{ Mode() Mode }
 
 // Mode is blank where it is not known.
@@ -76,7 +76,7 @@ type Endpoint struct {
 	Events  []string // "*" is all
 }
 
-// Events are event types of which any one tells the shop the news, such as "refunds".
+// Events are alternative event types for one kind of news, such as "refunds". An endpoint needs to subscribe to only one of them.
 type Events struct {
 	News  string
 	Types []string

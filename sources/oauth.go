@@ -42,9 +42,9 @@ func (o *OAuth) request() Request {
 	return Request{Method: http.MethodPost, Path: o.Path, Header: header, Body: []byte(form.Encode())}
 }
 
-// token lets one request at a time fetch a grant, which the others then share.
+// token lets one request at a time fetch an access token, which the others then share.
 type token struct {
-	turn              *semaphore.Weighted
+	fetching          *semaphore.Weighted
 	current, previous atomic.Pointer[grant]
 }
 
@@ -54,10 +54,10 @@ type grant struct {
 	refused atomic.Bool
 }
 
-// authorized makes one try, with the access token if the API has one.
-func (c *Client) authorized(ctx context.Context, transport http.RoundTripper, request Request) ([]byte, error) {
+// attemptWithToken makes one try, with the access token if the API has one.
+func (c *Client) attemptWithToken(ctx context.Context, transport http.RoundTripper, request Request) ([]byte, error) {
 	if c.api.OAuth == nil {
-		return c.try(ctx, transport, request)
+		return c.attempt(ctx, transport, request)
 	}
 	granted, err := c.grant(ctx)
 	if err != nil {
@@ -66,7 +66,7 @@ func (c *Client) authorized(ctx context.Context, transport http.RoundTripper, re
 	header := http.Header{"Authorization": {"Bearer " + string(granted.value)}}
 	maps.Copy(header, request.Header)
 	request.Header = header
-	body, err := c.try(ctx, transport, request)
+	body, err := c.attempt(ctx, transport, request)
 	if c.tokenRefused(err) {
 		granted.refused.Store(true)
 	}
@@ -78,22 +78,22 @@ func (c *Client) tokenRefused(err error) bool {
 }
 
 func (c *Client) grant(ctx context.Context) (*grant, error) {
-	if err := c.token.turn.Acquire(ctx, 1); err != nil {
+	if err := c.token.fetching.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	defer c.token.turn.Release(1)
+	defer c.token.fetching.Release(1)
 	oauth, old := c.api.OAuth, c.token.current.Load()
 	if old != nil && !old.refused.Load() && c.api.Now().Before(old.renewAt) {
 		return old, nil
 	}
 
-	body, err := c.try(ctx, c.pooled, oauth.request())
+	body, err := c.attempt(ctx, c.pooled, oauth.request())
 	switch {
 	case hasStatus(err, http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden):
-		return nil, &verdict{err: c.refused("POST "+oauth.Path, err)}
+		return nil, &classifiedError{err: c.credentialError("POST "+oauth.Path, err)}
 	case hasStatus(err, http.StatusNotFound):
 		// Not a StatusError, which a caller would take for a payment that does not exist.
-		return nil, &verdict{err: fmt.Errorf("get a token: POST %s was not found; check base_url", oauth.Path)}
+		return nil, &classifiedError{err: fmt.Errorf("get a token: POST %s was not found; check base_url", oauth.Path)}
 	case err != nil:
 		return nil, fmt.Errorf("get a token: %w", err)
 	}
@@ -104,7 +104,7 @@ func (c *Client) grant(ctx context.Context) (*grant, error) {
 	if json.Unmarshal(body, &reply) != nil || reply.AccessToken == "" {
 		return nil, errors.New("get a token: unreadable reply")
 	}
-	// A tenth of its life is left for the requests that wait their turn with it.
+	// The token is renewed a tenth early, so that it does not expire while a request waits for the rate limit.
 	life := time.Duration(reply.ExpiresIn) * time.Second
 	fresh := &grant{value: secret.Value(reply.AccessToken), renewAt: c.api.Now().Add(life - life/10)}
 	c.token.previous.Store(old)

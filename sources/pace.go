@@ -8,8 +8,8 @@ type Pace struct {
 	pacer *pacer
 }
 
-// at gives a client that was opened without a Pace a pacer of its own.
-func (p *Pace) at(perSecond float64) *pacer {
+// pacerFor gives a client that was opened without a Pace a pacer of its own.
+func (p *Pace) pacerFor(perSecond float64) *pacer {
 	if p == nil {
 		return newPacer(perSecond)
 	}

@@ -15,7 +15,7 @@ const (
 	// After a 429 the pace over all endpoints drops to this share of the last second's, but not below minPace.
 	slowdownFactor = 0.6
 	minPace        = 4
-	// Each request then wins a little back, which doubles the pace in about 15 seconds.
+	// Each later request raises the pace a little, which doubles it in about 15 seconds.
 	recoveryPerRequest = 0.05
 )
 
@@ -27,15 +27,15 @@ type pacer struct {
 	inFlight    *semaphore.Weighted
 
 	mu       sync.Mutex
-	lanes    map[string]*lane
+	queues   map[string]*endpointQueue
 	recent   []time.Time // the last second's requests
 	slowedAt time.Time
 }
 
-// lane lets one request at a time wait for its endpoint, so that a long queue neither takes every
-// place in flight nor leaves in a burst after a stall.
-type lane struct {
-	front   *semaphore.Weighted
+// endpointQueue lets one request at a time wait for its endpoint's rate limit. That keeps a long queue from taking all the in-flight
+// slots, and from being sent in a burst after a stall.
+type endpointQueue struct {
+	head    *semaphore.Weighted
 	limiter *rate.Limiter
 	// sent holds the times of the last second's requests.
 	sent []time.Time
@@ -43,14 +43,14 @@ type lane struct {
 	latency time.Duration
 }
 
-// newLane lets a fifth of a second's requests go at once, so that a question about one order waits for nothing,
-// and a list makes up for a short stall.
-func newLane(limit rate.Limit) *lane {
-	return &lane{front: semaphore.NewWeighted(1), limiter: rate.NewLimiter(limit, int(min(max(limit/5, 1), maxInFlight)))}
+// newEndpointQueue allows a burst of a fifth of a second's requests. A look-up of one order then does not wait, and a listing catches up
+// after a short stall.
+func newEndpointQueue(limit rate.Limit) *endpointQueue {
+	return &endpointQueue{head: semaphore.NewWeighted(1), limiter: rate.NewLimiter(limit, int(min(max(limit/5, 1), maxInFlight)))}
 }
 
-// wait also sees to it that no second holds more than the limit, which the limiter's burst alone would allow.
-func (l *lane) wait(ctx context.Context) error {
+// wait also keeps every second within the limit, which the limiter alone would exceed by its burst.
+func (l *endpointQueue) wait(ctx context.Context) error {
 	if err := l.limiter.Wait(ctx); err != nil {
 		return err
 	}
@@ -71,17 +71,17 @@ func newPacer(perSecond float64) *pacer {
 		perEndpoint: rate.Limit(perSecond),
 		overall:     rate.NewLimiter(rate.Inf, 1),
 		inFlight:    semaphore.NewWeighted(maxInFlight),
-		lanes:       map[string]*lane{},
+		queues:      map[string]*endpointQueue{},
 	}
 }
 
-// admit waits for a request's turn. The caller calls done when the reply is read.
-func (p *pacer) admit(ctx context.Context, endpoint string) (done func(), err error) {
-	lane := p.lane(endpoint)
-	if err := lane.front.Acquire(ctx, 1); err != nil {
+// acquire waits for a request's turn. The caller calls done when the reply is read.
+func (p *pacer) acquire(ctx context.Context, endpoint string) (done func(), err error) {
+	lane := p.queueFor(endpoint)
+	if err := lane.head.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	defer lane.front.Release(1)
+	defer lane.head.Release(1)
 	if err := p.inFlight.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
@@ -100,7 +100,7 @@ func (p *pacer) admit(ctx context.Context, endpoint string) (done func(), err er
 	}, nil
 }
 
-func (p *pacer) noteLatency(l *lane, took time.Duration) {
+func (p *pacer) noteLatency(l *endpointQueue, took time.Duration) {
 	const smoothing = 8
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -111,19 +111,19 @@ func (p *pacer) noteLatency(l *lane, took time.Duration) {
 // Concurrency is how many requests to the endpoint must be under way at once to use its rate limit, going by its latest answers.
 func (c *Client) Concurrency(endpoint string) int {
 	const betweenRequests = 0.5 // for the time that the caller spends on an answer
-	l := c.pacer.lane(endpoint)
+	l := c.pacer.queueFor(endpoint)
 	c.pacer.mu.Lock()
 	defer c.pacer.mu.Unlock()
 	return int(min(math.Ceil(l.latency.Seconds()*c.api.RateLimit+betweenRequests), maxInFlight))
 }
 
-func (p *pacer) lane(endpoint string) *lane {
+func (p *pacer) queueFor(endpoint string) *endpointQueue {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.lanes[endpoint] == nil {
-		p.lanes[endpoint] = newLane(p.perEndpoint)
+	if p.queues[endpoint] == nil {
+		p.queues[endpoint] = newEndpointQueue(p.perEndpoint)
 	}
-	return p.lanes[endpoint]
+	return p.queues[endpoint]
 }
 
 func (p *pacer) record() {

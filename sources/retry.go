@@ -12,7 +12,7 @@ import (
 
 const (
 	maxFailures = 5
-	// Being throttled is no sign of an outage, so it gets more patience.
+	// Throttling is no sign of an outage, so it is retried more often than a failure.
 	maxThrottles  = 8
 	firstBackoff  = 250 * time.Millisecond
 	maxBackoff    = 4 * time.Second
@@ -25,18 +25,18 @@ type retries struct {
 	renewed             bool // the access token
 }
 
-// verdict is a failure of which it is already known whether another try can help.
-type verdict struct {
+// classifiedError is a failure of which it is already known whether another try can help.
+type classifiedError struct {
 	err   error
 	retry bool
 }
 
-func (v *verdict) Error() string { return v.err.Error() }
-func (v *verdict) Unwrap() error { return v.err }
+func (v *classifiedError) Error() string { return v.err.Error() }
+func (v *classifiedError) Unwrap() error { return v.err }
 
 // next says whether to try again after err, and how long to wait first.
 func (r *retries) next(err error, retryHeader string) (wait time.Duration, again bool) {
-	known, decided := errors.AsType[*verdict](err)
+	known, decided := errors.AsType[*classifiedError](err)
 	if _, misshapen := errors.AsType[*json.UnmarshalTypeError](err); misshapen || decided && !known.retry {
 		return 0, false
 	}
@@ -46,7 +46,7 @@ func (r *retries) next(err error, retryHeader string) (wait time.Duration, again
 			count, limit = &r.throttles, maxThrottles
 		}
 		wait = failure.retryAfter()
-		if !decided && !failure.passing(retryHeader) || wait > maxRetryAfter {
+		if !decided && !failure.temporary(retryHeader) || wait > maxRetryAfter {
 			return 0, false
 		}
 	}
@@ -55,7 +55,7 @@ func (r *retries) next(err error, retryHeader string) (wait time.Duration, again
 	return wait + backoff/2 + rand.N(backoff/2), *count < limit
 }
 
-func (e *StatusError) passing(retryHeader string) bool {
+func (e *StatusError) temporary(retryHeader string) bool {
 	if say, err := strconv.ParseBool(e.header.Get(retryHeader)); err == nil {
 		return say
 	}

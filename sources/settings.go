@@ -51,7 +51,7 @@ const (
 	SQL    Route = "sql"    // payrecon runs the user's UPDATE
 )
 
-// Restricted is a provider that some routes would harm.
+// Restricted is a provider for which some repair routes would be harmful.
 type Restricted interface {
 	// Routes returns the only routes allowed, and why, as a clause such as "only the shop's handler collects the money".
 	Routes() (allowed []Route, because string)
@@ -111,7 +111,8 @@ func BadSetting(setting, format string, args ...any) error {
 
 func (e *SettingError) Error() string { return e.Setting + ": " + e.Remedy }
 
-// OnItsDay keeps a date, which a provider gives as midnight in UTC, from falling on the day before in the configured zone.
+// OnItsDay handles a bare date that a provider gives as midnight in UTC. West of UTC that is the day before, so it returns local midnight
+// instead. Any other time is returned as it is.
 func (e *Env) OnItsDay(t time.Time) time.Time {
 	year, month, day := t.UTC().Date()
 	local := time.Date(year, month, day, 0, 0, 0, 0, cmp.Or(e.Location, time.UTC))
