@@ -149,7 +149,7 @@ func TestRedirectsToOtherHostsAreNamedAndNotFollowed(t *testing.T) {
 		t.Error("a redirect was followed")
 	}
 	from := &url.URL{Scheme: "https", Host: "www.shop.example", Path: "/hook/"}
-	if got := redirection(from, "//shop.example/hook"); got != " to the host without www and to the path without its trailing slash" {
+	if got := describeRedirect(from, "//shop.example/hook"); got != " to the host without www and to the path without its trailing slash" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -184,7 +184,7 @@ func TestFailedConnectionsAreDiagnosed(t *testing.T) {
 		"accepts no connection": &net.OpError{Op: "dial", Err: errors.New("connection refused")},
 		"was stopped":           fmt.Errorf("post: %w", context.Canceled),
 	} {
-		expectDiagnosis(t, endpointAt(t, plain).diagnoseSilence(err), Unreachable, says)
+		expectDiagnosis(t, endpointAt(t, plain).diagnoseNoAnswer(err), Unreachable, says)
 	}
 }
 

@@ -71,7 +71,7 @@ func NewHandler(webhook sources.Webhook, scheme sources.Scheme) (*Endpoint, erro
 // Answer is what came of one post. It keeps nothing that the shop wrote.
 type Answer struct {
 	Status int // 0 if none came
-	// Delivered is the sender's verdict on the status, unless something in front of the handler gave it.
+	// Delivered is set if the provider would take the status for success, and it came from the handler and not from a cache or firewall.
 	Delivered bool
 	// Diagnosis is nil if nothing is wrong. A delivered answer may have one, such as a slow handler.
 	Diagnosis *Diagnosis
@@ -85,18 +85,18 @@ func (a Answer) Temporary() bool {
 		a.Status == http.StatusRequestTimeout || a.Status == http.StatusTooEarly || a.Status == http.StatusTooManyRequests
 }
 
-// Post puts the notification on the wire at most once, and follows no redirect.
+// Post sends the notification at most once, and follows no redirect.
 func (e *Endpoint) Post(ctx context.Context, n sources.Notification) Answer {
 	ctx, cancel := context.WithTimeout(ctx, e.Timeout)
 	defer cancel()
 	started := time.Now()
 	response, err := e.roundTrip(ctx, n)
 	if err != nil {
-		return Answer{Diagnosis: e.diagnoseSilence(err)}
+		return Answer{Diagnosis: e.diagnoseNoAnswer(err)}
 	}
 	defer func() { _ = response.Body.Close() }()
 	took := time.Since(started)
-	// The status has decided, so a body that breaks off changes nothing.
+	// The status alone decides whether it was delivered, so an error in reading the body is ignored.
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxPageBytes))
 	diagnosis, success := e.diagnose(response, body, took), e.delivered(response.StatusCode)
 	handled := diagnosis == nil || diagnosis.Fault == Slow
@@ -117,7 +117,7 @@ func (e *Endpoint) roundTrip(ctx context.Context, n sources.Notification) (*http
 	return cmp.Or[http.RoundTripper](e.transport, transport).RoundTrip(request)
 }
 
-// deliver posts a fix. If the shop refuses it, the person who gets the case is told the steps.
+// deliver posts a fix. If the shop refuses it, the error includes steps, which tell a person how to resend it by hand.
 func (e *Endpoint) deliver(ctx context.Context, n sources.Notification, steps string) error {
 	switch answer := e.Post(ctx, n); {
 	case answer.Delivered:

@@ -34,7 +34,7 @@ func openHook(fix sources.Fix, env Env) (reconcile.Fixer, error) {
 	return &hook{signed, env}, nil
 }
 
-// hookMessage is a contract with shops: add to it, and change nothing.
+// hookMessage is the published format of the hook's message. Fields may be added, but never renamed or removed.
 type hookMessage[Data any] struct {
 	Type      string    `json:"type"`
 	Timestamp time.Time `json:"timestamp"`
@@ -105,10 +105,10 @@ func sign(signer *standardwebhooks.Webhook, id string, now time.Time, body []byt
 	}}, nil
 }
 
-// Probe posts two messages for an order that cannot exist, one of them under a key that nobody has.
+// Probe posts two messages for an order that cannot exist, one of them signed with a random key.
 func (h *hook) Probe(ctx context.Context) (Probed, error) {
 	now, price := h.env.Now(), reconcile.MinorUnits(1, 0)
-	order := reconcile.Order{ID: impossibleOrder(), RawStatus: "pending", Currency: "EUR", Amount: price}
+	order := reconcile.Order{ID: nonexistentOrderID(), RawStatus: "pending", Currency: "EUR", Amount: price}
 	body, err := h.message(&reconcile.Fix{Case: "C-0", Orders: []reconcile.Order{order}, Payment: reconcile.Payment{
 		ID: order.ID, RawStatus: "succeeded", Currency: order.Currency, Captured: price, CreatedAt: now,
 	}})
@@ -122,7 +122,7 @@ func (h *hook) Probe(ctx context.Context) (Probed, error) {
 		return Probed{}, err
 	}
 	probed, err := h.endpoint.probe(ctx, signed, forged)
-	// No provider keeps trying here, so a handler that has accepted the signature may refuse the order.
+	// Unlike a provider, payrecon does not retry a refused message for days, so a hook may refuse an unknown order.
 	switch found := probed.Signed.Diagnosis; {
 	case found == nil || found.Fault != UnknownOrder:
 	case probed.signedStatus < http.StatusInternalServerError:

@@ -10,7 +10,7 @@ import (
 
 // CheckKey returns a *sources.SettingError if the scheme can certainly not use the key as webhook.secret. It does no I/O.
 func CheckKey(scheme sources.Scheme, key secret.Value, now time.Time) error {
-	_, err := signChecked(scheme, scheme.Sample(impossibleOrder(), now), key, now)
+	_, err := signChecked(scheme, scheme.Sample(nonexistentOrderID(), now), key, now)
 	switch {
 	case !errors.Is(err, sources.ErrCannotSign):
 		return err

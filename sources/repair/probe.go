@@ -24,7 +24,7 @@ type Check struct {
 type Probed struct {
 	// Signed is Skipped where only the provider can sign.
 	Signed Check
-	// BadlySigned is Skipped where it only met the fault that Signed names.
+	// BadlySigned is Skipped if it failed for the same reason as Signed.
 	BadlySigned Check
 	// NotForged is why no badly signed event was sent, if none was.
 	NotForged string
@@ -38,26 +38,26 @@ func Probe(ctx context.Context, scheme sources.Scheme, webhook sources.Webhook, 
 	if err != nil {
 		return Probed{}, err
 	}
-	signed, err := signChecked(scheme, scheme.Sample(impossibleOrder(), now), webhook.Secret, now)
+	signed, err := signChecked(scheme, scheme.Sample(nonexistentOrderID(), now), webhook.Secret, now)
 	if errors.Is(err, sources.ErrCannotSign) {
 		return Probed{Signed: Check{Verdict: checkup.Skipped}, BadlySigned: endpoint.judgeBadlySigned(endpoint.Post(ctx, badlySigned(scheme, now)))}, ctx.Err()
 	} else if err != nil {
 		return Probed{}, err
 	}
-	if reason, known := notForged[endpoint.handler]; known {
-		return Probed{Signed: endpoint.judgeKnown(endpoint.Post(ctx, signed)), BadlySigned: Check{Verdict: checkup.Skipped}, NotForged: reason}, ctx.Err()
+	if reason, known := skipBadSignature[endpoint.handler]; known {
+		return Probed{Signed: endpoint.judgeKnownHandler(endpoint.Post(ctx, signed)), BadlySigned: Check{Verdict: checkup.Skipped}, NotForged: reason}, ctx.Err()
 	}
 	return endpoint.probe(ctx, signed, badlySigned(scheme, now))
 }
 
-// notForged has the handlers that are known to verify signatures, and to which a bad one would do harm or tell nothing.
-var notForged = map[sources.Handler]string{
+// skipBadSignature has the handlers that get no badly signed event, with the reason. They are known to verify signatures.
+var skipBadSignature = map[sources.Handler]string{
 	sources.WooCommerce: "not tried: the gateway verifies signatures, and would show a bad one as a warning in its settings",
 	sources.Medusa:      "not tried: Medusa verifies signatures, but only after it has answered",
 }
 
-// judgeKnown judges the signed event alone, for a handler in notForged.
-func (e *Endpoint) judgeKnown(good Answer) Check {
+// judgeKnownHandler judges the signed event alone, for a handler in notForged.
+func (e *Endpoint) judgeKnownHandler(good Answer) Check {
 	switch {
 	case good.Diagnosis != nil:
 		return Check{checkup.Failed, good.Diagnosis}
@@ -76,11 +76,11 @@ func (e *Endpoint) probe(ctx context.Context, signed, forged sources.Notificatio
 	probed := Probed{Signed: e.judgeSigned(good, bad), BadlySigned: e.judgeBadlySigned(bad), signedStatus: good.Status}
 	switch {
 	case good.Delivered && good.Status == http.StatusOK && bad.Status == http.StatusNoContent:
-		// The handler tells the two apart, and spares the sender its retries.
+		// Such a handler rejects a bad signature with 204, so that the sender does not retry it.
 		probed.BadlySigned = Check{Verdict: checkup.Passed}
 	case probed.BadlySigned.Verdict != checkup.Failed:
 	case good.Delivered && good.Status != bad.Status:
-		// The handler is evidently there, and any way of refusing will do.
+		// The signed event was delivered, so any other status for the bad one counts as a refusal.
 		probed.BadlySigned = Check{Verdict: checkup.Passed}
 	case good.Status == bad.Status && good.Diagnosis != nil:
 		probed.BadlySigned = Check{Verdict: checkup.Skipped}
@@ -88,8 +88,8 @@ func (e *Endpoint) probe(ctx context.Context, signed, forged sources.Notificatio
 	return probed, ctx.Err()
 }
 
-// impossibleOrder starts with letters, so that a handler which casts it to a number finds no order either.
-func impossibleOrder() string { return "payrecon-probe-" + randomHex(8) }
+// nonexistentOrderID starts with letters, so that a handler which casts it to a number finds no order either.
+func nonexistentOrderID() string { return "payrecon-probe-" + randomHex(8) }
 
 func randomHex(bytes int) string {
 	random := make([]byte, bytes)
@@ -99,7 +99,7 @@ func randomHex(bytes int) string {
 
 // badlySigned has a well-formed signature by a key that nobody has, or none where payrecon cannot make one.
 func badlySigned(scheme sources.Scheme, now time.Time) sources.Notification {
-	sample := scheme.Sample(impossibleOrder(), now)
+	sample := scheme.Sample(nonexistentOrderID(), now)
 	if signed, err := scheme.Sign(sample, secret.Value(randomHex(32)), now); err == nil {
 		return signed
 	}
@@ -141,7 +141,7 @@ func (e *Endpoint) judgeBadlySigned(bad Answer) Check {
 			fmt.Sprintf("%s answered HTTP %d to a bad signature", e.setting, bad.Status),
 			"look in the shop's log whether the handler failed, and have it answer 400"}}
 	case "", WrongSuccess:
-		// Some handlers answer so while they reject the event, or verify it afterwards.
+		// This only warns: some handlers answer 2xx while they reject the event, or verify it afterwards.
 		return Check{checkup.Warned, &Diagnosis{TakesBadSignature,
 			fmt.Sprintf("%s answered HTTP %d to a bad signature, so doctor cannot tell whether it verifies signatures", e.setting, bad.Status),
 			"look in the shop's log or code whether it rejects such an event, as it must"}}

@@ -8,7 +8,7 @@ import (
 	"payrecon/sources"
 )
 
-// The hook and the statement are given the period's end and not its length, so hearing of it twice grants no more.
+// The hook and the statement are given the period's end and not its length, so a repeated fix does not extend the access twice.
 
 func renewalOf(fix *reconcile.RenewalFix) string { return "the renewal of " + fix.Access.ID }
 
@@ -47,11 +47,11 @@ func (h *hook) PrepareRenewal(_ context.Context, fix reconcile.RenewalFix) (reco
 	return h.delivery(renewalOf(&fix), body), err
 }
 
-// Without the test of a column that it sets, it would overwrite what the shop wrote after the row was read.
-var renewalForm = form{
-	setting: "fix.renewal_statement", key: "subscription_id", sets: "paid_until", test: "the end of access, by the column that it sets",
-	names:   []string{"case", "paid_at", "paid_until", "payment_id", "provider", "subscription_id"},
-	example: "UPDATE members SET paid_through = :paid_until WHERE subscription = :subscription_id AND paid_through < :paid_until",
+// The statement must test a column that it sets. Otherwise it would overwrite what the shop wrote after the row was read.
+var renewalStatementRules = statementRules{
+	setting: "fix.renewal_statement", keyParameter: "subscription_id", assignedParameter: "paid_until", guardDescription: "the end of access, by the column that it sets",
+	parameterNames: []string{"case", "paid_at", "paid_until", "payment_id", "provider", "subscription_id"},
+	example:        "UPDATE members SET paid_through = :paid_until WHERE subscription = :subscription_id AND paid_through < :paid_until",
 }
 
 type renewingUpdate struct {
@@ -67,7 +67,7 @@ func (u renewingUpdate) Rehearse(ctx context.Context) error {
 
 func (u renewingUpdate) PrepareRenewal(_ context.Context, fix reconcile.RenewalFix) (reconcile.Delivery, error) {
 	at := fix.Paid.Charge().At
-	return u.delivery(u.renewal, renewalOf(&fix), at, []values{{
+	return u.delivery(u.renewal, renewalOf(&fix), at, []parameters{{
 		"subscription_id": fix.Access.ID, "paid_until": u.timestamp(fix.Paid.To),
 		"payment_id": fix.Paid.Payment(), "paid_at": u.timestamp(at), "provider": u.env.Account, "case": fix.Case,
 	}}), nil

@@ -1,5 +1,5 @@
-// Package repair holds the routes by which a shop hears of a missed completion, and tells why a handler
-// does not take a notification. The guards, the caps and the verification are the core's, and so the same for all.
+// Package repair holds the routes by which a shop is told of a missed completion, and diagnoses a handler that does not take a
+// notification. The guards, caps and verification are in reconcile/repair, and apply to every route.
 package repair
 
 import (
@@ -32,7 +32,7 @@ func Open(provider reconcile.Provider, settings *sources.Common, env Env) (recon
 	if err := checkRoute(provider, settings); err != nil {
 		return nil, err
 	}
-	if err := checkStrays(settings.Fix); err != nil {
+	if err := checkUnusedSettings(settings.Fix); err != nil {
 		return nil, err
 	}
 	switch settings.Fix.Via {
@@ -81,8 +81,8 @@ func checkRoute(provider reconcile.Provider, settings *sources.Common) error {
 	return sources.BadSetting("fix.via", "%s; write %s, or remove `fix` to send missed completions to review", obstacle, strings.Join(usable, " or "))
 }
 
-// checkStrays refuses the settings of another route, which would silently do nothing.
-func checkStrays(fix sources.Fix) error {
+// checkUnusedSettings refuses the settings of another route, which would silently do nothing.
+func checkUnusedSettings(fix sources.Fix) error {
 	for _, setting := range []struct {
 		name  string
 		stray bool
@@ -108,7 +108,7 @@ func checkStrays(fix sources.Fix) error {
 	return nil
 }
 
-// paidAt is the payment's last change: one with a later refund or dispute is never fixed.
+// paidAt is the time of the payment's last change. That is its completion, since a payment with a later refund or dispute is never fixed.
 func paidAt(payment *reconcile.Payment) time.Time {
 	if payment.ChangedAt.After(payment.CreatedAt) {
 		return payment.ChangedAt

@@ -81,7 +81,7 @@ func TestHookMessage(t *testing.T) {
 func TestStatementKeepsCastsCommentsAndQuotedText(t *testing.T) {
 	t.Parallel()
 	const text = "-- by :nobody;\nupdate o SET \"a:b\" = 'at 10:30; :case', n = $$:x$$, p = :payment_id /* :y */ where id = :order_id::int AND j ? :order_id AND N IS NULL; "
-	got, err := orderForm.parse(text, database.Postgres)
+	got, err := orderStatementRules.parse(text, database.Postgres)
 	const want = "-- by :nobody;\nupdate o SET \"a:b\" = 'at 10:30; :case', n = $$:x$$, p = $1 /* :y */ where id = $2::int AND j ? $3 AND N IS NULL "
 	if err != nil || got.sql != want || !slices.Equal(got.names, []string{"payment_id", "order_id", "order_id"}) {
 		t.Errorf("got %+v, %v", got, err)

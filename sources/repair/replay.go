@@ -25,7 +25,7 @@ func openReplay(provider sources.Replayer, webhook sources.Webhook, env Env) (re
 	if err != nil {
 		return nil, err
 	}
-	if _, err := signChecked(scheme, scheme.Sample(impossibleOrder(), env.Now()), webhook.Secret, env.Now()); err != nil {
+	if _, err := signChecked(scheme, scheme.Sample(nonexistentOrderID(), env.Now()), webhook.Secret, env.Now()); err != nil {
 		return nil, err
 	}
 	endpoint.transport = env.Transport
@@ -36,7 +36,7 @@ func openReplay(provider sources.Replayer, webhook sources.Webhook, env Env) (re
 	return r, nil
 }
 
-// signChecked blames webhook.secret for any failure but sources.ErrCannotSign.
+// signChecked reports any failure except sources.ErrCannotSign as a bad webhook.secret.
 func signChecked(scheme sources.Scheme, n sources.Notification, key secret.Value, at time.Time) (sources.Notification, error) {
 	signed, err := scheme.Sign(n, key, at)
 	switch {

@@ -9,40 +9,41 @@ import (
 	"payrecon/sources"
 )
 
-// values are the parameters of one execution, by name. Each is bound as text, which the database converts to the type that its place needs.
-type values map[string]string
+// parameters are the parameters of one execution, by name. Each is bound as text, which the database converts to the type that its place needs.
+type parameters map[string]string
 
-// form is what a setting's statement may and must use.
-type form struct {
+// statementRules says which parameters the user's UPDATE may use, and which it must.
+type statementRules struct {
 	setting, example string
-	names            []string // of its parameters
-	// key chooses the row. The WHERE must also test what test describes: by the parameter guard, or by a column that the statement sets.
-	key, guard, test string
-	// sets, if any, is a parameter that it must assign.
-	sets string
+	parameterNames   []string // all that it may use
+	// The WHERE must pick the row by keyParameter. It must also test that the row has not changed, by guardParameter or by a column that
+	// the statement sets. guardDescription names that test in an error.
+	keyParameter, guardParameter, guardDescription string
+	// assignedParameter, if set, must be assigned to a column.
+	assignedParameter string
 }
 
 const statementExample = "UPDATE orders SET state = 'paid' WHERE number = :order_id AND state = :order_status"
 
-var orderForm = form{
+var orderStatementRules = statementRules{
 	setting: "fix.statement", example: statementExample,
-	names: []string{"amount", "case", "currency", "order_id", "order_status", "paid_at", "payment_id", "provider"},
-	key:   "order_id", guard: "order_status", test: "the order's status, by :order_status or by a column that it sets",
+	parameterNames: []string{"amount", "case", "currency", "order_id", "order_status", "paid_at", "payment_id", "provider"},
+	keyParameter:   "order_id", guardParameter: "order_status", guardDescription: "the order's status, by :order_status or by a column that it sets",
 }
 
 // statement is the user's UPDATE with a placeholder for each use of a parameter.
 type statement struct {
-	form  *form
+	rules *statementRules
 	sql   string
 	names []string
 }
 
 // parse does not use sqlx's named parameters, which would rewrite casts and quoted text.
-func (f *form) parse(text string, dialect database.Dialect) (statement, error) {
+func (f *statementRules) parse(text string, dialect database.Dialect) (statement, error) {
 	bad := func(format string, args ...any) (statement, error) {
 		return statement{}, sources.BadSetting(f.setting, format, args...)
 	}
-	sets := f.sets == ""
+	sets := f.assignedParameter == ""
 	var (
 		sql                                strings.Builder
 		names                              []string
@@ -71,13 +72,13 @@ func (f *form) parse(text string, dialect database.Dialect) (statement, error) {
 		case token == ":" && next == ":":
 			token, text = "::", text[1:]
 		case token == ":":
-			if !slices.Contains(f.names, next) {
-				return bad(":%s is not a parameter; use :%s", next, strings.Join(f.names, ", :"))
+			if !slices.Contains(f.parameterNames, next) {
+				return bad(":%s is not a parameter; use :%s", next, strings.Join(f.parameterNames, ", :"))
 			}
 			names = append(names, next)
 			text = text[len(next):]
-			keyed = keyed || inWhere && next == f.key
-			conditional, sets = conditional || inWhere && next == f.guard, sets || !inWhere && next == f.sets
+			keyed = keyed || inWhere && next == f.keyParameter
+			conditional, sets = conditional || inWhere && next == f.guardParameter, sets || !inWhere && next == f.assignedParameter
 			token = "?"
 			if dialect == database.Postgres {
 				token = "$" + strconv.Itoa(len(names))
@@ -96,17 +97,17 @@ func (f *form) parse(text string, dialect database.Dialect) (statement, error) {
 	case !strings.EqualFold(first, "UPDATE"):
 		return bad("write one UPDATE, as in %s", f.example)
 	case !keyed:
-		return bad("must choose its row by :%s, as in %s", f.key, f.example)
+		return bad("must choose its row by :%s, as in %s", f.keyParameter, f.example)
 	// Otherwise it would overwrite a cancellation that came after the order was read.
 	case !conditional:
-		return bad("must also test %s, as in %s", f.test, f.example)
+		return bad("must also test %s, as in %s", f.guardDescription, f.example)
 	case !sets:
-		return bad("must set a column to :%s, as in %s", f.sets, f.example)
+		return bad("must set a column to :%s, as in %s", f.assignedParameter, f.example)
 	}
 	return statement{f, sql.String(), names}, nil
 }
 
-func (s statement) arguments(about values) []any {
+func (s statement) arguments(about parameters) []any {
 	arguments := make([]any, len(s.names))
 	for i, name := range s.names {
 		arguments[i] = about[name]

@@ -42,10 +42,10 @@ func openUpdate(fix sources.Fix, env Env) (reconcile.Fixer, error) {
 		u.followUp = fulfilByHand
 	}
 	var route reconcile.Fixer = u
-	u.statement, err = orderForm.parse(fix.Statement, db.Dialect)
+	u.statement, err = orderStatementRules.parse(fix.Statement, db.Dialect)
 	if err == nil && fix.RenewalStatement != "" {
 		var renewal statement
-		renewal, err = renewalForm.parse(fix.RenewalStatement, db.Dialect)
+		renewal, err = renewalStatementRules.parse(fix.RenewalStatement, db.Dialect)
 		route = renewingUpdate{u, renewal}
 	}
 	if err != nil {
@@ -60,9 +60,9 @@ func (u *update) Close() error { return u.db.Close() }
 func (*update) Receiver() string { return "fix.statement" }
 
 func (u *update) Prepare(_ context.Context, fix reconcile.Fix) (reconcile.Delivery, error) {
-	at, rows := paidAt(&fix.Payment), make([]values, len(fix.Orders))
+	at, rows := paidAt(&fix.Payment), make([]parameters, len(fix.Orders))
 	for i, o := range fix.Orders {
-		rows[i] = values{
+		rows[i] = parameters{
 			"order_id": o.ID, "order_status": o.RawStatus, "amount": o.Currency.Format(o.Amount), "currency": string(o.Currency),
 			"payment_id": fix.Payment.ID, "paid_at": u.timestamp(at), "provider": u.env.Account, "case": fix.Case,
 		}
@@ -70,9 +70,9 @@ func (u *update) Prepare(_ context.Context, fix reconcile.Fix) (reconcile.Delive
 	return u.delivery(u.statement, "the completion of "+fix.Payment.ID, at, rows), nil
 }
 
-func (u *update) delivery(s statement, what string, paidAt time.Time, rows []values) reconcile.Delivery {
+func (u *update) delivery(s statement, what string, paidAt time.Time, rows []parameters) reconcile.Delivery {
 	return reconcile.Delivery{
-		What:     "ran " + s.form.setting + " for " + what,
+		What:     "ran " + s.rules.setting + " for " + what,
 		Send:     func(ctx context.Context, _ string) error { return u.run(ctx, s, paidAt, rows) },
 		FollowUp: u.followUp,
 	}
@@ -95,14 +95,14 @@ func (u *update) rehearse(ctx context.Context, statements ...statement) error {
 	defer func() { _ = tx.Rollback() }()
 	for _, s := range statements {
 		if _, err := tx.ExecContext(ctx, "EXPLAIN "+s.sql, make([]any, len(s.names))...); err != nil {
-			return fmt.Errorf("%s: %w", s.form.setting, err)
+			return fmt.Errorf("%s: %w", s.rules.setting, err)
 		}
 	}
 	return nil
 }
 
-// run changes one row for each set of values, or none at all.
-func (u *update) run(ctx context.Context, s statement, paidAt time.Time, rows []values) error {
+// run commits only if each set of parameters changes exactly one row.
+func (u *update) run(ctx context.Context, s statement, paidAt time.Time, rows []parameters) error {
 	ctx, cancel := context.WithTimeout(ctx, updateTimeout)
 	defer cancel()
 	tx, err := u.db.BeginTx(ctx, nil)
@@ -116,7 +116,7 @@ func (u *update) run(ctx context.Context, s statement, paidAt time.Time, rows []
 			return fmt.Errorf("set the time zone of fix.database: %w", err)
 		}
 	}
-	setting := s.form.setting
+	setting := s.rules.setting
 	for _, row := range rows {
 		result, err := tx.ExecContext(ctx, s.sql, s.arguments(row)...)
 		if err != nil {
@@ -127,7 +127,7 @@ func (u *update) run(ctx context.Context, s statement, paidAt time.Time, rows []
 			return fmt.Errorf("count the rows that %s changed: %w", setting, err)
 		case changed != 1:
 			return &reconcile.RefusedError{Reason: fmt.Sprintf("%s changed %d rows for %s %s instead of one, and was rolled back; correct its WHERE clause",
-				setting, changed, strings.TrimSuffix(s.form.key, "_id"), row[s.form.key])}
+				setting, changed, strings.TrimSuffix(s.rules.keyParameter, "_id"), row[s.rules.keyParameter])}
 		}
 	}
 	if err := tx.Commit(); err != nil {
