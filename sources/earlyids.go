@@ -24,7 +24,7 @@ type EarlyIDs struct {
 }
 
 // Mark sets EarlyIDs on the doubts if the shop was recently seen to store ids early. The evidence is an order that stores the id of a
-// payment in unannounced, for which no webhook can have been sent yet.
+// payment in unannounced, which are those that no webhook has reported as paid.
 func (e *EarlyIDs) Mark(ctx context.Context, queries []reconcile.Query, unannounced map[string]bool, doubts []reconcile.Doubt) error {
 	proves := func(q reconcile.Query) bool {
 		return len(q.OrderRefs) > 0 && slices.ContainsFunc(q.PaymentIDs, func(id string) bool { return unannounced[id] })
