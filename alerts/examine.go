@@ -30,7 +30,7 @@ func (s *Slack) examineAppToken(ctx context.Context) checkup.Result {
 		return err
 	})
 	if code := slackErrorCode(err); code != "" {
-		return name.Fail("Slack answered %s", code).Mend(appTokenRemedy)
+		return name.Fail("Slack answered %s", code).WithRemedy(appTokenRemedy)
 	}
 	if err != nil {
 		return name.Error(s.explain(err, "test the token", string(name)), unreachableRemedy)
@@ -56,7 +56,7 @@ func (s *Slack) examinePosting(ctx context.Context) []checkup.Result {
 	granted := func(scope string) bool { return len(scopes) == 0 || slices.Contains(scopes, scope) }
 	token := name.Pass("%s in %s", identity.User, identity.Team)
 	if missing := slices.DeleteFunc([]string{"chat:write", "files:write"}, granted); len(missing) > 0 {
-		token = name.Fail("it lacks %s", strings.Join(missing, " and ")).Mend("add that to the Slack app's bot scopes and reinstall the app")
+		token = name.Fail("it lacks %s", strings.Join(missing, " and ")).WithRemedy("add that to the Slack app's bot scopes and reinstall the app")
 	}
 
 	joined, unseen, err := s.joinedChannels(ctx)
@@ -65,15 +65,15 @@ func (s *Slack) examinePosting(ctx context.Context) []checkup.Result {
 		case slices.ContainsFunc(joined, func(c slack.Channel) bool { return c.ID == channel || sameChannel(c.Name, channel) }):
 			return name.Pass("the app is in %s", channel)
 		case err != nil:
-			return name.Error(s.explain(err, "list the app's channels", string(name)), unreachableRemedy).Softened()
+			return name.Error(s.explain(err, "list the app's channels", string(name)), unreachableRemedy).AsWarning()
 		case slices.Contains(unseen, "channels:read"):
 			return name.Warn("whether the app is in %s cannot be seen without posting", channel).
-				Mend("invite it with /invite; to have that checked, add %s to its bot scopes", strings.Join(unseen, " or, for a private channel, "))
+				WithRemedy("invite it with /invite; to have that checked, add %s to its bot scopes", strings.Join(unseen, " or, for a private channel, "))
 		case len(unseen) > 0:
 			return name.Warn("the app is in no public channel %s, and private ones cannot be seen", channel).
-				Mend("invite it with /invite, or correct %s; if the channel is private, add groups:read to have it checked", name)
+				WithRemedy("invite it with /invite, or correct %s; if the channel is private, add groups:read to have it checked", name)
 		}
-		return name.Fail("the app is not in %s, or the channel is archived", channel).Mend("invite it with /invite, or correct %s", name)
+		return name.Fail("the app is not in %s, or the channel is archived", channel).WithRemedy("invite it with /invite, or correct %s", name)
 	}
 	results := []checkup.Result{token, judge("slack.channel", s.settings.Channel)}
 	for _, team := range slices.Sorted(maps.Keys(s.settings.Teams)) {
@@ -94,7 +94,7 @@ func (s *Slack) examineWebhook(ctx context.Context) checkup.Result {
 	case code == "no_text" || code == "missing_text_or_fallback_or_attachments":
 		return name.Pass("Slack knows it, and refused an empty message as it should")
 	case err == nil || code == "invalid_payload":
-		return name.Warn("it could not be checked, as its answer to an empty message tells nothing").Mend("see whether the first run's summary arrives")
+		return name.Warn("it could not be checked, as its answer to an empty message tells nothing").WithRemedy("see whether the first run's summary arrives")
 	}
 	return name.Error(s.explain(err, "try the webhook", string(name)), "check that this machine can reach Slack")
 }

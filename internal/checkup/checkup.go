@@ -1,4 +1,4 @@
-// Package checkup is the form in which each part tells `payrecon doctor` how it is.
+// Package checkup is the result type of the checks that `payrecon doctor` runs.
 package checkup
 
 import (
@@ -27,7 +27,7 @@ type Result struct {
 	Fault string `json:"fault,omitempty"`
 }
 
-// Name is a check that has yet to get its verdict, such as "orders.statuses".
+// Name is the name of a check, such as "orders.statuses". Its methods make the check's result.
 type Name string
 
 // Sub names a check below this one.
@@ -42,14 +42,14 @@ func (n Name) Skip(format string, args ...any) Result { return n.result(Skipped,
 func (n Name) Warn(format string, args ...any) Result { return n.result(Warned, format, args) }
 func (n Name) Fail(format string, args ...any) Result { return n.result(Failed, format, args) }
 
-// Mend adds the remedy.
-func (r Result) Mend(format string, args ...any) Result {
+// WithRemedy adds the remedy.
+func (r Result) WithRemedy(format string, args ...any) Result {
 	r.Remedy = fmt.Sprintf(format, args...)
 	return r
 }
 
-// Softened turns a failure into a warning.
-func (r Result) Softened() Result {
+// AsWarning turns a failure into a warning.
+func (r Result) AsWarning() Result {
 	if r.Verdict == Failed {
 		r.Verdict = Warned
 	}
@@ -60,12 +60,12 @@ func (r Result) Softened() Result {
 func (n Name) Error(err error, fallback string) Result {
 	text := err.Error()
 	if errors.Is(err, context.DeadlineExceeded) {
-		return n.Fail("no answer in time: %s", text).Mend("%s", fallback)
+		return n.Fail("no answer in time: %s", text).WithRemedy("%s", fallback)
 	}
 	if at := strings.LastIndex(text, "; "); at >= 0 {
-		return n.Fail("%s", text[:at]).Mend("%s", text[at+2:])
+		return n.Fail("%s", text[:at]).WithRemedy("%s", text[at+2:])
 	}
-	return n.Fail("%s", text).Mend("%s", fallback)
+	return n.Fail("%s", text).WithRemedy("%s", fallback)
 }
 
 // Of is Pass if err is nil, and otherwise Error.

@@ -112,7 +112,7 @@ func (a *account) permissions(ctx context.Context) (results []checkup.Result, re
 			result.Remedy = "let it read " + p.Resource + ": " + result.Remedy
 		}
 		if !a.wants(p.Topic) {
-			result = result.Softened().Mend("let it read %s, which runs need when %s", p.Resource, p.Otherwise)
+			result = result.AsWarning().WithRemedy("let it read %s, which runs need when %s", p.Resource, p.Otherwise)
 		}
 		readable[p.Topic] = false
 		results = append(results, result)
@@ -166,9 +166,9 @@ func (e *examination) modes(context.Context) []checkup.Result {
 	switch live, test := strings.Join(names[sources.Live], ", "), strings.Join(names[sources.Test], ", "); {
 	case live != "" && test != "":
 		return only(name.Fail("test credentials (%s) are mixed with live ones (%s)", test, live).
-			Mend("a shop's orders are either real or not, so give every provider the key and base_url of that mode"))
+			WithRemedy("a shop's orders are either real or not, so give every provider the key and base_url of that mode"))
 	case test != "":
-		return only(name.Warn("%s: test mode, which shows no real payment", test).Mend("before production, follow docs/go-live.md"))
+		return only(name.Warn("%s: test mode, which shows no real payment", test).WithRemedy("before production, follow docs/go-live.md"))
 	case live != "":
 		return only(name.Pass("%s: live", live))
 	}

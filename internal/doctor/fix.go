@@ -54,5 +54,5 @@ func judgeResend(name checkup.Name, err error) checkup.Result {
 		return result
 	}
 	result.Detail = "the permission to resend could not be checked: " + result.Detail
-	return result.Softened()
+	return result.AsWarning()
 }

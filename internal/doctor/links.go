@@ -42,7 +42,7 @@ func (a *account) payments(ctx context.Context) (results []checkup.Result) {
 	if abilities.FromFiles {
 		result := s.invalid.judge(name, s.total)
 		if result.Verdict != checkup.Passed {
-			result = result.Mend("set the columns, statuses and formats that the files have; each such row becomes an invalid_record case")
+			result = result.WithRemedy("set the columns, statuses and formats that the files have; each such row becomes an invalid_record case")
 		}
 		results = only(result)
 	}
@@ -181,15 +181,15 @@ func (a *account) links(ctx context.Context, s sample) []checkup.Result {
 		if a.tooFew(linked, len(s.payments)) {
 			result.Verdict = checkup.Failed
 		}
-		result = result.Mend("add %s to providers.%s.order_id: it links %d of the %d others that were tried", place, a.Name, more, tried)
+		result = result.WithRemedy("add %s to providers.%s.order_id: it links %d of the %d others that were tried", place, a.Name, more, tried)
 	} else if _, labelled := a.opened.Provider.(sources.Labelled); labelled && !named && linked > 0 && len(unlinked) > 0 && result.Verdict != checkup.Failed {
 		// A shop that stores the id only when the webhook comes has none in just the cases that matter.
 		result.Verdict, result.Detail = checkup.Warned, result.Detail+", but only by the id that the order stores: a lost completion may show as missing_order"
-		result = result.Mend("have the query return, as reference, what the checkout puts on a payment, and name that place in providers.%s.order_id", a.Name)
+		result = result.WithRemedy("have the query return, as reference, what the checkout puts on a payment, and name that place in providers.%s.order_id", a.Name)
 	}
 	if linked >= telling && alike == 0 {
 		return []checkup.Result{result, a.name.Sub("amounts").Fail("none of those %s has the amount and currency of its order", report.Count(linked, "payment")).
-			Mend("check orders.amount_unit, and that the query's amount is the total that the customer pays")}
+			WithRemedy("check orders.amount_unit, and that the query's amount is the total that the customer pays")}
 	}
 	return only(result)
 }
@@ -206,7 +206,7 @@ func (e *examination) share(name checkup.Name, linked, total int, format, noun s
 	default:
 		result.Verdict = checkup.Warned
 	}
-	return result.Mend(checkLinked)
+	return result.WithRemedy(checkLinked)
 }
 
 // betterPlace finds the place on the payments that holds an order's key most often. The order must also have
@@ -260,15 +260,15 @@ func (a *account) paidOrders() (paid []reconcile.Order, sure bool, err error) {
 }
 
 func (a *account) noPayments(name checkup.Name, s sample) checkup.Result {
-	result := name.Fail("it shows no recent payment that took money").Mend("check that the credential or the files are of the shop's account and mode")
+	result := name.Fail("it shows no recent payment that took money").WithRemedy("check that the credential or the files are of the shop's account and mode")
 	if s.excluded > 0 {
 		result = name.Fail("%s excluded as another shop's, and no other took money", report.Count(s.excluded, "recent payment")).
-			Mend("check the settings that say which of the account's payments are this shop's")
+			WithRemedy("check the settings that say which of the account's payments are this shop's")
 	}
 	paid, sure, _ := a.paidOrders()
 	paid = slices.DeleteFunc(slices.Clone(paid), func(o reconcile.Order) bool { return !s.covered.Contains(o.CreatedAt) })
 	if !sure || len(paid) < telling || a.Config.MinLinked == 0 {
-		return result.Softened()
+		return result.AsWarning()
 	}
 	result.Detail += ", although the shop has paid orders"
 	return result
@@ -313,9 +313,9 @@ func (a *account) ordersKnown(ctx context.Context) checkup.Result {
 	switch {
 	case result.Verdict == checkup.Passed:
 	case !sure:
-		return result.Softened().Mend("have the query return `provider`, so that the orders of other providers are told apart")
+		return result.AsWarning().WithRemedy("have the query return `provider`, so that the orders of other providers are told apart")
 	case len(answer.Doubts) > 0:
-		return result.Mend("%s", answer.Doubts[0].Reason)
+		return result.WithRemedy("%s", answer.Doubts[0].Reason)
 	}
 	return result
 }

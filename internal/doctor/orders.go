@@ -56,9 +56,9 @@ func (f *faults) judge(name checkup.Name, total int) checkup.Result {
 		return name.Pass("%s, none unreadable", report.Count(total, "row"))
 	}
 	result := name.Fail("%s of %s cannot be read: %s", report.Number(f.count), report.Count(total, "row"), f.first).
-		Mend("convert or leave out such rows in the query, or correct them; each becomes an invalid_record case")
+		WithRemedy("convert or leave out such rows in the query, or correct them; each becomes an invalid_record case")
 	if f.count < total {
-		return result.Softened()
+		return result.AsWarning()
 	}
 	return result
 }
@@ -119,7 +119,7 @@ func (e *examination) orders(ctx context.Context) []checkup.Result {
 func (r *recentOrders) judge(name checkup.Name, horizon string, providers []string) []checkup.Result {
 	if r.total == 0 {
 		return only(name.Sub("rows").Warn("no order was created or updated in the last %s, so no status was checked", horizon).
-			Mend("check that orders.database is the live shop's, and the query's WHERE and created_at"))
+			WithRemedy("check that orders.database is the live shop's, and the query's WHERE and created_at"))
 	}
 	rows := r.invalid.judge(name.Sub("rows"), r.total)
 	rows.Detail = "in the last " + horizon + ", " + rows.Detail
@@ -129,7 +129,7 @@ func (r *recentOrders) judge(name checkup.Name, horizon string, providers []stri
 	}
 	if r.ahead > 0 {
 		results = append(results, name.Sub("timezone").Warn("%s created in the future", report.Count(r.ahead, "row")).
-			Mend("set orders.timezone to the zone in which the shop writes its timestamps"))
+			WithRemedy("set orders.timezone to the zone in which the shop writes its timestamps"))
 	}
 	return results
 }
@@ -139,9 +139,9 @@ func (r *recentOrders) exclusions(name checkup.Name, providers []string) checkup
 	unnamed := slices.DeleteFunc(slices.Clone(providers), func(p string) bool { return r.named[p] || r.named[""] })
 	switch {
 	case r.excluded == r.total:
-		return name.Fail("no order names a configured provider, so all are excluded").Mend(remedy)
+		return name.Fail("no order names a configured provider, so all are excluded").WithRemedy(remedy)
 	case len(unnamed) > 0:
-		return name.Warn("no order names %s, whose orders may be among the %s excluded", strings.Join(unnamed, " or "), report.Count(r.excluded, "row")).Mend(remedy)
+		return name.Warn("no order names %s, whose orders may be among the %s excluded", strings.Join(unnamed, " or "), report.Count(r.excluded, "row")).WithRemedy(remedy)
 	}
 	return name.Pass("%s of a provider that is not configured, and so excluded", report.Count(r.excluded, "row"))
 }
@@ -154,7 +154,7 @@ func (r *recentOrders) statuses(name checkup.Name) checkup.Result {
 		return fmt.Sprintf("%.64q (%s)", word, report.Count(r.unmapped[word], "row"))
 	})
 	return name.Fail("not mapped: %s", strings.Join(counted, ", ")).
-		Mend("add each to orders.statuses with what it means for the money, such as succeeded, pending, canceled, refunded, or ignore for carts")
+		WithRemedy("add each to orders.statuses with what it means for the money, such as succeeded, pending, canceled, refunded, or ignore for carts")
 }
 
 func mostFirst(counts map[string]int) []string {
@@ -176,7 +176,7 @@ func query(ctx context.Context, name checkup.Name, q describer) (results []check
 	results = only(name.Sub("query").Pass("returns %s", strings.Join(columns, ", ")))
 	found, err := q.Indexes(ctx)
 	if err != nil {
-		return append(results, name.Sub("index").Error(err, "check by hand that the time and key columns have indexes").Softened()), true
+		return append(results, name.Sub("index").Error(err, "check by hand that the time and key columns have indexes").AsWarning()), true
 	}
 	// Two columns may come from one, and MySQL refuses to create its index twice.
 	advisedFor := map[string]string{}
@@ -187,12 +187,12 @@ func query(ctx context.Context, name checkup.Name, q describer) (results []check
 			results = append(results, name.Skip("%s", f.Needless))
 		case f.Computed:
 			results = append(results, name.Warn("no index can serve it, as the query computes it; every read scans the table").
-				Mend("return the column as it is stored"))
+				WithRemedy("return the column as it is stored"))
 		case f.Expression:
 			results = append(results, name.Warn("no index serves its expression, so every read scans the table").
-				Mend("return the column as it is stored, or try: %s", create))
+				WithRemedy("return the column as it is stored, or try: %s", create))
 		case create != "":
-			results = append(results, name.Warn("no index serves it, so every read scans the table").Mend("%s", cmp.Or(advisedFor[create], create)))
+			results = append(results, name.Warn("no index serves it, so every read scans the table").WithRemedy("%s", cmp.Or(advisedFor[create], create)))
 			advisedFor[create] = "the index for " + f.Column + " serves it too"
 		default:
 			results = append(results, name.Pass("uses %s", strings.Join(report.Cut(f.Uses, maxListed, report.Plain), ", ")))

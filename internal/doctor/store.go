@@ -43,7 +43,7 @@ func Store(ctx context.Context, c *config.Config, s *store.Store) (result checku
 		return StoreCheck.Error(err, remedy), false
 	case len(unsent) > 0:
 		return StoreCheck.Warn("%s holds %s that could not be posted", where, report.Count(len(unsent), "Slack message")).
-			Mend("see to Slack's checks; the next run posts what waits"), true
+			WithRemedy("see to Slack's checks; the next run posts what waits"), true
 	}
 	return StoreCheck.Pass("%s is up to date and can be written", where), true
 }

@@ -28,12 +28,12 @@ func (a *account) endpoints(ctx context.Context) []checkup.Result {
 	case id != "" && err != nil:
 		return only(name.Error(err, checkAPI))
 	case id != "" && len(found) == 0:
-		return only(name.Fail("the provider has no endpoint %s", id).Mend("set fix.webhook_endpoint to an endpoint of the credential's account and mode"))
+		return only(name.Fail("the provider has no endpoint %s", id).WithRemedy("set fix.webhook_endpoint to an endpoint of the credential's account and mode"))
 	case err != nil:
 		// Runs do not need this permission.
-		return only(name.Error(err, checkAPI).Softened().Mend("to have the endpoint checked, let the credential read webhook endpoints"))
+		return only(name.Error(err, checkAPI).AsWarning().WithRemedy("to have the endpoint checked, let the credential read webhook endpoints"))
 	case len(found) == 0:
-		return only(name.Warn("the provider lists no webhook endpoint").Mend("add the shop's handler in the provider's panel, or the shop hears of no payment that completes late"))
+		return only(name.Warn("the provider lists no webhook endpoint").WithRemedy("add the shop's handler in the provider's panel, or the shop hears of no payment that completes late"))
 	}
 	named := id != "" || slices.ContainsFunc(found, a.isShops)
 	var results []checkup.Result
@@ -79,16 +79,16 @@ func withoutLogin(address string) (bare url.URL) {
 func (a *account) misaddressed(name checkup.Name, e sources.Endpoint) checkup.Result {
 	if a.Config.Received(a.Provider) {
 		return name.Warn("%s is not at the inbox, so its events pass the inbox by", e.ID).
-			Mend("give it the inbox's public address, which ends in /webhooks/%s", a.Name)
+			WithRemedy("give it the inbox's public address, which ends in /webhooks/%s", a.Name)
 	}
 	return name.Warn("%s is not at webhook.url, so the probe does not try where the provider posts", e.ID).
-		Mend("give both the same address, down to https, www and a trailing slash")
+		WithRemedy("give both the same address, down to https, www and a trailing slash")
 }
 
 // judgeEndpoint names it by its id, because its address may hold a credential.
 func judgeEndpoint(name checkup.Name, e sources.Endpoint, wanted []sources.Events) checkup.Result {
 	if !e.Enabled {
-		return name.Fail("%s is disabled", e.ID).Mend("enable it in the provider's panel; providers disable an endpoint that keeps failing")
+		return name.Fail("%s is disabled", e.ID).WithRemedy("enable it in the provider's panel; providers disable an endpoint that keeps failing")
 	}
 	var unheard, types []string
 	for i, events := range wanted {
@@ -96,14 +96,14 @@ func judgeEndpoint(name checkup.Name, e sources.Endpoint, wanted []sources.Event
 			continue
 		}
 		if i == 0 {
-			return name.Fail("%s does not hear of %s", e.ID, events.News).Mend("subscribe it to whichever the handler reads of %s", strings.Join(events.Types, ", "))
+			return name.Fail("%s does not hear of %s", e.ID, events.News).WithRemedy("subscribe it to whichever the handler reads of %s", strings.Join(events.Types, ", "))
 		}
 		unheard = append(unheard, events.News)
 		types = append(types, events.Types[0])
 	}
 	if len(unheard) > 0 {
 		return name.Warn("%s does not hear of %s", e.ID, strings.Join(unheard, ", nor of ")).
-			Mend("subscribe it to %s, and have the handler apply them", strings.Join(types, ", "))
+			WithRemedy("subscribe it to %s, and have the handler apply them", strings.Join(types, ", "))
 	}
 	return name.Pass("%s is enabled, and subscribes to the events that the shop needs", e.ID)
 }
@@ -129,7 +129,7 @@ func (a *account) probe(ctx context.Context) []checkup.Result {
 		result := name.Error(err, "run it again")
 		// Only a replay needs the secret, and its own check says so.
 		if setting, ok := errors.AsType[*sources.SettingError](err); ok && setting.Setting != "webhook.url" {
-			result = result.Softened()
+			result = result.AsWarning()
 		}
 		return only(result)
 	}
@@ -176,7 +176,7 @@ func (a *account) signature(context.Context) []checkup.Result {
 	}
 	if setting, ok := errors.AsType[*sources.SettingError](err); ok {
 		_, layout, _ := strings.Cut(setting.Remedy, ": ")
-		return only(name.Fail("the captured webhook has a layout that is not the one set").Mend("under providers.%s, write signature: %s", a.Name, layout))
+		return only(name.Fail("the captured webhook has a layout that is not the one set").WithRemedy("under providers.%s, write signature: %s", a.Name, layout))
 	}
 	return only(name.Of(err, "verifies the captured webhook", "save the request with its headers"))
 }
