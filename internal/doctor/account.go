@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	checkAPI   = "check base_url, and that this machine can reach it; if the provider is down, try again later"
-	checkFiles = "check path, that this user may read the files, and their columns"
+	apiRemedy   = "check base_url, and that this machine can reach it; if the provider is down, try again later"
+	filesRemedy = "check path, that this user may read the files, and their columns"
 	// impossibleKey has the shape of an id at every provider that is asked by id.
 	impossibleKey = "PAYRECONPROBE00000000000000"
 )
@@ -40,7 +40,7 @@ func (a *account) checks(ctx context.Context, openErr error) []checks {
 	if a.opened.Provider == nil {
 		return all
 	}
-	// A provider is never called twice at once, so only what does not call it runs beside.
+	// A provider serves one listing or look-up at a time, so all of those are made in sequence by a.api.
 	all = append(all, a.api, a.probe)
 	if openErr == nil {
 		all = append(all, a.fix)
@@ -50,7 +50,7 @@ func (a *account) checks(ctx context.Context, openErr error) []checks {
 
 func (a *account) api(ctx context.Context) []checkup.Result {
 	results, readable := a.granted()
-	if len(results) > 0 && !readable[anything] {
+	if len(results) > 0 && !readable[anyTopic] {
 		return results
 	}
 	if readable[reconcile.OrderTopic] {
@@ -58,19 +58,19 @@ func (a *account) api(ctx context.Context) []checkup.Result {
 	} else {
 		results = append(results, a.name.Sub("links").Skip("payments cannot be read"))
 	}
-	if a.wants(reconcile.SubscriptionTopic) && readable[reconcile.SubscriptionTopic] {
+	if a.reconciles(reconcile.SubscriptionTopic) && readable[reconcile.SubscriptionTopic] {
 		if biller, ok := a.opened.Provider.(reconcile.Biller); ok {
-			_, _, err := biller.ListSubscriptions(ctx, a.settled(duration.Day))
-			results = append(results, a.name.Sub("subscriptions").Of(err, "can be read", checkAPI))
+			_, _, err := biller.ListSubscriptions(ctx, a.settledWindow(duration.Day))
+			results = append(results, a.name.Sub("subscriptions").Of(err, "can be read", apiRemedy))
 		}
 	}
-	if a.wants(reconcile.PayoutTopic) && readable[reconcile.PayoutTopic] {
+	if a.reconciles(reconcile.PayoutTopic) && readable[reconcile.PayoutTopic] {
 		results = append(results, a.providerPayouts(ctx)...)
 	}
 	return append(results, a.endpoints(ctx)...)
 }
 
-func (a *account) wants(topic reconcile.Topic) bool {
+func (a *account) reconciles(topic reconcile.Topic) bool {
 	switch topic {
 	case reconcile.SubscriptionTopic:
 		return a.Config.Subscriptions.Query != ""
@@ -80,13 +80,13 @@ func (a *account) wants(topic reconcile.Topic) bool {
 	return true
 }
 
-// anything is readable if the credential opens at least one resource.
-const anything = reconcile.Topic("")
+// anyTopic is marked readable if the credential may read at least one resource.
+const anyTopic = reconcile.Topic("")
 
-// permissions has one line for a credential that opens nothing, and otherwise one for each resource that it does not open.
+// permissions gives one result if the credential can read nothing, and otherwise one for each resource that it cannot read.
 func (a *account) permissions(ctx context.Context) (results []checkup.Result, readable map[reconcile.Topic]bool) {
 	readable = map[reconcile.Topic]bool{reconcile.OrderTopic: true, reconcile.SubscriptionTopic: true, reconcile.PayoutTopic: true}
-	needed := a.needed()
+	needed := a.neededPermissions()
 	if len(needed) == 0 {
 		return nil, readable
 	}
@@ -97,9 +97,9 @@ func (a *account) permissions(ctx context.Context) (results []checkup.Result, re
 	}
 	trying.Wait()
 	name := a.name.Sub("credential")
-	readable[anything] = slices.Contains(errs, nil)
-	if !readable[anything] {
-		return only(name.Error(errs[0], checkAPI)), readable
+	readable[anyTopic] = slices.Contains(errs, nil)
+	if !readable[anyTopic] {
+		return only(name.Error(errs[0], apiRemedy)), readable
 	}
 	var granted []string
 	for i, p := range needed {
@@ -107,11 +107,11 @@ func (a *account) permissions(ctx context.Context) (results []checkup.Result, re
 			granted = append(granted, p.Resource)
 			continue
 		}
-		result := name.Sub(strings.ReplaceAll(strings.ToLower(p.Resource), " ", "_")).Error(errs[i], checkAPI)
+		result := name.Sub(strings.ReplaceAll(strings.ToLower(p.Resource), " ", "_")).Error(errs[i], apiRemedy)
 		if _, refused := errors.AsType[*reconcile.SetupError](errs[i]); refused {
 			result.Remedy = "let it read " + p.Resource + ": " + result.Remedy
 		}
-		if !a.wants(p.Topic) {
+		if !a.reconciles(p.Topic) {
 			result = result.AsWarning().WithRemedy("let it read %s, which runs need when %s", p.Resource, p.Otherwise)
 		}
 		readable[p.Topic] = false
@@ -120,16 +120,16 @@ func (a *account) permissions(ctx context.Context) (results []checkup.Result, re
 	return append(only(name.Pass("reads %s", strings.Join(granted, ", "))), results...), readable
 }
 
-// needed is empty for files and reports, which only reading them can check.
-func (a *account) needed() (needed []sources.Permission) {
+// neededPermissions is empty for a provider that reads files or reports, which can be checked only by reading them.
+func (a *account) neededPermissions() (neededPermissions []sources.Permission) {
 	provider := a.opened.Provider
 	if permitted, ok := provider.(sources.Permitted); ok {
 		for _, p := range permitted.Permissions() {
-			if a.wants(p.Topic) || p.Otherwise != "" {
-				needed = append(needed, p)
+			if a.reconciles(p.Topic) || p.Otherwise != "" {
+				neededPermissions = append(neededPermissions, p)
 			}
 		}
-		return needed
+		return neededPermissions
 	}
 	if provider.Abilities().FromFiles {
 		return nil
@@ -147,12 +147,12 @@ func (a *account) providerPayouts(ctx context.Context) []checkup.Result {
 	}
 	name := a.name.Sub("payouts")
 	listing, err := payer.Payouts(ctx, reconcile.PayoutRequest{
-		ListRequest: reconcile.ListRequest{Window: a.settled(duration.Day)}, Itemized: func(string) bool { return true },
+		ListRequest: reconcile.ListRequest{Window: a.settledWindow(duration.Day)}, Itemized: func(string) bool { return true },
 	})
 	if err == nil && listing.Covered.Empty() && len(listing.Notes) > 0 {
 		return only(name.Skip("%s", strings.Join(listing.Notes, " ")))
 	}
-	return only(name.Of(err, "can be read", checkAPI))
+	return only(name.Of(err, "can be read", apiRemedy))
 }
 
 func (e *examination) modes(context.Context) []checkup.Result {

@@ -15,13 +15,13 @@ import (
 	"payrecon/sources/orders"
 )
 
-// patience ends the checks of a part that hangs.
-const patience = 2 * time.Minute
+// checkTimeout ends the checks of a part that hangs.
+const checkTimeout = 2 * time.Minute
 
 // CorrectSetting is the remedy for a setting whose error gives none.
 const CorrectSetting = "correct the setting; docs/configuration.md lists them all"
 
-// Opened is a part, or why its settings did not make one. Both are zero if it is not configured.
+// Opened is a component that was built from its settings, or the error in those settings. Both are zero if it is not configured.
 type Opened[T any] struct {
 	Part T
 	Err  error
@@ -52,7 +52,7 @@ type checks func(ctx context.Context) []checkup.Result
 
 // Examine checks all parts side by side. The results are in a fixed order.
 func Examine(ctx context.Context, setup Setup) []checkup.Result {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	e := &examination{Setup: setup}
 	e.recent = sync.OnceValues(func() (*recentOrders, error) { return e.readRecent(ctx) })
@@ -62,10 +62,10 @@ func Examine(ctx context.Context, setup Setup) []checkup.Result {
 		a := &account{examination: e, Provider: p, opened: e.Accounts[i].Part, name: checkup.Name("providers").Sub(p.Name)}
 		all = append(all, a.checks(ctx, e.Accounts[i].Err)...)
 	}
-	return together(ctx, append(all, e.modes, e.slack, e.uncontacted))
+	return runConcurrently(ctx, append(all, e.modes, e.slack, e.uncontactedServices))
 }
 
-func together(ctx context.Context, all []checks) []checkup.Result {
+func runConcurrently(ctx context.Context, all []checks) []checkup.Result {
 	results := make([][]checkup.Result, len(all))
 	var running sync.WaitGroup
 	for i, run := range all {
@@ -91,8 +91,8 @@ func (e *examination) slack(ctx context.Context) (results []checkup.Result) {
 	return results
 }
 
-// uncontacted names the configured services that cannot be tried without effect, or without a person.
-func (e *examination) uncontacted(context.Context) (results []checkup.Result) {
+// uncontactedServices names the configured services that cannot be tried without effect, or without a person.
+func (e *examination) uncontactedServices(context.Context) (results []checkup.Result) {
 	skip := func(name checkup.Name, configured bool, because string) {
 		if configured {
 			results = append(results, name.Skip("not checked, as %s", because))

@@ -36,7 +36,7 @@ func (a *account) fix(ctx context.Context) []checkup.Result {
 		}
 		return probeResults(name, name.Sub("bad_signature"), probed)
 	case sources.ResendTrier:
-		if _, readable := a.granted(); !readable[anything] {
+		if _, readable := a.granted(); !readable[anyTopic] {
 			return only(name.Skip("the permission to resend was not checked, as the credential opens nothing"))
 		}
 		return only(judgeResend(name, route.TryResend(ctx)))
@@ -48,7 +48,7 @@ func judgeResend(name checkup.Name, err error) checkup.Result {
 	if err == nil {
 		return name.Pass("the credential was not refused a resend, tried on an event that cannot exist")
 	}
-	result := name.Error(err, checkAPI)
+	result := name.Error(err, apiRemedy)
 	if _, refused := errors.AsType[*reconcile.SetupError](err); refused {
 		result.Remedy = "let it resend events, or choose another fix.via: " + result.Remedy
 		return result

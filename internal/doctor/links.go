@@ -13,27 +13,27 @@ import (
 )
 
 const (
-	// sampleSize bounds what costs a request each, and maxPayments what is looked up in the shop.
+	// sampleSize caps the records that cost a request each. maxPayments caps the payments that are looked up in the shop.
 	sampleSize, maxPayments = 20, 500
 	lookBack                = 30 * duration.Day
 	// Fewer records than this fail no check on their own: they may be the mismatches that payrecon is there to find.
-	telling     = 10
-	soundShare  = 90 // percent
-	checkLinked = "check that the credential is of the shop's account and mode, and that the query returns, as order_id, reference or payment_id, what the provider has"
+	minSampleToFail        = 10
+	minLinkedPercentToPass = 90 // percent
+	linksRemedy            = "check that the credential is of the shop's account and mode, and that the query returns, as order_id, reference or payment_id, what the provider has"
 )
 
-// A busy shop shows enough payments in the first span, and so is never read for a month.
-var spans = []time.Duration{time.Hour, 8 * time.Hour, 3 * duration.Day, lookBack}
+// These are tried in order until one has enough payments, so a busy shop is not read for a whole month.
+var sampleSpans = []time.Duration{time.Hour, 8 * time.Hour, 3 * duration.Day, lookBack}
 
 func (a *account) payments(ctx context.Context) (results []checkup.Result) {
 	abilities := a.opened.Provider.Abilities()
 	if !abilities.Lists {
-		return only(a.ordersKnown(ctx))
+		return only(a.checkOrdersHavePayments(ctx))
 	}
-	name, remedy := a.name.Sub("payments"), checkAPI
+	name, remedy := a.name.Sub("payments"), apiRemedy
 	if abilities.FromFiles {
 		name = a.name.Sub("files")
-		remedy = checkFiles
+		remedy = filesRemedy
 	}
 	s, err := a.sample(ctx, abilities.FromFiles)
 	if err != nil {
@@ -53,16 +53,16 @@ func (a *account) payments(ctx context.Context) (results []checkup.Result) {
 type sample struct {
 	payments        []reconcile.Payment
 	total, excluded int
-	invalid         faults
+	invalid         invalidRows
 	covered         reconcile.Window
 }
 
 func (a *account) sample(ctx context.Context, fromFiles bool) (s sample, err error) {
-	for _, span := range spans {
-		request := reconcile.ListRequest{Window: a.settled(span)}
+	for _, span := range sampleSpans {
+		request := reconcile.ListRequest{Window: a.settledWindow(span)}
 		if fromFiles {
 			// As on a first run, which reads every file whole.
-			request = reconcile.ListRequest{Window: a.settled(7 * duration.Day), Resume: true}
+			request = reconcile.ListRequest{Window: a.settledWindow(7 * duration.Day), Resume: true}
 		}
 		listing, err := a.opened.Provider.List(ctx, request)
 		if err != nil {
@@ -87,7 +87,7 @@ func sampleOf(batches []*reconcile.Payments) (s sample) {
 	}
 	for _, batch := range batches {
 		s.total += batch.Len()
-		// Files are mostly in the order of time, where every row would displace another, so only a spread of them competes.
+		// Files are mostly sorted by time, so nearly every row would be newer than those kept. Taking only every nth row keeps this fast.
 		stride, seen := max(1, batch.Len()/(20*maxPayments)), 0
 		for p := range batch.All {
 			seen++
@@ -109,11 +109,11 @@ func sampleOf(batches []*reconcile.Payments) (s sample) {
 
 func idsOf(p *reconcile.Payment) []string { return append([]string{p.ID}, p.AltIDs...) }
 
-// shelf holds orders by their keys.
-type shelf struct{ byRef, byPaymentID map[string]reconcile.Money }
+// orderIndex holds orders by their keys.
+type orderIndex struct{ byRef, byPaymentID map[string]reconcile.Money }
 
-func (e *examination) lookUp(ctx context.Context, keys reconcile.Keys) (shelf, error) {
-	s := shelf{map[string]reconcile.Money{}, map[string]reconcile.Money{}}
+func (e *examination) lookUp(ctx context.Context, keys reconcile.Keys) (orderIndex, error) {
+	s := orderIndex{map[string]reconcile.Money{}, map[string]reconcile.Money{}}
 	if e.Shop.Err != nil {
 		return s, e.Shop.Err
 	}
@@ -134,7 +134,7 @@ func (e *examination) lookUp(ctx context.Context, keys reconcile.Keys) (shelf, e
 	return s, nil
 }
 
-func (s shelf) orderOf(p *reconcile.Payment) (worth reconcile.Money, found bool) {
+func (s orderIndex) orderOf(p *reconcile.Payment) (worth reconcile.Money, found bool) {
 	for _, id := range idsOf(p) {
 		worth, found = s.byPaymentID[id]
 		if found {
@@ -145,7 +145,7 @@ func (s shelf) orderOf(p *reconcile.Payment) (worth reconcile.Money, found bool)
 	return worth, found
 }
 
-func asked(p *reconcile.Payment) reconcile.Money {
+func requestedAmount(p *reconcile.Payment) reconcile.Money {
 	return reconcile.Money{Currency: p.Currency, Amount: p.Amount}
 }
 
@@ -170,24 +170,24 @@ func (a *account) links(ctx context.Context, s sample) []checkup.Result {
 		named = named || names
 		if worth, found := orders.orderOf(&p); !found {
 			unlinked = append(unlinked, p)
-		} else if worth == asked(&p) {
+		} else if worth == requestedAmount(&p) {
 			alike++
 		}
 	}
 	linked := len(s.payments) - len(unlinked)
-	result := a.share(name, linked, len(s.payments), "%s of %s link to an order", "recent payment")
-	if place, more, tried := a.betterPlace(ctx, unlinked); more > 0 {
+	result := a.judgeLinkedShare(name, linked, len(s.payments), "%s of %s link to an order", "recent payment")
+	if place, more, tried := a.betterOrderIDField(ctx, unlinked); more > 0 {
 		result.Verdict = checkup.Warned
 		if a.tooFew(linked, len(s.payments)) {
 			result.Verdict = checkup.Failed
 		}
 		result = result.WithRemedy("add %s to providers.%s.order_id: it links %d of the %d others that were tried", place, a.Name, more, tried)
 	} else if _, labelled := a.opened.Provider.(sources.Labelled); labelled && !named && linked > 0 && len(unlinked) > 0 && result.Verdict != checkup.Failed {
-		// A shop that stores the id only when the webhook comes has none in just the cases that matter.
+		// If the shop stores the id only when the webhook arrives, an order whose webhook was lost cannot be linked.
 		result.Verdict, result.Detail = checkup.Warned, result.Detail+", but only by the id that the order stores: a lost completion may show as missing_order"
 		result = result.WithRemedy("have the query return, as reference, what the checkout puts on a payment, and name that place in providers.%s.order_id", a.Name)
 	}
-	if linked >= telling && alike == 0 {
+	if linked >= minSampleToFail && alike == 0 {
 		return []checkup.Result{result, a.name.Sub("amounts").Fail("none of those %s has the amount and currency of its order", report.Count(linked, "payment")).
 			WithRemedy("check orders.amount_unit, and that the query's amount is the total that the customer pays")}
 	}
@@ -196,22 +196,22 @@ func (a *account) links(ctx context.Context, s sample) []checkup.Result {
 
 func (e *examination) tooFew(linked, total int) bool { return 100*linked < e.Config.MinLinked*total }
 
-func (e *examination) share(name checkup.Name, linked, total int, format, noun string) checkup.Result {
+func (e *examination) judgeLinkedShare(name checkup.Name, linked, total int, format, noun string) checkup.Result {
 	result := name.Pass(format, report.Number(linked), report.Count(total, noun))
 	switch {
-	case 100*linked >= soundShare*total:
+	case 100*linked >= minLinkedPercentToPass*total:
 		return result
-	case total >= telling && e.tooFew(linked, total):
+	case total >= minSampleToFail && e.tooFew(linked, total):
 		result.Verdict = checkup.Failed
 	default:
 		result.Verdict = checkup.Warned
 	}
-	return result.WithRemedy(checkLinked)
+	return result.WithRemedy(linksRemedy)
 }
 
-// betterPlace finds the place on the payments that holds an order's key most often. The order must also have
-// the payment's amount, or a quantity of 1 would pass for order 1. It is only advice, so a failure gives none.
-func (a *account) betterPlace(ctx context.Context, unlinked []reconcile.Payment) (place string, links, tried int) {
+// betterOrderIDField finds the field of the payments that most often holds an order's key. The order must also have the payment's amount,
+// or a quantity of 1 would pass for order 1. The result is only advice, so errors are ignored.
+func (a *account) betterOrderIDField(ctx context.Context, unlinked []reconcile.Payment) (place string, links, tried int) {
 	provider, ok := a.opened.Provider.(sources.Labelled)
 	unlinked = unlinked[:min(len(unlinked), sampleSize)]
 	if !ok || len(unlinked) == 0 {
@@ -233,7 +233,7 @@ func (a *account) betterPlace(ctx context.Context, unlinked []reconcile.Payment)
 	counts, counted := map[string]int{}, map[[2]string]bool{}
 	for i, places := range labels {
 		for place, value := range places {
-			if worth, found := orders.byRef[value]; found && worth == asked(&unlinked[i]) && !counted[[2]string{place, value}] {
+			if worth, found := orders.byRef[value]; found && worth == requestedAmount(&unlinked[i]) && !counted[[2]string{place, value}] {
 				counts[place]++
 				counted[[2]string{place, value}] = true
 			}
@@ -246,7 +246,8 @@ func (a *account) betterPlace(ctx context.Context, unlinked []reconcile.Payment)
 	return place, counts[place], len(unlinked)
 }
 
-// paidOrders are some that name this account or, failing that, none. Sure is set if no other account can have taken them.
+// paidOrders returns paid orders that name this account or, if there are none, paid orders that name no provider. sure is set if they
+// cannot have been paid at another account.
 func (a *account) paidOrders() (paid []reconcile.Order, sure bool, err error) {
 	recent, err := a.recent()
 	if err != nil {
@@ -267,15 +268,15 @@ func (a *account) noPayments(name checkup.Name, s sample) checkup.Result {
 	}
 	paid, sure, _ := a.paidOrders()
 	paid = slices.DeleteFunc(slices.Clone(paid), func(o reconcile.Order) bool { return !s.covered.Contains(o.CreatedAt) })
-	if !sure || len(paid) < telling || a.Config.MinLinked == 0 {
+	if !sure || len(paid) < minSampleToFail || a.Config.MinLinked == 0 {
 		return result.AsWarning()
 	}
 	result.Detail += ", although the shop has paid orders"
 	return result
 }
 
-// ordersKnown goes the other way, for a provider that cannot list its payments.
-func (a *account) ordersKnown(ctx context.Context) checkup.Result {
+// checkOrdersHavePayments looks up paid orders at a provider that cannot list its payments.
+func (a *account) checkOrdersHavePayments(ctx context.Context) checkup.Result {
 	name := a.name.Sub("links")
 	paid, sure, err := a.paidOrders()
 	if err != nil {
@@ -292,7 +293,7 @@ func (a *account) ordersKnown(ctx context.Context) checkup.Result {
 	}
 	answer, err := a.opened.Provider.Lookup(ctx, queries)
 	if err != nil {
-		return name.Error(err, checkAPI)
+		return name.Error(err, apiRemedy)
 	}
 	refs, ids := map[string]bool{}, map[string]bool{}
 	for _, batch := range answer.Payments {
@@ -309,7 +310,7 @@ func (a *account) ordersKnown(ctx context.Context) checkup.Result {
 			known++
 		}
 	}
-	result := a.share(name, known, len(paid), "%s of %s link to a payment", "recent paid order")
+	result := a.judgeLinkedShare(name, known, len(paid), "%s of %s link to a payment", "recent paid order")
 	switch {
 	case result.Verdict == checkup.Passed:
 	case !sure:

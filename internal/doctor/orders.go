@@ -17,30 +17,30 @@ import (
 )
 
 const (
-	checkDatabase = "check that the database is running and can be reached from this machine"
+	databaseRemedy = "check that the database is running and can be reached from this machine"
 	// A shop's clock may be this far ahead before its times count as being in the future.
-	clockDoubt = 10 * time.Minute
-	maxListed  = 10
+	allowedClockSkew = 10 * time.Minute
+	maxListed        = 10
 )
 
 // recentOrders sums up the orders within the horizon.
 type recentOrders struct {
-	total, excluded, ahead int
-	unmapped               map[string]int // by the shop's word
-	invalid                faults
+	total, excluded, inFuture int
+	unmapped                  map[string]int // by the shop's word
+	invalid                   invalidRows
 	// paid are some that a provider should know, by the provider that they name.
 	paid map[string][]reconcile.Order
 	// named has the providers that orders name, and "" if a paid one may be any provider's.
 	named map[string]bool
 }
 
-// faults counts rows that cannot be read.
-type faults struct {
+// invalidRows counts rows that cannot be read.
+type invalidRows struct {
 	count int
 	first string
 }
 
-func (f *faults) add(id, invalid string) {
+func (f *invalidRows) add(id, invalid string) {
 	if invalid == "" {
 		return
 	}
@@ -51,7 +51,7 @@ func (f *faults) add(id, invalid string) {
 }
 
 // judge fails only when no row can be read, since a run reports the others and goes on.
-func (f *faults) judge(name checkup.Name, total int) checkup.Result {
+func (f *invalidRows) judge(name checkup.Name, total int) checkup.Result {
 	if f.count == 0 {
 		return name.Pass("%s, none unreadable", report.Count(total, "row"))
 	}
@@ -72,10 +72,10 @@ func (e *examination) readRecent(ctx context.Context) (*recentOrders, error) {
 		return nil, err
 	}
 	r := &recentOrders{total: all.Len(), unmapped: map[string]int{}, paid: map[string][]reconcile.Order{}, named: map[string]bool{}}
-	settled, soon := e.settled(lookBack), e.Now.Add(clockDoubt)
+	settled, soon := e.settledWindow(lookBack), e.Now.Add(allowedClockSkew)
 	for o := range all.All {
 		if o.CreatedAt.After(soon) {
-			r.ahead++
+			r.inFuture++
 		}
 		if !o.Excluded && (o.Provider != "" || o.Status.Paid()) {
 			r.named[o.Provider] = true
@@ -94,8 +94,8 @@ func (e *examination) readRecent(ctx context.Context) (*recentOrders, error) {
 	return r, nil
 }
 
-// settled is the last span of that length on which both sides have had time to agree.
-func (e *examination) settled(length time.Duration) reconcile.Window {
+// settledWindow is the latest window of that length whose records are old enough to be judged.
+func (e *examination) settledWindow(length time.Duration) reconcile.Window {
 	to := e.Now.Add(-e.Config.Settle).Truncate(time.Second)
 	return reconcile.Window{From: to.Add(-length), To: to}
 }
@@ -105,13 +105,13 @@ func (e *examination) orders(ctx context.Context) []checkup.Result {
 	if e.Shop.Err != nil {
 		return only(name.Error(e.Shop.Err, CorrectSetting))
 	}
-	results, ok := query(ctx, name, e.Shop.Part)
+	results, ok := checkQuery(ctx, name, e.Shop.Part)
 	if !ok {
 		return results
 	}
 	recent, err := e.recent()
 	if err != nil {
-		return append(results, name.Sub("rows").Error(err, checkDatabase))
+		return append(results, name.Sub("rows").Error(err, databaseRemedy))
 	}
 	return append(results, recent.judge(name, duration.Format(e.Config.Horizon), e.Config.ProviderNames())...)
 }
@@ -127,8 +127,8 @@ func (r *recentOrders) judge(name checkup.Name, horizon string, providers []stri
 	if r.excluded > 0 {
 		results = append(results, r.exclusions(name.Sub("providers"), providers))
 	}
-	if r.ahead > 0 {
-		results = append(results, name.Sub("timezone").Warn("%s created in the future", report.Count(r.ahead, "row")).
+	if r.inFuture > 0 {
+		results = append(results, name.Sub("timezone").Warn("%s created in the future", report.Count(r.inFuture, "row")).
 			WithRemedy("set orders.timezone to the zone in which the shop writes its timestamps"))
 	}
 	return results
@@ -167,11 +167,11 @@ type describer interface {
 	Indexes(ctx context.Context) ([]indexes.Finding, error)
 }
 
-// query reports whether the query can be run at all.
-func query(ctx context.Context, name checkup.Name, q describer) (results []checkup.Result, ok bool) {
+// checkQuery reports whether the query can be run at all.
+func checkQuery(ctx context.Context, name checkup.Name, q describer) (results []checkup.Result, ok bool) {
 	columns, err := q.Columns(ctx)
 	if err != nil {
-		return only(name.Sub("query").Error(err, checkDatabase)), false
+		return only(name.Sub("query").Error(err, databaseRemedy)), false
 	}
 	results = only(name.Sub("query").Pass("returns %s", strings.Join(columns, ", ")))
 	found, err := q.Indexes(ctx)
@@ -202,7 +202,7 @@ func query(ctx context.Context, name checkup.Name, q describer) (results []check
 }
 
 func (e *examination) subscriptions(ctx context.Context) []checkup.Result {
-	return ledger(ctx, "subscriptions", e.Subscribers, func(found *faults) (int, error) {
+	return checkLedger(ctx, "subscriptions", e.Subscribers, func(found *invalidRows) (int, error) {
 		rows, err := e.Subscribers.Part.Accesses(ctx, nil)
 		for i := range rows {
 			found.add(rows[i].ID, rows[i].Invalid)
@@ -212,7 +212,7 @@ func (e *examination) subscriptions(ctx context.Context) []checkup.Result {
 }
 
 func (e *examination) payouts(ctx context.Context) []checkup.Result {
-	return ledger(ctx, "payouts", e.Books, func(found *faults) (int, error) {
+	return checkLedger(ctx, "payouts", e.Books, func(found *invalidRows) (int, error) {
 		rows, _, err := e.Books.Part.Entries(ctx)
 		for i := range rows {
 			found.add(rows[i].ID, rows[i].Invalid)
@@ -221,24 +221,24 @@ func (e *examination) payouts(ctx context.Context) []checkup.Result {
 	})
 }
 
-// ledger checks the shop's side of subscriptions or payouts, which is a query or files.
-func ledger[T any](ctx context.Context, name checkup.Name, opened Opened[T], read func(*faults) (rows int, err error)) (results []checkup.Result) {
+// checkLedger checks the shop's side of subscriptions or payouts, which is a query or files.
+func checkLedger[T any](ctx context.Context, name checkup.Name, opened Opened[T], read func(*invalidRows) (rows int, err error)) (results []checkup.Result) {
 	if opened.Err != nil {
 		return only(name.Error(opened.Err, CorrectSetting))
 	}
-	remedy := checkFiles
+	remedy := filesRemedy
 	switch part := any(opened.Part).(type) {
 	case nil:
 		return nil
 	case describer:
 		var ok bool
-		results, ok = query(ctx, name, part)
+		results, ok = checkQuery(ctx, name, part)
 		if !ok {
 			return results
 		}
-		remedy = checkDatabase
+		remedy = databaseRemedy
 	}
-	var found faults
+	var found invalidRows
 	rows, err := read(&found)
 	if err != nil {
 		return append(results, name.Sub("rows").Error(err, remedy))

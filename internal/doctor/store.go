@@ -18,9 +18,9 @@ import (
 // StoreCheck is the name of the store's check.
 const StoreCheck = checkup.Name("store")
 
-// Store checks the store, and reports whether providers can recall from it.
+// Store checks the store, and reports whether providers can read their memory from it.
 func Store(ctx context.Context, c *config.Config, s *store.Store) (result checkup.Result, readable bool) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	where, remedy := "PostgreSQL", "check the URL in `store`, and that its user may create and change tables in a database of payrecon's own"
 	if path, isFile := strings.CutPrefix(string(c.Store), "sqlite:"); isFile {

@@ -26,27 +26,27 @@ func (a *account) endpoints(ctx context.Context) []checkup.Result {
 	found, err := registry.Endpoints(ctx, id)
 	switch {
 	case id != "" && err != nil:
-		return only(name.Error(err, checkAPI))
+		return only(name.Error(err, apiRemedy))
 	case id != "" && len(found) == 0:
 		return only(name.Fail("the provider has no endpoint %s", id).WithRemedy("set fix.webhook_endpoint to an endpoint of the credential's account and mode"))
 	case err != nil:
 		// Runs do not need this permission.
-		return only(name.Error(err, checkAPI).AsWarning().WithRemedy("to have the endpoint checked, let the credential read webhook endpoints"))
+		return only(name.Error(err, apiRemedy).AsWarning().WithRemedy("to have the endpoint checked, let the credential read webhook endpoints"))
 	case len(found) == 0:
 		return only(name.Warn("the provider lists no webhook endpoint").WithRemedy("add the shop's handler in the provider's panel, or the shop hears of no payment that completes late"))
 	}
-	named := id != "" || slices.ContainsFunc(found, a.isShops)
+	named := id != "" || slices.ContainsFunc(found, a.isShopEndpoint)
 	var results []checkup.Result
 	for _, e := range found {
-		if id == "" && named && !a.isShops(e) {
+		if id == "" && named && !a.isShopEndpoint(e) {
 			continue
 		}
 		handler := cmp.Or(sources.HandlerAt(string(settings.Webhook.URL)), sources.HandlerAt(e.URL))
 		wanted := slices.DeleteFunc(registry.WantedEvents(handler), func(e sources.Events) bool {
-			return e.Renewals && !a.wants(reconcile.SubscriptionTopic)
+			return e.Renewals && !a.reconciles(reconcile.SubscriptionTopic)
 		})
 		result := judgeEndpoint(name, e, wanted)
-		if result.Verdict != checkup.Failed && settings.Webhook.URL != "" && !a.isShops(e) {
+		if result.Verdict != checkup.Failed && settings.Webhook.URL != "" && !a.isShopEndpoint(e) {
 			result = a.misaddressed(name, e)
 		}
 		results = append(results, result)
@@ -57,17 +57,17 @@ func (a *account) endpoints(ctx context.Context) []checkup.Result {
 	return only(slices.MinFunc(results, func(a, b checkup.Result) int { return rank(a) - rank(b) }))
 }
 
-// isShops reports whether the endpoint is at the inbox or, without one, at webhook.url.
-func (a *account) isShops(e sources.Endpoint) bool {
+// isShopEndpoint reports whether the endpoint is at the inbox or, without one, at webhook.url.
+func (a *account) isShopEndpoint(e sources.Endpoint) bool {
 	address, handler := withoutLogin(e.URL), withoutLogin(string(a.Settings.Shared().Webhook.URL))
 	if !a.Config.Received(a.Provider) {
 		return address == handler
 	}
-	// The handler's path may well be the same as the inbox's.
+	// The shop's handler may have the same path as the inbox, so its address is ruled out first.
 	return address != handler && strings.HasSuffix(strings.TrimSuffix(address.Path, "/"), "/webhooks/"+a.Name)
 }
 
-// withoutLogin is zero for what is not a URL. A provider may hold in the address what the settings have apart.
+// withoutLogin removes the user and password from a URL, since the settings may give them separately. It is zero for an invalid URL.
 func withoutLogin(address string) (bare url.URL) {
 	if parsed, err := url.Parse(strings.TrimSpace(address)); err == nil {
 		bare, bare.User = *parsed, nil
@@ -157,7 +157,7 @@ func probeResult(name checkup.Name, c repair.Check, passed, skipped string) chec
 	return checkup.Result{Name: string(name), Verdict: c.Verdict, Detail: c.Diagnosis.Problem, Remedy: c.Diagnosis.Remedy, Fault: string(c.Diagnosis.Fault)}
 }
 
-// signature needs only the settings, so it also answers when they lack the layout that opening requires.
+// signature uses only the settings, so it works even when the provider cannot be opened because `signature` is not set yet.
 func (a *account) signature(context.Context) []checkup.Result {
 	settings, ok := a.Settings.(sources.Confirmer)
 	if !ok {
