@@ -16,15 +16,16 @@ func (c *Config) Account(p Provider) reconcile.Account {
 	moded, hasMode := p.Settings.(sources.Moded)
 	shared := p.Settings.Shared()
 	return reconcile.Account{
-		Name: p.Name, Type: shared.Type, Credential: c.credential(p), TestMode: hasMode && moded.Mode() == sources.Test,
+		Name: p.Name, Type: shared.Type, Credential: c.credentialDigest(p), TestMode: hasMode && moded.Mode() == sources.Test,
 		FixNamesOrders: shared.Fix.Via == sources.Hook || shared.Fix.Via == sources.SQL, DueWithin: shared.DueWithin,
-		Selection: selection(p.Settings),
+		Selection: selectionDigest(p.Settings),
 	}
 }
 
-// credential digests the settings that say whose account a provider is, or is zero if it has none. Where a setting names the
-// merchant, keys and addresses are left out, since a new one then opens the same account. The store keeps these 32 bits, which tell nothing of a key.
-func (c *Config) credential(p Provider) uint32 {
+// credentialDigest is a hash of the settings that identify a provider's account, or zero if there are none. If a setting names the
+// merchant, keys and addresses are left out, since a new key then opens the same account. The store keeps only these 32 bits, which cannot
+// reveal a key.
+func (c *Config) credentialDigest(p Provider) uint32 {
 	setting := func(name string) string {
 		return strings.TrimSpace(c.root.At("providers." + p.Name + "." + name).Written())
 	}
@@ -32,7 +33,7 @@ func (c *Config) credential(p Provider) uint32 {
 	parts := []string{merchant}
 	if merchant == "" {
 		parts = []string{setting("base_url"), setting("account"), setting("client_id")}
-		// The secrets of the webhook and of the fix are the shop's.
+		// The secrets of the webhook and of the fix belong to the shop, and do not identify the account.
 		shops := appendSecrets(nil, reflect.ValueOf(p.Settings.Shared()))
 		for _, value := range appendSecrets(nil, reflect.ValueOf(p.Settings)) {
 			if !slices.Contains(shops, value) {

@@ -9,15 +9,15 @@ import (
 	"payrecon/reconcile"
 )
 
-// shownSettings are those of a source that bear on what a run finds. The list names what may be shown
-// rather than what may not, so that a new credential stays out of reports by itself.
+// shownSettings are the settings of a source that reports show, because they affect what a run finds. It is an allow-list, so that a new
+// credential cannot reach a report by accident.
 var shownSettings = strings.Fields(`type base_url account merchant_account merchant_accounts merchant_id pos_id path statement.path layout period late_after quiet_days
 	query order_id order_id_separator lookup_by only exclude columns statuses status types providers currency amount_unit timezone grace fix.via`)
 
 // A query may hold a connection string of its own, as one with dblink does.
 var passwordInText = regexp.MustCompile(`(?i)(password\s*=\s*)(?:'+[^']*'+|[^\s']+)|(://[^/\s:@]*:)[^\s@]+(@)`)
 
-// Basis is the evidence that reports give of the configuration, apart from the rule table.
+// Basis describes the configuration, without secrets, for the evidence in reports. The caller adds the rule table.
 func (c *Config) Basis() reconcile.Basis {
 	b := reconcile.Basis{Shop: c.Name, Zone: c.Location.String(), Settings: []reconcile.Setting{
 		{Name: "settle", Value: duration.Format(c.Settle)},

@@ -31,9 +31,10 @@ type Config struct {
 	// Store is a PostgreSQL URL, or sqlite: and an absolute path.
 	Store  secret.Value  `yaml:"store"`
 	Settle time.Duration `yaml:"settle"`
-	// Horizon is how far back the daily look for silently changed orders goes.
+	// Horizon is how far back the daily run reads orders, to find those that changed without a new updated_at.
 	Horizon time.Duration `yaml:"horizon"`
-	// MinLinked is the percentage of paid orders that must link to a payment for a run to be believed; 0 turns the check off.
+	// MinLinked is the percentage of paid orders that must link to a payment. Below it a source is taken to be wrong; 0 turns the check
+	// off.
 	MinLinked     int              `yaml:"min_linked_percent"`
 	Orders        orders.Settings  `yaml:"orders"`
 	Providers     []Provider       `yaml:"-"` // in the file's order; see readProviders
@@ -125,7 +126,7 @@ func Load(path string, lookupEnv func(string) (string, bool), types map[string]f
 	if err := c.checkLedgers(); err != nil {
 		return nil, err
 	}
-	if err := c.checkUnattended(lookupEnv); err != nil {
+	if err := c.checkOperations(lookupEnv); err != nil {
 		return nil, err
 	}
 	if err := c.checkJournal(); err != nil {

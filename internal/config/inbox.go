@@ -13,7 +13,7 @@ type Inbox struct {
 	Listen string `yaml:"listen"`
 	// Secrets are, by provider, those that it may sign with. The default is its webhook.secret.
 	Secrets map[string][]secret.Value `yaml:"secrets"`
-	// Workers is how many of one provider's events a process has on the way to the shop.
+	// Workers is how many of one provider's events a process delivers at once.
 	Workers      int           `yaml:"workers"`
 	KeepPayloads time.Duration `yaml:"keep_payloads"`
 	KeepEvents   time.Duration `yaml:"keep_events"`

@@ -31,7 +31,7 @@ type BooksFiles struct {
 
 const defaultAccessGrace, defaultBookingGrace = 3 * duration.Day, duration.Day
 
-// checkLedgers also lets a query in the orders' database share their conventions.
+// checkLedgers checks the sections subscriptions and payouts. A query in the orders' database inherits the orders' settings.
 func (c *Config) checkLedgers() error {
 	for _, s := range []*orders.Settings{&c.Subscriptions.Settings, &c.Payouts.Settings} {
 		if s.Query != "" && s.Database == "" {

@@ -22,7 +22,7 @@ const (
 	ReportChanges Report = "changes" // since the last run; posted only if there is news
 )
 
-// reports are in the order in which runs that are due together go. The full report thus leaves the frequent run nothing to repeat.
+// reports is the order in which runs go when they are due together. The full report goes first, so the frequent run has nothing to repeat.
 var reports = []Report{ReportFull, ReportChanges, ReportMonth}
 
 func defaultSchedules() map[string]Schedule {

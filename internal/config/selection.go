@@ -13,8 +13,8 @@ import (
 // Those of files are not among them: a file is read again whenever the way to read it changes.
 var selectingSettings = []string{"only", "exclude", "merchant_accounts", "site_url", "order_id", "order_id_separator", "history", "refunds"}
 
-// selection digests the selectingSettings that are set. It is never zero.
-func selection(settings sources.Settings) uint32 {
+// selectionDigest is a hash of the selectingSettings that are set. It is never zero.
+func selectionDigest(settings sources.Settings) uint32 {
 	var text []byte
 	fields := reflect.Indirect(reflect.ValueOf(settings))
 	for i := range fields.NumField() {

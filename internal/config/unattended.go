@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// checkUnattended covers the settings of a payrecon that nobody watches.
-func (c *Config) checkUnattended(lookupEnv func(string) (string, bool)) error {
+// checkOperations checks the settings for running unattended.
+func (c *Config) checkOperations(lookupEnv func(string) (string, bool)) error {
 	host, _ := lookupEnv("KUBERNETES_SERVICE_HOST")
 	switch {
 	case host != "" && c.root.At("store").Blank():
@@ -27,7 +27,7 @@ func (c *Config) checkUnattended(lookupEnv func(string) (string, bool)) error {
 	return c.checkSchedules()
 }
 
-// Source digests the settings that say which orders are the shop's.
+// Source is a hash of the settings that say which orders are the shop's.
 func (c *Config) Source() uint32 {
 	database := string(c.Orders.Database)
 	if u, err := url.Parse(database); err == nil {
