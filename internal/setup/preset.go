@@ -58,20 +58,20 @@ func readPresets() (presets []preset, err error) {
 	return presets, nil
 }
 
-// shop is a preset that fits some tables.
-type shop struct {
+// presetMatch is a preset that fits some tables.
+type presetMatch struct {
 	preset
 	orders *table
 	// settings is the table that the preset's condition reads.
 	settings *table
 	sql      *strings.Replacer
-	// unsure is why the preset's condition could not be checked.
-	unsure error
+	// conditionErr is why the preset's condition could not be checked.
+	conditionErr error
 }
 
 // recognise returns nil if no preset fits.
 func (s *schema) recognise(ctx context.Context, options Options) (*Draft, error) {
-	shops, err := s.shops(ctx, options.Table)
+	shops, err := s.matchPresets(ctx, options.Table)
 	if len(shops) == 0 {
 		return nil, err
 	}
@@ -94,8 +94,8 @@ func (s *schema) recognise(ctx context.Context, options Options) (*Draft, error)
 	if shop.WordPress {
 		d.WordPress = s.readWordPress(ctx, shop.settings)
 	}
-	if shop.unsure != nil {
-		d.doubt("orders.query", "could not confirm that the orders are in %q (%v); if they are not, run init again with --table", d.Table, shop.unsure)
+	if shop.conditionErr != nil {
+		d.doubt("orders.query", "could not confirm that the orders are in %q (%v); if they are not, run init again with --table", d.Table, shop.conditionErr)
 	}
 	if len(shops) > 1 {
 		d.doubt("providers.stripe.order_id", "if the other shops of this database use the same Stripe account, set `only` to tell their payments apart")
@@ -117,8 +117,9 @@ func (s *schema) recognise(ctx context.Context, options Options) (*Draft, error)
 	return d, nil
 }
 
-// shops has the first preset that fits each schema and prefix. A table that the user named needs no condition.
-func (s *schema) shops(ctx context.Context, named string) (shops []shop, err error) {
+// matchPresets returns the first preset that fits each schema and table prefix. If the user named the table, the preset's condition is not
+// checked.
+func (s *schema) matchPresets(ctx context.Context, named string) (matchPresets []presetMatch, err error) {
 	presets, err := readPresets()
 	if err != nil {
 		return nil, err
@@ -133,26 +134,26 @@ func (s *schema) shops(ctx context.Context, named string) (shops []shop, err err
 			if !isOrders || named != "" && named != t.String() || taken[[2]string{t.schema, prefix}] {
 				continue
 			}
-			shop := shop{preset: p, orders: t, settings: &table{schema: t.schema, name: prefix + p.When.Table}}
+			shop := presetMatch{preset: p, orders: t, settings: &table{schema: t.schema, name: prefix + p.When.Table}}
 			shop.sql = s.fit(&p, func(name string) *table { return byName[[2]string{t.schema, prefix + name}] })
 			if shop.sql == nil {
 				continue
 			}
 			if p.When.Table != "" && named == "" {
 				rows, err := s.rows(ctx, "SELECT 1 FROM "+s.from(shop.settings)+" WHERE "+p.When.Has)
-				shop.unsure = err
+				shop.conditionErr = err
 				if err == nil && len(rows) == 0 {
 					continue
 				}
 			}
-			shops = append(shops, shop)
+			matchPresets = append(matchPresets, shop)
 			taken[[2]string{t.schema, prefix}] = true
 		}
 	}
-	return shops, nil
+	return matchPresets, nil
 }
 
-// fit returns what puts the tables' names into a preset's SQL, or nil if a table or a column is absent.
+// fit returns a replacer that puts the real table names into a preset's SQL, or nil if a table or a column is absent.
 func (s *schema) fit(p *preset, find func(name string) *table) *strings.Replacer {
 	if !slices.Contains(p.Databases, string(s.db.Dialect)) {
 		return nil

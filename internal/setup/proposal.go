@@ -63,7 +63,7 @@ func (p *proposal) chooseTable() error {
 		return nil
 	}
 	scores := map[*table]int{}
-	likely := slices.DeleteFunc(slices.Clone(p.tables), func(t *table) bool { scores[t] = likeness(t); return scores[t] == 0 })
+	likely := slices.DeleteFunc(slices.Clone(p.tables), func(t *table) bool { scores[t] = orderTableScore(t); return scores[t] == 0 })
 	if len(likely) == 0 {
 		return needsChoice("none of the %d tables that the database's user may read looks like orders; name one with --table", len(p.tables))
 	}
@@ -85,13 +85,13 @@ func (p *proposal) chooseTable() error {
 	return nil
 }
 
-func (p *proposal) add(expression string, r role) {
+func (p *proposal) add(expression string, r columnRole) {
 	p.selected = append(p.selected, expression+" AS "+r.as)
 }
 func (p *proposal) of(c column) string { return "o." + p.quoted(c.name) }
 
 // best returns the column for a role, and false if there is none.
-func (p *proposal) best(r role, among []column) (column, bool) {
+func (p *proposal) best(r columnRole, among []column) (column, bool) {
 	if len(among) == 0 {
 		return column{}, false
 	}
@@ -110,17 +110,17 @@ func (p *proposal) best(r role, among []column) (column, bool) {
 }
 
 // pick selects a role's column. The result has no name if there is none.
-func (p *proposal) pick(r role, required bool) column {
+func (p *proposal) pick(r columnRole, required bool) column {
 	c, found := p.best(r, r.candidates(p.orders))
 	if found {
 		p.add(p.of(c), r)
 	} else if required {
-		p.lack(r, "NULL")
+		p.addMissing(r, "NULL")
 	}
 	return c
 }
 
-func (p *proposal) lack(r role, null string) {
+func (p *proposal) addMissing(r columnRole, null string) {
 	p.add(null, r)
 	p.doubt("orders.query", "no column looks like %s; put the right one in place of its NULL", r.as)
 }
@@ -170,19 +170,19 @@ func (p *proposal) addMoney() {
 }
 
 var (
-	// A client secret starts as an intent's id does, and does not match.
+	// The pattern must not match a client secret, which starts like a PaymentIntent's id.
 	stripeID      = regexp.MustCompile(`^(pi|ch|py|cs_test|cs_live)_[A-Za-z0-9]+$`)
 	paymentIDName = regexp.MustCompile(`stripe|intent|charge|session|payment|transaction|txn|psp|gateway|provider|external|ref`)
 	stripeIDName  = regexp.MustCompile(`^(stripe_)?(payment_intent|charge)(_id)?$|^stripe_(payment_)?id$`)
-	paymentIDRole = role{as: "payment_id"}
+	paymentIDRole = columnRole{as: "payment_id"}
 )
 
 func paymentIDCandidates(t *table) []column {
 	return slices.DeleteFunc(slices.Clone(t.columns), func(c column) bool { return c.kind != text || !paymentIDName.MatchString(snakeCase(c.name)) })
 }
 
-// holdingPaymentIDs goes by a column's values, and by its name only if it has none.
-func holdingPaymentIDs(t *table, values map[string][]string) []column {
+// paymentIDColumns returns the columns whose values are Stripe's ids. A column without values is judged by its name.
+func paymentIDColumns(t *table, values map[string][]string) []column {
 	return slices.DeleteFunc(paymentIDCandidates(t), func(c column) bool {
 		return !slices.ContainsFunc(values[c.name], stripeID.MatchString) && (len(values[c.name]) > 0 || !stripeIDName.MatchString(snakeCase(c.name)))
 	})
@@ -190,7 +190,7 @@ func holdingPaymentIDs(t *table, values map[string][]string) []column {
 
 // addPaymentID looks on the order, and then in the tables of payments that name an order.
 func (p *proposal) addPaymentID(ctx context.Context, id column) error {
-	if c, found := p.best(paymentIDRole, holdingPaymentIDs(p.orders, p.values)); found {
+	if c, found := p.best(paymentIDRole, paymentIDColumns(p.orders, p.values)); found {
 		p.add(p.of(c), paymentIDRole)
 		if slices.ContainsFunc(p.values[c.name], func(value string) bool { return reconcile.IsKey(value) && !stripeID.MatchString(value) }) {
 			p.doubt("orders.query", "%q also holds ids that are not Stripe's; add a provider column, or those orders will seem paid without a payment", c.name)
@@ -198,7 +198,7 @@ func (p *proposal) addPaymentID(ctx context.Context, id column) error {
 		return nil
 	}
 	for _, t := range p.tables {
-		owners := ownerRole.candidates(t)
+		owners := orderForeignKeyRole.candidates(t)
 		if t == p.orders || t.schema != p.orders.schema || !paymentTable.MatchString(snakeCase(t.name)) || len(owners) == 0 || owners[0].kind != id.kind {
 			continue
 		}
@@ -206,7 +206,7 @@ func (p *proposal) addPaymentID(ctx context.Context, id column) error {
 		if err != nil {
 			return err
 		}
-		if c, found := p.best(paymentIDRole, holdingPaymentIDs(t, values)); found {
+		if c, found := p.best(paymentIDRole, paymentIDColumns(t, values)); found {
 			p.add("p."+p.quoted(c.name), paymentIDRole)
 			p.join = fmt.Sprintf("\nLEFT JOIN %s p ON p.%s = %s", p.from(t), p.quoted(owners[0].name), p.of(id))
 			return nil
@@ -218,17 +218,17 @@ func (p *proposal) addPaymentID(ctx context.Context, id column) error {
 
 func (p *proposal) addTimes() {
 	var zoneless []string
-	for _, r := range []role{createdRole, updatedRole} {
+	for _, r := range []columnRole{createdRole, updatedRole} {
 		c, found := p.best(r, slices.DeleteFunc(r.candidates(p.orders), func(c column) bool { return !p.holdsTimes(c) }))
 		switch {
 		case !found && r.as == createdRole.as:
-			p.lack(r, fmt.Sprintf(p.fromUnix, "NULL"))
+			p.addMissing(r, fmt.Sprintf(p.fromUnix, "NULL"))
 		case !found:
 		case c.kind == integer:
 			p.add(fmt.Sprintf(p.fromUnix, p.of(c)), r)
 		default:
 			p.add(p.of(c), r)
-			if c.kind != instant || p.db.Dialect == database.SQLite {
+			if c.kind != timeWithZone || p.db.Dialect == database.SQLite {
 				zoneless = append(zoneless, c.name)
 			}
 		}

@@ -16,7 +16,7 @@ const (
 	KeyVariable      = "STRIPE_API_KEY"
 )
 
-// Places are the addresses that a file may hold, neither with a secret. Blank ones are left to a variable or a default.
+// Places are addresses without a secret, which may be written into the file. For a blank one, the file uses a variable or the default.
 type Places struct{ SQLite, StripeURL string }
 
 //go:embed payrecon.yaml.tmpl
@@ -49,10 +49,10 @@ func (d *Draft) Checks(setting string) (lines string) {
 
 func literal(text string) string { return strings.ReplaceAll(text, "${", "$${") }
 
-// value relies on Go's escapes being YAML's too.
+// value quotes a text for YAML, whose escapes include all of Go's.
 func value(text string) string { return strconv.Quote(literal(text)) }
 
-// block is value over several lines, unless the text has a character that only an escape can write.
+// block writes a text as a YAML block of several lines. It falls back on value if the text has a character that needs an escape.
 func block(text string) string {
 	if strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }) {
 		return value(text)

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// role is a column of the orders query, with the names that shops give it, the likeliest first.
-type role struct {
+// columnRole is a column of the orders query, with the names that shops give it, the likeliest first.
+type columnRole struct {
 	as    string
 	kinds []kind
 	names string
@@ -16,19 +16,19 @@ type role struct {
 var (
 	keyKinds   = []kind{text, integer}
 	moneyKinds = []kind{fraction, integer, text}
-	timeKinds  = []kind{instant, wallTime, integer, text}
+	timeKinds  = []kind{timeWithZone, timeWithoutZone, integer, text}
 
-	idRole        = role{"order_id", keyKinds, "id order_id id_order orders_id entity_id uuid"}
-	referenceRole = role{"reference", keyKinds, "order_number number order_no order_ref order_reference reference increment_id order_code"}
-	statusRole    = role{"status", []kind{text, enum, integer, flag}, "payment_status payment_state financial_status status state order_status order_state status_id current_state is_paid paid"}
-	amountRole    = role{"amount", moneyKinds, "grand_total total total_amount amount_total order_total total_price total_gross gross_total amount price"}
-	currencyRole  = role{"currency", []kind{text, enum}, "currency currency_code order_currency_code order_currency total_currency amount_currency"}
-	refundedRole  = role{"refunded", moneyKinds, "refunded refunded_amount amount_refunded refund_amount total_refunded refunded_total refund_total"}
-	createdRole   = role{"created_at", timeKinds, "created_at created created_on inserted_at date_created creation_date create_time placed_at ordered_at order_date date_add date"}
-	updatedRole   = role{"updated_at", timeKinds, "updated_at updated updated_on modified_at modified date_updated date_modified last_modified update_time date_upd"}
-	providerRole  = role{"provider", []kind{text, enum, integer}, "payment_provider payment_gateway provider gateway payment_method payment_type"}
-	// ownerRole is how a table of payments names the order.
-	ownerRole = role{"", keyKinds, "order_id id_order"}
+	idRole        = columnRole{"order_id", keyKinds, "id order_id id_order orders_id entity_id uuid"}
+	referenceRole = columnRole{"reference", keyKinds, "order_number number order_no order_ref order_reference reference increment_id order_code"}
+	statusRole    = columnRole{"status", []kind{text, enum, integer, flag}, "payment_status payment_state financial_status status state order_status order_state status_id current_state is_paid paid"}
+	amountRole    = columnRole{"amount", moneyKinds, "grand_total total total_amount amount_total order_total total_price total_gross gross_total amount price"}
+	currencyRole  = columnRole{"currency", []kind{text, enum}, "currency currency_code order_currency_code order_currency total_currency amount_currency"}
+	refundedRole  = columnRole{"refunded", moneyKinds, "refunded refunded_amount amount_refunded refund_amount total_refunded refunded_total refund_total"}
+	createdRole   = columnRole{"created_at", timeKinds, "created_at created created_on inserted_at date_created creation_date create_time placed_at ordered_at order_date date_add date"}
+	updatedRole   = columnRole{"updated_at", timeKinds, "updated_at updated updated_on modified_at modified date_updated date_modified last_modified update_time date_upd"}
+	providerRole  = columnRole{"provider", []kind{text, enum, integer}, "payment_provider payment_gateway provider gateway payment_method payment_type"}
+	// orderForeignKeyRole is how a table of payments names the order.
+	orderForeignKeyRole = columnRole{"", keyKinds, "order_id id_order"}
 
 	wordStart = regexp.MustCompile(`([a-z\d])([A-Z])|[ -]`)
 	// A name may end in its unit.
@@ -40,7 +40,7 @@ func snakeCase(name string) string {
 }
 
 // candidates returns the columns that could play the role, the likeliest first.
-func (r role) candidates(t *table) (found []column) {
+func (r columnRole) candidates(t *table) (found []column) {
 	for name := range strings.FieldsSeq(r.names) {
 		for _, c := range t.columns {
 			if minorUnit.ReplaceAllString(snakeCase(c.name), "") == name && slices.Contains(r.kinds, c.kind) {
@@ -51,7 +51,7 @@ func (r role) candidates(t *table) (found []column) {
 	return found
 }
 
-// The names of tables, those of orders with the likeliest first.
+// Patterns for the names of tables. Those for orders are listed with the likeliest first.
 var (
 	orderTables = []*regexp.Regexp{
 		regexp.MustCompile(`^orders?$`), regexp.MustCompile(`_orders?$`),
@@ -60,9 +60,9 @@ var (
 	paymentTable = regexp.MustCompile(`(^|_)(payment|charge|transaction|payment_intent)s?$`)
 )
 
-// likeness is 0 for a table that cannot hold orders.
-func likeness(t *table) (score int) {
-	for _, r := range []role{idRole, statusRole, amountRole, currencyRole, createdRole} {
+// orderTableScore rates how likely a table is to hold the orders. It is 0 for one that cannot.
+func orderTableScore(t *table) (score int) {
+	for _, r := range []columnRole{idRole, statusRole, amountRole, currencyRole, createdRole} {
 		if len(r.candidates(t)) > 0 {
 			score++
 		}

@@ -52,8 +52,8 @@ const (
 	flag
 	integer
 	fraction
-	instant
-	wallTime
+	timeWithZone
+	timeWithoutZone
 )
 
 var kinds = []struct {
@@ -66,8 +66,8 @@ var kinds = []struct {
 	{flag, regexp.MustCompile(`^bool`)},
 	{integer, regexp.MustCompile(`^(tiny|small|medium|big)?int(eger)?$`)},
 	{fraction, regexp.MustCompile(`^(numeric|decimal|float|double|real|money)`)},
-	{instant, regexp.MustCompile(`^timestamp( with time zone)?$`)},
-	{wallTime, regexp.MustCompile(`^(timestamp|date)`)},
+	{timeWithZone, regexp.MustCompile(`^timestamp( with time zone)?$`)},
+	{timeWithoutZone, regexp.MustCompile(`^(timestamp|date)`)},
 }
 
 func kindOf(typeName string) kind {

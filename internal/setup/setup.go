@@ -22,7 +22,7 @@ type Draft struct {
 	Timezone   string
 
 	OrderID string // where Stripe's payments name their order
-	Linking string // why there
+	Linking string // a comment that explains OrderID
 
 	WebhookPath string     // blank where it is not known
 	WordPress   *WordPress // nil for other platforms
@@ -52,7 +52,7 @@ type Options struct {
 	Table    string
 	Paid     []string // statuses
 	Currency string
-	// Ask returns "" when nobody can say.
+	// Ask puts a question to the user, and returns "" if there is no answer.
 	Ask func(Question) string
 }
 

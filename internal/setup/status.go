@@ -17,11 +17,12 @@ type Status struct {
 	Seen    int    // in the sample
 }
 
-// More values than this are not statuses, and may be anything, so none is shown.
+// A column with more distinct values than this is no status column. It could hold personal data, so its values are not shown.
 const maxStatuses = 40
 
-// plainWords say what they mean. Shipped, completed and processing do not: each is unpaid in some shops.
-var plainWords = map[string]reconcile.Status{
+// unambiguousStatuses mean the same in every shop. "Shipped", "completed" and "processing" are not among them: each is unpaid in some
+// shops.
+var unambiguousStatuses = map[string]reconcile.Status{
 	"paid":   reconcile.Succeeded,
 	"unpaid": reconcile.Pending, "not_paid": reconcile.Pending, "awaiting_payment": reconcile.Pending,
 	"pending_payment": reconcile.Pending, "payment_pending": reconcile.Pending, "waiting_for_payment": reconcile.Pending,
@@ -29,13 +30,13 @@ var plainWords = map[string]reconcile.Status{
 	"partially_refunded": reconcile.PartiallyRefunded, "cart": reconcile.Ignored, "draft": reconcile.Ignored,
 }
 
-func fold(word string) string { return strings.ToLower(strings.TrimSpace(word)) }
+func normalizeStatus(word string) string { return strings.ToLower(strings.TrimSpace(word)) }
 
 // mapStatuses adds the words that were seen or given, the most frequent first.
 func (d *Draft) mapStatuses(seen []string, options Options) {
 	counts := map[string]int{}
 	for _, word := range seen {
-		counts[fold(word)]++
+		counts[normalizeStatus(word)]++
 	}
 	if len(counts) > maxStatuses {
 		d.doubt("orders.statuses", "the status column has over %d values, so it is probably the wrong column", maxStatuses)
@@ -52,9 +53,9 @@ func (d *Draft) mapStatuses(seen []string, options Options) {
 		status := Status{Word: word, Seen: counts[word]}
 		if meaning, common := reconcile.ParseStatus(word); common {
 			status.Meaning = meaning.String()
-		} else if meaning, plain := plainWords[separators.Replace(word)]; plain {
+		} else if meaning, plain := unambiguousStatuses[separators.Replace(word)]; plain {
 			status.Meaning = meaning.String()
-		} else if !slices.ContainsFunc(options.Paid, func(paid string) bool { return fold(paid) == word }) {
+		} else if !slices.ContainsFunc(options.Paid, func(paid string) bool { return normalizeStatus(paid) == word }) {
 			status.Meaning = askMeaning(status, options)
 			if status.Meaning == "" {
 				open = append(open, word)
@@ -63,11 +64,11 @@ func (d *Draft) mapStatuses(seen []string, options Options) {
 		d.Statuses = append(d.Statuses, status)
 	}
 	for _, word := range options.Paid {
-		if known(fold(word)) < 0 {
-			d.Statuses = append(d.Statuses, Status{Word: fold(word)})
+		if known(normalizeStatus(word)) < 0 {
+			d.Statuses = append(d.Statuses, Status{Word: normalizeStatus(word)})
 			d.doubt("orders.statuses", "no order that was looked at has the status %q, which --paid names", word)
 		}
-		d.Statuses[known(fold(word))].Meaning = reconcile.Succeeded.String()
+		d.Statuses[known(normalizeStatus(word))].Meaning = reconcile.Succeeded.String()
 	}
 	if len(open) > 0 {
 		d.doubt("orders.statuses", "not mapped: %s; until you say what each means, its orders are invalid_record findings", quoteAll(open))
@@ -83,5 +84,5 @@ func askMeaning(s Status, options Options) string {
 		fmt.Sprintf("What does the status %q (%d seen) mean? succeeded (paid), pending (unpaid), canceled, refunded, ignore, or another common status", s.Word, s.Seen),
 		func(answer string) error { return new(reconcile.Status).UnmarshalText([]byte(answer)) },
 	})
-	return fold(answer)
+	return normalizeStatus(answer)
 }

@@ -6,7 +6,7 @@ import (
 	"strconv"
 )
 
-// WordPress is what a WooCommerce site's settings ask of the configuration.
+// WordPress holds the settings of a WooCommerce site that affect the configuration.
 type WordPress struct {
 	SiteURL string // blank if it could not be read
 	// CancelMinutes is how long an order may stay unpaid before WooCommerce cancels it, or 0 if it never does.
