@@ -21,7 +21,7 @@ const (
 	datevTextLength = 60
 	datevDigits     = 10 // before the comma
 	// These are the lowest numbers that DATEV accepts. They stand in where the settings have none.
-	someConsultant, someClient = 1001, 1
+	defaultConsultant, defaultClient = 1001, 1
 )
 
 // datevColumns are those of a Buchungsstapel in format version 9.
@@ -91,7 +91,7 @@ func (j *Journal) datevHead(w io.Writer) rowWriter {
 	out := datevWriter{bufio.NewWriterSize(w, 1<<16)}
 	// The file bears the time of the close's reading, so that it is the same whenever it is written.
 	_ = out.Write([]string{fmt.Sprintf(`"EXTF";700;21;"Buchungsstapel";9;%s000;;"RE";"payrecon";"";%d;%d;%s;%d;%s;%s;"payrecon %s";"";1;;0;"EUR";"";"";"";"";"";;;"";""`,
-		j.Close.Report.StartedAt.In(j.Zone).Format("20060102150405"), cmp.Or(settings.Consultant, someConsultant), cmp.Or(settings.Client, someClient),
+		j.Close.Report.StartedAt.In(j.Zone).Format("20060102150405"), cmp.Or(settings.Consultant, defaultConsultant), cmp.Or(settings.Client, defaultClient),
 		fiscalYear.Format(day), settings.AccountLength, first.Format(day), j.lastDay().Format(day), j.Close.Ref())})
 	_ = out.Write(datevColumns)
 	return out
@@ -131,7 +131,7 @@ func datevRows(e *Entry) (rows [][]string, whole bool, err error) {
 		}
 		row := make([]string, len(datevColumns))
 		row[amountColumn] = strings.Replace(amount, ".", ",", 1)
-		// The side is that of the entry's first account.
+		// The debit or credit mark refers to the entry's first account.
 		row[sideColumn] = `"H"`
 		if p.Amount.Negative() {
 			row[sideColumn] = `"S"`
@@ -152,7 +152,7 @@ func writeDATEV(j *Journal, files Files) ([]string, error) {
 		return nil, err
 	}
 	altered, foreign := 0, false
-	notes, err := table{program: "DATEV", mostRows: datevBookings, begin: j.datevHead, rows: func(e *Entry) ([][]string, error) {
+	notes, err := table{program: "DATEV", maxRows: datevBookings, begin: j.datevHead, rows: func(e *Entry) ([][]string, error) {
 		rows, whole, err := datevRows(e)
 		if !whole {
 			altered++

@@ -40,10 +40,10 @@ func FormatNamed(name string) (Format, bool) {
 // Write makes one file, or more where the format limits what a file may hold. The notes are for whoever imports them.
 func (f Format) Write(j *Journal, files Files) (notes []string, err error) {
 	notes, err = f.write(j, files)
-	return slices.Concat(j.caveats(), notes), err
+	return slices.Concat(j.commonNotes(), notes), err
 }
 
-// Try is Write to nowhere. It tells how many files there will be, before any is begun.
+// Try writes the journal and discards the output, to learn the number of files and any error before a real file is begun.
 func (f Format) Try(j *Journal) (files int, notes []string, err error) {
 	notes, err = f.Write(j, func() (io.Writer, error) {
 		files++
@@ -59,8 +59,8 @@ func (e *CannotHold) Error() string { return e.Reason }
 
 func cannotHold(format string, args ...any) error { return &CannotHold{fmt.Sprintf(format, args...)} }
 
-// caveats hold in every format.
-func (j *Journal) caveats() (notes []string) {
+// commonNotes are the notes that apply in every format.
+func (j *Journal) commonNotes() (notes []string) {
 	if j.Close.Approved.By == "" {
 		notes = append(notes, "The close "+j.Close.Ref()+" is not approved yet, so its figures can still be replaced.")
 	}
@@ -72,7 +72,7 @@ func (j *Journal) caveats() (notes []string) {
 	return notes
 }
 
-// openingNote is for the formats that book no opening balance, as books that are imported into each month have it.
+// openingNote states the opening balances, for the formats that do not book them because the books already have them.
 func (j *Journal) openingNote() []string {
 	var openings []string
 	for _, b := range j.Close.Latest {
@@ -86,7 +86,7 @@ func (j *Journal) openingNote() []string {
 	return []string{"The opening balances are not booked. Your books should have: " + strings.Join(openings, ", ") + "."}
 }
 
-// postings leaves out the first where it comes to nothing.
+// postings leaves out the first posting if its amount is zero.
 func (e *Entry) postings() []Posting {
 	if e.Postings[0].Amount.IsZero() {
 		return e.Postings[1:]

@@ -25,7 +25,7 @@ const (
 
 var Groupings = []Grouping{ByDay, ByPayout, ByPayment}
 
-// Options are what a person asks for.
+// Options are the choices that the command's flags and the page offer.
 type Options struct {
 	By Grouping
 	// Continued is for books that have the months before, so that the opening balance is checked and not booked.
@@ -93,13 +93,13 @@ func (g *group) add(l *reconcile.BalanceLine, date time.Time) {
 	}
 }
 
-// booker makes entries. It remembers the names of the accounts, of which a month has few.
-type booker struct {
+// entryBuilder makes entries. It remembers the names of the accounts, of which a month has few.
+type entryBuilder struct {
 	accounts Accounts
 	names    map[[2]string]string
 }
 
-func (b booker) posting(role Role, provider string, amount reconcile.Amount, memo string) Posting {
+func (b entryBuilder) posting(role Role, provider string, amount reconcile.Amount, memo string) Posting {
 	key := [2]string{string(role), provider}
 	name, known := b.names[key]
 	if !known {
@@ -109,33 +109,33 @@ func (b booker) posting(role Role, provider string, amount reconcile.Amount, mem
 	return Posting{role, name, amount, memo}
 }
 
-// against adds a posting, and its opposite to the entry's first.
-func (b booker) against(e *Entry, role Role, amount reconcile.Amount, memo string) {
+// addPosting adds a posting, and subtracts its amount from the entry's first posting so that the entry stays balanced.
+func (b entryBuilder) addPosting(e *Entry, role Role, amount reconcile.Amount, memo string) {
 	if !amount.IsZero() {
 		e.Postings[0].Amount = e.Postings[0].Amount.Sub(amount)
 		e.Postings = append(e.Postings, b.posting(role, e.Provider, amount, memo))
 	}
 }
 
-func (b booker) begin(role Role, provider string, currency reconcile.Currency, date time.Time, text string) Entry {
+func (b entryBuilder) begin(role Role, provider string, currency reconcile.Currency, date time.Time, text string) Entry {
 	postings := append(make([]Posting, 0, 3), b.posting(role, provider, reconcile.Amount{}, "net"))
 	return Entry{Date: date, Text: text, Provider: provider, Currency: currency, Postings: postings}
 }
 
-func (b booker) ofGroup(g *group) Entry {
+func (b entryBuilder) ofGroup(g *group) Entry {
 	text := g.provider + " on " + g.date.Format(time.DateOnly)
 	if g.payout != "" {
 		text = g.provider + " money for payout " + g.payout
 	}
 	e := b.begin(Clearing, g.provider, g.currency, g.date, text)
 	for _, kind := range reconcile.LineTypes {
-		b.against(&e, counterRoles[kind], g.gross[kind].Neg(), string(kind)+"s")
+		b.addPosting(&e, counterRoles[kind], g.gross[kind].Neg(), string(kind)+"s")
 	}
-	b.against(&e, Fees, g.fees, "fees")
+	b.addPosting(&e, Fees, g.fees, "fees")
 	return e
 }
 
-func (b booker) ofLine(l *reconcile.BalanceLine, date time.Time) Entry {
+func (b entryBuilder) ofLine(l *reconcile.BalanceLine, date time.Time) Entry {
 	own, counter := Clearing, counterRoles[l.Type]
 	switch {
 	case l.Type == reconcile.ArrivalLine:
@@ -148,9 +148,9 @@ func (b booker) ofLine(l *reconcile.BalanceLine, date time.Time) Entry {
 	if l.Type == reconcile.FeeLine {
 		fees = fees.Sub(l.Gross)
 	} else {
-		b.against(&e, counter, l.Gross.Neg(), string(l.Type))
+		b.addPosting(&e, counter, l.Gross.Neg(), string(l.Type))
 	}
-	b.against(&e, Fees, fees, "fees")
+	b.addPosting(&e, Fees, fees, "fees")
 	return e
 }
 
@@ -186,8 +186,8 @@ func (j *Journal) firstDay() time.Time {
 
 func (j *Journal) lastDay() time.Time { return j.firstDay().AddDate(0, 1, -1) }
 
-// numbering is such as 202612-D, to which an entry adds its place. Other figures and another grouping never share a number.
-func (j *Journal) numbering(series string) string {
+// numberPrefix is the start of the entries' numbers, such as 202612-D. Each revision of a close and each grouping has its own.
+func (j *Journal) numberPrefix(series string) string {
 	prefix := strings.ReplaceAll(j.Close.Month, "-", "")
 	if j.Close.Revision > 1 {
 		prefix += "R" + strconv.FormatInt(j.Close.Revision, 10)
@@ -197,14 +197,16 @@ func (j *Journal) numbering(series string) string {
 
 var series = map[Grouping]string{ByDay: "D", ByPayout: "P", ByPayment: "M"}
 
-func (j *Journal) booker() booker { return booker{j.Accounts, map[[2]string]string{}} }
+func (j *Journal) entryBuilder() entryBuilder {
+	return entryBuilder{j.Accounts, map[[2]string]string{}}
+}
 
 // frozenEntries visits the entries of the frozen lines. It holds only one day's groups, and those of the payouts.
 func (j *Journal) frozenEntries(visit func(*Entry) error) error {
 	if j.AdjustmentsFrom > 0 {
 		return nil
 	}
-	b, prefix, count := j.booker(), j.numbering(series[j.By]), 0
+	b, prefix, count := j.entryBuilder(), j.numberPrefix(series[j.By]), 0
 	emit := func(e Entry) error {
 		if len(e.Postings) == 1 {
 			return nil
@@ -262,13 +264,13 @@ func compareGroups(a, b *group) int {
 
 // adjustmentEntries are dated on the month's last day, so that the clearing account then holds what the provider did.
 func (j *Journal) adjustmentEntries(visit func(*Entry) error) error {
-	b := j.booker()
+	b := j.entryBuilder()
 	for i, late := range j.Close.LateLines {
 		if i+1 < j.AdjustmentsFrom {
 			continue
 		}
 		e := b.ofLine(&late.BalanceLine, j.lastDay())
-		e.Number = j.numbering("A") + strconv.Itoa(i+1)
+		e.Number = j.numberPrefix("A") + strconv.Itoa(i+1)
 		e.Text += ", adjustment found on " + j.dateOf(late.Found.At).Format(time.DateOnly)
 		if err := visit(&e); err != nil {
 			return err

@@ -14,19 +14,20 @@ import (
 	"payrecon/reconcile"
 )
 
-// holding is what a clearing account has in one currency. Several providers may share the account.
-type holding struct {
+// clearingBalance is what a clearing account has in one currency. Several providers may share the account.
+type clearingBalance struct {
 	account string
 	reconcile.Money
 }
 
 func opening(b *reconcile.Balance) reconcile.Amount { return b.Opening }
 
-// holdings has the accounts and currencies of both the frozen and the latest balances, so that two calls give matching lists.
-func (j *Journal) holdings(balances []reconcile.Balance, of func(*reconcile.Balance) reconcile.Amount) []holding {
-	sums := map[holding]holding{}
+// clearingBalances sums an amount of the balances by account and currency. It lists those of both the frozen and the latest balances, so
+// that two calls give matching lists.
+func (j *Journal) clearingBalances(balances []reconcile.Balance, of func(*reconcile.Balance) reconcile.Amount) []clearingBalance {
+	sums := map[clearingBalance]clearingBalance{}
 	add := func(b *reconcile.Balance, amount reconcile.Amount) {
-		key := holding{j.Accounts.Name(Clearing, b.Provider), reconcile.Money{Currency: b.Currency}}
+		key := clearingBalance{j.Accounts.Name(Clearing, b.Provider), reconcile.Money{Currency: b.Currency}}
 		sum := key
 		sum.Amount = sums[key].Amount.Add(amount)
 		sums[key] = sum
@@ -37,10 +38,10 @@ func (j *Journal) holdings(balances []reconcile.Balance, of func(*reconcile.Bala
 	for _, b := range balances {
 		add(&b, of(&b))
 	}
-	all := slices.SortedFunc(maps.Values(sums), func(a, b holding) int {
+	all := slices.SortedFunc(maps.Values(sums), func(a, b clearingBalance) int {
 		return cmp.Or(cmp.Compare(a.account, b.account), cmp.Compare(a.Currency, b.Currency))
 	})
-	return slices.DeleteFunc(all, func(h holding) bool { return j.hasOtherUse(h.account) })
+	return slices.DeleteFunc(all, func(h clearingBalance) bool { return j.hasOtherUse(h.account) })
 }
 
 // hasOtherUse reports whether more than providers' balances is booked to an account, so that its balance is not known.
@@ -54,9 +55,9 @@ func (j *Journal) hasOtherUse(account string) bool {
 type dialect interface {
 	entry(e *Entry) error
 	// open gives a clearing account its first balance.
-	open(h holding, e *Entry) error
+	open(h clearingBalance, e *Entry) error
 	// assert checks a balance at the end of a day.
-	assert(day time.Time, h holding) error
+	assert(day time.Time, h clearingBalance) error
 }
 
 // writePlainText writes to out, whose first error its Flush returns.
@@ -68,7 +69,7 @@ func (j *Journal) writePlainText(out *bufio.Writer, d dialect) error {
 	if err := j.Entries(d.entry); err != nil {
 		return err
 	}
-	for _, h := range j.holdings(j.Close.Latest, (*reconcile.Balance).Closing) {
+	for _, h := range j.clearingBalances(j.Close.Latest, (*reconcile.Balance).Closing) {
 		if err := d.assert(j.lastDay(), h); err != nil {
 			return err
 		}
@@ -77,10 +78,10 @@ func (j *Journal) writePlainText(out *bufio.Writer, d dialect) error {
 }
 
 func (j *Journal) writeOpenings(d dialect) (err error) {
-	frozen := j.holdings(j.Close.Balances, opening)
-	for i, latest := range j.holdings(j.Close.Latest, opening) {
+	frozen := j.clearingBalances(j.Close.Balances, opening)
+	for i, latest := range j.clearingBalances(j.Close.Latest, opening) {
 		entry := func(series, text string, amount reconcile.Amount) *Entry {
-			return &Entry{Number: j.numbering(series) + fmt.Sprint(i+1), Date: j.firstDay(), Text: text, Currency: latest.Currency, Postings: []Posting{
+			return &Entry{Number: j.numberPrefix(series) + fmt.Sprint(i+1), Date: j.firstDay(), Text: text, Currency: latest.Currency, Postings: []Posting{
 				{Role: Clearing, Account: latest.account, Amount: amount}, {Role: Opening, Account: j.Accounts.Name(Opening, ""), Amount: amount.Neg()},
 			}}
 		}
@@ -133,13 +134,13 @@ func (h hledger) entry(e *Entry) error {
 	return err
 }
 
-// open assigns the balance, which books nothing where the month before is in the same books.
-func (h hledger) open(held holding, e *Entry) error {
+// open writes a balance assignment. If the previous month is in the same book, the account already has that balance and nothing is booked.
+func (h hledger) open(held clearingBalance, e *Entry) error {
 	_, err := fmt.Fprintf(h.out, "%s    %s  = %s\n    %s\n", h.head(e), held.account, hledgerMoney(held.Money), e.Postings[1].Account)
 	return err
 }
 
-func (h hledger) assert(day time.Time, held holding) error {
+func (h hledger) assert(day time.Time, held clearingBalance) error {
 	nothing := hledgerMoney(reconcile.Money{Currency: held.Currency})
 	_, err := fmt.Fprintf(h.out, "\n%s balance\n    %s  %s = %s\n", day.Format(time.DateOnly), held.account, nothing, hledgerMoney(held.Money))
 	return err
@@ -213,7 +214,7 @@ func (b beancount) entry(e *Entry) error {
 	return b.checkCurrency(e.Currency)
 }
 
-func (b beancount) open(held holding, e *Entry) error {
+func (b beancount) open(held clearingBalance, e *Entry) error {
 	if held.Amount.IsZero() {
 		return nil
 	}
@@ -221,7 +222,7 @@ func (b beancount) open(held holding, e *Entry) error {
 }
 
 // assert is dated a day later, as Beancount checks at the start of a day. Without the tolerance of 0 it would let a cent pass.
-func (b beancount) assert(day time.Time, held holding) error {
+func (b beancount) assert(day time.Time, held clearingBalance) error {
 	account, err := b.account(held.account)
 	fmt.Fprintf(b.out, "\n%s balance %s  %s ~ 0 %s\n", day.AddDate(0, 0, 1).Format(time.DateOnly), account, held.Currency.Format(held.Amount), held.Currency)
 	return cmp.Or(err, b.checkCurrency(held.Currency))

@@ -15,8 +15,8 @@ import (
 	"payrecon/reconcile"
 )
 
-// mostFiles is as many as a person would import.
-const mostFiles = 100
+// maxFiles caps the files of one journal, since a person must import each by hand.
+const maxFiles = 100
 
 // rowWriter keeps its first error for Error, as a csv.Writer does.
 type rowWriter interface {
@@ -31,13 +31,13 @@ type table struct {
 	// begin writes a file's head.
 	begin func(io.Writer) rowWriter
 	rows  func(*Entry) ([][]string, error)
-	// mostRows leaves out the head. An entry is never divided between files.
-	mostRows int
-	// oneCurrency is set where the rows do not name theirs.
+	// maxRows does not count the header. An entry is never divided between files.
+	maxRows int
+	// oneCurrency is set if the format has no currency column, so that each currency needs a file of its own.
 	oneCurrency bool
 }
 
-func headed(header ...string) func(io.Writer) rowWriter {
+func withHeader(header ...string) func(io.Writer) rowWriter {
 	return func(w io.Writer) rowWriter {
 		out := csv.NewWriter(bufio.NewWriterSize(w, 1<<16))
 		_ = out.Write(header)
@@ -64,8 +64,8 @@ func (f *tableFiles) finish() error {
 }
 
 func (f *tableFiles) beginFile(currency reconcile.Currency) error {
-	if len(f.currencies) == mostFiles {
-		return cannotHold("%s takes %d rows in a file, and this journal would need more than %d files; use --by day", f.program, f.mostRows, mostFiles)
+	if len(f.currencies) == maxFiles {
+		return cannotHold("%s takes %d rows in a file, and this journal would need more than %d files; use --by day", f.program, f.maxRows, maxFiles)
 	}
 	if err := f.finish(); err != nil {
 		return err
@@ -74,7 +74,7 @@ func (f *tableFiles) beginFile(currency reconcile.Currency) error {
 	if err != nil {
 		return err
 	}
-	f.out, f.left = f.begin(w), f.mostRows
+	f.out, f.left = f.begin(w), f.maxRows
 	f.currencies = append(f.currencies, string(currency))
 	return nil
 }
@@ -112,7 +112,7 @@ func (t table) write(j *Journal, next Files) (notes []string, err error) {
 			strings.Join(f.currencies, ", ")+". Convert any that is not in the currency of your books.")
 	}
 	if len(f.currencies) > 1 {
-		notes = append(notes, fmt.Sprintf("The journal has %d files, of at most %d rows each. Import them all.", len(f.currencies), t.mostRows))
+		notes = append(notes, fmt.Sprintf("The journal has %d files, of at most %d rows each. Import them all.", len(f.currencies), t.maxRows))
 	}
 	return append(notes, j.openingNote()...), f.finish()
 }
@@ -156,8 +156,8 @@ func eachPosting(row func(*Entry, Posting) ([]string, error)) func(*Entry) ([][]
 	}
 }
 
-// sides puts an amount's text under debit or credit.
-func sides(p Posting, unsigned string) (debit, credit string) {
+// debitAndCredit puts an amount's text under debit or credit.
+func debitAndCredit(p Posting, unsigned string) (debit, credit string) {
 	if p.Amount.Negative() {
 		return "", unsigned
 	}
@@ -166,10 +166,10 @@ func sides(p Posting, unsigned string) (debit, credit string) {
 
 func writeCSV(j *Journal, files Files) ([]string, error) {
 	return table{
-		program: "CSV", mostRows: math.MaxInt,
-		begin: headed("entry", "date", "description", "provider", "account", "memo", "currency", "debit", "credit"),
+		program: "CSV", maxRows: math.MaxInt,
+		begin: withHeader("entry", "date", "description", "provider", "account", "memo", "currency", "debit", "credit"),
 		rows: eachPosting(func(e *Entry, p Posting) ([]string, error) {
-			debit, credit := sides(p, e.Currency.Format(p.Amount.Abs()))
+			debit, credit := debitAndCredit(p, e.Currency.Format(p.Amount.Abs()))
 			return []string{
 				e.Number, e.Date.Format(time.DateOnly), report.Cell(e.Text), e.Provider, report.Cell(p.Account), p.Memo, report.Cell(string(e.Currency)), debit, credit,
 			}, nil
@@ -177,15 +177,15 @@ func writeCSV(j *Journal, files Files) ([]string, error) {
 	}.write(j, files)
 }
 
-const longestXeroCode = 10
+const maxXeroCodeLength = 10
 
 func writeXero(j *Journal, files Files) ([]string, error) {
 	noCodes := map[string]bool{}
 	notes, err := table{
-		program: "Xero", mostRows: 299, oneCurrency: true,
-		begin: headed("*Narration", "*Date", "Description", "*AccountCode", "*TaxRate", "*Amount"),
+		program: "Xero", maxRows: 299, oneCurrency: true,
+		begin: withHeader("*Narration", "*Date", "Description", "*AccountCode", "*TaxRate", "*Amount"),
 		rows: eachPosting(func(e *Entry, p Posting) ([]string, error) {
-			if len(p.Account) > longestXeroCode {
+			if len(p.Account) > maxXeroCodeLength {
 				noCodes[p.Account] = true
 			}
 			amount, err := cents("Xero", e, p.Amount)
@@ -202,11 +202,11 @@ func writeXero(j *Journal, files Files) ([]string, error) {
 
 func writeQuickBooks(j *Journal, files Files) ([]string, error) {
 	return table{
-		program: "QuickBooks", mostRows: 999, oneCurrency: true,
-		begin: headed("Journal No.", "Journal Date", "Account Name", "Description", "Debits", "Credits", "Name"),
+		program: "QuickBooks", maxRows: 999, oneCurrency: true,
+		begin: withHeader("Journal No.", "Journal Date", "Account Name", "Description", "Debits", "Credits", "Name"),
 		rows: eachPosting(func(e *Entry, p Posting) ([]string, error) {
 			amount, err := cents("QuickBooks", e, p.Amount.Abs())
-			debit, credit := sides(p, amount)
+			debit, credit := debitAndCredit(p, amount)
 			var customer string
 			if p.Role == Receivable {
 				customer = report.Cell(j.QuickBooks.Customer)
