@@ -6,20 +6,21 @@ import (
 	"payrecon/reconcile"
 )
 
-// booking is what decides a line's accounts. A payout or a bank line that becomes known later changes no entry.
-type booking struct {
+// bookingKey is the part of a line that decides its accounts. It omits the payout and the bank line, so learning those later needs no
+// correction.
+type bookingKey struct {
 	account
 	kind          reconcile.LineType
 	id, paymentID string
 	lacksOrder    bool
 }
 
-// Corrections are the lines that must be added to the known ones to arrive at the present ones.
-// Money that has found its order since is taken back, and added again with it.
+// Corrections returns the lines that turn the known lines into the present ones. A payment that has since been matched to an order is
+// reversed, and then added again with its order.
 func Corrections(known, present []reconcile.BalanceLine) (corrections []reconcile.BalanceLine) {
-	at := map[booking]int{}
+	at := map[bookingKey]int{}
 	add := func(l reconcile.BalanceLine) {
-		key := booking{account{l.Provider, l.Currency}, l.Type, l.ID, l.PaymentID, l.LacksOrder()}
+		key := bookingKey{account{l.Provider, l.Currency}, l.Type, l.ID, l.PaymentID, l.LacksOrder()}
 		i, seen := at[key]
 		if !seen {
 			at[key] = len(corrections)

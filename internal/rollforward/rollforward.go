@@ -14,7 +14,7 @@ type account struct {
 	currency reconcile.Currency
 }
 
-// Earlier is what closes already say of the month's opening.
+// Earlier holds the balances of existing closes, from which the month's opening balance can be taken.
 type Earlier struct {
 	// LastMonth are the balances of the month before, as they were last read.
 	LastMonth []reconcile.Balance
@@ -26,13 +26,13 @@ type Earlier struct {
 func (e Earlier) KnownOpenings() map[string]bool {
 	known := map[string]bool{}
 	for _, b := range slices.Concat(e.LastMonth, e.Frozen) {
-		known[b.Provider] = anchors(e.LastMonth, b.Provider) || anchors(e.Frozen, b.Provider)
+		known[b.Provider] = allAnchored(e.LastMonth, b.Provider) || allAnchored(e.Frozen, b.Provider)
 	}
 	return known
 }
 
-// anchors reports whether the provider has balances, and each goes back to a figure of its own.
-func anchors(balances []reconcile.Balance, provider string) (found bool) {
+// allAnchored reports whether the provider has balances, and each traces back to a balance that the provider itself stated.
+func allAnchored(balances []reconcile.Balance, provider string) (found bool) {
 	for _, b := range balances {
 		if b.Provider == provider && !b.Anchored {
 			return false
@@ -84,13 +84,13 @@ func Balances(month *reconcile.MonthDetails, earlier Earlier) (balances []reconc
 	return balances
 }
 
-// rollForward gives the month's terms their opening, and what they are checked against.
+// rollForward adds to the month's sums the opening balance, and the balances that they are checked against.
 func rollForward(a account, b reconcile.Balance, listing *reconcile.BalanceListing, earlier Earlier) reconcile.Balance {
 	b.Provider, b.Currency, b.Itemized = a.provider, a.currency, !listing.NotItemized
 	if stated, ok := listing.Closings[a.currency]; ok {
 		b.Stated = &stated
 	} else if frozen := find(earlier.Frozen, a); frozen != nil {
-		// A provider may not show for long what it held at the month's end.
+		// A provider may stop showing its month-end balance, so the frozen one is kept.
 		b.Stated = frozen.Stated
 	}
 	if last := find(earlier.LastMonth, a); last != nil {
@@ -112,7 +112,7 @@ func rollForward(a account, b reconcile.Balance, listing *reconcile.BalanceListi
 	return b
 }
 
-// openingOf takes the best that there is. terms has no opening yet.
+// openingOf picks the opening balance from the most reliable source available. terms has the month's sums, and no opening yet.
 func openingOf(a account, terms *reconcile.Balance, listing *reconcile.BalanceListing, earlier Earlier) (o reconcile.Opening, anchored bool) {
 	listed, isListed := listing.Openings[a.currency]
 	last, frozen := find(earlier.LastMonth, a), find(earlier.Frozen, a)
@@ -123,8 +123,8 @@ func openingOf(a account, terms *reconcile.Balance, listing *reconcile.BalanceLi
 		return reconcile.Opening{Amount: last.Closing(), From: reconcile.FromLastMonth}, true
 	case frozen != nil && frozen.Anchored:
 		return reconcile.Opening{Amount: frozen.Opening, From: frozen.OpeningFrom}, true
-	case last == nil && anchors(earlier.LastMonth, a.provider):
-		// That close had every currency in which the provider held money.
+	case last == nil && allAnchored(earlier.LastMonth, a.provider):
+		// Last month's close listed every currency in which the provider held money, so this one opens at zero.
 		return reconcile.Opening{From: reconcile.FromLastMonth}, true
 	case terms.Stated != nil:
 		return reconcile.Opening{Amount: terms.Stated.Sub(terms.Closing()), From: reconcile.FromClosing}, true

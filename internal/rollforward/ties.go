@@ -19,21 +19,22 @@ type figure struct {
 	line reconcile.Line
 }
 
-// tie is a TermTie in the making.
-type tie struct {
+// pendingTie is a TermTie that is still being summed.
+type pendingTie struct {
 	reconcile.TermTie
 	// timing is, for each payment or payout, the balance's amount less the figure's.
 	timing map[string]reconcile.Amount
 }
 
-// Ties lead from each frozen figure to its term of the roll-forward, payment by payment. They leave out those that are equal throughout.
+// Ties explains, payment by payment, why each frozen figure differs from the same term in the provider's balance. It leaves out the
+// figures that agree for every payment.
 func Ties(r *reconcile.Report) (ties []reconcile.TermTie) {
 	month := &r.Month
-	all := map[figure]*tie{}
-	of := func(provider string, currency reconcile.Currency, line reconcile.Line) *tie {
+	all := map[figure]*pendingTie{}
+	of := func(provider string, currency reconcile.Currency, line reconcile.Line) *pendingTie {
 		key := figure{account{provider, currency}, line}
 		if all[key] == nil {
-			all[key] = &tie{reconcile.TermTie{Provider: provider, Currency: currency, Line: line}, map[string]reconcile.Amount{}}
+			all[key] = &pendingTie{reconcile.TermTie{Provider: provider, Currency: currency, Line: line}, map[string]reconcile.Amount{}}
 		}
 		return all[key]
 	}
@@ -91,7 +92,7 @@ func Ties(r *reconcile.Report) (ties []reconcile.TermTie) {
 
 const idsShown = 5
 
-func (t *tie) finish() reconcile.TermTie {
+func (t *pendingTie) finish() reconcile.TermTie {
 	done := t.TermTie
 	var ids []string
 	for id, amount := range t.timing {
