@@ -20,10 +20,10 @@ import (
 // Prefix is the start of every path.
 const Prefix = "/api/v1"
 
-// API needs every field.
+// API serves the requests. All its fields are required.
 type API struct {
 	Desk *desk.Desk
-	// Ask answers what support typed. It is called concurrently.
+	// Ask looks up an order by whatever the caller gave as its key. It is called concurrently.
 	Ask      func(ctx context.Context, typed string) (*reconcile.Inquiry, error)
 	Coverage func(context.Context) (reconcile.CoverageNow, error)
 	Tokens   Tokens
@@ -33,12 +33,12 @@ type API struct {
 // Handler answers every path below Prefix. Only the description, which holds no data, needs no token.
 func (a *API) Handler() http.Handler {
 	mux := http.NewServeMux()
-	routes := humago.NewWithPrefix(mux, Prefix, configuration())
+	routes := humago.NewWithPrefix(mux, Prefix, humaConfig())
 	a.addOrders(routes)
 	a.addCases(routes)
 	a.addRuns(routes)
 	completeSchemas(routes.OpenAPI().Components.Schemas)
-	guarded := a.Tokens.guard(mux)
+	guarded := a.Tokens.requireToken(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
@@ -73,7 +73,7 @@ func add[Document, Input any](a *API, routes huma.API, op huma.Operation, serve 
 			err = write(&body)
 		}
 		if err != nil {
-			return nil, a.explain(ctx, op.OperationID, err)
+			return nil, a.statusError(ctx, op.OperationID, err)
 		}
 		return &document{"application/json", body.Bytes()}, nil
 	})
@@ -83,8 +83,8 @@ var statuses = map[desk.Cause]int{
 	desk.Invalid: http.StatusUnprocessableEntity, desk.NotFound: http.StatusNotFound, desk.Forbidden: http.StatusForbidden, desk.Conflict: http.StatusConflict,
 }
 
-// explain keeps the cause of an unexpected error for the log. The path stays out of it, since a key may name a buyer.
-func (a *API) explain(ctx context.Context, operation string, err error) huma.StatusError {
+// statusError turns an error into a response. An unexpected error is only logged, without the path, since a key may name a buyer.
+func (a *API) statusError(ctx context.Context, operation string, err error) huma.StatusError {
 	if refusal, ok := errors.AsType[*desk.Refusal](err); ok {
 		return huma.NewError(statuses[refusal.Cause], refusal.Reason)
 	}

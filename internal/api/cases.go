@@ -45,11 +45,11 @@ type change struct {
 func (a *API) addCases(routes huma.API) {
 	add[report.CaseList](a, routes, huma.Operation{
 		OperationID: "list-cases", Method: http.MethodGet, Path: "/cases", Summary: "List cases, the worst first",
-		Middlewares: huma.Middlewares{a.markHistory(routes)},
+		Middlewares: huma.Middlewares{a.setSinceHeader(routes)},
 	}, a.listCases)
 	add[report.CaseDocument](a, routes, huma.Operation{
 		OperationID: "get-case", Method: http.MethodGet, Path: "/cases/{id}", Summary: "Show a case with both sides and its history",
-		Errors: []int{http.StatusNotFound}, Middlewares: huma.Middlewares{a.markHistory(routes)},
+		Errors: []int{http.StatusNotFound}, Middlewares: huma.Middlewares{a.setSinceHeader(routes)},
 	}, a.showCase)
 	add[report.CaseDocument](a, routes, huma.Operation{
 		OperationID: "change-case", Method: http.MethodPost, Path: "/cases/{id}/changes", Summary: "Change a case",
@@ -61,12 +61,13 @@ func (a *API) addCases(routes huma.API) {
 	}, a.changeCase)
 }
 
-// markHistory sets the header Payrecon-Since before the cases are read, so that the caller has seen all that came before it.
-func (a *API) markHistory(routes huma.API) func(huma.Context, func(huma.Context)) {
+// setSinceHeader sets the header Payrecon-Since. It does so before the cases are read, so the response includes every change before that
+// number.
+func (a *API) setSinceHeader(routes huma.API) func(huma.Context, func(huma.Context)) {
 	return func(request huma.Context, next func(huma.Context)) {
 		since, err := a.Desk.Store.NextEvent(request.Context())
 		if err != nil {
-			failure := a.explain(request.Context(), request.Operation().OperationID, err)
+			failure := a.statusError(request.Context(), request.Operation().OperationID, err)
 			_ = huma.WriteErr(routes, request, failure.GetStatus(), failure.Error()) // a caller who has gone cannot be told
 			return
 		}

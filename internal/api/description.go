@@ -11,8 +11,8 @@ import (
 	"payrecon/reconcile"
 )
 
-// configuration has no page of documentation, since huma's loads scripts from another site.
-func configuration() huma.Config {
+// humaConfig has no page of documentation, since huma's loads scripts from another site.
+func humaConfig() huma.Config {
 	return huma.Config{
 		OpenAPI: &huma.OpenAPI{
 			OpenAPI: "3.1.0",
@@ -31,7 +31,7 @@ func configuration() huma.Config {
 	}
 }
 
-// schemaName keeps an order as a report shows it apart from an order as a case stores it.
+// schemaName gives different names to types that would collide, such as an order in a report and an order in a case's evidence.
 func schemaName(t reflect.Type, hint string) string {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()

@@ -18,11 +18,11 @@ import (
 	"payrecon/sources"
 )
 
-const shortestSecret = 16
+const minSecretLength = 16
 
 var secretForm = regexp.MustCompile(`^[!-~]+$`)
 
-// Tokens finds a caller by the digest of the secret, so that the time it takes says nothing about any secret.
+// Tokens finds a caller by the hash of the secret, so that the look-up's timing reveals nothing about any secret.
 type Tokens map[[sha256.Size]byte]desk.Person
 
 // NewTokens reports a bad setting as a *sources.SettingError below `serve`. It quotes no value, since a secret may be in the wrong place.
@@ -41,8 +41,8 @@ func NewTokens(settings map[string]config.Token) (Tokens, error) {
 		switch {
 		case strings.EqualFold(name, reconcile.SystemActor) || strings.EqualFold(name, desk.Nobody):
 			return nil, sources.BadSetting(setting, "a case's history gives this name another meaning; choose one such as helpdesk")
-		case len(secret) < shortestSecret || !secretForm.MatchString(secret):
-			return nil, sources.BadSetting(setting+".secret", "give at least %d random characters without spaces; make some with: openssl rand -hex 32", shortestSecret)
+		case len(secret) < minSecretLength || !secretForm.MatchString(secret):
+			return nil, sources.BadSetting(setting+".secret", "give at least %d random characters without spaces; make some with: openssl rand -hex 32", minSecretLength)
 		case shared:
 			return nil, sources.BadSetting(setting+".secret", "the token %s has the same one; give each its own", other.Name)
 		case role == 0:
@@ -61,8 +61,9 @@ func caller(ctx context.Context) desk.Person {
 	return person
 }
 
-// guard makes no exception for loopback, where any local user or proxy could call, and takes no session of the pages.
-func (t Tokens) guard(next http.Handler) http.Handler {
+// requireToken refuses a request without a valid token, even on loopback, where any local user or proxy could call. A session of the pages
+// does not count.
+func (t Tokens) requireToken(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		person, known := t[sha256.Sum256([]byte(strings.TrimSpace(secret)))]
