@@ -1,5 +1,6 @@
-// Package indexes tells whether an index can serve a filter on a user's query, and writes the one that would.
-// A planner scans a small table whatever indexes it has, so it is asked only where the filter lands, and the catalog the rest.
+// Package indexes tells whether an index can serve a filter on a user's query, and writes the one that would. A planner scans a small
+// table whatever indexes it has. So the plan is used only to find the table and column that the filter applies to, and the indexes are
+// then read from the catalog.
 package indexes
 
 import (
@@ -16,20 +17,20 @@ import (
 	"payrecon/internal/database"
 )
 
-// A search looks for these values, by which its filter is found again in a plan. The time fits MySQL's
-// TIMESTAMP, two keys fit any number, and one fits a UUID.
+// A search filters by these marker values, so that its filter can be recognized in a plan. The time is valid for MySQL's TIMESTAMP, two
+// keys for any number column, and one for a UUID.
 var (
 	MarkTime = time.Date(2037, 6, 15, 0, 0, 0, 0, time.UTC)
 	MarkKeys = []string{"2946", "29460", "29460000-0000-4000-8000-000000000000"}
 )
 
-// mark is the pattern of how those values start, in any time zone.
-const mark = `(?:2946|2037-06-1)`
+// markerPattern matches the start of those values, in any time zone.
+const markerPattern = `(?:2946|2037-06-1)`
 
 // Search is a statement that selects one column and filters by it alone.
 type Search struct {
 	Column string
-	Range  bool // of times, and otherwise a list of keys
+	Range  bool // filters by a range of times, not by a list of keys
 	SQL    string
 	Args   []any
 }
@@ -39,7 +40,7 @@ type Finding struct {
 	Column string
 	Uses   []string // the indexes that serve it
 	Create []string // the statements that make those it lacks
-	// Expression is set when one of those is on an expression, which the database takes only if it never changes its result.
+	// Expression is set when a missing index is on an expression. The database accepts that only if the expression is immutable.
 	Expression bool
 	// Computed is set when the filter reaches no table, as on an aggregate.
 	Computed bool

@@ -12,9 +12,9 @@ import (
 )
 
 // markedColumn is a table's own column in a comparison with the mark: its database, its table's alias and its name.
-var markedColumn = regexp.MustCompile("`([^`]+)`\\.`([^`]+)`\\.`([^`]+)` (?:in \\(|>= )(?:<cache>\\(|TIMESTAMP|DATE)?'?" + mark)
+var markedColumn = regexp.MustCompile("`([^`]+)`\\.`([^`]+)`\\.`([^`]+)` (?:in \\(|>= )(?:<cache>\\(|TIMESTAMP|DATE)?'?" + markerPattern)
 
-var anyMark = regexp.MustCompile(mark)
+var anyMarker = regexp.MustCompile(markerPattern)
 
 func findInMySQL(ctx context.Context, _ *sqlx.Conn, tx *sqlx.Tx, s Search, into *Finding) error {
 	rewritten, err := rewrittenQuery(ctx, tx, s)
@@ -36,7 +36,7 @@ func findInMySQL(ctx context.Context, _ *sqlx.Conn, tx *sqlx.Tx, s Search, into 
 	}
 	switch {
 	case len(into.Uses)+len(into.Create) > 0:
-	case anyMark.MatchString(rewritten) && !strings.Contains(rewritten, "NULL in ("):
+	case anyMarker.MatchString(rewritten) && !strings.Contains(rewritten, "NULL in ("):
 		into.Computed = true
 	default:
 		into.Needless = constantColumn

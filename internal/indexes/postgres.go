@@ -25,7 +25,7 @@ func (n *node) walk(yield func(*node) bool) bool {
 }
 
 func findInPostgres(ctx context.Context, _ *sqlx.Conn, tx *sqlx.Tx, s Search, into *Finding) error {
-	// Without indexes, the filter shows whole on the scan of its table.
+	// With index scans turned off, the plan shows the whole filter on the scan of its table.
 	if _, err := tx.ExecContext(ctx, "SET LOCAL enable_indexscan = off; SET LOCAL enable_indexonlyscan = off; "+
 		"SET LOCAL enable_bitmapscan = off; SET LOCAL enable_partition_pruning = off; SET LOCAL jit = off; SET LOCAL DateStyle = ISO"); err != nil {
 		return err
@@ -55,7 +55,7 @@ func findInPostgres(ctx context.Context, _ *sqlx.Conn, tx *sqlx.Tx, s Search, in
 	return err
 }
 
-var markedComparison = regexp.MustCompile(` (= ANY \('\{|>= ')` + mark)
+var markedComparison = regexp.MustCompile(` (= ANY \('\{|>= ')` + markerPattern)
 
 // markedExpression returns what a filter compares with the mark. PostgreSQL brackets every comparison.
 func markedExpression(filter string) string {
