@@ -70,11 +70,11 @@ func (n Node) decodeStruct(v reflect.Value) error {
 }
 
 func (n Node) unknownKey(entry Node, keys []string) error {
-	if start := strings.TrimSuffix(printable(entry.Key), "…"); slices.Contains(keys, start) {
+	if start := strings.TrimSuffix(keyForError(entry.Key), "…"); slices.Contains(keys, start) {
 		return entry.Errorf("write `%s: value`, with a colon and then a space", start)
 	}
 	if entry.Blank() && Closest(entry.Key, keys) == "" {
-		// Inside { }, this is what follows the comma in an unquoted password.
+		// The key is not quoted in the error: inside { }, it may be the part of an unquoted password after a comma.
 		return n.child("", entry.Line, nil).Errorf("an unknown key without a value; remove it, or quote a value that holds a comma")
 	}
 	return entry.Errorf("unknown key; %s", Suggest(entry.Key, keys))

@@ -48,12 +48,12 @@ func (n Node) child(key string, line int, value *yaml.Node) Node {
 	if n.path != "" && key != "" {
 		n.path += "."
 	}
-	n.path += printable(key)
+	n.path += keyForError(key)
 	return n
 }
 
-// printable cuts a key where it stops looking like one: after a forgotten space or colon, the rest is a value.
-func printable(key string) string {
+// keyForError cuts a key where it stops looking like one. After a forgotten space or colon the rest is a value, which may be a secret.
+func keyForError(key string) string {
 	if i := strings.IndexFunc(key, func(r rune) bool { return r == ':' || r == '=' || r == ' ' || !unicode.IsPrint(r) }); i >= 0 {
 		return key[:i] + "…"
 	}
@@ -63,7 +63,7 @@ func printable(key string) string {
 // At follows a path of keys joined by dots. An absent place has the line of the nearest one above it.
 func (n Node) At(path string) Node {
 	for key := range strings.SplitSeq(path, ".") {
-		entries, _ := n.Entries() // what is no mapping has no places below it
+		entries, _ := n.Entries() // a value that is no mapping has no keys
 		if i := slices.IndexFunc(entries, func(e Node) bool { return e.Key == key }); i >= 0 {
 			n = entries[i]
 		} else {

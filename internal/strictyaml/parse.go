@@ -76,8 +76,9 @@ func Parse(file string, data []byte, lookupEnv func(string) (string, bool)) (Nod
 
 var parserMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
-// The parser names the line where the enclosing block began, or the one after the fault, so the usual slips are looked for from there on.
-var slips = []struct {
+// The parser reports the line where the enclosing block began, or the line after the fault. These common mistakes are searched for from
+// that line on, to report the right one.
+var commonMistakes = []struct {
 	symptom, line *regexp.Regexp
 	remedy        string
 }{
@@ -96,7 +97,7 @@ func syntaxError(file string, data []byte, err error) error {
 	parts := parserMessage.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1]) // digits, or blank for none
 	problem := parts[2]
-	for _, slip := range slips {
+	for _, slip := range commonMistakes {
 		if !slip.symptom.MatchString(problem) {
 			continue
 		}
