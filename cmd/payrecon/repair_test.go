@@ -184,7 +184,7 @@ func TestGuardsOverruleTheRuleTable(t *testing.T) {
 			w.order("1", sandbox.AwaitingPayment)
 			w.pay("1", 10000).Dispute(w.ago(hour), 10000, w.now()).WinDispute(w.ago(hour))
 		},
-		"much older": func(w *world) {
+		"older than the order": func(w *world) {
 			w.order("1", sandbox.AwaitingPayment, createdAt(w.ago(hour)), storing(w.start("1", w.ago(20*day), 10000).Succeed(w.ago(20*day)).ID()))
 		},
 	} {

@@ -52,6 +52,9 @@ func (c *Comparison) findRivalOrder(context *Context) string {
 	return ""
 }
 
+// RivalOrder is the id of an order outside the group that its payment may just as well be for, or blank.
+func (c *Comparison) RivalOrder() string { return c.Tally.references.rivalOrder }
+
 func mayBeFor(rival string) string {
 	return "the payment names " + rival + ", which is both this order's reference and the id of another order of the same amount"
 }

@@ -31,6 +31,8 @@ func (c *Comparison) charged(standing reconcile.Standing, unsure bool) reconcile
 	switch {
 	case t.references.earlierOrder != "" && t.Held() == t.references.earlierHeld:
 		return reconcile.No
+	case t.references.rivalOrder != "":
+		return reconcile.CouldNotCheck
 	case t.Captured.Positive() || t.paidAbroad || t.Unmeasured || t.Unverified.Positive():
 		return reconcile.Yes
 	case unsure || t.Invalid != "" && len(c.Group.Payments) > 0:

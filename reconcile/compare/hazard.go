@@ -12,7 +12,7 @@ func (c *Comparison) Hazard() string {
 	case t.references.rivalOrder != "":
 		return mayBeFor(t.references.rivalOrder)
 	case t.references.paidTooEarly != "":
-		return "the payment is much older than the order"
+		return "the payment is older than the order"
 	case t.references.otherAccount != "":
 		return "the order names another account than the one that has the money"
 	case t.PaidBack.Positive():

@@ -23,9 +23,9 @@ type references struct {
 	earlierHeld                  reconcile.Amount
 }
 
-// unpaidLead is how long before an order that is still unpaid its payment may have ended.
-// An older one is more likely that of an earlier order with the same number.
-const unpaidLead = 30 * time.Minute
+// unpaidLead allows for two clocks, and for times in whole seconds. A payment that ended longer before an unpaid order,
+// which does not store its id, may be that of an earlier order with the same number.
+const unpaidLead = 5 * time.Second
 
 func compareReferences(g *match.Group, t *Tally, context *Context) references {
 	r := references{strangeID: findStrangeID(g), otherCustomer: findOtherCustomer(g)}
@@ -59,7 +59,7 @@ func compareReferences(g *match.Group, t *Tally, context *Context) references {
 
 func tookMoney(p *reconcile.Payment) bool { return p.Net().Positive() || p.Unverified }
 
-// paidTooEarly reports whether the payment ended well before any of the orders existed, as when order numbers are used again.
+// paidTooEarly reports whether the payment ended before any of the orders existed, as when order numbers are used again.
 func paidTooEarly(g *match.Group, t *Tally, p *reconcile.Payment, created time.Time, context *Context) bool {
 	ended := p.LastChange()
 	if ended.IsZero() || !ended.Before(created) {

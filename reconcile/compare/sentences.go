@@ -238,7 +238,7 @@ func (c *Comparison) sayReferences() string {
 		sentences = append(sentences, "Payment "+r.otherCustomer+" has another customer than "+c.order()+".")
 	}
 	if r.paidTooEarly != "" {
-		sentences = append(sentences, "Payment "+r.paidTooEarly+" was made well before "+c.order()+" existed, so it may be for an earlier order of that number.")
+		sentences = append(sentences, "Payment "+r.paidTooEarly+" was made before "+c.order()+" existed, so it may be for an earlier order of that number.")
 	}
 	if r.otherAccount != "" {
 		sentences = append(sentences, "The shop names the account "+c.Group.Orders[0].Provider+" for "+c.order()+", but it was paid into "+r.otherAccount+".")

@@ -95,6 +95,9 @@ func (s *snapshot) describeMismatch(c *compare.Comparison, a *check.Assessment) 
 	found := reconcile.Case{Finding: c.Finding(a.Kind, onlyProvider, s.settings.Rules, s.now), State: reconcile.CaseOpen, Stale: a.Blind}
 	found.Stake, found.Digest = c.Digests()
 	found = s.withDoubtedRows(found, &c.Group)
+	if doubt := s.paidUnderReference(c); doubt != "" {
+		found.NextStep = doubt + " " + adviceFindOwner
+	}
 	a.Advice = found.NextStep
 	old := check.CaseOfKind(a.Cases, a.Kind)
 	if a.Kind.Fixable() || found.IsLonePayment() {

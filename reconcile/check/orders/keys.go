@@ -180,6 +180,11 @@ func (s *snapshot) addDossiers(ctx context.Context, assessments []check.Assessme
 			Topic: topic, Charged: answer.Charged, SafeToShip: answer.SafeToShip, Summary: answer.Summary, Obstacle: asked.ShippingObstacle(),
 			Sides: reconcile.Sides{Orders: slices.Concat(askedFirst(g.Orders, asked.Group.Orders), g.SetAside), Payments: slices.Concat(g.Payments, g.Renewals)},
 		}
+		if doubt := s.paidUnderReference(asked); doubt != "" {
+			d.Charged = reconcile.CouldNotCheck
+			d.Summary = doubt
+			d.NextStep = adviceFindOwner
+		}
 		if a.Blind {
 			d.Obstacle = "a source could not be read"
 		}

@@ -47,3 +47,27 @@ func (s *snapshot) rowsOf(orderID string) (rows []reconcile.Order) {
 	}
 	return rows
 }
+
+// paidUnderReference returns a sentence for a group without money whose payment may have been given to another order,
+// because that one's reference is its id. It is otherwise blank, and safe for concurrent use.
+func (s *snapshot) paidUnderReference(c *compare.Comparison) string {
+	if !c.Tally.NoMoney() {
+		return ""
+	}
+	for i := range c.Group.Orders {
+		id := c.Group.Orders[i].ID
+		n := s.records.FindReference(id)
+		if n == match.None {
+			continue
+		}
+		var other compare.Comparison
+		s.load(n, &other)
+		if other.RivalOrder() == id {
+			return "Payment " + other.Leading().ID + " names " + id + ", which is both this order's id and the reference of order " +
+				s.records.Order(n).ID + ", so it may be for either."
+		}
+	}
+	return ""
+}
+
+const adviceFindOwner = "Move no money yet. Find out in the provider's panel whose payment it is."
