@@ -83,6 +83,8 @@ type Assessment struct {
 	Proved bool
 	// Reservation is why they do not count as proved, whatever the balances say.
 	Reservation string
+	// ShopInDoubt is a sentence on why the shop's side may be out of date. Only a person's approval then sends the fix.
+	ShopInDoubt string
 
 	// Since is when it was first left unchecked, if that is known. GivenUp is set once a person has accepted that.
 	Since   time.Time

@@ -112,6 +112,9 @@ func (p Planner) obstacle(m cases.Mismatch, approved bool) (nextStep string, out
 	case c.Kind == reconcile.RenewalNotApplied && !renews:
 		return "The fix of " + account.Name + " is not set up for renewals. " + a.Advice, cmp.Or(c.LastOutcome, reconcile.Open)
 	case approved:
+	case a.ShopInDoubt != "":
+		return a.ShopInDoubt + " The fix waits until it does. If the order is really unpaid, approve the case, or run `payrecon order KEY --fix`.",
+			cmp.Or(c.LastOutcome, reconcile.Withheld)
 	case a.Reservation != "":
 		return a.Reservation + ", so the fix waits for a person: check it on the statement, " +
 			"then approve the case, or run `payrecon order KEY --fix`.", cmp.Or(c.LastOutcome, reconcile.Withheld)

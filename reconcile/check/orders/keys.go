@@ -51,6 +51,9 @@ func (c *Checker) checkKeys(ctx context.Context, scope *check.Scope, before stat
 	}
 
 	result, _ := s.assessAll(ctx, nil, nil)
+	if scope.Purpose == check.LookUp {
+		s.unlessShopChanged(ctx, before.Stall).doubtShop(result.Assessments)
+	}
 	result.Assessments = append(result.Assessments, s.assessOrphans(evidence.orphans)...)
 	result.Renamed = evidence.renamed
 	result.Reads = s.reads(reconcile.Window{})

@@ -67,6 +67,9 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 
 	// Judge.
 	result, next := s.assessAll(ctx, watches, lost)
+	known := shop.identity.withWitnesses(listed.orders)
+	stalled := s.findStall(ctx, result.Assessments, known.Witnesses)
+	stalled.doubtShop(result.Assessments)
 	result.Assessments = append(result.Assessments, s.assessOrphans(evidence.orphans)...)
 	if scope.Continues() && !s.anyFailed() {
 		result.Assessments = c.Settings.Overdue(topic, result.Assessments, open, s.now)
@@ -90,7 +93,7 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 	}
 
 	after := state{
-		Run: scope.Run, Watches: next.except(result.Assessments), Identity: shop.identity.withWitnesses(listed.orders),
+		Run: scope.Run, Watches: next.except(result.Assessments), Identity: known, Stall: stalled,
 		Reading: evidence.reading, Sweep: listed.sweep, HasHistory: s.history.exists, LinksSeen: linksSeen,
 	}
 	if scope.Purpose == check.Step {
