@@ -55,6 +55,8 @@ type Checkpoint struct {
 	Unread  []Window  `json:"unread,omitempty"`
 	// Failed is set when some of Unread is there because a run failed, and not only because no run has asked for it.
 	Failed bool `json:"failed,omitzero"`
+	// KeyInDoubt is when the credential changed, if nothing has shown since that it opens the shop's account.
+	KeyInDoubt time.Time `json:"key_in_doubt,omitzero"`
 	// Lacking is what the last continuing listing said it lacks.
 	Lacking []string `json:"lacking,omitempty"`
 }
@@ -64,7 +66,7 @@ type KnownAccount struct {
 	Type       string `json:"type"`
 	Credential uint32 `json:"credential,omitzero"`
 	TestMode   bool   `json:"test_mode,omitzero"`
-	// Since is when the credential was first used.
+	// Since is when the credential was first used, or one before it that showed no payment.
 	Since time.Time `json:"since,omitzero"`
 	// Replaced is when a person confirmed that it takes the place of another account, which has the earlier payments.
 	Replaced time.Time `json:"replaced,omitzero"`

@@ -50,6 +50,12 @@ type Clocked interface {
 	ClockLead() time.Duration
 }
 
+// Sampler is a Provider that can name a payment of any age, by which an account without recent ones is told from another.
+type Sampler interface {
+	// AnyPayment returns an id that Lookup finds, or blank if the account never had a payment.
+	AnyPayment(ctx context.Context) (id string, err error)
+}
+
 // Abilities declare what a provider can see.
 type Abilities struct {
 	// Lists is false for a provider that can only be asked about orders that the shop knows.

@@ -25,6 +25,8 @@ type Read struct {
 	// Rechecked is the part of the checkpoint's Recheck that was listed.
 	Rechecked reconcile.Window
 
+	// PaysOrder is set when the provider returned a payment for one of the shop's orders, while its key was in doubt.
+	PaysOrder bool
 	// Err is why the source could not be read.
 	Err error
 	// Void is set when the reading counts for nothing, because of a problem that another source has.
@@ -58,6 +60,9 @@ func (run Advancing) checkpoint(c reconcile.Checkpoint, read Read) reconcile.Che
 	if run.Scope.Continues() && c.Reached.IsZero() {
 		// So that a first run which fails, or leaves the source out, leaves no gap.
 		c.Reached = times.Earlier(Start(c), run.Scope.FirstCheckpoint(run.Settle))
+	}
+	if read.PaysOrder && !read.Failed() {
+		c.KeyInDoubt = time.Time{}
 	}
 	if read.Asked.Empty() {
 		return c
@@ -171,6 +176,9 @@ func gapOf(source reconcile.Source, c reconcile.Checkpoint, now time.Time) Gap {
 		return Gap{source, "no run has read all the time from " + span + "; `payrecon run` reads it", c.Failed}
 	case !c.Reached.IsZero() && now.Sub(through) > reconcile.LongestPause:
 		return Gap{source, "no run has read the time since " + words.Date(through) + "; `payrecon run` reads it", false}
+	case !c.KeyInDoubt.IsZero():
+		return Gap{source, "its credential changed on " + words.Date(c.KeyInDoubt) + ", and no payment shows yet that it opens the shop's account; " +
+			"if it does, run once with: payrecon run --new-account " + source.Provider, false}
 	case !c.Recheck.Empty():
 		span := words.Date(c.Recheck.From) + " to " + words.Date(c.Recheck.To)
 		return Gap{source, "the payments from " + span + " are yet to be checked again, after an upgrade or a change of its settings; " +

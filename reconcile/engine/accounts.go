@@ -32,7 +32,7 @@ func (e *Engine) identifyAccounts(ctx context.Context, p reconcile.Progress, con
 		case same == yes:
 			p.Accounts = with(p.Accounts, account.Name, e.asKnown(account, known))
 		case same == cannotTell:
-			p = e.startOver(p, account, known)
+			p = e.doubtKey(e.startOver(p, account, known), account, known)
 		case slices.Contains(confirmed, account.Name):
 			p = e.markReplaced(e.startOver(p, account, known), account.Name)
 		default:
@@ -41,6 +41,9 @@ func (e *Engine) identifyAccounts(ctx context.Context, p reconcile.Progress, con
 	}
 	p, refusedNew, err := e.adoptAll(ctx, p, newNames, confirmed)
 	maps.Copy(refused, refusedNew)
+	for _, name := range confirmed {
+		p = withKeyInDoubt(p, name, time.Time{})
+	}
 	return p, refused, err
 }
 
@@ -58,11 +61,53 @@ func (e *Engine) recognize(ctx context.Context, p reconcile.Progress, account re
 		return cannotTell, err
 	}
 	checker := orders.Checker{Shop: e.Shop, Accounts: e.Accounts}
-	lacks, err := checker.LacksEarlierPayments(ctx, &check.Scope{States: p.States}, open, account, name)
-	if lacks {
+	switch has, err := checker.HasEarlierPayments(ctx, &check.Scope{States: p.States}, open, account, name); has {
+	case reconcile.Yes:
+		return yes, nil
+	case reconcile.No:
 		return no, nil
+	default:
+		return same, err
 	}
-	return same, err
+}
+
+// doubtKey is for a new credential of which nothing tells whose it is. One that takes the place of a test key is as good as a first.
+func (e *Engine) doubtKey(p reconcile.Progress, account reconcile.Account, known reconcile.KnownAccount) reconcile.Progress {
+	if known.TestMode {
+		return p
+	}
+	return withKeyInDoubt(p, account.Name, e.Now().Truncate(time.Second))
+}
+
+func withKeyInDoubt(p reconcile.Progress, name string, since time.Time) reconcile.Progress {
+	source := reconcile.Source{Topic: reconcile.OrderTopic, Provider: name}
+	if checkpoint, found := p.Coverage[source]; found {
+		checkpoint.KeyInDoubt = since
+		p.Coverage = with(p.Coverage, source, checkpoint)
+	}
+	return p
+}
+
+// withOldSamples asks the accounts that have shown no payment to know them by for one of any age. A daily run is often enough.
+func (e *Engine) withOldSamples(ctx context.Context, p plan, result check.Result) map[string]reconcile.Keys {
+	samples := result.Samples
+	if !p.scope.Daily && p.run.Number > 1 || len(result.Errors()) > 0 {
+		return samples
+	}
+	for _, account := range check.AccountsThat[reconcile.Sampler](e.Accounts) {
+		known := len(p.progress.Accounts[account.Name].Payments)+len(samples[account.Name].PaymentIDs) > 0
+		inDoubt := !p.progress.Coverage[reconcile.Source{Topic: reconcile.OrderTopic, Provider: account.Name}].KeyInDoubt.IsZero()
+		if known || inDoubt || account.TestMode {
+			continue
+		}
+		id, err := account.Provider.(reconcile.Sampler).AnyPayment(ctx)
+		if err != nil {
+			e.Log.Warn("no payment to know the account by; the next daily run asks again", "provider", account.Name, "error", err)
+		} else if id != "" {
+			samples = with(samples, account.Name, reconcile.Keys{PaymentIDs: []string{id}})
+		}
+	}
+	return samples
 }
 
 type answer int
@@ -142,15 +187,17 @@ func (e *Engine) asKnown(account reconcile.Account, known reconcile.KnownAccount
 // a wrong one all along, so the listing goes back to when it was first read.
 func (e *Engine) startOver(p reconcile.Progress, account reconcile.Account, known reconcile.KnownAccount) reconcile.Progress {
 	from := e.Now().Add(-check.FirstWindow).Truncate(time.Second)
+	next := reconcile.KnownAccount{Replaced: known.Replaced, Selection: known.Selection}
 	if len(known.Payments) == 0 && !account.Provider.Abilities().FromFiles {
 		from = times.Earlier(from, known.Since)
+		next.Since = known.Since
 	}
 	for source, checkpoint := range p.Coverage {
 		if source.Provider == account.Name && !checkpoint.Reached.IsZero() {
 			p.Coverage = with(p.Coverage, source, restarted(source, checkpoint, times.Earlier(check.Start(checkpoint), from)))
 		}
 	}
-	p.Accounts = with(p.Accounts, account.Name, e.asKnown(account, reconcile.KnownAccount{Replaced: known.Replaced, Selection: known.Selection}))
+	p.Accounts = with(p.Accounts, account.Name, e.asKnown(account, next))
 	return p
 }
 
@@ -181,7 +228,7 @@ func restarted(source reconcile.Source, before reconcile.Checkpoint, from time.T
 	if source.Topic != reconcile.OrderTopic {
 		return reconcile.Checkpoint{Reached: from}
 	}
-	return reconcile.Checkpoint{Reached: from, Since: before.Since, Recheck: before.Recheck}
+	return reconcile.Checkpoint{Reached: from, Since: before.Since, Recheck: before.Recheck, KeyInDoubt: before.KeyInDoubt}
 }
 
 // withSamples puts the payments that a run has just read before those that the accounts were known by.

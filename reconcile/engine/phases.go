@@ -55,6 +55,7 @@ func (e *Engine) check(s session, p plan) (checked, error) {
 	if p.run.Number == 1 {
 		err = e.setupError(s, result)
 	}
+	result.Samples = e.withOldSamples(s.reading, p, result)
 	c := checked{result: result, current: current}
 	if p.options.OnlyChanges {
 		c.before = conditions(current)

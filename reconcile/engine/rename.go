@@ -34,12 +34,15 @@ func (e *Engine) adoptAll(ctx context.Context, p reconcile.Progress, accounts []
 	refused := map[string]error{}
 	for _, account := range strangers {
 		departed := e.departed(p, account.Type)
-		other, err := e.isNoneOf(ctx, p, account, departed)
+		same, err := e.isOneOf(ctx, p, account, departed)
 		switch {
 		case err != nil:
 			refused[account.Name] = err
-		case !other:
+		case same == yes || len(departed) == 0:
 			p = e.succeed(p, account, reconcile.KnownAccount{}, departed)
+		case same == cannotTell:
+			former := p.Accounts[departed[0]]
+			p = e.doubtKey(e.succeed(p, account, reconcile.KnownAccount{Since: former.Since}, departed), account, former)
 		case slices.Contains(confirmed, account.Name):
 			p = e.markReplaced(e.succeed(p, account, reconcile.KnownAccount{}, departed), account.Name)
 		default:
@@ -63,7 +66,7 @@ func (e *Engine) departed(p reconcile.Progress, accountType string) (names []str
 // formerName is the departed name that the account certainly had, or blank.
 func (e *Engine) formerName(ctx context.Context, p reconcile.Progress, account reconcile.Account) string {
 	for _, name := range e.departed(p, account.Type) {
-		// An error shows again in isNoneOf.
+		// An error shows again in isOneOf.
 		if same, _ := sameAccount(ctx, account, p.Accounts[name]); same == yes && p.Accounts[name].Credential != 0 {
 			return name
 		}
@@ -71,14 +74,19 @@ func (e *Engine) formerName(ctx context.Context, p reconcile.Progress, account r
 	return ""
 }
 
-// isNoneOf reports whether there are departed accounts, and this one is certainly none of them.
-func (e *Engine) isNoneOf(ctx context.Context, p reconcile.Progress, account reconcile.Account, departed []string) (bool, error) {
+// isOneOf is no only if the account is certainly none of the departed ones.
+func (e *Engine) isOneOf(ctx context.Context, p reconcile.Progress, account reconcile.Account, departed []string) (answer, error) {
+	result := no
 	for _, name := range departed {
-		if same, err := e.recognize(ctx, p, account, name); err != nil || same != no {
-			return false, err
+		same, err := e.recognize(ctx, p, account, name)
+		if err != nil || same == yes {
+			return same, err
+		}
+		if same == cannotTell {
+			result = cannotTell
 		}
 	}
-	return len(departed) > 0, nil
+	return result, nil
 }
 
 // succeed records the new name, and has it listed from as far back as any of the former ones must be.

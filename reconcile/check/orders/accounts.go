@@ -27,19 +27,22 @@ func (s *snapshot) paidToFormerAccount(c *compare.Comparison, kind reconcile.Kin
 	return nil
 }
 
-// LacksEarlierPayments reports whether the account has none of the payments that earlier runs read under the name, although it should.
-// Those are the payments of cases, and of the witnesses that were found paid. It is false when there is nothing to go by.
-func (c *Checker) LacksEarlierPayments(ctx context.Context, scope *check.Scope, open []*reconcile.Case, account reconcile.Account, name string) (bool, error) {
+// HasEarlierPayments says whether the account has any of the payments that earlier runs read under the name.
+// Those are the payments of cases, and of the witnesses that were found paid. There may be none to go by.
+func (c *Checker) HasEarlierPayments(ctx context.Context, scope *check.Scope, open []*reconcile.Case, account reconcile.Account, name string) (reconcile.Reply, error) {
 	before, err := check.State[state](scope, topic)
 	if err != nil {
-		return false, err
+		return reconcile.CouldNotCheck, err
 	}
 	cases := check.CasesOf(open, topic)
 	ofCases := paymentsOfCases(cases, name)
 	if len(ofCases) > 0 {
 		answer, err := account.Provider.Lookup(ctx, []reconcile.Query{{Keys: reconcile.Keys{PaymentIDs: ofCases}}})
-		if err != nil || anyPayment(answer, func(p *reconcile.Payment) bool { return slices.ContainsFunc(ofCases, p.HasID) }) {
-			return false, err
+		if err != nil {
+			return reconcile.CouldNotCheck, err
+		}
+		if anyPayment(answer, func(p *reconcile.Payment) bool { return slices.ContainsFunc(ofCases, p.HasID) }) {
+			return reconcile.Yes, nil
 		}
 		if len(answer.Doubts) > 0 || !account.Provider.Abilities().Lists {
 			ofCases = nil
@@ -47,12 +50,15 @@ func (c *Checker) LacksEarlierPayments(ctx context.Context, scope *check.Scope, 
 	}
 	paid, err := c.matchedWitnesses(ctx, before, cases)
 	if err != nil {
-		return false, fmt.Errorf("its account cannot be confirmed without the shop's orders: %w", err)
+		return reconcile.CouldNotCheck, fmt.Errorf("its account cannot be confirmed without the shop's orders: %w", err)
 	}
 	paid = slices.DeleteFunc(paid, func(o reconcile.Order) bool { return !account.MayBe(o.Provider) })
 	unpaid, found, err := withoutPaymentAt(ctx, account, paid)
-	if err != nil || found {
-		return false, err
+	if err != nil {
+		return reconcile.CouldNotCheck, err
+	}
+	if found {
+		return reconcile.Yes, nil
 	}
 	for _, other := range c.Accounts {
 		if other.Name == account.Name || len(ofCases) > 0 {
@@ -62,10 +68,13 @@ func (c *Checker) LacksEarlierPayments(ctx context.Context, scope *check.Scope, 
 			// The file that had an order's payment may have been put away.
 			unpaid = slices.DeleteFunc(unpaid, func(o reconcile.Order) bool { return other.MayBe(o.Provider) })
 		} else if unpaid, _, err = withoutPaymentAt(ctx, other, unpaid); err != nil {
-			return false, fmt.Errorf("its account cannot be confirmed while %s cannot be read: %w", other.Name, err)
+			return reconcile.CouldNotCheck, fmt.Errorf("its account cannot be confirmed while %s cannot be read: %w", other.Name, err)
 		}
 	}
-	return len(ofCases)+len(unpaid) > 0, nil
+	if len(ofCases)+len(unpaid) > 0 {
+		return reconcile.No, nil
+	}
+	return reconcile.CouldNotCheck, nil
 }
 
 // paymentsOfCases are the ids of a few captured payments that the cases' evidence has of a provider.

@@ -5,6 +5,7 @@ import (
 
 	"payrecon/reconcile"
 	"payrecon/reconcile/check"
+	"payrecon/reconcile/compare"
 	"payrecon/reconcile/match"
 )
 
@@ -17,6 +18,7 @@ func (s *snapshot) reads(ordersWindow reconcile.Window) []check.Read {
 	reads := []check.Read{shop}
 	for _, p := range s.providers {
 		read := check.Read{Source: reconcile.Source{Topic: topic, Provider: p.name()}, Asked: p.asked, Relisted: p.relisted, Rechecked: p.rechecked, Err: p.err}
+		read.PaysOrder = s.keyInDoubt(p.name()) && len(s.samples()[p.name()].PaymentIDs) > 0
 		switch {
 		case p.listing == nil:
 		case s.scope.Purpose == check.Step && p.abilities.FromFiles:
@@ -76,6 +78,7 @@ func (s *snapshot) blindSpots() (notes []string) {
 const samplesPerProvider = 3
 
 // samples are the keys of a few payments that each live provider has just returned.
+// An account that may be the wrong one must not become known by its payments, unless they are for the shop's orders.
 func (s *snapshot) samples() map[string]reconcile.Keys {
 	samples := map[string]reconcile.Keys{}
 	lacks := func(p *provider) bool {
@@ -86,7 +89,7 @@ func (s *snapshot) samples() map[string]reconcile.Keys {
 		if from.Payments == nil || from.Remembered || !from.Payments.SavedAt.IsZero() || !lacks(s.provider(from.Provider)) {
 			continue
 		}
-		if p := s.records.Payment(n); p.Captured.Positive() {
+		if p := s.records.Payment(n); p.Captured.Positive() && (!s.keyInDoubt(from.Provider) || s.paysOrder(n)) {
 			keys := samples[from.Provider]
 			keys.PaymentIDs = append(keys.PaymentIDs, p.ID)
 			if reconcile.IsKey(p.OrderRef) {
@@ -96,4 +99,15 @@ func (s *snapshot) samples() map[string]reconcile.Keys {
 		}
 	}
 	return samples
+}
+
+func (s *snapshot) keyInDoubt(provider string) bool {
+	return !s.scope.Coverage[reconcile.Source{Topic: topic, Provider: provider}].KeyInDoubt.IsZero()
+}
+
+// paysOrder asks for more than a link, since another shop's account may have the same order numbers.
+func (s *snapshot) paysOrder(payment match.Node) bool {
+	var c compare.Comparison
+	s.load(payment, &c)
+	return c.Tally.Paid && c.Tally.Kind() == ""
 }
