@@ -59,7 +59,7 @@ func TestFixIsSentOnceTheShopShowsLifeOrAPersonApproves(t *testing.T) {
 	equal(t, "the approved order", w.state("1"), sandbox.Paid)
 
 	// The shop has changed order 1 since those payments.
-	w.start("2", w.ago(150*hour/60), 10000).Succeed(w.ago(150 * hour / 60))
+	w.start("2", w.ago(3*hour), 10000).Succeed(w.ago(3 * hour))
 	w.wait(hour)
-	w.run("--since", "1d").finds("2 missed_completion 100.00 fixed", lone, lone)
+	w.run("--since", "1d").finds("1 missed_completion 100.00 fixed", "2 missed_completion 100.00 fixed", lone, lone)
 }
