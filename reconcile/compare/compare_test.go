@@ -158,7 +158,7 @@ func TestWhatForbidsAFix(t *testing.T) {
 		forbidden bool
 	}{
 		"nothing":                          {},
-		"paid minutes before it was made":  {payment: madeDaysAgo(0.13)},
+		"paid minutes before it was made":  {payment: madeDaysAgo(0.13), forbidden: true},
 		"paid hours before it was made":    {payment: madeDaysAgo(0.25), forbidden: true},
 		"the same, and it stores the id":   {payment: madeDaysAgo(0.25), order: func(o *reconcile.Order) { o.PaymentID = "pi_1" }},
 		"the same, in a file of days":      {payment: func(p *reconcile.Payment) { p.Provider, p.CreatedAt = "till", recordtest.In(-1) }},
