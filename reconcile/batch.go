@@ -3,8 +3,6 @@ package reconcile
 import (
 	"slices"
 	"time"
-
-	"payrecon/reconcile/internal/times"
 )
 
 // The bits of a record's flags. Most records have none of the rarer fields, and end before them.
@@ -22,7 +20,7 @@ const (
 // Orders is a compact batch of orders. The zero value is empty. It is not safe for concurrent use.
 type Orders struct {
 	packed
-	oldest, newest time.Time // of creation
+	oldest, newest uint64 // of creation, in seconds
 }
 
 // Add copies the order, so a source may reuse the struct and the memory behind its text.
@@ -31,16 +29,17 @@ func (b *Orders) Add(o *Order) {
 	if !o.OutOfScope() {
 		b.nets[label].add(o.Net())
 	}
-	if b.count == 0 || o.CreatedAt.Before(b.oldest) {
-		b.oldest = o.CreatedAt
+	created := seconds(o.CreatedAt)
+	if b.count == 0 || created < b.oldest {
+		b.oldest = created
 	}
-	b.newest = times.Later(b.newest, o.CreatedAt)
+	b.newest = max(b.newest, created)
 	rare := o.CustomerID != "" || o.Invalid != "" || !o.Captured.IsZero() || !o.Refunded.IsZero()
 	// The keys come first, so that linking reads no further.
 	w := b.begin(len(o.ID) + len(o.Reference) + len(o.PaymentID) + len(o.CustomerID) + len(o.Invalid)).
 		text(o.ID).text(o.Reference).text(o.PaymentID).number(label)
 	w = append(w, bit(rare, flagRare)|bit(o.Excluded, flagExcluded)|bit(o.HasCaptured, flagHasCaptured)).
-		amount(o.Amount).times(o.CreatedAt, o.UpdatedAt)
+		amount(o.Amount).times(created, seconds(o.UpdatedAt))
 	if rare {
 		w = w.text(o.CustomerID).text(o.Invalid).amount(o.Captured).amount(o.Refunded)
 	}
@@ -61,12 +60,19 @@ func (b *Orders) All(yield func(*Order) bool) {
 }
 
 // Created returns when the oldest and the newest of the orders were created.
-func (b *Orders) Created() (oldest, newest time.Time) { return b.oldest, b.newest }
+func (b *Orders) Created() (oldest, newest time.Time) {
+	return fromSeconds(b.oldest), fromSeconds(b.newest)
+}
 
-// ReadKeys fills in only the keys, the provider, the currency and the status.
-func (b *Orders) ReadKeys(r Record, o *Order) { b.unpackKeys(&r, o) }
+// Stored returns the payment's id that an order stores, and the provider that it names.
+func (b *Orders) Stored(r Record) (paymentID, provider string) {
+	r.skipText()
+	r.skipText()
+	paymentID = r.text()
+	return paymentID, b.labels[r.number()].other
+}
 
-func (b *Orders) unpackKeys(r *Record, o *Order) {
+func (b *Orders) Read(r Record, o *Order) {
 	o.ID = r.text()
 	o.Reference = r.text()
 	o.PaymentID = r.text()
@@ -75,10 +81,6 @@ func (b *Orders) unpackKeys(r *Record, o *Order) {
 	o.RawStatus = l.raw
 	o.Provider = l.other
 	o.Status = l.status
-}
-
-func (b *Orders) Read(r Record, o *Order) {
-	b.unpackKeys(&r, o)
 	flags := r.byte()
 	o.HasCaptured = flags&flagHasCaptured != 0
 	o.Excluded = flags&flagExcluded != 0
@@ -134,7 +136,7 @@ func (b *Payments) Add(p *Payment) {
 			w = w.text(id)
 		}
 	}
-	w = w.number(label).amount(p.Amount).times(p.CreatedAt, p.ChangedAt)
+	w = w.number(label).amount(p.Amount).times(seconds(p.CreatedAt), seconds(p.ChangedAt))
 	if rare {
 		w = w.text(p.CustomerID).text(p.Subscription).text(p.Invalid).amount(p.Captured).amount(p.Refunded)
 	}
@@ -166,6 +168,13 @@ func (b *Payments) HasFailedRefund() bool { return b.refundFailed }
 
 // ReadKeys fills in only the ids, the order that is named, and Excluded.
 func (*Payments) ReadKeys(r Record, p *Payment) { p.unpackKeys(&r) }
+
+// HasAltID reports whether a payment has the id among its others.
+func (r Record) HasAltID(id string) bool {
+	var p Payment
+	p.unpackKeys(&r)
+	return slices.Contains(p.AltIDs, id)
+}
 
 // unpackKeys reuses the memory of AltIDs.
 func (p *Payment) unpackKeys(r *Record) (flags byte) {

@@ -167,9 +167,8 @@ func seconds(t time.Time) uint64 {
 }
 
 // times writes the second time as its distance from the first, which is mostly one byte.
-func (p packer) times(first, second time.Time) packer {
-	at := seconds(first)
-	return append(p, byte(at), byte(at>>8), byte(at>>16), byte(at>>24), byte(at>>32)).number(seconds(second) - at)
+func (p packer) times(first, second uint64) packer {
+	return append(p, byte(first), byte(first>>8), byte(first>>16), byte(first>>24), byte(first>>32)).number(second - first)
 }
 
 func (r *Record) byte() byte {

@@ -56,9 +56,12 @@ type Conclusion struct {
 // OrderList is what a run keeps of some orders, in order to notice later that one has changed or gone. Package match reads and writes it.
 type OrderList struct{ Fingerprints, Known []byte }
 
+// ListMaker makes a list in the memory of a spare one, which may be empty.
+type ListMaker func(spare OrderList) OrderList
+
 // OrderLists are added to the stored ones, or replace them.
 type OrderLists struct {
 	// Each list is made only as it is stored, to spare memory.
-	Make    []func() OrderList
+	Make    []ListMaker
 	Replace bool
 }

@@ -28,7 +28,7 @@ func untilStopped() (context.Context, func()) {
 // work carries out the command line in this process, and returns the exit code.
 func work(ctx context.Context) int {
 	if os.Getenv("GOGC") == "" {
-		paceCollector(struct{}{})
+		paceCollector(heapSizes{})
 	}
 	return processApp().main(ctx, os.Args[1:])
 }

@@ -17,6 +17,7 @@ const (
 	Text      // also exact numbers, UUIDs and the bytes of a binary value
 	Integer
 	Float
+	Numeric // Text has it in PostgreSQL's binary form
 )
 
 // Value is one column of a row. Only the field of its Kind is meaningful.

@@ -18,7 +18,7 @@ func (s *Store) writeMany(ctx context.Context, doing string, rows int, work func
 	}
 	const cacheKiB, logPages = 2000, 1000 // SQLite's defaults
 	err := s.write(ctx, doing, func(t tx) error {
-		if err := t.exec(fmt.Sprintf("PRAGMA cache_size = -%d; PRAGMA wal_autocheckpoint = %d", cacheKiB+rows/8, logPages+rows/8)); err != nil {
+		if err := t.exec(fmt.Sprintf("PRAGMA cache_size = -%d; PRAGMA wal_autocheckpoint = %d", cacheKiB+rows/8, logPages+rows/2)); err != nil {
 			return err
 		}
 		return work(t)
@@ -33,12 +33,9 @@ func (s *Store) writeMany(ctx context.Context, doing string, rows int, work func
 }
 
 // insertAll runs a statement whose rows stand where it has %s. values appends one item's parameters.
-func insertAll[T any](t tx, statement string, items []T, values func([]any, T) []any) error {
-	return insertInSteps(t, 500, statement, items, values)
-}
-
-// insertInSteps calls values for the next so many items while the database takes the last.
-func insertInSteps[T any](t tx, itemsAhead int, statement string, items []T, values func([]any, T) []any) (err error) {
+// It is called for the next items while the database takes the last.
+func insertAll[T any](t tx, statement string, items []T, values func([]any, T) []any) (err error) {
+	const itemsAhead = 500
 	encode := func(items []T) <-chan []any {
 		encoded := make(chan []any, 1)
 		go func() {

@@ -102,23 +102,28 @@ func (s *Store) saveOrderLists(t tx, lists reconcile.OrderLists) error {
 			return err
 		}
 		// Even a sweep of no orders is something to compare the next one with.
-		lists.Make = append(lists.Make, func() reconcile.OrderList { return reconcile.OrderList{} })
+		lists.Make = append(lists.Make, func(reconcile.OrderList) reconcile.OrderList { return reconcile.OrderList{} })
 	}
-	// Making a list takes longer than storing it, so the next few are made meanwhile.
-	const listsAhead = 3
-	var making []chan reconcile.OrderList
-	waiting := lists.Make
-	return insertInSteps(t, 2, "INSERT INTO fingerprints (shop, body, known) VALUES %s", lists.Make, func(args []any, _ func() reconcile.OrderList) []any {
-		for len(making) < listsAhead && len(waiting) > 0 {
-			made, build := make(chan reconcile.OrderList, 1), waiting[0]
-			go func() { made <- build() }()
-			making = append(making, made)
-			waiting = waiting[1:]
+	// Making a list takes longer than storing it, so the next few are made meanwhile, each in the memory of one that was stored.
+	const listsAhead = 4
+	made := make([]chan reconcile.OrderList, len(lists.Make))
+	begin := func(i int, spare reconcile.OrderList) {
+		if i < len(made) {
+			made[i] = make(chan reconcile.OrderList, 1)
+			go func() { made[i] <- lists.Make[i](spare) }()
 		}
-		list := <-making[0]
-		making = making[1:]
-		return append(args, s.shop, notNull(list.Fingerprints), list.Known)
-	})
+	}
+	for i := range listsAhead {
+		begin(i, reconcile.OrderList{})
+	}
+	for i := range made {
+		list := <-made[i]
+		if err := t.exec("INSERT INTO fingerprints (shop, body, known) VALUES (?, ?, ?)", s.shop, notNull(list.Fingerprints), list.Known); err != nil {
+			return err
+		}
+		begin(i+listsAhead, list)
+	}
+	return nil
 }
 
 func notNull(bytes []byte) []byte {

@@ -20,8 +20,8 @@ func TestALongLookUpKeepsTheChangesThatAListingDated(t *testing.T) {
 		listed.Add(&p)
 	}
 	var s Set
-	s.AddPayments(&listed, "stripe", false)
-	s.AddPayments(&lookedUp, "stripe", false)
+	s.AddPayments("stripe", false, &listed)
+	s.AddPayments("stripe", false, &lookedUp)
 	if s.Totals.Payments != count {
 		t.Errorf("there are %d payments, want %d", s.Totals.Payments, count)
 	}

@@ -2,6 +2,7 @@ package match
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"payrecon/reconcile"
 )
@@ -15,9 +16,11 @@ const (
 
 // fingerprint leaves out the shop's own word for the status, so that an order which goes from paid to shipped has not changed.
 func fingerprint(o *reconcile.Order) uint64 {
-	compared := *o
-	compared.RawStatus = ""
-	return fingerprintWithWord(&compared)
+	word := o.RawStatus
+	o.RawStatus = ""
+	f := fingerprintWithWord(o)
+	o.RawStatus = word
+	return f
 }
 
 // fingerprintWithWord is what stores of format 1 hold until their next sweep.
@@ -32,12 +35,12 @@ func fingerprintWithWord(o *reconcile.Order) uint64 {
 func rowHash(fingerprint uint64) uint64 { return (fingerprint >> valueBits) * 0x9e3779b97f4a7c15 }
 
 // Lists returns what is to be kept of the orders, one list for each chunk.
-func Lists(orders *reconcile.Orders) (lists []func() reconcile.OrderList) {
+func Lists(orders *reconcile.Orders) (lists []reconcile.ListMaker) {
 	for _, chunk := range orders.Chunks() {
-		lists = append(lists, func() reconcile.OrderList {
+		lists = append(lists, func(spare reconcile.OrderList) reconcile.OrderList {
 			var o reconcile.Order
-			known := knownWriter{data: make([]byte, 0, len(chunk)*3/4)}
-			fingerprints := make([]byte, 0, len(chunk)/5)
+			known := knownWriter{data: slices.Grow(spare.Known[:0], len(chunk))}
+			fingerprints := slices.Grow(spare.Fingerprints[:0], len(chunk)/5)
 			for offset := range chunk.Offsets {
 				orders.Read(chunk.At(offset), &o)
 				fingerprints = binary.LittleEndian.AppendUint64(fingerprints, fingerprint(&o))

@@ -60,21 +60,26 @@ func (w *knownWriter) add(o *reconcile.Order) {
 	if o.OutOfScope() || !paid && !reconcile.IsKey(o.PaymentID) {
 		return
 	}
-	for i, text := range [...]string{o.ID, o.Reference, o.PaymentID, o.Provider} {
-		shared := sharedStart(text, w.texts[i])
-		w.data = binary.AppendUvarint(w.data, uint64(shared))
-		w.data = binary.AppendUvarint(w.data, uint64(len(text)-shared))
-		w.data = append(w.data, text[shared:]...)
-		w.texts[i] = text
-	}
+	data := appendChange(w.data, &w.texts[0], o.ID)
+	data = appendChange(data, &w.texts[1], o.Reference)
+	data = appendChange(data, &w.texts[2], o.PaymentID)
+	data = appendChange(data, &w.texts[3], o.Provider)
 	created := o.CreatedAt.Unix()
-	rest := 2 * uint64(o.ChangedAt().Unix()-created)
+	rest := 2 * uint64(max(o.UpdatedAt.Unix()-created, 0))
 	if paid {
 		rest++
 	}
-	w.data = binary.AppendVarint(w.data, created-w.created)
-	w.data = binary.AppendUvarint(w.data, rest)
+	w.data = binary.AppendUvarint(binary.AppendVarint(data, created-w.created), rest)
 	w.created = created
+}
+
+// appendChange writes a text as its difference from the last one, and makes it the last.
+func appendChange(data []byte, last *string, text string) []byte {
+	shared := sharedStart(text, *last)
+	*last = text
+	data = binary.AppendUvarint(data, uint64(shared))
+	data = binary.AppendUvarint(data, uint64(len(text)-shared))
+	return append(data, text[shared:]...)
 }
 
 func sharedStart(a, b string) (n int) {

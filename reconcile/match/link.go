@@ -21,16 +21,8 @@ func (s *Set) FindPayment(provider, id string) Node {
 }
 
 func (s *Set) paymentHasID(payment Node, provider, id string) bool {
-	from := s.Origin(payment)
-	if provider != "" && from.Provider != provider {
-		return false
-	}
-	if s.record(payment).ID() == id {
-		return true
-	}
-	var p reconcile.Payment
-	from.Payments.ReadKeys(s.record(payment), &p)
-	return p.HasID(id)
+	from, record := s.locate(payment)
+	return (provider == "" || from.Provider == provider) && (record.ID() == id || record.HasAltID(id))
 }
 
 // LooseOrders are the rows that store the id of a payment which their provider has not returned. It is valid after Link.
@@ -66,24 +58,25 @@ func (s *Set) linkNewOrders(first Node) {
 
 // appendLinks changes nothing in the set.
 func (s *Set) appendLinks(links []link, rows []Node) []link {
-	var orders [prefetchSize]reconcile.Order
+	var paymentIDs, providers [prefetchSize]string
 	var hashes [prefetchSize]uint64
 	var sales [2]reconcile.Sale
 	candidates := make([]candidate, 0, prefetchSize)
 	for some := range slices.Chunk(rows, prefetchSize) {
 		for i, n := range some {
-			s.Origin(n).Orders.ReadKeys(s.record(n), &orders[i])
-			hashes[i] = hashKey(orders[i].PaymentID)
+			from, order := s.locate(n)
+			paymentIDs[i], providers[i] = from.Orders.Stored(order)
+			hashes[i] = hashKey(paymentIDs[i])
 		}
 		candidates = s.appendCandidates(candidates[:0], &s.paymentIDs, hashes[:len(some)])
 		left := candidates
 		for i, n := range some {
-			o, before := &orders[i], len(links)
-			isKey := reconcile.IsKey(o.PaymentID)
+			before := len(links)
+			isKey := reconcile.IsKey(paymentIDs[i])
 			// Several providers may each have a payment of that id.
 			for ; len(left) > 0 && left[0].key == i; left = left[1:] {
-				if payment := left[0].node; isKey && s.paymentHasID(payment, o.Provider, o.PaymentID) {
-					links = append(links, link{n, payment, s.record(payment).Ref() == o.ID, s.isObvious(n, payment, &sales)})
+				if payment := left[0].node; isKey && s.paymentHasID(payment, providers[i], paymentIDs[i]) {
+					links = append(links, s.newLink(n, payment, &sales))
 				}
 			}
 			if isKey && len(links) == before {
@@ -92,6 +85,17 @@ func (s *Set) appendLinks(links []link, rows []Node) []link {
 		}
 	}
 	return links
+}
+
+// newLink reads the two records into sales, which it reuses.
+func (s *Set) newLink(order, payment Node, sales *[2]reconcile.Sale) link {
+	shop, orderRecord := s.locate(order)
+	provider, paymentRecord := s.locate(payment)
+	obvious := s.Obvious != nil &&
+		shop.Orders.ReadSale(orderRecord, &sales[0]) &&
+		provider.Payments.ReadSale(paymentRecord, &sales[1]) &&
+		s.Obvious(&sales[0], &sales[1])
+	return link{order: order, payment: payment, mutual: paymentRecord.Ref() == orderRecord.ID(), obvious: obvious}
 }
 
 func (s *Set) joinLinks(links []link) {
@@ -108,14 +112,6 @@ func (s *Set) joinLinks(links []link) {
 			}
 		}
 	}
-}
-
-// isObvious reads the two records into sales, which it reuses.
-func (s *Set) isObvious(order, payment Node, sales *[2]reconcile.Sale) bool {
-	return s.Obvious != nil &&
-		s.Origin(order).Orders.ReadSale(s.record(order), &sales[0]) &&
-		s.Origin(payment).Payments.ReadSale(s.record(payment), &sales[1]) &&
-		s.Obvious(&sales[0], &sales[1])
 }
 
 // joinPair marks the group as agreeing if the two records obviously do, and are all there is to it.
@@ -158,13 +154,11 @@ func (s *Set) Link(asked func(ref string) bool) {
 	hashes := make([]uint64, 0, prefetchSize)
 	var candidates []candidate
 	var sales [2]reconcile.Sale
-	for next := Node(0); next < s.Size(); {
+	for next := s.nextWith(0, loose); next < s.Size(); {
 		payments, hashes = payments[:0], hashes[:0]
-		for ; next < s.Size() && len(payments) < prefetchSize; next++ {
-			if s.Has(next, loose) {
-				payments = append(payments, next)
-				hashes = append(hashes, hashKey(s.record(next).Ref()))
-			}
+		for ; next < s.Size() && len(payments) < prefetchSize; next = s.nextWith(next+1, loose) {
+			payments = append(payments, next)
+			hashes = append(hashes, hashKey(s.record(next).Ref()))
 		}
 		candidates = s.appendCandidates(candidates[:0], &s.orderIDs, hashes) // only to prefetch them
 		for _, n := range payments {
@@ -182,7 +176,7 @@ func (s *Set) linkPayment(n Node, asked func(string) bool, withoutOrder map[stri
 	}
 	if order := s.orderNamed(p.OrderRef, asked); order != None {
 		s.Unmark(n, loose)
-		s.joinPair(order, n, s.namesNoOtherPayment(order, n) && s.isObvious(order, n, sales))
+		s.joinPair(order, n, s.namesNoOtherPayment(order, n) && s.newLink(order, n, sales).obvious)
 		return
 	}
 	if other, found := withoutOrder[p.OrderRef]; found {
@@ -194,9 +188,9 @@ func (s *Set) linkPayment(n Node, asked func(string) bool, withoutOrder map[stri
 
 // namesNoOtherPayment reports whether an order stores no payment's id, and names no other provider than the payment's.
 func (s *Set) namesNoOtherPayment(order, payment Node) bool {
-	var o reconcile.Order
-	s.Origin(order).Orders.ReadKeys(s.record(order), &o)
-	return !reconcile.IsKey(o.PaymentID) && (o.Provider == "" || o.Provider == s.Origin(payment).Provider)
+	from, record := s.locate(order)
+	paymentID, provider := from.Orders.Stored(record)
+	return !reconcile.IsKey(paymentID) && (provider == "" || provider == s.Origin(payment).Provider)
 }
 
 // orderNamed prefers references to ids. One order's display number is often another's row id, so the

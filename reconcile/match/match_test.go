@@ -44,7 +44,7 @@ func TestJoinedRecordsHaveTheirFirstForARoot(t *testing.T) {
 
 func stored(orders ...reconcile.Order) (lists []reconcile.OrderList) {
 	for _, build := range Lists(recordtest.Orders(orders...)) {
-		lists = append(lists, build())
+		lists = append(lists, build(reconcile.OrderList{}))
 	}
 	return lists
 }

@@ -77,13 +77,11 @@ func (s *Set) prefetchPayments(links []link) (read Node) {
 func (s *Set) RootsToLoad(from, to Node, without Mark) iter.Seq[Node] {
 	return func(yield func(Node) bool) {
 		roots, seconds := make([]Node, 0, prefetchSize), make([]Node, 0, prefetchSize)
-		for n := from; n < to; {
+		for n := s.nextRootWithout(from, to, without); n < to; {
 			roots, seconds = roots[:0], seconds[:0]
-			for ; n < to && len(roots) < prefetchSize; n++ {
-				if s.IsRootWithout(n, without) {
-					roots = append(roots, n)
-					seconds = append(seconds, s.entry(n).next)
-				}
+			for ; n < to && len(roots) < prefetchSize; n = s.nextRootWithout(n+1, to, without) {
+				roots = append(roots, n)
+				seconds = append(seconds, s.entry(n).next)
 			}
 			s.prefetchRecords(seconds)
 			for _, root := range roots {

@@ -3,8 +3,6 @@
 package match
 
 import (
-	"iter"
-
 	"payrecon/reconcile"
 )
 
@@ -46,23 +44,6 @@ type entry struct {
 	next Node // the ring of the group's members
 }
 
-// Mark is a set of flags on a record.
-type Mark uint8
-
-const (
-	extraRow Mark = 1 << iota // a further row of an order, kept for its keys
-	loose                     // a payment whose order has not turned up yet
-	joined                    // not the root of its group
-
-	// Noted says that the caller knows more about the record, such as its case.
-	Noted
-	// Agrees and Asked are set on a root, and cleared when its group changes.
-	Agrees // and needs no further thought
-	Asked  // the sources were asked for what it lacks
-	// Discarded is set on the root of a group that is no part of the answer.
-	Discarded
-)
-
 const pageSize = 1 << 12
 
 // Totals count and sum the records of a Set, each once. The sums are made while reading, apart from any comparison.
@@ -82,7 +63,7 @@ type Set struct {
 	chunks []chunk
 	far    []location
 	pages  []*[pageSize]entry // growing one slice would hold two copies at the peak
-	marks  []Mark
+	marks  []byte             // each a Mark
 	// shortCuts lead towards a group's root. A record that joined as one of two needs none: its next stays the other.
 	shortCuts map[Node]Node
 
@@ -120,6 +101,12 @@ func (s *Set) recordAt(at location) reconcile.Record {
 
 func (s *Set) record(n Node) reconcile.Record { return s.recordAt(s.location(n)) }
 
+func (s *Set) locate(n Node) (*Origin, reconcile.Record) {
+	at := s.location(n)
+	in := &s.chunks[at.chunk]
+	return in.origin, in.data.At(int(at.offset))
+}
+
 func (s *Set) readOrder(at location, o *reconcile.Order) {
 	s.chunks[at.chunk].origin.Orders.Read(s.recordAt(at), o)
 }
@@ -153,30 +140,6 @@ func (s *Set) Payments(yield func(Node, *reconcile.Payment) bool) {
 		}
 	}
 }
-
-// Mark and Unmark may be called concurrently for different records.
-func (s *Set) Mark(n Node, marks Mark)   { s.marks[n] |= marks }
-func (s *Set) Unmark(n Node, marks Mark) { s.marks[n] &^= marks }
-
-// Has reports whether the record has any of the marks.
-func (s *Set) Has(n Node, marks Mark) bool { return s.marks[n]&marks != 0 }
-
-// IsRootWithout reports whether the record is the root of a group that has none of the marks.
-func (s *Set) IsRootWithout(n Node, marks Mark) bool { return s.marks[n]&(marks|joined) == 0 }
-
-// RootsWithout yields the groups that have none of the marks.
-func (s *Set) RootsWithout(marks Mark) iter.Seq[Node] {
-	return func(yield func(Node) bool) {
-		for n := range s.Size() {
-			if s.IsRootWithout(n, marks) && !yield(n) {
-				return
-			}
-		}
-	}
-}
-
-// Touch has a record's group looked at again.
-func (s *Set) Touch(n Node) { s.Unmark(s.Root(n), Agrees|Asked) }
 
 // Sides reports which kinds of record a group has, without loading it.
 func (s *Set) Sides(root Node) (hasOrder, hasPayment bool) {

@@ -63,3 +63,18 @@ func appendNumeric(text []byte, numeric string) []byte {
 	}
 	return text[:end]
 }
+
+// tenThousandths reads an everyday price without writing it as text: one from 0 to 99,999,999 with at most four decimals.
+func tenThousandths(numeric string) (n int64, small bool) {
+	groups, units := int(wordAt(numeric, 0)), int(int16(wordAt(numeric, 1)))
+	if wordAt(numeric, 2) != numericPositive || units > 1 || groups > units+2 {
+		return 0, false
+	}
+	for i := range units + 2 {
+		n *= 10_000
+		if i < groups {
+			n += int64(wordAt(numeric[numericHeaderBytes:], i))
+		}
+	}
+	return n, true
+}

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"payrecon/internal/database"
+	"payrecon/reconcile"
 )
 
 func TestANumericReadsAsPostgresWritesIt(t *testing.T) {
@@ -17,9 +18,19 @@ func TestANumericReadsAsPostgresWritesIt(t *testing.T) {
 	if err != nil || len(numerics) < 3000 {
 		t.Fatalf("got %d numerics, error %v", len(numerics), err)
 	}
+	everyday := 0
 	for _, n := range numerics {
 		if got := string(appendNumeric(nil, n.Sent)); got != n.Text || numericSize(n.Sent) != len(n.Sent) {
 			t.Errorf("got %s, want %s", got, n.Text)
 		}
+		if units, small := tenThousandths(n.Sent); small {
+			everyday++
+			if want, err := reconcile.ParseAmount(n.Text); err != nil || reconcile.MinorUnits(units, 4) != want {
+				t.Errorf("got %d ten-thousandths for %s", units, n.Text)
+			}
+		}
+	}
+	if everyday < 500 {
+		t.Errorf("only %d numerics were read as prices", everyday)
 	}
 }

@@ -67,7 +67,6 @@ func postgresSelected(c column, f field) string {
 type packedColumn struct {
 	packing packing
 	into    *database.Value
-	digits  []byte // the text of the last numeric
 }
 
 // postgresUnpacker returns the function that fills row from a packed one, whose text it borrows.
@@ -103,15 +102,14 @@ func (c *packedColumn) takeBinary(packed string) (rest string, err error) {
 	}
 	switch word := int64(binary.BigEndian.Uint64([]byte(packed[:size]))); {
 	case word == packedNullWord:
-		c.into.Kind = database.Null
+		*c.into = database.Value{}
 	case c.packing == packedNumeric:
 		size = numericSize(packed)
 		if len(packed) < size {
 			return "", errPackedRow
 		}
-		c.digits = appendNumeric(c.digits[:0], packed[:size])
-		c.into.Kind = database.Text
-		c.into.Text = database.Borrow(c.digits)
+		c.into.Kind = database.Numeric
+		c.into.Text = packed[:size]
 	default:
 		c.into.Kind = database.Integer
 		c.into.Integer = word
@@ -126,7 +124,7 @@ func (c *packedColumn) takeText(packed string) (rest string, err error) {
 	}
 	switch text := packed[:end]; {
 	case text == packedNullText:
-		c.into.Kind = database.Null
+		*c.into = database.Value{}
 	case c.packing == packedFloat:
 		c.into.Kind = database.Float
 		c.into.Float, err = strconv.ParseFloat(text, 64)

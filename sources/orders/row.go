@@ -109,7 +109,7 @@ func (d *decoder) decode() *reconcile.Order {
 	o.CustomerID = d.text(customerID)
 	o.RawStatus = d.text(status)
 	o.Status = *d.statusOf.Get(o.RawStatus, d.findStatus)
-	if d.blank(orderID) {
+	if strings.TrimSpace(o.ID) == "" {
 		d.reject(orderID, errRequired)
 	}
 	if o.Status == reconcile.Unknown {
@@ -172,9 +172,17 @@ func (d *decoder) blank(f field) bool            { return strings.TrimSpace(d.te
 
 // text is "" for NULL. It borrows the memory of the driver or the decoder.
 func (d *decoder) text(f field) string {
-	switch value := d.value(f); value.Kind {
-	case database.Text:
+	if value := &d.values[d.position[f]]; value.Kind <= database.Text {
 		return value.Text
+	}
+	return d.numberAsText(f)
+}
+
+func (d *decoder) numberAsText(f field) string {
+	switch value := d.value(f); value.Kind {
+	case database.Numeric:
+		d.digits[f] = appendNumeric(d.digits[f][:0], value.Text)
+		return database.Borrow(d.digits[f])
 	case database.Integer:
 		d.digits[f] = strconv.AppendInt(d.digits[f][:0], value.Integer, 10)
 		return database.Borrow(d.digits[f])
@@ -185,6 +193,9 @@ func (d *decoder) text(f field) string {
 }
 
 func (d *decoder) amount(f field, s scale) (reconcile.Amount, bool) {
+	if d.null(f) {
+		return reconcile.Amount{}, false
+	}
 	if a, ok := d.signedAmount(f, s); !a.Negative() {
 		return a, ok
 	}
@@ -201,6 +212,11 @@ func (d *decoder) signedAmount(f field, s scale) (a reconcile.Amount, ok bool) {
 		a, err = s.integer(value.Integer)
 	case database.Float:
 		a, err = s.float(value.Float)
+	case database.Numeric:
+		if n, small := tenThousandths(value.Text); small && s.shift <= maxFiatDecimals {
+			return reconcile.MinorUnits(n, 4+s.shift), true
+		}
+		a, err = s.text(d.text(f))
 	case database.Text:
 		a, err = s.text(value.Text)
 		if err != nil && d.blank(f) {

@@ -20,13 +20,14 @@ func (s *snapshot) assessAll(ctx context.Context, watches []watch, lost []unfoun
 	assessments := make([]check.Assessment, len(roots))
 	next.byAssessment = make([]*watch, len(roots))
 	corrections := make([]correction, (len(roots)+groupsAtATime-1)/groupsAtATime)
+	excerpt, rootsInExcerpt := s.records.Excerpt(roots)
 	parallel.Ranges(len(roots), groupsAtATime, func(from, to int) {
 		var c compare.Comparison
 		for i := from; i < to; i++ {
 			s.records.Load(roots[i], &c.Group)
 			c.Group.Sort()
 			c.Count(&s.context)
-			assessments[i], next.byAssessment[i] = s.assess(&c)
+			assessments[i], next.byAssessment[i] = s.assess(&c, evidenceOf(excerpt, rootsInExcerpt[i]))
 			corrections[from/groupsAtATime].add(&c)
 		}
 	})
@@ -44,8 +45,18 @@ func (s *snapshot) assessAll(ctx context.Context, watches []watch, lost []unfoun
 	return result, next
 }
 
+// evidenceOf reads a group only when its case is stored.
+func evidenceOf(records *match.Set, root match.Node) func() reconcile.Sides {
+	return func() reconcile.Sides {
+		var g match.Group
+		records.Load(root, &g)
+		g.Sort()
+		return reconcile.Sides{Orders: g.Orders, Payments: g.Relevant()}
+	}
+}
+
 // assess needs a sorted group.
-func (s *snapshot) assess(c *compare.Comparison) (check.Assessment, *watch) {
+func (s *snapshot) assess(c *compare.Comparison, evidence func() reconcile.Sides) (check.Assessment, *watch) {
 	g, t := &c.Group, &c.Tally
 	n := s.notesOf(g)
 	a := check.Assessment{
@@ -57,7 +68,7 @@ func (s *snapshot) assess(c *compare.Comparison) (check.Assessment, *watch) {
 		a.Unread.Add(t.Currency, t.Unread.Neg())
 	}
 	if a.Standing == reconcile.Mismatched {
-		s.describeMismatch(c, &a)
+		s.describeMismatch(c, &a, evidence)
 	}
 	a = s.keepCaseOfLostOrder(c, a)
 	a = s.keepCaseOfUnknownProvider(g, a)
@@ -86,7 +97,7 @@ func idOf(g *match.Group) string {
 	return ""
 }
 
-func (s *snapshot) describeMismatch(c *compare.Comparison, a *check.Assessment) {
+func (s *snapshot) describeMismatch(c *compare.Comparison, a *check.Assessment, evidence func() reconcile.Sides) {
 	var onlyProvider string
 	if len(s.providers) == 1 {
 		onlyProvider = s.providers[0].name()
@@ -118,13 +129,7 @@ func (s *snapshot) describeMismatch(c *compare.Comparison, a *check.Assessment) 
 		a.Found = old
 		return
 	}
-	records, root := s.records, c.Group.Root
-	found.Evidence.Read = func() reconcile.Sides {
-		var g match.Group
-		records.Load(root, &g)
-		g.Sort()
-		return reconcile.Sides{Orders: g.Orders, Payments: g.Relevant()}
-	}
+	found.Evidence.Read = evidence
 	a.Found = new(found)
 }
 

@@ -1,10 +1,15 @@
 package match
 
 import (
+	"reflect"
+	"slices"
 	"strconv"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"payrecon/reconcile"
+	"payrecon/reconcile/internal/recordtest"
 )
 
 // Small batches fill one table after another, and so many of them outnumber the chunks that a place can name.
@@ -29,4 +34,25 @@ func TestRecordsOfManyBatchesAreFound(t *testing.T) {
 	if n := s.FindPayment("cards", "pi_none"); n != None {
 		t.Errorf("found an unknown id at node %d", n)
 	}
+}
+
+func TestAnExcerptLoadsTheSameGroups(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var s Set
+		s.AddPayments("one", false, recordtest.Payments(rapid.SliceOfN(rapid.Custom(recordtest.DrawPayment), 0, 4).Draw(t, "payments")...))
+		s.AddOrders(recordtest.Orders(rapid.SliceOfN(rapid.Custom(recordtest.DrawOrder), 1, 4).Draw(t, "orders")...), true)
+		s.Link(func(string) bool { return true })
+		roots := slices.Collect(s.RootsWithout(0))
+		slices.Reverse(roots)
+		excerpt, newRoots := s.Excerpt(roots)
+		for i, root := range roots {
+			var want, got Group
+			s.Load(root, &want)
+			excerpt.Load(newRoots[i], &got)
+			got.Root = root
+			if !reflect.DeepEqual(got, want) {
+				t.Fatalf("got %+v, want %+v", got, want)
+			}
+		}
+	})
 }
