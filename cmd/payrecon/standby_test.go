@@ -76,17 +76,24 @@ func TestStalledPostgresStandbyIsNotBelieved(t *testing.T) {
 }
 
 func TestStalledMariaDBReplicaIsNotBelieved(t *testing.T) {
-	w := newStandbyWorld(t, testdb.StartMariaDBPrimary, "CREATE USER reader IDENTIFIED BY 'only-reads'; GRANT SELECT ON sales TO reader")
+	w := newStandbyWorld(t, testdb.StartMariaDBPrimary, `CREATE USER reader IDENTIFIED BY 'only-reads';
+		GRANT SELECT ON sales TO reader; GRANT SLAVE MONITOR ON *.* TO reader`)
 	w.standby.MustExec("STOP SLAVE SQL_THREAD")
 	w.cancelsAndIsPaid()
-	w.refuses("its replay has stopped, or")
+	w.refuses("its replay has stopped")
 	w.standby.MustExec("START SLAVE")
 	w.seesTheCancellation()
 
-	w.standby.MustExec("GRANT SLAVE MONITOR ON *.* TO reader")
-	w.run()
 	w.standby.MustExec("STOP SLAVE IO_THREAD")
 	w.refuses("it is not connected to its primary")
+
+	// Without the privilege, a replica that is level looks like one that is hours behind.
+	w.standby.MustExec("START SLAVE")
+	w.primary.MustExec("REVOKE SLAVE MONITOR ON *.* FROM reader")
+	w.until("the privilege has gone", func() bool {
+		return countIn(w.standby, "information_schema.user_privileges WHERE grantee LIKE '%reader%' AND privilege_type <> 'USAGE'") == 0
+	})
+	w.refuses("GRANT SLAVE MONITOR")
 
 	// The primary itself is never taken for a replica.
 	w.env["SHOP_URL"] = strings.Replace(w.env["SHOP_URL"], must(url.Parse(w.env["SHOP_URL"])).Host, must(url.Parse(w.primaryServer.URL)).Host, 1)

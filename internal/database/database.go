@@ -2,6 +2,7 @@
 package database
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/url"
@@ -82,7 +83,7 @@ func openSQLite(location, dir string, readOnly bool) (*DB, error) {
 }
 
 // Misconfigured reports whether err blames the URL, so that trying again cannot help: wrong credentials,
-// an unknown database, a server without TLS, or a file that is absent or is no database.
+// an unknown database, a server without TLS or with an untrusted certificate, or a file that is absent or is no database.
 func Misconfigured(err error) bool {
 	if e, ok := errors.AsType[*pq.Error](err); ok {
 		// PgBouncer has one code for all its refusals, a full pool among them.
@@ -96,5 +97,18 @@ func Misconfigured(err error) bool {
 		code := e.Code() & 0xff
 		return code == sqlite3.SQLITE_CANTOPEN || code == sqlite3.SQLITE_NOTADB
 	}
-	return errors.Is(err, pq.ErrSSLNotSupported) || mysqlMisconfigured(err)
+	return errors.Is(err, pq.ErrSSLNotSupported) || isUnverified(err) || mysqlMisconfigured(err)
+}
+
+func isUnverified(err error) bool {
+	_, unverified := errors.AsType[*tls.CertificateVerificationError](err)
+	return unverified
+}
+
+// withRemedy adds a remedy to the error of a certificate that could not be verified.
+func withRemedy(err error, remedy string) error {
+	if remedy == "" || !isUnverified(err) {
+		return err
+	}
+	return fmt.Errorf("%w; %s", err, remedy)
 }

@@ -60,10 +60,15 @@ func TestPostgresDefaults(t *testing.T) {
 		"postgres://localhost/shop":                              {pq.SSLModePrefer, defaultConnectTimeout},
 		"postgres://[::1]:5432/shop?connect_timeout=3":           {pq.SSLModePrefer, 3 * time.Second},
 		"postgres://localhost/shop?sslmode=verify-full":          {pq.SSLModeVerifyFull, defaultConnectTimeout},
-		"postgres://localhost/shop?sslrootcert=ca.pem":           {"", defaultConnectTimeout},
-		"postgres://db.example/shop?user=me@server&password=a@b": {"", defaultConnectTimeout},
-		"host=localhost hostaddr=192.0.2.1":                      {"", defaultConnectTimeout},
-		"host=localhost,db.example":                              {"", defaultConnectTimeout},
+		"postgres://localhost/shop?sslrootcert=ca.pem":           {pq.SSLModeVerifyCA, defaultConnectTimeout},
+		"postgres://db.example/shop?user=me@server&password=a@b": {pq.SSLModeVerifyFull, defaultConnectTimeout},
+		"host=localhost hostaddr=192.0.2.1":                      {pq.SSLModeVerifyFull, defaultConnectTimeout},
+		"postgres://db.example/shop?ssl=true":                    {pq.SSLModeVerifyFull, defaultConnectTimeout},
+		"postgres://db.example/shop?sslmode=require":             {pq.SSLModeRequire, defaultConnectTimeout},
+		"postgres://db.example/shop?sslrootcert=system":          {pq.SSLModeVerifyFull, defaultConnectTimeout},
+		"host=/run/postgresql":                                   {pq.SSLModeDisable, defaultConnectTimeout},
+		"host=localhost,127.0.0.2":                               {pq.SSLModePrefer, defaultConnectTimeout},
+		"host=localhost,db.example":                              {pq.SSLModeVerifyFull, defaultConnectTimeout},
 	} {
 		c, err := newConnector(location, nil)
 		if got := c.config; err != nil || got.SSLMode != want.mode || got.ConnectTimeout != want.timeout {

@@ -88,13 +88,15 @@ func mysqlConfig(text string) (*mysql.Config, error) {
 	return config, errors.Join(config.Apply(mysql.Charset("utf8mb4", "")), secure(config, host, options))
 }
 
-// secure has the defaults of PostgreSQL's URLs: TLS is required except on this machine, and verified once there is a CA.
+// secure has the defaults of PostgreSQL's URLs, which defaultSSLMode describes.
 func secure(config *mysql.Config, host string, options url.Values) error {
-	mode := "REQUIRED"
-	switch address, _ := netip.ParseAddr(host); {
+	mode := "VERIFY_IDENTITY"
+	switch {
 	case options.Has("ssl-mode"):
 		mode = strings.ToUpper(options.Get("ssl-mode"))
-	case config.Net == "unix" || host == "localhost" || address.IsLoopback():
+	case options.Has("ssl-ca"):
+		mode = "VERIFY_CA"
+	case config.Net == "unix" || isLoopback(host, netip.Addr{}):
 		mode = "PREFERRED"
 	}
 	t := &tls.Config{ServerName: host, InsecureSkipVerify: mode != "VERIFY_IDENTITY"}
@@ -155,7 +157,7 @@ func (c timedConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil && bounded.Err() != nil && ctx.Err() == nil {
 		return nil, fmt.Errorf("no MySQL server answered within %s; check the URL's host and port", c.timeout)
 	}
-	return conn, err
+	return conn, withRemedy(err, "give the server's authority as ssl-ca=FILE in the URL, or set ssl-mode=REQUIRED to encrypt without verifying")
 }
 
 // mysqlRefusals are the errors of a log-in: no right to the database, a wrong password, an unknown database,
@@ -166,6 +168,5 @@ func mysqlMisconfigured(err error) bool {
 	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {
 		return slices.Contains(mysqlRefusals, e.Number)
 	}
-	_, unverified := errors.AsType[*tls.CertificateVerificationError](err)
-	return unverified || errors.Is(err, mysql.ErrNoTLS)
+	return errors.Is(err, mysql.ErrNoTLS)
 }

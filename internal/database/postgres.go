@@ -3,11 +3,9 @@ package database
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"fmt"
 	"net"
 	"net/netip"
 	"net/url"
@@ -56,13 +54,31 @@ func newConnector(text string, variables map[string]string) (connector, error) {
 	config.DisablePreparedBinaryResult = false
 	config.ApplicationName = cmp.Or(config.ApplicationName, "payrecon")
 	c := connector{config: config, keepAlive: keepAlive}
+	if config.SSLMode == "" {
+		c.config.SSLMode = defaultSSLMode(config)
+		c.verificationRemedy = "give the server's authority as sslrootcert=FILE in the URL, or add sslmode=require to encrypt without verifying"
+	}
 	if err := c.applyClientOptions(variables); err != nil {
 		return connector{}, err
 	}
-	if c.config.SSLMode == "" && config.SSLRootCert == "" && config.SSLNegotiation == "" && onLoopback(config) {
-		c.config.SSLMode = pq.SSLModePrefer
-	}
 	return c, nil
+}
+
+// defaultSSLMode verifies every server on another host. Under the user's own authority, the certificate may name any host.
+func defaultSSLMode(config pq.Config) pq.SSLMode {
+	local := isLoopback(config.Host, config.Hostaddr)
+	for _, other := range config.Multi {
+		local = local && isLoopback(other.Host, other.Hostaddr)
+	}
+	switch {
+	case config.SSLRootCert != "":
+		return pq.SSLModeVerifyCA
+	case !local:
+		return pq.SSLModeVerifyFull
+	case config.SSLNegotiation != "":
+		return pq.SSLModeRequire
+	}
+	return pq.SSLModePrefer
 }
 
 // wellFormed also refuses a URL whose unescaped password would be taken for a port, a database or an option,
@@ -76,20 +92,20 @@ func wellFormed(text string) bool {
 	return !strings.Contains(u.EscapedPath()+firstOption+u.Fragment, "@")
 }
 
-func onLoopback(config pq.Config) bool {
-	address := config.Hostaddr
+// isLoopback goes by the address if one is given beside the host.
+func isLoopback(host string, address netip.Addr) bool {
 	if !address.IsValid() {
-		address, _ = netip.ParseAddr(config.Host)
+		address, _ = netip.ParseAddr(host)
 	}
-	return len(config.Multi) == 0 && (address.IsLoopback() || !address.IsValid() && config.Host == "localhost")
+	return address.IsLoopback() || !address.IsValid() && host == "localhost"
 }
 
 // connector gives each connection a dialer of its own.
 type connector struct {
 	config    pq.Config
 	keepAlive net.KeepAliveConfig
-	// verifiesForBinding is set if the server is verified in place of channel binding.
-	verifiesForBinding bool
+	// verificationRemedy is set if the server is verified although the URL's sslmode does not ask for that.
+	verificationRemedy string
 }
 
 func (connector) Driver() driver.Driver { return pq.Driver{} }
@@ -108,8 +124,5 @@ func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 		return nil, ctx.Err()
 	}
 	d.established.Store(true)
-	if _, unverified := errors.AsType[*tls.CertificateVerificationError](err); unverified && c.verifiesForBinding {
-		return nil, fmt.Errorf("channel_binding=require is met by verifying the server, so give its authority as sslrootcert: %w", err)
-	}
-	return conn, err
+	return conn, withRemedy(err, c.verificationRemedy)
 }

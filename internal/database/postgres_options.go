@@ -106,7 +106,7 @@ func requireTLS(c *connector, value string) error {
 	if err != nil {
 		return errors.New("write true or false, or use sslmode")
 	}
-	if required && slices.Contains([]pq.SSLMode{"", pq.SSLModeAllow, pq.SSLModePrefer}, c.config.SSLMode) {
+	if required && slices.Contains([]pq.SSLMode{pq.SSLModeAllow, pq.SSLModePrefer}, c.config.SSLMode) {
 		c.config.SSLMode = pq.SSLModeRequire
 	}
 	if required && c.config.SSLMode == pq.SSLModeDisable {
@@ -139,7 +139,7 @@ func bindChannel(c *connector, value string) error {
 		return errNeedsTLS
 	}
 	c.config.SSLMode = pq.SSLModeVerifyFull
-	c.verifiesForBinding = true
+	c.verificationRemedy = "channel_binding=require is met by verifying the server, so give its authority as sslrootcert"
 	tellOfChannelBinding()
 	return nil
 }

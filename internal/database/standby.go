@@ -3,6 +3,7 @@ package database
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"time"
@@ -42,6 +43,18 @@ type replication struct {
 	age        time.Duration
 }
 
+// sharedStorage is for a reader such as Amazon Aurora's, which follows no log and states its own lag.
+func sharedStorage(lagMilliseconds sql.NullFloat64) replication {
+	behind := time.Duration(lagMilliseconds.Float64 * float64(time.Millisecond))
+	switch {
+	case !lagMilliseconds.Valid:
+		return replication{fault: "it is a reader that does not tell how far it is behind; give the writer's URL"}
+	case behind > tolerableLag:
+		return replication{fault: fmt.Sprintf("it is %s behind its primary; give the writer's URL if that lasts", behind.Round(time.Second))}
+	}
+	return replication{}
+}
+
 // lag describes how a standby is behind, or is blank if it is not. previous is nil at the first reading.
 func lag(now replication, previous *replication, target logPosition) string {
 	if now.replayed.before(target) {
@@ -57,10 +70,11 @@ func lag(now replication, previous *replication, target logPosition) string {
 
 // AwaitReplay returns once the connection's server shows what its primary has committed, which a primary does at once.
 // Otherwise the error wraps ErrStaleStandby and names the cause. Call it before the transaction that reads.
-func (db *DB) AwaitReplay(ctx context.Context, conn *sqlx.Conn) error {
+// probe is a SELECT without rows from the tables that will be read, since logical replication may feed only some.
+func (db *DB) AwaitReplay(ctx context.Context, conn *sqlx.Conn, probe string) error {
 	switch db.Dialect {
 	case Postgres:
-		return awaitReplay(ctx, replayPatience, func() ([]replication, error) { return postgresReplication(ctx, conn) })
+		return awaitReplay(ctx, replayPatience, func() ([]replication, error) { return postgresReplication(ctx, conn, probe) })
 	case MySQL:
 		return awaitReplay(ctx, replayPatience, func() ([]replication, error) { return mysqlReplication(ctx, conn) })
 	}

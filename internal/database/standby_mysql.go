@@ -41,14 +41,51 @@ func mysqlReplication(ctx context.Context, conn *sqlx.Conn) ([]replication, erro
 	if hasMySQLNumber(err, mysqlErrSyntax) {
 		channels, err = mysqlChannels(ctx, conn, mysqlOlderStatus)
 	}
-	if hasMySQLNumber(err, mysqlErrNoPrivilege) {
-		return mysqlReplicationWithoutPrivilege(ctx, conn)
+	privileged := !hasMySQLNumber(err, mysqlErrNoPrivilege)
+	if err != nil && privileged {
+		return nil, err
 	}
 	var all []replication
 	for _, channel := range channels {
 		all = append(all, channel.replication())
 	}
-	return all, err
+	if len(all) > 0 {
+		return all, nil
+	}
+	var server mysqlServer
+	if err := conn.GetContext(ctx, &server, mysqlServerState); err != nil {
+		return nil, err
+	}
+	switch {
+	case server.SharesStorage:
+		return auroraMySQLReplication(ctx, conn)
+	case privileged:
+		return nil, nil
+	case strings.Contains(server.Version, "MariaDB"):
+		return mariaDBReplicationWithoutPrivilege(ctx, conn)
+	case server.ReadOnly:
+		// That is all that MySQL tells every user.
+		return []replication{{fault: "it is read-only, and its user may not see the replication's state; GRANT REPLICATION CLIENT ON *.* to the user"}}, nil
+	}
+	return nil, nil
+}
+
+const mysqlServerState = "SELECT version() AS version, @@read_only + 0 > 0 AS readonly, @@innodb_read_only + 0 > 0 AS sharesstorage"
+
+type mysqlServer struct {
+	Version                 string
+	ReadOnly, SharesStorage bool
+}
+
+func auroraMySQLReplication(ctx context.Context, conn *sqlx.Conn) ([]replication, error) {
+	var lag sql.NullFloat64
+	err := conn.GetContext(ctx, &lag,
+		"SELECT max(replica_lag_in_milliseconds) FROM information_schema.replica_host_status WHERE server_id = @@aurora_server_id")
+	// A server that refuses this is not Aurora, or hides the table. Its lag stays unknown.
+	if _, refused := errors.AsType[*mysql.MySQLError](err); err != nil && !refused {
+		return nil, err
+	}
+	return []replication{sharedStorage(lag)}, nil
 }
 
 func mysqlChannels(ctx context.Context, conn *sqlx.Conn, statement string) (channels []mysqlChannel, err error) {
@@ -100,30 +137,14 @@ func (c mysqlChannel) replication() replication {
 	return r
 }
 
-// mysqlReplicationWithoutPrivilege goes by what every user may see. MariaDB tells whether replication is set up
-// and running, though not how far it is. MySQL tells only that the server is read-only.
-func mysqlReplicationWithoutPrivilege(ctx context.Context, conn *sqlx.Conn) ([]replication, error) {
-	var server struct {
-		Version string
-		// Amazon Aurora's readers have innodb_read_only, and share their primary's storage.
-		Replica bool
-	}
-	if err := conn.GetContext(ctx, &server, "SELECT version() AS version, @@read_only + 0 > 0 AND NOT @@innodb_read_only AS replica"); err != nil {
+// mariaDBReplicationWithoutPrivilege goes by what every user may see: whether replication is set up, but not how far it is.
+func mariaDBReplicationWithoutPrivilege(ctx context.Context, conn *sqlx.Conn) ([]replication, error) {
+	// Naming a primary sets a heartbeat's period. The count also has the connections that were given a name.
+	var isReplica bool
+	err := conn.GetContext(ctx, &isReplica, `SELECT count(*) > 0 FROM information_schema.global_status
+		WHERE variable_name IN ('SLAVE_HEARTBEAT_PERIOD', 'SLAVES_RUNNING') AND variable_value + 0 > 0`)
+	if err != nil || !isReplica {
 		return nil, err
 	}
-	if !strings.Contains(server.Version, "MariaDB") {
-		if server.Replica {
-			return []replication{{fault: "it is read-only, and its user may not see the replication's state; GRANT REPLICATION CLIENT ON *.* to the user"}}, nil
-		}
-		return nil, nil
-	}
-	var status struct{ Running, Heartbeat string }
-	err := conn.GetContext(ctx, &status, `SELECT coalesce(max(IF(variable_name = 'SLAVE_RUNNING', variable_value, NULL)), '') AS running,
-		coalesce(max(IF(variable_name = 'SLAVE_HEARTBEAT_PERIOD', variable_value, NULL)), '') AS heartbeat FROM information_schema.global_status`)
-	// Naming a primary sets a heartbeat's period.
-	period, _ := strconv.ParseFloat(status.Heartbeat, 64)
-	if err != nil || period == 0 || status.Running == "ON" {
-		return nil, err
-	}
-	return []replication{{fault: "its replay has stopped, or it is not connected to its primary; " + mysqlRestoreReplication}}, nil
+	return []replication{{fault: "its user may not see how far the replication is; GRANT SLAVE MONITOR ON *.* to the user, or give the primary's URL"}}, nil
 }

@@ -82,7 +82,7 @@ func (q *query) readOnce(ctx context.Context, plan func(*columns) []filter, begi
 		return err
 	}
 	defer conn.Close()
-	if err := q.db.AwaitReplay(ctx, conn); err != nil {
+	if err := q.db.AwaitReplay(ctx, conn, q.description()); err != nil {
 		return err
 	}
 	tx, err := conn.BeginTxx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})

@@ -52,7 +52,16 @@ func Start() (*Server, error) { return start("off") }
 // StartDurable is Start for a server whose commits wait for the disk, as a real one's do.
 func StartDurable() (*Server, error) { return start("on") }
 
-func start(durability string) (*Server, error) {
+// StartWithTLS is Start for a server that offers TLS under a certificate for 127.0.0.1 that it signed itself.
+func StartWithTLS() (*Server, error) {
+	return start("off", "--ssl=on", "--ssl_cert_file=tls.pem", "--ssl_key_file=tls.pem")
+}
+
+func start(durability string, options ...string) (*Server, error) {
+	identity, err := selfSigned()
+	if err != nil {
+		return nil, err
+	}
 	s, err := newServer("postgres")
 	if err != nil {
 		return nil, err
@@ -60,14 +69,18 @@ func start(durability string) (*Server, error) {
 	password := rand.Text()
 	s.URL = "postgres://postgres:" + password + "@127.0.0.1:" + s.port + "/postgres?sslmode=disable"
 	// MD5 checks the password without SCRAM's milliseconds on each connection.
-	const initdb = `"${1%/*}/initdb" -D data -U postgres --pwfile=password --auth=md5 -E UTF8 --locale=C --no-sync`
-	return s, s.runPostgres(map[string]string{"password": password}, initdb, durability)
+	const initdb = `"${1%/*}/initdb" -D data -U postgres --pwfile=password --auth=md5 -E UTF8 --locale=C --no-sync &&
+		(umask 077 && cat tls.pem >data/tls.pem)`
+	return s, s.runPostgres(map[string]string{"password": password, "tls.pem": identity}, initdb, durability, options...)
 }
 
-func (s *Server) runPostgres(files map[string]string, prepare, durability string) error {
-	return s.run(files, prepare, "QUIT", s.program, "-D", "data", "-p", s.port,
+func (s *Server) runPostgres(files map[string]string, prepare, durability string, options ...string) error {
+	command := []string{
+		s.program, "-D", "data", "-p", s.port,
 		"--listen_addresses=127.0.0.1", "--unix_socket_directories=", "--max_connections=300", "--timezone=UTC",
-		"--fsync="+durability, "--synchronous_commit="+durability, "--full_page_writes="+durability)
+		"--fsync=" + durability, "--synchronous_commit=" + durability, "--full_page_writes=" + durability,
+	}
+	return s.run(files, prepare, "QUIT", append(command, options...)...)
 }
 
 func newServer(name string) (*Server, error) {

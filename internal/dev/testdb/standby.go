@@ -44,6 +44,11 @@ func startPostgresStandby(primary *url.URL) (*Server, error) {
 	return s, s.runPostgres(map[string]string{"primary": primary.String()}, backup, "off")
 }
 
+// StartPublisher is Start with a log that logical replication can follow. Its subscriptions start without the usual pause.
+func StartPublisher() (*Server, error) {
+	return start("off", "--wal_level=logical", "--wal_retrieve_retry_interval=100ms")
+}
+
 // StartMariaDBPrimary is StartMariaDB with a binary log.
 func StartMariaDBPrimary() (*Server, error) {
 	return startMariaDB(rand.Text(), "--server-id=1", "--log-bin=changes")
