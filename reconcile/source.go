@@ -68,6 +68,8 @@ type Abilities struct {
 	Reading uint32
 	// WatchUnpaid is how long unpaid orders are asked about again, for a provider that would not list a late payment.
 	WatchUnpaid time.Duration
+	// RefundsWithin is how long after the shop has recorded a refund the provider may take to show it.
+	RefundsWithin time.Duration
 	// BlindSpots are sentences for the report, such as "cannot list payments: payments without an order are not detected".
 	BlindSpots []string
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -31,7 +32,8 @@ type Provider struct {
 }
 
 func (p *Provider) Abilities() reconcile.Abilities {
-	return reconcile.Abilities{Lists: true, FromFiles: true}
+	// A transfer that is ordered before a long weekend is booked after it.
+	return reconcile.Abilities{Lists: true, FromFiles: true, RefundsWithin: 5 * 24 * time.Hour}
 }
 
 func (p *Provider) OrderPattern() *regexp.Regexp { return p.pattern }

@@ -171,7 +171,7 @@ func (s *snapshot) questionProviders(q *questions, c *compare.Comparison) {
 		concerned := t.HasOrder && s.concerns(p, g)
 		switch {
 		case remembered || concerned && (kind != "" || created.Before(p.since)):
-			q.add(p, g.Root, s.query(p, g))
+			q.add(p, g.Root, p.withTimeForRefund(s.query(p, g), kind))
 		case !p.abilities.FromFiles && s.newerThanListing(p, c):
 			// A payment can be read by its id before it is listed.
 			var query reconcile.Query

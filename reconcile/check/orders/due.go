@@ -23,6 +23,14 @@ func (p *provider) dueAt(g *match.Group) (due time.Time) {
 	return due
 }
 
+// withTimeForRefund calls a refund missing only if the provider's data reach the day on which it was due.
+func (p *provider) withTimeForRefund(query reconcile.Query, kind reconcile.Kind) reconcile.Query {
+	if kind == reconcile.RefundNotSent && p.abilities.RefundsWithin > 0 && !query.Created.IsZero() {
+		query.Changed = times.Later(query.Created, query.Changed).Add(p.abilities.RefundsWithin)
+	}
+	return query
+}
+
 // notYetDue returns when the group's money is due, if that is still to come. An order that is dated far ahead gets no time.
 func (s *snapshot) notYetDue(g *match.Group) (due time.Time, waits bool) {
 	for _, p := range s.providers {
