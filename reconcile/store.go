@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"iter"
 )
 
 // Store keeps one shop's state between runs. Each write is atomic, and fails unless the lease is still held.
@@ -56,12 +57,11 @@ type Conclusion struct {
 // OrderList is what a run keeps of some orders, in order to notice later that one has changed or gone. Package match reads and writes it.
 type OrderList struct{ Fingerprints, Known []byte }
 
-// ListMaker makes a list in the memory of a spare one, which may be empty.
-type ListMaker func(spare OrderList) OrderList
-
 // OrderLists are added to the stored ones, or replace them.
 type OrderLists struct {
-	// Each list is made only as it is stored, to spare memory.
-	Make    []ListMaker
+	// All makes each list only as it is stored, to spare memory. It is nil if there are none.
+	All iter.Seq[OrderList]
+	// Orders counts those in all the lists.
+	Orders  int
 	Replace bool
 }

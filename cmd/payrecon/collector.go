@@ -27,7 +27,7 @@ func paceCollector(before heapSizes) {
 		room = max(room, loadingHeapRoom)
 	}
 	// Memory that the heap has just needed costs nothing more to use again. A process that goes on serving gives it back in steps.
-	now.peak = max(before.peak-before.peak/16, now.live)
+	now.peak = max(before.peak-before.peak/32, now.live+leastHeapRoom)
 	room = max(room, now.peak-now.live)
 	debug.SetGCPercent(int(1 + 100*room/max(now.live, leastHeapRoom/2)))
 	// The cleanup of an object that nothing refers to runs after the next collection.
@@ -40,7 +40,7 @@ func loading(before, now heapSizes) bool {
 	return kept > leastHeapRoom/2 && 3*kept > 2*allocated && now.scanned-before.scanned < kept/4
 }
 
-// heapSizes are in bytes. allocated counts from the start of the process, and peak is about the most that was live of late.
+// heapSizes are in bytes. allocated counts from the start of the process, and peak is about the most that the heap has lately held.
 type heapSizes struct{ live, scanned, allocated, peak int64 }
 
 func readHeapSizes() heapSizes {

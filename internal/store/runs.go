@@ -66,8 +66,8 @@ func (b *summary) report(id string, started int64) reconcile.Report {
 
 func (s *Store) Finish(ctx context.Context, c reconcile.Conclusion) error {
 	r := c.Report
-	const rowsInAList = 50 // of fingerprints, by its size
-	return s.writeMany(ctx, "finish the run", rowsInAList*len(c.Orders.Make), func(t tx) error {
+	const ordersInAWideRow = 100 // by the size of their lists
+	return s.writeMany(ctx, "finish the run", c.Orders.Orders/ordersInAWideRow, func(t tx) error {
 		progress, err := json.Marshal(c.Progress)
 		if err != nil {
 			return err
@@ -97,31 +97,25 @@ func (s *Store) Finish(ctx context.Context, c reconcile.Conclusion) error {
 }
 
 func (s *Store) saveOrderLists(t tx, lists reconcile.OrderLists) error {
+	insert := func(list reconcile.OrderList) error {
+		return t.exec("INSERT INTO fingerprints (shop, body, known) VALUES (?, ?, ?)", s.shop, notNull(list.Fingerprints), list.Known)
+	}
 	if lists.Replace {
 		if err := t.exec("DELETE FROM fingerprints WHERE shop = ?", s.shop); err != nil {
 			return err
 		}
 		// Even a sweep of no orders is something to compare the next one with.
-		lists.Make = append(lists.Make, func(reconcile.OrderList) reconcile.OrderList { return reconcile.OrderList{} })
-	}
-	// Making a list takes longer than storing it, so the next few are made meanwhile, each in the memory of one that was stored.
-	const listsAhead = 4
-	made := make([]chan reconcile.OrderList, len(lists.Make))
-	begin := func(i int, spare reconcile.OrderList) {
-		if i < len(made) {
-			made[i] = make(chan reconcile.OrderList, 1)
-			go func() { made[i] <- lists.Make[i](spare) }()
-		}
-	}
-	for i := range listsAhead {
-		begin(i, reconcile.OrderList{})
-	}
-	for i := range made {
-		list := <-made[i]
-		if err := t.exec("INSERT INTO fingerprints (shop, body, known) VALUES (?, ?, ?)", s.shop, notNull(list.Fingerprints), list.Known); err != nil {
+		if err := insert(reconcile.OrderList{}); err != nil {
 			return err
 		}
-		begin(i+listsAhead, list)
+	}
+	if lists.All == nil {
+		return nil
+	}
+	for list := range lists.All {
+		if err := insert(list); err != nil {
+			return err
+		}
 	}
 	return nil
 }

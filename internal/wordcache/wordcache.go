@@ -5,8 +5,9 @@ import "strings"
 
 // Cache remembers what the few distinct words of a column mean.
 type Cache[T any] struct {
-	common []cached[T] // searched in order, which beats a map for a handful
-	others map[string]*T
+	// recent is found by a word's length and ends, which is quicker than hashing all of it.
+	recent [32]cached[T]
+	all    map[string]cached[T]
 }
 
 type cached[T any] struct {
@@ -16,24 +17,29 @@ type cached[T any] struct {
 
 // Get passes decide a copy of the word, which it may keep.
 func (c *Cache[T]) Get(word string, decide func(string) T) *T {
-	const maxCommon, maxOthers = 8, 4096
-	for i := range c.common {
-		if c.common[i].word == word {
-			return c.common[i].meaning
-		}
+	slot := len(word)
+	if word != "" {
+		slot += 5*int(word[0]) + int(word[len(word)-1])
 	}
-	if meaning, ok := c.others[word]; ok {
-		return meaning
+	recent := &c.recent[slot%len(c.recent)]
+	if recent.meaning == nil || recent.word != word {
+		*recent = c.find(word, decide)
+	}
+	return recent.meaning
+}
+
+func (c *Cache[T]) find(word string, decide func(string) T) cached[T] {
+	const mostWords = 4096
+	if known, ok := c.all[word]; ok {
+		return known
 	}
 	own := strings.Clone(word)
 	meaning := decide(own)
-	switch {
-	case len(c.common) < maxCommon:
-		c.common = append(c.common, cached[T]{own, &meaning})
-	case c.others == nil:
-		c.others = map[string]*T{own: &meaning}
-	case len(c.others) < maxOthers:
-		c.others[own] = &meaning
+	if c.all == nil {
+		c.all = map[string]cached[T]{}
 	}
-	return &meaning
+	if len(c.all) < mostWords {
+		c.all[own] = cached[T]{own, &meaning}
+	}
+	return cached[T]{own, &meaning}
 }

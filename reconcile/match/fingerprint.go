@@ -2,9 +2,11 @@ package match
 
 import (
 	"encoding/binary"
+	"iter"
 	"slices"
 
 	"payrecon/reconcile"
+	"payrecon/reconcile/internal/parallel"
 )
 
 // A fingerprint is 40 bits that stand for an order's row and 24 for its values. Two rows that share the 40 are only
@@ -34,22 +36,20 @@ func fingerprintWithWord(o *reconcile.Order) uint64 {
 // rowHash spreads the bits that stand for the row over a whole hash.
 func rowHash(fingerprint uint64) uint64 { return (fingerprint >> valueBits) * 0x9e3779b97f4a7c15 }
 
-// Lists returns what is to be kept of the orders, one list for each chunk.
-func Lists(orders *reconcile.Orders) (lists []reconcile.ListMaker) {
-	for _, chunk := range orders.Chunks() {
-		lists = append(lists, func(spare reconcile.OrderList) reconcile.OrderList {
-			var o reconcile.Order
-			known := knownWriter{data: slices.Grow(spare.Known[:0], len(chunk))}
-			fingerprints := slices.Grow(spare.Fingerprints[:0], len(chunk)/5)
-			for offset := range chunk.Offsets {
-				orders.Read(chunk.At(offset), &o)
-				fingerprints = binary.LittleEndian.AppendUint64(fingerprints, fingerprint(&o))
-				known.add(&o)
-			}
-			return reconcile.OrderList{Fingerprints: fingerprints, Known: known.data}
-		})
-	}
-	return lists
+// Lists yields what is to be kept of the orders, one list for each chunk. A list is valid until the next is yielded.
+func Lists(orders *reconcile.Orders) iter.Seq[reconcile.OrderList] {
+	chunks := orders.Chunks()
+	return parallel.InOrder(len(chunks), func(i int, spare reconcile.OrderList) reconcile.OrderList {
+		var o reconcile.Order
+		known := knownWriter{data: slices.Grow(spare.Known[:0], len(chunks[i]))}
+		fingerprints := slices.Grow(spare.Fingerprints[:0], len(chunks[i])/5)
+		for offset := range chunks[i].Offsets {
+			orders.Read(chunks[i].At(offset), &o)
+			fingerprints = binary.LittleEndian.AppendUint64(fingerprints, fingerprint(&o))
+			known.add(&o)
+		}
+		return reconcile.OrderList{Fingerprints: fingerprints, Known: known.data}
+	})
 }
 
 // Changed returns the ids of the orders that the stored lists do not have with the same values.

@@ -37,22 +37,25 @@ type link struct {
 	obvious bool
 }
 
-// linkNewOrders finds the links of a stretch of rows on all processors, and then joins them on one.
+// linkNewOrders joins the rows from first on with their payments, in the order of the rows.
+// Other goroutines find the links of the next rows meanwhile, which reads nothing that joining writes.
 func (s *Set) linkNewOrders(first Node) {
-	const step, steps = 16 * prefetchSize, 16
-	var found [steps][]link
-	rows := make([]Node, 0, min(step*steps, s.Size()-first))
-	for next := first; next < s.Size(); {
-		for rows = rows[:0]; next < s.Size() && len(rows) < cap(rows); next++ {
-			rows = append(rows, next)
+	const step = 16 * prefetchSize
+	type stretch struct {
+		rows  []Node
+		links []link
+	}
+	end := s.Size()
+	find := func(i int, spare stretch) stretch {
+		rows := spare.rows[:0]
+		for n := first + Node(i*step); n < end && len(rows) < step; n++ {
+			rows = append(rows, n)
 		}
-		parallel.Ranges(len(rows), step, func(from, to int) {
-			found[from/step] = s.appendLinks(found[from/step][:0], rows[from:to])
-		})
-		s.joinByReference(rows)
-		for _, links := range found[:(len(rows)+step-1)/step] {
-			s.joinLinks(links)
-		}
+		return stretch{rows, s.appendLinks(spare.links[:0], rows)}
+	}
+	for found := range parallel.InOrder(int(end-first+step-1)/step, find) {
+		s.joinByReference(found.rows)
+		s.joinLinks(found.links)
 	}
 }
 

@@ -43,8 +43,8 @@ func TestJoinedRecordsHaveTheirFirstForARoot(t *testing.T) {
 }
 
 func stored(orders ...reconcile.Order) (lists []reconcile.OrderList) {
-	for _, build := range Lists(recordtest.Orders(orders...)) {
-		lists = append(lists, build(reconcile.OrderList{}))
+	for list := range Lists(recordtest.Orders(orders...)) {
+		lists = append(lists, reconcile.OrderList{Fingerprints: slices.Clone(list.Fingerprints), Known: slices.Clone(list.Known)})
 	}
 	return lists
 }

@@ -39,7 +39,7 @@ type shopListing struct {
 // compareWithStored narrows the orders to those that are new or have changed, and finds those that have gone.
 func (c *Checker) compareWithStored(ctx context.Context, s *snapshot, listed shopListing, sweeps bool) (shopListing, error) {
 	all, last := listed.orders, listed.sweep
-	listed.toKeep = reconcile.OrderLists{Make: match.Lists(all), Replace: sweeps}
+	listed.toKeep = reconcile.OrderLists{All: match.Lists(all), Orders: all.Len(), Replace: sweeps}
 	var since time.Time
 	if sweeps {
 		_, newest := all.Created()

@@ -2,6 +2,7 @@
 package parallel
 
 import (
+	"iter"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -32,4 +33,31 @@ func Each[T any](items []T, work func(i int, item T)) {
 		workers.Go(func() { work(i, item) })
 	}
 	workers.Wait()
+}
+
+// InOrder yields what produce returns for each index below n, while the next few are being produced.
+// produce is given a value that was yielded earlier, or the zero value, so that it can reuse its memory.
+func InOrder[T any](n int, produce func(i int, spare T) T) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		var producers sync.WaitGroup
+		defer producers.Wait()
+		results := make([]chan T, min(n, 4*runtime.GOMAXPROCS(0)))
+		begin := func(i int, spare T) {
+			producers.Go(func() { results[i%len(results)] <- produce(i, spare) })
+		}
+		for i := range results {
+			var none T
+			results[i] = make(chan T, 1)
+			begin(i, none)
+		}
+		for i := range n {
+			result := <-results[i%len(results)]
+			if !yield(result) {
+				return
+			}
+			if next := i + len(results); next < n {
+				begin(next, result)
+			}
+		}
+	}
 }
