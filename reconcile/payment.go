@@ -109,6 +109,26 @@ type Dispute struct {
 	Reason    string       `json:"reason,omitempty"`
 	At        time.Time    `json:"at,omitzero"`
 	RespondBy time.Time    `json:"respond_by,omitzero"`
+	// Stated is set if the provider gives the amount only in another currency. Amount is then the most that it can be.
+	Stated Money `json:"stated,omitzero"`
+	// Unclear is set for a DisputeOpen that has ended with an unknown effect on the money. It completes "The dispute …".
+	Unclear string `json:"unclear,omitempty"`
+}
+
+// Money is the amount as the provider states it, given the payment's currency.
+func (d *Dispute) Money(currency Currency) Money {
+	if d.Stated.Currency != "" {
+		return d.Stated
+	}
+	return Money{currency, d.Amount}
+}
+
+// Outcome is the state in a word for people.
+func (d *Dispute) Outcome() string {
+	if d.Unclear != "" {
+		return "ended"
+	}
+	return string(d.State)
 }
 
 // Net is what the provider holds for the shop: captured minus refunded minus lost disputes.

@@ -83,6 +83,9 @@ type ListRequest struct {
 	Cursor []byte
 	// DateCaptures is set for a close, which is worth the requests that it may take to learn when each payment was captured.
 	DateCaptures bool
+	// BetweenDaily is set for a continuing run other than the daily one, which will list this time again.
+	// A provider may then leave out a costly search for rare changes.
+	BetweenDaily bool
 }
 
 type Listing struct {
@@ -135,7 +138,9 @@ type Doubt struct {
 	AtEdge bool
 	// NoID is set when the order stores no id to ask by, and EarlyIDs when the shop is known to store one as a payment begins.
 	NoID, EarlyIDs bool
-	Reason         string
+	// Currency is set when only a payment in this currency can be lacking.
+	Currency Currency
+	Reason   string
 }
 
 // Fixer makes the shop hear about a completed payment. It never moves money. It is called concurrently.

@@ -70,7 +70,7 @@ func (p *Payment) moments() (moments []Moment) {
 		add(time.Time{}, money(p.Refunded)+" of "+p.ID+" refunded")
 	}
 	for _, dispute := range p.Disputes {
-		add(dispute.At, "dispute "+dispute.ID+" of "+money(dispute.Amount)+": "+string(dispute.State))
+		add(dispute.At, "dispute "+dispute.ID+" of "+dispute.Money(p.Currency).String()+": "+dispute.Outcome())
 	}
 	return moments
 }

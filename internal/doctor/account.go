@@ -76,6 +76,8 @@ func (a *account) reconciles(topic reconcile.Topic) bool {
 		return a.Config.Subscriptions.Query != ""
 	case reconcile.PayoutTopic:
 		return a.Config.Payouts.Query != "" || a.Config.Payouts.Statement != nil
+	case reconcile.FeeTopic:
+		return false // Only a close checks fees, and no setting says whether the shop closes months.
 	}
 	return true
 }
@@ -112,7 +114,7 @@ func (a *account) permissions(ctx context.Context) (results []checkup.Result, re
 			result.Remedy = "let it read " + p.Resource + ": " + result.Remedy
 		}
 		if !a.reconciles(p.Topic) {
-			result = result.AsWarning().WithRemedy("let it read %s, which runs need when %s", p.Resource, p.Otherwise)
+			result = result.AsWarning().WithRemedy("let it read %s, which is needed when %s", p.Resource, p.Otherwise)
 		}
 		readable[p.Topic] = false
 		results = append(results, result)

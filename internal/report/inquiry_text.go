@@ -156,7 +156,8 @@ func paymentSide(p *reconcile.Payment, zone *time.Location) side {
 		collected = "amount unknown"
 	}
 	disputes := Cut(p.Disputes, len(p.Disputes), func(d reconcile.Dispute) string {
-		return moneyText(p.Currency, d.Amount, "") + " " + string(d.State)
+		stated := d.Money(p.Currency)
+		return moneyText(stated.Currency, stated.Amount, "") + " " + d.Outcome()
 	})
 	return side{
 		p.OrderRef, p.ID, Join(", ", p.Provider, p.Method), statusText(p.Status, p.RawStatus),

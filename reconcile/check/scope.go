@@ -117,6 +117,7 @@ func (s *Scope) Request(source reconcile.Source, settle time.Duration) reconcile
 	request := reconcile.ListRequest{Window: s.WindowOf(source, settle), Resume: s.Continues(), DateCaptures: s.Movements}
 	if request.Resume {
 		request.Cursor = s.Coverage[source].Cursor
+		request.BetweenDaily = !s.Daily
 	}
 	return request
 }

@@ -71,6 +71,14 @@ func (c *Comparison) Digests() (stake, digest int64) {
 			d = d.Text(m.String())
 		}
 	}
+	for _, p := range c.Group.Relevant() {
+		for _, dispute := range p.Disputes {
+			// No amount shows that such a dispute has ended.
+			if dispute.Unclear != "" {
+				d = d.Text(dispute.ID)
+			}
+		}
+	}
 	stake = int64(d.Sum())
 	for i := range c.Group.Orders {
 		o := &c.Group.Orders[i]

@@ -102,11 +102,13 @@ func (c *Comparison) disputes(contradicted bool) (sentences []string) {
 			sentences = append(sentences, "Payment "+p.ID+" is disputed.")
 		}
 		for _, d := range p.Disputes {
-			sentence := "A dispute of " + reconcile.Money{Currency: p.Currency, Amount: d.Amount}.String() + " on " + p.ID
+			sentence := "A dispute of " + d.Money(p.Currency).String() + " on " + p.ID
 			if d.Reason != "" {
 				sentence += " (" + d.Reason + ")"
 			}
 			switch {
+			case d.Unclear != "":
+				sentence += " " + d.Unclear + "; look it up, correct the order, and accept the case"
 			case d.State != reconcile.DisputeOpen && contradicted:
 				sentence += " was " + string(d.State) + ", but " + c.state()
 			case d.State != reconcile.DisputeOpen:

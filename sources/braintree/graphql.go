@@ -16,27 +16,31 @@ import (
 const (
 	graphQLPath = "/graphql"
 	pageSize    = 50
+	// A search takes one order id, so a request carries several searches.
+	searchesPerRequest = 10
 )
 
 // collection is a field of Search.
 type collection struct{ field, inputType, selection, fragments string }
 
 var (
-	payments  = &collection{"payments", "PaymentSearchInput", paymentSelection, paymentFragments}
-	disbursed = &collection{"payments", "PaymentSearchInput", disbursedSelection, ""}
-	disputes  = &collection{"disputes", "DisputeSearchInput", disputeSelection, ""}
+	payments   = &collection{"payments", "PaymentSearchInput", paymentSelection, paymentFragments}
+	paymentIDs = &collection{"payments", "PaymentSearchInput", "id", ""}
+	disbursed  = &collection{"payments", "PaymentSearchInput", disbursedSelection, ""}
+	disputes   = &collection{"disputes", "DisputeSearchInput", disputeSelection, ""}
 )
 
 // criteria are a search's input. Braintree takes an empty value for no criterion, and then returns everything.
 type criteria struct {
-	ID            oneOf             `json:"id,omitzero"`
-	Status        oneOf             `json:"status,omitzero"`
-	OrderID       exactly           `json:"orderId,omitzero"`
-	CreatedAt     bounds            `json:"createdAt,omitzero"`
-	Transition    map[string]bounds `json:"statusTransition,omitempty"`
-	DisbursedOn   bounds            `json:"disbursementDate,omitzero"`
-	ReceivedDate  bounds            `json:"receivedDate,omitzero"`
-	EffectiveDate bounds            `json:"effectiveDate,omitzero"`
+	ID              oneOf             `json:"id,omitzero"`
+	Status          oneOf             `json:"status,omitzero"`
+	OrderID         exactly           `json:"orderId,omitzero"`
+	MerchantAccount exactly           `json:"merchantAccountId,omitzero"`
+	CreatedAt       bounds            `json:"createdAt,omitzero"`
+	Transition      map[string]bounds `json:"statusTransition,omitempty"`
+	DisbursedOn     bounds            `json:"disbursementDate,omitzero"`
+	ReceivedDate    bounds            `json:"receivedDate,omitzero"`
+	EffectiveDate   bounds            `json:"effectiveDate,omitzero"`
 }
 
 type oneOf struct {

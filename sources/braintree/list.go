@@ -9,10 +9,10 @@ import (
 
 const (
 	day = 24 * time.Hour
-	// A dispute's change can take effect days before it is recorded, and only that date can be searched.
-	disputeBackdating = 14 * day
-	// A declined settlement cannot be searched by its time, so payments up to this age are searched for the status.
-	declineHorizon = 90 * day
+	// Two changes cannot be searched by the time that they were recorded: a declined settlement, and a dispute's new
+	// status, which is backdated to when it took effect. The runs between the daily ones look only this far back for them.
+	usualDeclineDelay      = 90 * day
+	usualDisputeBackdating = 14 * day
 )
 
 // transitions are all the status changes that can be searched by time.
@@ -22,15 +22,23 @@ var transitions = []string{
 }
 
 // changes together find whatever changed in the window, as Braintree has no search by time of update.
-func changes(w reconcile.Window) []sweep {
+func changes(request reconcile.ListRequest) []sweep {
+	w := request.Window
 	// Bounds may be matched only to the minute, and the zone of dates is not documented.
 	minutes := reconcile.Window{From: w.From.Truncate(time.Minute), To: w.To.Truncate(time.Minute).Add(time.Minute)}
-	dates := reconcile.Window{From: w.From.Add(-disputeBackdating).Truncate(day), To: w.To.Add(day).Truncate(day)}
+	dates := reconcile.Window{From: beginning, To: w.To.Add(day).Truncate(day)}
+	declinedSince := beginning
+	if request.BetweenDaily {
+		dates.From = w.From.Add(-usualDisputeBackdating).Truncate(day)
+		declinedSince = minutes.From.Add(-usualDeclineDelay)
+	}
 	sweeps := []sweep{
 		byCreation(payments, minutes.From, minutes.To, criteria{}),
-		byCreation(payments, minutes.From.Add(-declineHorizon), minutes.From, criteria{Status: oneOf{[]string{"SETTLEMENT_DECLINED"}}}),
+		byCreation(payments, declinedSince, minutes.From, criteria{Status: oneOf{[]string{"SETTLEMENT_DECLINED"}}}),
 		{disputes, span{dates, day}, func(b bounds) criteria { return criteria{ReceivedDate: b} }},
-		{disputes, span{dates, day}, func(b bounds) criteria { return criteria{EffectiveDate: b} }},
+	}
+	if request.BetweenDaily {
+		sweeps = append(sweeps, sweep{disputes, span{dates, day}, func(b bounds) criteria { return criteria{EffectiveDate: b} }})
 	}
 	// The first sweep has the newer payments, which would otherwise be read again for each of their changes.
 	for _, transition := range transitions {
@@ -42,7 +50,7 @@ func changes(w reconcile.Window) []sweep {
 
 func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (reconcile.Listing, error) {
 	r, w := p.newReading(), request.Window
-	err := p.sweepAll(ctx, changes(w), func(n *node) {
+	err := p.sweepAll(ctx, changes(request), func(n *node) {
 		if n.changedIn(w) {
 			r.take(n)
 		}
@@ -54,6 +62,10 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	if err != nil {
 		return reconcile.Listing{}, err
 	}
+	access, err := p.checkAccounts(ctx, r.accounts)
+	if err != nil {
+		return reconcile.Listing{}, err
+	}
 	p.lastBilled = billedBy(w, r.orderless)
-	return reconcile.Listing{Payments: found, Covered: w, Lookup: p.lookupAfter(w)}, nil
+	return reconcile.Listing{Payments: found, Covered: w, Notes: access.notes(), Lookup: p.lookupAfter(w, access)}, nil
 }

@@ -11,8 +11,6 @@ import (
 )
 
 const (
-	// A search takes one order id, so a request carries several searches.
-	ordersPerRequest = 10
 	maxOrderIDLength = 255
 	// A shop may charge first and write the order afterwards.
 	chargeLead = time.Hour
@@ -24,8 +22,40 @@ var (
 	legacyIDShape = regexp.MustCompile(`^[A-Za-z0-9-]{1,36}$`)
 )
 
-// Lookup is always conclusive: Braintree can be searched by both kinds of key, at any age.
+// Lookup searches by both kinds of key, at any age. Its only doubt is a merchant account that may be hidden from the key.
 func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (reconcile.Answer, error) {
+	r := p.newReading()
+	found, err := r.findByKeys(ctx, queries)
+	if err != nil {
+		return reconcile.Answer{}, err
+	}
+	unpaid := withoutMoney(queries, &r.batch)
+	if len(unpaid) == 0 {
+		return reconcile.Answer{Payments: found}, nil
+	}
+	access, err := p.checkAccounts(ctx, r.accounts)
+	return reconcile.Answer{Payments: found, Doubts: access.doubts(unpaid)}, err
+}
+
+// withoutMoney returns the indexes of the queries for which no payment of the shop's has collected or holds money.
+func withoutMoney(queries []reconcile.Query, found *reconcile.Payments) (indexes []int) {
+	funded := map[string]bool{}
+	for p := range found.All {
+		if !p.Excluded && (p.Status.Paid() || p.Status == reconcile.Authorized || p.Status == reconcile.Pending) {
+			for _, key := range append([]string{p.OrderRef, p.ID}, p.AltIDs...) {
+				funded[key] = true
+			}
+		}
+	}
+	for i, query := range queries {
+		if !slices.ContainsFunc(slices.Concat(query.OrderRefs, query.PaymentIDs), func(key string) bool { return funded[key] }) {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+func (r *reading) findByKeys(ctx context.Context, queries []reconcile.Query) ([]*reconcile.Payments, error) {
 	var refs, legacyIDs, globalIDs []string
 	for _, query := range queries {
 		for _, ref := range query.OrderRefs {
@@ -41,29 +71,29 @@ func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 			}
 		}
 	}
-	r := p.newReading()
 	err := all(ctx,
 		inBatches(distinct(legacyIDs), pageSize, r.findByLegacyID),
 		inBatches(distinct(globalIDs), pageSize, r.findByID),
-		inBatches(distinct(refs), ordersPerRequest, r.findByOrder))
+		inBatches(distinct(refs), searchesPerRequest, r.findByOrder))
 	if err != nil {
-		return reconcile.Answer{}, err
+		return nil, err
 	}
-	found, err := r.finish(ctx)
-	return reconcile.Answer{Payments: found}, err
+	return r.finish(ctx)
 }
 
 // lookupAfter does not search for the orders whose whole life the window's listing covered.
-func (p *Provider) lookupAfter(listed reconcile.Window) func(context.Context, []reconcile.Query) (reconcile.Answer, error) {
+func (p *Provider) lookupAfter(listed reconcile.Window, access accountAccess) func(context.Context, []reconcile.Query) (reconcile.Answer, error) {
 	current := p.env.Now().Sub(listed.To) <= p.env.Settle
 	return func(ctx context.Context, queries []reconcile.Query) (reconcile.Answer, error) {
-		queries = slices.Clone(queries)
+		unlisted := slices.Clone(queries)
 		for i, query := range queries {
 			if current && query.Listed && query.Created.Sub(listed.From) >= chargeLead {
-				queries[i].OrderRefs = nil
+				unlisted[i].OrderRefs = nil
 			}
 		}
-		return p.Lookup(ctx, queries)
+		r := p.newReading()
+		found, err := r.findByKeys(ctx, unlisted)
+		return reconcile.Answer{Payments: found, Doubts: access.doubts(withoutMoney(queries, &r.batch))}, err
 	}
 }
 

@@ -54,8 +54,8 @@ func TestKeysThatCannotBeBraintreesAreNotSent(t *testing.T) {
 	g := newGateway(t, fake.Options{})
 	g.sell(lastWeek, "1")
 	holds(t, g.lookup(append(byID("pi_123", ""), byOrder("", strings.Repeat("x", 256))...)))
-	if g.Requests() != 0 {
-		t.Errorf("%d requests", g.Requests())
+	if g.Requests() != 1 {
+		t.Errorf("%d requests, want only the one for the merchant accounts", g.Requests())
 	}
 }
 

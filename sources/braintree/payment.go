@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/shopspring/decimal"
 
 	"payrecon/reconcile"
 )
@@ -136,60 +133,6 @@ func (d *draft) addRefund(n *node) {
 	default:
 	}
 	d.Refunds = append(d.Refunds, refund)
-}
-
-// addDisputes keeps the last stage of each, as a pre-arbitration is about the same money as its chargeback.
-func (d *draft) addDisputes(sale *node) {
-	all, allLost := sale.Disputes, false
-	for _, one := range all {
-		if slices.ContainsFunc(all, func(later *dispute) bool { return later.Original.ID == one.ID }) ||
-			slices.ContainsFunc(d.Disputes, func(known reconcile.Dispute) bool { return known.ID == one.name() }) {
-			continue
-		}
-		amount, state := one.Disputed, one.state(d.Method == "paypal" && d.Refunded.IsZero())
-		// A converted sale is disputed in the settlement currency. It is lost whole, and only once, unless the dispute is plainly
-		// about a part. How much that is in the sale's currency is not told, so a person must look.
-		if code := amount.CurrencyCode; code != "" && code != sale.Amount.CurrencyCode {
-			if state == reconcile.DisputeLost && isPartOf(amount, sale.Disbursement.Amount) {
-				state = reconcile.DisputeOpen
-			}
-			if state == reconcile.DisputeLost && allLost {
-				continue
-			}
-			amount, allLost = sale.Amount, allLost || state == reconcile.DisputeLost
-		}
-		d.Disputes = append(d.Disputes, reconcile.Dispute{
-			ID: one.name(), State: state, Amount: d.amount(amount, one.name()),
-			Reason: strings.ToLower(one.Processor.Reason), At: one.CreatedAt, RespondBy: one.Deadline,
-		})
-	}
-}
-
-// isPartOf allows a tenth for the rate of exchange to have moved since the sale.
-func isPartOf(disputed, disbursed money) bool {
-	part, partErr := decimal.NewFromString(disputed.Value)
-	whole, wholeErr := decimal.NewFromString(disbursed.Value)
-	return partErr == nil && wholeErr == nil && disputed.CurrencyCode == disbursed.CurrencyCode && part.LessThan(whole.Mul(decimal.New(9, -1)))
-}
-
-// state goes by the status, since a lost dispute can still show an amount won.
-// A card's retrieval only asks for information. PayPal's holds the money, and without a refund nothing says who got it.
-func (d *dispute) state(unrefundedPayPal bool) reconcile.DisputeState {
-	lost := d.Status == "LOST" || d.Status == "ACCEPTED" || d.Status == "AUTO_ACCEPTED" || d.Status == "EXPIRED"
-	disputed, _ := reconcile.ParseAmount(d.Disputed.Value)
-	won, err := reconcile.ParseAmount(d.Won.Value)
-	inPart := err == nil && won.Positive() && disputed.Exceeds(won)
-	switch {
-	case d.Type == "RETRIEVAL" && lost && unrefundedPayPal:
-		return reconcile.DisputeOpen
-	case d.Type == "RETRIEVAL" && lost:
-		return reconcile.DisputeWon
-	case lost:
-		return reconcile.DisputeLost
-	case d.Status == "WON" && !inPart:
-		return reconcile.DisputeWon
-	}
-	return reconcile.DisputeOpen
 }
 
 func (d *draft) status(n *node) reconcile.Status {

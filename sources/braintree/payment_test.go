@@ -53,20 +53,12 @@ func TestDisputesOfConvertedAndPayPalSales(t *testing.T) {
 		charged.Dispute(today, kind, amount).Become(today, status)
 		return charged
 	}
-	dispute(fake.Sale{OrderID: "lost", SettledIn: "GBP"}, "CHARGEBACK", "86.00", "LOST")
+	dispute(fake.Sale{OrderID: "undisbursed", SettledIn: "GBP"}, "CHARGEBACK", "86.00", "LOST")
 	dispute(fake.Sale{OrderID: "won", SettledIn: "GBP"}, "CHARGEBACK", "86.00", "WON")
 	dispute(fake.Sale{OrderID: "given-in", Method: "PayPalTransactionDetails"}, "RETRIEVAL", "100.00", "ACCEPTED")
 	dispute(fake.Sale{OrderID: "refunded", Method: "PayPalTransactionDetails"}, "RETRIEVAL", "100.00", "ACCEPTED").Refund(today, "100.00")
-	dispute(fake.Sale{OrderID: "in-parts", SettledIn: "GBP"}, "CHARGEBACK", "40.00", "LOST").Dispute(today, "CHARGEBACK", "46.00").Become(today, "LOST")
-	holds(t, must(g.list()).Payments, "in-parts disputed 100.00 0.00",
-		"lost disputed 100.00 0.00", "won succeeded 100.00 100.00", "given-in disputed 100.00 100.00", "refunded refunded 100.00 0.00")
-}
-
-func TestADisputeWonInPartStaysOpen(t *testing.T) {
-	d := dispute{record: record{Status: "WON"}, Type: "CHARGEBACK", Disputed: money{"100.00", "USD"}, Won: money{"95.00", "USD"}}
-	if got := d.state(false); got != reconcile.DisputeOpen {
-		t.Errorf("the dispute is %s", got)
-	}
+	holds(t, must(g.list()).Payments,
+		"undisbursed disputed 100.00 100.00", "won succeeded 100.00 100.00", "given-in disputed 100.00 100.00", "refunded refunded 100.00 0.00")
 }
 
 func TestAnAuthorizationSaysWhenItLapses(t *testing.T) {
@@ -97,11 +89,17 @@ func TestASaleThatAFraudToolHoldsIsInReview(t *testing.T) {
 	}
 }
 
-func TestALostDisputeOverPartOfAConvertedSaleStaysOpen(t *testing.T) {
+func TestAConvertedSaleIsLostOnlyIfAllThatWasDisbursedIs(t *testing.T) {
 	g := newGateway(t, fake.Options{})
-	for order, disputed := range map[string]string{"part": "40.00", "whole": "84.00"} {
+	for order, disputed := range map[string][]string{
+		"part": {"40.00"}, "nearly": {"84.00"}, "whole": {"86.00"}, "dearer": {"88.00"}, "in-parts": {"40.00", "46.00"},
+	} {
 		sale := g.Charge(today, fake.Sale{OrderID: order, Amount: "100.00", Currency: "EUR", SettledIn: "GBP"}, fake.Paid...)
-		sale.Disburse(fake.Disbursement{Date: "2026-01-02", Amount: "86.00", Currency: "GBP"}).Dispute(today, "CHARGEBACK", disputed).Become(today, "LOST")
+		sale.Disburse(fake.Disbursement{Date: "2026-01-02", Amount: "86.00", Currency: "GBP"})
+		for _, amount := range disputed {
+			sale.Dispute(today, "CHARGEBACK", amount).Become(today, "LOST")
+		}
 	}
-	holds(t, must(g.list()).Payments, "part disputed 100.00 100.00", "whole disputed 100.00 0.00")
+	holds(t, must(g.list()).Payments, "part disputed 100.00 100.00", "nearly disputed 100.00 100.00",
+		"whole disputed 100.00 0.00", "dearer disputed 100.00 0.00", "in-parts disputed 100.00 0.00")
 }

@@ -78,23 +78,23 @@ func (d *disbursements) take(n *node) {
 	}
 	d.seen[n.ID] = true
 	date, badDate := time.Parse(time.DateOnly, details.Date)
-	currency, badCurrency := reconcile.ParseCurrency(details.Amount.CurrencyCode)
-	amount, badAmount := reconcile.ParseAmount(details.Amount.Value)
-	if err := cmp.Or(badDate, badCurrency, badAmount); err != nil {
+	paid, badAmount := details.Amount.parse()
+	if err := cmp.Or(badDate, badAmount); err != nil {
 		d.fault = fmt.Errorf("disbursement of %s, %q %q on %q: %w", n.name(), details.Amount.CurrencyCode, details.Amount.Value, details.Date, err)
 		return
 	}
-	id := details.Date + "_" + n.MerchantAccount + "_" + string(currency)
+	id := details.Date + "_" + n.MerchantAccount + "_" + string(paid.Currency)
 	if d.byID[id] == nil {
-		d.byID[id] = &reconcile.Payout{ID: id, Status: reconcile.Succeeded, Currency: currency, PaidAt: d.env.OnItsDay(date), Derived: true}
+		d.byID[id] = &reconcile.Payout{ID: id, Status: reconcile.Succeeded, Currency: paid.Currency, PaidAt: d.env.OnItsDay(date), Derived: true}
 	}
-	item := reconcile.PayoutItem{Type: reconcile.PaymentItem, PaymentID: n.name(), Gross: amount}
+	item := reconcile.PayoutItem{Type: reconcile.PaymentItem, PaymentID: n.name(), Gross: paid.Amount}
 	if n.Typename == refundType {
 		item.Type = reconcile.RefundItem
 		item.PaymentID = cmp.Or(n.RefundedSale.LegacyID, n.name())
 	}
 	payout := d.byID[id]
-	payout.Items, payout.Amount = append(payout.Items, item), payout.Amount.Add(amount)
+	payout.Items = append(payout.Items, item)
+	payout.Amount = payout.Amount.Add(paid.Amount)
 	d.env.Progress(1)
 }
 

@@ -29,10 +29,12 @@ type reading struct {
 	orderless []reconcile.Payment
 	// By global id: what has been taken in, and the sales of which only a part was seen.
 	seen, wanted map[string]bool
+	// accounts are the merchant accounts in which a payment was found.
+	accounts map[string]bool
 }
 
 func (p *Provider) newReading() *reading {
-	return &reading{Provider: p, seen: map[string]bool{}, wanted: map[string]bool{}}
+	return &reading{Provider: p, seen: map[string]bool{}, wanted: map[string]bool{}, accounts: map[string]bool{}}
 }
 
 func (r *reading) take(n *node) {
@@ -46,6 +48,7 @@ func (r *reading) take(n *node) {
 		r.wanted[owner] = true
 		return
 	}
+	r.accounts[n.MerchantAccount] = true
 	payment := n.payment()
 	payment.Excluded = r.foreign(n.MerchantAccount)
 	if payment.OrderRef == "" && !payment.Excluded && n.Typename != refundType {

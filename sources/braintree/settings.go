@@ -103,10 +103,7 @@ func (p *Provider) ClockLead() time.Duration {
 }
 
 func (*Provider) Abilities() reconcile.Abilities {
-	return reconcile.Abilities{Lists: true, BlindSpots: []string{
-		"cannot be searched by time of change: a settlement declined over 90 days after its sale, " +
-			"or a dispute's change backdated by over 14 days, is seen only if the order changes too",
-	}}
+	return reconcile.Abilities{Lists: true}
 }
 
 // foreign reports whether the merchant account is another shop's.

@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	idsPerSearch = 500
-	longestCycle = 12 // months
+	idsPerSearch      = 500
+	usualCycleMonths  = 12
+	longestCycleYears = 100
 	// A page of subscriptions has all their transactions, and runs to megabytes.
 	pagesAtOnce = 8
 )
@@ -67,10 +68,14 @@ func (p *Provider) ListSubscriptions(ctx context.Context, w reconcile.Window) ([
 // canceled, and whole months later if it renewed, which a free period does without any transaction.
 func nextBillingDates(w reconcile.Window) (ranges []reconcile.Window) {
 	first, last := w.From.UTC().Add(-day/2).Truncate(day), w.To.UTC().Add(day/2).Truncate(day)
-	for months := range longestCycle + 1 {
+	for months := range usualCycleMonths + 1 {
 		// After the last day of a short month, billing may return to the 31st.
 		to := slices.MaxFunc([]time.Time{monthsOn(last, months), monthsOn(last.Add(day), months).Add(-day)}, time.Time.Compare)
 		ranges = append(ranges, reconcile.Window{From: monthsOn(first, months), To: to})
+	}
+	// Plans with a longer cycle are rare, so all their subscriptions are read, by the first run of each day.
+	if w.To.Truncate(day).After(w.From) {
+		ranges = append(ranges, reconcile.Window{From: monthsOn(first, usualCycleMonths+1), To: last.AddDate(longestCycleYears, 0, 0)})
 	}
 	return ranges
 }

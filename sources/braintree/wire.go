@@ -42,6 +42,12 @@ type money struct {
 	CurrencyCode string `json:"currencyCode"`
 }
 
+func (m money) parse() (reconcile.Money, error) {
+	currency, badCurrency := reconcile.ParseCurrency(m.CurrencyCode)
+	amount, badAmount := reconcile.ParseAmount(m.Value)
+	return reconcile.Money{Currency: currency, Amount: amount}, cmp.Or(badCurrency, badAmount)
+}
+
 type reference struct {
 	LegacyID string `json:"legacyId"`
 	ID       string `json:"id"`

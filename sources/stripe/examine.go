@@ -23,10 +23,19 @@ func (p *Provider) Permissions() []sources.Permission {
 			return err
 		}}
 	}
-	invoices, transactions := reads("Invoices", reconcile.SubscriptionTopic, invoicesPath), reads("Balance transactions", reconcile.PayoutTopic, transactionsPath)
-	invoices.Otherwise, transactions.Otherwise = "the shop has subscriptions", "the shop places holds"
-	itemSources := sources.Permission{Resource: "Balance transaction source", Topic: reconcile.PayoutTopic, Try: func(ctx context.Context) error {
+	const closes = "you close months"
+	invoices := reads("Invoices", reconcile.SubscriptionTopic, invoicesPath)
+	invoices.Otherwise = "the shop has subscriptions"
+	transactions := reads("Balance transactions", reconcile.PayoutTopic, transactionsPath)
+	transactions.Otherwise = "the shop places holds, or " + closes
+	payouts := reads("Payouts", reconcile.PayoutTopic, payoutsPath)
+	payouts.Otherwise = closes
+	itemSources := sources.Permission{Resource: "Balance transaction source", Topic: reconcile.PayoutTopic, Otherwise: closes, Try: func(ctx context.Context) error {
 		_, err := readPage[*object](ctx, p, sources.Request{Path: transactionsPath, Query: expand("data.source")}, map[string]string{"limit": "1", "type": "refund"})
+		return err
+	}}
+	balance := sources.Permission{Resource: "Balance", Topic: reconcile.FeeTopic, Otherwise: closes, Try: func(ctx context.Context) error {
+		_, err := p.presentBalance(ctx)
 		return err
 	}}
 	return []sources.Permission{
@@ -37,7 +46,7 @@ func (p *Provider) Permissions() []sources.Permission {
 		reads("Checkout Sessions", reconcile.OrderTopic, sessionsPath),
 		reads("Events", reconcile.OrderTopic, eventsPath),
 		reads("Subscriptions", reconcile.SubscriptionTopic, subscriptionsPath), invoices,
-		reads("Payouts", reconcile.PayoutTopic, payoutsPath), transactions, itemSources,
+		payouts, transactions, itemSources, balance,
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strconv"
 
 	"payrecon/reconcile"
 )
@@ -13,8 +12,6 @@ import (
 type history struct {
 	// listed are the spans whose payments were all read, and their links remembered.
 	listed []span
-	// resumed is where the last listing that continued from a checkpoint ended, or zero.
-	resumed int64
 	// checkout is set once an order reference was seen on a Checkout session alone.
 	checkout bool
 	// invoiced is set once one was seen on a subscription alone.
@@ -38,8 +35,6 @@ func (p *Provider) recallHistory(ctx context.Context) (h history, err error) {
 			h.invoiced = true
 		case "listed":
 			err = json.Unmarshal(fact.Value, &h.listed)
-		case "resumed":
-			h.resumed, _ = strconv.ParseInt(string(fact.Value), 10, 64) // zero is as good as none
 		}
 	}
 	if err != nil {
@@ -57,14 +52,10 @@ func (p *Provider) rememberLabelling(ctx context.Context, labelling []string) er
 	return nil
 }
 
-func (p *Provider) rememberListed(ctx context.Context, earlier history, listed span, resumed bool) error {
+func (p *Provider) rememberListed(ctx context.Context, earlier history, listed span) error {
 	value, err := json.Marshal(merged(append(earlier.listed, listed)))
 	if err != nil {
 		return err
 	}
-	facts := []reconcile.Fact{{Key: p.historyKey(), Name: "listed", Value: value}}
-	if resumed {
-		facts = append(facts, reconcile.Fact{Key: p.historyKey(), Name: "resumed", Value: strconv.AppendInt(nil, listed.To, 10)})
-	}
-	return p.env.Memory.Remember(ctx, facts)
+	return p.env.Memory.Remember(ctx, []reconcile.Fact{{Key: p.historyKey(), Name: "listed", Value: value}})
 }

@@ -3,7 +3,6 @@ package stripe
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -19,8 +18,6 @@ const (
 	eventLogSeconds = 30 * day
 	// A session makes its intent when the buyer pays, which may be this long after it was opened.
 	sessionLifeSeconds = day
-	// Stripe expects a dispute to take up to three months. This is twice that.
-	longestDisputeSeconds = 180 * day
 	// firstListingParts is as many requests as the default rate_limit lets go at once.
 	firstListingParts = 4
 )
@@ -48,28 +45,11 @@ func (v *reversal) paymentID() string { return cmp.Or(v.Intent, v.Charge) }
 func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (reconcile.Listing, error) {
 	r, now := p.newReading(), p.env.Now().Unix()
 	window := spanOf(request.Window.From, request.Window.To)
-	logged := span{max(window.From, now-eventLogSeconds), window.To}
+	unlogged, logged := p.splitAtEventLog(window)
 	listing := reconcile.Listing{Covered: request.Window}
 	earlier, err := p.recallHistory(ctx)
 	if err != nil {
 		return listing, err
-	}
-	disputed := window
-	switch {
-	case logged.From <= window.From:
-	// A long gap is read in steps that look like explicit windows. The first holds the end of the last scheduled run.
-	case request.Resume || earlier.resumed > 0 && window.contains(earlier.resumed) && earlier.resumed < logged.From && !request.DateCaptures:
-		// The events of the gap are gone, so everything that could still change when it began is read again.
-		disputed.From = max(window.From-longestDisputeSeconds, 0)
-		window.From = max(window.From-longestHoldSeconds, 0)
-	default:
-		captures := "late captures, "
-		if request.DateCaptures {
-			captures = ""
-		}
-		listing.Notes = []string{fmt.Sprintf("Stripe keeps events for 30 days. Payments, refunds and disputes created before %s were listed, "+
-			"but %sfailed refunds and closed disputes of payments older than the window could not be seen before that day.",
-			time.Unix(logged.From, 0).UTC().Format(time.DateOnly), captures)}
 	}
 
 	// The first listing of an account is its longest, so the lists that grow with the payments do not wait
@@ -84,16 +64,17 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 		collectCreated(r, r.addSession, sessionsPath, nil, window),
 		collectCreated(r, r.addRefund, refundsPath, nil, window),
 		// Disputes are few, and reading on to the present completes those of the window's payments.
-		collectCreated(r, r.addDispute, disputesPath, nil, span{disputed.From, max(window.To, now+1)}),
+		collectCreated(r, r.addDispute, disputesPath, nil, span{window.From, max(window.To, now+1)}),
 		collectCreated(r, r.addEvent, eventsPath, url.Values{"types[]": changeEvents}, logged.split(parts)...),
 	}
+	lists = append(lists, r.unloggedChanges(unlogged)...)
 	if request.Resume && len(earlier.listed) == 0 {
 		lists = append(lists, r.pendingBareCharges(window.From))
 	}
 	if err := together(ctx, lists...); err != nil {
 		return listing, err
 	}
-	if err := r.fetchUnloaded(ctx, func(_ string, rec *record) bool { return rec.changedIn(disputed) }); err != nil {
+	if err := r.fetchUnloaded(ctx, func(_ string, rec *record) bool { return rec.changedIn(window) }); err != nil {
 		return listing, err
 	}
 	if request.DateCaptures {
@@ -127,7 +108,7 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	listing.Lookup = func(ctx context.Context, queries []reconcile.Query) (reconcile.Answer, error) {
 		return p.lookup(ctx, queries, latest, captured)
 	}
-	return listing, p.rememberListed(ctx, earlier, span{window.From, min(window.To, now)}, request.Resume)
+	return listing, p.rememberListed(ctx, earlier, span{window.From, min(window.To, now)})
 }
 
 // pendingBareCharges finds, for an account's first run, the older charges without an intent that have yet to settle.
@@ -184,7 +165,7 @@ func (r *reading) dateChanges(ctx context.Context, latest span) error {
 }
 
 func (r *record) changedIn(window span) bool {
-	return r.lastEvent > 0 || len(r.charges)+len(r.refunds) > 0 ||
+	return r.lastEvent > 0 || r.changedUnlogged || len(r.charges)+len(r.refunds) > 0 ||
 		slices.ContainsFunc(r.disputes, func(d *dispute) bool { return window.contains(d.Created) })
 }
 

@@ -59,8 +59,8 @@ func (p *Provider) findPayouts(ctx context.Context, request reconcile.PayoutRequ
 	var events []*event
 	if !request.Window.Empty() {
 		window := spanOf(request.Window.From, request.Window.To)
-		logged := span{max(window.From, p.env.Now().Unix()-eventLogSeconds), window.To}
-		if request.Resume && logged.From > window.From {
+		unlogged, logged := p.splitAtEventLog(window)
+		if request.Resume && !unlogged.empty() {
 			window.From -= payoutReturnSeconds
 		}
 		err := together(ctx,

@@ -30,6 +30,8 @@ type record struct {
 	refunds   []*refund
 	disputes  []*dispute
 	lastEvent int64
+	// changedUnlogged is set when a refund or dispute may have ended in a part of the window whose events are gone.
+	changedUnlogged bool
 	// closedReviews are the fraud reviews whose end the events of this reading tell.
 	closedReviews []string
 }

@@ -100,10 +100,14 @@ func (r *record) addReversals(p *reconcile.Payment) {
 		p.Refunds = append(p.Refunds, refund)
 	}
 	for _, d := range oldestFirst(r.disputes) {
-		p.Disputes = append(p.Disputes, reconcile.Dispute{
+		read := reconcile.Dispute{
 			ID: d.ID, State: cmp.Or(disputeOutcomes[d.Status], reconcile.DisputeOpen), Amount: money(&d.reversal),
 			Reason: d.Reason, At: moment(d.Created), RespondBy: moment(d.Evidence.DueBy),
-		})
+		}
+		if d.Status == "prevented" {
+			read.Unclear = "was prevented, and Stripe does not say whether the buyer got the money back"
+		}
+		p.Disputes = append(p.Disputes, read)
 	}
 	switch {
 	case p.Status != reconcile.Succeeded:

@@ -46,20 +46,24 @@ func (p *Provider) newBilling() *billing {
 // ListSubscriptions reads the window's invoices with their subscriptions, and then those that other changes point to.
 func (p *Provider) ListSubscriptions(ctx context.Context, w reconcile.Window) ([]reconcile.Subscription, time.Time, error) {
 	b, window := p.newBilling(), spanOf(w.From, w.To)
+	unlogged, logged := p.splitAtEventLog(window)
 	var invoices []*invoice
 	var events []*event
 	var refunds, disputes []*reversal
 	query := url.Values{"expand[]": {"data.payments", "data.parent.subscription_details.subscription"}}
 	err := together(ctx,
 		createdInto(p, &invoices, invoicesPath, query, span{window.From - draftSeconds, window.To}),
-		createdInto(p, &events, eventsPath, url.Values{"types[]": billingEvents}, span{max(window.From, b.now-eventLogSeconds), window.To}),
+		createdInto(p, &events, eventsPath, url.Values{"types[]": billingEvents}, logged),
 		createdInto(p, &refunds, refundsPath, nil, window),
 		createdInto(p, &disputes, disputesPath, nil, window),
 	)
 	if err != nil {
 		return nil, w.To, err
 	}
-	var ids, intents []string
+	ids, intents, err := p.unloggedBillingChanges(ctx, unlogged)
+	if err != nil {
+		return nil, w.To, err
+	}
 	for _, in := range invoices {
 		if s := in.Parent.Details.Subscription.Object; s != nil && s.LatestInvoice.ID == in.ID {
 			b.members[s.ID] = &member{subscription: s}

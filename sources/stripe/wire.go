@@ -101,6 +101,10 @@ type dispute struct {
 	Evidence struct {
 		DueBy int64 `json:"due_by"`
 	} `json:"evidence_details"`
+	Transactions []struct {
+		Created int64 `json:"created"`
+		Amount  int64 `json:"amount"`
+	} `json:"balance_transactions"`
 }
 
 type session struct {

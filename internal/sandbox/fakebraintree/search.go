@@ -9,7 +9,7 @@ import (
 // input has the fields of PaymentSearchInput and DisputeSearchInput that the fake knows. It refuses the others.
 type input struct {
 	ID, Status                             struct{ In []string }
-	OrderID                                struct{ Is string }
+	OrderID, MerchantAccountID             struct{ Is string }
 	CreatedAt, ReceivedDate, EffectiveDate span
 	DisbursementDate                       span
 	StatusTransition                       struct {
@@ -45,6 +45,9 @@ func (t *Transaction) matches(in *input) bool {
 		!among(in.Status.In, t.history[len(t.history)-1].status) {
 		return false
 	}
+	if t.server.hides(t.MerchantAccount) || in.MerchantAccountID.Is != "" && in.MerchantAccountID.Is != t.MerchantAccount {
+		return false
+	}
 	if in.DisbursementDate != (span{}) && !in.DisbursementDate.has(t.disbursed.Date) {
 		return false
 	}
@@ -60,7 +63,7 @@ func (t *Transaction) matches(in *input) bool {
 }
 
 func (d *Dispute) matches(in *input) bool {
-	return in.ReceivedDate.hasDate(d.history[0].at) &&
+	return !d.sale.server.hides(d.sale.MerchantAccount) && in.ReceivedDate.hasDate(d.history[0].effective) &&
 		slices.ContainsFunc(d.history, func(e event) bool { return in.EffectiveDate.hasDate(e.effective) })
 }
 

@@ -37,6 +37,8 @@ type Server struct {
 	transactions  []*Transaction
 	disputes      []*Dispute
 	subscriptions []*Subscription
+	unused        map[string]string // the currency of each merchant account that no sale names
+	hidden        []string
 	faults        []Fault
 	requests      int
 }
@@ -61,10 +63,11 @@ func Start(options Options) *Server {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	s := &Server{resultCap: cmp.Or(options.ResultCap, 50_000), now: options.Now}
+	s := &Server{resultCap: cmp.Or(options.ResultCap, 50_000), now: options.Now, unused: map[string]string{}}
 	mux := http.NewServeMux()
 	mux.Handle("POST /graphql", s.serving("application/json", s.answer))
 	mux.Handle("POST /merchants/{merchant}/{resource}/{step}", s.serving("application/xml", s.answerInXML))
+	mux.Handle("GET /merchants/{merchant}/merchant_accounts/", s.serving("application/xml", s.listMerchantAccounts))
 	s.Server = httptest.NewServer(mux)
 	return s
 }

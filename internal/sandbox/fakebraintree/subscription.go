@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Subscription is billed monthly.
+// Subscription is billed monthly, unless Every says otherwise.
 type Subscription struct {
 	ID string
 
@@ -15,6 +15,7 @@ type Subscription struct {
 	firstBill   time.Time
 	hasTrial    bool
 	cycle       int
+	cycleMonths int
 	current     period
 	paidThrough time.Time
 	balance     string
@@ -30,14 +31,24 @@ func (s *Server) Subscribe(at time.Time, price Sale, trialDays int) *Subscriptio
 	defer s.mu.Unlock()
 	price.OrderID = ""
 	sub := &Subscription{
-		ID: fmt.Sprintf("s%06d", len(s.subscriptions)+1), server: s, price: price, balance: "0.00",
+		ID: fmt.Sprintf("s%06d", len(s.subscriptions)+1), server: s, price: price, balance: "0.00", cycleMonths: 1,
 		history: []event{{status: "Active", at: at}}, firstBill: at.UTC().Truncate(24*time.Hour).AddDate(0, 0, trialDays), hasTrial: trialDays > 0,
 	}
 	s.subscriptions = append(s.subscriptions, sub)
 	return sub
 }
 
-func (sub *Subscription) nextBill() time.Time { return sub.firstBill.AddDate(0, sub.cycle, 0) }
+// Every sets the months from one billing to the next. It comes before the first Renew.
+func (sub *Subscription) Every(months int) *Subscription {
+	sub.server.mu.Lock()
+	defer sub.server.mu.Unlock()
+	sub.cycleMonths = months
+	return sub
+}
+
+func (sub *Subscription) nextBill() time.Time {
+	return sub.firstBill.AddDate(0, sub.cycle*sub.cycleMonths, 0)
+}
 
 // Renew starts the next period, and charges for it at 10:00 UTC on its first day.
 // Without statuses a discount covers the price, and there is no transaction.

@@ -48,6 +48,7 @@ type Dispute struct {
 
 	sale         *Transaction
 	kind, amount string
+	won          string // the whole amount if blank
 	original     *Dispute
 	history      []event
 }
@@ -148,6 +149,24 @@ func (d *Dispute) Become(at time.Time, status string) *Dispute {
 	return d
 }
 
+// Win records that the dispute was won, and that only this much came back.
+func (d *Dispute) Win(at time.Time, amount string) *Dispute {
+	d.Become(at, "WON")
+	d.sale.server.mu.Lock()
+	defer d.sale.server.mu.Unlock()
+	d.won = amount
+	return d
+}
+
+// Backdate makes the latest status take effect so many days before it was recorded.
+func (d *Dispute) Backdate(days int) *Dispute {
+	d.sale.server.mu.Lock()
+	defer d.sale.server.mu.Unlock()
+	latest := &d.history[len(d.history)-1]
+	latest.effective = latest.at.AddDate(0, 0, -days)
+	return d
+}
+
 // object is a JSON object of the schema.
 type object = map[string]any
 
@@ -224,7 +243,7 @@ func (d *Dispute) render() object {
 	o["transaction"], o["processorResponse"] = object{"id": d.sale.GlobalID}, object{"reason": "FRAUD"}
 	o["responseDeadline"] = d.history[0].at.AddDate(0, 0, 8).UTC().Format(timestampLayout)
 	if o["status"] == "WON" {
-		o["amountWon"] = o["amountDisputed"]
+		o["amountWon"] = settled(cmp.Or(d.won, d.amount))
 	}
 	if d.original != nil {
 		o["originalDispute"] = object{"id": d.original.GlobalID}

@@ -130,6 +130,16 @@ func (p *Payment) LoseDispute(at time.Time) *Payment {
 	})
 }
 
+// PreventDispute ends the latest inquiry before it becomes a chargeback.
+func (p *Payment) PreventDispute(at time.Time) *Payment {
+	return p.step(at, func() {
+		d := latest(p.disputes)
+		require(d.isInquiry(), "only an inquiry can be prevented")
+		d.Status = "prevented"
+		changed(d, "charge.dispute.closed")
+	})
+}
+
 func (d *dispute) isInquiry() bool { return strings.HasPrefix(d.Status, "warning_") }
 
 func (p *Payment) addDispute(amount int64, dueBy time.Time, status string) *dispute {

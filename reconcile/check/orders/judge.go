@@ -196,7 +196,7 @@ func (s *snapshot) doubtsThatMatter(c *compare.Comparison, kind reconcile.Kind, 
 	lagging = true
 	for _, d := range all {
 		hasPayment := c.Group.HasPaymentAt(d.from.name())
-		if d.AtEdge && kind != reconcile.PaidWithoutPayment && hasPayment {
+		if d.AtEdge && kind != reconcile.PaidWithoutPayment && hasPayment || d.Currency != "" && d.Currency != t.Currency {
 			continue
 		}
 		// The shop would have stored the id of a payment, had there been one. The stored id of

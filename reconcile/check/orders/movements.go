@@ -79,10 +79,11 @@ func undatedRefunds(p *reconcile.Payment) reconcile.Amount {
 
 func caveatOf(p *reconcile.Payment, w reconcile.Window) string {
 	undatedLoss := func(d reconcile.Dispute) bool { return d.State == reconcile.DisputeLost && d.At.IsZero() }
+	unclear := func(d reconcile.Dispute) bool { return d.Unclear != "" && w.Contains(d.At) }
 	switch {
 	case !p.CreatedAt.Before(w.To) || !p.CreatedAt.IsZero() && p.LastChange().Before(w.From):
 		return ""
-	case p.Invalid != "" || p.Unmeasured:
+	case p.Invalid != "" || p.Unmeasured || slices.ContainsFunc(p.Disputes, unclear):
 		return "the figures may lack money that could not be read"
 	case !undatedRefunds(p).IsZero() || slices.ContainsFunc(p.Disputes, undatedLoss):
 		return "money that went back has no date, so all of it counts at the payment's last change, which may be in another month"
