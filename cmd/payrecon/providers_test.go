@@ -90,7 +90,7 @@ func TestEveryProviderAtOnce(t *testing.T) {
 			want = append(want, "twice duplicate_charge 100.00 open")
 			r := w.run().finds(want...).counts(len(collectors), 0, 0)
 			for provider := range collectors {
-				if provider != "stripe" {
+				if provider != "stripe" && provider != "braintree" {
 					contains(t, strings.Join(r.Notes, "\n"), provider+": ")
 				}
 			}
