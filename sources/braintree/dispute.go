@@ -10,7 +10,7 @@ import (
 var lostStatuses = []string{"LOST", "ACCEPTED", "AUTO_ACCEPTED", "EXPIRED"}
 
 // addDisputes adds the last stage of each, since a pre-arbitration is about the same money as its chargeback.
-func (d *draft) addDisputes(sale *node) {
+func (d *paymentBuilder) addDisputes(sale *node) {
 	var converted []reconcile.Dispute
 	for _, one := range sale.Disputes {
 		superseded := slices.ContainsFunc(sale.Disputes, func(later *dispute) bool { return later.Original.ID == one.ID })
@@ -40,7 +40,7 @@ func (d *draft) addDisputes(sale *node) {
 }
 
 // inSettlementCurrency completes the dispute of a converted sale, but for its Amount.
-func (d *draft) inSettlementCurrency(read reconcile.Dispute, one *dispute) reconcile.Dispute {
+func (d *paymentBuilder) inSettlementCurrency(read reconcile.Dispute, one *dispute) reconcile.Dispute {
 	stated, err := one.Disputed.parse()
 	if err != nil {
 		d.invalid("amount %q %q of %s: %v", one.Disputed.CurrencyCode, one.Disputed.Value, one.name(), err)

@@ -51,7 +51,7 @@ func (d *date) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-// gatewayTransaction has what GraphQL does not tell, and enough to know whether to ask it for the rest.
+// gatewayTransaction has a sale's subscription, which GraphQL lacks, and says whether GraphQL has refunds or disputes to add.
 type gatewayTransaction struct {
 	ID           string    `xml:"id"`
 	GlobalID     string    `xml:"global-id"`
@@ -70,15 +70,15 @@ type gatewayTransaction struct {
 
 func (t gatewayTransaction) key() string { return t.ID }
 
-// post sends a search. A reply that is not whole is asked for again.
-func post[Reply any](ctx context.Context, p *Provider, path string, search gatewaySearch, whole func(*Reply) bool) (reply Reply, err error) {
+// post sends a search. An incomplete reply is asked for again.
+func post[Reply any](ctx context.Context, p *Provider, path string, search gatewaySearch, isComplete func(*Reply) bool) (reply Reply, err error) {
 	body, err := xml.Marshal(search)
 	if err != nil {
 		return reply, err
 	}
 	err = p.gateway.ReadWith(ctx, sources.Request{Method: http.MethodPost, Path: path, Body: body}, func(body []byte) error {
 		reply = *new(Reply)
-		if err := xml.Unmarshal(body, &reply); err != nil || whole(&reply) {
+		if err := xml.Unmarshal(body, &reply); err != nil || isComplete(&reply) {
 			return err
 		}
 		return errPartial
@@ -86,10 +86,10 @@ func post[Reply any](ctx context.Context, p *Provider, path string, search gatew
 	return reply, err
 }
 
-// fetch is the second step, for records that are known to exist. A timeout can leave some out in silence.
+// fetch is the second step, for records that are known to exist. After a timeout Braintree can leave some out without an error.
 func fetch[Record interface{ key() string }](ctx context.Context, p *Provider, resource string, ids []string) ([]Record, error) {
 	type collection struct {
-		Records []Record `xml:",any"` // with the counters, which have no key
+		Records []Record `xml:",any"` // also matches the reply's counters, whose key is blank
 	}
 	found := make([]Record, len(ids))
 	_, err := post(ctx, p, "/"+resource+"/advanced_search", withIDs(ids), func(reply *collection) bool {
@@ -108,7 +108,7 @@ func fetch[Record interface{ key() string }](ctx context.Context, p *Provider, r
 	return found, nil
 }
 
-// nameSubscriptions sets Subscription on the sales that one billed.
+// nameSubscriptions sets Subscription on the sales that a subscription billed.
 func (p *Provider) nameSubscriptions(ctx context.Context, sales []reconcile.Payment) error {
 	ids := make([]string, len(sales))
 	for i := range sales {

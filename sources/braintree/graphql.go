@@ -30,7 +30,7 @@ var (
 	disputes   = &collection{"disputes", "DisputeSearchInput", disputeSelection, ""}
 )
 
-// criteria are a search's input. Braintree takes an empty value for no criterion, and then returns everything.
+// criteria are a search's input. Braintree ignores a criterion with an empty value, and may then return everything.
 type criteria struct {
 	ID              oneOf             `json:"id,omitzero"`
 	Status          oneOf             `json:"status,omitzero"`
@@ -66,7 +66,7 @@ type page struct {
 	} `json:"pageInfo"`
 }
 
-func (p *page) whole() bool {
+func (p *page) complete() bool {
 	for _, edge := range p.Edges {
 		if edge.Node == nil || edge.Node.ID == "" {
 			return false
@@ -92,14 +92,14 @@ func (p *Provider) search(ctx context.Context, in *collection, after string, inp
 	query := fmt.Sprintf("query Search($after: String%s) { search {\n%s} }\n"+
 		"fragment page on %sConnection { pageInfo { hasNextPage endCursor } edges { node { %s } } }%s",
 		&declared, &fields, strings.TrimSuffix(in.inputType, "SearchInput"), in.selection, in.fragments)
-	data, err := ask[struct{ Search map[string]page }](ctx, p.graphQL, query, variables)
+	data, err := runQuery[struct{ Search map[string]page }](ctx, p.graphQL, query, variables)
 	if err != nil {
 		return nil, fmt.Errorf("search %s: %w", in.field, err)
 	}
 	pages := make([]page, len(inputs))
 	for i := range pages {
 		pages[i] = data.Search[alias(i)]
-		if !pages[i].whole() {
+		if !pages[i].complete() {
 			return nil, fmt.Errorf("search %s: %w", in.field, errPartial)
 		}
 	}
@@ -115,7 +115,7 @@ func (p *Provider) globalIDs(ctx context.Context, legacyIDs []string) ([]string,
 		fmt.Fprintf(&declared, "$%s: ID! ", alias(i))
 		fmt.Fprintf(&fields, "%[1]s: idFromLegacyId(legacyId: $%[1]s, type: TRANSACTION)\n", alias(i))
 	}
-	data, err := ask[map[string]string](ctx, p.graphQL, fmt.Sprintf("query IDs(%s) {\n%s}", &declared, &fields), variables)
+	data, err := runQuery[map[string]string](ctx, p.graphQL, fmt.Sprintf("query IDs(%s) {\n%s}", &declared, &fields), variables)
 	if err != nil {
 		return nil, fmt.Errorf("convert ids: %w", err)
 	}
@@ -131,7 +131,7 @@ func (p *Provider) globalIDs(ctx context.Context, legacyIDs []string) ([]string,
 
 func alias(i int) string { return fmt.Sprint("q", i) }
 
-func ask[Data, Variable any](ctx context.Context, client *sources.Client, query string, variables map[string]Variable) (Data, error) {
+func runQuery[Data, Variable any](ctx context.Context, client *sources.Client, query string, variables map[string]Variable) (Data, error) {
 	var reply struct{ Data Data }
 	body, err := json.Marshal(struct {
 		Query     string              `json:"query"`
@@ -152,7 +152,7 @@ var errorStatuses = map[string]int{
 	"SERVICE_AVAILABILITY": http.StatusServiceUnavailable,
 }
 
-// inspect finds the failures that the status hides. Data that come with an error are partial, and never used.
+// inspect finds the failures that the HTTP status does not show. Data that come with an error are partial, and never used.
 func inspect(status int, body []byte) (retry bool, err error) {
 	if status == http.StatusUnprocessableEntity && bytes.Contains(body, []byte("timeout")) {
 		return true, errors.New("the search timed out at Braintree")

@@ -20,7 +20,7 @@ func TestHiddenFailuresAreRetried(t *testing.T) {
 			g := newGateway(t, fake.Options{})
 			g.sell(today, "1")
 			g.Fail(fault)
-			holds(t, g.lookup(byOrder("1")), "1 succeeded 100.00 100.00")
+			checkPayments(t, g.lookup(byOrder("1")), "1 succeeded 100.00 100.00")
 		})
 	}
 }

@@ -21,38 +21,38 @@ var transitions = []string{
 	"voidedAt", "failedAt", "gatewayRejectedAt", "processorDeclinedAt",
 }
 
-// changes together find whatever changed in the window, as Braintree has no search by time of update.
-func changes(request reconcile.ListRequest) []sweep {
+// changeSearches return the searches that together find every change in the window, since Braintree has no search by time of update.
+func changeSearches(request reconcile.ListRequest) []rangeSearch {
 	w := request.Window
 	// Bounds may be matched only to the minute, and the zone of dates is not documented.
 	minutes := reconcile.Window{From: w.From.Truncate(time.Minute), To: w.To.Truncate(time.Minute).Add(time.Minute)}
-	dates := reconcile.Window{From: beginning, To: w.To.Add(day).Truncate(day)}
-	declinedSince := beginning
+	dates := reconcile.Window{From: beforeFirstPayment, To: w.To.Add(day).Truncate(day)}
+	declinedSince := beforeFirstPayment
 	if request.BetweenDaily {
 		dates.From = w.From.Add(-usualDisputeBackdating).Truncate(day)
 		declinedSince = minutes.From.Add(-usualDeclineDelay)
 	}
-	sweeps := []sweep{
+	searches := []rangeSearch{
 		byCreation(payments, minutes.From, minutes.To, criteria{}),
 		byCreation(payments, declinedSince, minutes.From, criteria{Status: oneOf{[]string{"SETTLEMENT_DECLINED"}}}),
 		{disputes, span{dates, day}, func(b bounds) criteria { return criteria{ReceivedDate: b} }},
 	}
 	if request.BetweenDaily {
-		sweeps = append(sweeps, sweep{disputes, span{dates, day}, func(b bounds) criteria { return criteria{EffectiveDate: b} }})
+		searches = append(searches, rangeSearch{disputes, span{dates, day}, func(b bounds) criteria { return criteria{EffectiveDate: b} }})
 	}
-	// The first sweep has the newer payments, which would otherwise be read again for each of their changes.
+	// The first search finds the payments created in the window, so these cover only the older ones.
 	for _, transition := range transitions {
 		changed := map[string]bounds{transition: span{minutes, time.Minute}.bounds()}
-		sweeps = append(sweeps, byCreation(payments, beginning, minutes.From, criteria{Transition: changed}))
+		searches = append(searches, byCreation(payments, beforeFirstPayment, minutes.From, criteria{Transition: changed}))
 	}
-	return sweeps
+	return searches
 }
 
 func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (reconcile.Listing, error) {
-	r, w := p.newReading(), request.Window
-	err := p.sweepAll(ctx, changes(request), func(n *node) {
+	r, w := p.newLoader(), request.Window
+	err := p.searchRanges(ctx, changeSearches(request), func(n *node) {
 		if n.changedIn(w) {
-			r.take(n)
+			r.add(n)
 		}
 	})
 	if err != nil {

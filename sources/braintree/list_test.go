@@ -12,7 +12,7 @@ import (
 func TestEveryChangeToAnOlderSaleIsListed(t *testing.T) {
 	g := newGateway(t, fake.Options{})
 	var want []string
-	for status, reading := range map[string]string{
+	for status, description := range map[string]string{
 		"AUTHORIZED": "authorized 0.00 0.00", "AUTHORIZATION_EXPIRED": "expired 0.00 0.00", "VOIDED": "canceled 0.00 0.00",
 		"SUBMITTED_FOR_SETTLEMENT": "succeeded 100.00 100.00", "SETTLED": "succeeded 100.00 100.00",
 		"FAILED": "failed 0.00 0.00", "GATEWAY_REJECTED": "failed 0.00 0.00",
@@ -20,7 +20,7 @@ func TestEveryChangeToAnOlderSaleIsListed(t *testing.T) {
 	} {
 		g.sell(lastWeek, status, "AUTHORIZING").Become(today, status)
 		g.sell(lastWeek, "unchanged", status)
-		want = append(want, status+" "+reading)
+		want = append(want, status+" "+description)
 	}
 	march := now.AddDate(0, -9, 0)
 	g.sell(march, "refund").Refund(today, "30.00")
@@ -28,7 +28,7 @@ func TestEveryChangeToAnOlderSaleIsListed(t *testing.T) {
 	g.sell(march, "dispute").Dispute(today, "CHARGEBACK", "100.00")
 	g.sell(march, "outcome").Dispute(march, "CHARGEBACK", "100.00").Become(today, "LOST")
 	g.sell(march, "unchanged").Dispute(lastWeek, "CHARGEBACK", "100.00")
-	holds(t, must(g.list()).Payments, append(want, "refund partially_refunded 100.00 70.00",
+	checkPayments(t, must(g.list()).Payments, append(want, "refund partially_refunded 100.00 70.00",
 		"voided-refund succeeded 100.00 100.00", "dispute disputed 100.00 100.00", "outcome disputed 100.00 0.00")...)
 }
 
@@ -38,7 +38,7 @@ func TestTheWindowIsHalfOpenThoughBoundsAreCoarse(t *testing.T) {
 	g.sell(lastDay.From, "first")
 	g.sell(lastDay.To.Add(-time.Second), "last")
 	g.sell(lastDay.To, "after")
-	holds(t, must(g.list()).Payments, "first succeeded 100.00 100.00", "last succeeded 100.00 100.00")
+	checkPayments(t, must(g.list()).Payments, "first succeeded 100.00 100.00", "last succeeded 100.00 100.00")
 }
 
 func TestACappedSearchIsHalvedUntilItFits(t *testing.T) {
@@ -49,7 +49,7 @@ func TestACappedSearchIsHalvedUntilItFits(t *testing.T) {
 		g.sell(today.Add(time.Duration(i)*2*time.Second), fmt.Sprint(i))
 		want = append(want, fmt.Sprint(i, " succeeded 100.00 100.00"))
 	}
-	holds(t, must(g.list()).Payments, want...)
+	checkPayments(t, must(g.list()).Payments, want...)
 
 	for range 120 {
 		g.sell(today, "burst")

@@ -24,7 +24,7 @@ var (
 
 // Lookup searches by both kinds of key, at any age. Its only doubt is a merchant account that may be hidden from the key.
 func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (reconcile.Answer, error) {
-	r := p.newReading()
+	r := p.newLoader()
 	found, err := r.findByKeys(ctx, queries)
 	if err != nil {
 		return reconcile.Answer{}, err
@@ -55,7 +55,7 @@ func withoutMoney(queries []reconcile.Query, found *reconcile.Payments) (indexes
 	return indexes
 }
 
-func (r *reading) findByKeys(ctx context.Context, queries []reconcile.Query) ([]*reconcile.Payments, error) {
+func (r *loader) findByKeys(ctx context.Context, queries []reconcile.Query) ([]*reconcile.Payments, error) {
 	var refs, legacyIDs, globalIDs []string
 	for _, query := range queries {
 		for _, ref := range query.OrderRefs {
@@ -71,10 +71,10 @@ func (r *reading) findByKeys(ctx context.Context, queries []reconcile.Query) ([]
 			}
 		}
 	}
-	err := all(ctx,
-		inBatches(distinct(legacyIDs), pageSize, r.findByLegacyID),
-		inBatches(distinct(globalIDs), pageSize, r.findByID),
-		inBatches(distinct(refs), searchesPerRequest, r.findByOrder))
+	err := runAll(ctx,
+		batchTasks(distinct(legacyIDs), pageSize, r.findByLegacyID),
+		batchTasks(distinct(globalIDs), pageSize, r.findByID),
+		batchTasks(distinct(refs), searchesPerRequest, r.findByOrder))
 	if err != nil {
 		return nil, err
 	}
@@ -91,13 +91,13 @@ func (p *Provider) lookupAfter(listed reconcile.Window, access accountAccess) fu
 				unlisted[i].OrderRefs = nil
 			}
 		}
-		r := p.newReading()
+		r := p.newLoader()
 		found, err := r.findByKeys(ctx, unlisted)
 		return reconcile.Answer{Payments: found, Doubts: access.doubts(withoutMoney(queries, &r.batch))}, err
 	}
 }
 
-func (r *reading) findByLegacyID(ctx context.Context, legacyIDs []string) error {
+func (r *loader) findByLegacyID(ctx context.Context, legacyIDs []string) error {
 	ids, err := r.globalIDs(ctx, legacyIDs)
 	if err != nil {
 		return err
@@ -105,7 +105,7 @@ func (r *reading) findByLegacyID(ctx context.Context, legacyIDs []string) error 
 	return r.findByID(ctx, ids)
 }
 
-func (r *reading) findByOrder(ctx context.Context, refs []string) error {
+func (r *loader) findByOrder(ctx context.Context, refs []string) error {
 	inputs := make([]criteria, len(refs))
 	for i, ref := range refs {
 		inputs[i].OrderID.Is = ref

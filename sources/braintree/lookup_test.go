@@ -33,7 +33,7 @@ func TestLookupsAreBatched(t *testing.T) {
 	g.sell(lastWeek, "other")
 	for requests, queries := range map[int][]reconcile.Query{10: byOrder(refs...), 4: byID(ids...), 2: byID(globalIDs...)} {
 		before := g.Requests()
-		holds(t, g.lookup(queries), want...)
+		checkPayments(t, g.lookup(queries), want...)
 		if got := g.Requests() - before; got != requests {
 			t.Errorf("%d requests, want %d", got, requests)
 		}
@@ -53,7 +53,7 @@ func TestAnOrderWithManyAttemptsIsReadWhole(t *testing.T) {
 func TestKeysThatCannotBeBraintreesAreNotSent(t *testing.T) {
 	g := newGateway(t, fake.Options{})
 	g.sell(lastWeek, "1")
-	holds(t, g.lookup(append(byID("pi_123", ""), byOrder("", strings.Repeat("x", 256))...)))
+	checkPayments(t, g.lookup(append(byID("pi_123", ""), byOrder("", strings.Repeat("x", 256))...)))
 	if g.Requests() != 1 {
 		t.Errorf("%d requests, want only the one for the merchant accounts", g.Requests())
 	}
@@ -66,5 +66,5 @@ func TestAListingSparesOnlyTheOrdersItCovered(t *testing.T) {
 	queries := append(byOrder("charged-first"), byOrder("listed")...)
 	queries[0].Listed, queries[0].Created = true, lastDay.From
 	queries[1].Listed, queries[1].Created = true, today
-	holds(t, must(must(g.list()).Lookup(t.Context(), queries)).Payments, "charged-first succeeded 100.00 100.00")
+	checkPayments(t, must(must(g.list()).Lookup(t.Context(), queries)).Payments, "charged-first succeeded 100.00 100.00")
 }

@@ -9,7 +9,7 @@ import (
 	"payrecon/reconcile"
 )
 
-// statuses hold for sales and refunds alike.
+// statuses apply to sales and refunds alike.
 var statuses = map[string]reconcile.Status{
 	"AUTHORIZING":              reconcile.Pending,
 	"SETTLEMENT_PENDING":       reconcile.Pending,
@@ -36,15 +36,15 @@ var methods = map[string]string{
 	"LocalPaymentDetails":               "local_payment",
 }
 
-// draft is a payment being read. Whatever is unreadable makes it invalid.
-type draft struct{ reconcile.Payment }
+// paymentBuilder is a payment being read. Whatever is unreadable makes it invalid.
+type paymentBuilder struct{ reconcile.Payment }
 
 // payment reads a sale with all its parts, or a refund that has no sale.
 func (n *node) payment() reconcile.Payment {
-	d := draft{reconcile.Payment{
+	d := paymentBuilder{reconcile.Payment{
 		ID: n.name(), AltIDs: []string{n.ID}, OrderRef: n.OrderID, CustomerID: n.Customer.LegacyID,
 		RawStatus: n.Status, Method: methods[n.Method.Typename],
-		CreatedAt: n.CreatedAt, ChangedAt: slices.MaxFunc(n.life(), time.Time.Compare),
+		CreatedAt: n.CreatedAt, ChangedAt: slices.MaxFunc(n.changeTimes(), time.Time.Compare),
 	}}
 	var err error
 	if d.Currency, err = reconcile.ParseCurrency(n.Amount.CurrencyCode); err != nil {
@@ -71,7 +71,7 @@ func (n *node) payment() reconcile.Payment {
 	return d.Payment
 }
 
-func (d *draft) addSale(n *node) {
+func (d *paymentBuilder) addSale(n *node) {
 	d.Amount = d.amount(cmp.Or(n.Partial.Authorized, n.Amount), n.name())
 	if len(n.Partial.Captures) > 0 {
 		d.addCaptures(n.Partial.Captures)
@@ -91,14 +91,14 @@ func (d *draft) addSale(n *node) {
 	}
 }
 
-func (d *draft) collect(n *node) {
+func (d *paymentBuilder) collect(n *node) {
 	amount := d.amount(n.Amount, n.name())
 	d.Captured = d.Captured.Add(amount)
 	d.DateCapture(amount, n.capturedAt())
 }
 
 // addCaptures counts the partial captures in place of their parent, whose own amount repeats them.
-func (d *draft) addCaptures(captures []*node) {
+func (d *paymentBuilder) addCaptures(captures []*node) {
 	pending := false
 	for _, capture := range captures {
 		d.AltIDs = append(d.AltIDs, capture.name(), capture.ID)
@@ -119,7 +119,7 @@ func (d *draft) addCaptures(captures []*node) {
 	}
 }
 
-func (d *draft) addRefund(n *node) {
+func (d *paymentBuilder) addRefund(n *node) {
 	if slices.ContainsFunc(d.Refunds, func(r reconcile.Refund) bool { return r.ID == n.name() }) {
 		return
 	}
@@ -135,7 +135,7 @@ func (d *draft) addRefund(n *node) {
 	d.Refunds = append(d.Refunds, refund)
 }
 
-func (d *draft) status(n *node) reconcile.Status {
+func (d *paymentBuilder) status(n *node) reconcile.Status {
 	status, known := statuses[n.Status]
 	if !known {
 		d.invalid("status %q of %s: not a status of a Braintree payment", n.Status, n.name())
@@ -143,7 +143,7 @@ func (d *draft) status(n *node) reconcile.Status {
 	return status
 }
 
-func (d *draft) amount(m money, of string) reconcile.Amount {
+func (d *paymentBuilder) amount(m money, of string) reconcile.Amount {
 	amount, err := reconcile.ParseAmount(m.Value)
 	switch {
 	case err != nil:
@@ -156,6 +156,6 @@ func (d *draft) amount(m money, of string) reconcile.Amount {
 	return reconcile.Amount{}
 }
 
-func (d *draft) invalid(format string, args ...any) {
+func (d *paymentBuilder) invalid(format string, args ...any) {
 	d.Invalid = cmp.Or(d.Invalid, fmt.Sprintf(format, args...))
 }

@@ -15,10 +15,10 @@ func TestPartialCapturesCountOnce(t *testing.T) {
 	parent.CapturePart(lastWeek, "15.00")
 	first.Refund(today, "10.00")
 	const want = "1 partially_refunded 75.00 65.00"
-	holds(t, must(g.list()).Payments, want)
+	checkPayments(t, must(g.list()).Payments, want)
 	parent.Become(today, "SETTLEMENT_CONFIRMED")
 	for _, queries := range [][]reconcile.Query{byOrder("1"), byID(first.ID), byID(parent.ID, first.GlobalID)} {
-		holds(t, g.lookup(queries), want)
+		checkPayments(t, g.lookup(queries), want)
 	}
 }
 
@@ -38,7 +38,7 @@ func TestRefundsAndDisputes(t *testing.T) {
 	g.sell(today, "pending").Refund(today, "100.00").Become(today, "SETTLEMENT_PENDING")
 	g.sell(today, "odd").Refund(today, "100.00").Become(today, "ESCROWED")
 	g.Credit(today, fake.Sale{OrderID: "detached", Amount: "5.00", Currency: "EUR"})
-	holds(t, must(g.list()).Payments,
+	checkPayments(t, must(g.list()).Payments,
 		"won succeeded 100.00 100.00", "expired disputed 100.00 0.00", "accepted disputed 100.00 0.00",
 		"retrieval succeeded 100.00 100.00", "lost-twice disputed 100.00 0.00",
 		"whole refunded 100.00 0.00", "pending succeeded 100.00 100.00", "detached refunded 0.00 -5.00",
@@ -57,7 +57,7 @@ func TestDisputesOfConvertedAndPayPalSales(t *testing.T) {
 	dispute(fake.Sale{OrderID: "won", SettledIn: "GBP"}, "CHARGEBACK", "86.00", "WON")
 	dispute(fake.Sale{OrderID: "given-in", Method: "PayPalTransactionDetails"}, "RETRIEVAL", "100.00", "ACCEPTED")
 	dispute(fake.Sale{OrderID: "refunded", Method: "PayPalTransactionDetails"}, "RETRIEVAL", "100.00", "ACCEPTED").Refund(today, "100.00")
-	holds(t, must(g.list()).Payments,
+	checkPayments(t, must(g.list()).Payments,
 		"undisbursed disputed 100.00 100.00", "won succeeded 100.00 100.00", "given-in disputed 100.00 100.00", "refunded refunded 100.00 0.00")
 }
 
@@ -100,6 +100,6 @@ func TestAConvertedSaleIsLostOnlyIfAllThatWasDisbursedIs(t *testing.T) {
 			sale.Dispute(today, "CHARGEBACK", amount).Become(today, "LOST")
 		}
 	}
-	holds(t, must(g.list()).Payments, "part disputed 100.00 100.00", "nearly disputed 100.00 100.00",
+	checkPayments(t, must(g.list()).Payments, "part disputed 100.00 100.00", "nearly disputed 100.00 100.00",
 		"whole disputed 100.00 0.00", "dearer disputed 100.00 0.00", "in-parts disputed 100.00 0.00")
 }

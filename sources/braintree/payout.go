@@ -46,14 +46,14 @@ func (p *Provider) Payouts(ctx context.Context, request reconcile.PayoutRequest)
 		}
 	}
 	slices.SortFunc(dates, time.Time.Compare)
-	var sweeps []sweep
+	var searches []rangeSearch
 	for _, date := range slices.CompactFunc(dates, time.Time.Equal) {
 		on := span{reconcile.Window{From: date, To: date}, day}.bounds()
-		sweeps = append(sweeps, byCreation(disbursed, beginning, date.Add(2*day), criteria{DisbursedOn: on}))
+		searches = append(searches, byCreation(disbursed, beforeFirstPayment, date.Add(2*day), criteria{DisbursedOn: on}))
 	}
 	sums := disbursements{Provider: p, seen: map[string]bool{}, byID: map[string]*reconcile.Payout{}}
-	if err := p.sweepAll(ctx, sweeps, sums.take); err != nil || sums.fault != nil {
-		return reconcile.PayoutListing{}, cmp.Or(err, sums.fault)
+	if err := p.searchRanges(ctx, searches, sums.add); err != nil || sums.err != nil {
+		return reconcile.PayoutListing{}, cmp.Or(err, sums.err)
 	}
 	listing.Payouts = sums.payouts()
 	return listing, nil
@@ -62,25 +62,25 @@ func (p *Provider) Payouts(ctx context.Context, request reconcile.PayoutRequest)
 // disbursements gathers payouts. It is safe for concurrent use.
 type disbursements struct {
 	*Provider
-	mu    sync.Mutex
-	seen  map[string]bool
-	byID  map[string]*reconcile.Payout
-	fault error
+	mu   sync.Mutex
+	seen map[string]bool
+	byID map[string]*reconcile.Payout
+	err  error
 }
 
-func (d *disbursements) take(n *node) {
+func (d *disbursements) add(n *node) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	details := &n.Disbursement
 	// The parent of partial captures repeats their amounts.
-	if d.seen[n.ID] || details.Held || len(n.Partial.Captures) > 0 || d.foreign(n.MerchantAccount) {
+	if d.seen[n.ID] || details.Held || len(n.Partial.Captures) > 0 || d.isOtherShops(n.MerchantAccount) {
 		return
 	}
 	d.seen[n.ID] = true
 	date, badDate := time.Parse(time.DateOnly, details.Date)
 	paid, badAmount := details.Amount.parse()
 	if err := cmp.Or(badDate, badAmount); err != nil {
-		d.fault = fmt.Errorf("disbursement of %s, %q %q on %q: %w", n.name(), details.Amount.CurrencyCode, details.Amount.Value, details.Date, err)
+		d.err = fmt.Errorf("disbursement of %s, %q %q on %q: %w", n.name(), details.Amount.CurrencyCode, details.Amount.Value, details.Date, err)
 		return
 	}
 	id := details.Date + "_" + n.MerchantAccount + "_" + string(paid.Currency)

@@ -66,7 +66,7 @@ func TestSampleDisbursements(t *testing.T) {
 	for _, name := range []string{"raw_settlement_batch_report.json", "raw_batch_report_refund.json"} {
 		for i, n := range sample[node](t, name) {
 			n.ID, n.MerchantAccount = fmt.Sprint(name, i), name // the samples' ids are cut short
-			sums.take(&n)
+			sums.add(&n)
 		}
 	}
 	reads(t, summed(reconcile.PayoutListing{Payouts: sums.payouts()}),

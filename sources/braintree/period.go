@@ -33,7 +33,7 @@ type gatewaySubscription struct {
 
 func (s gatewaySubscription) key() string { return s.ID }
 
-// hasEnded has every status of a subscription.
+// hasEnded says, for every known status, whether the subscription is over.
 var hasEnded = map[string]bool{"Pending": false, "Active": false, "Past Due": false, "Canceled": true, "Expired": true}
 
 // days is the window of a billing period, whose last day is included.
@@ -68,7 +68,7 @@ func (s *gatewaySubscription) subscription(reversed map[string]reconcile.Payment
 		period.Proration = slices.ContainsFunc(sub.Periods, func(earlier reconcile.Period) bool {
 			return earlier.State == reconcile.PeriodPaid && earlier.To.Equal(period.To)
 		})
-		// Another attempt is for the same debt.
+		// A retry replaces the unpaid attempt for the same period.
 		sub.Periods = slices.DeleteFunc(sub.Periods, func(earlier reconcile.Period) bool {
 			return earlier.State == reconcile.PeriodUnpaid && earlier.To.Equal(period.To)
 		})
@@ -77,13 +77,13 @@ func (s *gatewaySubscription) subscription(reversed map[string]reconcile.Payment
 		sub.Currency = cmp.Or(sale.Currency, sub.Currency)
 		sub.Doubt = cmp.Or(sub.Doubt, sale.Invalid)
 	}
-	s.addUnbilled(&sub)
+	s.addFreePeriods(&sub)
 	slices.SortStableFunc(sub.Periods, func(a, b reconcile.Period) int { return a.To.Compare(b.To) })
 	return sub
 }
 
-// addUnbilled adds the periods that have no transaction, as when a discount or a credit covers the price.
-func (s *gatewaySubscription) addUnbilled(sub *reconcile.Subscription) {
+// addFreePeriods adds the periods that have no transaction, as when a discount or a credit covers the price.
+func (s *gatewaySubscription) addFreePeriods(sub *reconcile.Subscription) {
 	add := func(first, last date, state reconcile.PeriodState) {
 		w := days(first, last)
 		if w.To.After(s.FirstBilling.Time) && !slices.ContainsFunc(sub.Periods, func(p reconcile.Period) bool { return p.To.Equal(w.To) }) {
@@ -98,7 +98,7 @@ func (s *gatewaySubscription) addUnbilled(sub *reconcile.Subscription) {
 	default:
 		add(s.FirstDay, s.LastDay, reconcile.PeriodPaid)
 	}
-	add(s.PaidThrough, s.PaidThrough, reconcile.PeriodPaid) // an earlier period's first day is not told
+	add(s.PaidThrough, s.PaidThrough, reconcile.PeriodPaid) // Braintree does not give an earlier period's first day
 }
 
 func (t gatewayTransaction) reversed() bool { return len(t.Refunds)+len(t.Disputes) > 0 }

@@ -52,7 +52,7 @@ type Provider struct {
 	env              sources.Env
 	graphQL, gateway *sources.Client
 	resultCap        int
-	lastBilled       billed
+	lastBilled       billedSubscriptions
 }
 
 var keyShape = regexp.MustCompile(`^[\w-]+$`)
@@ -106,7 +106,7 @@ func (*Provider) Abilities() reconcile.Abilities {
 	return reconcile.Abilities{Lists: true}
 }
 
-// foreign reports whether the merchant account is another shop's.
-func (p *Provider) foreign(account string) bool {
+// isOtherShops reports whether the merchant account is another shop's.
+func (p *Provider) isOtherShops(account string) bool {
 	return len(p.settings.MerchantAccounts) > 0 && !slices.Contains(p.settings.MerchantAccounts, account)
 }

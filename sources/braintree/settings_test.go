@@ -57,8 +57,8 @@ func (g *gateway) list() (reconcile.Listing, error) {
 	return g.provider.List(g.t.Context(), reconcile.ListRequest{Window: lastDay})
 }
 
-// holds checks all payments, each given as "order status captured net".
-func holds(t *testing.T, batches []*reconcile.Payments, want ...string) {
+// checkPayments checks all payments, each given as "order status captured net".
+func checkPayments(t *testing.T, batches []*reconcile.Payments, want ...string) {
 	t.Helper()
 	var got []string
 	for _, batch := range batches {

@@ -24,14 +24,14 @@ const (
 
 var subscriptionIDShape = regexp.MustCompile(`^[\w-]{1,36}$`)
 
-// billed are the subscriptions whose payments changed in a window.
-type billed struct {
+// billedSubscriptions are the subscriptions whose payments changed in a window.
+type billedSubscriptions struct {
 	window reconcile.Window
 	ids    []string
 }
 
-func billedBy(w reconcile.Window, sales []reconcile.Payment) billed {
-	b := billed{window: w}
+func billedBy(w reconcile.Window, sales []reconcile.Payment) billedSubscriptions {
+	b := billedSubscriptions{window: w}
 	for i := range sales {
 		if id := sales[i].Subscription; id != "" {
 			b.ids = append(b.ids, id)
@@ -40,7 +40,7 @@ func billedBy(w reconcile.Window, sales []reconcile.Payment) billed {
 	return b
 }
 
-// ListSubscriptions has no search by change to use. It takes those whose payments changed, the new ones,
+// ListSubscriptions cannot search by time of change. It reads those whose payments changed, the new ones,
 // and those whose next billing date shows that a period ended in the window.
 func (p *Provider) ListSubscriptions(ctx context.Context, w reconcile.Window) ([]reconcile.Subscription, time.Time, error) {
 	if known := p.lastBilled.window; known.From.After(w.From) || known.To.Before(w.To) {
@@ -53,19 +53,19 @@ func (p *Provider) ListSubscriptions(ctx context.Context, w reconcile.Window) ([
 	if err != nil {
 		return nil, time.Time{}, err
 	}
-	ever := span{reconcile.Window{From: beginning, To: end}, time.Minute}
-	turned, err := sources.Each(ctx, nextBillingDates(w), func(ctx context.Context, dates reconcile.Window) ([]string, error) {
+	ever := span{reconcile.Window{From: beforeFirstPayment, To: end}, time.Minute}
+	renewed, err := sources.Each(ctx, nextBillingDates(w), func(ctx context.Context, dates reconcile.Window) ([]string, error) {
 		return p.subscriptionsCreated(ctx, ever, between(dates))
 	})
 	if err != nil {
 		return nil, time.Time{}, err
 	}
-	found, err := p.readSubscriptions(ctx, slices.Concat(append(turned, p.lastBilled.ids, created)...))
+	found, err := p.readSubscriptions(ctx, slices.Concat(append(renewed, p.lastBilled.ids, created)...))
 	return found, w.To, err
 }
 
-// nextBillingDates are those of a subscription whose period ended in the window: still that day if it is
-// canceled, and whole months later if it renewed, which a free period does without any transaction.
+// nextBillingDates returns the dates that a subscription can show if its period ended in the window: that same day if it
+// was canceled, or whole months later if it renewed. A free renewal has no transaction, so only this date shows it.
 func nextBillingDates(w reconcile.Window) (ranges []reconcile.Window) {
 	first, last := w.From.UTC().Add(-day/2).Truncate(day), w.To.UTC().Add(day/2).Truncate(day)
 	for months := range usualCycleMonths + 1 {
@@ -80,7 +80,7 @@ func nextBillingDates(w reconcile.Window) (ranges []reconcile.Window) {
 	return ranges
 }
 
-// monthsOn stops at the end of a month that is too short.
+// monthsOn adds months to a date, and returns the last day of a month that is too short.
 func monthsOn(date time.Time, months int) time.Time {
 	later := date.AddDate(0, months, 0)
 	if later.Day() != date.Day() {
@@ -150,7 +150,7 @@ func (p *Provider) readSubscriptionPage(ctx context.Context, ids []string) (foun
 	if err != nil {
 		return nil, err
 	}
-	records = slices.DeleteFunc(records, func(s gatewaySubscription) bool { return p.foreign(s.MerchantAccount) })
+	records = slices.DeleteFunc(records, func(s gatewaySubscription) bool { return p.isOtherShops(s.MerchantAccount) })
 	reversed, err := p.reversedSales(ctx, records)
 	if err != nil {
 		return nil, err
@@ -177,7 +177,7 @@ func (p *Provider) reversedSales(ctx context.Context, records []gatewaySubscript
 		input := criteria{ID: oneOf{batch}}
 		first, err := p.search(ctx, payments, "", input)
 		if err == nil {
-			err = p.walk(ctx, payments, input, first[0], func(n *node) { sales[n.name()] = n.payment() })
+			err = p.readPages(ctx, payments, input, first[0], func(n *node) { sales[n.name()] = n.payment() })
 		}
 		if err != nil {
 			return nil, err

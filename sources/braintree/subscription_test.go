@@ -45,7 +45,7 @@ func TestPeriods(t *testing.T) {
 	g := newGateway(t, fake.Options{})
 	const first, declined = "paid 10 to 12-01, ", "PROCESSOR_DECLINED"
 	want := map[string]string{g.Subscribe(on(12, 10), plan, 14).ID: "trial 0 to 12-24"}
-	for reading, story := range map[string]func(*fake.Subscription){
+	for description, story := range map[string]func(*fake.Subscription){
 		"paid 10 to 01-01": func(s *fake.Subscription) { s.Renew(fake.Paid...) },
 		"paid 0 to 01-01":  func(s *fake.Subscription) { s.Renew() },
 		"paid 7 to 01-01":  func(s *fake.Subscription) { s.Renew(fake.Paid...).Refund(today, "3.00") },
@@ -71,7 +71,7 @@ func TestPeriods(t *testing.T) {
 	} {
 		sub := g.subscriber(on(11, 1))
 		story(sub)
-		want[sub.ID] = first + reading
+		want[sub.ID] = first + description
 	}
 	ids := []string{"sub_of_another_provider", "</item>", ""}
 	for id := range want {
@@ -114,8 +114,8 @@ func TestChangedSubscriptionsAreListed(t *testing.T) {
 }
 
 func TestNextBillingDatesAtTheEndsOfMonths(t *testing.T) {
-	for billed, want := range map[time.Time]string{on(1, 31): "02-28 02-28", on(2, 28): "03-28 03-31", on(3, 15): "04-15 04-15"} {
-		noon := billed.Add(3 * time.Hour)
+	for billedSubscriptions, want := range map[time.Time]string{on(1, 31): "02-28 02-28", on(2, 28): "03-28 03-31", on(3, 15): "04-15 04-15"} {
+		noon := billedSubscriptions.Add(3 * time.Hour)
 		got := nextBillingDates(reconcile.Window{From: noon, To: noon.Add(-time.Second)})[1]
 		reads(t, []string{got.From.Format("01-02 ") + got.To.Format("01-02")}, want)
 	}

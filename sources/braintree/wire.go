@@ -8,7 +8,7 @@ import (
 	"payrecon/reconcile"
 )
 
-// The selections ask for no name, address or email. Whatever belongs to another sale gives only that sale's id.
+// The selections ask for no name, address or email. A refund, capture or dispute that is found by itself gives only its sale's id.
 const (
 	paymentSelection = `__typename
 ... on Refund { ...refund merchantAccountId orderId refundedTransaction { id } }
@@ -69,12 +69,12 @@ type record struct {
 // name is the id that the SDKs and the Control Panel show.
 func (r *record) name() string { return cmp.Or(r.LegacyID, r.ID) }
 
-func (r *record) moments() []time.Time {
-	moments := []time.Time{r.CreatedAt}
+func (r *record) statusTimes() []time.Time {
+	statusTimes := []time.Time{r.CreatedAt}
 	for _, event := range r.History {
-		moments = append(moments, event.At)
+		statusTimes = append(statusTimes, event.At)
 	}
-	return moments
+	return statusTimes
 }
 
 // capturedAt is when a sale first counted as paid.
@@ -131,21 +131,23 @@ type dispute struct {
 	} `json:"processorResponse"`
 }
 
-// owner is the id of the sale that the node is a part of, if there is one.
-func (n *node) owner() string {
+// saleID is the id of the sale that the node is a part of, if there is one.
+func (n *node) saleID() string {
 	return cmp.Or(n.Partial.Parent.ID, n.RefundedSale.ID, n.DisputedSale.ID)
 }
 
-// life has the time of everything that happened to the node and its parts.
-func (n *node) life() []time.Time {
-	life := n.moments()
+// changeTimes has the time of everything that happened to the node and its parts.
+func (n *node) changeTimes() []time.Time {
+	changeTimes := n.statusTimes()
 	for _, part := range slices.Concat(n.Refunds, n.Partial.Captures) {
-		life = append(life, part.life()...)
+		changeTimes = append(changeTimes, part.changeTimes()...)
 	}
 	for i := range n.Disputes {
-		life = append(life, n.Disputes[i].moments()...)
+		changeTimes = append(changeTimes, n.Disputes[i].statusTimes()...)
 	}
-	return life
+	return changeTimes
 }
 
-func (n *node) changedIn(w reconcile.Window) bool { return slices.ContainsFunc(n.life(), w.Contains) }
+func (n *node) changedIn(w reconcile.Window) bool {
+	return slices.ContainsFunc(n.changeTimes(), w.Contains)
+}

@@ -73,7 +73,7 @@ func TestSampleRefunds(t *testing.T) {
 	for _, refund := range sample[*node](t, "raw_batch_report_refund.json") {
 		sale := node{record: record{Status: "SETTLED"}, Amount: refund.Amount, Refunds: []*node{refund}}
 		p := sale.payment()
-		got = append(got, fmt.Sprintf("%s %s of %s%s", p.Currency, p.Refunded.Format(2), refund.owner(), p.Invalid))
+		got = append(got, fmt.Sprintf("%s %s of %s%s", p.Currency, p.Refunded.Format(2), refund.saleID(), p.Invalid))
 	}
 	reads(t, got, "USD 52.00 of dHJh; USD 10.40 of dHJ")
 }

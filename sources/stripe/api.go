@@ -158,8 +158,8 @@ func search[T listed](ctx context.Context, p *Provider, collection string, query
 // step is a read that can run beside others.
 type step func(ctx context.Context) error
 
-// together runs steps in parallel, and stops at the first error. The client does the pacing.
-func together(ctx context.Context, steps ...step) error {
+// runAll runs steps in parallel, and stops at the first error. The client does the pacing.
+func runAll(ctx context.Context, steps ...step) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(64)
 	for _, s := range steps {

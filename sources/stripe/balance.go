@@ -196,13 +196,13 @@ func (p *Provider) balanceLines(ctx context.Context, month span) ([]reconcile.Ba
 	if err != nil {
 		return nil, err
 	}
-	carriers, err := p.carriersOf(ctx, month)
+	payoutIDs, err := p.payoutsOfTransactions(ctx, month)
 	if err != nil && !sources.Withheld(err) {
 		return nil, err
 	}
 	lines := make([]reconcile.BalanceLine, len(transactions))
 	for i, t := range transactions {
-		if lines[i], err = lineOf(t, reversals[t.Source.ID], carriers[t.ID]); err != nil {
+		if lines[i], err = lineOf(t, reversals[t.Source.ID], payoutIDs[t.ID]); err != nil {
 			return nil, fmt.Errorf("balance transaction %s: %w", t.ID, err)
 		}
 	}
@@ -227,42 +227,42 @@ func (p *Provider) reversalsOf(ctx context.Context, transactions []*balanceTrans
 	return reversals, err
 }
 
-// carriersOf returns the payout of each of the month's transactions that an automatic payout has carried by now.
-func (p *Provider) carriersOf(ctx context.Context, month span) (map[string]string, error) {
+// payoutsOfTransactions returns the payout of each of the month's transactions that an automatic payout has included by now.
+func (p *Provider) payoutsOfTransactions(ctx context.Context, month span) (map[string]string, error) {
 	payouts, err := listCreated[*payout](ctx, p, payoutsPath, nil, span{month.From, min(month.To+longestHoldSeconds, p.env.Now().Unix()+1)})
 	if err != nil {
 		return nil, err
 	}
 	var ids []string
 	for _, po := range payouts {
-		if po.Reconciliation == "completed" && po.stands() {
+		if po.Reconciliation == "completed" && po.inEffect() {
 			ids = append(ids, po.ID)
 		}
 	}
-	type carriage struct{ transaction, payout string }
-	carried, err := forEach(ctx, ids, func(ctx context.Context, id string) (all []carriage, err error) {
+	type payoutLink struct{ transaction, payout string }
+	links, err := forEach(ctx, ids, func(ctx context.Context, id string) (all []payoutLink, err error) {
 		items, err := listCreated[*balanceTransaction](ctx, p, transactionsPath, url.Values{"payout": {id}}, month)
 		for _, t := range items {
-			all = append(all, carriage{t.ID, id})
+			all = append(all, payoutLink{t.ID, id})
 		}
 		return all, err
 	})
-	carriers := map[string]string{}
-	for _, c := range carried {
-		carriers[c.transaction] = c.payout
+	payoutIDs := map[string]string{}
+	for _, c := range links {
+		payoutIDs[c.transaction] = c.payout
 	}
-	return carriers, err
+	return payoutIDs, err
 }
 
 // lineOf takes the refund or dispute that is the transaction's source, if it has one.
-func lineOf(t *balanceTransaction, source *reversal, carrier string) (reconcile.BalanceLine, error) {
+func lineOf(t *balanceTransaction, source *reversal, payoutID string) (reconcile.BalanceLine, error) {
 	currency, err := reconcile.ParseCurrency(t.Currency)
 	if err != nil {
 		return reconcile.BalanceLine{}, fmt.Errorf("currency %q: %w", t.Currency, err)
 	}
 	l := reconcile.BalanceLine{
-		ID: t.ID, Type: cmp.Or(lineTypes[t.Category], reconcile.AdjustmentLine), At: moment(t.Created),
-		Currency: currency, Gross: amount(t.Amount, currency), Fee: amount(t.Fee, currency), PayoutID: carrier,
+		ID: t.ID, Type: cmp.Or(lineTypes[t.Category], reconcile.AdjustmentLine), At: unixTime(t.Created),
+		Currency: currency, Gross: amount(t.Amount, currency), Fee: amount(t.Fee, currency), PayoutID: payoutID,
 	}
 	switch {
 	case l.Type == reconcile.PayoutLine:

@@ -11,12 +11,12 @@ import (
 )
 
 // Up to this many objects are asked for one by one, without trying a list.
-const few = 10
+const maxSingleReads = 10
 
 var errTooLong = errors.New("the list has more pages than it would save requests")
 
 // pageBudget is how many more pages a list may take. Stripe does not tell a list's length, so the only way
-// to learn whether listing beats asking one by one is to try until it has cost as much.
+// to learn whether listing beats asking one by one is to list until it has cost as many requests.
 type pageBudget struct{ atomic.Int64 }
 
 func budgetOf(pages int) *pageBudget {
@@ -53,7 +53,7 @@ func forEach[T any](ctx context.Context, ids []string, read func(ctx context.Con
 			return err
 		}
 	}
-	err = together(ctx, steps...)
+	err = runAll(ctx, steps...)
 	return all, err
 }
 
@@ -65,8 +65,8 @@ func with(query url.Values, name, value string) url.Values {
 
 // listFor returns at least the objects whose filter has one of the ids. They were all created in the span.
 func listFor[T listed](ctx context.Context, p *Provider, path string, query url.Values, created span, filter string, ids []string) ([]T, error) {
-	if len(ids) > few {
-		if all, whole, err := listWithin[T](ctx, p, path, query, created, budgetOf(len(ids))); whole || err != nil {
+	if len(ids) > maxSingleReads {
+		if all, complete, err := listWithin[T](ctx, p, path, query, created, budgetOf(len(ids))); complete || err != nil {
 			return all, err
 		}
 	}

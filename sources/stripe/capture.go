@@ -15,21 +15,21 @@ const longestHoldSeconds = 31 * day
 type captureTimes map[string][]*balanceTransaction
 
 // dateCaptures reads when the charges were captured, and adds the older payments that were captured in the window.
-func (r *reading) dateCaptures(ctx context.Context, window span) error {
+func (r *loader) dateCaptures(ctx context.Context, window span) error {
 	booked := span{window.From, min(window.To+longestHoldSeconds, r.env.Now().Unix()+1)}
 	transactions, err := listCreated[*balanceTransaction](ctx, r.Provider, transactionsPath, nil, booked)
 	refusal, refused := errors.AsType[*reconcile.SetupError](err)
 	if err != nil && !refused {
 		return err
 	}
-	atHand := map[string]bool{}
+	loaded := map[string]bool{}
 	for id, rec := range r.records {
 		// A shop that captures at once needs no permission to read its balance.
 		if refused && rec.intent != nil && rec.intent.CaptureMethod == "manual" {
 			return &reconcile.SetupError{Reason: fmt.Sprintf("%s is a hold, so to date its capture the key must also read Balance transactions: %s", id, refusal.Reason)}
 		}
 		if rec.charge != nil {
-			atHand[rec.charge.ID] = true
+			loaded[rec.charge.ID] = true
 		}
 	}
 	r.captured = captureTimes{}
@@ -40,15 +40,16 @@ func (r *reading) dateCaptures(ctx context.Context, window span) error {
 		}
 		id := t.Source.ID
 		r.captured[id] = append(r.captured[id], t)
-		if window.contains(t.Created) && !atHand[id] {
+		if window.contains(t.Created) && !loaded[id] {
 			steps = append(steps, r.fetch(id)...)
-			atHand[id] = true
+			loaded[id] = true
 		}
 	}
-	return together(ctx, steps...)
+	return runAll(ctx, steps...)
 }
 
-// date gives to the first capture whatever no later one shows in the payment's currency. It falls back on the attempt that succeeded.
+// date records when the payment was captured. Each later capture that was booked in the payment's currency gets its own time.
+// The rest is dated by the charge's first balance transaction, or else by the charge.
 func (times captureTimes) date(p *reconcile.Payment, c *charge) {
 	if times == nil || c == nil {
 		return
@@ -59,9 +60,9 @@ func (times captureTimes) date(p *reconcile.Payment, c *charge) {
 		case t.ID == c.Transaction:
 			first = max(first, t.Created)
 		case t.Currency == c.Currency && rest.Exceeds(part):
-			p.DateCapture(part, moment(t.Created))
+			p.DateCapture(part, unixTime(t.Created))
 			rest = rest.Sub(part)
 		}
 	}
-	p.DateCapture(rest, moment(first))
+	p.DateCapture(rest, unixTime(first))
 }

@@ -27,11 +27,11 @@ var renewalEvents = []string{"invoice.paid", "invoice.payment_succeeded"}
 // The events of one completion are created within this time of each other.
 const completionSeconds = 120
 
-// choice says which events can tell a shop of one payment.
+// choice says which event types may be sent to the shop for one payment.
 type choice struct {
 	// types are in order of preference.
 	types []string
-	// evenUnpaid admits an event that was sent while the money was only promised.
+	// evenUnpaid admits an event that was sent before the money was collected.
 	evenUnpaid bool
 	// listed are the types to read from the event log. They are the same for all payments, so that fixes share the reading.
 	listed []string
@@ -87,20 +87,20 @@ func completionForWooCommerce(fix *reconcile.Fix) choice {
 	return c
 }
 
-// fitting returns those of a payment's events that show it as paid, the preferred first, and one of each type.
-func (c choice) fitting(events []*event) (fit []*event) {
+// matching returns those of a payment's events that show it as paid, the preferred first, and one of each type.
+func (c choice) matching(events []*event) (matches []*event) {
 	for _, t := range c.types {
 		i := slices.IndexFunc(events, func(e *event) bool { return e.Type == t && (c.evenUnpaid || e.paid()) })
 		if i >= 0 {
-			fit = append(fit, events[i])
+			matches = append(matches, events[i])
 		}
 	}
-	return fit
+	return matches
 }
 
-// identifying keeps the preferred event, and those others by which the shop could find the order. A shop that labels only
+// keepNamingOrder keeps the preferred event, and those others by which the shop could find the order. A shop that labels only
 // its Checkout Sessions can do nothing with an intent's event, and an attempt would be wasted on it.
-func (p *Provider) identifying(ctx context.Context, events []*event, fix *reconcile.Fix) ([]*event, error) {
+func (p *Provider) keepNamingOrder(ctx context.Context, events []*event, fix *reconcile.Fix) ([]*event, error) {
 	if fix.LastEvent == "" || len(fix.Orders) == 0 {
 		return events, nil
 	}
@@ -146,7 +146,7 @@ func checkOrderless(handler sources.Handler, fix *reconcile.Fix) error {
 	return nil
 }
 
-// paid is false for an event that was sent while the money was only promised.
+// paid is false for an event that was sent before the money was collected.
 func (e *event) paid() bool {
 	switch e.Type {
 	case sessionCompleted:
@@ -157,34 +157,34 @@ func (e *event) paid() bool {
 	return true
 }
 
-// completions returns at least one event. It looks around the payment's last change, then through the rest of its life,
-// and last in the newest events, which no fix can share with another.
+// completions returns at least one event. It looks around the payment's last change, then at all time since its creation,
+// and last at the newest events, which must be read anew for each fix.
 func (p *Provider) completions(ctx context.Context, payment *reconcile.Payment, c choice) ([]*event, error) {
 	now := p.env.Now().Unix()
 	index := p.events.index(p, c.listed)
 	ids := append([]string{payment.ID}, payment.AltIDs...)
-	life := span{max(payment.CreatedAt.Unix(), now-eventLogSeconds), now + completionSeconds}
+	sinceCreation := span{max(payment.CreatedAt.Unix(), now-eventLogSeconds), now + completionSeconds}
 	changed := max(payment.ChangedAt.Unix(), payment.CreatedAt.Unix())
-	aroundChange := span{max(changed-completionSeconds, life.From), min(changed+completionSeconds, life.To)}
-	settled := span{life.From, now - eventLagSeconds}
-	for _, within := range []span{aroundChange, settled, life} {
+	aroundChange := span{max(changed-completionSeconds, sinceCreation.From), min(changed+completionSeconds, sinceCreation.To)}
+	settled := span{sinceCreation.From, now - eventLagSeconds}
+	for _, within := range []span{aroundChange, settled, sinceCreation} {
 		events, err := index.find(ctx, ids, within)
 		if err != nil {
 			return nil, err
 		}
-		fit := c.fitting(events)
-		if len(fit) == 0 {
+		matches := c.matching(events)
+		if len(matches) == 0 {
 			continue
 		}
 		if len(c.types) == 1 {
-			return fit, nil
+			return matches, nil
 		}
 		// Other events of the same completion may lie just outside what was read.
-		created := fit[0].Created
-		events, err = index.find(ctx, ids, span{max(created-completionSeconds/4, life.From), created + completionSeconds/4})
-		return c.fitting(events), err
+		created := matches[0].Created
+		events, err = index.find(ctx, ids, span{max(created-completionSeconds/4, sinceCreation.From), created + completionSeconds/4})
+		return c.matching(events), err
 	}
-	if payment.CreatedAt.Unix() < life.From {
+	if payment.CreatedAt.Unix() < sinceCreation.From {
 		return nil, refuse("the events of %s are older than the 30 days in which Stripe can resend them; update the shop by hand", payment.ID)
 	}
 	return nil, refuse("Stripe has no %s event that shows %s as paid; update the shop by hand, or check fix.event and the endpoint's events",
@@ -193,8 +193,8 @@ func (p *Provider) completions(ctx context.Context, payment *reconcile.Payment, 
 
 // WantedEvents leaves out what a known handler ignores, and names one by one the events that it needs.
 func (p *Provider) WantedEvents(handler sources.Handler) []sources.Events {
-	hears := func(news string, types ...string) sources.Events { return sources.Events{News: news, Types: types} }
-	completed := hears("completed payments", intentSucceeded)
+	eventsFor := func(news string, types ...string) sources.Events { return sources.Events{News: news, Types: types} }
+	completed := eventsFor("completed payments", intentSucceeded)
 	if handler == sources.UnknownHandler {
 		completed.Types = completionEvents
 	}
@@ -202,24 +202,24 @@ func (p *Provider) WantedEvents(handler sources.Handler) []sources.Events {
 		completed.Types = []string{event}
 	}
 	reversals := []sources.Events{
-		hears("refunds", "charge.refunded"), hears("disputes", "charge.dispute.created"), hears("the outcome of disputes", "charge.dispute.closed"),
+		eventsFor("refunds", "charge.refunded"), eventsFor("disputes", "charge.dispute.created"), eventsFor("the outcome of disputes", "charge.dispute.closed"),
 	}
 	switch handler {
 	case sources.Medusa:
-		return []sources.Events{completed, hears("authorizations", "payment_intent.amount_capturable_updated")}
+		return []sources.Events{completed, eventsFor("authorizations", "payment_intent.amount_capturable_updated")}
 	case sources.PaymentPlugins:
 		return append([]sources.Events{completed}, reversals...)
 	case sources.WooCommerce:
 		return append([]sources.Events{
-			completed, hears("settled debits", chargeSucceeded), hears("captures", chargeCaptured),
-			hears("Checkout Sessions", sessionCompleted), hears("Checkout Sessions that settle late", sessionSettled),
+			completed, eventsFor("settled debits", chargeSucceeded), eventsFor("captures", chargeCaptured),
+			eventsFor("Checkout Sessions", sessionCompleted), eventsFor("Checkout Sessions that settle late", sessionSettled),
 		}, reversals...)
 	}
 	return []sources.Events{
 		completed,
-		hears("payments that complete after the checkout", sessionSettled, intentSucceeded, chargeSucceeded),
+		eventsFor("payments that complete after the checkout", sessionSettled, intentSucceeded, chargeSucceeded),
 		{News: "renewals", Types: p.wantedRenewalEvents(), Renewals: true},
-		hears("refunds", "charge.refunded", "refund.created", "refund.updated", "charge.refund.updated"),
-		hears("disputes", "charge.dispute.created", "charge.dispute.closed"),
+		eventsFor("refunds", "charge.refunded", "refund.created", "refund.updated", "charge.refund.updated"),
+		eventsFor("disputes", "charge.dispute.created", "charge.dispute.closed"),
 	}
 }

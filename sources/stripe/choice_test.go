@@ -34,7 +34,7 @@ func TestTheEventIsChosenByHandlerOrderAndPayment(t *testing.T) {
 		if c.session {
 			events, fix.Payment.AltIDs = all, []string{"cs_1"}
 		}
-		if got := completionFor(c.handler, &fix).fitting(events)[0].Type; got != c.want {
+		if got := completionFor(c.handler, &fix).matching(events)[0].Type; got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}

@@ -12,7 +12,7 @@ const (
 	// Some shops write the order only after the buyer has paid.
 	orderLeadSeconds = hour
 	// A look-up lists at most this much time for one order.
-	maxSweepSeconds = 7 * day
+	maxListedSeconds = 7 * day
 )
 
 func needsMoreThanListing(q reconcile.Query) bool { return len(q.OrderRefs) > 0 && !q.Listed }
@@ -22,52 +22,52 @@ func (l *lookup) searchSuffices() bool {
 	return !l.checkout && !l.invoiced && !l.settings.OrderID.unsearchable()
 }
 
-// unseen returns the part of the orders' life that no earlier listing covered and that is to be listed now,
+// unlistedSpans returns the part of the orders' life that no earlier listing covered and that is to be listed now,
 // and whether that is all of it.
-func (l *lookup) unseen(q reconcile.Query) (sweep []span, whole bool) {
+func (l *lookup) unlistedSpans(q reconcile.Query) (toList []span, complete bool) {
 	created := q.Created.Unix()
 	end := min(max(created, q.Changed.Unix())+sessionLifeSeconds, l.env.Now().Unix()+1)
-	budget := maxSweepSeconds
+	budget := maxListedSeconds
 	for _, gap := range (span{created - orderLeadSeconds, end}).without(l.listed) {
 		if gap.From > created {
 			// A session that was still open at the last listing had no payment yet.
 			gap.From = max(gap.From-sessionLifeSeconds, created-orderLeadSeconds)
 		}
 		if gap.To-gap.From > budget {
-			return append(sweep, span{gap.From, gap.From + budget}), false
+			return append(toList, span{gap.From, gap.From + budget}), false
 		}
-		sweep = append(sweep, gap)
+		toList = append(toList, gap)
 		budget -= gap.To - gap.From
 	}
-	return sweep, true
+	return toList, true
 }
 
-// sweeps returns the steps that list the time around the orders, for references that cannot be searched.
-func (l *lookup) sweeps() (steps []step) {
+// listingsAroundOrders returns the steps that list the time around the orders, for references that cannot be searched.
+func (l *lookup) listingsAroundOrders() (steps []step) {
 	var spans []span
 	for _, q := range l.queries {
 		if needsMoreThanListing(q) && !q.Created.IsZero() {
-			sweep, _ := l.unseen(q)
-			spans = append(spans, sweep...)
+			toList, _ := l.unlistedSpans(q)
+			spans = append(spans, toList...)
 		}
 	}
 	for _, s := range merged(spans) {
 		if l.checkout {
-			steps = append(steps, collectCreated(l.reading, l.addSession, sessionsPath, nil, s))
+			steps = append(steps, collectCreated(l.loader, l.addSession, sessionsPath, nil, s))
 		}
 		if l.invoiced {
-			steps = append(steps, collectCreated(l.reading, l.addInvoice, invoicePaymentsPath, expand("data.invoice"), s))
+			steps = append(steps, collectCreated(l.loader, l.addInvoice, invoicePaymentsPath, expand("data.invoice"), s))
 		}
 		if l.settings.OrderID.unsearchable() {
 			steps = append(steps,
-				collectCreated(l.reading, l.addIntent, intentsPath, expand("data.latest_charge"), s),
-				collectCreated(l.reading, l.addCharge, chargesPath, nil, s))
+				collectCreated(l.loader, l.addIntent, intentsPath, expand("data.latest_charge"), s),
+				collectCreated(l.loader, l.addCharge, chargesPath, nil, s))
 		}
 	}
 	return steps
 }
 
-// doubts names the queries that found no money, where that proves nothing.
+// doubts returns a doubt for each query that found no money although a payment may exist.
 func (l *lookup) doubts(found *reconcile.Payments) (doubts []reconcile.Doubt) {
 	// A key is present if it found a payment, and true if that payment took or holds money.
 	byRef, byID := map[string]bool{}, map[string]bool{}
@@ -117,7 +117,7 @@ func (l *lookup) doubt(q reconcile.Query, subscribed map[string]bool) reconcile.
 	case len(l.settings.OrderID.metadataKeys()) > 0 && q.Created.Unix() > l.env.Now().Unix()-searchLagSeconds:
 		return reconcile.Doubt{Lagging: true, Current: true, Reason: "the order is under an hour old, and Stripe's search may not show its payment yet"}
 	}
-	if _, whole := l.unseen(q); !l.searchSuffices() && !whole {
+	if _, complete := l.unlistedSpans(q); !l.searchSuffices() && !complete {
 		return reconcile.Doubt{Reason: "Stripe cannot search where this shop puts its order ids, and no run has listed the order's whole life; " +
 			"run with --from the day it was created"}
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// An index serves the fixes of about one run, so that a long-lived process does not hoard events.
+	// An index serves the fixes of about one run, so that a long-lived process does not keep ever more events.
 	indexLifeSeconds = 10 * 60
 	// The newest events may not all be listed yet, so their time is read again.
 	eventLagSeconds = 60

@@ -58,12 +58,12 @@ func (r *resender) TryResend(ctx context.Context) error {
 }
 
 func (p *Provider) Labels(ctx context.Context, paymentID string) (map[string]string, error) {
-	r := p.newReading()
+	r := p.newLoader()
 	steps := r.fetch(paymentID)
 	if strings.HasPrefix(paymentID, "pi_") {
-		steps = append(steps, r.seekSession(paymentID))
+		steps = append(steps, r.findSession(paymentID))
 	}
-	if err := together(ctx, steps...); err != nil {
+	if err := runAll(ctx, steps...); err != nil {
 		return nil, err
 	}
 	found, rec := map[string]string{}, r.record(paymentID)
@@ -78,7 +78,7 @@ func (p *Provider) Labels(ctx context.Context, paymentID string) (map[string]str
 			}
 		}
 	}
-	// The later overrules the earlier, as when a payment is linked.
+	// The intent overrides the charge, and the charge the session, as when a payment is linked.
 	if rec.session != nil {
 		add(&rec.session.labels)
 	}
@@ -91,7 +91,7 @@ func (p *Provider) Labels(ctx context.Context, paymentID string) (map[string]str
 	return found, nil
 }
 
-// webhookEndpoints returns the one with the id, or all for a blank id. They belong to the key's own account, and also hear connected ones.
+// webhookEndpoints returns the one with the id, or all for a blank id. They belong to the key's own account, even those for connected accounts.
 func (p *Provider) webhookEndpoints(ctx context.Context, id string) ([]*webhookEndpoint, error) {
 	own := *p
 	own.settings.Account = ""

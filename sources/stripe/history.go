@@ -43,8 +43,8 @@ func (p *Provider) recallHistory(ctx context.Context) (h history, err error) {
 	return h, nil
 }
 
-func (p *Provider) rememberLabelling(ctx context.Context, labelling []string) error {
-	for _, way := range distinct(labelling, "") {
+func (p *Provider) rememberRefLocations(ctx context.Context, refLocations []string) error {
+	for _, way := range distinct(refLocations, "") {
 		if err := p.env.Memory.Remember(ctx, []reconcile.Fact{{Key: p.historyKey(), Name: way, Value: []byte("true")}}); err != nil {
 			return err
 		}

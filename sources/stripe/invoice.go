@@ -17,7 +17,7 @@ func invoiceOf(intentID string) url.Values {
 	return url.Values{"payment[type]": {"payment_intent"}, "payment[payment_intent]": {intentID}, "expand[]": {"data.invoice"}}
 }
 
-func (r *reading) addInvoice(b *invoicePayment) {
+func (r *loader) addInvoice(b *invoicePayment) {
 	if b.paymentID() != "" && b.Invoice.Object != nil {
 		r.record(b.paymentID()).invoice = b.Invoice.Object
 	}
@@ -41,7 +41,7 @@ func (r *record) looksBilled() bool {
 		strings.HasPrefix(r.intent.PaymentDetails.OrderReference, "in_")
 }
 
-// mayBeBilled spares the requests, and the permission, where the shop has plainly made the payment itself.
+// mayBeBilled is false where the shop clearly made the payment itself. Such a shop then needs no requests or permission for invoices.
 func (r *record) mayBeBilled(places Places) bool {
 	if r.intent == nil || r.invoice != nil || r.session != nil || r.intent.Customer+r.intent.CustomerAccount == "" {
 		return false
@@ -51,7 +51,7 @@ func (r *record) mayBeBilled(places Places) bool {
 }
 
 // findInvoices gives the billed payments their invoices. Those created in the listed span share one list.
-func (r *reading) findInvoices(ctx context.Context, listed span) error {
+func (r *loader) findInvoices(ctx context.Context, listed span) error {
 	var candidates []*record
 	var inList int
 	for _, rec := range r.records {
@@ -77,7 +77,7 @@ func (r *reading) findInvoices(ctx context.Context, listed span) error {
 		}
 	}
 	if err == nil {
-		err = together(ctx, steps...)
+		err = runAll(ctx, steps...)
 	}
 	refusal, refused := errors.AsType[*reconcile.SetupError](err)
 	if !refused {
@@ -94,7 +94,7 @@ func (r *reading) findInvoices(ctx context.Context, listed span) error {
 }
 
 // joinSessions gives first payments the Checkout sessions that started their subscriptions.
-func (r *reading) joinSessions() {
+func (r *loader) joinSessions() {
 	for _, rec := range r.records {
 		if rec.startsSubscription() && rec.session == nil {
 			rec.session = r.started[rec.invoice.subscriptionID()]
@@ -110,7 +110,7 @@ func (l *lookup) firstPayments(ctx context.Context) error {
 			steps = append(steps, l.fetch(s.Invoice)...)
 		}
 	}
-	err := together(ctx, steps...)
+	err := runAll(ctx, steps...)
 	l.joinSessions()
 	return err
 }

@@ -18,11 +18,11 @@ const (
 	eventLogSeconds = 30 * day
 	// A session makes its intent when the buyer pays, which may be this long after it was opened.
 	sessionLifeSeconds = day
-	// firstListingParts is as many requests as the default rate_limit lets go at once.
+	// firstListingParts is how many requests the default rate_limit allows at once.
 	firstListingParts = 4
 )
 
-// changeEvents tell of changes that create no object. charge.succeeded is left out: it would double the
+// changeEvents report the changes that create no object. charge.succeeded is left out: it would double the
 // pages read, and adds only the settling of a charge without an intent, which the engine asks about anyway.
 var changeEvents = []string{
 	"payment_intent.succeeded", "payment_intent.payment_failed", "payment_intent.canceled",
@@ -41,9 +41,9 @@ func (e *event) paymentID() string {
 
 func (v *reversal) paymentID() string { return cmp.Or(v.Intent, v.Charge) }
 
-// List reads six lists side by side, and then the older payments that they point to.
+// List reads six lists in parallel, and then the older payments that they point to.
 func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (reconcile.Listing, error) {
-	r, now := p.newReading(), p.env.Now().Unix()
+	r, now := p.newLoader(), p.env.Now().Unix()
 	window := spanOf(request.Window.From, request.Window.To)
 	unlogged, logged := p.splitAtEventLog(window)
 	listing := reconcile.Listing{Covered: request.Window}
@@ -52,8 +52,8 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 		return listing, err
 	}
 
-	// The first listing of an account is its longest, so the lists that grow with the payments do not wait
-	// for a first page before they spread out. Any later one must cost a single request a list if nothing has changed.
+	// An account's first listing is its longest, so its big lists are split into parallel parts from the start.
+	// Later listings are not, so that each list takes one request when nothing has changed.
 	parts := int64(1)
 	if len(earlier.listed) == 0 {
 		parts = min(max((window.To-window.From)/day, 1), firstListingParts)
@@ -71,7 +71,7 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	if request.Resume && len(earlier.listed) == 0 {
 		lists = append(lists, r.pendingBareCharges(window.From))
 	}
-	if err := together(ctx, lists...); err != nil {
+	if err := runAll(ctx, lists...); err != nil {
 		return listing, err
 	}
 	if err := r.fetchUnloaded(ctx, func(_ string, rec *record) bool { return rec.changedIn(window) }); err != nil {
@@ -86,14 +86,14 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 		return listing, err
 	}
 	r.joinSessions()
-	if r.invoicesRefused && r.anyUnlabelled() {
+	if r.invoicesRefused && r.anyWithoutOrderRef() {
 		listing.Notes = append(listing.Notes, "The key may not read Invoices. If the shop has subscriptions, allow that, or a renewal is reported as missing_order.")
 	}
 	unlinked, err := r.recallLinks(ctx)
 	if err != nil {
 		return listing, err
 	}
-	if err := together(ctx, append(r.details(window), r.earlierSessions(unlinked, window)...)...); err != nil {
+	if err := runAll(ctx, append(r.details(window), r.earlierSessions(unlinked, window)...)...); err != nil {
 		return listing, err
 	}
 	r.joinSessions()
@@ -113,7 +113,7 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 
 // pendingBareCharges finds, for an account's first run, the older charges without an intent that have yet to settle.
 // No listed event will tell when they do, so the engine has to know them to ask again.
-func (r *reading) pendingBareCharges(before int64) step {
+func (r *loader) pendingBareCharges(before int64) step {
 	return collect(r, r.addCharge, func(ctx context.Context) ([]*charge, error) {
 		pending, err := search[*charge](ctx, r.Provider, chargesPath, nil, []string{`status:"pending"`})
 		if _, noSearch := rejected(err); noSearch {
@@ -123,8 +123,8 @@ func (r *reading) pendingBareCharges(before int64) step {
 	})
 }
 
-// anyUnlabelled reports whether a customer paid money that names no order.
-func (r *reading) anyUnlabelled() bool {
+// anyWithoutOrderRef reports whether a payment by a customer has collected money and names no order.
+func (r *loader) anyWithoutOrderRef() bool {
 	for _, rec := range r.records {
 		if ref, _ := rec.orderRef(r.settings.OrderID); ref == "" && rec.mayBeBilled(r.settings.OrderID) && rec.intent.AmountReceived > 0 {
 			return true
@@ -133,17 +133,17 @@ func (r *reading) anyUnlabelled() bool {
 	return false
 }
 
-func (r *reading) addRefund(f *refund) {
+func (r *loader) addRefund(f *refund) {
 	rec := r.record(f.paymentID())
 	rec.refunds = append(rec.refunds, f)
 }
 
-func (r *reading) addDispute(d *dispute) {
+func (r *loader) addDispute(d *dispute) {
 	rec := r.record(d.paymentID())
 	rec.disputes = append(rec.disputes, d)
 }
 
-func (r *reading) addEvent(e *event) {
+func (r *loader) addEvent(e *event) {
 	rec := r.record(e.paymentID())
 	rec.lastEvent = max(rec.lastEvent, e.Created)
 	if e.Type == reviewClosed {
@@ -153,7 +153,7 @@ func (r *reading) addEvent(e *event) {
 
 // dateChanges reads the events that came after the listing's own. Only its event dates a capture or a settled
 // debit, so one that happened while payments were being read would look old, and be judged before its webhook is due.
-func (r *reading) dateChanges(ctx context.Context, latest span) error {
+func (r *loader) dateChanges(ctx context.Context, latest span) error {
 	if len(r.records) == 0 {
 		return nil
 	}
@@ -170,17 +170,17 @@ func (r *record) changedIn(window span) bool {
 }
 
 // earlierSessions returns the steps that find the sessions opened before the window.
-func (r *reading) earlierSessions(unlinked []string, window span) (steps []step) {
+func (r *loader) earlierSessions(unlinked []string, window span) (steps []step) {
 	var edge []string
 	for _, id := range unlinked {
 		switch created := r.records[id].intent.Created; {
 		case !window.contains(created):
-			steps = append(steps, r.seekSession(id))
+			steps = append(steps, r.findSession(id))
 		case created-sessionLifeSeconds < window.From:
 			edge = append(edge, id)
 		}
 	}
-	if len(edge) > few {
+	if len(edge) > maxSingleReads {
 		return append(steps, collectCreated(r, func(s *session) {
 			if rec := r.records[s.Intent.ID]; rec != nil {
 				rec.session = s
@@ -190,7 +190,7 @@ func (r *reading) earlierSessions(unlinked []string, window span) (steps []step)
 		}, sessionsPath, nil, span{window.From - sessionLifeSeconds, window.From}))
 	}
 	for _, id := range edge {
-		steps = append(steps, r.seekSession(id))
+		steps = append(steps, r.findSession(id))
 	}
 	return steps
 }

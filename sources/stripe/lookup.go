@@ -14,7 +14,7 @@ import (
 
 // lookup is the state of one call to Lookup.
 type lookup struct {
-	*reading
+	*loader
 	history
 	queries   []reconcile.Query
 	refs, ids map[string]bool // all that were asked for
@@ -29,7 +29,7 @@ func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 
 // lookup also dates the changes in the latest span, which may be empty.
 func (p *Provider) lookup(ctx context.Context, queries []reconcile.Query, latest span, captured captureTimes) (reconcile.Answer, error) {
-	l := &lookup{reading: p.newReading(), queries: queries, refs: map[string]bool{}, ids: map[string]bool{}}
+	l := &lookup{loader: p.newLoader(), queries: queries, refs: map[string]bool{}, ids: map[string]bool{}}
 	l.captured = captured
 	for _, phase := range []step{l.recall, l.find, l.firstPayments, l.complete} {
 		if err := phase(ctx); err != nil {
@@ -74,7 +74,7 @@ func (l *lookup) recall(ctx context.Context) (err error) {
 // and many save requests by fetching only what the search did not bring.
 func (l *lookup) find(ctx context.Context) error {
 	single, knownCheckout := len(l.queries) == 1, l.checkout
-	steps := append(l.searches(), l.sweeps()...)
+	steps := append(l.searches(), l.listingsAroundOrders()...)
 	if !knownCheckout && slices.ContainsFunc(l.queries, needsMoreThanListing) {
 		steps = append(steps, l.detectCheckout)
 	}
@@ -86,7 +86,7 @@ func (l *lookup) find(ctx context.Context) error {
 			}
 		}
 	}
-	if err := together(ctx, steps...); err != nil {
+	if err := runAll(ctx, steps...); err != nil {
 		return err
 	}
 	steps = nil
@@ -94,14 +94,14 @@ func (l *lookup) find(ctx context.Context) error {
 		steps = l.fetchAsked()
 	}
 	if l.checkout && !knownCheckout {
-		steps = append(steps, l.sweeps()...)
+		steps = append(steps, l.listingsAroundOrders()...)
 	}
-	return together(ctx, steps...)
+	return runAll(ctx, steps...)
 }
 
 // attemptsAndSession returns the steps that read what an intent does not bring along: earlier attempts, and its session.
 func (l *lookup) attemptsAndSession(id string) []step {
-	return []step{unlessMissing(collectAll(l.reading, l.addCharge, chargesPath, url.Values{"payment_intent": {id}})), unlessMissing(l.seekSession(id))}
+	return []step{unlessMissing(collectAll(l.loader, l.addCharge, chargesPath, url.Values{"payment_intent": {id}})), unlessMissing(l.findSession(id))}
 }
 
 // unlessMissing is for a list that is filtered by an id of the shop's: Stripe refuses one that it does not have.
@@ -167,7 +167,7 @@ func (l *lookup) complete(ctx context.Context) error {
 	}
 	for _, rec := range l.records {
 		// Its session was sought by the intent, which the session of a subscription does not name.
-		rec.sessionSought = rec.sessionSought && !rec.startsSubscription()
+		rec.sessionSearched = rec.sessionSearched && !rec.startsSubscription()
 	}
 	l.joinSessions()
 	unlinked, err := l.recallLinks(ctx)
@@ -176,9 +176,9 @@ func (l *lookup) complete(ctx context.Context) error {
 	}
 	steps := l.details(span{})
 	for _, id := range unlinked {
-		steps = append(steps, l.seekSession(id))
+		steps = append(steps, l.findSession(id))
 	}
-	err = together(ctx, steps...)
+	err = runAll(ctx, steps...)
 	l.joinSessions()
 	return err
 }
@@ -215,7 +215,7 @@ func (l *lookup) searches() (steps []step) {
 }
 
 func searchStep[T listed](l *lookup, add func(T), collection string, query url.Values, clauses []string) step {
-	return collect(l.reading, add, func(ctx context.Context) ([]T, error) {
+	return collect(l.loader, add, func(ctx context.Context) ([]T, error) {
 		found, err := search[T](ctx, l.Provider, collection, query, clauses)
 		if failure, ok := rejected(err); ok {
 			l.mu.Lock()

@@ -39,7 +39,7 @@ var chargeStatuses = map[string]reconcile.Status{
 	"pending": reconcile.Pending, "failed": reconcile.Failed, "succeeded": reconcile.Succeeded,
 }
 
-func moment(unix int64) time.Time {
+func unixTime(unix int64) time.Time {
 	if unix == 0 {
 		return time.Time{}
 	}
@@ -50,7 +50,7 @@ func (r *record) payment(settings *Settings) reconcile.Payment {
 	s := r.sale()
 	p := reconcile.Payment{
 		ID: s.ID, CustomerID: s.Customer, RawStatus: s.Status, Status: r.status(),
-		CreatedAt: moment(s.Created), ChangedAt: moment(r.changedAt()), Excluded: r.excluded(settings.Only),
+		CreatedAt: unixTime(s.Created), ChangedAt: unixTime(r.changedAt()), Excluded: r.excluded(settings.Only),
 	}
 	if !r.ofAnotherSite(settings.SiteURL) {
 		p.OrderRef, _ = r.orderRef(settings.OrderID)
@@ -81,7 +81,7 @@ func (r *record) payment(settings *Settings) reconcile.Payment {
 	if r.charge != nil {
 		p.Method = r.charge.Method.Type
 		if p.Status == reconcile.Authorized {
-			p.CaptureBy = moment(r.charge.Method.Card.CaptureBefore)
+			p.CaptureBy = unixTime(r.charge.Method.Card.CaptureBefore)
 		}
 		r.addReversals(&p)
 	}
@@ -152,10 +152,10 @@ func (r *record) addAttempts(p *reconcile.Payment) {
 		}
 		p.AltIDs = append(p.AltIDs, c.ID)
 		if c.Status == "failed" {
-			p.Attempts = append(p.Attempts, reconcile.Attempt{ID: c.ID, Status: reconcile.Failed, Reason: c.FailureCode, At: moment(c.Created)})
+			p.Attempts = append(p.Attempts, reconcile.Attempt{ID: c.ID, Status: reconcile.Failed, Reason: c.FailureCode, At: unixTime(c.Created)})
 		} else if len(p.Attempts) > 0 {
-			// Without it, the declines would read as the end of the story.
-			p.Attempts = append(p.Attempts, reconcile.Attempt{ID: c.ID, Status: c.status(), At: moment(c.Created)})
+			// Without the last attempt, the timeline would end with a decline.
+			p.Attempts = append(p.Attempts, reconcile.Attempt{ID: c.ID, Status: c.status(), At: unixTime(c.Created)})
 		}
 	}
 }

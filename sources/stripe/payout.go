@@ -44,13 +44,13 @@ func (p *Provider) Payouts(ctx context.Context, request reconcile.PayoutRequest)
 		if *converted, err = p.convertPayout(po); err != nil {
 			return listing, err
 		}
-		if po.Reconciliation == "completed" && po.stands() && !request.Itemized(po.ID) {
+		if po.Reconciliation == "completed" && po.inEffect() && !request.Itemized(po.ID) {
 			steps = append(steps, into(&converted.Items, func(ctx context.Context) ([]reconcile.PayoutItem, error) {
 				return p.payoutItems(ctx, po, converted.Currency)
 			}))
 		}
 	}
-	return listing, together(ctx, steps...)
+	return listing, runAll(ctx, steps...)
 }
 
 // findPayouts returns, for a payout that reverses another, that other.
@@ -63,7 +63,7 @@ func (p *Provider) findPayouts(ctx context.Context, request reconcile.PayoutRequ
 		if request.Resume && !unlogged.empty() {
 			window.From -= payoutReturnSeconds
 		}
-		err := together(ctx,
+		err := runAll(ctx,
 			createdInto(p, &read, payoutsPath, expand("data.reversed_by"), window),
 			createdInto(p, &events, eventsPath, url.Values{"types[]": payoutEvents}, logged))
 		if err != nil {
@@ -98,7 +98,7 @@ func (p *Provider) findPayouts(ctx context.Context, request reconcile.PayoutRequ
 	}), nil
 }
 
-func (po *payout) stands() bool { return po.Status != "failed" && po.Status != "canceled" }
+func (po *payout) inEffect() bool { return po.Status != "failed" && po.Status != "canceled" }
 
 func (p *Provider) convertPayout(po *payout) (reconcile.Payout, error) {
 	currency, err := reconcile.ParseCurrency(po.Currency)
@@ -107,16 +107,16 @@ func (p *Provider) convertPayout(po *payout) (reconcile.Payout, error) {
 	}
 	converted := reconcile.Payout{
 		ID: po.ID, Status: payoutStatuses[po.Status], RawStatus: po.Status, Currency: currency, Amount: amount(po.Amount, currency),
-		PaidAt: p.env.OnItsDay(moment(cmp.Or(po.ArrivalDate, po.Created))), Link: dashboardLink(p.settings.Account, po.Livemode, "payouts", po.ID),
+		PaidAt: p.env.OnItsDay(unixTime(cmp.Or(po.ArrivalDate, po.Created))), Link: dashboardLink(p.settings.Account, po.Livemode, "payouts", po.ID),
 	}
 	if converted.Status == reconcile.Unknown {
 		return converted, fmt.Errorf("payout %s: status %q: not a status of a Stripe payout", po.ID, po.Status)
 	}
 	aliases := []string{po.Trace.Value}
-	// The two are one story, so the books may take the money back under either id.
+	// A payout and its reversal count as one, so the books may take the money back under either id.
 	if reversal := po.ReversedBy.Object; reversal != nil {
 		aliases = append(aliases, reversal.ID, reversal.Trace.Value)
-		if reversal.stands() {
+		if reversal.inEffect() {
 			converted.Status, converted.RawStatus = reconcile.Canceled, "reversed"
 		}
 	}

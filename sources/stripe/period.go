@@ -8,15 +8,15 @@ import (
 	"payrecon/reconcile"
 )
 
-// member is a subscription with its latest invoices, newest first and with none left out between them.
-type member struct {
+// invoicedSubscription is a subscription with its latest invoices, newest first and with none left out between them.
+type invoicedSubscription struct {
 	*subscription
 	invoices []*invoice
-	// whole is set once there are no earlier ones.
-	whole bool
+	// complete is set once there are no earlier ones.
+	complete bool
 }
 
-func (m *member) add(in *invoice) {
+func (m *invoicedSubscription) add(in *invoice) {
 	if slices.ContainsFunc(m.invoices, func(other *invoice) bool { return other.ID == in.ID }) {
 		return
 	}
@@ -39,12 +39,12 @@ func (s *subscription) current() (current span) {
 }
 
 func (s span) window() reconcile.Window {
-	return reconcile.Window{From: moment(s.From), To: moment(s.To)}
+	return reconcile.Window{From: unixTime(s.From), To: unixTime(s.To)}
 }
 
-func (b *billing) convert(m *member) reconcile.Subscription {
+func (b *billing) convert(m *invoicedSubscription) reconcile.Subscription {
 	s := reconcile.Subscription{
-		ID: m.ID, CustomerID: cmp.Or(m.Customer, m.CustomerAccount), RawStatus: m.Status, EndedAt: moment(m.EndedAt),
+		ID: m.ID, CustomerID: cmp.Or(m.Customer, m.CustomerAccount), RawStatus: m.Status, EndedAt: unixTime(m.EndedAt),
 		Canceled: m.CancelAtPeriodEnd || m.EndedAt != 0 || m.CancelAt != 0 && m.CancelAt <= m.current().To,
 		Link:     dashboardLink(b.settings.Account, m.Livemode, "subscriptions", m.ID),
 	}
@@ -60,26 +60,26 @@ func (b *billing) convert(m *member) reconcile.Subscription {
 	return s
 }
 
-// periods go from the newest back to the last paid one or a trial, and report whether they reached it. They end
-// there even if earlier invoices are at hand, so that the answer does not depend on how it was read.
-func (b *billing) periods(m *member) (periods []reconcile.Period, invoices []*invoice, reached bool) {
+// periods returns the periods from the newest back to the last paid one or a trial, and whether it reached that far.
+// It stops there even if earlier invoices are loaded, so that the result does not depend on how they were read.
+func (b *billing) periods(m *invoicedSubscription) (periods []reconcile.Period, invoices []*invoice, reached bool) {
 	trial, next := span{m.TrialStart, m.TrialEnd}, m.current().To
 	for i, in := range m.invoices {
-		bought, proration := in.bought(next)
+		paidTime, proration := in.paidTime(next)
 		if moved, ok := in.movedPeriod(m.invoices[i+1:]); proration && ok {
-			bought, proration = moved, false
+			paidTime, proration = moved, false
 		}
-		if !proration && trial.contains(bought.To-1) {
+		if !proration && trial.contains(paidTime.To-1) {
 			return append(periods, reconcile.Period{Window: trial.window(), State: reconcile.PeriodTrial}), m.invoices[:i], true
 		}
 		p := b.period(in)
-		p.Window = bought.window()
+		p.Window = paidTime.window()
 		p.Proration = proration
 		periods = append(periods, p)
 		if proration {
 			continue
 		}
-		next = bought.From
+		next = paidTime.From
 		if since, wanted := b.since[m.ID]; p.Paid() && (!wanted || !p.From.After(since)) {
 			return periods, m.invoices[:i+1], true
 		}
@@ -91,20 +91,20 @@ func (b *billing) periods(m *member) (periods []reconcile.Period, invoices []*in
 	return periods, m.invoices, false
 }
 
-// bought is the time that an invoice pays for. The next period begins at next.
-func (in *invoice) bought(next int64) (bought span, proration bool) {
+// paidTime is the time that an invoice pays for. The next period begins at next.
+func (in *invoice) paidTime(next int64) (paidTime span, proration bool) {
 	// The first period is prorated too if it runs until a fixed billing day.
 	beginsPeriod := in.Reason == "subscription_create" || in.Reason == "subscription_cycle"
 	for _, l := range in.Lines.Data {
-		if item := l.Parent.Item; item != nil && !l.credits() && (beginsPeriod || !item.Proration) && l.Period.End > max(bought.To, in.Created+hour) {
-			bought = span{l.Period.Start, l.Period.End}
+		if item := l.Parent.Item; item != nil && !l.credits() && (beginsPeriod || !item.Proration) && l.Period.End > max(paidTime.To, in.Created+hour) {
+			paidTime = span{l.Period.Start, l.Period.End}
 		}
 	}
-	if bought.empty() {
+	if paidTime.empty() {
 		// Usage is billed afterwards, and paying for it keeps the next period open. A long invoice shows only its first lines.
 		return span{min(in.Created, next), next}, !beginsPeriod
 	}
-	return bought, in.Reason == "subscription_threshold"
+	return paidTime, in.Reason == "subscription_threshold"
 }
 
 // movedPeriod is the time that an invoice of prorations buys by moving the period's end, as a change from monthly to yearly does.
@@ -123,7 +123,7 @@ func (in *invoice) movedPeriod(earlier []*invoice) (charged span, moved bool) {
 		}
 	}
 	if len(oldEnds) == 0 && len(earlier) > 0 {
-		before, _ := earlier[0].bought(charged.To)
+		before, _ := earlier[0].paidTime(charged.To)
 		oldEnds = append(oldEnds, before.To)
 	}
 	return charged, !charged.empty() && len(oldEnds) > 0 && !slices.Contains(oldEnds, charged.To)
@@ -139,7 +139,7 @@ func (b *billing) period(in *invoice) reconcile.Period {
 	case b.processing[in.ID]:
 		p.State = reconcile.PeriodProcessing
 	case in.Status == "open":
-		p.DueAt = moment(in.DueDate)
+		p.DueAt = unixTime(in.DueDate)
 	}
 	changed, returned := max(in.Created, in.Transitions.PaidAt), int64(0)
 	for _, payment := range in.Payments.Data {
@@ -163,7 +163,7 @@ func (b *billing) period(in *invoice) reconcile.Period {
 			}
 		}
 	}
-	p.ChangedAt = moment(changed)
+	p.ChangedAt = unixTime(changed)
 	p.Returned = amount(returned, currency)
 	return p
 }

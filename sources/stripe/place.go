@@ -132,7 +132,7 @@ func (r *record) orderRef(places Places) (ref string, searchable bool) {
 
 // needsSession reports whether a Checkout session could change whose payment this is.
 func (r *record) needsSession(s *Settings) bool {
-	if r.intent == nil || r.session != nil || r.sessionSought || r.subscriptionID() != "" && !r.startsSubscription() {
+	if r.intent == nil || r.session != nil || r.sessionSearched || r.subscriptionID() != "" && !r.startsSubscription() {
 		return false
 	}
 	for place := range s.Only {

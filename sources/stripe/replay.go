@@ -19,7 +19,7 @@ func (p *Provider) Completion(ctx context.Context, fix reconcile.Fix) (sources.N
 	if err != nil {
 		return sources.Notification{}, err
 	}
-	events, err = p.identifying(ctx, events, &fix)
+	events, err = p.keepNamingOrder(ctx, events, &fix)
 	if err != nil {
 		return sources.Notification{}, err
 	}

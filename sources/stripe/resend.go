@@ -51,7 +51,7 @@ func (r *resender) Prepare(ctx context.Context, fix reconcile.Fix) (reconcile.De
 // nextToResend is next, except that Stripe accepts a resend whatever the handler answers. So after one other event,
 // it returns to the preferred one if Stripe shows that as undelivered: the handler may only have been down.
 func (r *resender) nextToResend(ctx context.Context, events []*event, fix *reconcile.Fix) (*event, error) {
-	events, err := r.identifying(ctx, events, fix)
+	events, err := r.keepNamingOrder(ctx, events, fix)
 	if err != nil {
 		return nil, err
 	}
@@ -59,13 +59,13 @@ func (r *resender) nextToResend(ctx context.Context, events []*event, fix *recon
 	if slices.Index(events, e) < 2 {
 		return e, nil
 	}
-	preferredLacks, err := r.undelivered(ctx, events[0])
+	preferredPending, err := r.undelivered(ctx, events[0])
 	if err != nil {
 		return nil, err
 	}
 	// The count is of all endpoints. If it is lower than that of an event that was never resent, the resend arrived.
-	unsentLacks, err := r.undelivered(ctx, e)
-	if preferredLacks > 0 && preferredLacks >= unsentLacks {
+	unsentPending, err := r.undelivered(ctx, e)
+	if preferredPending > 0 && preferredPending >= unsentPending {
 		return events[0], err
 	}
 	return e, err
@@ -92,7 +92,7 @@ func (r *resender) PrepareRenewal(ctx context.Context, fix reconcile.RenewalFix)
 	return r.delivery(events[0]), nil
 }
 
-// invoicePaid stands for a period's invoice in the search for its events.
+// invoicePaid describes a period's invoice as a payment, so that its events are found in the same way.
 func invoicePaid(paid reconcile.Period) *reconcile.Payment {
 	return &reconcile.Payment{ID: paid.Invoice, CreatedAt: paid.ChangedAt.Add(-completionSeconds * time.Second), ChangedAt: paid.ChangedAt}
 }
@@ -117,7 +117,7 @@ func (r *resender) delivery(e *event) reconcile.Delivery {
 func (r *resender) endpoint(ctx context.Context) (*webhookEndpoint, error) {
 	id := r.settings.Fix.WebhookEndpoint
 	var endpoint webhookEndpoint
-	// The endpoint belongs to the key's own account, also when it hears connected ones.
+	// The endpoint belongs to the key's own account, even if it receives connected accounts' events.
 	switch err := r.client.Read(ctx, byID(endpointsPath, id, nil), &endpoint); {
 	case missing(err):
 		return nil, refuse("Stripe has no webhook endpoint %s; set fix.webhook_endpoint to an endpoint of the key's account and mode", id)
@@ -134,14 +134,14 @@ func (r *resender) resendable(ctx context.Context, endpoint *webhookEndpoint, pa
 	unsubscribed := func(t string) bool {
 		return !slices.Contains(endpoint.EnabledEvents, t) && !slices.Contains(endpoint.EnabledEvents, "*")
 	}
-	heard := wanted
-	heard.types = slices.DeleteFunc(slices.Clone(wanted.types), unsubscribed)
-	heard.listed = slices.DeleteFunc(slices.Clone(wanted.listed), unsubscribed)
-	if len(heard.types) == 0 {
+	subscribed := wanted
+	subscribed.types = slices.DeleteFunc(slices.Clone(wanted.types), unsubscribed)
+	subscribed.listed = slices.DeleteFunc(slices.Clone(wanted.listed), unsubscribed)
+	if len(subscribed.types) == 0 {
 		return nil, refuse("webhook endpoint %s does not subscribe to %s; subscribe it, or correct fix.webhook_endpoint or fix.event",
 			r.settings.Fix.WebhookEndpoint, strings.Join(wanted.types, " or "))
 	}
-	return r.completions(ctx, payment, heard)
+	return r.completions(ctx, payment, subscribed)
 }
 
 func (r *resender) send(ctx context.Context, eventID, idempotencyKey string) error {

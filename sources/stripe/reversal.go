@@ -20,16 +20,16 @@ var disputeOutcomes = map[string]reconcile.DisputeState{
 	"won": reconcile.DisputeWon, "warning_closed": reconcile.DisputeWon, "lost": reconcile.DisputeLost,
 }
 
-// refundsQuery returns the list of refunds that has yet to be read, or nil if those at hand tell all.
+// refundsQuery returns the list of refunds that has yet to be read, or nil if all refunds are already known.
 func (r *record) refundsQuery() url.Values {
 	c := r.charge
-	var standing int64
+	var notFailed int64
 	for _, f := range r.refunds {
 		if refundStatuses[f.Status] != reconcile.Failed {
-			standing += f.Amount
+			notFailed += f.Amount
 		}
 	}
-	complete := standing == c.AmountRefunded || c.Refunds != nil && !c.Refunds.HasMore
+	complete := notFailed == c.AmountRefunded || c.Refunds != nil && !c.Refunds.HasMore
 	if !r.collected() || complete && !slices.ContainsFunc(r.refunds, c.mayBeRelease) {
 		return nil
 	}
@@ -56,7 +56,7 @@ func (r *record) released(f *refund) bool {
 	return !r.collected() || r.charge.mayBeRelease(f) && (f.Transaction.ID == "" || moved != nil && moved.Category == "partial_capture_reversal")
 }
 
-// unlistedRefunds is what the charge says was refunded beyond the refunds at hand. A list can be empty by mistake.
+// unlistedRefunds is what the charge says was refunded beyond the refunds that were listed. A list can be empty by mistake.
 func (r *record) unlistedRefunds() int64 {
 	if r.charge == nil || !r.collected() {
 		return 0
@@ -84,7 +84,7 @@ func (r *record) addReversals(p *reconcile.Payment) {
 		if r.released(f) {
 			continue
 		}
-		refund := reconcile.Refund{ID: f.ID, Status: refundStatuses[f.Status], Amount: money(&f.reversal), At: moment(f.Created)}
+		refund := reconcile.Refund{ID: f.ID, Status: refundStatuses[f.Status], Amount: money(&f.reversal), At: unixTime(f.Created)}
 		switch refund.Status {
 		case reconcile.Unknown:
 			p.Invalid = fmt.Sprintf("status %q of %s: not a status of a Stripe refund", f.Status, f.ID)
@@ -95,14 +95,14 @@ func (r *record) addReversals(p *reconcile.Payment) {
 		p.Refunds = append(p.Refunds, refund)
 	}
 	if unlisted := r.unlistedRefunds(); unlisted > 0 {
-		refund := reconcile.Refund{ID: r.charge.ID, Status: reconcile.Succeeded, Amount: amount(unlisted, p.Currency), At: moment(r.charge.Created)}
+		refund := reconcile.Refund{ID: r.charge.ID, Status: reconcile.Succeeded, Amount: amount(unlisted, p.Currency), At: unixTime(r.charge.Created)}
 		p.Refunded = p.Refunded.Add(refund.Amount)
 		p.Refunds = append(p.Refunds, refund)
 	}
 	for _, d := range oldestFirst(r.disputes) {
 		read := reconcile.Dispute{
 			ID: d.ID, State: cmp.Or(disputeOutcomes[d.Status], reconcile.DisputeOpen), Amount: money(&d.reversal),
-			Reason: d.Reason, At: moment(d.Created), RespondBy: moment(d.Evidence.DueBy),
+			Reason: d.Reason, At: unixTime(d.Created), RespondBy: unixTime(d.Evidence.DueBy),
 		}
 		if d.Status == "prevented" {
 			read.Unclear = "was prevented, and Stripe does not say whether the buyer got the money back"

@@ -63,7 +63,7 @@ const (
 	// Slices are cut no longer than this, as the density just seen may be a burst that soon ends.
 	maxSlicePages = 20
 	// For the same reason, no guess counts for more than this when the work is shared out.
-	maxBelievedPages = 45
+	maxEstimatedPages = 45
 )
 
 // scan reads spans through as many cursors at once as it takes to use the rate limit, which width tells.
@@ -121,24 +121,24 @@ func advance[T listed](c cursor, items []T) cursor {
 	return cursor{span{c.From, min(c.To, oldest+1)}, lastID(items), float64(oldest-c.From) / pageSeconds}
 }
 
-// pieces is how many to cut the cursor into. The idle places go to a cursor that has about the most left,
-// and one that would outlast the rest of the work is cut in two.
-func (c cursor) pieces(others []cursor, places int) int {
+// pieces is how many to cut the cursor into. A cursor with about the most pages left gets the idle slots,
+// and one with much more than its share of the work is cut in two.
+func (c cursor) pieces(others []cursor, slots int) int {
 	// These did best in simulations of sales of many shapes.
 	const aboutTheMost, tooManyShares = 1.2, 1.6
-	own := min(c.pagesLeft, maxBelievedPages)
+	own := min(c.pagesLeft, maxEstimatedPages)
 	total, most := own, own
 	for _, other := range others {
-		left := min(other.pagesLeft, maxBelievedPages)
+		left := min(other.pagesLeft, maxEstimatedPages)
 		total += left
 		most = max(most, left)
 	}
 	pieces := 1
-	if fairShare := max(total/float64(places), 1); own >= tooManyShares*fairShare {
+	if fairShare := max(total/float64(slots), 1); own >= tooManyShares*fairShare {
 		pieces = 2
 	}
 	if aboutTheMost*own >= most {
-		pieces = max(pieces, places-len(others))
+		pieces = max(pieces, slots-len(others))
 	}
 	return pieces
 }

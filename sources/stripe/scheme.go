@@ -100,8 +100,8 @@ var statusAfter = map[string]reconcile.Status{
 	"checkout.session.expired":                 reconcile.Expired,
 }
 
-// about is all that an event's object tells.
-type about struct {
+// eventObject has the fields that are read from an event's object.
+type eventObject struct {
 	subject
 	labels
 	Object   string `json:"object"`
@@ -112,9 +112,9 @@ func (s scheme) Read(n sources.Notification) (sources.Event, error) {
 	var whole struct {
 		object
 		Type string
-		Data struct{ Object about }
+		Data struct{ Object eventObject }
 	}
-	// An endpoint may hear of any kind of object, whose fields of these names can have other types.
+	// An endpoint may receive any kind of object, whose fields of these names can have other types.
 	_ = json.Unmarshal(n.Body, &whole)
 	e := event{object: whole.object, Type: whole.Type}
 	e.Data.Object = whole.Data.Object.subject

@@ -49,7 +49,7 @@ func TestSampleNamesTheOrderWhereTheShopLooks(t *testing.T) {
 func TestDeliveredEventsAreRead(t *testing.T) {
 	server := start(t)
 	scheme := open(t, server.URL, "").Scheme()
-	heard := make(chan sources.Event, 100)
+	subscribed := make(chan sources.Event, 100)
 	shop := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		n := sources.Notification{Header: r.Header, Body: body}
@@ -57,15 +57,15 @@ func TestDeliveredEventsAreRead(t *testing.T) {
 		if err = errors.Join(err, scheme.Verify(r.Context(), n, fake.WebhookSecret, now)); err != nil {
 			t.Error(err)
 		}
-		heard <- e
+		subscribed <- e
 	}))
 	defer shop.Close()
 	server.AddEndpoint(shop.URL, "charge.succeeded", "charge.captured", "charge.refunded", "payment_intent.payment_failed")
 	payment := server.Create(today, 10000, "eur", fake.Order("1042")).
 		Decline(today).Authorize(today).Capture(today, 10000).Refund(today, 3000).Refund(today, 7000)
-	close(heard)
+	close(subscribed)
 	for _, want := range []reconcile.Status{reconcile.Failed, reconcile.Authorized, reconcile.Succeeded, reconcile.PartiallyRefunded, reconcile.Refunded} {
-		if e := <-heard; e.Status != want || e.PaymentID != payment.ID() || e.OrderRef != "1042" || !e.At.Equal(today) {
+		if e := <-subscribed; e.Status != want || e.PaymentID != payment.ID() || e.OrderRef != "1042" || !e.At.Equal(today) {
 			t.Errorf("got %+v, want %s of %s", e, want, payment.ID())
 		}
 	}

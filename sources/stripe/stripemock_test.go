@@ -79,7 +79,7 @@ func TestStripeMockAcceptsEveryRequest(t *testing.T) {
 	}
 	eventful := s.Create(lastWeek, 100, "eur", fake.Checkout("8")).Authorize(lastWeek).Capture(lastWeek, 80).Refund(today, 20).Dispute(today, 60, now)
 	var subscriptions []string
-	for i := range 2*few + 2 {
+	for i := range 2*maxSingleReads + 2 {
 		sub := s.Subscribe(march, 100, "eur", fake.Checkout("10"), fake.LostWebhooks())
 		sub.Bill(march, lastWeek).Succeed(march).Refund(today, 10)
 		subscriptions = append(subscriptions, sub.ID())

@@ -21,7 +21,7 @@ const (
 	invoiceSliceSeconds = 32 * day
 )
 
-// billingEvents tell of what happens to an older invoice or its payment. A renewal itself shows as a new invoice.
+// billingEvents report what happens to an older invoice or its payment. A renewal itself shows as a new invoice.
 var billingEvents = []string{
 	"invoice.paid", "invoice.payment_failed", "invoice.voided", "invoice.marked_uncollectible", "customer.subscription.deleted",
 	"refund.failed", "charge.dispute.closed",
@@ -30,17 +30,17 @@ var billingEvents = []string{
 // billing is the state of one read of subscriptions.
 type billing struct {
 	*Provider
-	now     int64
-	members map[string]*member
+	now           int64
+	subscriptions map[string]*invoicedSubscription
 	// reversed holds the refunds and disputes of each payment that was asked about.
 	reversed   map[string]*record
 	processing map[string]bool // by invoice
-	// since is how far back a member's invoices are wanted, if that is beyond its last paid one.
+	// since is how far back a subscription's invoices are wanted, if that is beyond its last paid one.
 	since map[string]time.Time
 }
 
 func (p *Provider) newBilling() *billing {
-	return &billing{p, p.env.Now().Unix(), map[string]*member{}, map[string]*record{}, map[string]bool{}, nil}
+	return &billing{p, p.env.Now().Unix(), map[string]*invoicedSubscription{}, map[string]*record{}, map[string]bool{}, nil}
 }
 
 // ListSubscriptions reads the window's invoices with their subscriptions, and then those that other changes point to.
@@ -51,7 +51,7 @@ func (p *Provider) ListSubscriptions(ctx context.Context, w reconcile.Window) ([
 	var events []*event
 	var refunds, disputes []*reversal
 	query := url.Values{"expand[]": {"data.payments", "data.parent.subscription_details.subscription"}}
-	err := together(ctx,
+	err := runAll(ctx,
 		createdInto(p, &invoices, invoicesPath, query, span{window.From - draftSeconds, window.To}),
 		createdInto(p, &events, eventsPath, url.Values{"types[]": billingEvents}, logged),
 		createdInto(p, &refunds, refundsPath, nil, window),
@@ -66,7 +66,7 @@ func (p *Provider) ListSubscriptions(ctx context.Context, w reconcile.Window) ([
 	}
 	for _, in := range invoices {
 		if s := in.Parent.Details.Subscription.Object; s != nil && s.LatestInvoice.ID == in.ID {
-			b.members[s.ID] = &member{subscription: s}
+			b.subscriptions[s.ID] = &invoicedSubscription{subscription: s}
 		}
 		ids = append(ids, in.subscriptionID())
 	}
@@ -108,9 +108,9 @@ func (p *Provider) SubscriptionsSince(ctx context.Context, since map[string]time
 	return b.read(ctx, slices.Collect(maps.Keys(since)))
 }
 
-// read returns the members at hand and those with the ids.
+// read returns the subscriptions that are already loaded, and those with the ids.
 func (b *billing) read(ctx context.Context, ids []string) (found []reconcile.Subscription, err error) {
-	if err := b.findMembers(ctx, slices.DeleteFunc(distinct(ids, "sub_"), func(id string) bool { return b.members[id] != nil })); err != nil {
+	if err := b.findSubscriptions(ctx, slices.DeleteFunc(distinct(ids, "sub_"), func(id string) bool { return b.subscriptions[id] != nil })); err != nil {
 		return nil, err
 	}
 	// A refund can show that the last paid period lies further back.
@@ -118,37 +118,37 @@ func (b *billing) read(ctx context.Context, ids []string) (found []reconcile.Sub
 		if err := b.readPayments(ctx); err != nil {
 			return nil, err
 		}
-		short := b.short()
-		if len(short) == 0 {
+		lackingInvoices := b.lackingInvoices()
+		if len(lackingInvoices) == 0 {
 			break
 		}
-		if err := b.readEarlier(ctx, short); err != nil {
+		if err := b.readEarlier(ctx, lackingInvoices); err != nil {
 			return nil, err
 		}
 	}
-	for _, id := range slices.Sorted(maps.Keys(b.members)) {
-		found = append(found, b.convert(b.members[id]))
+	for _, id := range slices.Sorted(maps.Keys(b.subscriptions)) {
+		found = append(found, b.convert(b.subscriptions[id]))
 	}
 	return found, nil
 }
 
-func (b *billing) findMembers(ctx context.Context, ids []string) error {
+func (b *billing) findSubscriptions(ctx context.Context, ids []string) error {
 	var all []*subscription
-	whole, err := b.tryListing(ctx, subscriptionsPath, len(ids), func(budget *pageBudget) (whole bool, err error) {
+	complete, err := b.tryListing(ctx, subscriptionsPath, len(ids), func(budget *pageBudget) (complete bool, err error) {
 		query := url.Values{"status": {"all"}, "expand[]": {"data.latest_invoice.payments"}}
-		all, whole, err = listWithin[*subscription](ctx, b.Provider, subscriptionsPath, query, span{0, b.now + day}, budget)
-		return whole, err
+		all, complete, err = listWithin[*subscription](ctx, b.Provider, subscriptionsPath, query, span{0, b.now + day}, budget)
+		return complete, err
 	})
-	if err == nil && !whole {
+	if err == nil && !complete {
 		all, err = forEach(ctx, ids, func(ctx context.Context, id string) ([]*subscription, error) {
 			return get[*subscription](ctx, b.Provider, subscriptionsPath, id, expand("latest_invoice.payments"))
 		})
 	}
 	for _, s := range all {
 		if _, wanted := slices.BinarySearch(ids, s.ID); wanted {
-			m := &member{subscription: s, whole: s.LatestInvoice.Object == nil}
-			b.members[s.ID] = m
-			if !m.whole {
+			m := &invoicedSubscription{subscription: s, complete: s.LatestInvoice.Object == nil}
+			b.subscriptions[s.ID] = m
+			if !m.complete {
 				m.invoices = []*invoice{s.LatestInvoice.Object}
 			}
 		}
@@ -156,9 +156,10 @@ func (b *billing) findMembers(ctx context.Context, ids []string) error {
 	return err
 }
 
-// tryListing lists in place of so many requests, unless the list was longer than that when it was last tried.
-func (b *billing) tryListing(ctx context.Context, path string, requests int, list func(*pageBudget) (whole bool, err error)) (bool, error) {
-	if requests <= few {
+// tryListing reads a whole list in place of so many single requests, and reports whether that worked.
+// It does not try if the list had more pages than that the last time.
+func (b *billing) tryListing(ctx context.Context, path string, requests int, list func(*pageBudget) (complete bool, err error)) (bool, error) {
+	if requests <= maxSingleReads {
 		return false, nil
 	}
 	key := "pages:" + b.settings.Account + path
@@ -172,61 +173,61 @@ func (b *billing) tryListing(ctx context.Context, path string, requests int, lis
 		}
 	}
 	budget := budgetOf(requests)
-	whole, err := list(budget)
+	complete, err := list(budget)
 	if err != nil {
 		return false, err
 	}
 	pages := int64(requests) - budget.Load()
-	if !whole {
+	if !complete {
 		pages *= 2
 	}
-	return whole, b.env.Memory.Remember(ctx, []reconcile.Fact{{Key: key, Value: strconv.AppendInt(nil, pages, 10)}})
+	return complete, b.env.Memory.Remember(ctx, []reconcile.Fact{{Key: key, Value: strconv.AppendInt(nil, pages, 10)}})
 }
 
 func (b *billing) addInvoices(invoices []*invoice) {
 	for _, in := range slices.Backward(oldestFirst(invoices)) {
-		if m := b.members[in.subscriptionID()]; m != nil {
+		if m := b.subscriptions[in.subscriptionID()]; m != nil {
 			m.add(in)
 		}
 	}
 }
 
-// short are the members whose invoices at hand do not reach back to a paid period.
-func (b *billing) short() (ids []string) {
-	for id, m := range b.members {
-		if _, _, reached := b.periods(m); !reached && !m.whole {
+// lackingInvoices returns the subscriptions whose loaded invoices do not reach back to a paid period.
+func (b *billing) lackingInvoices() (ids []string) {
+	for id, m := range b.subscriptions {
+		if _, _, reached := b.periods(m); !reached && !m.complete {
 			ids = append(ids, id)
 		}
 	}
 	return ids
 }
 
-// readEarlier lists all invoices from the present back while that is cheaper than asking for each member's.
-func (b *billing) readEarlier(ctx context.Context, short []string) error {
+// readEarlier lists all invoices from the present back while that is cheaper than asking for each subscription's.
+func (b *billing) readEarlier(ctx context.Context, lackingInvoices []string) error {
 	query := expand("data.payments")
-	_, err := b.tryListing(ctx, invoicesPath, len(short), func(budget *pageBudget) (bool, error) {
-		for to := b.now + 1; len(short) > few; to -= invoiceSliceSeconds {
-			invoices, whole, err := listWithin[*invoice](ctx, b.Provider, invoicesPath, query, span{to - invoiceSliceSeconds, to}, budget)
-			if !whole {
+	_, err := b.tryListing(ctx, invoicesPath, len(lackingInvoices), func(budget *pageBudget) (bool, error) {
+		for to := b.now + 1; len(lackingInvoices) > maxSingleReads; to -= invoiceSliceSeconds {
+			invoices, complete, err := listWithin[*invoice](ctx, b.Provider, invoicesPath, query, span{to - invoiceSliceSeconds, to}, budget)
+			if !complete {
 				return false, err
 			}
 			b.addInvoices(invoices)
-			for _, m := range b.members {
-				m.whole = m.whole || m.Created >= to-invoiceSliceSeconds
+			for _, m := range b.subscriptions {
+				m.complete = m.complete || m.Created >= to-invoiceSliceSeconds
 			}
-			short = b.short()
+			lackingInvoices = b.lackingInvoices()
 		}
 		return true, nil
 	})
 	if err != nil {
 		return err
 	}
-	invoices, err := forEach(ctx, short, func(ctx context.Context, id string) ([]*invoice, error) {
+	invoices, err := forEach(ctx, lackingInvoices, func(ctx context.Context, id string) ([]*invoice, error) {
 		return listAll[*invoice](ctx, b.Provider, invoicesPath, with(query, "subscription", id))
 	})
 	b.addInvoices(invoices)
-	for _, id := range short {
-		b.members[id].whole = true
+	for _, id := range lackingInvoices {
+		b.subscriptions[id].complete = true
 	}
 	return err
 }
@@ -235,7 +236,7 @@ func (b *billing) readEarlier(ctx context.Context, short []string) error {
 func (b *billing) readPayments(ctx context.Context) error {
 	var paid, open []string
 	since := span{b.now, b.now + day}
-	for _, m := range b.members {
+	for _, m := range b.subscriptions {
 		_, invoices, _ := b.periods(m)
 		for _, in := range invoices {
 			for _, payment := range in.Payments.Data {
@@ -260,7 +261,7 @@ func (b *billing) readPayments(ctx context.Context) error {
 	var refunds []*refund
 	var disputes []*dispute
 	var attempts []*invoicePayment
-	err := together(ctx,
+	err := runAll(ctx,
 		into(&refunds, func(ctx context.Context) ([]*refund, error) {
 			return listFor[*refund](ctx, b.Provider, refundsPath, nil, since, "payment_intent", paid)
 		}),

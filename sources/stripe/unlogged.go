@@ -97,7 +97,7 @@ func (p *Provider) unloggedBillingChanges(ctx context.Context, unlogged span) (s
 	var invoices []*invoice
 	var refunds []*refund
 	var disputes []*dispute
-	err := together(ctx,
+	err := runAll(ctx,
 		into(&invoices, func(ctx context.Context) ([]*invoice, error) { return p.invoicesPaidIn(ctx, unlogged) }),
 		into(&refunds, func(ctx context.Context) ([]*refund, error) { return p.refundsFailedIn(ctx, unlogged) }),
 		into(&disputes, func(ctx context.Context) ([]*dispute, error) { return p.disputesClosedIn(ctx, unlogged) }),
@@ -115,7 +115,7 @@ func (p *Provider) unloggedBillingChanges(ctx context.Context, unlogged span) (s
 }
 
 // unloggedChanges returns the steps that stand in for the events of the span. They make no request if it is empty.
-func (r *reading) unloggedChanges(unlogged span) []step {
+func (r *loader) unloggedChanges(unlogged span) []step {
 	// These refunds and disputes only point to their payments, which are then read with all of theirs.
 	markChanged := func(v *reversal) { r.record(v.paymentID()).changedUnlogged = true }
 	return []step{

@@ -22,8 +22,8 @@ type record struct {
 	session *session
 	invoice *invoice     // if one billed it
 	link    sources.Link // remembered from an earlier run
-	// sessionSought is set once the lack of a session is certain.
-	sessionSought bool
+	// sessionSearched is set once the lack of a session is certain.
+	sessionSearched bool
 	// searchHit is set when a search found one of the charges.
 	searchHit bool
 
@@ -32,7 +32,7 @@ type record struct {
 	lastEvent int64
 	// changedUnlogged is set when a refund or dispute may have ended in a part of the window whose events are gone.
 	changedUnlogged bool
-	// closedReviews are the fraud reviews whose end the events of this reading tell.
+	// closedReviews are the fraud reviews whose closing event was listed.
 	closedReviews []string
 }
 
@@ -45,8 +45,8 @@ func (r *record) sale() *sale {
 	return &r.charge.sale
 }
 
-// reading is the state of one listing or look-up. Nothing in it outlives the call.
-type reading struct {
+// loader is the state of one listing or look-up. It is discarded when the call returns.
+type loader struct {
 	*Provider
 	mu      sync.Mutex
 	records map[string]*record // by payment id
@@ -56,19 +56,19 @@ type reading struct {
 	captured        captureTimes // nil unless a close asks
 }
 
-func (p *Provider) newReading() *reading {
-	return &reading{Provider: p, records: map[string]*record{}, started: map[string]*session{}}
+func (p *Provider) newLoader() *loader {
+	return &loader{Provider: p, records: map[string]*record{}, started: map[string]*session{}}
 }
 
-func (r *reading) record(id string) *record {
+func (r *loader) record(id string) *record {
 	if r.records[id] == nil {
 		r.records[id] = &record{}
 	}
 	return r.records[id]
 }
 
-// collect makes a step of a read, whose results are added under the lock.
-func collect[T any](r *reading, add func(T), read func(context.Context) ([]T, error)) step {
+// collect returns a step that reads, and adds the results under the lock.
+func collect[T any](r *loader, add func(T), read func(context.Context) ([]T, error)) step {
 	return func(ctx context.Context) error {
 		items, err := read(ctx)
 		if err != nil {
@@ -83,26 +83,26 @@ func collect[T any](r *reading, add func(T), read func(context.Context) ([]T, er
 	}
 }
 
-func collectCreated[T listed](r *reading, add func(T), path string, query url.Values, created ...span) step {
+func collectCreated[T listed](r *loader, add func(T), path string, query url.Values, created ...span) step {
 	return collect(r, add, func(ctx context.Context) ([]T, error) {
 		return listCreated[T](ctx, r.Provider, path, query, created...)
 	})
 }
 
-func collectAll[T listed](r *reading, add func(T), path string, query url.Values) step {
+func collectAll[T listed](r *loader, add func(T), path string, query url.Values) step {
 	return collect(r, add, func(ctx context.Context) ([]T, error) { return listAll[T](ctx, r.Provider, path, query) })
 }
 
-func collectOne[T listed](r *reading, add func(T), path, id, expansion string) step {
+func collectOne[T listed](r *loader, add func(T), path, id, expansion string) step {
 	return collect(r, add, func(ctx context.Context) ([]T, error) { return get[T](ctx, r.Provider, path, id, expand(expansion)) })
 }
 
-func (r *reading) addIntent(in *intent) {
+func (r *loader) addIntent(in *intent) {
 	rec := r.record(in.ID)
 	rec.intent, rec.charge = in, in.LatestCharge
 }
 
-func (r *reading) addCharge(c *charge) {
+func (r *loader) addCharge(c *charge) {
 	if c.Intent.ID == "" {
 		r.record(c.ID).charge = c
 		return
@@ -116,7 +116,7 @@ func (r *reading) addCharge(c *charge) {
 	rec.charges = append(rec.charges, c)
 }
 
-func (r *reading) addSession(s *session) {
+func (r *loader) addSession(s *session) {
 	if s.Intent.Object != nil {
 		r.addIntent(s.Intent.Object)
 	}
@@ -128,7 +128,7 @@ func (r *reading) addSession(s *session) {
 }
 
 // fetch returns the step that reads a payment by any of its ids, and none for an id that is not Stripe's.
-func (r *reading) fetch(id string) []step {
+func (r *loader) fetch(id string) []step {
 	switch prefix, _, _ := strings.Cut(id, "_"); {
 	case prefix == id || len(id) > maxIDLen:
 	case prefix == "pi":
@@ -143,22 +143,22 @@ func (r *reading) fetch(id string) []step {
 	return nil
 }
 
-// fetchUnloaded reads the payments that something has pointed to and that are wanted.
-func (r *reading) fetchUnloaded(ctx context.Context, wanted func(id string, rec *record) bool) error {
+// fetchUnloaded reads the wanted payments that are known only by id, and drops the other such records.
+func (r *loader) fetchUnloaded(ctx context.Context, wanted func(id string, rec *record) bool) error {
 	var steps []step
 	for id, rec := range r.records {
 		if !rec.loaded() && wanted(id, rec) {
 			steps = append(steps, r.fetch(id)...)
 		}
 	}
-	err := together(ctx, steps...)
+	err := runAll(ctx, steps...)
 	maps.DeleteFunc(r.records, func(_ string, rec *record) bool { return !rec.loaded() })
 	return err
 }
 
-func (r *reading) seekSession(id string) step {
+func (r *loader) findSession(id string) step {
 	rec := r.record(id)
-	rec.sessionSought = true
+	rec.sessionSearched = true
 	if rec.startsSubscription() {
 		return collectAll(r, r.addSession, sessionsPath, url.Values{"subscription": {rec.invoice.subscriptionID()}})
 	}
@@ -166,7 +166,7 @@ func (r *reading) seekSession(id string) step {
 }
 
 // recallLinks gives remembered orders to the payments that name none, and returns those that still need their session.
-func (r *reading) recallLinks(ctx context.Context) (unlinked []string, err error) {
+func (r *loader) recallLinks(ctx context.Context) (unlinked []string, err error) {
 	for id, rec := range r.records {
 		if rec.needsSession(&r.settings) {
 			unlinked = append(unlinked, id)
@@ -188,7 +188,7 @@ func (r *reading) recallLinks(ctx context.Context) (unlinked []string, err error
 
 // details returns the steps that read the refunds and disputes which are not yet known in full.
 // Disputes are known for the payments created in the listed span.
-func (r *reading) details(listed span) (steps []step) {
+func (r *loader) details(listed span) (steps []step) {
 	for _, rec := range r.records {
 		c := rec.charge
 		if c == nil {
@@ -211,7 +211,7 @@ func (r *reading) details(listed span) (steps []step) {
 }
 
 // payments converts the records, and remembers the links that a search would not find.
-func (r *reading) payments(ctx context.Context) ([]*reconcile.Payments, error) {
+func (r *loader) payments(ctx context.Context) ([]*reconcile.Payments, error) {
 	records := slices.SortedFunc(maps.Values(r.records), func(a, b *record) int {
 		return cmp.Or(cmp.Compare(a.sale().Created, b.sale().Created), cmp.Compare(a.sale().ID, b.sale().ID))
 	})
@@ -221,7 +221,7 @@ func (r *reading) payments(ctx context.Context) ([]*reconcile.Payments, error) {
 	}
 	var batch reconcile.Payments
 	var links []sources.Link
-	var labelling []string
+	var refLocations []string
 	for _, rec := range records {
 		payment := rec.payment(&r.settings)
 		payment.InReview = inReview[payment.ID]
@@ -230,12 +230,12 @@ func (r *reading) payments(ctx context.Context) ([]*reconcile.Payments, error) {
 		if ref, searchable := rec.orderRef(r.settings.OrderID); ref != "" && !searchable && !payment.Excluded && ref != rec.link.OrderRef {
 			links = append(links, sources.Link{OrderRef: ref, PaymentID: payment.ID, Via: rec.sessionID()})
 			if rec.sessionID() != "" {
-				labelling = append(labelling, labelledOnSession)
+				refLocations = append(refLocations, labelledOnSession)
 			} else if rec.startsSubscription() {
-				labelling = append(labelling, labelledOnSubscription)
+				refLocations = append(refLocations, labelledOnSubscription)
 			}
 		}
 	}
-	err = r.rememberLabelling(ctx, labelling)
+	err = r.rememberRefLocations(ctx, refLocations)
 	return []*reconcile.Payments{&batch}, errors.Join(err, r.links.Remember(ctx, links))
 }
