@@ -143,7 +143,7 @@ func TestPayoutsAreFollowedToTheBank(t *testing.T) {
 	arrived, short, lost := w.cardPayout("1", 9, 11100), w.cardPayout("2", 8, 22200), w.cardPayout("3", 7, 33300)
 	recent := w.cardPayout("4", 2, 44400)
 	line := w.transfer(8, arrived.Amount(), "Citibank", "SHOP")
-	w.transfer(8, short.Amount()-1500, "Stripe", short.ID())
+	w.transfer(8, short.Amount()-1500, "Citibank", short.ID())
 	stray := w.transfer(3, 77700, "Stripe Payments Europe", "STRIPE")
 	cents := func(n int64) string { return fmt.Sprintf("%d.%02d", n/100, n%100) }
 	others := []string{short.ID() + " payout_mismatch 15.00 open", stray.Reference + " payout_mismatch -777.00 open"}
@@ -182,11 +182,26 @@ func TestAPersonSaysWhichLineIsAPayout(t *testing.T) {
 	r.caseOf("missing_order")
 }
 
+func TestAStrangersCreditHidesNoMissingPayout(t *testing.T) {
+	w := newBankWorld(t)
+	payout := w.cardPayout("1", 3, 11100)
+	stranger := w.transfer(3, payout.Amount(), "Somebody", "thanks")
+	w.nextRun(0).finds().counts(1, 1, 0)
+	r := w.nextRun(3 * day)
+	equal(w, "findings", len(r.Findings), 1)
+	r.explains(stranger.Reference, "the payout may be missing")
+
+	w.transfer(0, payout.Amount(), "Stripe", "STRIPE")
+	r = w.nextRun(day)
+	equal(w, "findings once the payout has come", len(r.Findings), 1)
+	r.caseOf("missing_order")
+}
+
 func TestCreditsWaitWhileAProvidersPayoutsCannotBeRead(t *testing.T) {
 	w := newBankWorld(t)
 	w.nextRun(0).finds()
 	payout := w.cardPayout("1", 0, 11100)
-	w.transfer(0, payout.Amount(), "Citibank", "SHOP")
+	w.transfer(0, payout.Amount(), "Citibank", "STRIPE")
 	w.transfer(0, 500, "Somebody", "thanks")
 	w.wait(day)
 	w.deliver()
@@ -244,8 +259,10 @@ func TestADoubtfulTransferIsCompletedOnlyByAPerson(t *testing.T) {
 	w.transfer(3, 10000, "A", "ORD-1101")
 	w.transfer(2, -10000, "B", "Erstattung 1101")
 	w.transfer(3, 10000, "C", "Tel 0171 2202")
-	r := w.nextRun(0).finds("ORD-1101 missed_completion 100.00 withheld", "ORD-2202 missed_completion 100.00 withheld")
-	contains(w, r.stdout, "may have gone back", "some digits")
+	w.transferOrder("ORD-3303", "awaiting_payment")
+	w.transfer(3, 10000, "D", "ORD-3303-2")
+	r := w.nextRun(0).finds("ORD-1101 missed_completion 100.00 withheld", "ORD-2202 missed_completion 100.00 withheld", "ORD-3303 missed_completion 100.00 withheld")
+	contains(w, r.stdout, "may have gone back", "some digits", "says more")
 	w.command("order", "ORD-2202", "--fix")
 	equal(w, "the order that a person completed", w.state("ORD-2202"), "paid")
 	equal(w, "the other", w.state("ORD-1101"), "awaiting_payment")

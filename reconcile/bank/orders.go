@@ -2,9 +2,7 @@ package bank
 
 import (
 	"slices"
-	"strings"
 	"time"
-	"unicode"
 
 	"payrecon/reconcile"
 	"payrecon/reconcile/internal/times"
@@ -18,132 +16,155 @@ const (
 	longestLead = 2 * times.Day
 )
 
-// order is what the sorting needs of one. Its texts point into the batch that it came from.
+// order is what the sorting needs of one. It is unpacked when it is needed, and its texts point into its batch.
 type order struct {
 	id, reference      string
 	provider, customer string
 	price              reconcile.Money
 	paidBack           reconcile.Amount
-	created            int64 // seconds since 1970
+	created            time.Time
+	status             reconcile.Status
 	// byTransfer is set unless the shop says that the order is paid through another provider, or is only a cart.
 	byTransfer bool
-	abandoned  bool
+	// excluded is set if its way of payment is none of the providers.
+	excluded bool
 }
 
 // number is what a payment calls the order.
-func (o *order) number() string {
+func (o order) number() string {
 	if reconcile.IsKey(o.reference) {
 		return o.reference
 	}
 	return o.id
 }
 
+// numbers are those by which a title may name it.
+func (o order) numbers() []string { return slices.Compact([]string{o.id, o.number()}) }
+
 // age is how long before a line the order was created. It is zero for an order without a time.
-func (o *order) age(l *line) time.Duration {
-	if o.created <= 0 {
+func (o order) age(l *line) time.Duration {
+	if o.created.IsZero() {
 		return 0
 	}
-	return l.BookedAt.Sub(time.Unix(o.created, 0))
+	return l.BookedAt.Sub(o.created)
 }
 
-func (o *order) existedAt(l *line) bool { return o.age(l) > -longestLead }
+func (o order) existedAt(l *line) bool { return o.age(l) > -longestLead }
 
 // awaits reports whether the order could have been waiting for a transfer on the line's day.
 // It does not go by the status, which changes once the shop hears of the money.
-func (o *order) awaits(l *line) bool {
+func (o order) awaits(l *line) bool {
 	return o.byTransfer && o.existedAt(l) && o.age(l) <= longestWait
 }
 
-// Orders are those that the lines may be for.
+// Orders are those that the lines may be for. They stay packed, since there may be ten or a hundred for each line.
 type Orders struct {
-	all   []order
-	index *titles.Index
-	banks []string
+	rows   []row
+	chunks []chunk
+	index  *titles.Index
+	banks  []string
 	// namesBank is set if the shop says which orders are paid by transfer. If not, it may call them by a word that is not configured.
 	namesBank bool
 }
 
+// row says where an order is packed.
+type row struct {
+	chunk, offset int32
+	way           way
+}
+
+type chunk struct {
+	reconcile.Chunk
+	batch *reconcile.Orders
+}
+
+// way is how an order is paid. Of an order with a row for each attempt, the highest counts.
+type way uint8
+
+const (
+	paidOtherwise way = iota
+	paidByUnknownMethod
+	paidByTransfer
+)
+
 // NewOrders indexes them by their ids and references. banks are the names of the providers that are banks.
 func NewOrders(batch *reconcile.Orders, banks []string) *Orders {
-	orders := &Orders{all: make([]order, 0, batch.Len()), index: titles.NewIndex(batch.Len()), banks: banks}
-	for o := range batch.All {
-		if slices.Contains(banks, o.Provider) {
-			orders.namesBank = true
-			break
-		}
-	}
+	orders := &Orders{rows: make([]row, 0, batch.Len()), index: titles.NewIndex(batch.Len()), banks: banks}
 	orders.add(batch)
 	return orders
 }
 
-func (s *Orders) add(batch *reconcile.Orders) {
-	for o := range batch.All {
-		if !reconcile.IsKey(o.ID) {
-			continue
+// add reports whether any of the orders is new.
+func (s *Orders) add(batch *reconcile.Orders) bool {
+	before := len(s.rows)
+	var o reconcile.Order
+	for _, records := range batch.Chunks() {
+		s.chunks = append(s.chunks, chunk{records, batch})
+		for offset := range records.Offsets {
+			batch.Read(records.At(offset), &o)
+			s.addRow(&o, row{int32(len(s.chunks) - 1), int32(offset), s.wayOf(&o)}) //nolint:gosec // chunks are few and small
 		}
-		byTransfer := s.mayBeByTransfer(o)
-		if at, known := s.find(o.ID); known {
-			// An order may have a row for each attempt to pay it.
-			s.all[at].byTransfer = s.all[at].byTransfer || byTransfer
-			continue
-		}
-		s.index.Add(o.ID, len(s.all))
-		if reconcile.IsKey(o.Reference) && o.Reference != o.ID {
-			s.index.Add(o.Reference, len(s.all))
-		}
-		s.all = append(s.all, order{
-			id: o.ID, reference: o.Reference, provider: o.Provider, customer: o.CustomerID,
-			price: reconcile.Money{Currency: o.Currency, Amount: o.Amount}, paidBack: o.PaidBack(),
-			created: o.CreatedAt.Unix(), byTransfer: byTransfer, abandoned: o.Status.Abandoned(),
-		})
 	}
+	return len(s.rows) > before
 }
 
-func (s *Orders) mayBeByTransfer(o *reconcile.Order) bool {
-	switch {
-	case o.Status == reconcile.Ignored:
-		return false
-	case o.Excluded:
-		return !s.namesBank && !reconcile.IsKey(o.PaymentID)
+func (s *Orders) addRow(o *reconcile.Order, r row) {
+	if !reconcile.IsKey(o.ID) {
+		return
 	}
-	return slices.Contains(s.banks, o.Provider) || o.Provider == "" && !reconcile.IsKey(o.PaymentID)
+	s.namesBank = s.namesBank || slices.Contains(s.banks, o.Provider)
+	if at, known := s.find(o.ID); known {
+		s.rows[at].way = max(s.rows[at].way, r.way)
+		return
+	}
+	s.index.Add(o.ID, len(s.rows))
+	if reconcile.IsKey(o.Reference) && o.Reference != o.ID {
+		s.index.Add(o.Reference, len(s.rows))
+	}
+	s.rows = append(s.rows, r)
+}
+
+func (s *Orders) wayOf(o *reconcile.Order) way {
+	storesPayment := reconcile.IsKey(o.PaymentID)
+	switch {
+	case o.Status == reconcile.Ignored || o.Excluded && storesPayment:
+		return paidOtherwise
+	case o.Excluded:
+		return paidByUnknownMethod
+	case slices.Contains(s.banks, o.Provider) || o.Provider == "" && !storesPayment:
+		return paidByTransfer
+	}
+	return paidOtherwise
+}
+
+func (s *Orders) byTransfer(at int) bool {
+	way := s.rows[at].way
+	return way == paidByTransfer || way == paidByUnknownMethod && !s.namesBank
+}
+
+func (s *Orders) record(at int) reconcile.Record {
+	return s.chunks[s.rows[at].chunk].At(int(s.rows[at].offset))
+}
+
+func (s *Orders) id(at int) string { return s.record(at).ID() }
+
+func (s *Orders) get(at int) order {
+	var o reconcile.Order
+	s.chunks[s.rows[at].chunk].batch.Read(s.record(at), &o)
+	return order{
+		id: o.ID, reference: o.Reference, provider: o.Provider, customer: o.CustomerID,
+		price: reconcile.Money{Currency: o.Currency, Amount: o.Amount}, paidBack: o.PaidBack(),
+		created: o.CreatedAt, status: o.Status, byTransfer: s.byTransfer(at), excluded: o.Excluded,
+	}
 }
 
 func (s *Orders) find(id string) (at int, known bool) {
 	for _, at := range s.index.Exactly(id) {
-		if s.all[at].id == id {
+		if s.id(at) == id {
 			return at, true
 		}
 	}
 	return 0, false
-}
-
-// unknownKeys are the linked orders that were not listed, and the words that look like numbers in the titles that name no listed order.
-func (s *Orders) unknownKeys(statements Statements, links []reconcile.Link) (keys []string) {
-	for _, l := range links {
-		for _, id := range l.Orders {
-			if _, known := s.find(id); !known {
-				keys = append(keys, id)
-			}
-		}
-	}
-	const shortest = 4
-	for _, statement := range statements {
-		finder := s.index.Finder(statement.Pattern)
-		for i := range statement.Lines {
-			l := &statement.Lines[i]
-			if !mayBeBuyers(l) || slices.ContainsFunc(finder.Find(textsOf(l)), func(m titles.Mention) bool { return m.Strength == titles.Full }) {
-				continue
-			}
-			for word := range strings.FieldsSeq(l.Title + " " + l.CreditorRef) {
-				word = strings.TrimFunc(word, unicode.IsPunct)
-				if len(word) >= shortest && strings.ContainsFunc(word, unicode.IsDigit) {
-					keys = append(keys, word, strings.ToUpper(word))
-				}
-			}
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(keys)))
 }
 
 func mayBeBuyers(l *reconcile.BankLine) bool {

@@ -45,7 +45,7 @@ func (s *Sorted) payment(l *line) reconcile.Payment {
 		}
 	}
 	if len(l.orders) > 0 {
-		p.OrderRef = s.orders.all[l.orders[0]].number()
+		p.OrderRef = s.orders.get(l.orders[0]).number()
 	}
 	refunds := l.refunds
 	switch {
@@ -86,7 +86,7 @@ func (s *Sorted) payment(l *line) reconcile.Payment {
 func (s *Sorted) OrdersOf(key reconcile.Keyed) (ids []string) {
 	if l := s.byID[key]; l != nil {
 		for _, at := range l.head().orders {
-			ids = append(ids, s.orders.all[at].id)
+			ids = append(ids, s.orders.id(at))
 		}
 	}
 	return ids

@@ -102,7 +102,7 @@ func (s *Sorted) digestDays(lines []*line) map[int64]uint64 {
 			d = d.Text("pending")
 		}
 		for _, at := range l.orders {
-			d = d.Text(s.orders.all[at].id)
+			d = d.Text(s.orders.id(at))
 		}
 		days[dayOf(l)] += d.Sum()
 	}
@@ -168,7 +168,7 @@ func (s *Sorted) linesByOrder(statement *Statement) map[string][]*line {
 			continue
 		}
 		for _, at := range l.orders {
-			o := &s.orders.all[at]
+			o := s.orders.get(at)
 			byOrder[o.id] = append(byOrder[o.id], l)
 			if o.number() != o.id {
 				byOrder[o.number()] = append(byOrder[o.number()], l)

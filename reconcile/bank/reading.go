@@ -43,7 +43,9 @@ type Statement struct {
 	Lines   []reconcile.BankLine
 	Covered []reconcile.Window
 	Pattern *regexp.Regexp
-	Err     error
+	// DueWithin is the setting of that name.
+	DueWithin time.Duration
+	Err       error
 
 	currencies []reconcile.Currency
 }
@@ -68,7 +70,7 @@ func readStatement(ctx context.Context, account reconcile.Account) *Statement {
 	if err != nil {
 		return &Statement{Bank: account.Name, Err: err}
 	}
-	s := &Statement{Bank: account.Name, Lines: answer.Lines, Covered: answer.Covered}
+	s := &Statement{Bank: account.Name, Lines: answer.Lines, Covered: answer.Covered, DueWithin: account.DueWithin}
 	if patterned, ok := account.Provider.(reconcile.Patterned); ok {
 		s.Pattern = patterned.OrderPattern()
 	}
@@ -209,4 +211,19 @@ func (r *Reading) readOrders(ctx context.Context, statements Statements, links [
 	}
 	orders.add(older)
 	return orders, nil
+}
+
+const surroundings = 35 * times.Day
+
+func (s *Orders) unknownKeys(statements Statements, links []reconcile.Link) (keys []string) {
+	for _, l := range links {
+		keys = append(keys, l.Orders...)
+	}
+	finder := s.index.Finder(nil)
+	for _, statement := range statements {
+		for i := range statement.Lines {
+			keys = append(keys, finder.Unknown(statement.Lines[i].Title+" "+statement.Lines[i].CreditorRef)...)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(keys)))
 }

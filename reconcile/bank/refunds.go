@@ -99,7 +99,7 @@ func (s *Sorted) doubtAboutRefund(debit *line) string {
 	var paid reconcile.Sums
 	for _, at := range debit.orders {
 		credits = append(credits, s.paidBy[at]...)
-		if price := s.orders.all[at].price; len(s.paidBy[at]) == 0 {
+		if price := s.orders.get(at).price; len(s.paidBy[at]) == 0 {
 			paid.Add(price.Currency, price.Amount)
 		}
 	}

@@ -44,6 +44,8 @@ type line struct {
 	// orders are those that it pays or refunds. named is set if it has the full number of one.
 	orders []int
 	named  bool
+	// suspect is set if something spoke against one of its orders, so that other orders and their lines had a say.
+	suspect bool
 	// link is a person's.
 	link *reconcile.Link
 
@@ -98,7 +100,7 @@ func Sort(in Input) *Sorted {
 	s.applySettings(in.Accounts)
 	s.applyLinks(in.Links)
 	s.placeByTitle()
-	s.paidBy = creditsByOrder(s.lines)
+	s.unlinkTypos()
 	s.Ties = s.tie(in.Payouts)
 	s.sortTheRest(in.PayoutsIncomplete)
 	s.attachRefunds()

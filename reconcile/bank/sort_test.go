@@ -134,6 +134,7 @@ func TestWhatALineIs(t *testing.T) {
 func TestPayoutsAreTiedOnlyWhenNothingElseFits(t *testing.T) {
 	t.Parallel()
 	type payouts = []reconcile.Payout
+	two := payouts{sent("po_1Ab2", 10, 500), sent("po_1Cd3", 18, 600)}
 	one, twins := payouts{sent("po_1Ab2", 10, 500, "091000019876543")}, payouts{sent("po_1Ab2", 10, 500), sent("po_1Cd3", 11, 500)}
 	takenBack := sent("po_1Ef4", 10, 500)
 	takenBack.Status = reconcile.Canceled
@@ -144,15 +145,29 @@ func TestPayoutsAreTiedOnlyWhenNothingElseFits(t *testing.T) {
 	}{
 		"by id, at any amount": {one, lines{booked("a", 25, 300, "Citibank", "STRIPE po_1Ab2")}, "po_1Ab2 id a 300"},
 		"by trace id":          {one, lines{booked("a", 10, 480, "", "ACH TRACE 091000019876543")}, "po_1Ab2 id a 480"},
-		"by amount alone":      {one, lines{booked("a", 12, 500, "Citibank", "SHOP")}, "po_1Ab2 amount a 500"},
-		"too late for that":    {one, lines{booked("a", 20, 500, "Citibank", "SHOP")}, "a [] succeeded 500"},
-		"late, with its name":  {one, lines{booked("a", 20, 500, "Stripe", "")}, "po_1Ab2 amount a 500"},
-		"less a fee":           {one, lines{booked("a", 11, 485, "Stripe", "")}, "po_1Ab2 name a 485"},
-		"another sum entirely": {one, lines{booked("a", 11, 90, "Stripe", "")}, "a deposit"},
-		"another provider's":   {one, lines{booked("a", 11, 500, "DHL", "")}, "a deposit"},
-		"the name decides":     {one, lines{booked("a", 10, 500, "Anna", ""), booked("b", 11, 500, "Stripe", "")}, "a [] succeeded 500; po_1Ab2 amount b 500"},
-		"two lines":            {one, lines{booked("a", 10, 500, "X", ""), booked("b", 11, 500, "Y", "")}, "po_1Ab2 maybe a; po_1Ab2 maybe b"},
-		"two payouts":          {twins, lines{booked("a", 11, 500, "Stripe", "")}, "po_1Ab2 maybe a; po_1Cd3 maybe a"},
+		"a stranger's amount":  {one, lines{booked("a", 12, 500, "Citibank", "SHOP")}, "po_1Ab2 maybe a"},
+		"a sender with two amounts": {
+			two, lines{booked("a", 12, 500, "Citibank", "SHOP"), booked("b", 19, 600, "Citibank", "SHOP")}, "po_1Ab2 amount a 500; po_1Cd3 amount b 600",
+		},
+		"a sender who brought an id": {
+			two, lines{booked("a", 12, 500, "Citibank", "SHOP"), booked("b", 19, 600, "Citibank", "po_1Cd3")}, "po_1Ab2 amount a 500; po_1Cd3 id b 600",
+		},
+		"titles for senders": {
+			two, lines{booked("a", 12, 500, "", "ACH SHOP X7K2"), booked("b", 19, 600, "", "ACH SHOP 9QQ1")}, "po_1Ab2 amount a 500; po_1Cd3 amount b 600",
+		},
+		"two strangers": {two, lines{booked("a", 12, 500, "X", ""), booked("b", 19, 600, "Y", "")}, "po_1Ab2 maybe a; po_1Cd3 maybe b"},
+		"a stranger before the late line": {
+			one, lines{booked("a", 11, 500, "X", ""), booked("b", 20, 500, "Stripe", "")}, "a [] succeeded 500; po_1Ab2 amount b 500",
+		},
+		"a buyer speaks of the provider": {one, lines{booked("a", 11, 500, "Anna", "stripe failed, order 4")}, "a [] succeeded 500; po_1Ab2 maybe a"},
+		"too late for that":              {one, lines{booked("a", 20, 500, "Citibank", "SHOP")}, "a [] succeeded 500"},
+		"late, with its name":            {one, lines{booked("a", 20, 500, "Stripe", "")}, "po_1Ab2 amount a 500"},
+		"less a fee":                     {one, lines{booked("a", 11, 485, "Stripe", "")}, "po_1Ab2 name a 485"},
+		"another sum entirely":           {one, lines{booked("a", 11, 90, "Stripe", "")}, "a deposit"},
+		"another provider's":             {one, lines{booked("a", 11, 500, "DHL", "")}, "a deposit"},
+		"the name decides":               {one, lines{booked("a", 10, 500, "Anna", ""), booked("b", 11, 500, "Stripe", "")}, "a [] succeeded 500; po_1Ab2 amount b 500"},
+		"two lines":                      {one, lines{booked("a", 10, 500, "X", ""), booked("b", 11, 500, "Y", "")}, "po_1Ab2 maybe a; po_1Ab2 maybe b"},
+		"two payouts":                    {twins, lines{booked("a", 11, 500, "Stripe", "")}, "po_1Ab2 maybe a; po_1Cd3 maybe a"},
 		"an id frees the other": {
 			twins, lines{booked("a", 11, 500, "Stripe", "po_1Cd3"), booked("b", 11, 500, "Stripe", "")}, "po_1Ab2 amount b 500; po_1Cd3 id a 500",
 		},

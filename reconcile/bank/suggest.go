@@ -27,31 +27,50 @@ const (
 type likeness struct {
 	byPrice    map[reconcile.Money][]int // the oldest first
 	byCustomer map[string][]int
-	// customers are those whose orders each party has paid.
-	customers map[string][]string
+	// payers has the credits for orders that name their customer.
+	payers parties
 }
 
 func (s *Sorted) newLikeness() likeness {
-	k := likeness{map[reconcile.Money][]int{}, map[string][]int{}, map[string][]string{}}
-	for at := range s.orders.all {
-		o := &s.orders.all[at]
-		credits, known := s.paidBy[at], reconcile.IsKey(o.customer)
-		if o.byTransfer && len(credits) == 0 {
-			k.byPrice[o.price] = append(k.byPrice[o.price], at)
-			if known {
-				k.byCustomer[o.customer] = append(k.byCustomer[o.customer], at)
-			}
+	k := likeness{map[reconcile.Money][]int{}, map[string][]int{}, parties{}}
+	for at := range s.orders.rows {
+		if !s.orders.byTransfer(at) || len(s.paidBy[at]) > 0 {
+			continue
 		}
-		if known && len(credits) > 0 {
-			if party := credits[0].party(); party != "" && len(k.customers[party]) < mostSuggestions && !slices.Contains(k.customers[party], o.customer) {
-				k.customers[party] = append(k.customers[party], o.customer)
-			}
+		o := s.orders.get(at)
+		k.byPrice[o.price] = append(k.byPrice[o.price], at)
+		if reconcile.IsKey(o.customer) {
+			k.byCustomer[o.customer] = append(k.byCustomer[o.customer], at)
 		}
 	}
 	for _, orders := range k.byPrice {
-		slices.SortStableFunc(orders, func(a, b int) int { return cmp.Compare(s.orders.all[a].created, s.orders.all[b].created) })
+		slices.SortStableFunc(orders, func(a, b int) int { return s.orders.get(a).created.Compare(s.orders.get(b).created) })
+	}
+	for _, l := range s.lines {
+		if l.credit() && len(l.orders) > 0 && reconcile.IsKey(s.orders.get(l.orders[0]).customer) {
+			k.payers.add(l)
+		}
 	}
 	return k
+}
+
+// customersOf are those whose orders the line's sender has paid in the months before.
+func (s *Sorted) customersOf(l *line) (customers []string) {
+	for _, credit := range s.likeness.payers.of(l) {
+		customer := s.orders.get(credit.orders[0]).customer
+		if l.BookedAt.Sub(credit.BookedAt) <= longestWait && len(customers) < mostSuggestions && !slices.Contains(customers, customer) {
+			customers = append(customers, customer)
+		}
+	}
+	return customers
+}
+
+// isOpen reports whether an order awaits a transfer and has none. The transfer of an old order may be in a statement that was
+// not read, so the shop must then call it unpaid too.
+func (s *Sorted) isOpen(at int, l *line) bool {
+	o := s.orders.get(at)
+	mayBeUnread := o.age(l) > surroundings-longestLead
+	return o.awaits(l) && !o.status.Abandoned() && len(s.paidBy[at]) == 0 && (!mayBeUnread || !o.status.Paid())
 }
 
 // signs are what speaks for an order.
@@ -96,12 +115,12 @@ func (s *Sorted) Suggest(key reconcile.Keyed) (suggestions []Suggestion) {
 	}
 	s.indexing.Do(func() { s.likeness = s.newLikeness() })
 	similar := s.orders.index.Finder(nil).Mistyped(l.Title + " " + l.CreditorRef)
-	customers, name := s.likeness.customers[l.party()], wordsOf(l.Counterparty)
+	customers, name := s.customersOf(l), wordsOf(l.Counterparty)
 	var ranked []signs
 	for _, at := range s.candidates(l, similar, customers) {
-		o := &s.orders.all[at]
+		o := s.orders.get(at)
 		g := signs{
-			at: at, amount: o.price == l.money(), free: o.awaits(l) && !o.abandoned && len(s.paidBy[at]) == 0,
+			at: at, amount: o.price == l.money(), free: s.isOpen(at, l),
 			number: slices.ContainsFunc(l.mentions, func(m titles.Mention) bool { return m.Order == at }),
 			sender: slices.Contains(customers, o.customer) || hasName(o.customer, name),
 		}
@@ -111,18 +130,18 @@ func (s *Sorted) Suggest(key reconcile.Keyed) (suggestions []Suggestion) {
 		}
 	}
 	slices.SortFunc(ranked, func(a, b signs) int {
-		first, second := &s.orders.all[a.at], &s.orders.all[b.at]
+		first, second := s.orders.get(a.at), s.orders.get(b.at)
 		return cmp.Or(b.weight()-a.weight(), cmp.Compare(first.age(l).Abs(), second.age(l).Abs()), cmp.Compare(first.id, second.id))
 	})
 	for _, g := range ranked[:min(len(ranked), mostSuggestions)] {
-		suggestions = append(suggestions, Suggestion{strings.Clone(s.orders.all[g.at].id), g.why()})
+		suggestions = append(suggestions, Suggestion{strings.Clone(s.orders.id(g.at)), g.why()})
 	}
 	return suggestions
 }
 
 func (s *Sorted) candidates(l *line, similar []int, customers []string) []int {
 	priced := s.likeness.byPrice[l.money()]
-	end := sort.Search(len(priced), func(i int) bool { return !s.orders.all[priced[i]].existedAt(l) })
+	end := sort.Search(len(priced), func(i int) bool { return !s.orders.get(priced[i]).existedAt(l) })
 	all := slices.Concat(similar, priced[max(0, end-mostOfAPrice):end])
 	for _, m := range l.mentions {
 		all = append(all, m.Order)

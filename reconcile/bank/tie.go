@@ -7,6 +7,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/shopspring/decimal"
+
 	"payrecon/reconcile"
 	"payrecon/reconcile/internal/times"
 	"payrecon/reconcile/titles"
@@ -28,6 +30,8 @@ func PayoutsFor(booked reconcile.Window) reconcile.Window {
 // Tied has the lines that are a payout's, or else those that could be.
 type Tied struct {
 	Received, Candidates []reconcile.Receipt
+	// FromStranger is set if the only candidate has the amount, and nothing shows that its sender pays for the provider.
+	FromStranger bool
 }
 
 func (l *line) receipt(by reconcile.Tie) reconcile.Receipt {
@@ -44,17 +48,24 @@ type fit struct {
 	applies func(*line, *reconcile.Payout) bool
 }
 
-// fits are tried in turn, each on what those before it have left.
-func (s *Sorted) fits() []fit {
-	return []fit{
-		{reconcile.TiedByAmount, DueWithin, func(l *line, p *reconcile.Payout) bool { return l.Amount == p.Amount && l.speaksOf(p.Provider) }},
-		{reconcile.TiedByAmount, DueWithin, func(l *line, p *reconcile.Payout) bool { return l.hasOnlyAmountOf(p) && !s.looksLikeBuyers(l) }},
-		{reconcile.TiedByAmount, lateBy, func(l *line, p *reconcile.Payout) bool { return l.Amount == p.Amount && l.speaksOf(p.Provider) }},
-		{reconcile.TiedByName, DueWithin, func(l *line, p *reconcile.Payout) bool {
-			return named(l.senders, p.Provider) && near(l.Amount, p.Amount)
-		}},
-	}
+// namingFit is for the lines that name the provider. One that has the name only in its title may be a buyer's.
+func (s *Sorted) namingFit(within time.Duration) fit {
+	return fit{reconcile.TiedByAmount, within, func(l *line, p *reconcile.Payout) bool {
+		return l.Amount == p.Amount && (named(l.senders, p.Provider) || len(l.senders) == 0 && named(l.hinted, p.Provider) && !s.speaksOfOrder(l))
+	}}
 }
+
+// carrierFit is for the lines that name no provider, and whose sender is known to pay for this one.
+func (s *Sorted) carrierFit(known carriers) fit {
+	return fit{reconcile.TiedByAmount, DueWithin, func(l *line, p *reconcile.Payout) bool {
+		return l.hasOnlyAmountOf(p) && known.vouchFor(l, p) && !s.looksLikeBuyers(l)
+	}}
+}
+
+// feeFit allows a tenth for the banks' fees.
+var feeFit = fit{reconcile.TiedByName, DueWithin, func(l *line, p *reconcile.Payout) bool {
+	return named(l.senders, p.Provider) && within(l.Amount, p.Amount, 10)
+}}
 
 func (l *line) hasOnlyAmountOf(p *reconcile.Payout) bool {
 	return l.Amount == p.Amount && len(l.senders) == 0
@@ -65,23 +76,20 @@ func (s *Sorted) looksLikeBuyers(l *line) bool {
 	if !l.credit() || l.Purpose == reconcile.ProviderPayout {
 		return false
 	}
-	if slices.ContainsFunc(l.mentions, func(m titles.Mention) bool { return m.Strength >= titles.Broken }) || s.orders.index.SpeaksOfOrder(l.Title) {
+	if s.speaksOfOrder(l) {
 		return true
 	}
 	s.indexing.Do(func() { s.likeness = s.newLikeness() })
-	return slices.ContainsFunc(s.likeness.byPrice[l.money()], func(at int) bool {
-		o := &s.orders.all[at]
-		return o.awaits(l) && !o.abandoned
-	})
+	return slices.ContainsFunc(s.likeness.byPrice[l.money()], func(at int) bool { return s.isOpen(at, l) })
 }
 
-func (l *line) speaksOf(provider string) bool {
-	return named(l.senders, provider) || len(l.senders) == 0 && named(l.hinted, provider)
+func (s *Sorted) speaksOfOrder(l *line) bool {
+	return slices.ContainsFunc(l.mentions, func(m titles.Mention) bool { return m.Strength >= titles.Broken }) || s.orders.index.SpeaksOfOrder(l.Title)
 }
 
-// near allows a tenth for the banks' fees.
-func near(arrived, sent reconcile.Amount) bool {
-	return !arrived.Sub(sent).Abs().Decimal().Shift(1).GreaterThan(sent.Abs().Decimal())
+// within reports whether an amount differs from the expected one by at most one part in so many.
+func within(amount, expected reconcile.Amount, parts int64) bool {
+	return !amount.Sub(expected).Abs().Decimal().Mul(decimal.NewFromInt(parts)).GreaterThan(expected.Abs().Decimal())
 }
 
 type ties map[reconcile.Keyed]*Tied
@@ -93,7 +101,7 @@ func (t ties) of(p *reconcile.Payout) *Tied {
 	return t[keyOf(p)]
 }
 
-// tie gives the payouts their lines: by a person's link, by an id, and then by the fits.
+// tie gives the payouts their lines: by a person's link, by an id, and then by each fit in turn.
 func (s *Sorted) tie(payouts []reconcile.Payout) map[reconcile.Keyed]*Tied {
 	t := ties{}
 	ids := newPayoutIDs(payouts)
@@ -112,11 +120,15 @@ func (s *Sorted) tie(payouts []reconcile.Payout) map[reconcile.Keyed]*Tied {
 			free = append(free, l)
 		}
 	}
-	for _, f := range s.fits() {
+	try := func(f fit) {
 		t.addByFit(f, free, payouts)
 		free = slices.DeleteFunc(free, func(l *line) bool { return l.role != unplaced })
 	}
-	t.addBuyersAsCandidates(free, payouts)
+	try(s.namingFit(DueWithin))
+	try(s.carrierFit(s.findCarriers(t, free, payouts)))
+	try(s.namingFit(lateBy))
+	try(feeFit)
+	s.addCandidates(t, free, payouts)
 	t.addTakenBack(free, payouts)
 	return t
 }
@@ -147,20 +159,33 @@ func (t ties) addTakenBack(free []*line, payouts []reconcile.Payout) {
 	}
 }
 
-// addBuyersAsCandidates offers a payout that has no line those which have its amount but look like a buyer's.
-// They stay unplaced, so that a person can link each either to the payout or to an order.
-func (t ties) addBuyersAsCandidates(free []*line, payouts []reconcile.Payout) {
+// addCandidates offers a payout that has no line those which have only its amount.
+// One that looks like a buyer's stays unplaced, so that a person can link it either to the payout or to an order.
+func (s *Sorted) addCandidates(t ties, free []*line, payouts []reconcile.Payout) {
 	for i := range payouts {
 		p := &payouts[i]
-		if t[keyOf(p)] != nil || p.Sent().IsZero() {
-			continue
-		}
-		for _, l := range bookedAround(free, p, DueWithin) {
-			if l.Currency == p.Currency && l.hasOnlyAmountOf(p) {
-				t.of(p).Candidates = append(t.of(p).Candidates, l.receipt(""))
+		lines := t.withOnlyAmountOf(p, free)
+		for _, l := range lines {
+			t.of(p).Candidates = append(t.of(p).Candidates, l.receipt(""))
+			if !s.looksLikeBuyers(l) {
+				l.role = contested
+				t.of(p).FromStranger = len(lines) == 1
 			}
 		}
 	}
+}
+
+// withOnlyAmountOf returns the lines of a payout's days that have its amount and name no provider, if it has no line yet.
+func (t ties) withOnlyAmountOf(p *reconcile.Payout, free []*line) (lines []*line) {
+	if t[keyOf(p)] != nil || p.Sent().IsZero() {
+		return nil
+	}
+	for _, l := range bookedAround(free, p, DueWithin) {
+		if l.Currency == p.Currency && l.hasOnlyAmountOf(p) {
+			lines = append(lines, l)
+		}
+	}
+	return lines
 }
 
 // bookedAround are the lines from just before a payout's date until some time after it.

@@ -13,7 +13,10 @@ import (
 	"payrecon/reconcile"
 )
 
-var seeds = flag.Int("seeds", 1, "how many shops of each numbering the benchmark of titles generates")
+var (
+	seeds     = flag.Uint64("seeds", 1, "how many shops of each numbering the benchmark of titles generates")
+	firstSeed = flag.Uint64("first-seed", 0, "the seed of the first of them")
+)
 
 // numbering is how a shop writes its orders' numbers. pattern finds one in a title without its spaces, and is the baseline.
 type numbering struct {
@@ -36,6 +39,8 @@ type generatedShop struct {
 	// truth has each line's orders. misleading lines hold another order's number in a way that no reader could tell from its own transfer.
 	truth      map[string][]string
 	misleading map[string]bool
+	// lacksNumber are the lines in which an order's number is left out or mistyped.
+	lacksNumber map[string]bool
 }
 
 const firstSerial, generatedOrders = 10_000, 3000
@@ -43,7 +48,10 @@ const firstSerial, generatedOrders = 10_000, 3000
 func (g *generatedShop) pick(options ...string) string { return options[g.IntN(len(options))] }
 
 func generateShop(seed uint64, n numbering) *generatedShop {
-	g := &generatedShop{Rand: rand.New(rand.NewPCG(seed, 1)), numbering: n, truth: map[string][]string{}, misleading: map[string]bool{}}
+	g := &generatedShop{
+		Rand: rand.New(rand.NewPCG(seed, 1)), numbering: n,
+		truth: map[string][]string{}, misleading: map[string]bool{}, lacksNumber: map[string]bool{},
+	}
 	prices := []int64{1999, 2999, 4900, 4999, 5900, 9900, 12900, 19900}
 	var awaiting []int
 	for i := range generatedOrders {
@@ -131,6 +139,7 @@ func (g *generatedShop) write(at int, lineID string) string {
 	case roll < 92:
 		return g.pick("", "", "#", "nr ") + serial
 	case roll < 96:
+		g.lacksNumber[lineID] = true
 		return g.pick("shoes", "my order", "gift for mum")
 	}
 	slip := []byte(serial)
@@ -139,9 +148,19 @@ func (g *generatedShop) write(at int, lineID string) string {
 	} else {
 		slip[i+1] = byte('0' + g.IntN(10))
 	}
+	g.lacksNumber[lineID] = g.lacksNumber[lineID] || string(slip) != serial
 	other := slices.IndexFunc(g.orders, func(o reconcile.Order) bool { return o.ID == g.prefix+string(slip) })
 	g.misleading[lineID] = g.misleading[lineID] || other >= 0 && other != at && g.orders[other].Provider == "bank"
 	return g.prefix + string(slip)
+}
+
+// allPaid reports whether the orders' own buyers have paid for them, as when two of them swap numbers.
+func (g *generatedShop) allPaid(orders []string) bool {
+	var paid []string
+	for _, ids := range g.truth {
+		paid = append(paid, ids...)
+	}
+	return !isWrong(orders, paid)
 }
 
 // byPattern takes the first match in the title without its spaces.
@@ -155,18 +174,22 @@ func (g *generatedShop) byPattern(l *reconcile.BankLine, known map[string]bool) 
 // score counts buyers' transfers, and in wrong any line. left are those that still lack an order; misled are the wrong links of misleading lines.
 type score struct{ transfers, left, wrong, misled int }
 
-func (s *score) add(linked, truth []string, misleading bool) (isWrong bool) {
-	isWrong = slices.ContainsFunc(linked, func(id string) bool { return !slices.Contains(truth, id) })
+func isWrong(linked, truth []string) bool {
+	return slices.ContainsFunc(linked, func(id string) bool { return !slices.Contains(truth, id) })
+}
+
+func (s *score) add(linked, truth []string, misleading bool) (unexcused bool) {
+	wrong := isWrong(linked, truth)
 	s.transfers += min(len(truth), 1)
 	switch {
-	case isWrong && misleading:
+	case wrong && misleading:
 		s.misled++
-	case isWrong:
+	case wrong:
 		s.wrong++
 	case len(linked) < len(truth):
 		s.left++
 	}
-	return isWrong && !misleading
+	return wrong && !misleading
 }
 
 // The titles are generated, and their mix is our own guess at how buyers type.
@@ -174,8 +197,8 @@ func TestGeneratedTitles(t *testing.T) {
 	t.Parallel()
 	for _, n := range numberings {
 		var ours, baseline score
-		var unplaced, suggested int
-		for seed := range uint64(*seeds) {
+		var unplaced, suggested, lackNumber, twins, unattended int
+		for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 			g := generateShop(seed, n)
 			var batch reconcile.Orders
 			known := map[string]bool{}
@@ -189,6 +212,15 @@ func TestGeneratedTitles(t *testing.T) {
 				if ours.add(linked, truth, g.misleading[l.ID]) {
 					t.Errorf("seed %d: %q is linked to %v, and is for %v", seed, l.Title, linked, truth)
 				}
+				if g.lacksNumber[l.ID] {
+					lackNumber++
+				}
+				if s.twinOf(l) != "" {
+					twins++
+				}
+				if isWrong(linked, truth) && s.Reservation("bank", []string{l.ID}) == "" && !g.allPaid(linked) {
+					unattended++
+				}
 				baseline.add(g.byPattern(l.BankLine, known), truth, g.misleading[l.ID])
 				if len(truth) > 0 && len(linked) == 0 {
 					unplaced++
@@ -199,6 +231,10 @@ func TestGeneratedTitles(t *testing.T) {
 			}
 		}
 		t.Logf("%s12345: payrecon %+v, pattern %+v; %d of %d unplaced have their order suggested", n.prefix, ours, baseline, suggested, unplaced)
+		t.Logf("%d transfers lack a right number; %d links have a twin; %d wrong links could complete an unpaid order unattended", lackNumber, twins, unattended)
+		if unattended > 0 {
+			t.Errorf("%s: a wrong link could complete an order unattended", n.prefix)
+		}
 		// Without a prefix the pattern takes any five digits, and so leaves little and is often wrong.
 		if n.prefix != "" && 2*ours.left > baseline.left {
 			t.Errorf("%s: %d transfers are left for a person, and the pattern leaves %d", n.prefix, ours.left, baseline.left)

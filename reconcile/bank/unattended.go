@@ -2,6 +2,7 @@ package bank
 
 import (
 	"slices"
+	"strings"
 
 	"payrecon/reconcile"
 	"payrecon/reconcile/titles"
@@ -65,6 +66,12 @@ func (s *Sorted) Reservation(bank string, paymentIDs []string) string {
 		if l.byBareDigits() {
 			return "Only the amount and some digits in its title link the transfer to this order"
 		}
+		if l.isQualified() {
+			return "The transfer's title says more about the order's number, so the money may be for something else"
+		}
+		if twin := s.twinOf(l); twin != "" {
+			return "The transfer may be for order " + twin + ", which is one typo away and awaits the same amount"
+		}
 	}
 	return ""
 }
@@ -74,4 +81,29 @@ func (l *line) byBareDigits() bool {
 	return l.link == nil && slices.ContainsFunc(l.orders, func(at int) bool {
 		return !slices.ContainsFunc(l.mentions, func(m titles.Mention) bool { return m.Order == at && m.Strength >= titles.Broken })
 	})
+}
+
+func (l *line) isQualified() bool {
+	return l.link == nil && slices.ContainsFunc(l.mentions, func(m titles.Mention) bool { return m.Qualified && slices.Contains(l.orders, m.Order) })
+}
+
+// twinOf is a rival that fits the credit just as well as an order that it names, or blank.
+// Nothing speaks against the link, but the buyer may have mistyped, and no reader could tell.
+func (s *Sorted) twinOf(l *line) string {
+	if l.link != nil {
+		return ""
+	}
+	finder := s.orders.index.Finder(nil)
+	for _, at := range l.orders {
+		o := s.orders.get(at)
+		if l.isSureOf(at, o) {
+			continue
+		}
+		for _, rival := range s.rivals(l, o, finder) {
+			if rival.price == o.price && !rival.status.Abandoned() {
+				return strings.Clone(rival.id)
+			}
+		}
+	}
+	return ""
 }

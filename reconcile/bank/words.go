@@ -48,7 +48,7 @@ func (s *Sorted) ExplainUnplaced(key reconcile.Keyed) (explanation string, order
 		cmp.Or(l.doubt, "its title names no order for certain") + "."
 	if len(l.mayRefund) > 0 {
 		for _, at := range l.mayRefund[max(0, len(l.mayRefund)-mostSuggestions):] {
-			orders = append(orders, strings.Clone(s.orders.all[at].id))
+			orders = append(orders, strings.Clone(s.orders.id(at)))
 		}
 		return explanation + " It may be a refund for order " + strings.Join(orders, " or ") + ".", orders
 	}

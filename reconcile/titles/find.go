@@ -24,7 +24,11 @@ const (
 type Mention struct {
 	Order    int
 	Strength Strength
-	at       span
+	// Qualified is set when the text says more of the number, such as "not for" or a suffix, so that a person should read it.
+	Qualified bool
+	// Checked is set when check digits show that the number has no typo.
+	Checked bool
+	at      span
 }
 
 // Texts are what a transfer says.
@@ -61,12 +65,12 @@ func (f *Finder) Find(texts Texts) []Mention {
 	}
 	add(slices.DeleteFunc(f.scan(texts.EndToEndID), func(m Mention) bool { return m.Strength < Broken || f.title.onlyDigits(m.at) }))
 	if payload, ok := creditorsPayload(texts.CreditorRef); ok {
-		add(f.scan(payload))
+		add(checked(f.scan(payload)))
 	} else {
 		add(f.scan(texts.CreditorRef))
 	}
 	for _, payload := range creditorsPayloadsIn(texts.Title) {
-		add(f.scan(payload))
+		add(checked(f.scan(payload)))
 	}
 	if f.pattern != nil {
 		for _, groups := range f.pattern.FindAllStringSubmatch(texts.Title+"\n"+texts.CreditorRef, -1) {
@@ -76,11 +80,20 @@ func (f *Finder) Find(texts Texts) []Mention {
 	return found
 }
 
+func checked(mentions []Mention) []Mention {
+	for i := range mentions {
+		mentions[i].Checked = true
+	}
+	return mentions
+}
+
 // stated looks up text that is known to be an order's number.
 func (f *Finder) stated(written string) (found []Mention) {
 	f.title.read(written)
 	f.buffer = keyOf(f.buffer, f.title.chars)
-	f.index.each(f.buffer, &f.number, func(order int, _ bool) { found = append(found, Mention{order, Full, f.title.whole()}) })
+	f.index.each(f.buffer, &f.number, func(order int, _ bool) {
+		found = append(found, Mention{Order: order, Strength: Full, at: f.title.whole()})
+	})
 	return settleOverlaps(found)
 }
 
@@ -100,12 +113,14 @@ func (f *Finder) scan(written string) (found []Mention) {
 			at := span{from, to}
 			f.index.each(f.buffer, &f.number, func(order int, whole bool) {
 				if strength, ok := judge(t, at, &f.number, whole); ok {
-					found = append(found, Mention{order, strength, at})
+					found = append(found, Mention{Order: order, Strength: strength, at: at})
 				}
 			})
 		}
 	}
-	return settleOverlaps(found)
+	found = settleOverlaps(found)
+	t.qualify(found)
+	return found
 }
 
 // prefixEndsWord reports whether a prefix follows another word without a space, as when the bank has joined two lines.

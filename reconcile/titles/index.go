@@ -7,15 +7,18 @@ package titles
 import (
 	"bytes"
 	"hash/maphash"
-	"math/bits"
+	"strings"
 )
 
 // longestNumber has room for a UUID with a prefix.
 const longestNumber = 48
 
 // Index holds order numbers. Once they are added, it is safe for concurrent use.
+// It holds no pointer for each number, so that a million of them cost the garbage collector nothing.
 type Index struct {
 	numbers []number
+	// written has the numbers' texts, one after the other.
+	written strings.Builder
 	// slots is a hash table with open addressing, which costs a million orders less than half the memory of a map.
 	slots   []slot
 	used    int
@@ -24,14 +27,15 @@ type Index struct {
 	longest int
 	// prefixes are the letters that numbers begin with, as far as they are long enough to be found at the end of another word.
 	prefixes []string
+	forms    []form
 
 	scratch text
 	buffer  key
 }
 
 type number struct {
-	written string
-	order   int
+	end   uint32 // of its text
+	order int32
 }
 
 type slot struct {
@@ -39,9 +43,12 @@ type slot struct {
 	number int32 // from 1
 }
 
+// slotsPerNumber leaves half of the slots free when each number has two keys.
+const slotsPerNumber = 4
+
 // NewIndex has room for about so many numbers, and grows beyond that.
 func NewIndex(numbers int) *Index {
-	return &Index{numbers: make([]number, 0, numbers), slots: make([]slot, 4<<bits.Len(uint(numbers))), seed: maphash.MakeSeed()}
+	return &Index{numbers: make([]number, 0, numbers), slots: make([]slot, slotsPerNumber*numbers+64), seed: maphash.MakeSeed()}
 }
 
 // Add files a number under which buyers may know an order. An order may have several, and orders may share one.
@@ -51,7 +58,11 @@ func (x *Index) Add(written string, order int) {
 	if len(t.chars) == 0 || len(t.chars) > longestNumber {
 		return
 	}
-	x.numbers = append(x.numbers, number{written, order})
+	if len(x.numbers) == 0 {
+		x.written.Grow(cap(x.numbers) * len(written))
+	}
+	x.written.WriteString(written)
+	x.numbers = append(x.numbers, number{uint32(x.written.Len()), int32(order)}) //nolint:gosec // no memory holds so many orders
 	for _, part := range partsOf(t) {
 		x.buffer = keyOf(x.buffer, t.chars[part.from:part.to])
 		if len(x.buffer) > 0 {
@@ -59,15 +70,16 @@ func (x *Index) Add(written string, order int) {
 		}
 	}
 	x.notePrefix(t)
+	x.noteForm(written, t)
 }
 
 // Exactly returns the orders that were added with this very number. Like Add, it is not safe for concurrent use.
 func (x *Index) Exactly(written string) (orders []int) {
 	x.scratch.read(written)
 	x.buffer = keyOf(x.buffer, x.scratch.chars)
-	x.filed(x.buffer, func(n number) {
-		if n.written == written {
-			orders = append(orders, n.order)
+	x.filed(x.buffer, func(number string, order int) {
+		if number == written {
+			orders = append(orders, order)
 		}
 	})
 	return orders
@@ -95,10 +107,30 @@ func partsOf(t *text) (parts [3]span) {
 	return parts
 }
 
-func (x *Index) hash(k key) uint32 { return uint32(maphash.Bytes(x.seed, k)) }
+// The lowest bits of a hash are those of the key's last character, and are added to its place. Numbers that count up then
+// lie side by side, which spares nine in ten of the waits for memory.
+const lastBits = 0xf
+
+func (x *Index) hash(k key) uint32 {
+	last := len(k) - 1
+	return uint32(maphash.Bytes(x.seed, k[:last]))&^lastBits | uint32(k[last]&lastBits)
+}
+
+// place is the first slot to try for a hash.
+func (x *Index) place(hash uint32) int {
+	room := uint64(len(x.slots) - lastBits)
+	return int(uint64(hash&^lastBits)*room>>32) + int(hash&lastBits)
+}
+
+func (x *Index) after(at int) int {
+	if at+1 == len(x.slots) {
+		return 0
+	}
+	return at + 1
+}
 
 func (x *Index) file(k key) {
-	if 4*x.used >= 3*len(x.slots) {
+	if 3*x.used >= 2*len(x.slots) {
 		old := x.slots
 		x.slots = make([]slot, 2*len(old))
 		for _, s := range old {
@@ -117,9 +149,8 @@ func (x *Index) file(k key) {
 const mostAlike = 2 * mostDoubtful
 
 func (x *Index) put(s slot) {
-	mask := uint32(len(x.slots) - 1)
-	at := s.hash & mask
-	for alike := 0; x.slots[at].number != 0; at = (at + 1) & mask {
+	at := x.place(s.hash)
+	for alike := 0; x.slots[at].number != 0; at = x.after(at) {
 		if x.slots[at].hash == s.hash {
 			alike++
 		}
@@ -157,26 +188,32 @@ func startsWith(chars []rune, prefix string) bool {
 }
 
 // filed calls found for the numbers under the key, and rarely for another.
-func (x *Index) filed(k key, found func(number)) {
+func (x *Index) filed(k key, found func(written string, order int)) {
 	if len(k) > x.longest || !x.lengths[len(k)] {
 		return
 	}
-	hash, mask := x.hash(k), uint32(len(x.slots)-1)
-	for at := hash & mask; x.slots[at].number != 0; at = (at + 1) & mask {
-		if x.slots[at].hash == hash {
-			found(x.numbers[x.slots[at].number-1])
+	hash := x.hash(k)
+	for at := x.place(hash); x.slots[at].number != 0; at = x.after(at) {
+		if x.slots[at].hash != hash {
+			continue
 		}
+		i := x.slots[at].number - 1
+		var start uint32
+		if i > 0 {
+			start = x.numbers[i-1].end
+		}
+		found(x.written.String()[start:x.numbers[i].end], int(x.numbers[i].order))
 	}
 }
 
 // each calls found for every number that has the key, with the number read into t. whole is false if the key is only a part of it.
 func (x *Index) each(k key, t *text, found func(order int, whole bool)) {
-	x.filed(k, func(n number) {
+	x.filed(k, func(written string, order int) {
 		var room [longestNumber]byte
-		t.read(n.written)
+		t.read(written)
 		for i, part := range partsOf(t) {
 			if bytes.Equal(keyOf(room[:], t.chars[part.from:part.to]), k) {
-				found(n.order, i == 0)
+				found(order, i == 0)
 				return
 			}
 		}

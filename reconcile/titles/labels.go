@@ -3,6 +3,7 @@ package titles
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // The words that buyers put before a number, in English, German, Polish, Dutch, French, Spanish, Italian and Czech.
@@ -15,6 +16,11 @@ var (
 		"nip. vat. pesel plz. zip. postcode box. postfach")
 	// numberWords may stand between the word and the number.
 	numberWords = labels("no. nr. n. num number id. ref")
+	// denyingWords say that the money is not for the number after them, and linkingWords may stand between the two.
+	denyingWords = labels("not. instead except nicht. kein statt. anstatt ausser nie. zamiast niet. geen. pas. sauf. non. invece nikoli")
+	linkingWords = labels("for. of. the. für. fur. fuer. die. za. dla. voor. pour. la. per. para. di. pro.")
+	// changingWords speak of an order that the money may no longer be for.
+	changingWords = labels("cancel wrong replac storn falsch ersatz anul błęd bled annul fout erreur errat zruš zrus")
 )
 
 func labels(list string) []string { return strings.Fields(strings.Map(fold, list)) }
@@ -23,7 +29,7 @@ func (t *text) isOneOf(word span, list []string) bool {
 	chars := t.chars[word.from:word.to]
 	return slices.ContainsFunc(list, func(label string) bool {
 		start, whole := strings.CutSuffix(label, ".")
-		return startsWith(chars, start) && (!whole || len(chars) == len(start))
+		return startsWith(chars, start) && (!whole || len(chars) == utf8.RuneCountInString(start))
 	})
 }
 
@@ -62,10 +68,15 @@ func (x *Index) SpeaksOfOrder(title string) bool {
 		if !t.digit[at] || t.joints[at] == glued {
 			continue
 		}
-		word := t.runBefore(at)
-		if t.isOneOf(t.labelBefore(at), orderWords) || slices.Contains(x.prefixes, string(t.chars[word.from:word.to])) {
+		if x.announcesOrder(&t, at) {
 			return true
 		}
 	}
 	return false
+}
+
+// announcesOrder reports whether a word for "order", or the shop's prefix, stands before a position.
+func (x *Index) announcesOrder(t *text, at int) bool {
+	word := t.runBefore(at)
+	return t.isOneOf(t.labelBefore(at), orderWords) || slices.Contains(x.prefixes, string(t.chars[word.from:word.to]))
 }

@@ -35,12 +35,11 @@ func (t *text) read(written string) {
 	*t = text{t.chars[:0], t.digit[:0], t.joints[:0], t.hashes[:0], t.commas[:0]}
 	next := space
 	for _, c := range written {
-		isDigit := '0' <= c && c <= '9'
 		switch {
 		case len(t.chars) == longestText:
-		case isDigit || unicode.IsLetter(c):
+		case isDigit(c) || unicode.IsLetter(c):
 			t.chars = append(t.chars, fold(c))
-			t.digit = append(t.digit, isDigit)
+			t.digit = append(t.digit, isDigit(c))
 			t.joints = append(t.joints, next)
 			next = glued
 		case unicode.IsSpace(c):
@@ -105,8 +104,8 @@ func (t *text) runBefore(at int) span {
 }
 
 func (t *text) countDigits(s span) (n int) {
-	for _, isDigit := range t.digit[s.from:s.to] {
-		if isDigit {
+	for _, digit := range t.digit[s.from:s.to] {
+		if digit {
 			n++
 		}
 	}

@@ -87,6 +87,12 @@ func TestTitles(t *testing.T) {
 		{plain, "tel 600 102 34", 100, ""},
 		{"ZAM/2026/1451 ZAM/2025/1451", "1451", 100, ""},
 		{"K7X2M", "AK7X2M9", 100, ""},
+		{prefixed, "not for ORD-10234", 100, ""},
+		{prefixed, "ORD-10235 statt ORD-10234", 100, "ORD-10235"},
+		{plain, "nicht für Bestellung Nr. 10234", 100, ""},
+		{prefixed, "ORD-10234-2", 90, ""},
+		{prefixed, "ORD-10234B", 90, ""},
+		{plain, "gift, 10234 Berlin", 100, ""},
 	} {
 		if got := chosen(c.numbers, nil, Texts{Title: c.title}, c.paid); got != c.want {
 			t.Errorf("%q for %d links %q, want %q", c.title, c.paid, got, c.want)
@@ -120,6 +126,42 @@ func TestReferencesAndPatterns(t *testing.T) {
 	}
 }
 
+func TestWhatIsSaidOfANumberQualifiesIt(t *testing.T) {
+	t.Parallel()
+	index := NewIndex(2)
+	index.Add("ORD-10234", 0)
+	index.Add("ORD-10235", 1)
+	for title, want := range map[string]bool{
+		"ORD-10234-2": true, "ORD-10234/2026": true, "ORD-10234B": true, "ord 10234 b": true, "ORD-10234 (2)": true, "ORD-10234bis": true,
+		"ORD-10234 was cancelled, for the new one": true, "this is not meant for ORD-10234": true, "Storno ORD-10234": true,
+		"ORD-10234": false, "ORD-10234, 2 shoes": false, "ORD-10234/ORD-10235": false, "ORD-10234 i ORD-10235": false,
+		"ORD-10234.Thanks": false, "order no ORD-10234 notebook": false, "ORD-10234 of 3.11.2026": false,
+	} {
+		if got := index.Finder(nil).Find(Texts{Title: title})[0].Qualified; got != want {
+			t.Errorf("%q is qualified: %v, want %v", title, got, want)
+		}
+	}
+}
+
+func TestUnknownNumbersAreSpeltAsTheShopDoes(t *testing.T) {
+	t.Parallel()
+	index := NewIndex(1)
+	index.Add("ORD-010234", 0)
+	for title, want := range map[string]string{
+		"ord 17": "ORD-000017", "shoes 9O12": "9O12 ORD-009012", "k7x2m": "K7X2M k7x2m", "ORD-10234, flat 17": "",
+	} {
+		got := slices.Compact(slices.Sorted(slices.Values(index.Finder(nil).Unknown(title))))
+		if strings.Join(got, " ") != want {
+			t.Errorf("%q may have %q, want %q", title, got, want)
+		}
+	}
+	for number, want := range map[string]string{"ORD-010234": "10234", "ZAM/2026/1451": "1451", "0950": "950", "K07X2M": "K07X2M"} {
+		if got := Core(number); got != want {
+			t.Errorf("the core of %s is %s, want %s", number, got, want)
+		}
+	}
+}
+
 func TestMistyped(t *testing.T) {
 	t.Parallel()
 	index := NewIndex(2)
@@ -142,6 +184,8 @@ func FuzzFind(f *testing.F) {
 		index.Add(number, 7)
 		finder := index.Finder(nil)
 		finder.Mistyped(title)
+		finder.Unknown(title)
+		Core(number)
 		for _, m := range finder.Find(Texts{title, title, title}) {
 			if m.Order != 7 {
 				t.Fatalf("found order %d", m.Order)

@@ -21,15 +21,21 @@ type arrivals struct {
 }
 
 const (
-	adviceAmbiguous = "Find out which line is the payout, then run `payrecon cases link CASE LINE`. If none is, ask the provider."
-	adviceOtherSum  = "Ask the bank or the provider for the difference. If it is a fee, book it and accept the case."
-	adviceDeposit   = "Look the deposit up in the provider's panel. If it is of another account there, mark it as other business in the bank's settings."
+	adviceAmbiguous   = "Find out which line is the payout, then run `payrecon cases link CASE LINE`. If none is, ask the provider."
+	adviceUnconfirmed = "Read the line on the statement. If it is the payout, run `payrecon cases link CASE LINE`. If not, ask the provider for the payout."
+	adviceOtherSum    = "Ask the bank or the provider for the difference. If it is a fee, book it and accept the case."
+	adviceDeposit     = "Look the deposit up in the provider's panel. If it is of another account there, mark it as other business in the bank's settings."
 )
 
 // verdict is for a payout. It has no standing if the bank has nothing to say.
 func (b *arrivals) verdict(t *transfer) (check.Verdict, *check.Disagreement) {
 	p := t.payout
 	switch {
+	case t.fromStranger && b.now.Before(p.PaidAt.Add(bank.DueWithin)):
+		// The payout's own line may yet come, or another payout from the same sender.
+		return check.InFlight("", "a line has the payout's amount, but nothing shows yet that it is from the provider"), nil
+	case t.fromStranger:
+		return mismatch(reconcile.PayoutMismatch), unconfirmed(t)
 	case len(t.deposits) > 0:
 		return mismatch(reconcile.PayoutMismatch), ambiguous(t)
 	case slices.ContainsFunc(p.Received, func(r reconcile.Receipt) bool { return r.Pending }):
@@ -108,6 +114,12 @@ func otherSum(t *transfer) *check.Disagreement {
 func ambiguous(t *transfer) *check.Disagreement {
 	d := againstBank(t, ". The bank has "+describe(t.deposits)+", but another line, another payout or a buyer's payment fits as well.")
 	d.Advice = adviceAmbiguous
+	return d
+}
+
+func unconfirmed(t *transfer) *check.Disagreement {
+	d := againstBank(t, ". The bank has "+describe(t.deposits)+", but nothing shows that it is from "+t.payout.Provider+", so the payout may be missing.")
+	d.Advice = adviceUnconfirmed
 	return d
 }
 

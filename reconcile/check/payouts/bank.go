@@ -150,6 +150,7 @@ func (b *banked) attachReceipts(ctx context.Context, memory reconcile.Memory, tr
 		if tied := b.sorted.Ties[reconcile.Keyed{Provider: p.Provider, ID: p.ID}]; tied != nil {
 			p.Received = tied.Received
 			t.deposits = tied.Candidates
+			t.fromStranger = tied.FromStranger
 		} else if b.arePutAway(before[p.ID]) {
 			p.Received = before[p.ID]
 		}

@@ -26,6 +26,8 @@ type transfer struct {
 	sender  string
 	// newlyTied is set when the payout's lines are not those of the last run.
 	newlyTied bool
+	// fromStranger is set if its only deposit has its amount, and an unknown sender.
+	fromStranger bool
 }
 
 func (t *transfer) subject() check.Subject {

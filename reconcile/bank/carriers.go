@@ -1,0 +1,57 @@
+package bank
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"payrecon/reconcile"
+)
+
+// A statement may show a payout as coming from the provider's bank, and so name no provider. Anybody's credit can have a payout's
+// amount once. So its sender must also have brought another payout of that provider, or at least the amount of one.
+
+// carriers are the senders who seem to pay for a provider, with the lines that suggest it.
+type carriers map[carrier][]carriage
+
+type carrier struct{ provider, sender string }
+
+type carriage struct {
+	line     *line
+	payoutID string
+}
+
+// sender tells the senders of lines apart. Where the statement names none, the first words of the title must do.
+func (l *line) sender() string {
+	if party := l.party(); party != "" {
+		return party
+	}
+	const mostWords = 2
+	words := slices.DeleteFunc(wordsOf(l.Title), func(word string) bool { return strings.ContainsFunc(word, unicode.IsDigit) })
+	return strings.Join(words[:min(len(words), mostWords)], " ")
+}
+
+// findCarriers goes by the lines that are tied so far, and by the free ones that have the amount of a payout without a line.
+func (s *Sorted) findCarriers(t ties, free []*line, payouts []reconcile.Payout) carriers {
+	known := carriers{}
+	for i := range payouts {
+		p := &payouts[i]
+		lines := slices.DeleteFunc(t.withOnlyAmountOf(p, free), s.looksLikeBuyers)
+		if tied := t[keyOf(p)]; tied != nil {
+			for _, r := range tied.Received {
+				lines = append(lines, s.byID[reconcile.Keyed{Provider: r.Bank, ID: r.LineID}])
+			}
+		}
+		for _, l := range lines {
+			key := carrier{p.Provider, l.sender()}
+			known[key] = append(known[key], carriage{l, p.ID})
+		}
+	}
+	return known
+}
+
+func (c carriers) vouchFor(l *line, p *reconcile.Payout) bool {
+	return l.Purpose == reconcile.ProviderPayout || slices.ContainsFunc(c[carrier{p.Provider, l.sender()}], func(other carriage) bool {
+		return other.line != l && other.payoutID != p.ID && other.line.BookedAt.Sub(l.BookedAt).Abs() <= surroundings
+	})
+}
