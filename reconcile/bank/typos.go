@@ -131,7 +131,9 @@ func (against objections) favour(rival, named order, l *line, share reconcile.Am
 		nearer := named.price.Amount.Sub(share).Abs().Exceeds(miss)
 		return miss.IsZero() || roughly && nearer && (len(l.orders) > 1 || !within(share, named.price.Amount, parts))
 	}
-	unwanted := against.needless || against.repeated || against.abandoned && !rival.status.Abandoned()
+	// One sender who pays twice more likely did just that, unless the rival is theirs too.
+	sameBuyer := l.party() == "" || l.isFromCustomerOf(rival) || reconcile.IsKey(named.customer) && named.customer == rival.customer
+	unwanted := against.needless || against.repeated && sameBuyer || against.abandoned && !rival.status.Abandoned()
 	likelier := against.untimely && rival.isTimelyFor(l) || against.otherSender && l.isFromCustomerOf(rival)
 	return miss.IsZero() && (unwanted || likelier)
 }

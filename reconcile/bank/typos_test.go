@@ -41,7 +41,13 @@ func TestANumberIsDoubtedOnlyWhenARivalFitsBetter(t *testing.T) {
 		},
 		"two people claim it": {asTheyAre, lines{credit, booked("b", 22, 100, "Bob", "ORD-5001")}, left + "; b [] succeeded 100", ""},
 		"one person twice": {
-			asTheyAre, lines{credit, booked("b", 22, 100, "Anna Nowak", "ORD-5001")}, linked + "; b [] succeeded 100", "one typo away",
+			asTheyAre, lines{credit, booked("b", 22, 100, "Anna Nowak", "ORD-5001")}, linked + "; b [ORD-5001] succeeded 100", "one typo away",
+		},
+		"one person twice, who has both orders": {
+			func(named, rival *reconcile.Order) {
+				named.CustomerID = "17"
+				rival.CustomerID = "17"
+			}, lines{credit, booked("b", 22, 100, "Anna Nowak", "ORD-5001")}, linked + "; b [] succeeded 100", "one typo away",
 		},
 		"one of two is mistyped": {
 			func(named, _ *reconcile.Order) { named.Amount = whole(30) }, lines{booked("a", 21, 200, "Anna", "ORD-5001 ORD-7777")}, "a [] succeeded 200", "",
