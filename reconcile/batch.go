@@ -34,14 +34,15 @@ func (b *Orders) Add(o *Order) {
 		b.oldest = created
 	}
 	b.newest = max(b.newest, created)
-	rare := o.CustomerID != "" || o.Invalid != "" || !o.Captured.IsZero() || !o.Refunded.IsZero()
+	rare := o.Excluded || o.CustomerID != "" || o.Invalid != "" || !o.Captured.IsZero() || !o.Refunded.IsZero()
 	// The keys come first, so that linking reads no further.
-	w := b.begin(len(o.ID) + len(o.Reference) + len(o.PaymentID) + len(o.CustomerID) + len(o.Invalid)).
+	w := b.begin(len(o.ID) + len(o.Reference) + len(o.PaymentID) + len(o.CustomerID) + len(o.Invalid) + len(o.Unmapped.Text)).
 		text(o.ID).text(o.Reference).text(o.PaymentID).number(label)
 	w = append(w, bit(rare, flagRare)|bit(o.Excluded, flagExcluded)|bit(o.HasCaptured, flagHasCaptured)).
 		amount(o.Amount).times(created, seconds(o.UpdatedAt))
 	if rare {
-		w = w.text(o.CustomerID).text(o.Invalid).amount(o.Captured).amount(o.Refunded)
+		w = w.text(o.CustomerID).text(o.Invalid).amount(o.Captured).amount(o.Refunded).
+			text(o.Unmapped.Text).number(uint64(o.Unmapped.Looks))
 	}
 	b.commit(w)
 }
@@ -91,11 +92,14 @@ func (b *Orders) Read(r Record, o *Order) {
 		o.Invalid = r.text()
 		o.Captured = r.amount()
 		o.Refunded = r.amount()
+		o.Unmapped.Text = r.text()
+		o.Unmapped.Looks = WordLooks(r.number()) //nolint:gosec // Add wrote it from one
 	} else {
 		o.CustomerID = ""
 		o.Invalid = ""
 		o.Captured = Amount{}
 		o.Refunded = Amount{}
+		o.Unmapped = ProviderWord{}
 	}
 }
 

@@ -30,9 +30,25 @@ type Order struct {
 
 	// Excluded marks an order paid some other way, such as cash on delivery. It counts only if a payment links to it.
 	Excluded bool `json:"excluded,omitzero"`
+	// Unmapped is set when an order is Excluded only because no setting says what its provider column means.
+	Unmapped ProviderWord `json:"-"`
 	// Invalid names the unreadable field and its value.
 	Invalid string `json:"invalid,omitempty"`
 }
+
+// ProviderWord is the shop's word for a way to pay, in lower case, with what its spelling suggests.
+type ProviderWord struct {
+	Text  string
+	Looks WordLooks
+}
+
+type WordLooks uint8
+
+const (
+	LooksUnfamiliar WordLooks = iota
+	LooksOffline              // as cash and voucher do
+	LooksConfigured           // as stripe_card and strpie do beside Stripe
+)
 
 // Collected is what the shop believes it was paid, before refunds.
 func (o *Order) Collected() Amount {

@@ -17,6 +17,7 @@ const (
 	Outdated   Cause = "outdated"   // a file is older than a change in the shop
 	Fragment   Cause = "fragment"   // a refund or dispute was read without its payment
 	Backlog    Cause = "backlog"    // the run had no time left to ask
+	Unmapped   Cause = "unmapped"   // the shop's word for the provider may mean a configured one
 	Waiting    Cause = "waiting"    // time alone settles it
 )
 
@@ -48,6 +49,9 @@ func InFlight(kind reconcile.Kind, reason string) Verdict {
 func Unchecked(kind reconcile.Kind, provider string, cause Cause, reason string) Verdict {
 	return Verdict{reconcile.Unchecked, kind, []Doubt{{provider, cause, reason}}}
 }
+
+// HasCause reports whether that is the first reason why it cannot be judged.
+func (v *Verdict) HasCause(cause Cause) bool { return len(v.Doubts) > 0 && v.Doubts[0].Cause == cause }
 
 // Settled reports whether nothing is wrong, and nothing left to find out.
 func (v *Verdict) Settled() bool {

@@ -36,7 +36,8 @@ func (d *decoder) decodeAccess() reconcile.Access {
 	if a.Status == reconcile.Unknown && strings.Contains(fold(a.RawStatus), "cancel") {
 		a.Status = reconcile.Canceled
 	}
-	a.Provider, a.Excluded = d.account()
+	paidThrough := d.account()
+	a.Provider, a.Excluded = paidThrough.name, paidThrough.excluded
 	a.Until = d.time(accessUntil)
 	a.UpdatedAt = d.time(updatedAt)
 	a.Invalid = d.order.Invalid
@@ -65,7 +66,8 @@ func (d *decoder) decodeEntry() reconcile.Entry {
 	d.order = reconcile.Order{}
 	c := d.currency()
 	e := reconcile.Entry{ID: d.owned(payoutID), Currency: c.code}
-	e.Provider, e.Excluded = d.account()
+	paidBy := d.account()
+	e.Provider, e.Excluded = paidBy.name, paidBy.excluded
 	var hasAmount bool
 	e.Amount, hasAmount = d.signedAmount(amount, c.scale)
 	if !hasAmount {

@@ -54,11 +54,6 @@ type knownCurrency struct {
 	err   error
 }
 
-type account struct {
-	name     string
-	excluded bool
-}
-
 func newDecoder(c conventions, d *dialect, cs *columns) *decoder {
 	dec := &decoder{conventions: c, dialect: d, columns: cs}
 	for f, c := range cs {
@@ -116,7 +111,10 @@ func (d *decoder) decode() *reconcile.Order {
 		d.reject(status, errUnmapped)
 	}
 
-	o.Provider, o.Excluded = d.account()
+	paidThrough := d.account()
+	o.Provider = paidThrough.name
+	o.Excluded = paidThrough.excluded
+	o.Unmapped = paidThrough.unmapped
 	c := d.currency()
 	o.Currency = c.code
 	var hasAmount bool
@@ -135,13 +133,7 @@ func (d *decoder) decode() *reconcile.Order {
 	return o
 }
 
-func (d *decoder) account() (name string, excluded bool) {
-	var paidThrough account
-	if word := d.text(provider); word != "" {
-		paidThrough = *d.accountOf.Get(word, d.findAccount)
-	}
-	return paidThrough.name, paidThrough.excluded
-}
+func (d *decoder) account() *account { return d.accountOf.Get(d.text(provider), d.findAccount) }
 
 func (d *decoder) currency() *knownCurrency {
 	c := d.currencyOf.Get(d.text(currency), d.findCurrency)
@@ -281,9 +273,4 @@ func (c *conventions) findCurrency(word string) knownCurrency {
 		decimals = 2
 	}
 	return knownCurrency{code, scale{decimals, c.unit(decimals)}, err}
-}
-
-func (c *conventions) findAccount(word string) account {
-	name, configured := c.accounts[fold(word)]
-	return account{name, !configured && fold(word) != ""}
 }

@@ -87,7 +87,7 @@ func TestStatusesAndProviders(t *testing.T) {
 		for word, want := range map[string]account{
 			"stripe_sepa": {name: "Cards"}, "STRIPE": {name: "Cards"}, "adyen": {}, " ": {}, "cod": {excluded: true},
 		} {
-			if o := onlyOrder(t, f, settings, "'"+word+"' AS provider"); (account{o.Provider, o.Excluded}) != want {
+			if o := onlyOrder(t, f, settings, "'"+word+"' AS provider"); (account{name: o.Provider, excluded: o.Excluded}) != want {
 				t.Errorf("provider %q: got %+v, want %+v", word, o, want)
 			}
 		}

@@ -2,7 +2,6 @@
 package orders
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -23,7 +22,7 @@ type Settings struct {
 	Timezone string `yaml:"timezone"`
 	// AmountUnit is major (the default), minor or hundredths.
 	AmountUnit string `yaml:"amount_unit"`
-	// Providers maps the words of the provider column to configured accounts.
+	// Providers maps the words of the provider column to configured accounts, or to ignore.
 	Providers map[string]string `yaml:"providers"`
 }
 
@@ -39,8 +38,8 @@ type Env struct {
 
 // conventions say what the values of the shop's rows mean.
 type conventions struct {
+	providerWords
 	statuses map[string]reconcile.Status // by folded word
-	accounts map[string]string           // by folded word
 	zone     *time.Location
 	unit     unit
 }
@@ -71,17 +70,7 @@ func (s Settings) conventions(env Env) (c conventions, err error) {
 			c.statuses[number] = c.statuses[word]
 		}
 	}
-	mapped, err := foldWords("providers", s.Providers, func(name string) (string, error) {
-		account, ok := env.Providers[fold(name)]
-		if !ok {
-			return "", fmt.Errorf("%q is not a configured provider; use one of %s",
-				name, strings.Join(slices.Sorted(maps.Keys(env.Providers)), ", "))
-		}
-		return account, nil
-	})
-	c.accounts = map[string]string{}
-	maps.Copy(c.accounts, env.Providers)
-	maps.Copy(c.accounts, mapped)
+	c.providerWords, err = newProviderWords(s.Providers, env.Providers)
 	return c, err
 }
 

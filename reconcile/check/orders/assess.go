@@ -17,20 +17,11 @@ func (s *snapshot) assessAll(ctx context.Context, watches []watch, lost []unfoun
 	s.checkAccountsDiffer()
 	next := nextWatches{kept: s.watchesToKeep(watches)}
 	roots := slices.Collect(s.records.RootsWithout(match.Agrees))
-	assessments := make([]check.Assessment, len(roots))
-	next.byAssessment = make([]*watch, len(roots))
-	corrections := make([]correction, (len(roots)+groupsAtATime-1)/groupsAtATime)
-	excerpt, rootsInExcerpt := s.records.Excerpt(roots)
-	parallel.Ranges(len(roots), groupsAtATime, func(from, to int) {
-		var c compare.Comparison
-		for i := from; i < to; i++ {
-			s.records.Load(roots[i], &c.Group)
-			c.Group.Sort()
-			c.Count(&s.context)
-			assessments[i], next.byAssessment[i] = s.assess(&c, evidenceOf(excerpt, rootsInExcerpt[i]))
-			corrections[from/groupsAtATime].add(&c)
-		}
-	})
+	assessments, byAssessment, corrections := s.assessGroups(roots)
+	if !s.scope.ByKeys() && s.learnFrom(ctx, corrections) {
+		assessments, byAssessment, corrections = s.assessGroups(roots)
+	}
+	next.byAssessment = byAssessment
 	s.addLookalikes(assessments, roots)
 	s.addInboxTrails(ctx, assessments, roots)
 	if s.scope.Purpose == check.LookUp {
@@ -43,6 +34,38 @@ func (s *snapshot) assessAll(ctx context.Context, watches []watch, lost []unfoun
 	result := s.totals(corrections)
 	result.Assessments = assessments
 	return result, next
+}
+
+// assessGroups returns for each group its assessment and its next watch, which may be nil.
+func (s *snapshot) assessGroups(roots []match.Node) ([]check.Assessment, []*watch, []correction) {
+	assessments := make([]check.Assessment, len(roots))
+	watches := make([]*watch, len(roots))
+	corrections := make([]correction, (len(roots)+groupsAtATime-1)/groupsAtATime)
+	excerpt, rootsInExcerpt := s.records.Excerpt(roots)
+	parallel.Ranges(len(roots), groupsAtATime, func(from, to int) {
+		var c compare.Comparison
+		part := &corrections[from/groupsAtATime]
+		part.words = wordUses{}
+		for i := from; i < to; i++ {
+			s.records.Load(roots[i], &c.Group)
+			c.Group.Sort()
+			c.Count(&s.context)
+			assessments[i], watches[i] = s.assess(&c, evidenceOf(excerpt, rootsInExcerpt[i]))
+			part.add(&c, &assessments[i])
+		}
+	})
+	return assessments, watches, corrections
+}
+
+// learnFrom takes in what only all the groups together show, and reports whether that may change a verdict.
+func (s *snapshot) learnFrom(ctx context.Context, corrections []correction) bool {
+	uses := wordUses{}
+	for _, c := range corrections {
+		for word, use := range c.words {
+			uses.add(word, use)
+		}
+	}
+	return s.learnWords(ctx, uses)
 }
 
 // evidenceOf reads a group only when its case is stored.
@@ -72,6 +95,7 @@ func (s *snapshot) assess(c *compare.Comparison, evidence func() reconcile.Sides
 	}
 	a = s.keepCaseOfLostOrder(c, a)
 	a = s.keepCaseOfUnknownProvider(g, a)
+	a = s.doubtUnmapped(g, a)
 	if len(a.Cases) > 0 && (a.Blind || a.Standing == reconcile.InFlight || a.Standing == reconcile.Unchecked) {
 		_, digest := c.Digests()
 		a.Overtaken = slices.DeleteFunc(slices.Clone(a.Cases), func(old *reconcile.Case) bool { return old.Digest == digest })
@@ -137,15 +161,19 @@ func (s *snapshot) describeMismatch(c *compare.Comparison, a *check.Assessment, 
 type correction struct {
 	orders, providers                reconcile.Sums
 	excludedOrders, excludedPayments int
+	words                            wordUses
 }
 
-func (c *correction) add(of *compare.Comparison) {
+func (c *correction) add(of *compare.Comparison, a *check.Assessment) {
+	c.words.count(&of.Group)
 	c.orders.AddAll(of.Group.OrdersCorrection)
 	if !of.Tally.FilledIn.IsZero() {
 		c.orders.Add(of.Tally.Currency, of.Tally.FilledIn)
 	}
 	c.providers.AddAll(of.Group.ProviderCorrection)
-	c.excludedOrders += len(of.Group.SetAside)
+	if !a.HasCause(check.Unmapped) {
+		c.excludedOrders += len(of.Group.SetAside)
+	}
 	c.excludedPayments += of.Group.ExcludedPayments
 }
 

@@ -43,9 +43,10 @@ type state struct {
 	Watches  []watch  `json:"watches,omitempty"`
 	Identity identity `json:"identity,omitzero"`
 	// Reading is the sum of the providers' Abilities.Reading.
-	Reading uint32 `json:"reading,omitzero"`
-	Sweep   sweep  `json:"sweep,omitzero"`
-	Stall   stall  `json:"stall,omitzero"`
+	Reading uint32     `json:"reading,omitzero"`
+	Sweep   sweep      `json:"sweep,omitzero"`
+	Stall   stall      `json:"stall,omitzero"`
+	Words   knownWords `json:"words,omitzero"`
 	// LinksSeen is the latest change of a link whose records a run has judged.
 	LinksSeen int64 `json:"links_seen,omitzero"`
 	// HasHistory is set once the memory has any earlier order. Until then nothing needs to be recalled.

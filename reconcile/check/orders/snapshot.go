@@ -24,6 +24,7 @@ type snapshot struct {
 	notes     map[match.Node]*note
 	providers []*provider
 	history   *history
+	words     knownWords
 
 	// links join payments to orders that they do not name. linkOf has the index of each payment's.
 	links  []reconcile.Link
@@ -80,7 +81,7 @@ type doubt struct {
 func (c *Checker) newSnapshot(scope *check.Scope, before state) *snapshot {
 	s := &snapshot{
 		settings: &c.Settings, scope: scope, shop: c.Shop, now: scope.Now,
-		records: &match.Set{}, notes: map[match.Node]*note{}, history: newHistory(c.Memory, before.HasHistory),
+		records: &match.Set{}, notes: map[match.Node]*note{}, history: newHistory(c.Memory, before.HasHistory), words: before.Words,
 	}
 	s.context = compare.Context{Now: s.now, EarlierOrder: s.history.earlierOrderOf, RowsOf: s.rowsOf}
 	for _, account := range c.Accounts {

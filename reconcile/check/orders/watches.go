@@ -220,6 +220,9 @@ func (s *snapshot) nextWatch(c *compare.Comparison, a *check.Assessment, before 
 	}
 	w := newWatch(c, s.now)
 	w.Due = due
+	if a.HasCause(check.Unmapped) {
+		w.Orders = []string{a.ID}
+	}
 	if s.missesWatchedDispute(c, before) {
 		w.Kind = before.Kind
 	}

@@ -94,8 +94,9 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 
 	after := state{
 		Run: scope.Run, Watches: next.except(result.Assessments), Identity: known, Stall: stalled,
-		Reading: evidence.reading, Sweep: listed.sweep, HasHistory: s.history.exists, LinksSeen: linksSeen,
+		Reading: evidence.reading, Sweep: listed.sweep, HasHistory: s.history.exists, LinksSeen: linksSeen, Words: s.words,
 	}
+	after.Words.Since = times.Earlier(after.Words.Since, s.now)
 	if scope.Purpose == check.Step {
 		// The earlier watches are left to the run that ends the backfill.
 		after.Watches = slices.Concat(before.Watches, after.Watches)

@@ -1,0 +1,134 @@
+package orders
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"payrecon/reconcile"
+	"payrecon/reconcile/check"
+	"payrecon/reconcile/match"
+)
+
+// An order whose provider column has a word that no setting maps is excluded, as one paid in cash must be. But the word may be
+// a new or misspelt name of a configured provider. A paid order without a payment is then unchecked until the word is mapped.
+
+// knownWords is what runs have learnt of such words. It is stored as JSON.
+type knownWords struct {
+	// Since is the first run that kept them.
+	Since time.Time `json:"since,omitzero"`
+	// Earlier are those that the shop used before then. They are read only once they are needed, which sets HasEarlier.
+	Earlier    []string `json:"earlier,omitempty"`
+	HasEarlier bool     `json:"has_earlier,omitzero"`
+	// Linking are those whose paid orders mostly have a payment.
+	Linking []string `json:"linking,omitempty"`
+}
+
+// wordUse is how the paid orders of one word fared in a check.
+type wordUse struct {
+	linked, alone int
+	// newest is when the latest of those without a payment was created.
+	newest time.Time
+}
+
+type wordUses map[reconcile.ProviderWord]wordUse
+
+func (uses wordUses) add(word reconcile.ProviderWord, more wordUse) {
+	use := uses[word]
+	use.linked += more.linked
+	use.alone += more.alone
+	if more.newest.After(use.newest) {
+		use.newest = more.newest
+	}
+	uses[word] = use
+}
+
+// count leaves out the linked orders that have a case, since every run reads those.
+func (uses wordUses) count(g *match.Group) {
+	for i := range g.Orders {
+		if o := &g.Orders[i]; isPaidByUnmapped(o) && len(g.Noted) == 0 {
+			uses.add(o.Unmapped, wordUse{linked: 1})
+		}
+	}
+	for i := range g.SetAside {
+		if o := &g.SetAside[i]; isPaidByUnmapped(o) {
+			uses.add(o.Unmapped, wordUse{alone: 1, newest: o.CreatedAt})
+		}
+	}
+}
+
+func isPaidByUnmapped(o *reconcile.Order) bool {
+	return o.Unmapped.Text != "" && o.Collected().Positive()
+}
+
+// fewestLinked keeps the odd cash order that was paid by card from casting doubt on the rest.
+const fewestLinked = 3
+
+// learnWords reports whether it has learnt anything, so that the groups must be judged again.
+func (s *snapshot) learnWords(ctx context.Context, uses wordUses) (learnt bool) {
+	for word, use := range uses {
+		if use.linked >= max(fewestLinked, use.alone) && !slices.Contains(s.words.Linking, word.Text) {
+			s.words.Linking = append(slices.Clone(s.words.Linking), word.Text)
+			learnt = true
+		}
+		if !s.words.HasEarlier && s.words.mayBeNew(word, use.newest) && !s.stopped() {
+			s.readEarlierWords(ctx)
+			learnt = true
+		}
+	}
+	return learnt
+}
+
+func (w *knownWords) mayBeNew(word reconcile.ProviderWord, created time.Time) bool {
+	return word.Looks == reconcile.LooksUnfamiliar && !w.Since.IsZero() && created.After(w.Since)
+}
+
+func (s *snapshot) readEarlierWords(ctx context.Context) {
+	before := reconcile.Window{From: s.words.Since.Add(-s.settings.Horizon), To: s.words.Since}
+	orders, err := s.shop.List(ctx, before)
+	if err != nil {
+		s.haltOn(shopFailure(err))
+		return
+	}
+	used := map[string]bool{}
+	for o := range orders.All {
+		if o.Unmapped.Text != "" {
+			used[o.Unmapped.Text] = true
+		}
+	}
+	s.words.Earlier = slices.Sorted(maps.Keys(used))
+	s.words.HasEarlier = true
+}
+
+// suspicion is why the order's word may mean a configured provider, or blank.
+func (w *knownWords) suspicion(o *reconcile.Order) string {
+	switch word := o.Unmapped; {
+	case !isPaidByUnmapped(o):
+	case word.Looks == reconcile.LooksConfigured:
+		return "is like a configured one"
+	case slices.Contains(w.Linking, word.Text):
+		return "has payments for other orders"
+	case w.HasEarlier && w.mayBeNew(word, o.CreatedAt) && !slices.Contains(w.Earlier, word.Text):
+		return "is new"
+	}
+	return ""
+}
+
+// doubtUnmapped is for a group whose only orders are set aside.
+func (s *snapshot) doubtUnmapped(g *match.Group, a check.Assessment) check.Assessment {
+	if len(g.Orders) > 0 || !a.Settled() {
+		return a
+	}
+	for i := range g.SetAside {
+		o := &g.SetAside[i]
+		if why := s.words.suspicion(o); why != "" {
+			a.ID = o.ID
+			a.Verdict = check.Unchecked("", "", check.Unmapped, fmt.Sprintf("paid without a payment through the unmapped provider %q, which %s; "+
+				"in orders.providers, map it to its provider or to ignore", o.Unmapped.Text, why))
+			break
+		}
+	}
+	return a
+}
