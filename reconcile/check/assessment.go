@@ -18,6 +18,7 @@ const (
 	Fragment   Cause = "fragment"   // a refund or dispute was read without its payment
 	Backlog    Cause = "backlog"    // the run had no time left to ask
 	Unmapped   Cause = "unmapped"   // the shop's word for the provider may mean a configured one
+	Historic   Cause = "historic"   // one of many orders from before the first run that changed and have no payment
 	Waiting    Cause = "waiting"    // time alone settles it
 )
 

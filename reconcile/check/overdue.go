@@ -18,6 +18,7 @@ const mostOverdueIDs = 100
 
 // Overdue turns what has stayed unchecked for longer than the horizon into one case for each cause. It returns the
 // assessments with one more for each such case, and with GivenUp set where a person has accepted it.
+// Historic orders get their case at once, since waiting would show nothing more.
 // Only a continuing run in which every source answered sees all of them.
 func (s *Settings) Overdue(topic reconcile.Topic, assessments []Assessment, open []*reconcile.Case, now time.Time) []Assessment {
 	cases := map[string]*reconcile.Case{}
@@ -29,7 +30,7 @@ func (s *Settings) Overdue(topic reconcile.Topic, assessments []Assessment, open
 	overdue := map[string][]Assessment{}
 	for i := range assessments {
 		a := &assessments[i]
-		if a.Standing != reconcile.Unchecked || a.Since.IsZero() || now.Sub(a.Since) <= s.Horizon {
+		if a.Standing != reconcile.Unchecked || a.Since.IsZero() || now.Sub(a.Since) <= s.Horizon && !a.HasCause(Historic) {
 			continue
 		}
 		cause := fmt.Sprintf("%s/%s/%s", topic, a.Doubts[0].Provider, a.Doubts[0].Cause)
@@ -78,6 +79,12 @@ func (s *Settings) assessOverdue(topic reconcile.Topic, cause string, members []
 		Kind: reconcile.NotChecked, About: topic, Outcome: reconcile.Open, OpenedAt: now, Unmeasured: true,
 		Provider: doubt.Provider, OrderIDs: ids[:min(len(ids), mostOverdueIDs)], NextStep: compare.UsualAdvice(reconcile.NotChecked),
 		Explanation: fmt.Sprintf("%d could not be checked for more than %d days (%s): %s.", len(ids), s.Horizon/times.Day, words.Few(ids), doubt),
+	}
+	if doubt.Cause == Historic {
+		f.Explanation = fmt.Sprintf("%d orders from before the first run have changed, as in a migration, and read as paid although no payment can be found (%s).",
+			len(ids), words.Few(ids))
+		f.NextStep = "If they were paid in a way that payrecon does not check, accept the case. Otherwise add the provider that has their payments, " +
+			"or find out what marked them paid."
 	}
 	if len(atRisk) > 0 {
 		f.Currency, f.AtRisk = atRisk[0].Currency, atRisk[0].Amount

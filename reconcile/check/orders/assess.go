@@ -18,7 +18,7 @@ func (s *snapshot) assessAll(ctx context.Context, watches []watch, lost []unfoun
 	next := nextWatches{kept: s.watchesToKeep(watches)}
 	roots := slices.Collect(s.records.RootsWithout(match.Agrees))
 	assessments, byAssessment, corrections := s.assessGroups(roots)
-	if !s.scope.ByKeys() && s.learnFrom(ctx, corrections) {
+	if !s.scope.ByKeys() && s.learnFrom(ctx, assessments, corrections) {
 		assessments, byAssessment, corrections = s.assessGroups(roots)
 	}
 	next.byAssessment = byAssessment
@@ -58,14 +58,16 @@ func (s *snapshot) assessGroups(roots []match.Node) ([]check.Assessment, []*watc
 }
 
 // learnFrom takes in what only all the groups together show, and reports whether that may change a verdict.
-func (s *snapshot) learnFrom(ctx context.Context, corrections []correction) bool {
+func (s *snapshot) learnFrom(ctx context.Context, assessments []check.Assessment, corrections []correction) bool {
 	uses := wordUses{}
 	for _, c := range corrections {
 		for word, use := range c.words {
 			uses.add(word, use)
 		}
 	}
-	return s.learnWords(ctx, uses)
+	words := s.learnWords(ctx, uses)
+	historic := s.learnHistoric(assessments)
+	return words || historic
 }
 
 // evidenceOf reads a group only when its case is stored.

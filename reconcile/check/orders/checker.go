@@ -7,6 +7,7 @@ package orders
 import (
 	"context"
 	"slices"
+	"time"
 
 	"payrecon/reconcile"
 	"payrecon/reconcile/check"
@@ -47,6 +48,8 @@ type state struct {
 	Sweep   sweep      `json:"sweep,omitzero"`
 	Stall   stall      `json:"stall,omitzero"`
 	Words   knownWords `json:"words,omitzero"`
+	// Earliest is the start of all the windows that runs have judged.
+	Earliest time.Time `json:"earliest,omitzero"`
 	// LinksSeen is the latest change of a link whose records a run has judged.
 	LinksSeen int64 `json:"links_seen,omitzero"`
 	// HasHistory is set once the memory has any earlier order. Until then nothing needs to be recalled.

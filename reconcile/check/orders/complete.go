@@ -122,7 +122,7 @@ func (s *snapshot) questionsFor(roots []match.Node, holdBack func(*compare.Compa
 			}
 			continue
 		}
-		unchanged := s.unchanged(&c)
+		unchanged := s.unchanged(&c) || s.restsAsHistoric(&c)
 		// Another order may store the id of a payment that is old, or too large for the orders at hand.
 		mayBeShared := !t.HasOrder || t.Captured.Exceeds(t.Worth) || !unchanged && t.Captured.Positive() && s.predatesListings(g)
 		s.questionShop(q, g, mayBeShared)

@@ -24,6 +24,8 @@ func (s *snapshot) judge(c *compare.Comparison, n note) check.Verdict {
 		return check.Verdict{Standing: reconcile.Excluded, Kind: kind}
 	case s.halt != nil:
 		return check.Unchecked(kind, s.halt.Source, check.Unreadable, s.settings.Redact(s.halt.Err.Error()))
+	case !known && s.isHistoric(c):
+		return check.Verdict{Standing: reconcile.Unchecked, Kind: kind, Doubts: []check.Doubt{historicDoubt}}
 	case n.postponed:
 		return check.Verdict{Standing: reconcile.Unchecked, Kind: kind, Doubts: []check.Doubt{backlogDoubt}}
 	case t.Fragment && !t.NeedsOnlyFragment(kind):

@@ -26,6 +26,9 @@ type snapshot struct {
 	history   *history
 	words     knownWords
 
+	// historic has the ids of the old orders that share a case, and earliest is the start of all that runs have judged.
+	historic map[string]bool
+	earliest time.Time
 	// links join payments to orders that they do not name. linkOf has the index of each payment's.
 	links  []reconcile.Link
 	linkOf map[reconcile.Keyed]int
@@ -82,6 +85,7 @@ func (c *Checker) newSnapshot(scope *check.Scope, before state) *snapshot {
 	s := &snapshot{
 		settings: &c.Settings, scope: scope, shop: c.Shop, now: scope.Now,
 		records: &match.Set{}, notes: map[match.Node]*note{}, history: newHistory(c.Memory, before.HasHistory), words: before.Words,
+		historic: historicOrders(before.Watches), earliest: times.Earlier(before.Earliest, scope.Coverage[shopSource].Since),
 	}
 	s.context = compare.Context{Now: s.now, EarlierOrder: s.history.earlierOrderOf, RowsOf: s.rowsOf}
 	for _, account := range c.Accounts {

@@ -24,6 +24,8 @@ type watch struct {
 	Due time.Time `json:"due,omitzero"`
 
 	Ignored *ignored `json:"ignored,omitempty"`
+	// Historic is set for one of the many old orders that share a case.
+	Historic bool `json:"historic,omitzero"`
 	// Lost stands in for the group of a paid order that the shop no longer shows.
 	Lost *match.KnownOrder `json:"lost,omitempty"`
 
@@ -220,6 +222,7 @@ func (s *snapshot) nextWatch(c *compare.Comparison, a *check.Assessment, before 
 	}
 	w := newWatch(c, s.now)
 	w.Due = due
+	w.Historic = a.HasCause(check.Historic)
 	if a.HasCause(check.Unmapped) {
 		w.Orders = []string{a.ID}
 	}

@@ -37,6 +37,7 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 		return check.Result{}, err
 	}
 	s.checkClock()
+	s.earliest = times.Earlier(s.earliest, listed.window.From)
 
 	// Bring in what earlier runs left open.
 	watches = append(s.advanceWatches(watches), watchesOfLost(listed.lost, s.now)...)
@@ -94,7 +95,7 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 
 	after := state{
 		Run: scope.Run, Watches: next.except(result.Assessments), Identity: known, Stall: stalled,
-		Reading: evidence.reading, Sweep: listed.sweep, HasHistory: s.history.exists, LinksSeen: linksSeen, Words: s.words,
+		Reading: evidence.reading, Sweep: listed.sweep, HasHistory: s.history.exists, LinksSeen: linksSeen, Words: s.words, Earliest: s.earliest,
 	}
 	after.Words.Since = times.Earlier(after.Words.Since, s.now)
 	if scope.Purpose == check.Step {
