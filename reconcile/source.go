@@ -24,6 +24,12 @@ type Shop interface {
 	Lookup(ctx context.Context, keys Keys) (*Orders, error)
 }
 
+// Counter is a Shop that can count rows much faster than it returns them.
+type Counter interface {
+	// Count is the number of rows created in the window. Those of two adjoining windows add up to that of both.
+	Count(ctx context.Context, created Window) (int, error)
+}
+
 // Keys name orders and payments. The two lists are separate namespaces.
 type Keys struct {
 	OrderRefs  []string `json:"order_refs,omitempty"` // order ids and references

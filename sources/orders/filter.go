@@ -16,6 +16,8 @@ type filter struct {
 	args      []driver.NamedValue
 	// recheck is set if rows outside this window may pass the condition.
 	recheck *window
+	// count, if set, gets the number of rows, and none is read.
+	count *int
 }
 
 func (f *filter) binder(d *dialect) binder {

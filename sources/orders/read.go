@@ -98,6 +98,12 @@ func (q *query) readOnce(ctx context.Context, plan func(*columns) []filter, begi
 	dec, filters := newDecoder(q.conventions, q.dialect, cs), plan(cs)
 	visit := begin(filters)
 	for i, f := range filters {
+		if f.count != nil {
+			if err := q.count(ctx, tx, f); err != nil {
+				return err
+			}
+			continue
+		}
 		err := database.EachRow(ctx, conn, q.filtered(cs, f), f.args, dec.sent, func() error {
 			if err := dec.receive(); err != nil {
 				return err

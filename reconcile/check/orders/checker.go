@@ -46,6 +46,7 @@ type state struct {
 	// Reading is the sum of the providers' Abilities.Reading.
 	Reading uint32     `json:"reading,omitzero"`
 	Sweep   sweep      `json:"sweep,omitzero"`
+	Census  census     `json:"census,omitzero"`
 	Stall   stall      `json:"stall,omitzero"`
 	Words   knownWords `json:"words,omitzero"`
 	// Earliest is the start of all the windows that runs have judged.

@@ -11,10 +11,17 @@ import (
 )
 
 // list reads the window of both sides at once, and adds what is to be judged to the snapshot.
-func (c *Checker) list(ctx context.Context, s *snapshot, shop shopCheck, last sweep) (shopListing, error) {
-	listed := shopListing{asked: s.scope.WindowOf(shopSource, c.Settings.Settle), orders: &reconcile.Orders{}, sweep: last}
+func (c *Checker) list(ctx context.Context, s *snapshot, shop shopCheck, before state) (shopListing, error) {
+	last := before.lastSweep()
+	listed := shopListing{asked: s.scope.WindowOf(shopSource, c.Settings.Settle), orders: &reconcile.Orders{}, sweep: last, census: before.Census}
 	listed.window = listed.asked
 	sweeps := s.scope.Continues() && (s.scope.Daily || shop.changed || shop.witnessesGone || last.Orders <= smallShop)
+	if s.scope.Continues() && last.Orders > smallShop {
+		var err error
+		if listed.census, sweeps, err = c.recount(ctx, before.Census, sweeps, s.now); err != nil {
+			s.haltOn(shopFailure(err))
+		}
+	}
 	read := c.ordersWindow(s, listed.asked, sweeps)
 
 	var providers sync.WaitGroup

@@ -14,7 +14,7 @@ import (
 )
 
 // A sweep reads the whole horizon of orders, to find those that changed or vanished without a new updated_at.
-// Up to smallShop orders that takes milliseconds, so every run does it. Otherwise the daily run does.
+// Up to smallShop orders that takes milliseconds, so every run does it. Otherwise the daily run does, and any whose census differs.
 const smallShop = 10_000
 
 // sweep is what the last one found. It is stored as JSON.
@@ -34,6 +34,7 @@ type shopListing struct {
 
 	toKeep reconcile.OrderLists
 	sweep  sweep
+	census census
 }
 
 // compareWithStored narrows the orders to those that are new or have changed, and finds those that have gone.

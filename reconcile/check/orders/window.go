@@ -32,7 +32,7 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 	}
 	watches = append(watches, c.relist(ctx, s, before, cases)...)
 	watches = append(watches, c.recheck(ctx, s, shop, before, cases)...)
-	listed, err := c.list(ctx, s, shop, before.lastSweep())
+	listed, err := c.list(ctx, s, shop, before)
 	if err != nil {
 		return check.Result{}, err
 	}
@@ -95,7 +95,7 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 
 	after := state{
 		Run: scope.Run, Watches: next.except(result.Assessments), Identity: known, Stall: stalled,
-		Reading: evidence.reading, Sweep: listed.sweep, HasHistory: s.history.exists, LinksSeen: linksSeen, Words: s.words, Earliest: s.earliest,
+		Reading: evidence.reading, Sweep: listed.sweep, Census: listed.census, HasHistory: s.history.exists, LinksSeen: linksSeen, Words: s.words, Earliest: s.earliest,
 	}
 	after.Words.Since = times.Earlier(after.Words.Since, s.now)
 	if scope.Purpose == check.Step {
