@@ -33,6 +33,8 @@ const (
 	// FeeOvercharge is one case for all of a provider's payments in a month that cost more than expected.
 	FeeOvercharge Kind = "fee_overcharge"
 
+	// BalanceMismatch is a month whose lines do not lead to the balance that the provider states.
+	BalanceMismatch Kind = "balance_mismatch"
 	// NotChecked is one case for all that the same cause has kept unchecked for longer than the horizon.
 	NotChecked Kind = "not_checked"
 )
@@ -41,7 +43,7 @@ const (
 var Kinds = []Kind{
 	InvalidRecord, MissingOrder, CurrencyMismatch, DisputeKind, DuplicateCharge, PaidAfterCancel, RefundNotSent,
 	RefundNotRecorded, NotCaptured, StuckPending, PaidWithoutPayment, AmountMismatch, MissedCompletion, ReferenceMismatch,
-	RenewalNotApplied, AccessNotPaid, PayoutNotRecorded, PayoutNotReceived, PayoutMismatch, FeeOvercharge, NotChecked,
+	RenewalNotApplied, AccessNotPaid, PayoutNotRecorded, PayoutNotReceived, PayoutMismatch, FeeOvercharge, BalanceMismatch, NotChecked,
 }
 
 // Fixable reports whether telling the shop again can safely end the mismatch.

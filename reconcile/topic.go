@@ -9,8 +9,9 @@ const (
 	OrderTopic        Topic = "order"
 	SubscriptionTopic Topic = "subscription"
 	PayoutTopic       Topic = "payout"
-	// FeeTopic has the month as its id.
-	FeeTopic Topic = "fee"
+	// FeeTopic and BalanceTopic have the month as their id.
+	FeeTopic     Topic = "fee"
+	BalanceTopic Topic = "balance"
 	// InboxTopic has no cases. It names the notifications that stand in for a provider's listing.
 	InboxTopic Topic = "inbox"
 )
@@ -23,6 +24,8 @@ func (k Kind) Topic() Topic {
 		return PayoutTopic
 	case FeeOvercharge:
 		return FeeTopic
+	case BalanceMismatch:
+		return BalanceTopic
 	}
 	return OrderTopic
 }

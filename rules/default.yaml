@@ -158,6 +158,13 @@ rules:
     severity: medium
     teams: finance
 
+  # A month's close does not arrive at the balance that the provider states.
+  - name: default_balance_mismatch
+    kind: balance_mismatch
+    action: review
+    severity: high
+    teams: finance
+
   # Some records could not be checked for longer than `horizon`, all for one cause.
   - name: default_not_checked
     kind: not_checked

@@ -53,6 +53,7 @@ func TestDefaultTable(t *testing.T) {
 		"amount_mismatch": "critical [finance]", "missed_completion": "high [engineering]", "reference_mismatch": "low [engineering]",
 		"renewal_not_applied": "high [support]", "access_not_paid": "high [support]", "payout_not_recorded": "high [finance]", "payout_mismatch": "high [finance]",
 		"payout_not_received": "critical [finance]", "not_checked": "medium [finance]", "fee_overcharge": "medium [finance]",
+		"balance_mismatch": "high [finance]",
 	}
 	for _, kind := range reconcile.Kinds {
 		for _, age := range []time.Duration{-time.Second, 7*duration.Day - 1, 7 * duration.Day} {

@@ -143,7 +143,16 @@ func (d *Desk) prepare(ctx context.Context, by, month string, revision int64, op
 		return err
 	}
 	options.OpeningKnown = earlier.KnownOpenings()
+	rollForward := func(details *reconcile.MonthDetails) []reconcile.Balance {
+		return rollforward.Balances(details, earlier)
+	}
+	options.Close = &engine.Closing{Month: month, RollForward: rollForward}
 	r, err := d.readMonth(ctx, month+" cannot be closed", options, read)
+	if err == nil && options.DryRun && slices.ContainsFunc(r.Findings, isUnstoredBalanceCase) {
+		// A schedule's run of the month has not looked at the balances, and only a real run stores a case.
+		options.DryRun = false
+		r, err = d.readMonth(ctx, month+" cannot be closed", options, read)
+	}
 	if err != nil {
 		return err
 	}
@@ -157,8 +166,12 @@ func (d *Desk) prepare(ctx context.Context, by, month string, revision int64, op
 		fixed.RunID, r = r.RunID, fixed
 	}
 	return overtaken(month, d.Store.PrepareClose(ctx, month, shiftMonth(month, -1), revision, store.Preparation{
-		By: by, Report: d.ofTheMonth(r, options.Window), Balances: rollforward.Balances(&r.Month, earlier), Ties: rollforward.Ties(r),
+		By: by, Report: d.ofTheMonth(r, options.Window), Balances: rollForward(&r.Month), Ties: rollforward.Ties(r),
 	}))
+}
+
+func isUnstoredBalanceCase(f *reconcile.Finding) bool {
+	return f.Kind == reconcile.BalanceMismatch && f.New
 }
 
 // readMonth refuses a reading that lacks any part of the month. A run alone is content with a provider whose data lag.

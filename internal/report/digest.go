@@ -32,6 +32,8 @@ type digest struct {
 	// critical counts open cases.
 	critical int
 	shares   map[shareKey]share
+	// balanceDiffers is set for a close, even if the case is accepted or the difference came after it was frozen.
+	balanceDiffers bool
 }
 
 // shareKey is what some open cases have in common.
@@ -50,7 +52,13 @@ func (s share) plus(other share) share {
 	return share{s.cases + other.cases, s.atRisk.Add(other.atRisk)}
 }
 
-func (d *Document) newDigest() *digest { return &digest{asOf: d.AsOf, shares: map[shareKey]share{}} }
+func (d *Document) newDigest() *digest {
+	differs := func(b reconcile.Balance) bool { return b.Proof() == reconcile.Differs }
+	return &digest{
+		asOf: d.AsOf, shares: map[shareKey]share{},
+		balanceDiffers: d.Close != nil && slices.ContainsFunc(slices.Concat(d.Close.Balances, d.Close.Latest), differs),
+	}
+}
 
 // digest reads all cases. A format that lists them first can add them on the way instead.
 func (d *Document) digest() (*digest, error) {

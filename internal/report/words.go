@@ -65,6 +65,8 @@ func (g *digest) standing(r *reconcile.Report) string {
 		return "INCOMPLETE: not everything could be checked, so mismatches may be missing"
 	case open > 0:
 		return "Needs attention: " + cases
+	case g.balanceDiffers:
+		return "No open cases, but a provider's balance differs"
 	case r.Counts.Unchecked > 0:
 		return "No open cases, but " + Number(r.Counts.Unchecked) + " could not be checked"
 	case !r.CheckedAll():

@@ -20,10 +20,12 @@ var usualAdvice = map[reconcile.Kind]string{
 	reconcile.RenewalNotApplied:  "Extend the customer's access to the end of the paid period.",
 	reconcile.AccessNotPaid:      "Collect the payment, or end the access.",
 	reconcile.FeeOvercharge:      "Compare these fees with the contract. Claim the difference from the provider, or correct `expected_fees`.",
-	reconcile.PayoutNotRecorded:  "Find the transfer on the bank statement, and record it in the books.",
-	reconcile.PayoutNotReceived:  "Check which account the provider paid into, and ask it to trace the payout.",
-	reconcile.PayoutMismatch:     "Compare the bank statement with the provider's payout; then correct the books, or ask the provider.",
-	reconcile.NotChecked:         "Supply what is missing, or look these up in the provider's panel and accept the case, which ends the checks.",
+	reconcile.BalanceMismatch: "Compare `payrecon close movements` with the provider's own balance report, and ask the provider about what is lacking. " +
+		"Then close the month with --again, or accept the case.",
+	reconcile.PayoutNotRecorded: "Find the transfer on the bank statement, and record it in the books.",
+	reconcile.PayoutNotReceived: "Check which account the provider paid into, and ask it to trace the payout.",
+	reconcile.PayoutMismatch:    "Compare the bank statement with the provider's payout; then correct the books, or ask the provider.",
+	reconcile.NotChecked:        "Supply what is missing, or look these up in the provider's panel and accept the case, which ends the checks.",
 }
 
 // UsualAdvice is what a person does about a kind, where nothing in the records speaks against it.

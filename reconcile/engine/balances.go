@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"slices"
-	"time"
 
 	"payrecon/reconcile"
 	"payrecon/reconcile/check"
@@ -11,14 +10,17 @@ import (
 	"payrecon/reconcile/internal/times"
 )
 
-// withBalances adds to a month's result the providers' balance lines, and what their fees show.
-func (e *Engine) withBalances(result check.Result, reading balances.Reading, open []*reconcile.Case, now time.Time) check.Result {
+// withBalances adds to a month's result the providers' balance lines, and what their fees and sums show.
+func (e *Engine) withBalances(result check.Result, reading balances.Reading, open []*reconcile.Case, p plan) check.Result {
 	// Without the payments, no fee can be told from that of another method.
 	if len(result.Errors()) > 0 {
 		return result
 	}
 	result.Month = reading.Join(&result, e.Redact)
-	assessments, notes := e.Fees.Assess(reading, &result.Month, open, e.Rules, now)
+	assessments, notes := e.Fees.Assess(reading, &result.Month, open, e.Rules, p.run.Now)
+	if closing := p.options.Close; closing != nil {
+		assessments = append(assessments, reading.AssessProofs(closing.Month, closing.RollForward(&result.Month), open, e.Rules, p.run.Now)...)
+	}
 	result.Assessments = append(result.Assessments, assessments...)
 	result.Notes = append(result.Notes, notes...)
 	return result

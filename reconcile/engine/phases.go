@@ -48,7 +48,7 @@ func (e *Engine) check(s session, p plan) (checked, error) {
 		}
 		scope.Refused = withFailed(scope.Refused, next.Reads)
 	}
-	result = e.withBalances(result, reading, current, p.run.Now)
+	result = e.withBalances(result, reading, current, p)
 	if _, halt := check.Clock(e.Accounts); halt != nil && result.Halt == nil {
 		result = result.Halted(halt, e.Redact)
 	}

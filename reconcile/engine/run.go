@@ -28,6 +28,15 @@ type RunOptions struct {
 	RecallPayouts []string
 	// OpeningKnown has the providers whose balance at the window's start an earlier close gives.
 	OpeningKnown map[string]bool
+	// Close, if set, has a balance that differs open a case.
+	Close *Closing
+}
+
+// Closing is a month that is being closed.
+type Closing struct {
+	Month string
+	// RollForward gives its balances, which also depend on earlier closes.
+	RollForward func(*reconcile.MonthDetails) []reconcile.Balance
 }
 
 func (o *RunOptions) continues() bool { return o.Window.To.IsZero() }

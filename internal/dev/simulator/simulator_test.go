@@ -44,7 +44,7 @@ func TestAFewSeeds(t *testing.T) {
 		t.Errorf("%d outputs said \"All clear\" and %d orders were looked up, so a check was never made", totals.AllClears, totals.LookUps)
 	}
 	// A simulation closes no month, and is shorter than the horizon.
-	outOfReach := []string{"fee_overcharge", "not_checked"}
+	outOfReach := []string{"fee_overcharge", "balance_mismatch", "not_checked"}
 	for _, kind := range reconcile.Kinds {
 		if totals.Found[string(kind)] == 0 && !slices.Contains(outOfReach, string(kind)) {
 			t.Errorf("no fault of the kind %s was found; each kind needs a scenario", kind)
