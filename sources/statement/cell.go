@@ -44,7 +44,7 @@ func (r *rowReader) readID(field Field) string {
 		r.floatIDs[field].prove(first)
 	}
 	rounded := len(id) > 3 && (id[1] == '.' || id[1] == ',' || id[2] == '+') && roundedID.MatchString(id) ||
-		r.sheet != nil && len(id) > spreadsheetDigits && allDigits(id) && id[len(id)-1] == '0' && r.sheet.holdsNumber(r.columns[field])
+		r.sheet != nil && len(id) > spreadsheetDigits && allDigits(id) && id[len(id)-1] == '0' && r.sheet.rows.HoldsNumber(r.columns[field])
 	switch {
 	case rounded:
 		r.err = fmt.Errorf("%s is an id that a spreadsheet rounded to a number; use the original export, or import the column as text", r.describe(field))

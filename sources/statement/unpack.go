@@ -11,6 +11,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"payrecon/internal/xlsx"
 )
 
 const (
@@ -137,7 +139,7 @@ func (u *unpacker) unzip(name string, content *io.SectionReader, depth int) erro
 	case u.limit < 0 || workbook && size > maxWorkbook:
 		return fileError(name, errTooLarge)
 	case workbook:
-		return u.readWorkbook(name, content)
+		return u.readWorkbook(name, archive)
 	case len(members) == 0:
 		return fmt.Errorf("%s: the archive holds no CSV, TSV or XLSX file", name)
 	}
@@ -190,7 +192,7 @@ func (l *limited) Read(b []byte) (int, error) {
 }
 
 func fileError(place string, err error) error {
-	for _, damage := range []error{io.ErrUnexpectedEOF, gzip.ErrChecksum, gzip.ErrHeader, zip.ErrFormat, zip.ErrChecksum} {
+	for _, damage := range []error{io.ErrUnexpectedEOF, gzip.ErrChecksum, gzip.ErrHeader, zip.ErrFormat, zip.ErrChecksum, xlsx.ErrDamaged} {
 		if errors.Is(err, damage) {
 			return fmt.Errorf("%s: the file is cut off or damaged (%w); export it again", place, err)
 		}

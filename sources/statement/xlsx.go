@@ -4,47 +4,29 @@ import (
 	"archive/zip"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/xuri/excelize/v2"
+	"payrecon/internal/xlsx"
 )
 
 // sheet streams a worksheet's stored values, since the displayed ones are rounded.
 type sheet struct {
-	book     *excelize.File
-	name     string
+	rows     *xlsx.Rows
 	from1904 bool
-	rows     *excelize.Rows
-	row      int
 }
 
-func (s *sheet) rowNumber() int   { return s.row }
+func (s *sheet) rowNumber() int   { return s.rows.Number() }
 func (s *sheet) endsMidRow() bool { return false }
 
 func (s *sheet) next() ([]string, error) {
-	s.row++
-	if !s.rows.Next() {
-		if err := s.rows.Error(); err != nil {
-			return nil, err
-		}
-		return nil, io.EOF
-	}
-	cells, err := s.rows.Columns(excelize.Options{RawCellValue: true})
+	cells, err := s.rows.Next()
 	if len(cells) > maxCells {
 		return nil, errManyCells
 	}
 	return cells, err
-}
-
-// holdsNumber tells a number from text that looks like one. It loads the whole sheet, so it is for cells in doubt.
-func (s *sheet) holdsNumber(column int) bool {
-	cell, _ := excelize.CoordinatesToCellName(column+1, s.row) // both come from the sheet
-	kind, err := s.book.GetCellType(s.name, cell)
-	return err == nil && (kind == excelize.CellTypeNumber || kind == excelize.CellTypeUnset)
 }
 
 // spreadsheetDigits is how many digits of a number a spreadsheet keeps.
@@ -60,7 +42,7 @@ func (s *sheet) number(text string, column, decimals int) (string, bool) {
 	// As text, 1.234 may be a thousand, and a coin's amount may have every digit right.
 	whole, fraction, _ := strings.Cut(mantissa, ".")
 	inDoubt := len(fraction) == 3 && len(whole) <= 3 && whole != "0" && !exponent || len(mantissa) > spreadsheetDigits && decimals > 8
-	if inDoubt && !s.holdsNumber(column) {
+	if inDoubt && !s.rows.HoldsNumber(column) {
 		return "", false
 	}
 	// A formula's error can reach the digits that a spreadsheet keeps, but stays far below any coin.
@@ -73,37 +55,32 @@ func (s *sheet) number(text string, column, decimals int) (string, bool) {
 }
 
 // readWorkbook visits every sheet that has the header, so that a month to a sheet loses no month.
-func (u *unpacker) readWorkbook(name string, content *io.SectionReader) (err error) {
-	if err := checkSheetsEnd(content); err != nil {
-		return fileError(name, err)
-	}
-	book, err := excelize.OpenReader(content, excelize.Options{UnzipSizeLimit: maxWorkbook})
+func (u *unpacker) readWorkbook(name string, archive *zip.Reader) error {
+	book, err := xlsx.Open(archive)
 	if err != nil {
 		return fileError(name, err)
 	}
-	defer func() { err = errors.Join(err, book.Close()) }()
-	properties, err := book.GetWorkbookProps()
-	if err != nil {
-		return fileError(name, err)
-	}
-	names := book.GetSheetList()
+	sheets := book.Sheets
 	if wanted := u.plans[0].options.Sheet; wanted != "" {
+		var names []string
+		for _, s := range sheets {
+			names = append(names, s.Name)
+		}
 		i := slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, wanted) })
 		if i < 0 {
 			return fmt.Errorf("%s: no sheet %q; set sheet to one of %q", name, wanted, names)
 		}
-		names = names[i : i+1]
+		sheets = sheets[i : i+1]
 	}
 	var nearest *headerError
 	found := false
-	for _, sheetName := range names {
-		err := u.visit(part{name: fmt.Sprintf("%s, sheet %q", name, sheetName), scan: func(visit func(table) error) error {
-			rows, err := book.Rows(sheetName)
+	for _, s := range sheets {
+		err := u.visit(part{name: fmt.Sprintf("%s, sheet %q", name, s.Name), scan: func(visit func(table) error) error {
+			rows, err := book.Rows(s)
 			if err != nil {
 				return fileError(name, err)
 			}
-			from1904 := properties.Date1904 != nil && *properties.Date1904
-			return errors.Join(visit(&sheet{book: book, name: sheetName, from1904: from1904, rows: rows}), rows.Close())
+			return errors.Join(visit(&sheet{rows, book.From1904}), rows.Close())
 		}})
 		var missing *headerError
 		switch {
@@ -111,7 +88,7 @@ func (u *unpacker) readWorkbook(name string, content *io.SectionReader) (err err
 			found = true
 		case !errors.As(err, &missing):
 			return err
-		case missing.nearly && len(names) > 1:
+		case missing.nearly && len(sheets) > 1:
 			return fmt.Errorf("%w; or set sheet to the one to read", err)
 		case nearest == nil || missing.score > nearest.score:
 			nearest = missing
@@ -124,30 +101,4 @@ func (u *unpacker) readWorkbook(name string, content *io.SectionReader) (err err
 		return fmt.Errorf("%s: the workbook has no sheet", name)
 	}
 	return nearest
-}
-
-// checkSheetsEnd is needed because excelize takes a sheet that breaks off for one that has ended.
-func checkSheetsEnd(content *io.SectionReader) error {
-	archive, err := zip.NewReader(content, content.Size())
-	if err != nil {
-		return err
-	}
-	for _, member := range archive.File {
-		if !strings.HasPrefix(member.Name, "xl/worksheets/") || !strings.HasSuffix(member.Name, ".xml") {
-			continue
-		}
-		xml, err := member.Open()
-		if err != nil {
-			return err
-		}
-		_, skipErr := io.CopyN(io.Discard, xml, max(member.FileInfo().Size()-256, 0))
-		tail, err := io.ReadAll(xml)
-		if err = errors.Join(skipErr, err, xml.Close()); err != nil {
-			return err
-		}
-		if end := strings.TrimSpace(string(tail)); !strings.HasSuffix(end, "worksheet>") && !strings.HasSuffix(end, `main"/>`) {
-			return io.ErrUnexpectedEOF
-		}
-	}
-	return nil
 }
