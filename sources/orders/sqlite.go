@@ -58,7 +58,12 @@ func sqliteTime(_ *column, value *database.Value) (stamp, bool) {
 		if day := len(time.DateOnly); len(text) > day && text[day] == 'T' {
 			text = text[:day] + " " + text[day+1:]
 		}
+		// A failed try costs more than a parse.
+		hasZone := len(text) > len(time.DateOnly) && strings.ContainsAny(text[len(time.DateOnly):], "Z+-")
 		for _, l := range sqliteLayouts {
+			if hasZone != (l.clock == absolute) {
+				continue
+			}
 			if t, err := time.Parse(l.layout, text); err == nil {
 				return stamp{t.UTC(), l.clock}, true
 			}
