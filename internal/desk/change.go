@@ -31,10 +31,10 @@ const (
 var Verbs = []Verb{Note, Assign, Snooze, Accept, Approve, Reopen}
 
 const (
-	MaxCases      = 10_000 // in one change
-	MaxReason     = 4000   // characters
-	maxName       = 200    // bytes
-	longestSnooze = 366 * duration.Day
+	MaxCases  = 10_000 // in one change
+	MaxReason = 4000   // characters
+	maxName   = 200    // bytes
+	maxSnooze = 366 * duration.Day
 )
 
 // Change is what a person asks for.
@@ -45,28 +45,28 @@ type Change struct {
 	Reason string
 	To     string // Assign: a name, or "nobody"
 	Until  string // Snooze: a date, or a length of time
-	// Since, if set, is Store.NextEvent of the moment at which the person was shown the cases.
-	// The change is then made only once, and not over a decision that they have not seen.
+	// Since, if set, is what Store.NextEvent returned when the person was shown the cases. With it, a change that is sent twice is made
+	// once, and one that would overrule a colleague's later decision is refused.
 	Since int64
 }
 
 // Nobody stands for no assignee, in a change and in a filter.
 const Nobody = cases.Nobody
 
-// order is a change that was checked.
-type order struct {
+// checkedChange is a Change that has been validated and parsed.
+type checkedChange struct {
 	verb     Verb
 	by       Person
 	reason   string
 	assignee string
 	until    time.Time
 	length   time.Duration // of a snooze that was given as a time from now
-	seen     map[int64]Ref
+	refs     map[int64]Ref
 }
 
 // Apply makes the change to every case, or to none, and returns them as they then stand.
 func (d *Desk) Apply(ctx context.Context, by Person, change Change) (changed []*store.Case, err error) {
-	o, numbers, err := d.check(by, change)
+	o, numbers, err := d.checkChange(by, change)
 	if err != nil {
 		return nil, err
 	}
@@ -75,13 +75,13 @@ func (d *Desk) Apply(ctx context.Context, by Person, change Change) (changed []*
 			if i == len(cases) || cases[i].Number != number {
 				return noSuchCase(number)
 			}
-			if o.doneAlready(cases[i], meanwhile[number]) {
+			if o.isRepeat(cases[i], meanwhile[number]) {
 				continue
 			}
-			if err := cmp.Or(o.overtaken(cases[i], meanwhile[number]), o.sawAmounts(cases[i]), d.Obstacle(by, o.verb, cases[i])); err != nil {
+			if err := cmp.Or(o.conflictWithColleague(cases[i], meanwhile[number]), o.checkRevision(cases[i]), d.CheckAllowed(by, o.verb, cases[i])); err != nil {
 				return err
 			}
-			d.carryOut(o, cases[i])
+			d.applyToCase(o, cases[i])
 		}
 		changed = cases
 		return nil
@@ -95,8 +95,8 @@ func (d *Desk) Apply(ctx context.Context, by Person, change Change) (changed []*
 	return changed, err
 }
 
-func (d *Desk) check(by Person, change Change) (o order, numbers []int64, err error) {
-	o = order{verb: change.Verb, by: by, seen: map[int64]Ref{}}
+func (d *Desk) checkChange(by Person, change Change) (o checkedChange, numbers []int64, err error) {
+	o = checkedChange{verb: change.Verb, by: by, refs: map[int64]Ref{}}
 	o.reason = strings.TrimSpace(strings.ReplaceAll(change.Reason, "\r\n", "\n"))
 	switch {
 	case !slices.Contains(Verbs, o.verb):
@@ -130,8 +130,8 @@ func (d *Desk) check(by Person, change Change) (o order, numbers []int64, err er
 		if err != nil {
 			return o, nil, err
 		}
-		if _, twice := o.seen[ref.Number]; !twice {
-			o.seen[ref.Number] = ref
+		if _, twice := o.refs[ref.Number]; !twice {
+			o.refs[ref.Number] = ref
 			numbers = append(numbers, ref.Number)
 		}
 	}
@@ -158,23 +158,23 @@ func (d *Desk) snoozeEnd(text string) (time.Time, error) {
 		until = d.Now().Add(length)
 		err = nil
 	}
-	if err != nil || !until.After(d.Now()) || until.Sub(d.Now()) > longestSnooze {
+	if err != nil || !until.After(d.Now()) || until.Sub(d.Now()) > maxSnooze {
 		return until, refuse(Invalid, "snooze until a date within the coming year, such as %s, or for a time such as 7d",
 			d.Now().In(d.Zone).AddDate(0, 0, 7).Format(time.DateOnly))
 	}
 	return until, nil
 }
 
-func (o order) sawAmounts(c *store.Case) error {
-	if o.verb != Accept && o.verb != Approve || o.seen[c.Number] == RefOf(c) || c.State != reconcile.CaseOpen {
+func (o checkedChange) checkRevision(c *store.Case) error {
+	if o.verb != Accept && o.verb != Approve || o.refs[c.Number] == RefOf(c) || c.State != reconcile.CaseOpen {
 		return nil
 	}
 	return refuse(Conflict, "the amounts of %s have changed: %s If that is what you mean to %s, do it again for %s",
 		c.ID(), report.Clip(c.Explanation, 1000), o.verb, RefOf(c))
 }
 
-// Obstacle is the refusal that a person would meet with a case as it stands, or nil.
-func (d *Desk) Obstacle(by Person, verb Verb, c *store.Case) error {
+// CheckAllowed returns why the person may not make this change to the case as it stands, or nil.
+func (d *Desk) CheckAllowed(by Person, verb Verb, c *store.Case) error {
 	switch {
 	case by.Role < Reviewer:
 		return refuse(Forbidden, "a viewer cannot change cases")
@@ -188,7 +188,7 @@ func (d *Desk) Obstacle(by Person, verb Verb, c *store.Case) error {
 		}
 	case c.State == reconcile.CaseAccepted:
 		return refuse(Conflict, "%s is accepted already; add a note, or reopen it first", c.ID())
-	case verb == Accept && !d.vouchesFor(by) && (c.ProposedBy != "" || d.NeedsTwo(c)):
+	case verb == Accept && !d.trustsName(by) && (c.ProposedBy != "" || d.NeedsTwo(c)):
 		return refuse(Forbidden, "accepting %s takes two people, and with sign-in a name on the command line counts as neither; use the review pages", c.ID())
 	case verb == Accept && c.ProposedBy != "":
 		if by.is(c.ProposedBy) {
@@ -198,12 +198,12 @@ func (d *Desk) Obstacle(by Person, verb Verb, c *store.Case) error {
 			return refuse(Forbidden, "%s proposed to accept %s, and only an approver can confirm it", c.ProposedBy, c.ID())
 		}
 	case verb == Approve:
-		return d.fixObstacle(by, c)
+		return d.checkMayApproveFix(by, c)
 	}
 	return nil
 }
 
-func (d *Desk) fixObstacle(by Person, c *store.Case) error {
+func (d *Desk) checkMayApproveFix(by Person, c *store.Case) error {
 	switch {
 	case by.Role < Approver:
 		return refuse(Forbidden, "only an approver can approve a fix")
@@ -234,7 +234,7 @@ func (d *Desk) NeedsTwo(c *store.Case) bool {
 	return d.Limits != nil && (c.Unmeasured || c.Kind == reconcile.InvalidRecord || slices.ContainsFunc(append(own, c.Elsewhere...), above))
 }
 
-func (d *Desk) carryOut(o order, c *store.Case) {
+func (d *Desk) applyToCase(o checkedChange, c *store.Case) {
 	act := cases.Act{By: o.by.Name, At: d.Now(), Reason: o.reason}
 	switch o.verb {
 	case Note:

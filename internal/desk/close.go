@@ -17,10 +17,10 @@ import (
 
 const monthLayout = "2006-01"
 
-// Read makes a run. An error that comes with a report is for its caller to deal with.
-type Read func(context.Context, engine.RunOptions) (*reconcile.Report, error)
+// RunFunc makes a run. If it returns both a report and an error, the desk uses the report and ignores the error.
+type RunFunc func(context.Context, engine.RunOptions) (*reconcile.Report, error)
 
-// month reads 2026-12, or last.
+// month parses a month such as 2026-12, or the word "last".
 func (d *Desk) month(text string) (name string, w reconcile.Window, err error) {
 	if text == "last" {
 		now := d.Now().In(d.Zone)
@@ -49,21 +49,21 @@ func (d *Desk) closeOf(ctx context.Context, month string) (found *reconcile.Clos
 	return found, err
 }
 
-// CloseMonth reconciles a month and freezes its figures. Of one that is frozen already it records what has changed,
-// unless again asks for new figures in place of those that nobody has approved. A name that does not count makes a draft.
-func (d *Desk) CloseMonth(ctx context.Context, by Person, month string, again bool, read Read) error {
+// CloseMonth reconciles a month and freezes its figures. If the month is already frozen, it records adjustments instead; with again, it
+// replaces figures that are not yet approved. If the person's name is not trusted, the close is a draft.
+func (d *Desk) CloseMonth(ctx context.Context, by Person, month string, again bool, read RunFunc) error {
 	name, err := personName(by.Name)
 	if err != nil {
 		return err
 	}
-	if !d.vouchesFor(by) {
+	if !d.trustsName(by) {
 		name = reconcile.SystemActor
 	}
 	return d.closeAs(ctx, name, month, again, read)
 }
 
-// DraftMonth is CloseMonth for a job that no person answers for. Its figures still need both signatures.
-func (d *Desk) DraftMonth(ctx context.Context, month string, again bool, read Read) error {
+// DraftMonth is CloseMonth for an unattended job. The figures still need both signatures. It also looks for adjustments to earlier months.
+func (d *Desk) DraftMonth(ctx context.Context, month string, again bool, read RunFunc) error {
 	if err := d.closeAs(ctx, reconcile.SystemActor, month, again, read); err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func (d *Desk) DraftMonth(ctx context.Context, month string, again bool, read Re
 	return err
 }
 
-func (d *Desk) closeAs(ctx context.Context, name, month string, again bool, read Read) error {
+func (d *Desk) closeAs(ctx context.Context, name, month string, again bool, read RunFunc) error {
 	month, w, err := d.month(month)
 	if err != nil {
 		return err
@@ -94,9 +94,9 @@ func (d *Desk) closeAs(ctx context.Context, name, month string, again bool, read
 // How many earlier months the schedule looks through for adjustments.
 const monthsToRecheck = 3
 
-// CloseOnSchedule drafts a month that was reconciled for a slot, unless someone has prepared it, and looks for adjustments to the months before.
-// It repeats nothing that is done, and returns the months that it read again.
-func (d *Desk) CloseOnSchedule(ctx context.Context, within, slot time.Time, read Read) (drafted bool, rechecked []string, err error) {
+// CloseOnSchedule drafts the month that contains within, unless it is already prepared. It then looks for adjustments to the earlier
+// months that have not been read since slot, the schedule's time, and returns those months.
+func (d *Desk) CloseOnSchedule(ctx context.Context, within, slot time.Time, read RunFunc) (drafted bool, rechecked []string, err error) {
 	month, w, err := d.month(within.In(d.Zone).Format(monthLayout))
 	if err != nil {
 		return false, nil, err
@@ -106,7 +106,7 @@ func (d *Desk) CloseOnSchedule(ctx context.Context, within, slot time.Time, read
 		err = d.prepare(ctx, reconcile.SystemActor, month, 0, engine.RunOptions{Window: w, DryRun: true}, read)
 		drafted = err == nil
 		if !drafted {
-			// Every replica tries, and the one that is first goes on.
+			// Another replica may have drafted it first. That one also reads the earlier months.
 			if other, _ := d.closeOf(ctx, month); other != nil {
 				return false, nil, nil
 			}
@@ -120,7 +120,7 @@ func (d *Desk) CloseOnSchedule(ctx context.Context, within, slot time.Time, read
 }
 
 // recheckBefore reads again the closes before a month that nobody has read since the time.
-func (d *Desk) recheckBefore(ctx context.Context, month string, since time.Time, read Read) (rechecked []string, failures error) {
+func (d *Desk) recheckBefore(ctx context.Context, month string, since time.Time, read RunFunc) (rechecked []string, failures error) {
 	for back := 1; back <= monthsToRecheck; back++ {
 		c, err := d.closeOf(ctx, shiftMonth(month, -back))
 		if err == nil && c != nil && c.CheckedAt.Before(since) {
@@ -133,12 +133,12 @@ func (d *Desk) recheckBefore(ctx context.Context, month string, since time.Time,
 	return rechecked, failures
 }
 
-func (d *Desk) prepare(ctx context.Context, by, month string, revision int64, options engine.RunOptions, read Read) error {
+func (d *Desk) prepare(ctx context.Context, by, month string, revision int64, options engine.RunOptions, read RunFunc) error {
 	if end := options.Window.To; d.Now().Before(end) {
 		return refuse(Invalid, "%s has not ended, and can be closed from %s; to check it so far, use `payrecon run --month %[1]s`",
 			month, end.Format("2006-01-02 15:04 MST"))
 	}
-	earlier, err := d.earlier(ctx, month)
+	earlier, err := d.earlierBalances(ctx, month)
 	if err != nil {
 		return err
 	}
@@ -157,7 +157,7 @@ func (d *Desk) prepare(ctx context.Context, by, month string, revision int64, op
 		return err
 	}
 	if r.Changes().Fixed > 0 {
-		// The orders were read before they were fixed.
+		// The run read the orders before it fixed them, so read the month again to freeze them as they now stand.
 		options.DryRun = true
 		fixed, err := d.readMonth(ctx, month+" cannot be closed", options, read)
 		if err != nil {
@@ -165,8 +165,8 @@ func (d *Desk) prepare(ctx context.Context, by, month string, revision int64, op
 		}
 		fixed.RunID, r = r.RunID, fixed
 	}
-	return overtaken(month, d.Store.PrepareClose(ctx, month, shiftMonth(month, -1), revision, store.Preparation{
-		By: by, Report: d.ofTheMonth(r, options.Window), Balances: rollForward(&r.Month), Ties: rollforward.Ties(r),
+	return explainCloseConflict(month, d.Store.PrepareClose(ctx, month, shiftMonth(month, -1), revision, store.Preparation{
+		By: by, Report: d.restrictToMonth(r, options.Window), Balances: rollForward(&r.Month), Ties: rollforward.Ties(r),
 	}))
 }
 
@@ -174,8 +174,8 @@ func isUnstoredBalanceCase(f *reconcile.Finding) bool {
 	return f.Kind == reconcile.BalanceMismatch && f.New
 }
 
-// readMonth refuses a reading that lacks any part of the month. A run alone is content with a provider whose data lag.
-func (d *Desk) readMonth(ctx context.Context, refusal string, options engine.RunOptions, read Read) (*reconcile.Report, error) {
+// readMonth fails unless every source covers the whole month. An ordinary run is less strict, and accepts a provider whose data lag.
+func (d *Desk) readMonth(ctx context.Context, refusal string, options engine.RunOptions, read RunFunc) (*reconcile.Report, error) {
 	options.Movements = true
 	r, err := read(ctx, options)
 	if r == nil {
@@ -211,7 +211,7 @@ func (d *Desk) readMonth(ctx context.Context, refusal string, options engine.Run
 	return r, nil
 }
 
-func overtaken(month string, err error) error {
+func explainCloseConflict(month string, err error) error {
 	if errors.Is(err, store.ErrCloseChanged) {
 		return refuse(Conflict, "someone else has just worked on the close of %s; look at it, and try again if need be", month)
 	}

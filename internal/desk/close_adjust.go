@@ -10,15 +10,15 @@ import (
 	"payrecon/reconcile/engine"
 )
 
-// recorded is all that a close has: what was frozen, and what was added since.
-type recorded struct {
+// closeRecords is all that a close has: what was frozen, and what was added since.
+type closeRecords struct {
 	close     *reconcile.Close
 	movements []reconcile.Movement
 	lines     []reconcile.BalanceLine
 }
 
-// recordedOf has a nil close if the month was never prepared.
-func (d *Desk) recordedOf(ctx context.Context, month string) (r recorded, err error) {
+// loadCloseRecords has a nil close if the month was never prepared.
+func (d *Desk) loadCloseRecords(ctx context.Context, month string) (r closeRecords, err error) {
 	err = d.Store.WithClose(ctx, month, func(c *reconcile.Close, frozen store.Frozen) (err error) {
 		r.close = c
 		if r.movements, err = collect(frozen.Movements); err != nil {
@@ -37,18 +37,18 @@ func (d *Desk) recordedOf(ctx context.Context, month string) (r recorded, err er
 }
 
 // adjust reads a month again, and changes no case. It leaves alone one that was never prepared.
-func (d *Desk) adjust(ctx context.Context, by, month string, read Read) error {
-	known, err := d.recordedOf(ctx, month)
+func (d *Desk) adjust(ctx context.Context, by, month string, read RunFunc) error {
+	known, err := d.loadCloseRecords(ctx, month)
 	if err != nil || known.close == nil {
 		return err
 	}
-	earlier, err := d.earlier(ctx, month)
+	earlier, err := d.earlierBalances(ctx, month)
 	if err != nil {
 		return err
 	}
 	earlier.Frozen = known.close.Latest
 	refusal := month + " stays as it is, because it cannot be read again"
-	options, err := d.rereading(known, refusal)
+	options, err := d.rereadOptions(known, refusal)
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (d *Desk) adjust(ctx context.Context, by, month string, read Read) error {
 	if len(options.RecallPayouts) > 0 && !slices.ContainsFunc(r.Coverage, func(c reconcile.Covered) bool { return c.Topic == reconcile.PayoutTopic }) {
 		return refuse(Conflict, "%s: its figures have payouts, and `payouts` is no longer configured", refusal)
 	}
-	if lost := lostItems(known.close.Latest, r.Month.Listings); lost != nil {
+	if lost := providerWithoutItems(known.close.Latest, r.Month.Listings); lost != nil {
 		return refuse(Conflict, "%s: %s no longer shows its fees: %s", refusal, lost.Provider, lost.Unproved)
 	}
 	changes := store.CloseChanges{Found: reconcile.Signature{By: by, At: r.StartedAt}, Movements: reconcile.Corrections(known.movements, r.Movements)}
@@ -68,12 +68,12 @@ func (d *Desk) adjust(ctx context.Context, by, month string, read Read) error {
 		changes.Lines = rollforward.Corrections(known.lines, r.Month.Lines)
 		changes.Balances = rollforward.Balances(&r.Month, earlier)
 	}
-	return overtaken(month, d.Store.AdjustClose(ctx, known.close, changes))
+	return explainCloseConflict(month, d.Store.AdjustClose(ctx, known.close, changes))
 }
 
-// rereading asks for every payment and payout that the close has. A provider may stop listing an old change,
-// which must not look like money that was taken back.
-func (d *Desk) rereading(known recorded, refusal string) (engine.RunOptions, error) {
+// rereadOptions make a run look up every payment and payout of the close by id. A provider may stop listing an old change, which must not
+// look like money that was taken back.
+func (d *Desk) rereadOptions(known closeRecords, refusal string) (engine.RunOptions, error) {
 	options := engine.RunOptions{Window: known.close.Report.Window, DryRun: true}
 	var providers []string
 	for _, b := range known.close.Latest {

@@ -9,8 +9,8 @@ import (
 	"payrecon/reconcile"
 )
 
-// earlier is what the close of the month before says of this month's opening.
-func (d *Desk) earlier(ctx context.Context, month string) (rollforward.Earlier, error) {
+// earlierBalances is what the close of the month before says of this month's opening.
+func (d *Desk) earlierBalances(ctx context.Context, month string) (rollforward.Earlier, error) {
 	before, err := d.closeOf(ctx, shiftMonth(month, -1))
 	if err != nil || before == nil {
 		return rollforward.Earlier{}, err
@@ -18,8 +18,9 @@ func (d *Desk) earlier(ctx context.Context, month string) (rollforward.Earlier, 
 	return rollforward.Earlier{LastMonth: before.Latest}, nil
 }
 
-// lostItems names a provider whose lines are frozen, and that a reading could not itemize. Its money would seem to have changed.
-func lostItems(frozen []reconcile.Balance, listings []reconcile.NamedListing) *reconcile.NamedListing {
+// providerWithoutItems finds a provider whose frozen balance has itemized lines, but whose new listing has none. Comparing the two would
+// record false adjustments.
+func providerWithoutItems(frozen []reconcile.Balance, listings []reconcile.NamedListing) *reconcile.NamedListing {
 	for i, listing := range listings {
 		if listing.NotItemized && slices.ContainsFunc(frozen, func(b reconcile.Balance) bool { return b.Provider == listing.Provider && b.Itemized }) {
 			return &listings[i]

@@ -20,7 +20,7 @@ func (d *Desk) CloseLines(ctx context.Context, ref string, use func(*report.Docu
 	})
 }
 
-// WithJournal hands use the journal of a close, which can be read until use returns.
+// WithJournal calls use with the journal of a close, which is valid until use returns.
 func (d *Desk) WithJournal(ctx context.Context, ref string, options journal.Options, use func(*journal.Journal) error) error {
 	if !slices.Contains(journal.Groupings, options.By) {
 		return refuse(Invalid, "a journal is by one of %v, not %q", journal.Groupings, report.Clip(string(options.By), 80))

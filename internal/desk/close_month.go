@@ -8,8 +8,9 @@ import (
 	"payrecon/reconcile"
 )
 
-// ofTheMonth is a run's report with only what belongs to the month. A run also reads the days around it, and each payment's whole life.
-func (d *Desk) ofTheMonth(run *reconcile.Report, month reconcile.Window) *reconcile.Report {
+// restrictToMonth returns a run's report with only what belongs to the month. A run also reads the days around it, and each payment's
+// whole life.
+func (d *Desk) restrictToMonth(run *reconcile.Report, month reconcile.Window) *reconcile.Report {
 	r := *run
 	r.Totals = reconcile.MonthTotals(r.Movements, r.Month.Differences)
 	r.Payouts = slices.DeleteFunc(slices.Clone(r.Payouts), func(p reconcile.Payout) bool { return !month.Contains(p.PaidAt) })

@@ -32,8 +32,8 @@ func (d *Desk) SignClose(ctx context.Context, by Person, as Signing, ref string)
 		return err
 	case c == nil:
 		return notClosed(month)
-	case d.CloseObstacle(by, as, c) != nil:
-		return d.CloseObstacle(by, as, c)
+	case d.CheckMaySign(by, as, c) != nil:
+		return d.CheckMaySign(by, as, c)
 	case !c.HasRef(month + ref[len(text):]):
 		return refuse(Conflict, "the figures of %s are now those that %s prepared as %s; look at them, and %s %[3]s", month, c.Prepared.By, c.Ref(), as)
 	}
@@ -41,17 +41,17 @@ func (d *Desk) SignClose(ctx context.Context, by Person, as Signing, ref string)
 	if as == SignAsPreparer {
 		sign = d.Store.SignClose
 	}
-	return overtaken(month, sign(ctx, month, c.Revision, reconcile.Signature{By: name, At: d.Now(), SignedIn: d.SignIn}))
+	return explainCloseConflict(month, sign(ctx, month, c.Revision, reconcile.Signature{By: name, At: d.Now(), SignedIn: d.SignIn}))
 }
 
-// CloseObstacle is the refusal that a person would meet in signing a close, or nil.
-func (d *Desk) CloseObstacle(by Person, as Signing, c *reconcile.Close) error {
+// CheckMaySign returns why the person may not sign the close, or nil.
+func (d *Desk) CheckMaySign(by Person, as Signing, c *reconcile.Close) error {
 	switch {
 	case by.Role < Reviewer:
 		return refuse(Forbidden, "a viewer cannot sign a close")
 	case c.Approved.By != "":
 		return refuse(Conflict, "%s is approved already, by %s", c.Month, c.Approved.By)
-	case !d.vouchesFor(by):
+	case !d.trustsName(by):
 		return refuse(Forbidden, "sign-in is configured, so a name on the command line is no signature; sign in, and %s %s on the Closes page", as, c.Ref())
 	case as == SignAsPreparer:
 		if !d.AwaitsPreparer(c) {
@@ -73,10 +73,12 @@ func (p Person) is(name string) bool {
 	return strings.EqualFold(name, strings.Join(strings.Fields(p.Name), " "))
 }
 
-// AwaitsPreparer reports whether no name that counts answers for the figures yet.
+// AwaitsPreparer reports whether the close still needs a preparer's signature: it is a draft, or was prepared without the required
+// sign-in.
 func (d *Desk) AwaitsPreparer(c *reconcile.Close) bool {
 	return c.IsDraft() || d.SignIn && !c.Prepared.SignedIn && c.Approved.By == ""
 }
 
-// vouchesFor reports whether a name can count as one of two people. Anyone can type any name on the command line.
-func (d *Desk) vouchesFor(p Person) bool { return !d.SignIn || !p.OnCommandLine }
+// trustsName reports whether a name can count as one of two people. With sign-in, a name on the command line does not, since anyone can
+// type it.
+func (d *Desk) trustsName(p Person) bool { return !d.SignIn || !p.OnCommandLine }

@@ -24,7 +24,7 @@ func TestTheReplicaThatComesSecondToACloseHasNotFailed(t *testing.T) {
 	}
 	november := time.Date(2026, 11, 5, 0, 0, 0, 0, time.UTC)
 	d := &Desk{Store: s, Zone: time.UTC, Now: func() time.Time { return november.AddDate(0, 1, 0) }}
-	var read Read = func(_ context.Context, options engine.RunOptions) (*reconcile.Report, error) {
+	var read RunFunc = func(_ context.Context, options engine.RunOptions) (*reconcile.Report, error) {
 		return &reconcile.Report{StartedAt: d.Now(), Window: options.Window}, nil
 	}
 	prepared, _, err := d.CloseOnSchedule(t.Context(), november, d.Now(), func(ctx context.Context, options engine.RunOptions) (*reconcile.Report, error) {

@@ -1,4 +1,4 @@
-// Package desk is where people work cases. The commands and the review pages both call it.
+// Package desk carries out what people do with cases and closes. The commands, the review pages and the API all call it.
 package desk
 
 import (
@@ -80,7 +80,7 @@ func refuse(cause Cause, format string, args ...any) error {
 	return &Refusal{cause, fmt.Sprintf(format, args...)}
 }
 
-// Ref names a case together with the amounts that a person saw: C-12 as it was opened, C-12.2 after they changed once.
+// Ref names a case and the revision of its amounts: C-12 as it was opened, C-12.2 after they changed once.
 type Ref struct{ Number, Revision int64 }
 
 func RefOf(c *store.Case) Ref { return Ref{c.Number, c.Revision} }

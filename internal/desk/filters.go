@@ -12,9 +12,9 @@ import (
 	"payrecon/internal/store"
 )
 
-// Sift leaves out each filter that makes no sense or names nothing, and says why. A misspelt
-// name would otherwise give an empty list, which reads as good news. assignees are those of the open cases.
-func (d *Desk) Sift(ctx context.Context, f Filter, assignees []string) (kept Filter, dropped []*Refusal, err error) {
+// DropInvalidFilters removes each filter that is malformed or names nothing, and says why. A misspelt name would otherwise give an empty
+// list, which looks as if no case were open. assignees are those of the open cases.
+func (d *Desk) DropInvalidFilters(ctx context.Context, f Filter, assignees []string) (kept Filter, dropped []*Refusal, err error) {
 	var alone Filter
 	from, to := f.fields(), alone.fields()
 	for i, field := range from {

@@ -9,7 +9,8 @@ import (
 	"payrecon/reconcile"
 )
 
-// LastRun is the last run's report as it holds now, without findings. It is nil before the first run.
+// LastRun returns the last run's report without its findings, marked if runs have crashed or stopped since. It is nil before the first
+// run.
 func (d *Desk) LastRun(ctx context.Context) (*reconcile.Report, error) {
 	runs, err := d.Store.PastRuns(ctx, math.MaxInt64, 1)
 	if err != nil || len(runs) == 0 {

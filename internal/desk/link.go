@@ -14,10 +14,10 @@ import (
 	"payrecon/reconcile/cases"
 )
 
-// maxTargets is more orders than one transfer pays.
+// maxTargets caps the orders of one link. No real transfer pays more.
 const maxTargets = 200
 
-// Linking is a person's word on what a case's payment is for.
+// Linking is a person's request to link a case's payment to its orders.
 type Linking struct {
 	Case string // as ParseRef reads it
 	// Targets are orders, by id or reference. For the case of a payout they are lines of the bank.
@@ -41,7 +41,7 @@ func (d *Desk) Link(ctx context.Context, by Person, request Linking) (string, er
 	if err != nil {
 		return "", err
 	}
-	if err := d.LinkObstacle(by, file); err != nil {
+	if err := d.CheckMayLink(by, file); err != nil {
 		return "", err
 	}
 	links, what, err := d.newLinks(ctx, file, request.Payment, targets)
@@ -63,7 +63,7 @@ func (d *Desk) Unlink(ctx context.Context, by Person, request Linking) (what str
 		return "", err
 	}
 	err = d.editLinks(ctx, ref.Number, func(c *store.Case, stored []reconcile.Link) ([]reconcile.Link, error) {
-		links := madeIn(c, stored)
+		links := linksMadeIn(c, stored)
 		if len(links) == 0 {
 			return nil, refuse(Conflict, "no link that was made in %s stands; `payrecon order KEY` names the case of an order's link", c.ID())
 		}
@@ -76,10 +76,10 @@ func (d *Desk) Unlink(ctx context.Context, by Person, request Linking) (what str
 // LinksOf are the links that were made in a case and still stand.
 func (d *Desk) LinksOf(ctx context.Context, c *store.Case) ([]reconcile.Link, error) {
 	stored, err := d.Store.Links(ctx)
-	return madeIn(c, stored), err
+	return linksMadeIn(c, stored), err
 }
 
-func madeIn(c *store.Case, stored []reconcile.Link) []reconcile.Link {
+func linksMadeIn(c *store.Case, stored []reconcile.Link) []reconcile.Link {
 	return slices.DeleteFunc(stored, func(l reconcile.Link) bool { return l.Case != c.Number || l.Undone() })
 }
 
@@ -113,8 +113,8 @@ func (d *Desk) checkLinking(by Person, request Linking) (ref Ref, act cases.Act,
 	return ref, act, err
 }
 
-// LinkObstacle is the refusal that a person would meet on linking anything in the case, or nil.
-func (d *Desk) LinkObstacle(by Person, file *File) error {
+// CheckMayLink returns why the person may not link anything in the case, or nil.
+func (d *Desk) CheckMayLink(by Person, file *File) error {
 	switch {
 	case by.Role < Reviewer:
 		return refuse(Forbidden, "a viewer cannot change cases")

@@ -71,7 +71,7 @@ func (d *Desk) List(ctx context.Context, f Filter) (l Listing, err error) {
 	return l, err
 }
 
-// oneOf refuses a misspelt value, whose empty list would read as good news.
+// oneOf refuses a misspelt value, which would give an empty list that looks as if no case were open.
 func oneOf[T ~string](what, text string, known []T) error {
 	if text == "" || slices.Contains(known, T(text)) {
 		return nil

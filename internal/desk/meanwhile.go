@@ -10,8 +10,8 @@ import (
 	"payrecon/reconcile"
 )
 
-// eventsOf are the lines that each verb may write into the history.
-var eventsOf = map[Verb][]reconcile.EventType{
+// eventTypesByVerb are the lines that each verb may write into the history.
+var eventTypesByVerb = map[Verb][]reconcile.EventType{
 	Note:    {reconcile.EventNoted},
 	Assign:  {reconcile.EventAssigned},
 	Snooze:  {reconcile.EventSnoozed},
@@ -20,8 +20,8 @@ var eventsOf = map[Verb][]reconcile.EventType{
 	Reopen:  {reconcile.EventReopened, reconcile.EventWithdrawn},
 }
 
-// overtaken refuses a decision that was made without knowing of a colleague's. meanwhile is what people did since the page was shown.
-func (o order) overtaken(c *store.Case, meanwhile []reconcile.Event) error {
+// conflictWithColleague refuses a decision if a colleague made one first. meanwhile is what people did since the page was shown.
+func (o checkedChange) conflictWithColleague(c *store.Case, meanwhile []reconcile.Event) error {
 	if o.verb == Note || o.verb == Assign {
 		return nil
 	}
@@ -34,10 +34,10 @@ func (o order) overtaken(c *store.Case, meanwhile []reconcile.Event) error {
 	return nil
 }
 
-// doneAlready recognizes the same form sent twice, as by a double click. Notes and assignments may have come between.
-func (o order) doneAlready(c *store.Case, meanwhile []reconcile.Event) bool {
+// isRepeat recognizes the same form sent twice, as by a double click. Notes and assignments may have come between.
+func (o checkedChange) isRepeat(c *store.Case, meanwhile []reconcile.Event) bool {
 	for _, e := range slices.Backward(meanwhile) {
-		if o.wrote(c, e) {
+		if o.matchesEvent(c, e) {
 			return true
 		}
 		isDecision := e.Type != reconcile.EventNoted && e.Type != reconcile.EventAssigned
@@ -48,16 +48,16 @@ func (o order) doneAlready(c *store.Case, meanwhile []reconcile.Event) bool {
 	return false
 }
 
-// wrote reports whether the event is that of the same change.
-func (o order) wrote(c *store.Case, e reconcile.Event) bool {
-	same := o.by.is(e.Actor) && slices.Contains(eventsOf[o.verb], e.Type) && strings.HasSuffix(e.Detail, o.reason)
+// matchesEvent reports whether the event was written by an earlier copy of this change.
+func (o checkedChange) matchesEvent(c *store.Case, e reconcile.Event) bool {
+	same := o.by.is(e.Actor) && slices.Contains(eventTypesByVerb[o.verb], e.Type) && strings.HasSuffix(e.Detail, o.reason)
 	switch {
 	case o.verb == Note:
 		return same && e.Detail == o.reason
 	case o.verb == Assign:
 		return same && c.Assignee == o.assignee
 	case o.verb == Snooze && o.length > 0:
-		// The first request counted from its own time, a moment before it wrote the event.
+		// The first request counted the snooze from its own time, which was shortly before it wrote the event.
 		return same && c.SnoozedUntil.Sub(e.At.Add(o.length)).Abs() < time.Minute
 	case o.verb == Snooze:
 		return same && c.SnoozedUntil.Equal(o.until)

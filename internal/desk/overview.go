@@ -11,7 +11,7 @@ import (
 	"payrecon/reconcile"
 )
 
-// Share is some of the open cases.
+// Share is a group of open cases, with their count and money at risk.
 type Share struct {
 	// Label is for people, and Value selects the same cases in a Filter.
 	Label, Value string

@@ -12,7 +12,7 @@ import (
 	"payrecon/reconcile"
 )
 
-// Report hands use a document from the store, which can be read until use returns. It reads no source.
+// Report calls use with a document from the store, which is valid until use returns. It reads neither the shop nor a provider.
 func (d *Desk) Report(ctx context.Context, runs store.Selection, use func(*report.Document) error) error {
 	crashed, err := d.Store.LastCrash(ctx)
 	if err != nil {
@@ -58,7 +58,7 @@ func (d *Desk) document(s *store.Snapshot) *report.Document {
 	return &report.Document{Report: &s.Report, Zone: zone, AsOf: s.Report.StartedAt, Open: rows(s.Open), Ended: rows(s.Ended), Stored: true}
 }
 
-func ending(c *store.ReportedCase) reconcile.EventType {
+func closingEvent(c *store.ReportedCase) reconcile.EventType {
 	switch {
 	case c.State == reconcile.CaseOpen:
 		return ""
@@ -75,7 +75,7 @@ func rows(cases iter.Seq2[*store.ReportedCase, error]) iter.Seq2[report.Row, err
 		for c, err := range cases {
 			var row report.Row
 			if err == nil {
-				row = report.Row{Finding: &c.Finding, Ending: ending(c), ClosedAt: c.ClosedAt, Assignee: c.Assignee, Acceptance: c.Acceptance}
+				row = report.Row{Finding: &c.Finding, Ending: closingEvent(c), ClosedAt: c.ClosedAt, Assignee: c.Assignee, Acceptance: c.Acceptance}
 			}
 			if !yield(row, err) {
 				return

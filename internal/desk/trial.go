@@ -11,13 +11,14 @@ import (
 	"payrecon/reconcile"
 )
 
-// TryRules asks a table about the cases of past runs, each as it stood when it was last judged.
+// TryRules classifies the cases of past runs with another rule table, each as it stood when it was last judged.
 func (d *Desk) TryRules(ctx context.Context, table reconcile.Classifier, runs store.Selection) (trial report.Trial, err error) {
 	err = d.withSnapshot(ctx, runs, func(s *store.Snapshot) error {
 		trial.Runs = len(s.Runs)
 		trial.LastRun = s.Report.RunID
 		trial.Ignored = s.Report.Counts.Ignored
-		starts := map[int64]time.Time{0: s.Report.StartedAt} // by the run that closed a case, of the run before it
+		// starts maps the run that closed a case to the start of the run before it, which last judged the case. Key 0 is for open cases.
+		starts := map[int64]time.Time{0: s.Report.StartedAt}
 		for _, cases := range []iter.Seq2[*store.ReportedCase, error]{s.Open, s.Ended} {
 			for c, err := range cases {
 				if err != nil {

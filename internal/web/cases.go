@@ -141,7 +141,7 @@ func (p *Pages) showQueue(v *visit, f form) error {
 		return err
 	}
 	get := v.URL.Query().Get
-	filter, dropped, err := p.Desk.Sift(v.Context(), desk.Filter{
+	filter, dropped, err := p.Desk.DropInvalidFilters(v.Context(), desk.Filter{
 		View: get("state"), Kind: get("kind"), Severity: get("severity"), Provider: get("provider"), Currency: get("currency"),
 		Team: get("team"), Assignee: get("assignee"), Age: get("age"),
 	}, f.Assignees)
@@ -207,7 +207,7 @@ func newChoice[T ~string](name, value string, options []T) choice {
 func (p *Pages) verbsFor(v *visit, f form, cases ...*store.Case) []desk.Verb {
 	return slices.DeleteFunc(slices.Clone(desk.Verbs), func(verb desk.Verb) bool {
 		tried := f.Refusal != nil && verb == f.Verb
-		return !tried && !slices.ContainsFunc(cases, func(c *store.Case) bool { return p.Desk.Obstacle(v.person, verb, c) == nil })
+		return !tried && !slices.ContainsFunc(cases, func(c *store.Case) bool { return p.Desk.CheckAllowed(v.person, verb, c) == nil })
 	})
 }
 

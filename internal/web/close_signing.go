@@ -26,7 +26,7 @@ func (p *Pages) confirmApproval(v *visit) error {
 	if c == nil {
 		return &failure{http.StatusConflict, "No close has these figures now. Look at the Closes page again."}
 	}
-	if err := p.Desk.CloseObstacle(v.person, desk.SignAsApprover, c); err != nil {
+	if err := p.Desk.CheckMaySign(v.person, desk.SignAsApprover, c); err != nil {
 		return err
 	}
 	return render(p, v, http.StatusOK, "confirm", "Approve a close", closeRow{Close: c, Name: report.MonthName(c), Nets: report.CloseNets(c)})

@@ -57,7 +57,7 @@ func (p *Pages) closes(v *visit) error {
 	}
 	view := closesView{Downloads: report.Formats, Movements: report.MovementFormats, Journals: journal.Formats, Groupings: journal.Groupings, Zone: p.Desk.Zone}
 	for _, c := range closes {
-		may := func(as desk.Signing) bool { return p.Desk.CloseObstacle(v.person, as, c) == nil }
+		may := func(as desk.Signing) bool { return p.Desk.CheckMaySign(v.person, as, c) == nil }
 		view.Closes = append(view.Closes, closeRow{
 			Close: c, Name: report.MonthName(c), Nets: report.CloseNets(c),
 			AwaitsPreparer: p.Desk.AwaitsPreparer(c), MaySign: may(desk.SignAsPreparer), MayApprove: may(desk.SignAsApprover),

@@ -51,7 +51,7 @@ func (p *Pages) linkForm(v *visit, file *desk.File) (linkForm, error) {
 	if v.person.Role < desk.Reviewer {
 		return linkForm{}, nil
 	}
-	f := linkForm{Possible: p.Desk.LinkObstacle(v.person, file) == nil, OfPayout: file.Sides.Payout != nil, Suggested: file.Lookalikes, Typed: postedLinking(v)}
+	f := linkForm{Possible: p.Desk.CheckMayLink(v.person, file) == nil, OfPayout: file.Sides.Payout != nil, Suggested: file.Lookalikes, Typed: postedLinking(v)}
 	for _, line := range file.Sides.Deposits {
 		f.Suggested = append(f.Suggested, line.LineID)
 	}
