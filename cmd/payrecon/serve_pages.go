@@ -25,12 +25,12 @@ func servePages(s *server) error {
 	s.mux.Handle("/", pages.Handler())
 	var secondEntrance string
 	if s.secondPerson.Name != "" {
-		secondEntrance = gate.Invite(s.secondPerson)
+		secondEntrance = gate.AddSecretLink(s.secondPerson)
 	}
 	s.background(func(context.Context) error {
 		// serve.listen is the last address to be taken. The link is a secret, so it stays out of the log.
 		site := cmp.Or(s.config.Serve.URL, "http://"+s.listeners[len(s.listeners)-1].Addr().String())
-		links := "Review pages: " + site + gate.Entrance() + "\n"
+		links := "Review pages: " + site + gate.SignInPath() + "\n"
 		if secondEntrance != "" {
 			links += "As a second person, " + s.secondPerson.Name + ": " + site + secondEntrance + "\n"
 		}

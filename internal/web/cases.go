@@ -60,8 +60,9 @@ var outcomes = map[desk.Verb]string{
 	desk.Approve: "Approved the fix for %s. The next run sends it if that is safe.",
 }
 
-// freshForm confirms the change that led here. The address carries only a verb and counts, so it cannot be made to say anything else.
-func (p *Pages) freshForm(v *visit) form {
+// newForm is an empty form, with a confirmation of the change that redirected here. The URL carries only a verb and counts, so a crafted
+// link cannot put its own text on the page.
+func (p *Pages) newForm(v *request) form {
 	f := form{Change: desk.Change{Verb: desk.Note, To: v.person.Name, Until: p.Desk.Now().In(p.Desk.Zone).AddDate(0, 0, 7).Format(time.DateOnly)}}
 	f.Done = linkOutcomes[v.Form.Get("did")]
 	done, _ := strconv.Atoi(v.Form.Get("done"))
@@ -75,7 +76,7 @@ func (p *Pages) freshForm(v *visit) form {
 }
 
 // change applies a posted form and returns to the page, or shows the page again with the refusal.
-func (p *Pages) change(v *visit, show func(*visit, form) error) error {
+func (p *Pages) change(v *request, show func(*request, form) error) error {
 	posted := v.PostForm
 	change := desk.Change{Verb: desk.Verb(posted.Get("verb")), Cases: posted["case"], Reason: posted.Get("reason"), To: posted.Get("to"), Until: posted.Get("until")}
 	change.Since, _ = strconv.ParseInt(posted.Get("since"), 10, 64) // zero asks for no check
@@ -84,7 +85,7 @@ func (p *Pages) change(v *visit, show func(*visit, form) error) error {
 	}
 	cases, err := p.Desk.Apply(v.Context(), v.person, change)
 	if err != nil {
-		return show(v, form{Change: change, Refusal: p.explain(v, err)})
+		return show(v, form{Change: change, Refusal: p.failureFor(v, err)})
 	}
 	waiting := 0
 	for _, c := range cases {
@@ -129,10 +130,10 @@ type choice struct {
 
 var viewLabels = map[desk.View]string{desk.ToDo: "To do", desk.Proposed: "Awaiting a second person", desk.Open: "All open", desk.All: "Everything"}
 
-func (p *Pages) queue(v *visit) error       { return p.showQueue(v, p.freshForm(v)) }
-func (p *Pages) changeQueue(v *visit) error { return p.change(v, p.showQueue) }
+func (p *Pages) queue(v *request) error       { return p.showQueue(v, p.newForm(v)) }
+func (p *Pages) changeQueue(v *request) error { return p.change(v, p.showQueue) }
 
-func (p *Pages) showQueue(v *visit, f form) error {
+func (p *Pages) showQueue(v *request, f form) error {
 	var err error
 	if f.Since, err = p.Desk.Store.NextEvent(v.Context()); err != nil {
 		return err
@@ -160,7 +161,7 @@ func (p *Pages) showQueue(v *visit, f form) error {
 	filter.Page = max(int(page), 1)
 	listing, err := p.Desk.List(v.Context(), filter)
 	if err == nil && len(listing.Cases) == 0 && listing.Total > 0 {
-		// The last page has just been worked off.
+		// The requested page no longer exists, as when its last case was just accepted, so show the last page that does.
 		filter.Page = (listing.Total + desk.PageSize - 1) / desk.PageSize
 		listing, err = p.Desk.List(v.Context(), filter)
 	}
@@ -204,7 +205,7 @@ func newChoice[T ~string](name, value string, options []T) choice {
 }
 
 // verbsFor offers what the person could do with any of the cases, and what they have just tried.
-func (p *Pages) verbsFor(v *visit, f form, cases ...*store.Case) []desk.Verb {
+func (p *Pages) verbsFor(v *request, f form, cases ...*store.Case) []desk.Verb {
 	return slices.DeleteFunc(slices.Clone(desk.Verbs), func(verb desk.Verb) bool {
 		tried := f.Refusal != nil && verb == f.Verb
 		return !tried && !slices.ContainsFunc(cases, func(c *store.Case) bool { return p.Desk.CheckAllowed(v.person, verb, c) == nil })
@@ -220,12 +221,12 @@ type caseView struct {
 	Verdict    inquiryView
 	SidesTitle string
 	Sides      []sideRow
-	Timeline   []moment
+	Timeline   []timelineRow
 	Zone       *time.Location
 }
 
-// moment is a line of a timeline.
-type moment struct {
+// timelineRow is a line of a timeline.
+type timelineRow struct {
 	At               time.Time
 	Who, What, Words string
 	ByPerson         bool
@@ -236,16 +237,16 @@ type sideRow struct {
 	First, Differs        bool
 }
 
-func (p *Pages) showCase(v *visit) error { return p.showFile(v, p.freshForm(v)) }
+func (p *Pages) showCase(v *request) error { return p.renderCase(v, p.newForm(v)) }
 
-func (p *Pages) changeCase(v *visit) error {
+func (p *Pages) changeCase(v *request) error {
 	if linkOutcomes[v.PostForm.Get("verb")] != "" {
 		return p.changeLink(v)
 	}
-	return p.change(v, p.showFile)
+	return p.change(v, p.renderCase)
 }
 
-func (p *Pages) showFile(v *visit, f form) error {
+func (p *Pages) renderCase(v *request, f form) error {
 	ref, err := desk.ParseRef(v.PathValue("id"))
 	if err != nil {
 		return &failure{http.StatusNotFound, "There is no such case."}
@@ -260,7 +261,7 @@ func (p *Pages) showFile(v *visit, f form) error {
 	f.Verbs = p.verbsFor(v, f, file.Case)
 	view := caseView{
 		caseRow: p.caseRow(file.Case), Form: f, NeedsTwo: p.Desk.NeedsTwo(file.Case), Zone: p.Desk.Zone,
-		Sides: p.sideRows(report.Evidence(&file.Case.Case, file.Sides), true), Timeline: moments(file.Sides.Moments()),
+		Sides: p.sideRows(report.Evidence(&file.Case.Case, file.Sides), true), Timeline: timelineRows(file.Sides.Moments()),
 	}
 	if view.Linking, err = p.linkForm(v, file); err != nil {
 		return err
@@ -270,27 +271,27 @@ func (p *Pages) showFile(v *visit, f form) error {
 		view.Verdict = p.inquire(v, key, verdictWithin, false)
 	}
 	if q := view.Verdict.Inquiry; q != nil && q.ReadAs != "" {
-		// The order has gone from the shop, and this is one whose id is like it.
+		// The case's order no longer exists, and the search found another with a similar id. Do not show that one's verdict.
 		view.Verdict = inquiryView{}
 	}
 	for _, e := range reconcile.InSequence(file.History) {
-		view.Timeline = append(view.Timeline, moment{e.At, e.Actor, string(e.Type), e.Detail, e.Actor != reconcile.SystemActor})
+		view.Timeline = append(view.Timeline, timelineRow{e.At, e.Actor, string(e.Type), e.Detail, e.Actor != reconcile.SystemActor})
 	}
-	slices.SortStableFunc(view.Timeline, func(a, b moment) int { return a.At.Compare(b.At) })
+	slices.SortStableFunc(view.Timeline, func(a, b timelineRow) int { return a.At.Compare(b.At) })
 	return render(p, v, f.status(), "case", file.ID()+" "+report.Label(file.Kind), view)
 }
 
 // An order may have thousands of attempts.
-const maxMoments = 100
+const maxTimelineRows = 100
 
-// moments keeps the latest of what happened at the shop and the providers.
-func moments(timeline []reconcile.Moment) (shown []moment) {
-	if left := len(timeline) - maxMoments; left > 0 {
-		shown = []moment{{At: timeline[0].At, Words: report.Count(left, "earlier event") + " not shown"}}
+// timelineRows keeps the latest of what happened at the shop and the providers.
+func timelineRows(timeline []reconcile.Moment) (shown []timelineRow) {
+	if left := len(timeline) - maxTimelineRows; left > 0 {
+		shown = []timelineRow{{At: timeline[0].At, Words: report.Count(left, "earlier event") + " not shown"}}
 		timeline = timeline[left:]
 	}
 	for _, m := range timeline {
-		shown = append(shown, moment{At: m.When(), Who: m.Source, Words: capital(report.Clip(m.What, desk.MaxReason))})
+		shown = append(shown, timelineRow{At: m.When(), Who: m.Source, Words: capital(report.Clip(m.What, desk.MaxReason))})
 	}
 	return shown
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // closeNamed is nil if no close has these figures now.
-func (p *Pages) closeNamed(v *visit, ref string) (*reconcile.Close, error) {
+func (p *Pages) closeNamed(v *request, ref string) (*reconcile.Close, error) {
 	closes, err := p.Desk.Store.Closes(v.Context())
 	if i := slices.IndexFunc(closes, func(c *reconcile.Close) bool { return c.HasRef(ref) }); i >= 0 {
 		return closes[i], err
@@ -18,7 +18,7 @@ func (p *Pages) closeNamed(v *visit, ref string) (*reconcile.Close, error) {
 	return nil, err
 }
 
-func (p *Pages) confirmApproval(v *visit) error {
+func (p *Pages) confirmApproval(v *request) error {
 	c, err := p.closeNamed(v, v.Form.Get("close"))
 	if err != nil {
 		return err
@@ -32,8 +32,8 @@ func (p *Pages) confirmApproval(v *visit) error {
 	return render(p, v, http.StatusOK, "confirm", "Approve a close", closeRow{Close: c, Name: report.MonthName(c), Nets: report.CloseNets(c)})
 }
 
-func signClose(as desk.Signing) func(*Pages, *visit) error {
-	return func(p *Pages, v *visit) error {
+func signClose(as desk.Signing) func(*Pages, *request) error {
+	return func(p *Pages, v *request) error {
 		ref := v.PostForm.Get("close")
 		if err := p.Desk.SignClose(v.Context(), v.person, as, ref); err != nil && !p.hasSigned(v, as, ref) {
 			return err
@@ -43,8 +43,8 @@ func signClose(as desk.Signing) func(*Pages, *visit) error {
 	}
 }
 
-// hasSigned is true of the second of two clicks.
-func (p *Pages) hasSigned(v *visit, as desk.Signing, ref string) bool {
+// hasSigned reports whether this person has already given the signature, as after a double click.
+func (p *Pages) hasSigned(v *request, as desk.Signing, ref string) bool {
 	c, err := p.closeNamed(v, ref)
 	if err != nil || c == nil {
 		return false

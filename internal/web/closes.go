@@ -50,7 +50,7 @@ func (c closeRow) BalanceRows() (rows []balanceRow) {
 	return rows
 }
 
-func (p *Pages) closes(v *visit) error {
+func (p *Pages) closes(v *request) error {
 	closes, err := p.Desk.Store.Closes(v.Context())
 	if err != nil {
 		return err

@@ -21,7 +21,7 @@ type journalView struct {
 }
 
 // withJournal opens the journal that the query names, and tries whether its format can hold it.
-func (p *Pages) withJournal(v *visit, use func(journalView) error) error {
+func (p *Pages) withJournal(v *request, use func(journalView) error) error {
 	format, known := journal.FormatNamed(v.Form.Get("as"))
 	from, err := strconv.Atoi(cmp.Or(v.Form.Get("from"), "0"))
 	if !known || err != nil {
@@ -38,9 +38,9 @@ func (p *Pages) withJournal(v *visit, use func(journalView) error) error {
 }
 
 // journalNotes says what must be known before a journal is imported, and offers the download.
-func (p *Pages) journalNotes(v *visit) error {
+func (p *Pages) journalNotes(v *request) error {
 	var view journalView
-	err := p.downloading.take(v.Context(), func() error {
+	err := p.downloading.run(v.Context(), func() error {
 		return p.withJournal(v, func(found journalView) error {
 			view = found
 			return nil
@@ -53,7 +53,7 @@ func (p *Pages) journalNotes(v *visit) error {
 }
 
 // downloadJournal sends several files as one archive.
-func (p *Pages) downloadJournal(v *visit) error {
+func (p *Pages) downloadJournal(v *request) error {
 	file := &attachment{w: v.w}
 	return p.sendFile(v, file, func() error {
 		return p.withJournal(v, func(j journalView) error {
@@ -80,7 +80,7 @@ func (p *Pages) downloadJournal(v *visit) error {
 	})
 }
 
-func (p *Pages) downloadMovements(v *visit) error {
+func (p *Pages) downloadMovements(v *request) error {
 	format, known := report.MovementFormat(v.PathValue("format"))
 	if !known {
 		return &failure{http.StatusNotFound, "The movements have no such format."}

@@ -18,19 +18,19 @@ import (
 	"payrecon/sources"
 )
 
-const sessionLife = 12 * time.Hour
+const sessionLifetime = 12 * time.Hour
 
-// Gate lets people in: by a secret link on loopback, or through an identity provider.
-// Sessions are in the store, so every replica knows them and signing out ends one for good.
+// Gate authenticates people: by a secret link on loopback, or through an identity provider. Sessions are in the store, so every replica
+// knows them and signing out ends one everywhere.
 type Gate struct {
 	issuer *issuer // nil for the secret link
 	key    string
-	// links has who comes in by each secret link: the owner by key, and in the demo a second person.
+	// links maps each secret link's key to its person: the owner, and in the demo a second person.
 	links  map[string]desk.Person
 	secure bool
 	now    func() time.Time
-	// terms are what people were let in by. A session holds only while they stay the same.
-	terms string
+	// policy is the sign-in settings, or the secret link's key. It is part of each session's key, so changing it ends all sessions.
+	policy string
 }
 
 // NewGate refuses to expose the pages without OIDC. Whoever has the secret link acts as owner.
@@ -41,12 +41,12 @@ func NewGate(settings config.Serve, owner desk.Person, now func() time.Time) (g 
 	if err != nil {
 		return nil, err
 	}
-	_, _, malformed := net.SplitHostPort(settings.Listen) // listening reports that
+	_, _, malformed := net.SplitHostPort(settings.Listen) // a malformed address is reported when the server listens
 	switch {
 	case settings.OIDC != nil:
 		g.secure = public.Scheme == "https"
 		o := settings.OIDC
-		g.terms = fmt.Sprintf("%q", [][]string{{o.Issuer, o.ClientID, o.NameClaim, o.GroupsClaim}, o.Viewers, o.Reviewers, o.Approvers})
+		g.policy = fmt.Sprintf("%q", [][]string{{o.Issuer, o.ClientID, o.NameClaim, o.GroupsClaim}, o.Viewers, o.Reviewers, o.Approvers})
 		g.issuer, err = newIssuer(*o, settings.URL)
 	case malformed == nil && !loopback(settings.Listen):
 		err = &sources.SettingError{Setting: "listen", Remedy: "the review pages are served beyond loopback only with sign-in: add serve.oidc, " +
@@ -55,7 +55,7 @@ func NewGate(settings config.Serve, owner desk.Person, now func() time.Time) (g 
 		err = &sources.SettingError{Setting: "url", Remedy: "the review pages are served beyond loopback only with sign-in: add serve.oidc, or remove this"}
 	default:
 		g.key = rand.Text()
-		g.terms = g.key
+		g.policy = g.key
 		g.links[g.key] = owner
 	}
 	return g, err
@@ -68,23 +68,23 @@ func loopback(address string) bool {
 	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
 }
 
-// Entrance is the path at which people come in. Without OIDC it holds the secret.
-func (g *Gate) Entrance() string {
+// SignInPath is the path at which people sign in. Without OIDC it holds the secret.
+func (g *Gate) SignInPath() string {
 	if g.issuer != nil {
 		return "/"
 	}
 	return "/signin?key=" + g.key
 }
 
-// Invite returns another secret link, for a gate without OIDC that is not yet serving.
-func (g *Gate) Invite(person desk.Person) string {
+// AddSecretLink returns a secret link for another person. Call it only without OIDC, and before serving.
+func (g *Gate) AddSecretLink(person desk.Person) string {
 	key := rand.Text()
 	g.links[key] = person
 	return "/signin?key=" + key
 }
 
-// answersTo turns away a site that has pointed its own name at loopback, and a proxy that would expose the pages.
-func (g *Gate) answersTo(host string) bool { return g.issuer != nil || loopback(host) }
+// allowsHost accepts only loopback names unless there is OIDC. That stops DNS rebinding, and a proxy that would expose the pages.
+func (g *Gate) allowsHost(host string) bool { return g.issuer != nil || loopback(host) }
 
 // cookie is named for the port, because browsers share cookies between the ports of a host.
 // It is Lax so that a link in Slack arrives signed in.
@@ -104,14 +104,14 @@ func (g *Gate) cookieValue(r *http.Request, name string) string {
 	return cookie.Value
 }
 
-// sessionKey is a digest, so that the store holds nothing to sign in with.
+// sessionKey hashes the token, so that reading the store does not let anyone sign in.
 func (g *Gate) sessionKey(token string) []byte {
-	digest := sha256.Sum256(fmt.Appendf(nil, "%q %s", g.terms, token))
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q %s", g.policy, token))
 	return digest[:]
 }
 
-// recognize returns the zero Person for a visitor who is not signed in.
-func (p *Pages) recognize(r *http.Request) (person desk.Person, err error) {
+// signedInPerson returns the zero Person for a visitor who is not signed in.
+func (p *Pages) signedInPerson(r *http.Request) (person desk.Person, err error) {
 	g := p.Gate
 	token := g.cookieValue(r, "session")
 	if token == "" {
@@ -124,35 +124,35 @@ func (p *Pages) recognize(r *http.Request) (person desk.Person, err error) {
 	return person, err
 }
 
-func (p *Pages) admit(v *visit, person desk.Person, next string) error {
+func (p *Pages) startSession(v *request, person desk.Person, next string) error {
 	g, token := p.Gate, rand.Text()
 	if err := p.endSession(v); err != nil {
 		return err
 	}
 	session, _ := json.Marshal(person) // this type always encodes
-	if err := p.Desk.Store.BeginSession(v.Context(), g.sessionKey(token), session, g.now().Add(sessionLife)); err != nil {
+	if err := p.Desk.Store.BeginSession(v.Context(), g.sessionKey(token), session, g.now().Add(sessionLifetime)); err != nil {
 		return err
 	}
-	http.SetCookie(v.w, g.cookie(v.Request, "session", token, sessionLife))
+	http.SetCookie(v.w, g.cookie(v.Request, "session", token, sessionLifetime))
 	http.Redirect(v.w, v.Request, next, http.StatusSeeOther)
 	return nil
 }
 
-func (p *Pages) endSession(v *visit) error {
+func (p *Pages) endSession(v *request) error {
 	g := p.Gate
 	return p.Desk.Store.EndSession(v.Context(), g.sessionKey(g.cookieValue(v.Request, "session")), g.now())
 }
 
-// signInAt is blank where only the secret link leads in.
-func (g *Gate) signInAt(r *http.Request) string {
+// signInURL is blank without OIDC, where only the secret link signs people in.
+func (g *Gate) signInURL(r *http.Request) string {
 	if g.issuer == nil {
 		return ""
 	}
-	return "/signin?" + url.Values{"next": {pageOf(r)}}.Encode()
+	return "/signin?" + url.Values{"next": {returnPath(r)}}.Encode()
 }
 
-// pageOf is the page to come back to. The address to which a form is sent may be none.
-func pageOf(r *http.Request) string {
+// returnPath is the page to return to after signing in. A POST's own address may not be a page, so the page that held the form is used.
+func returnPath(r *http.Request) string {
 	if r.Method != http.MethodPost {
 		return r.URL.RequestURI()
 	}
@@ -167,20 +167,20 @@ func pageOf(r *http.Request) string {
 	return "/"
 }
 
-func (p *Pages) signIn(v *visit) error {
+func (p *Pages) signIn(v *request) error {
 	g := p.Gate
 	if g.issuer != nil {
-		return p.sendToIssuer(v)
+		return p.redirectToIssuer(v)
 	}
 	for key, person := range g.links {
 		if subtle.ConstantTimeCompare([]byte(v.Form.Get("key")), []byte(key)) == 1 {
-			return p.admit(v, person, "/")
+			return p.startSession(v, person, "/")
 		}
 	}
 	return &failure{http.StatusUnauthorized, "That link is wrong, or from before the last start."}
 }
 
-func (p *Pages) signOut(v *visit) error {
+func (p *Pages) signOut(v *request) error {
 	if err := p.endSession(v); err != nil {
 		return err
 	}

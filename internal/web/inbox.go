@@ -38,7 +38,7 @@ func inboxURL(f store.InboxFilter) string {
 	return "/inbox?" + url.Values{"state": {string(f.State)}, "provider": {f.Provider}, "key": {f.Key}}.Encode()
 }
 
-func (p *Pages) inbox(v *visit) error {
+func (p *Pages) inbox(v *request) error {
 	if v.Form.Has("event") {
 		return p.event(v)
 	}
@@ -66,7 +66,7 @@ func (p *Pages) inbox(v *visit) error {
 	return render(p, v, http.StatusOK, "inbox", "Inbox", view)
 }
 
-func (p *Pages) event(v *visit) error {
+func (p *Pages) event(v *request) error {
 	reviewer, withPayload := v.person.Role >= desk.Reviewer, v.Form.Has("payload")
 	if withPayload && !reviewer {
 		return &failure{http.StatusForbidden, "A payload may hold personal data, so it needs the role reviewer."}
@@ -82,7 +82,7 @@ func (p *Pages) event(v *visit) error {
 	})
 }
 
-func (p *Pages) retry(v *visit) error {
+func (p *Pages) retry(v *request) error {
 	f, ref, force := inboxFilter(v.PostForm), v.PostForm.Get("event"), v.PostForm.Has("force")
 	back, queued := inboxURL(f), 1
 	switch {

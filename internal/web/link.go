@@ -36,7 +36,7 @@ func (f linkForm) Others() string {
 
 func (f linkForm) Ticked(id string) bool { return slices.Contains(f.Typed.Targets, id) }
 
-func postedLinking(v *visit) desk.Linking {
+func postedLinking(v *request) desk.Linking {
 	posted := v.PostForm
 	request := desk.Linking{Case: v.PathValue("id"), Targets: slices.Clone(posted["target"]), Payment: posted.Get("payment"), Reason: posted.Get("why")}
 	for typed := range strings.SplitSeq(posted.Get("targets"), ",") {
@@ -47,7 +47,7 @@ func postedLinking(v *visit) desk.Linking {
 	return request
 }
 
-func (p *Pages) linkForm(v *visit, file *desk.File) (linkForm, error) {
+func (p *Pages) linkForm(v *request, file *desk.File) (linkForm, error) {
 	if v.person.Role < desk.Reviewer {
 		return linkForm{}, nil
 	}
@@ -64,16 +64,16 @@ func (p *Pages) linkForm(v *visit, file *desk.File) (linkForm, error) {
 }
 
 // changeLink applies the posted form and returns to the case, or shows it again with the refusal.
-func (p *Pages) changeLink(v *visit) error {
+func (p *Pages) changeLink(v *request) error {
 	verb, change := v.PostForm.Get("verb"), p.Desk.Link
 	if verb == unlinkVerb {
 		change = p.Desk.Unlink
 	}
 	if _, err := change(v.Context(), v.person, postedLinking(v)); err != nil {
-		f := p.freshForm(v)
+		f := p.newForm(v)
 		f.Done = ""
-		f.Refusal = p.explain(v, err)
-		return p.showFile(v, f)
+		f.Refusal = p.failureFor(v, err)
+		return p.renderCase(v, f)
 	}
 	http.Redirect(v.w, v.Request, withQuery(v.URL, "did", verb), http.StatusSeeOther)
 	return nil

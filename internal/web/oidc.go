@@ -73,13 +73,13 @@ func (i *issuer) discover(ctx context.Context) (provider *oidc.Provider, flow *o
 	}, nil
 }
 
-func (p *Pages) sendToIssuer(v *visit) error {
+func (p *Pages) redirectToIssuer(v *request) error {
 	_, flow, err := p.Gate.issuer.discover(v.Context())
 	if err != nil {
 		return err
 	}
 	state, verifier := rand.Text(), oauth2.GenerateVerifier()
-	attempt := url.Values{"state": {state}, "verifier": {verifier}, "next": {ownPage(v.Form.Get("next"))}}
+	attempt := url.Values{"state": {state}, "verifier": {verifier}, "next": {safeReturnPath(v.Form.Get("next"))}}
 	http.SetCookie(v.w, p.Gate.cookie(v.Request, "signin", attempt.Encode(), signInWithin))
 	http.Redirect(v.w, v.Request, flow.AuthCodeURL(state, oidc.Nonce(state), oauth2.S256ChallengeOption(verifier)), http.StatusSeeOther)
 	return nil
@@ -88,15 +88,15 @@ func (p *Pages) sendToIssuer(v *visit) error {
 // pagePath takes over a millisecond to compile, which other commands should not pay.
 var pagePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(/[\w-][\w.-]*)+(\?[\w%&=+.~-]{0,600})?$`) })
 
-// ownPage keeps a sign-in from ending at another site, or at another sign-in.
-func ownPage(path string) string {
+// safeReturnPath keeps a sign-in from redirecting to another site, or to another sign-in.
+func safeReturnPath(path string) string {
 	if len(path) > 800 || !pagePath().MatchString(path) || strings.HasPrefix(path, "/sign") {
 		return "/"
 	}
 	return path
 }
 
-func (p *Pages) signedIn(v *visit) error {
+func (p *Pages) finishSignIn(v *request) error {
 	g := p.Gate
 	attempt, err := url.ParseQuery(g.cookieValue(v.Request, "signin"))
 	if state := attempt.Get("state"); g.issuer == nil || err != nil || state == "" || state != v.Form.Get("state") {
@@ -111,7 +111,7 @@ func (p *Pages) signedIn(v *visit) error {
 	if person.Role == anyone {
 		return &failure{http.StatusForbidden, person.Name + " has no role here. Ask to be listed under serve.oidc."}
 	}
-	return p.admit(v, person, ownPage(attempt.Get("next")))
+	return p.startSession(v, person, safeReturnPath(attempt.Get("next")))
 }
 
 func (i *issuer) identify(ctx context.Context, answer, attempt url.Values, now func() time.Time) (desk.Person, error) {
@@ -146,11 +146,11 @@ func (i *issuer) identify(ctx context.Context, answer, attempt url.Values, now f
 }
 
 func (i *issuer) person(claims map[string]json.RawMessage) (desk.Person, error) {
-	names, groups := texts(claims[i.NameClaim]), texts(claims[i.GroupsClaim])
+	names, groups := claimValues(claims[i.NameClaim]), claimValues(claims[i.GroupsClaim])
 	if len(names) != 1 || names[0] == "" {
 		return desk.Person{}, fmt.Errorf("the token has no claim %q; set serve.oidc.name_claim", i.NameClaim)
 	}
-	// Anyone can type in an approver's address. Some issuers write the flag as text.
+	// An unverified address could be anyone's claim to be an approver. Some issuers write the flag as text.
 	if i.NameClaim == "email" && strings.Trim(string(claims["email_verified"]), `"`) != "true" {
 		return desk.Person{}, errors.New("the token's email is not marked verified; set serve.oidc.name_claim to a claim that people cannot change")
 	}
@@ -183,8 +183,8 @@ func lowerASCII(text string) string {
 	}, text)
 }
 
-// texts reads a claim that is one text or a list of them. Any other is as good as absent.
-func texts(claim json.RawMessage) (list []string) {
+// claimValues reads a claim that is one text or a list of them. Any other is as good as absent.
+func claimValues(claim json.RawMessage) (list []string) {
 	if one := ""; json.Unmarshal(claim, &one) == nil {
 		return []string{one}
 	}

@@ -17,7 +17,7 @@ import (
 
 const (
 	trendDays = 30
-	// Past this, even a nightly job has missed a run.
+	// After this long without a run, even a nightly job has missed one.
 	staleAfter = 36 * time.Hour
 )
 
@@ -47,7 +47,7 @@ type shareRow struct {
 	Percent int // of the largest
 }
 
-func (p *Pages) overview(v *visit) (err error) {
+func (p *Pages) overview(v *request) (err error) {
 	d, view := p.Desk, overviewView{}
 	if view.Overview, err = d.Overview(v.Context()); err != nil {
 		return err
@@ -82,8 +82,8 @@ func (p *Pages) overview(v *visit) (err error) {
 	return render(p, v, http.StatusOK, "overview", "Overview", view)
 }
 
-// lastRuns are the full ones, and before them the very last if that was a frequent one.
-func (p *Pages) lastRuns(v *visit) ([]store.PastRun, error) {
+// lastRuns returns the latest runs with a full report, preceded by the very last run if that reported only changes.
+func (p *Pages) lastRuns(v *request) ([]store.PastRun, error) {
 	last, err := p.Desk.Store.PastRuns(v.Context(), math.MaxInt64, 1)
 	if err != nil || len(last) == 0 {
 		return nil, err
@@ -103,7 +103,8 @@ func shareRows(filter string, shares []*desk.Share) (rows []shareRow) {
 	return rows
 }
 
-// riskLine ends at the present sum. Its floats only place pixels.
+// riskLine returns the points of a chart of the money at risk, ending at the present sum. Floats are safe here, since they only place
+// pixels.
 func riskLine(daily []store.PastRun, c reconcile.Currency, present reconcile.Amount) string {
 	var sums []float64
 	for _, run := range daily {

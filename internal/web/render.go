@@ -23,7 +23,7 @@ import (
 var (
 	//go:embed templates/*.html
 	templateFiles embed.FS
-	// The style sheet is part of every page, so that nothing at all is served to a stranger but the way in.
+	// The style sheet is inlined in every page, so that nothing but the sign-in is served without a session.
 	//go:embed style.css
 	styleSheet string
 
@@ -46,8 +46,8 @@ var templates = sync.OnceValue(func() *template.Template {
 	}).ParseFS(templateFiles, "templates/*.html"))
 })
 
-// frame is what surrounds every page.
-type frame struct {
+// layout is what surrounds every page.
+type layout struct {
 	Title, Shop, Search string
 	Person              desk.Person
 	Navigation          []link
@@ -64,12 +64,12 @@ type link struct {
 }
 
 // render writes the template with the name inside the frame. If it fails, it has written nothing.
-func render[View any](p *Pages, v *visit, status int, name, title string, view View) error {
+func render[View any](p *Pages, v *request, status int, name, title string, view View) error {
 	var body, page bytes.Buffer
 	if err := templates().ExecuteTemplate(&body, name+".html", view); err != nil {
 		return err
 	}
-	f := frame{Title: title, Person: v.person, Zone: p.Desk.Zone, Style: template.CSS(styleSheet), Body: template.HTML(body.String())}
+	f := layout{Title: title, Person: v.person, Zone: p.Desk.Zone, Style: template.CSS(styleSheet), Body: template.HTML(body.String())}
 	if v.person.Role != anyone {
 		f.Search = v.Form.Get("q")
 		// The page that tells of a store's failure must not need the store.
@@ -92,12 +92,13 @@ func render[View any](p *Pages, v *visit, status int, name, title string, view V
 	}
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	v.w.WriteHeader(status)
-	_, _ = v.w.Write(bytes.Map(unmask, page.Bytes())) // a visitor who has left needs no answer
+	_, _ = v.w.Write(bytes.Map(replaceBidiControl, page.Bytes())) // a visitor who has left needs no answer
 	return nil
 }
 
-// unmask shows the characters with which a shop's text could turn the figures beside it round.
-func unmask(r rune) rune {
+// replaceBidiControl replaces the characters that change the direction of text. A shop's text could use them to reverse the figures beside
+// it.
+func replaceBidiControl(r rune) rune {
 	if r >= utf8.RuneSelf && unicode.Is(unicode.Bidi_Control, r) {
 		return utf8.RuneError
 	}

@@ -28,7 +28,7 @@ type runsView struct {
 	Older     string
 }
 
-func (p *Pages) runs(v *visit) error {
+func (p *Pages) runs(v *request) error {
 	before, err := strconv.ParseInt(v.Form.Get("before"), 10, 64)
 	if err != nil {
 		before = math.MaxInt64
@@ -51,7 +51,7 @@ func (p *Pages) runs(v *visit) error {
 }
 
 // download sends the current report, or that of the run or the close which the query names.
-func (p *Pages) download(v *visit) error {
+func (p *Pages) download(v *request) error {
 	run, month := v.Form.Get("run"), v.Form.Get("close")
 	if month != "" {
 		return p.sendDocument(v, "close-"+month, func(use func(*report.Document) error) error { return p.Desk.CloseReport(v.Context(), month, use) })
@@ -61,8 +61,9 @@ func (p *Pages) download(v *visit) error {
 	})
 }
 
-// sendDocument writes one report at a time, which bounds the memory that the pages take. Only a name that open has found reaches a header.
-func (p *Pages) sendDocument(v *visit, name string, open func(use func(*report.Document) error) error) error {
+// sendDocument writes one report at a time, which bounds the memory that the pages take. name goes into a header only after open has
+// succeeded with it.
+func (p *Pages) sendDocument(v *request, name string, open func(use func(*report.Document) error) error) error {
 	format, known := report.FormatOf("." + v.PathValue("format"))
 	if !known {
 		return &failure{http.StatusNotFound, "The report has no such format."}
@@ -71,10 +72,10 @@ func (p *Pages) sendDocument(v *visit, name string, open func(use func(*report.D
 	return p.sendFile(v, file, func() error { return open(func(d *report.Document) error { return format.Write(file, d) }) })
 }
 
-// sendFile gives write its turn to fill the file.
-func (p *Pages) sendFile(v *visit, file *attachment, write func() error) error {
-	return p.downloading.take(v.Context(), func() error {
-		// A stalled browser must not keep the turn.
+// sendFile waits until no other download is being written, and then calls write.
+func (p *Pages) sendFile(v *request, file *attachment, write func() error) error {
+	return p.downloading.run(v.Context(), func() error {
+		// A stalled browser must not block the other downloads.
 		if err := http.NewResponseController(v.w).SetWriteDeadline(time.Now().Add(downloadWithin)); err != nil {
 			return err
 		}
@@ -88,7 +89,7 @@ func (p *Pages) sendFile(v *visit, file *attachment, write func() error) error {
 	})
 }
 
-// attachment becomes a file only with its first byte, so that an earlier failure can still be a page.
+// attachment sets the download's headers only at its first byte, so that an earlier failure can still be shown as a page.
 type attachment struct {
 	w                 http.ResponseWriter
 	name, contentType string

@@ -33,7 +33,7 @@ type answer struct {
 	Name, WhoActs string
 	Replies       []report.Answered
 	Sides         []sideRow
-	Timeline      []moment
+	Timeline      []timelineRow
 	Zone          *time.Location
 }
 
@@ -47,7 +47,7 @@ type searchView struct {
 }
 
 // search asks the shop and the providers, and lists the cases below the answer.
-func (p *Pages) search(v *visit) error {
+func (p *Pages) search(v *request) error {
 	query, err := p.Desk.ParseQuery(v.Form.Get("q"))
 	if err != nil {
 		return err
@@ -79,7 +79,7 @@ func (p *Pages) search(v *visit) error {
 }
 
 // isOrder tells an order whose id looks like a case's from that case.
-func (p *Pages) isOrder(v *visit, id string) bool {
+func (p *Pages) isOrder(v *request, id string) bool {
 	orders, err := p.Engine.Shop.Lookup(v.Context(), reconcile.Keys{OrderRefs: []string{id, strings.ToUpper(id)}})
 	return err == nil && orders.Len() > 0
 }
@@ -87,7 +87,7 @@ func (p *Pages) isOrder(v *visit, id string) bool {
 // Cut reports whether the cases have reached the most that a search returns.
 func (s searchView) Cut() bool { return len(s.Cases.Rows) >= desk.MaxMatches }
 
-func (p *Pages) inquire(v *visit, typed string, within time.Duration, withBuyer bool) inquiryView {
+func (p *Pages) inquire(v *request, typed string, within time.Duration, withBuyer bool) inquiryView {
 	ctx, cancel := context.WithTimeout(v.Context(), within)
 	defer cancel()
 	q, err := p.Ask(ctx, typed)
@@ -98,14 +98,14 @@ func (p *Pages) inquire(v *visit, typed string, within time.Duration, withBuyer 
 		err = &failure{http.StatusServiceUnavailable, "The shop or a provider took too long. Try again in a moment."}
 	}
 	if err != nil {
-		return inquiryView{Failure: p.explain(v, err)}
+		return inquiryView{Failure: p.failureFor(v, err)}
 	}
 	view := inquiryView{Inquiry: q, Headline: report.InquiryHeadline(q)}
 	for i := range q.Groups {
 		d := &q.Groups[i]
 		view.Answers = append(view.Answers, answer{
 			Dossier: d, Name: report.DossierName(q, d), WhoActs: report.WhoActs(d), Replies: report.Replies(d),
-			Sides: p.sideRows(d, report.SidesKnown(q, d)), Timeline: moments(d.Timeline), Zone: p.Desk.Zone,
+			Sides: p.sideRows(d, report.SidesKnown(q, d)), Timeline: timelineRows(d.Timeline), Zone: p.Desk.Zone,
 		})
 	}
 	return view

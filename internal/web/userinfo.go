@@ -41,7 +41,7 @@ func (i *issuer) withUserInfo(ctx context.Context, provider *oidc.Provider, toke
 	return i.merged(claims, more), nil
 }
 
-// merged takes a name together with the word that it is verified, so that one address is never vouched for by another's.
+// merged takes the name and email_verified from the same source, so that one address's verification never counts for another.
 func (i *issuer) merged(token, info claimSet) claimSet {
 	claims := maps.Clone(token)
 	if claims[i.NameClaim] == nil {

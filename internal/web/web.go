@@ -19,7 +19,7 @@ type Route struct {
 	// Title, if set, gives the page a place in the navigation.
 	Title string
 	Role  desk.Role
-	serve func(*Pages, *visit) error
+	serve func(*Pages, *request) error
 }
 
 // Routes lists the pages in the order of the navigation. A new page is a line here and a file in templates/.
@@ -59,11 +59,11 @@ type Pages struct {
 	Shop string
 
 	log         *slog.Logger
-	downloading turn
+	downloading exclusive
 }
 
-// visit is one request.
-type visit struct {
+// request is an HTTP request with its response writer and the person who is signed in.
+type request struct {
 	*http.Request
 	w      http.ResponseWriter
 	person desk.Person
@@ -73,14 +73,14 @@ const maxFormBytes = 1 << 20
 
 func (p *Pages) Handler() http.Handler {
 	p.log = p.Engine.Log
-	p.downloading = make(turn, 1)
+	p.downloading = make(exclusive, 1)
 	mux := http.NewServeMux()
 	for _, route := range Routes() {
 		mux.Handle(route.Pattern, p.handle(route.Role, route.serve))
 	}
-	mux.Handle("/", p.handle(desk.Viewer, func(*Pages, *visit) error { return &failure{http.StatusNotFound, "There is no such page."} }))
+	mux.Handle("/", p.handle(desk.Viewer, func(*Pages, *request) error { return &failure{http.StatusNotFound, "There is no such page."} }))
 	mux.Handle("GET /signin", p.handle(anyone, (*Pages).signIn))
-	mux.Handle("GET "+callbackPath, p.handle(anyone, (*Pages).signedIn))
+	mux.Handle("GET "+callbackPath, p.handle(anyone, (*Pages).finishSignIn))
 
 	sameOrigin := http.NewCrossOriginProtection().Handler(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -90,7 +90,7 @@ func (p *Pages) Handler() http.Handler {
 		header.Set("Referrer-Policy", "same-origin")
 		header.Set("Cross-Origin-Resource-Policy", "same-origin")
 		header.Set("Cache-Control", "no-store")
-		if !p.Gate.answersTo(r.Host) {
+		if !p.Gate.allowsHost(r.Host) {
 			http.Error(w, "These pages answer only to localhost. Any other address needs serve.oidc.", http.StatusMisdirectedRequest)
 			return
 		}
@@ -101,10 +101,10 @@ func (p *Pages) Handler() http.Handler {
 
 const anyone desk.Role = 0
 
-func (p *Pages) handle(role desk.Role, serve func(*Pages, *visit) error) http.HandlerFunc {
+func (p *Pages) handle(role desk.Role, serve func(*Pages, *request) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		person, err := p.recognize(r)
-		v := &visit{r, w, person}
+		person, err := p.signedInPerson(r)
+		v := &request{r, w, person}
 		switch {
 		case err != nil:
 		case v.person.Role == anyone && role != anyone && r.Method == http.MethodPost:
@@ -136,8 +136,8 @@ var statuses = map[desk.Cause]int{
 	desk.Invalid: http.StatusBadRequest, desk.NotFound: http.StatusNotFound, desk.Forbidden: http.StatusForbidden, desk.Conflict: http.StatusConflict,
 }
 
-// explain keeps the cause of an unexpected error for the log.
-func (p *Pages) explain(v *visit, err error) *failure {
+// failureFor turns an error into a message for the visitor. The cause of an unexpected error is only logged.
+func (p *Pages) failureFor(v *request, err error) *failure {
 	if f, ok := errors.AsType[*failure](err); ok {
 		return f
 	}
@@ -150,25 +150,25 @@ func (p *Pages) explain(v *visit, err error) *failure {
 	return &failure{http.StatusInternalServerError, "Something went wrong; the log of payrecon serve says what. Try again in a moment."}
 }
 
-func (p *Pages) fail(v *visit, err error) {
-	f := p.explain(v, err)
+func (p *Pages) fail(v *request, err error) {
+	f := p.failureFor(v, err)
 	view := struct {
 		*failure
 		SignInAt string
-	}{f, p.Gate.signInAt(v.Request)}
+	}{f, p.Gate.signInURL(v.Request)}
 	title := http.StatusText(f.Status)
 	if f.Status == http.StatusUnauthorized {
 		title = "Sign in"
 	}
 	if err := render(p, v, f.Status, "failure", title, view); err != nil {
-		http.Error(v.w, p.explain(v, err).Message, http.StatusInternalServerError)
+		http.Error(v.w, p.failureFor(v, err).Message, http.StatusInternalServerError)
 	}
 }
 
-// turn lets one request at a time do something.
-type turn chan struct{}
+// exclusive lets one request at a time do something.
+type exclusive chan struct{}
 
-func (t turn) take(ctx context.Context, work func() error) error {
+func (t exclusive) run(ctx context.Context, work func() error) error {
 	select {
 	case t <- struct{}{}:
 		defer func() { <-t }()
