@@ -10,7 +10,7 @@ import (
 	"payrecon/reconcile"
 )
 
-// CaseSheet is a case with what people have made of it.
+// CaseSheet is a case with its assignee, status and age, ready to show.
 type CaseSheet struct {
 	*reconcile.Case
 	// Ref names the case with its present amounts.
@@ -20,9 +20,9 @@ type CaseSheet struct {
 	NeedsTwo             bool
 }
 
-// CasesText lists some of total cases.
+// CasesText writes one page of a list that has total cases in all.
 func CasesText(w io.Writer, cases []CaseSheet, total int) error {
-	var p page
+	var p terminalText
 	rows := [][]string{{"CASE", "SEVERITY", "KIND", "AT STAKE", "ABOUT", "AGE", "ASSIGNEE", "STATUS"}}
 	for _, c := range cases {
 		rows = append(rows, []string{
@@ -49,7 +49,7 @@ func SideBySide(d *reconcile.Dossier, checked bool, zone *time.Location) [][]str
 	return sides(d, checked, zone)
 }
 
-// Evidence presents the sides of a case as an inquiry would.
+// Evidence converts the stored sides of a case to the form in which a look-up shows them.
 func Evidence(c *reconcile.Case, s reconcile.Sides) *reconcile.Dossier {
 	d := &reconcile.Dossier{Topic: c.Topic(), Sides: s}
 	if d.Topic != reconcile.OrderTopic {
@@ -58,7 +58,7 @@ func Evidence(c *reconcile.Case, s reconcile.Sides) *reconcile.Dossier {
 	return d
 }
 
-// EvidenceTitle says of what time a case's sides are. An ended case keeps those that disagreed.
+// EvidenceTitle says when a case's sides were read. A case that has ended keeps the sides from when they disagreed.
 func EvidenceTitle(c *reconcile.Case) string {
 	if c.State == reconcile.CaseClosed {
 		return "As they stood while the case was open"
@@ -68,7 +68,7 @@ func EvidenceTitle(c *reconcile.Case) string {
 
 // CaseText shows one case with both sides and its history.
 func CaseText(w io.Writer, c CaseSheet, s reconcile.Sides, history []reconcile.Event, zone *time.Location) error {
-	var p page
+	var p terminalText
 	p.line(Join(" · ", c.Ref, Label(c.Kind), Stake(&c.Finding), Subject(&c.Finding, clipID)))
 	p.field("", reconcile.InZone(c.Summary(), zone))
 	p.line("")

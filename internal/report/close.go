@@ -71,7 +71,7 @@ func closeLines(c *reconcile.Close) []CloseLine {
 	}
 	order := slices.Insert(slices.Clone(reconcile.Lines), slices.Index(reconcile.Lines, reconcile.LineDisputed)+1, lineNet)
 	return slices.SortedFunc(maps.Values(lines), func(a, b CloseLine) int {
-		// The shop has no name, and comes last.
+		// The shop's lines have no provider, and sort last.
 		return cmp.Or(cmp.Compare(a.Currency, b.Currency), cmp.Compare(cmp.Or(a.Provider, "~"), cmp.Or(b.Provider, "~")),
 			slices.Index(order, a.Line)-slices.Index(order, b.Line))
 	})
@@ -95,15 +95,15 @@ func CloseNets(c *reconcile.Close) []CloseLine { return acrossProviders(closeLin
 
 func sourceName(provider string) string { return cmp.Or(provider, "the shop") }
 
-func (b book) closeSummary() []table {
+func (b layout) closeSummary() []table {
 	lines := closeLines(b.Close)
 	var rows [][]value
 	for i, net := range acrossProviders(lines, lineNet) {
 		c := net.Currency
 		of := func(line reconcile.Line) value { return money(c, acrossProviders(lines, line)[i].Amount) }
 		rows = append(rows, []value{
-			words(c).in(strong), of(reconcile.LineCaptured), of(reconcile.LineRefunded), of(reconcile.LineDisputed),
-			money(c, net.Amount).in(strong), money(c, net.Adjustments), money(c, net.Adjusted()),
+			words(c).withTone(strong), of(reconcile.LineCaptured), of(reconcile.LineRefunded), of(reconcile.LineDisputed),
+			money(c, net.Amount).withTone(strong), money(c, net.Adjustments), money(c, net.Adjusted()),
 		})
 	}
 	return []table{{
@@ -162,12 +162,12 @@ func (d *Document) adjustments() *table {
 		Title: "Adjustments", Empty: "None.", Note: "What changed in the month after it was frozen. " + adjustmentsNote(d.Close, d.Zone),
 		columns: slices.Concat(movementColumns, []string{"Found", "By"}),
 		rows: rowsOf(d.Close.Adjustments, func(a reconcile.Adjustment) []value {
-			return append(movementRow(a.Movement), d.moment(a.Found.At), words(a.Found.By))
+			return append(movementRow(a.Movement), d.timeCell(a.Found.At), words(a.Found.By))
 		}),
 	}
 }
 
-func (b book) closeSheets() []sheet {
+func (b layout) closeSheets() []sheet {
 	sheets := []sheet{
 		{name: "Figures", widths: []float64{13, 16, 20, 12, 18, 18, 18}, list: b.figures()},
 		{name: "Adjustments", widths: []float64{13, 16, 20, 34, 18, 19, 28}, list: b.adjustments()},
@@ -178,22 +178,22 @@ func (b book) closeSheets() []sheet {
 	return sheets
 }
 
-func (b book) movements() sheet {
+func (b layout) movements() sheet {
 	return sheet{name: "Movements", widths: []float64{13, 16, 20, 34, 18, 19}, list: &table{
 		Title: "The movements behind the frozen figures", Empty: "No money moved.", Note: "Several of one payment and line are summed, under the last one's date.",
 		columns: slices.Concat(movementColumns, []string{"Date"}),
-		rows:    streamed(b.Movements, func(m reconcile.Movement) []value { return append(movementRow(m), b.moment(m.At)) }),
+		rows:    streamed(b.Movements, func(m reconcile.Movement) []value { return append(movementRow(m), b.timeCell(m.At)) }),
 	}}
 }
 
 func closeText(w io.Writer, d *Document) error {
-	b := d.book()
+	b := d.layout()
 	var err error
-	if b.sums, err = d.digest(); err != nil {
+	if b.sums, err = d.totalCases(); err != nil {
 		return err
 	}
-	var p page
-	head := b.masthead()
+	var p terminalText
+	head := b.summaryHeader()
 	p.line(head.Title + " (" + d.Close.Ref() + ")")
 	p.line(head.Verdict)
 	p.line(head.Subtitle)

@@ -22,11 +22,11 @@ func ProofOf(b *reconcile.Balance) string {
 	case reconcile.Differs:
 		return Join("; ", append(faults, b.Unproved)...)
 	default:
-		return Join("; ", "cannot be proved: "+b.Unproved, unanchored[b.OpeningFrom], unanchoredLastMonth(b))
+		return Join("; ", "cannot be proved: "+b.Unproved, unprovedOpenings[b.OpeningFrom], unanchoredLastMonth(b))
 	}
 }
 
-var unanchored = map[reconcile.Origin]string{
+var unprovedOpenings = map[reconcile.Origin]string{
 	reconcile.FromEarlierRows: "the opening is the sum of the files' earlier rows",
 	reconcile.FromNothing:     "the opening is not known, and taken as 0",
 }
@@ -93,7 +93,7 @@ func (d *Document) balances() []table {
 	})
 }
 
-func (p *page) balances(title string, balances []reconcile.Balance) {
+func (p *terminalText) balances(title string, balances []reconcile.Balance) {
 	if len(balances) == 0 {
 		return
 	}
@@ -126,7 +126,7 @@ type balanceJSON struct {
 	OpeningDifference *string `json:"opening_difference"`
 }
 
-// equal leaves out what the proof repeats.
+// equal ignores the fields whose values are already stated in the proof's sentence.
 func (b balanceJSON) equal(other balanceJSON) bool {
 	for _, x := range []*balanceJSON{&b, &other} {
 		x.OpeningFrom, x.ProviderClosing, x.Difference, x.LastClosing, x.OpeningDifference = "", nil, nil, nil, nil

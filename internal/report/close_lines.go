@@ -29,7 +29,7 @@ func MovementFormat(name string) (Format, bool) {
 	return Format{}, false
 }
 
-// allLines are the frozen lines, which nobody found late, and then the adjustments.
+// allLines yields the frozen lines, with no finder or time of finding, and then the adjustments.
 func (d *Document) allLines() iter.Seq2[reconcile.LateLine, error] {
 	return func(yield func(reconcile.LateLine, error) bool) {
 		for l, err := range d.Lines {
@@ -120,7 +120,7 @@ func movementsJSON(w io.Writer, d *Document) error {
 	return out.Flush()
 }
 
-func (b book) balanceLines() sheet {
+func (b layout) balanceLines() sheet {
 	return sheet{name: "Balance lines", widths: []float64{19, 13, 13, 13, 20, 33, 11, 15, 13, 15, 18, 33, 20, 12}, list: &table{
 		Title: "What changed the providers' balances", Empty: "No money moved.",
 		Note:    "A blank bank line means that no bank statement was seen to have the payout.",
@@ -131,7 +131,7 @@ func (b book) balanceLines() sheet {
 				charged = l.Charged.String()
 			}
 			return []value{
-				b.moment(l.At), words(entryOf(&l)), words(l.Provider), words(l.Type), words(l.OrderID), words(l.PaymentID), words(l.Currency),
+				b.timeCell(l.At), words(entryOf(&l)), words(l.Provider), words(l.Type), words(l.OrderID), words(l.PaymentID), words(l.Currency),
 				money(l.Currency, l.Gross), money(l.Currency, l.Fee), money(l.Currency, l.Net()), words(charged), words(l.PayoutID), words(l.BankLine), words(l.Case),
 			}
 		}),

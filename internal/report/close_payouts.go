@@ -6,9 +6,9 @@ import (
 	"payrecon/reconcile"
 )
 
-// closePayouts is the sheet of payouts, which in a close also says how far each is known to have arrived.
-// The provider's own word for it, and items that add up, prove nothing of that.
-func (b book) closePayouts() sheet {
+// closePayouts is the sheet of payouts, with a column that says whether each is known to have arrived. Neither the provider's status nor
+// items that add up prove an arrival.
+func (b layout) closePayouts() sheet {
 	s := b.payouts()
 	s.widths = append(s.widths, 44)
 	s.list.columns = append(s.list.columns, "Arrival")
@@ -29,10 +29,10 @@ func (b book) closePayouts() sheet {
 func arrival(c *reconcile.Close, p *reconcile.Payout) value {
 	isAbout := func(open reconcile.PayoutCase) bool { return open.Provider == p.Provider && open.ID == p.ID }
 	if i := slices.IndexFunc(c.PayoutCases, isAbout); i >= 0 {
-		return words("NOT CONFIRMED: " + Join(", ", c.PayoutCases[i].Case, Label(c.PayoutCases[i].Kind))).in(bad)
+		return words("NOT CONFIRMED: " + Join(", ", c.PayoutCases[i].Case, Label(c.PayoutCases[i].Kind))).withTone(bad)
 	}
 	if len(p.Received) > 0 {
-		return words(each(p.Received, reconcile.Receipt.Describe)...).in(good)
+		return words(each(p.Received, reconcile.Receipt.Describe)...).withTone(good)
 	}
 	return words("not confirmed by a bank statement")
 }

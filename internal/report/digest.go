@@ -19,59 +19,59 @@ var AgeRanges = []AgeRange{
 	{2, "Up to 2 days", "0-2"}, {7, "3 to 7 days", "3-7"}, {14, "8 to 14 days", "8-14"}, {30, "15 to 30 days", "15-30"}, {1 << 30, "Over 30 days", "31-"},
 }
 
-// age counts the midnights in UTC, as the queue does.
+// age counts the midnights in UTC since the case opened, as `cases list` does.
 func age(opened, now time.Time) int {
 	const day = 24 * 60 * 60
 	return int(max(now.Unix()/day-opened.Unix()/day, 0))
 }
 
-// digest sums up a document's cases as they stream by.
-type digest struct {
+// caseTotals sums up a document's cases one at a time, so that they need not all be in memory.
+type caseTotals struct {
 	asOf    time.Time
 	changes reconcile.Changes
 	// critical counts open cases.
-	critical int
-	shares   map[shareKey]share
+	critical  int
+	subtotals map[subtotalKey]subtotal
 	// balanceDiffers is set for a close, even if the case is accepted or the difference came after it was frozen.
 	balanceDiffers bool
 }
 
-// shareKey is what some open cases have in common.
-type shareKey struct {
+// subtotalKey is what some open cases have in common.
+type subtotalKey struct {
 	currency reconcile.Currency
 	kind     reconcile.Kind
 	ageRange int
 }
 
-type share struct {
+type subtotal struct {
 	cases  int
 	atRisk reconcile.Amount
 }
 
-func (s share) plus(other share) share {
-	return share{s.cases + other.cases, s.atRisk.Add(other.atRisk)}
+func (s subtotal) plus(other subtotal) subtotal {
+	return subtotal{s.cases + other.cases, s.atRisk.Add(other.atRisk)}
 }
 
-func (d *Document) newDigest() *digest {
+func (d *Document) newCaseTotals() *caseTotals {
 	differs := func(b reconcile.Balance) bool { return b.Proof() == reconcile.Differs }
-	return &digest{
-		asOf: d.AsOf, shares: map[shareKey]share{},
+	return &caseTotals{
+		asOf: d.AsOf, subtotals: map[subtotalKey]subtotal{},
 		balanceDiffers: d.Close != nil && slices.ContainsFunc(slices.Concat(d.Close.Balances, d.Close.Latest), differs),
 	}
 }
 
-// digest reads all cases. A format that lists them first can add them on the way instead.
-func (d *Document) digest() (*digest, error) {
-	g := d.newDigest()
+// totalCases reads all the cases. A format that lists the cases first can instead add each one as it goes.
+func (d *Document) totalCases() (*caseTotals, error) {
+	g := d.newCaseTotals()
 	return g, d.each(func(r Row) error { g.add(r); return nil }, "", reconcile.EventFixed, reconcile.EventCleared)
 }
 
-func digestOf(r *reconcile.Report) *digest {
-	g, _ := Of(r, time.UTC).digest() // cases in memory cannot fail
+func caseTotalsOf(r *reconcile.Report) *caseTotals {
+	g, _ := Of(r, time.UTC).totalCases() // cases in memory cannot fail
 	return g
 }
 
-func (g *digest) add(r Row) {
+func (g *caseTotals) add(r Row) {
 	switch r.Ending {
 	case reconcile.EventFixed:
 		g.changes.Fixed++
@@ -88,15 +88,15 @@ func (g *digest) add(r Row) {
 			g.critical++
 		}
 		days := age(r.OpenedAt, g.asOf)
-		key := shareKey{r.Currency, r.Kind, slices.IndexFunc(AgeRanges, func(a AgeRange) bool { return days <= a.UpTo })}
-		g.shares[key] = g.shares[key].plus(share{1, r.AtRisk})
+		key := subtotalKey{r.Currency, r.Kind, slices.IndexFunc(AgeRanges, func(a AgeRange) bool { return days <= a.UpTo })}
+		g.subtotals[key] = g.subtotals[key].plus(subtotal{1, r.AtRisk})
 	}
 }
 
-func (g *digest) open() int { return g.changes.New + g.changes.StillOpen }
+func (g *caseTotals) open() int { return g.changes.New + g.changes.StillOpen }
 
-func (g *digest) sum(wanted func(shareKey) bool) (sum share) {
-	for key, s := range g.shares {
+func (g *caseTotals) sum(wanted func(subtotalKey) bool) (sum subtotal) {
+	for key, s := range g.subtotals {
 		if wanted(key) {
 			sum = sum.plus(s)
 		}
@@ -104,27 +104,27 @@ func (g *digest) sum(wanted func(shareKey) bool) (sum share) {
 	return sum
 }
 
-func (g *digest) inCurrency(c reconcile.Currency) share {
-	return g.sum(func(k shareKey) bool { return k.currency == c })
+func (g *caseTotals) inCurrency(c reconcile.Currency) subtotal {
+	return g.sum(func(k subtotalKey) bool { return k.currency == c })
 }
 
 // groups returns each currency and kind that has open cases, sorted by currency and then by the most at risk.
-func (g *digest) groups() []shareKey {
-	sums := map[shareKey]share{}
-	for key, s := range g.shares {
+func (g *caseTotals) groups() []subtotalKey {
+	sums := map[subtotalKey]subtotal{}
+	for key, s := range g.subtotals {
 		key.ageRange = 0
 		sums[key] = sums[key].plus(s)
 	}
-	return slices.SortedFunc(maps.Keys(sums), func(a, b shareKey) int {
+	return slices.SortedFunc(maps.Keys(sums), func(a, b subtotalKey) int {
 		return cmp.Or(cmp.Compare(a.currency, b.currency), sums[b].atRisk.Cmp(sums[a].atRisk), cmp.Compare(a.kind, b.kind))
 	})
 }
 
-func (g *digest) currencies() []reconcile.Currency {
-	return slices.Compact(each(g.groups(), func(k shareKey) reconcile.Currency { return k.currency }))
+func (g *caseTotals) currencies() []reconcile.Currency {
+	return slices.Compact(each(g.groups(), func(k subtotalKey) reconcile.Currency { return k.currency }))
 }
 
-func (g *digest) atRisk() (sums reconcile.Sums) {
+func (g *caseTotals) atRisk() (sums reconcile.Sums) {
 	for _, c := range g.currencies() {
 		if amount := g.inCurrency(c).atRisk; amount.Positive() {
 			sums.Add(c, amount)

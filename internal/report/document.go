@@ -12,7 +12,7 @@ import (
 
 // Document is what the files are written from. Its cases are streamed, and may be ranged over more than once.
 type Document struct {
-	// Report's own findings are not read.
+	// Report.Findings is not used; the cases come from Open and Ended.
 	Report *reconcile.Report
 	Zone   *time.Location
 	// AsOf is when the cases stood as they are listed.
@@ -67,7 +67,7 @@ func Of(r *reconcile.Report, zone *time.Location) *Document {
 	}
 }
 
-// each visits the cases that ended in one of the ways, where blank stands for the open ones.
+// each visits the cases that have one of the endings. A blank ending selects the open cases.
 func (d *Document) each(visit func(Row) error, endings ...reconcile.EventType) error {
 	var lists []iter.Seq2[Row, error]
 	if slices.Contains(endings, "") {

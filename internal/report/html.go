@@ -9,7 +9,7 @@ import (
 	"sync"
 )
 
-// A browser is no place for more rows than this. The file says how many it leaves out.
+// Browsers slow down beyond this many rows. The file says how many it leaves out.
 const maxHTMLRows = 2000
 
 //go:embed document.html
@@ -42,7 +42,7 @@ var htmlClasses = map[valueKind]string{codeValue: "code", countValue: "number", 
 
 // HTML writes one file that loads nothing and runs no script.
 func HTML(w io.Writer, d *Document) (err error) {
-	b := d.book()
+	b := d.layout()
 	sheets := b.sheets()
 	sections := make([]htmlSection, len(sheets))
 	for i, s := range sheets {
@@ -60,9 +60,9 @@ func HTML(w io.Writer, d *Document) (err error) {
 	}
 	out := bufio.NewWriter(w)
 	if err := htmlTemplate().Execute(out, struct {
-		Head     masthead
+		Head     summaryHeader
 		Sections []htmlSection
-	}{b.masthead(), sections}); err != nil {
+	}{b.summaryHeader(), sections}); err != nil {
 		return err
 	}
 	return out.Flush()
@@ -92,7 +92,7 @@ func (h *htmlTable) add(row []value) {
 	}
 	var cells []htmlCell
 	for i, v := range row {
-		if i < len(h.columns) && strings.HasPrefix(h.columns[i], underPrevious) {
+		if i < len(h.columns) && strings.HasPrefix(h.columns[i], belowPreviousPrefix) {
 			line := htmlLine{Label: columnName(h.columns[i]), Text: v.String()}
 			if line.Label == "Link" && strings.HasPrefix(line.Text, "https://") {
 				line.Link = line.Text

@@ -122,7 +122,7 @@ func InquiryJSON(w io.Writer, q *reconcile.Inquiry, zone *time.Location) error {
 		return candidateJSON{c.Key, c.Provider, c.Status.String(), c.Price.Currency, c.Price.Currency.Format(c.Price.Amount), timeJSON(c.CreatedAt, zone)}
 	})
 	return writeDocument(w, inquiryJSON{
-		runJSON: newRunJSON(&q.Report, digestOf(&q.Report), zone), Key: q.Key, Found: q.Found, Checked: q.Checked(), Groups: groups,
+		runJSON: newRunJSON(&q.Report, caseTotalsOf(&q.Report), zone), Key: q.Key, Found: q.Found, Checked: q.Checked(), Groups: groups,
 		Headline: InquiryHeadline(q), ReadAs: q.ReadAs, Understood: q.Unclear == "", Candidates: candidates, LeftOut: q.LeftOut, Doubts: orEmpty(q.Doubts),
 	}, Of(&q.Report, zone))
 }
@@ -162,7 +162,7 @@ func newPaymentJSON(p *reconcile.Payment, zone *time.Location) paymentJSON {
 	return paymentJSON{
 		PaymentID: p.ID, OtherIDs: orEmpty(p.AltIDs), OrderID: p.OrderRef, Provider: p.Provider, CustomerID: p.CustomerID,
 		Status: p.Status, RawStatus: p.RawStatus, Method: p.Method,
-		Currency: p.Currency, Amount: money(p.Amount), Captured: measured(p.Currency, p.Captured, p.Unmeasured), Refunded: money(p.Refunded),
+		Currency: p.Currency, Amount: money(p.Amount), Captured: optionalAmountJSON(p.Currency, p.Captured, p.Unmeasured), Refunded: money(p.Refunded),
 		Disputes: each(p.Disputes, func(d reconcile.Dispute) disputeJSON {
 			return disputeJSON{d.ID, d.State, money(d.Amount), d.Reason, timeJSON(d.RespondBy, zone)}
 		}),

@@ -14,7 +14,7 @@ const secondLayout = "2006-01-02 15:04:05 MST"
 
 // InquiryText answers support's question about one key: the verdict, both sides and a timeline.
 func InquiryText(w io.Writer, q *reconcile.Inquiry, zone *time.Location) error {
-	var p page
+	var p terminalText
 	if mode := TestMode(&q.Report); mode != "" {
 		p.line(mode)
 	}
@@ -39,7 +39,7 @@ func InquiryText(w io.Writer, q *reconcile.Inquiry, zone *time.Location) error {
 	return err
 }
 
-func (p *page) candidates(q *reconcile.Inquiry, zone *time.Location) {
+func (p *terminalText) candidates(q *reconcile.Inquiry, zone *time.Location) {
 	rows := each(q.Candidates, func(c reconcile.Candidate) []string {
 		return []string{clipID(c.Key), CandidateKind(c), c.Price.String(), c.Status.String(), timeText(c.CreatedAt, zone)}
 	})
@@ -51,12 +51,12 @@ func (p *page) candidates(q *reconcile.Inquiry, zone *time.Location) {
 	}
 }
 
-// SidesKnown reports whether a side without records is known to have none.
+// SidesKnown reports whether an empty side really has no records, as opposed to not having been read.
 func SidesKnown(q *reconcile.Inquiry, d *reconcile.Dossier) bool {
 	return q.Complete() && d.Standing != reconcile.Unchecked && len(d.UnseenAt) == 0
 }
 
-func (p *page) dossier(q *reconcile.Inquiry, d *reconcile.Dossier, zone *time.Location) {
+func (p *terminalText) dossier(q *reconcile.Inquiry, d *reconcile.Dossier, zone *time.Location) {
 	p.line(DossierName(q, d) + ": " + Label(d.Standing))
 	p.field("", d.Summary)
 	p.line("")
@@ -64,7 +64,7 @@ func (p *page) dossier(q *reconcile.Inquiry, d *reconcile.Dossier, zone *time.Lo
 		p.field(fmt.Sprintf("  %-18s", reply.Question), Label(reply.Reply))
 	}
 	p.field("  Paid out in       ", strings.Join(Cut(d.Carried, maxListed, func(c reconcile.Carriage) string {
-		return clipID(c.Payout.ID) + " (" + moneyText(c.Payout.Currency, c.Net, "") + " after fees, " + Join(", ", c.Payout.Status.String(), sayArrival(&c.Payout)) + ")"
+		return clipID(c.Payout.ID) + " (" + moneyText(c.Payout.Currency, c.Net, "") + " after fees, " + Join(", ", c.Payout.Status.String(), arrivalText(&c.Payout)) + ")"
 	}), ", "))
 	p.field("  Providers hold    ", sumsText(d.Held))
 	p.field("  Who acts next     ", Join(": ", WhoActs(d), d.NextStep))

@@ -103,7 +103,7 @@ func JSON(w io.Writer, r *reconcile.Report, zone *time.Location) error {
 }
 
 func DocumentJSON(w io.Writer, d *Document) error {
-	sums, err := d.digest()
+	sums, err := d.totalCases()
 	if err != nil {
 		return err
 	}
@@ -207,7 +207,7 @@ func escapeInvisible(encoded []byte) []byte {
 	return escaped
 }
 
-func newRunJSON(r *reconcile.Report, sums *digest, zone *time.Location) runJSON {
+func newRunJSON(r *reconcile.Report, sums *caseTotals, zone *time.Location) runJSON {
 	var flow *flowJSON
 	if r.Flow != nil {
 		flow = &flowJSON{r.Flow, r.Flow.Unexplained() == 0}
@@ -241,7 +241,7 @@ func newFindingJSON(f *reconcile.Finding, zone *time.Location) findingJSON {
 		Case: f.Case, Kind: f.Kind, Topic: f.Topic(), Rule: f.Rule, Action: f.Action, Severity: f.Severity, Teams: orEmpty(f.Teams),
 		Outcome: f.Outcome, New: f.New, Provider: f.Provider,
 		OrderID: f.OrderID(), OrderIDs: orEmpty(f.OrderIDs), PaymentIDs: orEmpty(f.PaymentIDs),
-		Currency: f.Currency, Difference: measured(f.Currency, f.Difference, f.Unmeasured),
+		Currency: f.Currency, Difference: optionalAmountJSON(f.Currency, f.Difference, f.Unmeasured),
 		OtherDifferences: each(f.Elsewhere, newMoneyJSON), AtRisk: atRisk(f),
 		Explanation: f.Explanation, NextStep: f.NextStep, Link: f.Link, OpenedAt: timeJSON(f.OpenedAt, zone),
 	}
@@ -255,7 +255,7 @@ func atRisk(f *reconcile.Finding) string {
 	return f.Currency.Format(f.AtRisk)
 }
 
-func measured(c reconcile.Currency, a reconcile.Amount, unmeasured bool) *string {
+func optionalAmountJSON(c reconcile.Currency, a reconcile.Amount, unmeasured bool) *string {
 	if unmeasured {
 		return nil
 	}

@@ -103,7 +103,7 @@ func (g *groupJSON) addLedgers(d *reconcile.Dossier, zone *time.Location) {
 }
 
 // payouts lists the newest.
-func (p *page) payouts(payouts []reconcile.Payout, zone *time.Location) {
+func (p *terminalText) payouts(payouts []reconcile.Payout, zone *time.Location) {
 	if len(payouts) == 0 {
 		return
 	}
@@ -168,8 +168,8 @@ func bankRows(s reconcile.Sides, zone *time.Location) (rows [][]string) {
 	return rows
 }
 
-// sayArrival is such as "arrived in line B7", or blank.
-func sayArrival(p *reconcile.Payout) string {
+// arrivalText is such as "arrived in line B7", or blank.
+func arrivalText(p *reconcile.Payout) string {
 	if len(p.Received) == 0 {
 		return ""
 	}

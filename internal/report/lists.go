@@ -16,7 +16,7 @@ func difference(f *reconcile.Finding) value {
 	return money(f.Currency, f.Difference)
 }
 
-func (b book) openCases() sheet {
+func (b layout) openCases() sheet {
 	return sheet{name: "Open cases", widths: []float64{12, 12, 24, 16, 26, 13, 20, 33, 13, 15, 15, 19, 9, 70, 19, 50, 16, 34, 40}, list: &table{
 		Title: "Open cases, the worst first", Empty: "No case is open.",
 		Note: "The difference is provider minus shop.",
@@ -27,16 +27,16 @@ func (b book) openCases() sheet {
 		rows: streamed(b.Open, func(r Row) []value {
 			b.sums.add(r)
 			return []value{
-				words(r.Case), words(r.Severity).in(severityTones[r.Severity]), words(capital(r.Kind)), words(r.Teams...), words(r.Assignee),
+				words(r.Case), words(r.Severity).withTone(severityTones[r.Severity]), words(capital(r.Kind)), words(r.Teams...), words(r.Assignee),
 				words(r.Provider), words(r.OrderIDs...), words(r.PaymentIDs...), words(r.Currency), difference(r.Finding), money(r.Currency, r.AtRisk),
-				b.moment(r.OpenedAt), count(age(r.OpenedAt, b.AsOf)), words(r.Explanation), words(sumsText(r.Elsewhere)), words(r.NextStep),
+				b.timeCell(r.OpenedAt), count(age(r.OpenedAt, b.AsOf)), words(r.Explanation), words(sumsText(r.Elsewhere)), words(r.NextStep),
 				words(Progress(r.Finding)), words(r.Rule), words(r.Link),
 			}
 		}),
 	}}
 }
 
-func (b book) endedCases() sheet {
+func (b layout) endedCases() sheet {
 	note := "Fixed or cleared since the last report. `payrecon report` also lists the accepted differences."
 	if b.Stored {
 		note = "Fixed or cleared since the opening count, and every difference that stands accepted."
@@ -48,7 +48,7 @@ func (b book) endedCases() sheet {
 			b.sums.add(r)
 			return []value{
 				words(r.Case), words(r.Ending), words(capital(r.Kind)), words(r.Provider), words(r.OrderIDs...), words(r.PaymentIDs...),
-				words(r.Currency), difference(r.Finding), b.moment(r.OpenedAt), b.moment(r.ClosedAt), words(r.Explanation), words(r.whyEnded()),
+				words(r.Currency), difference(r.Finding), b.timeCell(r.OpenedAt), b.timeCell(r.ClosedAt), words(r.Explanation), words(r.whyEnded()),
 			}
 		}),
 	}}
@@ -61,7 +61,7 @@ func (r Row) whyEnded() string {
 	return cmp.Or(r.Acceptance, strings.TrimPrefix(r.NextStep, "Nothing. "))
 }
 
-func (b book) payouts() sheet {
+func (b layout) payouts() sheet {
 	return sheet{name: "Payouts", widths: []float64{19, 13, 33, 13, 13, 15, 15, 15, 15, 15, 15, 15, 15, 18, 15, 15, 24}, list: &table{
 		Title: "Payouts", Note: "Gross is payments less refunds and disputes, plus adjustments. Net is gross less fees, and should be what was paid out.",
 		columns: []string{
@@ -75,23 +75,24 @@ func (b book) payouts() sheet {
 					func(a reconcile.Amount) value { return money(p.Currency, a) })
 				proven = p.Unproven().IsZero()
 			}
-			row := []value{b.moment(p.PaidAt), words(p.Provider), words(p.ID), words(p.Status.String()), words(p.Currency)}
-			row = append(append(row, items...), money(p.Currency, p.Amount).in(strong), words(Proof(&p)).in(badUnless(proven)))
+			row := []value{b.timeCell(p.PaidAt), words(p.Provider), words(p.ID), words(p.Status.String()), words(p.Currency)}
+			row = append(append(row, items...), money(p.Currency, p.Amount).withTone(strong), words(Proof(&p)).withTone(badUnless(proven)))
 			lines := each(p.Received, func(r reconcile.Receipt) string { return r.LineID })
-			return append(row, besidePayout(&p, p.Arrived()), besidePayout(&p, p.Booked), words(Join(", ", lines...)))
+			return append(row, payoutCounterpart(&p, p.Arrived()), payoutCounterpart(&p, p.Booked), words(Join(", ", lines...)))
 		}),
 	}}
 }
 
-// besidePayout is what the bank or the books have of a payout. It is a number only in the payout's own currency.
-func besidePayout(p *reconcile.Payout, sums reconcile.Sums) value {
+// payoutCounterpart is the amount that the bank or the books have for a payout. It is a number only if it is all in the payout's currency,
+// and otherwise text.
+func payoutCounterpart(p *reconcile.Payout, sums reconcile.Sums) value {
 	if len(sums) != 1 || sums[0].Currency != p.Currency {
 		return words(sumsText(sums))
 	}
-	return money(p.Currency, sums[0].Amount).in(badUnless(sums[0].Amount == p.Sent()))
+	return money(p.Currency, sums[0].Amount).withTone(badUnless(sums[0].Amount == p.Sent()))
 }
 
-func (b book) runs() sheet {
+func (b layout) runs() sheet {
 	return sheet{name: "Runs", widths: []float64{24, 19, 14, 19, 19, 12, 13, 10, 10, 12, 13, 50}, list: &table{
 		Title: "The period's runs", Note: "Runs overlap, so their amounts cannot be added. `payrecon close` sums a month's money.",
 		columns: []string{"Run", "+Started", "Result", "From", "To", "Orders", "Payments", "New", "Fixed", "Cleared", "Still open", "Remarks"},
@@ -102,7 +103,7 @@ func (b book) runs() sheet {
 				remarks = append(remarks, "The settings, the rules or the release changed before this run.")
 			}
 			return []value{
-				words(r.RunID), b.moment(r.StartedAt), words(completeness(r)).in(badUnless(r.Complete())), b.moment(r.Window.From), b.moment(r.Window.To),
+				words(r.RunID), b.timeCell(r.StartedAt), words(completeness(r)).withTone(badUnless(r.Complete())), b.timeCell(r.Window.From), b.timeCell(r.Window.To),
 				count(r.Counts.Orders), count(r.Counts.Payments), count(c.New), count(c.Fixed), count(c.Cleared), count(c.StillOpen), words(Join(" ", remarks...)),
 			}
 		}),

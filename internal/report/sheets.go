@@ -8,15 +8,15 @@ import (
 	"payrecon/reconcile"
 )
 
-// book lays a document out as sheets. The workbook and the HTML file differ only in how they draw them.
-type book struct {
+// layout arranges a document as sheets. The workbook and the HTML file differ only in how they draw them.
+type layout struct {
 	*Document
-	sums *digest
+	sums *caseTotals
 }
 
-func (d *Document) book() book { return book{d, d.newDigest()} }
+func (d *Document) layout() layout { return layout{d, d.newCaseTotals()} }
 
-func (b book) sheets() []sheet {
+func (b layout) sheets() []sheet {
 	sheets := []sheet{{name: "Summary", widths: []float64{30, 18, 18, 18, 18, 18, 18}, tables: b.summary}}
 	if b.Close != nil {
 		sheets = append(sheets, b.closeSheets()...)
@@ -46,15 +46,15 @@ func (b book) sheets() []sheet {
 	return sheets
 }
 
-// masthead opens the summary.
-type masthead struct {
+// summaryHeader is the title and verdict at the top of the summary.
+type summaryHeader struct {
 	Title, Subtitle, Verdict string
 	Tone                     tone
 }
 
-func (b book) masthead() masthead {
+func (b layout) summaryHeader() summaryHeader {
 	r := b.Report
-	m := masthead{"Payment reconciliation", Join(" · ", Period(r.Window, b.Zone), runName(r)), b.sums.verdict(r), good}
+	m := summaryHeader{"Payment reconciliation", Join(" · ", Period(r.Window, b.Zone), runName(r)), b.sums.verdict(r), good}
 	if b.sums.open() > 0 || !r.CheckedAll() {
 		m.Tone = warn
 	}
@@ -88,7 +88,7 @@ func sentenceTable(title string, t tone, texts []string) table {
 	return table{Title: title, rows: rowsOf(texts, func(text string) []value { return toned(t, words(text)) })}
 }
 
-func (b book) summary() []table {
+func (b layout) summary() []table {
 	r := b.Report
 	tables := []table{
 		sentenceTable("Problems", bad, each(r.Problems, func(p reconcile.Problem) string { return p.Source + ": " + p.Error })),
@@ -100,7 +100,7 @@ func (b book) summary() []table {
 	return append(tables, b.nets(), b.flow(), b.kinds(), sentenceTable("What was read", "", append([]string{Counts(r.Counts) + "."}, r.Notes...)))
 }
 
-func (b book) nets() table {
+func (b layout) nets() table {
 	totals := slices.Clone(b.Report.Totals)
 	for _, c := range b.sums.currencies() {
 		if c != "" && !slices.ContainsFunc(totals, func(t reconcile.Total) bool { return t.Currency == c }) {
@@ -117,8 +117,8 @@ func (b book) nets() table {
 		rows: rowsOf(totals, func(t reconcile.Total) []value {
 			c, open := t.Currency, b.sums.inCurrency(t.Currency)
 			return []value{
-				words(c).in(strong), money(c, t.ProviderNet), money(c, t.OrdersNet), money(c, t.ProviderNet.Sub(t.OrdersNet)),
-				money(c, t.Unexplained).in(badUnless(t.Unexplained.IsZero())), count(open.cases), money(c, open.atRisk),
+				words(c).withTone(strong), money(c, t.ProviderNet), money(c, t.OrdersNet), money(c, t.ProviderNet.Sub(t.OrdersNet)),
+				money(c, t.Unexplained).withTone(badUnless(t.Unexplained.IsZero())), count(open.cases), money(c, open.atRisk),
 			}
 		}),
 	}
@@ -131,7 +131,7 @@ func badUnless(fine bool) tone {
 	return bad
 }
 
-func (b book) flow() table {
+func (b layout) flow() table {
 	f := b.Report.Flow
 	if f == nil {
 		return table{rows: fixedRows(nil)}
@@ -157,14 +157,14 @@ func (b book) flow() table {
 
 func currencyName(c reconcile.Currency) string { return cmp.Or(string(c), "Unreadable currency") }
 
-func (b book) kinds() table {
-	return table{Title: "Open cases by kind", columns: []string{"Kind", "Currency", "Cases", "At risk"}, rows: rowsOf(b.sums.groups(), func(g shareKey) []value {
-		sum := b.sums.sum(func(k shareKey) bool { return k.currency == g.currency && k.kind == g.kind })
+func (b layout) kinds() table {
+	return table{Title: "Open cases by kind", columns: []string{"Kind", "Currency", "Cases", "At risk"}, rows: rowsOf(b.sums.groups(), func(g subtotalKey) []value {
+		sum := b.sums.sum(func(k subtotalKey) bool { return k.currency == g.currency && k.kind == g.kind })
 		return []value{words(capital(g.kind)), words(currencyName(g.currency)), count(sum.cases), money(g.currency, sum.atRisk)}
 	})}
 }
 
-func (b book) bridges() []table {
+func (b layout) bridges() []table {
 	if len(b.Report.Totals) == 0 {
 		return []table{{Title: "From orders net to provider net", Empty: "No money was read.", rows: fixedRows(nil)}}
 	}
@@ -184,43 +184,43 @@ func (b book) bridges() []table {
 	})
 }
 
-func (b book) ages() []table {
+func (b layout) ages() []table {
 	columns := func(first string) []string {
 		return slices.Concat([]string{first}, each(AgeRanges, func(a AgeRange) string { return a.Label }), []string{"Total"})
 	}
-	row := func(name string, wanted func(shareKey) bool, show func(share) value) []value {
+	row := func(name string, wanted func(subtotalKey) bool, show func(subtotal) value) []value {
 		cells := []value{words(name)}
 		for i := range AgeRanges {
-			cells = append(cells, show(b.sums.sum(func(k shareKey) bool { return k.ageRange == i && wanted(k) })))
+			cells = append(cells, show(b.sums.sum(func(k subtotalKey) bool { return k.ageRange == i && wanted(k) })))
 		}
-		return append(cells, show(b.sums.sum(wanted)).in(strong))
+		return append(cells, show(b.sums.sum(wanted)).withTone(strong))
 	}
-	cases := func(s share) value { return count(s.cases) }
+	cases := func(s subtotal) value { return count(s.cases) }
 	var counts [][]value
 	for _, kind := range reconcile.Kinds {
-		if ofKind := func(k shareKey) bool { return k.kind == kind }; b.sums.sum(ofKind).cases > 0 {
+		if ofKind := func(k subtotalKey) bool { return k.kind == kind }; b.sums.sum(ofKind).cases > 0 {
 			counts = append(counts, row(capital(kind), ofKind, cases))
 		}
 	}
-	counts = append(counts, toned(strong, row("All open cases", func(shareKey) bool { return true }, cases)...))
+	counts = append(counts, toned(strong, row("All open cases", func(subtotalKey) bool { return true }, cases)...))
 	return []table{
 		{Title: "Open cases by age", Note: "Days since the case was opened, as of " + minute(b.AsOf, b.Zone) + ".", columns: columns("Kind"), rows: fixedRows(counts)},
 		{Title: "Money at risk by age", columns: columns("Currency"), rows: rowsOf(b.sums.atRisk(), func(m reconcile.Money) []value {
-			return row(string(m.Currency), func(k shareKey) bool { return k.currency == m.Currency }, func(s share) value { return money(m.Currency, s.atRisk) })
+			return row(string(m.Currency), func(k subtotalKey) bool { return k.currency == m.Currency }, func(s subtotal) value { return money(m.Currency, s.atRisk) })
 		})},
 	}
 }
 
-func (b book) evidence() []table {
+func (b layout) evidence() []table {
 	r := b.Report
 	fact := func(source, name string, v value) []value { return []value{words(source), words(name), v} }
 	const layout = "2006-01-02 15:04:05 -07:00"
 	span := func(w reconcile.Window) string {
 		return "From " + w.From.In(b.Zone).Format(layout) + " up to, but not including, " + w.To.In(b.Zone).Format(layout)
 	}
-	result := words("Complete: every source was read, and every cent is explained").in(good)
+	result := words("Complete: every source was read, and every cent is explained").withTone(good)
 	if !r.Complete() {
-		result = words("INCOMPLETE: see the problems in the summary").in(bad)
+		result = words("INCOMPLETE: see the problems in the summary").withTone(bad)
 	}
 	facts := [][]value{
 		fact("Run", "Id", words(r.RunID)), fact("Run", "Started", words(r.StartedAt.In(b.Zone).Format(layout))),
@@ -249,7 +249,7 @@ func (b book) evidence() []table {
 	}
 }
 
-func (b book) rules() sheet {
+func (b layout) rules() sheet {
 	return sheet{name: "Rules", widths: []float64{36, 70, 12, 12, 26, 16}, list: &table{
 		Title: "The rule table at that run", Note: "The first row that matches decides.",
 		columns: []string{"Rule", "When", "Action", "Severity", "Teams", "From"},

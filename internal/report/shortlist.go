@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	// Fewer alike invalid records than this are worth a line each.
-	minAlike = 3
-	maxFolds = 3
+	// Invalid records with the same fault are folded into one line only if there are at least this many.
+	minFoldSize = 3
+	maxFolds    = 3
 )
 
 // Shortlist is the part of the open findings that a person is shown.
@@ -34,7 +34,7 @@ func Shorten(findings []*reconcile.Finding, limit int) Shortlist {
 	}
 	list := Shortlist{Left: len(open)}
 	for _, fold := range alike {
-		if len(fold) >= minAlike {
+		if len(fold) >= minFoldSize {
 			list.Folds = append(list.Folds, fold)
 		}
 	}
@@ -49,7 +49,7 @@ func Shorten(findings []*reconcile.Finding, limit int) Shortlist {
 	for _, severity := range reconcile.Severities {
 		for _, isNew := range []bool{true, false} {
 			for _, f := range open {
-				if len(list.Worst) < limit && f.Severity == severity && f.New == isNew && len(alike[f.Invalid]) < minAlike {
+				if len(list.Worst) < limit && f.Severity == severity && f.New == isNew && len(alike[f.Invalid]) < minFoldSize {
 					list.Worst = append(list.Worst, f)
 				}
 			}

@@ -28,9 +28,9 @@ type table struct {
 	Empty string
 }
 
-const underPrevious = "+"
+const belowPreviousPrefix = "+"
 
-func columnName(column string) string { return strings.TrimPrefix(column, underPrevious) }
+func columnName(column string) string { return strings.TrimPrefix(column, belowPreviousPrefix) }
 
 type valueKind uint8
 
@@ -86,29 +86,29 @@ func money(c reconcile.Currency, a reconcile.Amount) value {
 	return value{kind: moneyValue, money: reconcile.Money{Currency: c, Amount: a}}
 }
 
-func (d *Document) moment(t time.Time) value {
+func (d *Document) timeCell(t time.Time) value {
 	if t.IsZero() {
 		return value{}
 	}
 	return value{kind: timeValue, at: t.In(d.Zone)}
 }
 
-func (v value) in(t tone) value {
+func (v value) withTone(t tone) value {
 	v.tone = t
 	return v
 }
 
 func (v value) numeric() bool { return v.kind == countValue || v.kind == moneyValue }
 
-// digits writes an amount for people, to whom the 18 zeros of a coin say nothing.
-func digits(m reconcile.Money) string { return m.Amount.Format(min(m.Currency.Decimals(), 8)) }
+// displayAmount pads an amount to at most 8 decimals, since a coin's 18 would be unreadable.
+func displayAmount(m reconcile.Money) string { return m.Amount.Format(min(m.Currency.Decimals(), 8)) }
 
 func (v value) String() string {
 	switch v.kind {
 	case countValue:
 		return Number(v.count)
 	case moneyValue:
-		return Grouped(digits(v.money))
+		return Grouped(displayAmount(v.money))
 	case timeValue:
 		return v.at.Format("2006-01-02 15:04")
 	default:
@@ -152,8 +152,8 @@ func rowsOf[T any](items []T, row func(T) []value) iter.Seq2[[]value, error] {
 	}, row)
 }
 
-// ahead reads the rows on another processor while they are being written. It returns only once the reading has stopped.
-func ahead(rows iter.Seq2[[]value, error]) iter.Seq2[[]value, error] {
+// prefetchRows reads the rows in another goroutine while the caller writes them. It returns only once that goroutine has stopped.
+func prefetchRows(rows iter.Seq2[[]value, error]) iter.Seq2[[]value, error] {
 	const atATime = 256
 	return func(yield func([]value, error) bool) {
 		var (

@@ -32,7 +32,8 @@ type RuleDifference struct {
 	atRisk reconcile.Amount
 }
 
-// Add counts a case, and keeps it if it would be treated differently. Another rule's name alone is no difference.
+// Add counts a case, and keeps it if it would be treated differently. A different rule with the same decision does not count as a
+// difference.
 func (t *Trial) Add(f *reconcile.Finding, would reconcile.Decision) {
 	was := f.Decision
 	was.Action, t.Cases = f.Asked.Answer, t.Cases+1
@@ -50,7 +51,7 @@ func (t Trial) JSON(w io.Writer) error {
 
 // Text groups the cases that would change alike, the largest group first.
 func (t Trial) Text(w io.Writer) error {
-	var p page
+	var p terminalText
 	p.line(english.Sprintf("%d of %s would be classified differently (%s, the last %s).", len(t.Changes), Count(t.Cases, "case"), Count(t.Runs, "run"), t.LastRun))
 	decision := func(d reconcile.Decision) string {
 		return Join(", ", string(d.Action), string(d.Severity), strings.Join(d.Teams, " and ")) + " (rule " + d.Rule + ")"

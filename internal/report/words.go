@@ -34,14 +34,14 @@ func Count(n int, noun string) string {
 func Label[T ~string](name T) string { return strings.ReplaceAll(Plain(string(name)), "_", " ") }
 
 // Verdict is the report in one line. Only a complete run that checked everything is all clear.
-func Verdict(r *reconcile.Report) string { return digestOf(r).verdict(r) }
+func Verdict(r *reconcile.Report) string { return caseTotalsOf(r).verdict(r) }
 
-func (g *digest) verdict(r *reconcile.Report) string {
+func (g *caseTotals) verdict(r *reconcile.Report) string {
 	var dryRun string
 	if r.DryRun {
 		dryRun = "Dry run, nothing was sent or changed."
 	}
-	return Join(" ", TestMode(r), dryRun, g.standing(r))
+	return Join(" ", TestMode(r), dryRun, g.statusLine(r))
 }
 
 // TestMode is blank unless a provider's payments are no real money.
@@ -52,7 +52,7 @@ func TestMode(r *reconcile.Report) string {
 	return "In test mode: " + Plain(strings.Join(r.TestMode, ", ")) + "."
 }
 
-func (g *digest) standing(r *reconcile.Report) string {
+func (g *caseTotals) statusLine(r *reconcile.Report) string {
 	open, critical := g.open(), g.critical
 	cases := Count(open, "open case")
 	if critical > 0 {
@@ -122,7 +122,7 @@ func Stake(f *reconcile.Finding) string {
 	return ""
 }
 
-// Subject names a finding by its first order or, without one, its first payment. quote dresses the id.
+// Subject names a finding by its first order or, without one, its first payment. quote formats the id.
 func Subject(f *reconcile.Finding, quote func(id string) string) string {
 	noun, ids := string(f.Topic())+" ", f.OrderIDs
 	if len(ids) == 0 {

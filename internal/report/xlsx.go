@@ -31,7 +31,7 @@ func XLSX(w io.Writer, d *Document) error { return writeWorkbook(w, d, excelize.
 // workbook keeps the first error, after which it writes nothing.
 type workbook struct {
 	file    *excelize.File
-	styles  map[look]int
+	styles  map[cellStyle]int
 	maxRows int
 	err     error
 	// For the summary: what did not fit a spreadsheet as it stands.
@@ -39,7 +39,7 @@ type workbook struct {
 }
 
 func writeWorkbook(w io.Writer, d *Document, maxRows int) (err error) {
-	x := &workbook{file: excelize.NewFile(), styles: map[look]int{}, maxRows: maxRows}
+	x := &workbook{file: excelize.NewFile(), styles: map[cellStyle]int{}, maxRows: maxRows}
 	defer func() { err = errors.Join(err, x.file.Close()) }()
 	// The archive goes straight to w, past the buffer that the library would gather it in.
 	x.file.SetZipWriter(func(io.Writer) excelize.ZipWriter {
@@ -47,7 +47,7 @@ func writeWorkbook(w io.Writer, d *Document, maxRows int) (err error) {
 		archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
 		return archive
 	})
-	b := d.book()
+	b := d.layout()
 	sheets := b.sheets()
 	x.check(x.file.SetSheetName("Sheet1", sheets[0].name))
 	for _, s := range sheets[1:] {
@@ -63,10 +63,10 @@ func writeWorkbook(w io.Writer, d *Document, maxRows int) (err error) {
 			x.open(s.name, s.widths, 0).tables(s.tables())
 		}
 	}
-	head, front := b.masthead(), x.open(sheets[0].name, sheets[0].widths, 0)
-	front.across(head.Title, look{role: titleRole})
-	front.across(head.Subtitle, look{role: noteRole})
-	front.across(head.Verdict, look{role: verdictRole, tone: head.Tone})
+	head, front := b.summaryHeader(), x.open(sheets[0].name, sheets[0].widths, 0)
+	front.writeFullWidth(head.Title, cellStyle{role: titleRole})
+	front.writeFullWidth(head.Subtitle, cellStyle{role: noteRole})
+	front.writeFullWidth(head.Verdict, cellStyle{role: verdictRole, tone: head.Tone})
 	front.row++
 	front.tables(append(sheets[0].tables(), table{Title: "About this workbook", rows: func(yield func([]value, error) bool) {
 		// The summary's own tables may still add to the remarks.
@@ -112,7 +112,7 @@ func (x *workbook) open(name string, widths []float64, frozenRows int) *workshee
 	x.check(f.SetSheetDimension(name, ""))
 	x.check(f.SetSheetView(name, 0, &excelize.ViewOptions{ShowGridLines: new(false)}))
 	x.check(f.SetSheetProps(name, &excelize.SheetPropsOptions{FitToPage: new(true)}))
-	// In print, a narrow sheet stands upright, and a wide one takes more pages rather than shrink beyond reading.
+	// A narrow sheet prints in portrait. A wide one takes more pages, so that it stays readable.
 	const a4, upright, toAPage = 9, 145, 230
 	layout := excelize.PageLayoutOptions{Size: new(a4), Orientation: new("portrait"), FitToWidth: new(int(math.Ceil(s.width / toAPage))), FitToHeight: new(0)}
 	if s.width > upright {
@@ -127,7 +127,7 @@ func (x *workbook) open(name string, widths []float64, frozenRows int) *workshee
 	if x.err != nil {
 		return s
 	}
-	// From the last, because each is put in front and Excel wants them in order.
+	// The library puts each column's width before the others, and Excel needs them in order, so they are set from the last.
 	for i, width := range slices.Backward(widths) {
 		x.check(s.stream.SetColWidth(i+1, i+1, width))
 	}
@@ -153,8 +153,8 @@ func (x *workbook) list(s sheet) {
 	begin := func(next string, first []value) {
 		name = next
 		page = x.open(next, s.widths, headerRow)
-		page.across(s.list.Title, look{role: headingRole})
-		page.across(s.list.Note, look{role: noteRole})
+		page.writeFullWidth(s.list.Title, cellStyle{role: headingRole})
+		page.writeFullWidth(s.list.Note, cellStyle{role: noteRole})
 		page.header(s.list.columns, first)
 	}
 	end := func() {
@@ -164,7 +164,7 @@ func (x *workbook) list(s sheet) {
 		page.flush()
 	}
 	parts := 1
-	for row, err := range ahead(s.list.rows) {
+	for row, err := range prefetchRows(s.list.rows) {
 		x.check(err)
 		if x.err != nil {
 			return
@@ -199,9 +199,9 @@ func (s *worksheet) tables(tables []table) {
 		begun := false
 		begin := func() {
 			begun = true
-			s.across(t.Title, look{role: headingRole})
+			s.writeFullWidth(t.Title, cellStyle{role: headingRole})
 			if t.Note != "" {
-				s.across(t.Note, look{role: noteRole})
+				s.writeFullWidth(t.Note, cellStyle{role: noteRole})
 			}
 		}
 		for row, err := range t.rows {
@@ -211,14 +211,14 @@ func (s *worksheet) tables(tables []table) {
 				s.header(t.columns, row)
 			}
 			if len(row) == 1 {
-				s.across(row[0].text, look{tone: row[0].tone})
+				s.writeFullWidth(row[0].text, cellStyle{tone: row[0].tone})
 			} else {
 				s.values(row)
 			}
 		}
 		if !begun && t.Empty != "" {
 			begin()
-			s.across(t.Empty, look{})
+			s.writeFullWidth(t.Empty, cellStyle{})
 		}
 		if begun {
 			s.row++
@@ -247,10 +247,10 @@ func linesOf(text string, width float64) (lines float64) {
 	return lines
 }
 
-// across writes a text over the sheet's width.
-func (s *worksheet) across(text string, l look) {
+// writeFullWidth writes a text over the sheet's width.
+func (s *worksheet) writeFullWidth(text string, l cellStyle) {
 	scale := l.fontSize() / bodySize
-	s.cells = append(s.cells, excelize.Cell{StyleID: s.style(l), Value: s.fitted(Plain(text))})
+	s.cells = append(s.cells, excelize.Cell{StyleID: s.style(l), Value: s.truncateCell(Plain(text))})
 	lines := linesOf(text, s.width/scale) * scale
 	if l.role == verdictRole {
 		lines++
@@ -264,7 +264,7 @@ func (s *worksheet) across(text string, l look) {
 // header aligns each name as the first row's cell is.
 func (s *worksheet) header(columns []string, first []value) {
 	for i, column := range columns {
-		s.cells = append(s.cells, excelize.Cell{StyleID: s.style(look{role: headerRole, right: first[i].numeric()}), Value: columnName(column)})
+		s.cells = append(s.cells, excelize.Cell{StyleID: s.style(cellStyle{role: headerRole, right: first[i].numeric()}), Value: columnName(column)})
 	}
 	if len(columns) > 0 {
 		s.write(1.2)
@@ -275,20 +275,20 @@ func (s *worksheet) values(row []value) {
 	lines := 1.0
 	for i, v := range row {
 		room := s.widths[i] - 3 // less the indent
-		l, cell := look{role: cellRole, tone: v.tone, kind: v.kind, right: v.numeric()}, excelize.Cell{}
+		l, cell := cellStyle{role: cellRole, tone: v.tone, kind: v.kind, right: v.numeric()}, excelize.Cell{}
 		switch v.kind {
 		case codeValue:
 			room *= 0.8 // its letters are wider
 			fallthrough
 		case textValue:
-			cell.Value = s.fitted(v.text)
+			cell.Value = s.truncateCell(v.text)
 			lines = max(lines, linesOf(v.text, room))
 		case countValue:
 			cell.Value = v.count
 		case timeValue:
 			cell.Value = v.at
 		case moneyValue:
-			text := digits(v.money)
+			text := displayAmount(v.money)
 			whole, fraction, _ := strings.Cut(text, ".")
 			l.shrink = float64(len(text)+len(whole)/3) > room
 			l.decimals = len(fraction)
@@ -310,7 +310,7 @@ func (s *worksheet) values(row []value) {
 	s.write(lines)
 }
 
-func (x *workbook) fitted(text string) string {
+func (x *workbook) truncateCell(text string) string {
 	if len(text) <= cellBytes {
 		return text
 	}

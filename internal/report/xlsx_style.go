@@ -18,8 +18,8 @@ const (
 	cellRole
 )
 
-// look is all that decides a cell's style.
-type look struct {
+// cellStyle is all that decides a cell's style.
+type cellStyle struct {
 	role                  role
 	kind                  valueKind
 	right, italic, shrink bool
@@ -30,18 +30,18 @@ type look struct {
 const (
 	bodySize = 10
 
-	ink, quietInk, headerFill, ruleColor = "172033", "5D677A", "14203A", "E3E6EB"
+	textColor, mutedTextColor, headerFill, ruleColor = "172033", "5D677A", "14203A", "E3E6EB"
 )
 
 var (
-	toneInks  = map[tone]string{good: "17693F", warn: "8A4D00", bad: "B3261E"}
-	toneFills = map[tone]string{good: "E5F5EC", warn: "FFF3DC", bad: "FDECEA"}
-	fontSizes = map[role]float64{titleRole: 18, verdictRole: 12, headingRole: 12}
+	toneTextColors = map[tone]string{good: "17693F", warn: "8A4D00", bad: "B3261E"}
+	toneFills      = map[tone]string{good: "E5F5EC", warn: "FFF3DC", bad: "FDECEA"}
+	fontSizes      = map[role]float64{titleRole: 18, verdictRole: 12, headingRole: 12}
 )
 
-func (l look) fontSize() float64 { return max(fontSizes[l.role], bodySize) }
+func (l cellStyle) fontSize() float64 { return max(fontSizes[l.role], bodySize) }
 
-func (x *workbook) style(l look) int {
+func (x *workbook) style(l cellStyle) int {
 	id, known := x.styles[l]
 	if !known {
 		var err error
@@ -52,16 +52,16 @@ func (x *workbook) style(l look) int {
 	return id
 }
 
-func (l look) style() *excelize.Style {
+func (l cellStyle) style() *excelize.Style {
 	// Cells are formatted as text, so that editing one makes neither a number of an id nor a formula.
 	const textFormat = 49
 	s := &excelize.Style{
 		NumFmt:    textFormat,
-		Font:      &excelize.Font{Family: "Arial", Size: l.fontSize(), Color: ink, Bold: l.tone == strong || l.tone == bad || l.fontSize() > bodySize, Italic: l.italic},
+		Font:      &excelize.Font{Family: "Arial", Size: l.fontSize(), Color: textColor, Bold: l.tone == strong || l.tone == bad || l.fontSize() > bodySize, Italic: l.italic},
 		Alignment: &excelize.Alignment{Horizontal: "left", Vertical: "center", WrapText: true},
 	}
 	fill := func(color string) { s.Fill = excelize.Fill{Type: "pattern", Pattern: 1, Color: []string{color}} }
-	if color, found := toneInks[l.tone]; found {
+	if color, found := toneTextColors[l.tone]; found {
 		s.Font.Color = color
 	}
 	if l.right {
@@ -69,7 +69,7 @@ func (l look) style() *excelize.Style {
 	}
 	switch l.role {
 	case noteRole:
-		s.Font.Color = quietInk
+		s.Font.Color = mutedTextColor
 	case verdictRole:
 		fill(toneFills[l.tone])
 		s.Alignment.Indent = 1
