@@ -10,8 +10,8 @@ import (
 	"payrecon/internal/database"
 )
 
-// writeMany is write for about so many wide rows. SQLite gets a cache that holds their indexes, and copies
-// them from its log to the database while the run goes on. They are durable before that.
+// writeMany is write for a bulk write of about this many rows. On SQLite it enlarges the cache to hold their indexes, and checkpoints the
+// write-ahead log afterwards in the background. The rows are durable before that checkpoint.
 func (s *Store) writeMany(ctx context.Context, doing string, rows int, work func(tx) error) error {
 	if s.db.Dialect != database.SQLite {
 		return s.write(ctx, doing, work)
@@ -24,7 +24,7 @@ func (s *Store) writeMany(ctx context.Context, doing string, rows int, work func
 		return work(t)
 	})
 	if err == nil && rows > logPages {
-		// If this fails, a later commit or the closing does it.
+		// If this fails, a later commit or closing the database checkpoints the log.
 		s.background.Go(func() {
 			_, _ = s.db.ExecContext(context.WithoutCancel(ctx), "PRAGMA shrink_memory; PRAGMA wal_checkpoint(PASSIVE)")
 		})
@@ -32,8 +32,8 @@ func (s *Store) writeMany(ctx context.Context, doing string, rows int, work func
 	return err
 }
 
-// insertAll runs a statement whose rows stand where it has %s. values appends one item's parameters.
-// It is called for the next items while the database takes the last.
+// insertAll inserts the items with a statement that has %s in place of its rows. values appends one item's parameters.
+// It is called for the next items while the database stores the previous ones.
 func insertAll[T any](t tx, statement string, items []T, values func([]any, T) []any) (err error) {
 	const itemsAhead = 500
 	encode := func(items []T) <-chan []any {
@@ -51,7 +51,7 @@ func insertAll[T any](t tx, statement string, items []T, values func([]any, T) [
 		return encoded
 	}
 	insert := inserter{tx: t, statement: statement, rowsPrepared: 1}
-	// Within one statement SQLite keeps its place in each index, but only many rows repay compiling a long one.
+	// SQLite inserts many rows faster in one statement, but compiling a long statement pays off only for a large write.
 	if len(items) >= 500 {
 		insert.rowsPrepared = 20
 	}
@@ -84,7 +84,8 @@ func (in *inserter) rows(args []any, width int) (err error) {
 			// An error ends the whole transaction, so SQLite need not keep the means to undo one statement.
 			in.prepared, err = in.PrepareContext(in.ctx, strings.Replace(query(in.rowsPrepared), "INSERT", "INSERT OR FAIL", 1))
 		}
-		// The driver starts a goroutine for every statement whose context can end. The transaction's still can.
+		// The driver starts a goroutine for every statement with a cancellable context, so none is passed. Cancelling the transaction
+		// still stops the write.
 		for ctx := context.WithoutCancel(in.ctx); len(args) >= some && err == nil; args = args[some:] {
 			_, err = in.prepared.ExecContext(ctx, args[:some]...)
 		}

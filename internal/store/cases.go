@@ -166,7 +166,7 @@ func (s *Store) CasesAt(ctx context.Context, anchors []int64, onlyClosed bool) (
 		}
 		return nil
 	})
-	// Asked for the state too, SQLite would scan every closed case for each list of anchors.
+	// The state is filtered here and not in SQL, where SQLite would scan every closed case for each list of anchors.
 	cases = slices.DeleteFunc(cases, func(c *reconcile.Case) bool { return onlyClosed && c.State != reconcile.CaseClosed })
 	slices.SortFunc(cases, byNumber)
 	return cases, err

@@ -15,8 +15,8 @@ import (
 	"payrecon/reconcile/cases"
 )
 
-// holdCases keeps every other writer of the shop's cases out until the transaction ends. In SQLite any writer does.
-func (s *Store) holdCases(t tx) error {
+// lockCaseWrites blocks other writers of the shop's cases until the transaction ends. In SQLite every write transaction does so already.
+func (s *Store) lockCaseWrites(t tx) error {
 	if s.lockCases == "" {
 		return nil
 	}
@@ -25,7 +25,7 @@ func (s *Store) holdCases(t tx) error {
 
 func (s *Store) SaveCases(ctx context.Context, cases []*reconcile.Case) error {
 	return s.writeMany(ctx, "save the cases", len(cases), func(t tx) error {
-		if err := s.holdCases(t); err != nil {
+		if err := s.lockCaseWrites(t); err != nil {
 			return err
 		}
 		return s.saveCases(t, cases)
@@ -34,11 +34,11 @@ func (s *Store) SaveCases(ctx context.Context, cases []*reconcile.Case) error {
 
 func (s *Store) SaveAttempt(ctx context.Context, c *reconcile.Case) (saved bool, err error) {
 	err = s.write(ctx, "record the attempt", func(t tx) error {
-		if err := s.holdCases(t); err != nil {
+		if err := s.lockCaseWrites(t); err != nil {
 			return err
 		}
 		// A fix that rests on an approval uses it up, and is not sent if it was withdrawn.
-		free, err := t.affect(`UPDATE cases SET approved = FALSE
+		free, err := t.execCount(`UPDATE cases SET approved = FALSE
 			WHERE shop = ? AND number = ? AND state = 'open' AND snoozed_until <= ? AND (approved OR NOT ?)`,
 			s.shop, c.Number, micros(c.LastAttempt), c.Approved)
 		saved = free == 1
@@ -72,8 +72,8 @@ const upsertCase = `INSERT INTO cases (` + newCaseColumns + `, closed_at, closed
 		revision = excluded.revision, approved = excluded.approved, proposed_by = excluded.proposed_by,
 		urgency = excluded.urgency, size = excluded.size, teams = excluded.teams, id_bits = excluded.id_bits`
 
-// standing is what a run must know of the stored case to save over it.
-type standing struct {
+// storedCaseRow is the part of a stored case that a run needs in order to update it.
+type storedCaseRow struct {
 	Number, Stake int64
 	AtRisk        string `db:"at_risk"`
 	State         reconcile.CaseState
@@ -83,7 +83,7 @@ type standing struct {
 	TallyKey
 }
 
-func (old standing) stored() (cases.Stored, error) {
+func (old storedCaseRow) stored() (cases.Stored, error) {
 	stored := cases.Stored{
 		Decided: cases.Decided{State: old.State, Revision: old.Revision, Approved: old.Approved, ProposedBy: old.ProposedBy}, Stake: old.Stake,
 	}
@@ -91,16 +91,16 @@ func (old standing) stored() (cases.Stored, error) {
 	return stored, err
 }
 
-func (s *Store) standings(t tx, cases []*reconcile.Case) (map[int64]standing, error) {
+func (s *Store) storedCaseRows(t tx, cases []*reconcile.Case) (map[int64]storedCaseRow, error) {
 	var numbers []int64
 	for _, c := range cases {
 		if c.Number != 0 {
 			numbers = append(numbers, c.Number)
 		}
 	}
-	standings := make(map[int64]standing, len(numbers))
+	standings := make(map[int64]storedCaseRow, len(numbers))
 	for _, list := range inLists(numbers) {
-		var rows []standing
+		var rows []storedCaseRow
 		if err := t.all(&rows, `SELECT number, stake, at_risk, state, revision, approved, proposed_by,
 			opened_at / `+microsPerDay+` AS day, kind, severity, currency FROM cases WHERE shop = ? AND number IN `+list, s.shop); err != nil {
 			return nil, err
@@ -117,10 +117,10 @@ func (s *Store) saveCases(t tx, changed []*reconcile.Case) error {
 	if err := t.get(&highest, "SELECT coalesce(max(number), 0) FROM cases WHERE shop = ?", s.shop); err != nil {
 		return err
 	}
-	stored, err := s.standings(t, changed)
+	stored, err := s.storedCaseRows(t, changed)
 	if err == nil {
 		numbers := slices.Collect(maps.Keys(stored))
-		err = cmp.Or(s.keepVersions(t, numbers), s.keepOpenings(t, numbers))
+		err = cmp.Or(s.saveCaseVersions(t, numbers), s.writeOpeningEvents(t, numbers))
 	}
 	if err != nil {
 		return err
@@ -192,17 +192,17 @@ func (s *Store) saveCases(t tx, changed []*reconcile.Case) error {
 	return s.saveTallies(t, changes)
 }
 
-// EditCases lets a person change cases: all of them, or on any error none. It needs no lease. edit gets the cases that
-// exist as they stand, with other writers held off, and may set State, SnoozedUntil, Approved, Assignee, ProposedBy and Unsaved.
-// edit is also given what people have done to each case from the event since on; see NextEvent.
+// EditCases applies a person's change to all of the cases, or on any error to none. It needs no lease. While other writers are blocked,
+// edit is given the cases that exist, and people's events on each from the id since onwards (see NextEvent). It may set State,
+// SnoozedUntil, Approved, Assignee, ProposedBy and Unsaved.
 func (s *Store) EditCases(ctx context.Context, numbers []int64, since int64, edit func([]*Case, map[int64][]reconcile.Event) error) error {
 	return s.transact(ctx, "change the cases", false, func(t tx) error {
-		if err := s.holdCases(t); err != nil {
+		if err := s.lockCaseWrites(t); err != nil {
 			return err
 		}
-		cases, err := s.numbered(t, numbers)
+		cases, err := s.casesByNumber(t, numbers)
 		if err == nil {
-			err = s.keepVersions(t, numbers)
+			err = s.saveCaseVersions(t, numbers)
 		}
 		if err != nil {
 			return err
@@ -215,7 +215,7 @@ func (s *Store) EditCases(ctx context.Context, numbers []int64, since int64, edi
 				changes.add(tallyKey(&c.Case), -1, c.AtRisk.Neg())
 			}
 		}
-		meanwhile, err := s.actsSince(t, numbers, since)
+		meanwhile, err := s.userEventsSince(t, numbers, since)
 		if err != nil {
 			return err
 		}

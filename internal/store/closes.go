@@ -20,8 +20,8 @@ import (
 // ErrCloseChanged means that someone prepared, approved or read the month since the caller looked.
 var ErrCloseChanged = errors.New("the close has changed")
 
-// frozen is the part of a close that no query filters by.
-type frozen struct {
+// closeBody is the part of a close that no query filters by.
+type closeBody struct {
 	RunID   string              `json:"run_id"`
 	Summary summary             `json:"summary"`
 	Payouts []reconcile.Payout  `json:"payouts,omitempty"`
@@ -30,7 +30,7 @@ type frozen struct {
 	Figures []reconcile.Figure  `json:"figures,omitempty"`
 	// SignedAt is when a person signed a draft, whose prepared_at stays the time of its reading.
 	SignedAt time.Time `json:"signed_at,omitzero"`
-	// SignedIn is set when sign-in vouched for the preparer's name.
+	// SignedIn is set when the preparer had signed in, and did not just type a name.
 	SignedIn    bool                   `json:"signed_in,omitzero"`
 	PayoutCases []reconcile.PayoutCase `json:"payout_cases,omitempty"`
 	// OfTheMonth is set when the summary's totals and the payouts are the month's own.
@@ -57,14 +57,14 @@ type lateLine struct {
 type storedClose struct {
 	*reconcile.Close
 	id, firstRun int64
-	mark         mark
-	body         frozen
+	position     historyPosition
+	body         closeBody
 }
 
 // closes returns the last revision of each month that meets the condition, the latest month first.
 func (s *Store) closes(t tx, where string, args ...any) (closes []storedClose, err error) {
 	var rows []struct {
-		mark
+		historyPosition
 		ID, Revision, First, Approved, Checked int64
 		Month, Preparer, Approver              string
 		Body                                   []byte
@@ -75,7 +75,7 @@ func (s *Store) closes(t tx, where string, args ...any) (closes []storedClose, e
 		return nil, err
 	}
 	for _, row := range rows {
-		var f frozen
+		var f closeBody
 		if err := json.Unmarshal(row.Body, &f); err != nil {
 			return nil, fmt.Errorf("%s: %w", row.Month, err)
 		}
@@ -90,7 +90,7 @@ func (s *Store) closes(t tx, where string, args ...any) (closes []storedClose, e
 		if c.Adjustments, c.LateLines, err = adjustments(t, row.ID); err != nil {
 			return nil, err
 		}
-		closes = append(closes, storedClose{c, row.ID, row.First, row.mark, f})
+		closes = append(closes, storedClose{c, row.ID, row.First, row.historyPosition, f})
 	}
 	return closes, nil
 }
@@ -123,7 +123,7 @@ func adjustments(t tx, closeID int64) (figures []reconcile.Adjustment, lines []r
 
 // Closes has the latest month first.
 func (s *Store) Closes(ctx context.Context) (closes []*reconcile.Close, err error) {
-	err = s.readStill(ctx, "list the closes", func(t tx) error {
+	err = s.readSnapshot(ctx, "list the closes", func(t tx) error {
 		stored, err := s.closes(t, "TRUE")
 		for _, c := range stored {
 			closes = append(closes, c.Close)
@@ -149,7 +149,7 @@ func (s *Store) WithClose(ctx context.Context, month string, use func(*reconcile
 			return err
 		}
 		snapshot := &Snapshot{Report: c.Report}
-		s.listCases(t, snapshot, fmt.Sprintf("(SELECT * FROM close_cases WHERE close_id = %d)", c.id), c.firstRun, c.mark.LastEvent)
+		s.listCases(t, snapshot, fmt.Sprintf("(SELECT * FROM close_cases WHERE close_id = %d)", c.id), c.firstRun, c.position.LastEvent)
 		useErr = use(c.Close, Frozen{snapshot, frozenMovements(t, c.id), s.frozenLines(t, c.id, c.body.LineParts)})
 		return nil
 	})
@@ -159,7 +159,7 @@ func (s *Store) WithClose(ctx context.Context, month string, use func(*reconcile
 // editClose keeps other writers out. It fails with ErrCloseChanged unless the month's last revision is the given one, or 0 for none.
 func (s *Store) editClose(ctx context.Context, month string, revision int64, edit func(tx, storedClose) error) error {
 	return s.transact(ctx, "close "+month, false, func(t tx) error {
-		if err := s.holdCases(t); err != nil {
+		if err := s.lockCaseWrites(t); err != nil {
 			return err
 		}
 		c, err := s.closeOf(t, month)
@@ -207,20 +207,20 @@ func (s *Store) PrepareClose(ctx context.Context, month, monthBefore string, rev
 		}
 		before, err := s.closeOf(t, monthBefore)
 		if err == nil && before.Close == nil {
-			before.mark, err = s.lastMark(t, "started_at < ?", micros(r.Window.From))
+			before.position, err = s.lastRunPosition(t, "started_at < ?", micros(r.Window.From))
 		}
 		if err != nil {
 			return err
 		}
-		now, err := s.markNow(t)
+		now, err := s.currentPosition(t)
 		if err != nil {
 			return err
 		}
-		flow, err := s.flow(t, before.mark, present)
+		flow, err := s.flow(t, before.position, latestPosition)
 		if err != nil {
 			return err
 		}
-		body, err := json.Marshal(frozen{
+		body, err := json.Marshal(closeBody{
 			RunID: r.RunID, Summary: summarize(r), Payouts: r.Payouts, Basis: r.Basis, Flow: flow, Figures: reconcile.Figures(r.Movements),
 			PayoutCases: reconcile.PayoutCases(r.Findings), OfTheMonth: true,
 			HasBalances: true, Balances: p.Balances, Latest: p.Balances, Ties: p.Ties, LineParts: len(lines),
@@ -274,7 +274,7 @@ type CloseChanges struct {
 	Found     reconcile.Signature
 	Movements []reconcile.Movement
 	Lines     []reconcile.BalanceLine
-	// Balances are whole, and no differences.
+	// Balances are the new balances in full, not differences.
 	Balances []reconcile.Balance
 }
 

@@ -15,7 +15,7 @@ import (
 	"payrecon/reconcile"
 )
 
-// A close's balance lines lie in the memory table as parts of gzipped CSV, so that reading them takes the memory of one part.
+// A close's balance lines are stored in the table `memory`, as parts of gzipped CSV, so that a reader holds only one part at a time.
 const (
 	linesOwner   = "/closes"
 	linesInAPart = 10_000

@@ -16,7 +16,7 @@ const (
 	// Writers wait while the file is rewritten.
 	rewriteEvery = 24 * time.Hour
 	// rewrittenUpTo is how far payloads had been erased when the file was last rewritten.
-	rewrittenUpTo moment = "rewritten"
+	rewrittenUpTo timestampName = "rewritten"
 )
 
 func (s *Store) markFile(t tx, version int) error {
@@ -39,7 +39,7 @@ func (s *Store) finishErasing(ctx context.Context, erasedUpTo time.Time) error {
 		if err := t.get(&version, "PRAGMA user_version"); err != nil {
 			return err
 		}
-		last, err = s.moment(t, rewrittenUpTo)
+		last, err = s.timestamp(t, rewrittenUpTo)
 		return err
 	})
 	if err != nil || version == holdsNoErased {
@@ -48,12 +48,13 @@ func (s *Store) finishErasing(ctx context.Context, erasedUpTo time.Time) error {
 	if erasedUpTo.Sub(last).Abs() >= rewriteEvery {
 		err = s.rewrite(ctx, erasedUpTo)
 	}
-	return errors.Join(err, s.emptyLog(ctx))
+	return errors.Join(err, s.truncateWAL(ctx))
 }
 
 func (s *Store) rewrite(ctx context.Context, erasedUpTo time.Time) error {
-	// The attempt is noted first, so that one which fails, as for lack of room, does not hold up the writers again at once.
-	err := s.transact(ctx, "note the rewrite", false, func(t tx) error { return s.noteMoment(t, rewrittenUpTo, erasedUpTo) })
+	// The attempt is recorded first, so that a rewrite which fails, as on a full disk, is not retried at once and does not block writers
+	// again.
+	err := s.transact(ctx, "note the rewrite", false, func(t tx) error { return s.saveTimestamp(t, rewrittenUpTo, erasedUpTo) })
 	if err != nil {
 		return err
 	}
@@ -63,9 +64,9 @@ func (s *Store) rewrite(ctx context.Context, erasedUpTo time.Time) error {
 	return s.transact(ctx, "note the rewrite", false, func(t tx) error { return s.markFile(t, holdsNoErased) })
 }
 
-// emptyLog removes the earlier versions of pages that SQLite's log holds. Writers wait while it waits for readers, so it gives
-// way to a long read; a later call, or the last connection as it closes, then does it.
-func (s *Store) emptyLog(ctx context.Context) error {
+// truncateWAL removes old versions of pages from SQLite's write-ahead log. It blocks writers while it waits for readers, so it gives up
+// during a long read. A later call, or closing the last connection, then truncates the log.
+func (s *Store) truncateWAL(ctx context.Context) error {
 	conn, err := s.db.Connx(ctx)
 	if err != nil {
 		return err

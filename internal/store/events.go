@@ -14,7 +14,7 @@ type ComposeEvents func(changes []reconcile.CaseChange, waiting int) ([][]byte, 
 // Events is the part of the outbox that holds events. An event is written in the transaction that changes its case,
 // so neither exists without the other.
 type Events struct {
-	// queue is the store under a name that no shop can have. That keeps the events, and their sender's lease, apart from the run's.
+	// queue is the same store under a name that no shop can have. That keeps the events and their sender's lease separate from the run's.
 	queue   *Store
 	compose ComposeEvents
 	added   atomic.Bool
@@ -22,7 +22,7 @@ type Events struct {
 
 // RecordEvents makes every later change of a case add events to the outbox. Call it before the store is used.
 func (s *Store) RecordEvents(compose ComposeEvents) *Events {
-	// Waiting for the lease would be logged as waiting for a run.
+	// The log is discarded, because it would describe waiting for this lease as waiting for a run.
 	queue := New(s.db, s.shop+"/events", slog.New(slog.DiscardHandler))
 	s.events = &Events{queue: queue, compose: compose}
 	return s.events

@@ -26,9 +26,9 @@ func (s *Store) Examine(ctx context.Context) (condition Condition, err error) {
 		if version == 0 {
 			err = s.upgrade(t)
 		} else {
-			// An upgrade of tables that are in use would hold up the runs of the release before.
+			// The upgrade is not tried, because it would lock tables that the previous release may be using.
 			condition = Outdated
-			if version == len(steps) {
+			if version == len(migrationFiles) {
 				condition = Current
 			}
 			err = t.exec("UPDATE cases SET shop = shop WHERE 1 = 0")

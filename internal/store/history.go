@@ -18,14 +18,15 @@ func (s *Store) addEvents(t tx, events []caseEvent) error {
 		})
 }
 
-// A case's row stands for its opening until a run first changes it, which spares a new case two writes.
-const unwrittenOpenings = `SELECT shop, number, opened_at AS at, '` + reconcile.SystemActor + `' AS actor, '` + string(reconcile.EventOpened) + `' AS type,
+// A new case gets no "opened" event until a run first changes it, which saves two writes for each new case. Until then this query derives
+// the event from the case's row.
+const implicitOpeningEvents = `SELECT shop, number, opened_at AS at, '` + reconcile.SystemActor + `' AS actor, '` + string(reconcile.EventOpened) + `' AS type,
 	explanation AS detail FROM cases c WHERE shop = ? AND NOT EXISTS (
 		SELECT 1 FROM case_events e WHERE e.case_number = c.number AND e.shop = c.shop AND e.type = 'opened') AND number IN `
 
-func (s *Store) keepOpenings(t tx, numbers []int64) error {
+func (s *Store) writeOpeningEvents(t tx, numbers []int64) error {
 	for _, list := range inLists(numbers) {
-		if err := t.exec("INSERT INTO case_events (shop, case_number, at, actor, type, detail) "+unwrittenOpenings+list, s.shop); err != nil {
+		if err := t.exec("INSERT INTO case_events (shop, case_number, at, actor, type, detail) "+implicitOpeningEvents+list, s.shop); err != nil {
 			return err
 		}
 	}
@@ -40,7 +41,7 @@ func (s *Store) History(ctx context.Context, caseNumber int64) (events []reconci
 	}
 	err = s.read(ctx, "read a case's history", func(t tx) error {
 		return t.all(&rows, `SELECT at, actor, type, detail FROM (
-				SELECT 0 AS id, at, actor, type, detail FROM (`+unwrittenOpenings+`(?)) AS unwritten
+				SELECT 0 AS id, at, actor, type, detail FROM (`+implicitOpeningEvents+`(?)) AS unwritten
 				UNION ALL SELECT id, at, actor, type, detail FROM case_events WHERE shop = ? AND case_number = ?
 			) AS events ORDER BY type <> 'opened', id`, s.shop, caseNumber, s.shop, caseNumber)
 	})

@@ -50,7 +50,7 @@ type InboxEvent struct {
 	Key        string // unique within the provider
 	Lane       int64
 	ReceivedAt time.Time
-	// RejectedAt is when an event really came that is added only after a second verification. It is not stored.
+	// RejectedAt is the real arrival time of an event that was first rejected and later verified. It is not stored.
 	RejectedAt time.Time
 	Signature  Signature
 	// Payload is read only on request, and is nil once erased.
@@ -62,13 +62,14 @@ type InboxEvent struct {
 	Failures  int // since it was last queued; of a rejected request, how often it came
 	History   []InboxAttempt
 	LastError string
-	// RepeatFrom, if set, is when a repeat from the provider begins to mean that the shop should get the event again.
+	// RepeatFrom, if set, is the time from which a repeat from the provider is delivered to the shop again, and not dropped as a
+	// duplicate.
 	RepeatFrom time.Time
 	Hastened   bool // it had its extra try after the shop recovered
 	Forced     bool // a person wants it sent even if it is stale
 }
 
-// AnyRepeat is the RepeatFrom that the next repeat meets, whichever machine's clock it is timed by.
+// AnyRepeat is a RepeatFrom so early that the next repeat is always delivered, whatever the machines' clocks say.
 var AnyRepeat = fromMicros(1)
 
 // InboxAttempt is stored before the post, so one that is not Finished is under way or was cut off by a crash.
@@ -83,9 +84,9 @@ type InboxAttempt struct {
 // Inbox is the store of the webhook inbox. It never takes the run's lease.
 type Inbox struct {
 	s *Store
-	// Writers of one process queue here, which is fairer and quicker than SQLite's polling for its lock.
-	// In PostgreSQL adding needs no turn.
-	turn sync.Mutex
+	// Writers of one process queue here, which is fairer and quicker than SQLite's polling for its lock. In PostgreSQL, Add does not take
+	// it.
+	writers sync.Mutex
 }
 
 func (s *Store) Inbox() *Inbox {
@@ -98,8 +99,8 @@ func (in *Inbox) Lane(provider, key string) int64 {
 	return int64(xxhash.Sum64String(in.s.shop + "\x00" + provider + "\x00" + storable(key)))
 }
 
-// hold keeps out every other writer of existing events until the transaction ends. In SQLite any writer does.
-func (in *Inbox) hold(t tx) error {
+// lockEventWrites blocks other writers of existing events until the transaction ends. In SQLite every write transaction does so already.
+func (in *Inbox) lockEventWrites(t tx) error {
 	if in.s.lockCases == "" {
 		return nil
 	}

@@ -31,8 +31,8 @@ func (in *Inbox) Add(ctx context.Context, events []*InboxEvent) error {
 		return cmp.Or(strings.Compare(a.Provider, b.Provider), strings.Compare(a.Key, b.Key))
 	})
 	if in.s.db.Dialect == database.SQLite {
-		in.turn.Lock()
-		defer in.turn.Unlock()
+		in.writers.Lock()
+		defer in.writers.Unlock()
 	}
 	rows := make([]inboxRow, len(events))
 	var lanes []int64
@@ -52,7 +52,7 @@ func (in *Inbox) Add(ctx context.Context, events []*InboxEvent) error {
 	}
 	const doing = "keep notifications"
 	if in.s.db.Dialect == database.Postgres {
-		if allNew, err := in.insertAtOnce(ctx, rows); err != nil {
+		if allNew, err := in.insertInOneTrip(ctx, rows); err != nil {
 			return fmt.Errorf("store: %s: %w", doing, err)
 		} else if allNew && len(rejected) == 0 {
 			return nil
@@ -64,7 +64,7 @@ func (in *Inbox) Add(ctx context.Context, events []*InboxEvent) error {
 				return err
 			}
 		}
-		if err := in.passRepeats(t, events, lanes); err != nil {
+		if err := in.requeueRepeats(t, events, lanes); err != nil {
 			return err
 		}
 		return in.noteRejected(t, rejected)
@@ -105,9 +105,9 @@ func (in *Inbox) rowValues(args []any, r inboxRow) []any {
 // separators undoes encoding/json's escapes of characters beyond ASCII, which a database in SQL_ASCII refuses.
 var separators = strings.NewReplacer(`\\`, `\\`, `\u2028`, "\u2028", `\u2029`, "\u2029")
 
-// insertAtOnce commits in one round trip, where a transaction takes five. The rows go as JSON, because
+// insertInOneTrip commits in one round trip, where a transaction takes five. The rows go as JSON, because
 // PostgreSQL takes longer to plan a parameter for each value than to store them.
-func (in *Inbox) insertAtOnce(ctx context.Context, rows []inboxRow) (allNew bool, err error) {
+func (in *Inbox) insertInOneTrip(ctx context.Context, rows []inboxRow) (allNew bool, err error) {
 	bodies, start := make([][]byte, len(rows)), 1
 	for i := range rows {
 		r := &rows[i]
@@ -121,7 +121,7 @@ func (in *Inbox) insertAtOnce(ctx context.Context, rows []inboxRow) (allNew bool
 	if strings.Contains(text, `\u202`) {
 		text = separators.Replace(text)
 	}
-	result, err := in.s.oneTrip.ExecContext(ctx, intoInbox+"SELECT $1, "+addedColumns+`, substring(CAST($2 AS BYTEA) FROM start FOR size) FROM json_to_recordset($3) AS r (
+	result, err := in.s.autocommit.ExecContext(ctx, intoInbox+"SELECT $1, "+addedColumns+`, substring(CAST($2 AS BYTEA) FROM start FOR size) FROM json_to_recordset($3) AS r (
 		provider TEXT, event_key TEXT, event_id TEXT, type TEXT, payment_id TEXT, order_ref TEXT, status TEXT, lane BIGINT, occurred_at BIGINT,
 		received_at BIGINT, signature TEXT, state TEXT, due_at BIGINT, last_error TEXT, header TEXT, start INTEGER, size INTEGER)
 		ON CONFLICT DO NOTHING`, in.s.shop, bytes.Join(bodies, nil), text)
@@ -137,9 +137,9 @@ func headerText(header http.Header) string {
 	return string(text)
 }
 
-// passRepeats takes the repeat's payload, as the first may be erased or its signature too old to forward.
-// An erased event counts as newly received, or the next Prune would erase it again.
-func (in *Inbox) passRepeats(t tx, events []*InboxEvent, lanes []int64) error {
+// requeueRepeats queues again the events whose RepeatFrom has come. It stores the repeat's payload, as the first may be erased or its
+// signature too old to forward. An erased event counts as newly received, or the next Prune would erase it again.
+func (in *Inbox) requeueRepeats(t tx, events []*InboxEvent, lanes []int64) error {
 	if len(lanes) == 0 {
 		return nil
 	}
@@ -159,7 +159,7 @@ func (in *Inbox) passRepeats(t tx, events []*InboxEvent, lanes []int64) error {
 		if i < 0 {
 			continue
 		}
-		if err := in.hold(t); err != nil {
+		if err := in.lockEventWrites(t); err != nil {
 			return err
 		}
 		now, payload := micros(events[i].ReceivedAt), events[i].Payload
@@ -173,10 +173,11 @@ func (in *Inbox) passRepeats(t tx, events []*InboxEvent, lanes []int64) error {
 	return nil
 }
 
-// noteRejected counts each arrival, since a provider's retries may be the very same request, and keeps the bound.
+// noteRejected counts each arrival of a rejected request, since a provider's retries may be identical. It then deletes those beyond
+// KeptRejections.
 func (in *Inbox) noteRejected(t tx, rejected map[string][]any) error {
 	for provider, keys := range rejected {
-		if err := in.hold(t); err != nil {
+		if err := in.lockEventWrites(t); err != nil {
 			return err
 		}
 		if err := t.exec("UPDATE inbox_events SET failures = failures + 1 WHERE event_key IN ("+placeholders(len(keys))+") AND shop = ? AND provider = ?",

@@ -18,10 +18,10 @@ type InboxChange struct {
 }
 
 func (in *Inbox) Change(ctx context.Context, doing string, work func(InboxChange) error) error {
-	in.turn.Lock()
-	defer in.turn.Unlock()
+	in.writers.Lock()
+	defer in.writers.Unlock()
 	return in.s.transact(ctx, doing, false, func(t tx) error {
-		if err := in.hold(t); err != nil {
+		if err := in.lockEventWrites(t); err != nil {
 			return err
 		}
 		return work(InboxChange{in, t})
@@ -57,7 +57,7 @@ func (c InboxChange) Claim(holder string, lanes []int64) (claimed int64, err err
 		rows += fmt.Sprintf(",(?, ?, %s + %d)", c.in.s.now, ClaimLife.Microseconds())
 		args = append(args, lane, holder)
 	}
-	return c.t.affect(`INSERT INTO inbox_claims (lane, holder, expires_at) VALUES `+rows[1:]+` ON CONFLICT (lane)
+	return c.t.execCount(`INSERT INTO inbox_claims (lane, holder, expires_at) VALUES `+rows[1:]+` ON CONFLICT (lane)
 		DO UPDATE SET holder = excluded.holder, expires_at = excluded.expires_at WHERE inbox_claims.expires_at < `+c.in.s.now, args...)
 }
 

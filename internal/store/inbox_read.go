@@ -24,7 +24,8 @@ type InboxFilter struct {
 func (in *Inbox) List(ctx context.Context, f InboxFilter, limit int) (events []*InboxEvent, err error) {
 	where, args := "shop = ?", []any{in.s.shop}
 	if f.State == "" || f.State == Delivered {
-		// Nearly all rows match, so reading from the newest beats sorting what an index finds. The expression has no index.
+		// Nearly all rows match, so scanning from the newest is faster than using an index and sorting. Appending '' keeps the planner
+		// from using one.
 		where = "shop || '' = ?"
 	}
 	for _, term := range [][2]string{

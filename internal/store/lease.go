@@ -11,9 +11,9 @@ import (
 
 // The lease is a row, because session locks do not survive PgBouncer.
 const (
-	leaseLife    = 30 * time.Second
-	leaseRenewal = leaseLife / 4
-	longestPoll  = 400 * time.Millisecond
+	leaseDuration = 30 * time.Second
+	leaseRenewal  = leaseDuration / 4
+	longestPoll   = 400 * time.Millisecond
 )
 
 // ErrLeaseLost means that another run took over, and this one must write nothing more.
@@ -22,7 +22,7 @@ var ErrLeaseLost = errors.New("the lease expired and another run took over")
 // holderKey carries the lease in the context of the run that holds it.
 type holderKey struct{}
 
-func (s *Store) expiry() string { return fmt.Sprintf("%s + %d", s.now, leaseLife.Microseconds()) }
+func (s *Store) expiry() string { return fmt.Sprintf("%s + %d", s.now, leaseDuration.Microseconds()) }
 
 func (s *Store) Lease(ctx context.Context) (held context.Context, release func(), err error) {
 	holder := rand.Text()
@@ -35,7 +35,7 @@ func (s *Store) Lease(ctx context.Context) (held context.Context, release func()
 	var renewer sync.WaitGroup
 	renewer.Go(func() {
 		for sleep(renewing, leaseRenewal) == nil {
-			// Any other error may pass, and every write checks the lease anyway.
+			// Any other error may be temporary, and every write checks the lease anyway.
 			if err := s.write(renewing, "renew the lease", func(tx) error { return nil }); errors.Is(err, ErrLeaseLost) {
 				cancel(err)
 				return
@@ -59,7 +59,7 @@ func (s *Store) acquire(ctx context.Context, holder string) error {
 	for pause := 25 * time.Millisecond; ; pause = min(2*pause, longestPoll) {
 		var taken int64
 		err := s.transact(ctx, "take the lease", false, func(t tx) (err error) {
-			taken, err = t.affect(`INSERT INTO leases (shop, holder, expires_at) VALUES (?, ?, `+s.expiry()+`)
+			taken, err = t.execCount(`INSERT INTO leases (shop, holder, expires_at) VALUES (?, ?, `+s.expiry()+`)
 				ON CONFLICT (shop) DO UPDATE SET holder = excluded.holder, expires_at = excluded.expires_at
 				WHERE leases.expires_at < `+s.now, s.shop, holder)
 			return err
@@ -86,20 +86,20 @@ func (s *Store) write(ctx context.Context, doing string, work func(tx) error) er
 			return err
 		}
 		// The check comes last, so that even a long write leaves a fresh lease behind.
-		renewed, err := t.affect("UPDATE leases SET expires_at = "+s.expiry()+" WHERE shop = ? AND holder = ?", s.shop, holder)
+		renewed, err := t.execCount("UPDATE leases SET expires_at = "+s.expiry()+" WHERE shop = ? AND holder = ?", s.shop, holder)
 		if err == nil && renewed == 0 {
 			return ErrLeaseLost
 		}
 		return err
 	})
-	// The work of a run that was overtaken collides with its successor's, which is not the cause to tell.
-	if failed && s.lost(ctx, holder) {
+	// If another run has taken the lease, this write probably failed by colliding with it. Report the lost lease, which is the real cause.
+	if failed && s.leaseLost(ctx, holder) {
 		return fmt.Errorf("store: %s: %w", doing, ErrLeaseLost)
 	}
 	return err
 }
 
-func (s *Store) lost(ctx context.Context, holder string) bool {
+func (s *Store) leaseLost(ctx context.Context, holder string) bool {
 	var held int
 	err := s.read(ctx, "read the lease", func(t tx) error {
 		return t.get(&held, "SELECT count(*) FROM leases WHERE shop = ? AND holder = ?", s.shop, holder)

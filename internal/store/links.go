@@ -15,10 +15,10 @@ func (s *Store) Links(ctx context.Context) ([]reconcile.Link, error) {
 // a case that does not exist. Like any change by a person, it needs no lease.
 func (s *Store) EditLinks(ctx context.Context, number int64, edit func(*Case, []reconcile.Link) ([]reconcile.Link, error)) error {
 	return s.transact(ctx, "change the links", false, func(t tx) error {
-		if err := s.holdCases(t); err != nil {
+		if err := s.lockCaseWrites(t); err != nil {
 			return err
 		}
-		cases, err := s.numbered(t, []int64{number})
+		cases, err := s.casesByNumber(t, []int64{number})
 		if err != nil {
 			return err
 		}

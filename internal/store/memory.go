@@ -16,8 +16,7 @@ type memory struct {
 	provider string
 }
 
-// Memory is a provider's own part of the store. It learns only under the lease, so that a dry run
-// or a question about one order changes nothing.
+// Memory is a provider's own part of the store. It saves only while the lease is held, so that a dry run or a look-up changes nothing.
 func (s *Store) Memory(provider string) reconcile.Memory { return memory{s, provider} }
 
 func (m memory) Remember(ctx context.Context, facts []reconcile.Fact) error {

@@ -20,7 +20,7 @@ import (
 func (s *Store) Migrate(ctx context.Context) error {
 	s.createPrivately()
 	err := s.migrate(ctx)
-	// Processes that create one SQLite file at the same moment are turned away instead of queued.
+	// When several processes create one SQLite file at the same moment, SQLite fails some of them at once, without its busy timeout.
 	for tries := 0; isBusy(err) && tries < 100; tries++ {
 		time.Sleep(20 * time.Millisecond)
 		err = s.migrate(ctx)
@@ -31,7 +31,7 @@ func (s *Store) Migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.closeToOthers()
+	s.restrictPermissions()
 	return nil
 }
 
@@ -41,7 +41,7 @@ func isBusy(err error) bool {
 }
 
 // The pattern is valid, so there is no error.
-var steps, _ = fs.Glob(migrations.Files, "*.sql")
+var migrationFiles, _ = fs.Glob(migrations.Files, "*.sql")
 
 func (s *Store) migrate(ctx context.Context) error {
 	var version int
@@ -49,7 +49,7 @@ func (s *Store) migrate(ctx context.Context) error {
 		version, err = s.version(t)
 		return err
 	})
-	if err != nil || version == len(steps) {
+	if err != nil || version == len(migrationFiles) {
 		return err
 	}
 	return s.transact(ctx, "migrate", false, s.upgrade)
@@ -61,10 +61,10 @@ func (s *Store) version(t tx) (version int, err error) {
 	if err := t.get(&tables, s.findTable, "payrecon_schema"); err != nil || tables == 0 {
 		return 0, err
 	}
-	if err := t.get(&version, "SELECT version FROM payrecon_schema"); err != nil || version <= len(steps) {
+	if err := t.get(&version, "SELECT version FROM payrecon_schema"); err != nil || version <= len(migrationFiles) {
 		return version, err
 	}
-	return 0, fmt.Errorf("it was written by a newer payrecon (format %d; this one reads up to %d) and is left as it is; upgrade payrecon", version, len(steps))
+	return 0, fmt.Errorf("it was written by a newer payrecon (format %d; this one reads up to %d) and is left as it is; upgrade payrecon", version, len(migrationFiles))
 }
 
 func (s *Store) upgrade(t tx) error {
@@ -86,7 +86,7 @@ func (s *Store) upgrade(t tx) error {
 			return err
 		}
 	}
-	for _, step := range steps[version:] {
+	for _, step := range migrationFiles[version:] {
 		script, err := migrations.Files.ReadFile(step)
 		if err == nil {
 			_, err = t.ExecContext(t.ctx, strings.ReplaceAll(string(script), "BIGSERIAL", s.serial))
@@ -95,5 +95,5 @@ func (s *Store) upgrade(t tx) error {
 			return fmt.Errorf("%s: %w", step, err)
 		}
 	}
-	return t.exec("UPDATE payrecon_schema SET version = ?", len(steps))
+	return t.exec("UPDATE payrecon_schema SET version = ?", len(migrationFiles))
 }

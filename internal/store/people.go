@@ -6,7 +6,7 @@ import (
 	"payrecon/reconcile"
 )
 
-// NextEvent marks the present in the history of all cases: whatever happens later has this id or a higher one.
+// NextEvent returns the id of the next event in the history of all cases: whatever happens later has this id or a higher one.
 func (s *Store) NextEvent(ctx context.Context) (id int64, err error) {
 	err = s.read(ctx, "read the end of the history", func(t tx) error {
 		return t.get(&id, "SELECT coalesce(max(id), 0) + 1 FROM case_events")
@@ -14,8 +14,8 @@ func (s *Store) NextEvent(ctx context.Context) (id int64, err error) {
 	return id, err
 }
 
-// actsSince returns what people did to each of the cases from an event on, oldest first. From zero it returns nothing.
-func (s *Store) actsSince(t tx, numbers []int64, first int64) (map[int64][]reconcile.Event, error) {
+// userEventsSince returns what people did to each of the cases from an event on, oldest first. From zero it returns nothing.
+func (s *Store) userEventsSince(t tx, numbers []int64, first int64) (map[int64][]reconcile.Event, error) {
 	acts := map[int64][]reconcile.Event{}
 	if first == 0 {
 		return acts, nil
@@ -39,7 +39,7 @@ func (s *Store) actsSince(t tx, numbers []int64, first int64) (map[int64][]recon
 
 // Assignees are the people who have open cases, sorted.
 func (s *Store) Assignees(ctx context.Context) (names []string, err error) {
-	err = s.readAfter(ctx, s.alone, "list the assignees", func(t tx) error {
+	err = s.readAfter(ctx, s.noParallelScan, "list the assignees", func(t tx) error {
 		return t.all(&names, "SELECT DISTINCT assignee FROM cases WHERE shop = ? AND state = 'open' AND assignee > '' ORDER BY 1", s.shop)
 	})
 	return names, err

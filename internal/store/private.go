@@ -18,8 +18,9 @@ func (s *Store) createPrivately() {
 	}
 }
 
-// closeToOthers makes private the SQLite files that every user can open. One that is shared with a group alone was meant to be.
-func (s *Store) closeToOthers() {
+// restrictPermissions makes the SQLite files private if every user can open them. A file that is shared only with a group is left alone,
+// as that was deliberate.
+func (s *Store) restrictPermissions() {
 	// SQLite keeps the log beside the file that a link leads to.
 	file, err := filepath.EvalSymlinks(s.file)
 	if s.file == "" || err != nil {

@@ -64,7 +64,7 @@ func (f CaseFilter) conditions() (c conditions) {
 
 func teamList(teams string) string { return "," + strings.ToLower(storable(teams)) + "," }
 
-// idBits sets seven bits for each id. Stores hold them, so they must never change.
+// idBits is a 64-bit Bloom filter of the ids, with seven bits for each. Stores hold the result, so the function must never change.
 func idBits(ids ...string) (all int64) {
 	for _, id := range ids {
 		var set uint64
@@ -76,15 +76,15 @@ func idBits(ids ...string) (all int64) {
 	return all
 }
 
-// matching returns the numbers of the cases that meet the conditions, in the queue's order: open ones first, then the worst.
-func (s *Store) matching(t tx, c conditions, offset, limit int) (numbers []int64, err error) {
+// matchingNumbers returns the numbers of the cases that meet the conditions, in the queue's order: open ones first, then the worst.
+func (s *Store) matchingNumbers(t tx, c conditions, offset, limit int) (numbers []int64, err error) {
 	err = t.all(&numbers, "SELECT number FROM cases WHERE shop = ?"+c.sql+" ORDER BY state DESC, urgency, size DESC, number LIMIT ? OFFSET ?",
 		slices.Concat([]any{s.shop}, c.args, []any{limit, offset})...)
 	return numbers, err
 }
 
-// numbered returns the cases that exist, each once, in the order of the numbers.
-func (s *Store) numbered(t tx, numbers []int64) (cases []*Case, err error) {
+// casesByNumber returns the cases that exist, each once, in the order of the numbers.
+func (s *Store) casesByNumber(t tx, numbers []int64) (cases []*Case, err error) {
 	found := make(map[int64]*Case, len(numbers))
 	for _, list := range inLists(numbers) {
 		if err := s.eachCase(t, func(c *Case) { found[c.Number] = new(*c) }, "number IN "+list); err != nil {
@@ -106,10 +106,10 @@ func (s *Store) ListCases(ctx context.Context, f CaseFilter, offset, limit int) 
 }
 
 func (s *Store) list(ctx context.Context, c conditions, offset, limit int) (cases []*Case, err error) {
-	err = s.readAfter(ctx, s.alone, "list the cases", func(t tx) error {
-		numbers, err := s.matching(t, c, offset, limit)
+	err = s.readAfter(ctx, s.noParallelScan, "list the cases", func(t tx) error {
+		numbers, err := s.matchingNumbers(t, c, offset, limit)
 		if err == nil {
-			cases, err = s.numbered(t, numbers)
+			cases, err = s.casesByNumber(t, numbers)
 		}
 		return err
 	})
@@ -118,7 +118,7 @@ func (s *Store) list(ctx context.Context, c conditions, offset, limit int) (case
 
 func (s *Store) CountCases(ctx context.Context, f CaseFilter) (total int, err error) {
 	c := f.conditions()
-	err = s.readAfter(ctx, s.alone, "count the cases", func(t tx) error {
+	err = s.readAfter(ctx, s.noParallelScan, "count the cases", func(t tx) error {
 		// The whole queue is asked for most often, and needs no scan.
 		if f == (CaseFilter{State: reconcile.CaseOpen, AwakeAt: f.AwakeAt}) && !f.AwakeAt.IsZero() {
 			c = CaseFilter{State: f.State, SnoozedAt: f.AwakeAt}.conditions()
@@ -140,14 +140,14 @@ func (s *Store) Case(ctx context.Context, number int64) (c *Case, err error) {
 
 // CasesWithID returns up to limit cases, in any state, that name the order or payment.
 func (s *Store) CasesWithID(ctx context.Context, id string, limit int) (cases []*Case, err error) {
-	err = s.readAfter(ctx, s.alone, "search the cases", func(t tx) error {
+	err = s.readAfter(ctx, s.noParallelScan, "search the cases", func(t tx) error {
 		wanted := idBits(id)
-		candidates, err := s.matching(t, conditions{" AND id_bits & ? = ?", []any{wanted, wanted}}, 0, math.MaxInt32)
+		candidates, err := s.matchingNumbers(t, conditions{" AND id_bits & ? = ?", []any{wanted, wanted}}, 0, math.MaxInt32)
 		if err != nil {
 			return err
 		}
 		for batch := range slices.Chunk(candidates, 1000) {
-			found, err := s.numbered(t, batch)
+			found, err := s.casesByNumber(t, batch)
 			cases = append(cases, slices.DeleteFunc(found, func(c *Case) bool {
 				return !slices.Contains(c.OrderIDs, id) && !slices.Contains(c.PaymentIDs, id)
 			})...)

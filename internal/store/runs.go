@@ -84,7 +84,7 @@ func (s *Store) Finish(ctx context.Context, c reconcile.Conclusion) error {
 			s.shop, c.Run, r.RunID, micros(r.StartedAt), r.Complete(), string(brief)); err != nil {
 			return err
 		}
-		if err := s.markRun(t, c.Run, r); err != nil {
+		if err := s.saveRunPosition(t, c.Run, r); err != nil {
 			return err
 		}
 		if err := s.saveOrderLists(t, c.Orders); err != nil {
@@ -104,7 +104,7 @@ func (s *Store) saveOrderLists(t tx, lists reconcile.OrderLists) error {
 		if err := t.exec("DELETE FROM fingerprints WHERE shop = ?", s.shop); err != nil {
 			return err
 		}
-		// Even a sweep of no orders is something to compare the next one with.
+		// An empty list is stored even if there are no orders, so that the next sweep has something to compare with.
 		if err := insert(reconcile.OrderList{}); err != nil {
 			return err
 		}

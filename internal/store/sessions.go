@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// The sessions of the review pages are kept as the memory of a provider that no account can be named for.
-// A session's end is in the column name, in a form that sorts by time.
+// The sessions of the review pages are kept in the table `memory`, under a name that no provider can have. A session's end is in the
+// column `name`, in a form that sorts by time.
 const sessionsOwner = "/sessions"
 
 func sessionEnd(t time.Time) []byte { return binary.BigEndian.AppendUint64(nil, uint64(micros(t))) }

@@ -66,10 +66,10 @@ func (s *Store) WithSnapshot(ctx context.Context, selection Selection, use func(
 		if !selection.Period.Empty() {
 			firstRun = runs[0].Number
 		}
-		from, err := s.lastMark(t, "number < ?", firstRun)
-		to := present
+		from, err := s.lastRunPosition(t, "number < ?", firstRun)
+		to := latestPosition
 		if err == nil && selection != (Selection{}) {
-			to, err = s.lastMark(t, "number = ?", runs[len(runs)-1].Number)
+			to, err = s.lastRunPosition(t, "number = ?", runs[len(runs)-1].Number)
 		}
 		if err == nil {
 			snapshot.Report.Flow, err = s.flow(t, from, to)
@@ -83,9 +83,10 @@ func (s *Store) WithSnapshot(ctx context.Context, selection Selection, use func(
 	return cmp.Or(useErr, err)
 }
 
-// stream is readStill for reading many rows once. SQLite would fill its whole cache with them, and as much again to sort them.
+// stream is readSnapshot for reading many rows once. It limits SQLite's cache, which the rows would otherwise fill, with as much again to
+// sort them.
 func (s *Store) stream(ctx context.Context, doing string, work func(tx) error) error {
-	return s.readStill(ctx, doing, func(t tx) error {
+	return s.readSnapshot(ctx, doing, func(t tx) error {
 		if s.db.Dialect != database.SQLite {
 			return work(t)
 		}

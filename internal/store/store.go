@@ -30,24 +30,24 @@ type dialect struct {
 	lockSchema string
 	// lockCases makes a run and people change a shop's cases one after the other.
 	lockCases string
-	// holdStill makes the queries of a transaction see one state of the store, as they always do in SQLite.
-	holdStill string
-	// alone keeps a query to one process, which for a scan of one index is faster than starting more.
-	alone     string
-	findTable string
-	serial    string
+	// repeatableRead makes the queries of a transaction see one state of the store, as they always do in SQLite.
+	repeatableRead string
+	// noParallelScan keeps a query to one process, which for a scan of one index is faster than starting more.
+	noParallelScan string
+	findTable      string
+	serial         string
 }
 
 var dialects = map[database.Dialect]dialect{
 	database.Postgres: {
-		now:        "CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)",
-		beginWrite: "SET LOCAL idle_in_transaction_session_timeout = '30s'",
-		lockSchema: "SELECT pg_advisory_xact_lock(7061797265636)",
-		lockCases:  "SELECT pg_advisory_xact_lock(?)",
-		holdStill:  "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
-		alone:      "SET LOCAL max_parallel_workers_per_gather = 0",
-		findTable:  "SELECT count(to_regclass(?))",
-		serial:     "BIGSERIAL",
+		now:            "CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)",
+		beginWrite:     "SET LOCAL idle_in_transaction_session_timeout = '30s'",
+		lockSchema:     "SELECT pg_advisory_xact_lock(7061797265636)",
+		lockCases:      "SELECT pg_advisory_xact_lock(?)",
+		repeatableRead: "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
+		noParallelScan: "SET LOCAL max_parallel_workers_per_gather = 0",
+		findTable:      "SELECT count(to_regclass(?))",
+		serial:         "BIGSERIAL",
 	},
 	database.SQLite: {
 		now:       "CAST(unixepoch('subsec') * 1000000 AS BIGINT)",
@@ -56,9 +56,9 @@ var dialects = map[database.Dialect]dialect{
 	},
 }
 
-// Writers take the lock at once, and readers never wait for them. A commit reaches the disk,
-// because a fix is sent on the strength of it. The journal mode fixes the page size, so it is set after the pragmas.
-// What is deleted is overwritten, since it may be a buyer's personal data.
+// Writers take the lock at once, and readers never wait for them. A commit is synced to disk, because a fix is sent only after its attempt
+// is committed. The journal mode fixes the page size, so it is set after the pragmas. Deleted data are overwritten, since they may be a
+// buyer's personal data.
 const sqliteOptions = "?_txlock=immediate&_pragma=busy_timeout(" + sqliteBusyMillis + ")&_pragma=page_size(16384)" +
 	"&_journal_mode=WAL&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)"
 
@@ -67,8 +67,8 @@ const sqliteBusyMillis = "60000"
 // Store is one shop's part of the database. It is safe for concurrent use.
 type Store struct {
 	db *database.DB
-	// oneTrip is for a statement that is a transaction by itself.
-	oneTrip *sql.DB
+	// autocommit is for a statement that is a transaction by itself.
+	autocommit *sql.DB
 	dialect
 	// file is blank unless the store is a SQLite file.
 	file string
@@ -113,7 +113,7 @@ func open(location, options secret.Value, shop string, log *slog.Logger) (*Store
 	}
 	s := New(db, shop, log)
 	if db.Dialect == database.Postgres {
-		if s.oneTrip, err = database.OpenOneTrip(location); err != nil {
+		if s.autocommit, err = database.OpenOneTrip(location); err != nil {
 			return nil, errors.Join(err, db.Close())
 		}
 	}
@@ -122,12 +122,12 @@ func open(location, options secret.Value, shop string, log *slog.Logger) (*Store
 
 // New is Open for a pool that the caller has made. The store closes it.
 func New(db *database.DB, shop string, log *slog.Logger) *Store {
-	return &Store{db: db, oneTrip: db.DB.DB, dialect: dialects[db.Dialect], shop: shop, log: log}
+	return &Store{db: db, autocommit: db.DB.DB, dialect: dialects[db.Dialect], shop: shop, log: log}
 }
 
 func (s *Store) Close() error {
 	s.background.Wait()
-	return errors.Join(s.db.Close(), s.oneTrip.Close())
+	return errors.Join(s.db.Close(), s.autocommit.Close())
 }
 
 // tx is a transaction whose queries are written with ? for parameters. Reads use one too: outside
@@ -178,11 +178,11 @@ func (s *Store) readAfter(ctx context.Context, setting, doing string, work func(
 }
 
 func (t tx) exec(query string, args ...any) error {
-	_, err := t.affect(query, args...)
+	_, err := t.execCount(query, args...)
 	return err
 }
 
-func (t tx) affect(query string, args ...any) (rows int64, err error) {
+func (t tx) execCount(query string, args ...any) (rows int64, err error) {
 	result, err := t.ExecContext(t.ctx, t.Rebind(query), args...)
 	if err != nil {
 		return 0, err

@@ -15,9 +15,9 @@ import (
 const versionColumns = `number, kind, state, severity, provider, currency, at_risk, opened_at, opened_run, closed_at, closed_run,
 	explanation, details, assignee, urgency, size`
 
-// keepVersions copies cases that are about to change, so that past runs can be reported as they were.
-// Only the first change after a run is of interest.
-func (s *Store) keepVersions(t tx, numbers []int64) error {
+// saveCaseVersions copies cases that are about to change, so that past runs can be reported as they were. A case is copied only before its
+// first change after a run.
+func (s *Store) saveCaseVersions(t tx, numbers []int64) error {
 	for _, list := range inLists(numbers) {
 		if err := t.exec(`INSERT INTO case_versions (shop, last_run, `+versionColumns+`) SELECT shop, last_run, `+versionColumns+`
 			FROM (SELECT number AS last_run, last_case FROM runs WHERE shop = ? ORDER BY number DESC LIMIT 1) AS latest CROSS JOIN cases
@@ -28,8 +28,8 @@ func (s *Store) keepVersions(t tx, numbers []int64) error {
 	return nil
 }
 
-// mark is where the cases stood at a moment. The zero value is an empty store.
-type mark struct {
+// historyPosition is a point in the history of the cases. The zero value is an empty store.
+type historyPosition struct {
 	Run       int64 `db:"run"` // the last finished one
 	At        int64 `db:"at"`
 	LastCase  int64 `db:"last_case"`
@@ -37,12 +37,12 @@ type mark struct {
 	OpenCases int   `db:"open_cases"`
 }
 
-// present stands for the cases as they are.
-var present = mark{Run: math.MaxInt64, LastCase: math.MaxInt64, LastEvent: math.MaxInt64}
+// latestPosition stands for the cases as they are.
+var latestPosition = historyPosition{Run: math.MaxInt64, LastCase: math.MaxInt64, LastEvent: math.MaxInt64}
 
-// markNow holds the cases, so that every later event gets a higher id.
-func (s *Store) markNow(t tx) (m mark, err error) {
-	if err := s.holdCases(t); err != nil {
+// currentPosition locks the cases first, so that every later event gets a higher id.
+func (s *Store) currentPosition(t tx) (m historyPosition, err error) {
+	if err := s.lockCaseWrites(t); err != nil {
 		return m, err
 	}
 	err = t.get(&m, `SELECT (SELECT coalesce(max(number), 0) FROM runs WHERE shop = ?) AS run,
@@ -52,17 +52,17 @@ func (s *Store) markNow(t tx) (m mark, err error) {
 	return m, err
 }
 
-// lastMark is that of the last run which meets the condition.
-func (s *Store) lastMark(t tx, where string, args ...any) (mark, error) {
-	var marks []mark
+// lastRunPosition is the position at the end of the last run that meets the condition.
+func (s *Store) lastRunPosition(t tx, where string, args ...any) (historyPosition, error) {
+	var marks []historyPosition
 	err := t.all(&marks, `SELECT number AS run, started_at AS at, last_case, last_event, open_cases
 		FROM runs WHERE shop = ? AND `+where+` ORDER BY number DESC LIMIT 1`, append([]any{s.shop}, args...)...)
-	return append(marks, mark{})[0], err
+	return append(marks, historyPosition{})[0], err
 }
 
-// markRun adds to a finished run what its report needs later.
-func (s *Store) markRun(t tx, run int64, r *reconcile.Report) error {
-	m, err := s.markNow(t)
+// saveRunPosition stores with a finished run its position, its settings and its payouts, which a later report of it needs.
+func (s *Store) saveRunPosition(t tx, run int64, r *reconcile.Report) error {
+	m, err := s.currentPosition(t)
 	if err != nil {
 		return err
 	}
@@ -85,9 +85,9 @@ func (s *Store) markRun(t tx, run int64, r *reconcile.Report) error {
 		digest, string(payouts), firstRun, m.LastCase, m.LastEvent, m.OpenCases, s.shop, run)
 }
 
-// casesAt is a table of every shop's cases as they stood at the mark.
-func casesAt(m mark) string {
-	if m == present {
+// casesAt is a subquery of every shop's cases as they stood at the position.
+func casesAt(m historyPosition) string {
+	if m == latestPosition {
 		return "cases"
 	}
 	return fmt.Sprintf(`(SELECT shop, %[1]s FROM cases c WHERE number <= %[3]d
@@ -104,7 +104,7 @@ const countMoves = `SELECT type, count(*) AS cases FROM case_events e WHERE id >
 		AND b.type IN ('reopened', 'accepted', 'fixed', 'cleared') ORDER BY b.id DESC LIMIT 1), TRUE)
 	GROUP BY type`
 
-func (s *Store) flow(t tx, from, to mark) (*reconcile.CaseFlow, error) {
+func (s *Store) flow(t tx, from, to historyPosition) (*reconcile.CaseFlow, error) {
 	var moves []struct {
 		Type  reconcile.EventType
 		Cases int
@@ -127,17 +127,17 @@ func (s *Store) flow(t tx, from, to mark) (*reconcile.CaseFlow, error) {
 }
 
 func (s *Store) CaseFlow(ctx context.Context, firstRun int64) (flow *reconcile.CaseFlow, err error) {
-	err = s.readStill(ctx, "roll the cases forward", func(t tx) error {
-		from, err := s.lastMark(t, "number < ?", firstRun)
+	err = s.readSnapshot(ctx, "roll the cases forward", func(t tx) error {
+		from, err := s.lastRunPosition(t, "number < ?", firstRun)
 		if err == nil {
-			flow, err = s.flow(t, from, present)
+			flow, err = s.flow(t, from, latestPosition)
 		}
 		return err
 	})
 	return flow, err
 }
 
-// readStill is read for queries that must agree with each other: they all see the store as the first one did.
-func (s *Store) readStill(ctx context.Context, doing string, work func(tx) error) error {
-	return s.readAfter(ctx, s.holdStill, doing, work)
+// readSnapshot is read for queries that must agree with each other: they all see the store as the first one did.
+func (s *Store) readSnapshot(ctx context.Context, doing string, work func(tx) error) error {
+	return s.readAfter(ctx, s.repeatableRead, doing, work)
 }
