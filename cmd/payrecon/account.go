@@ -38,8 +38,8 @@ func (j *job) openProvider(p config.Provider, memory reconcile.Memory) (reconcil
 	})
 }
 
-// accountNames lets an order name its provider by the account's name or by its type. A type that
-// several accounts share stands for any of them.
+// accountNames maps the words by which an order may name its provider: the account's name, or its type. A type that several accounts share
+// stands for any of them.
 func accountNames(providers []config.Provider) map[string]string {
 	names := map[string]string{}
 	for _, p := range providers {

@@ -33,8 +33,8 @@ type app struct {
 	configPath string
 	format     format
 	redact     func(string) string
-	// onlyLooks is set by a command that stores nothing.
-	onlyLooks bool
+	// readOnly is set by a command that stores nothing.
+	readOnly bool
 	// crash is set when the command has crashed in another process, and is only to be reported.
 	crash *crash
 }

@@ -54,27 +54,27 @@ func (j *job) desk() (*desk.Desk, error) {
 }
 
 func (a *app) withDesk(ctx context.Context, work func(*desk.Desk) error) error {
-	return a.withJob(ctx, func(j *job) error { return j.atDesk(work) })
+	return a.withJob(ctx, func(j *job) error { return j.useDesk(work) })
 }
 
-func (j *job) atDesk(work func(*desk.Desk) error) error {
+func (j *job) useDesk(work func(*desk.Desk) error) error {
 	j.progress.finish()
 	d, err := j.desk()
 	if err != nil {
 		return usageError(err)
 	}
-	return blameUsage(work(d))
+	return asUsageError(work(d))
 }
 
-// blameUsage makes a usage error of a request that makes no sense or names nothing.
-func blameUsage(err error) error {
+// asUsageError gives exit code 2 to a request that the desk refused as invalid or not found.
+func asUsageError(err error) error {
 	if refusal, ok := errors.AsType[*desk.Refusal](err); ok && (refusal.Cause == desk.Invalid || refusal.Cause == desk.NotFound) {
 		return usageError(err)
 	}
 	return err
 }
 
-// operator is who runs the command. Whoever can run it holds the store's credentials, and so every role.
+// operator is the person who runs the command. They get every role, since they hold the store's credentials anyway.
 func (a *app) operator(named string) desk.Person {
 	fromEnv, _ := a.lookupEnv("PAYRECON_USER")
 	name := cmp.Or(named, fromEnv)

@@ -17,7 +17,7 @@ func (a *app) closeCommand() *cobra.Command {
 		by           string
 		again, draft bool
 		out          []string
-		// A message that could not be posted fails the command, but does not keep the month open.
+		// If Slack does not take the report, the command fails, but the month is still closed.
 		unsent error
 	)
 	// Each of these commands ends by showing the close.
@@ -28,11 +28,11 @@ func (a *app) closeCommand() *cobra.Command {
 				return usageError(err)
 			}
 			return a.withJob(cmd.Context(), func(j *job) error {
-				return j.atDesk(func(d *desk.Desk) error {
+				return j.useDesk(func(d *desk.Desk) error {
 					if err := work(cmd.Context(), j, d, args[0]); err != nil {
 						return err
 					}
-					return errors.Join(d.CloseReport(cmd.Context(), args[0], func(document *report.Document) error { return a.present(document, out) }), unsent)
+					return errors.Join(d.CloseReport(cmd.Context(), args[0], func(document *report.Document) error { return a.outputDocument(document, out) }), unsent)
 				})
 			})
 		}

@@ -15,10 +15,10 @@ import (
 	"payrecon/alerts"
 )
 
-// noteCrashWithin leaves time for Slack when the store hangs.
-const noteCrashWithin = 5 * time.Second
+// recordCrashTimeout leaves time for Slack when the store hangs.
+const recordCrashTimeout = 5 * time.Second
 
-// crash is what may be told of one: the runtime's own words and the places in the code. It never has the value of a
+// crash is the part of a crash that is safe to report: the runtime's own message and the places in the code. It never has the value of a
 // panic or an argument, either of which may be a secret or a buyer's data.
 type crash struct {
 	cause string
@@ -28,15 +28,15 @@ type crash struct {
 type call struct{ function, place string }
 
 var (
-	runtimeWords = regexp.MustCompile(`(?m)^(?:panic: (runtime error: [^\n\[]*|assignment to entry in nil map|(?:send on|close of) \w+ channel)|fatal error: (.*)|(SIG[A-Z]+: .*))`)
-	tracedCall   = regexp.MustCompile(`(?m)^(?:created by )?(\S+?)(?:\([^()\n]*\)| in goroutine \d+)?\n\t\S*?([^/\s]+\.go:\d+)`)
-	tracedStack  = regexp.MustCompile(`(?ms)^goroutine [1-9]\d* [^\n]*:\n(.*?)(?:\n\n|\z)`)
+	runtimeMessage = regexp.MustCompile(`(?m)^(?:panic: (runtime error: [^\n\[]*|assignment to entry in nil map|(?:send on|close of) \w+ channel)|fatal error: (.*)|(SIG[A-Z]+: .*))`)
+	tracedCall     = regexp.MustCompile(`(?m)^(?:created by )?(\S+?)(?:\([^()\n]*\)| in goroutine \d+)?\n\t\S*?([^/\s]+\.go:\d+)`)
+	tracedStack    = regexp.MustCompile(`(?ms)^goroutine [1-9]\d* [^\n]*:\n(.*?)(?:\n\n|\z)`)
 )
 
 // readCrash reads what the runtime prints as a program crashes.
 func readCrash(trace string) *crash {
 	c := &crash{cause: "a panic"}
-	if words := runtimeWords.FindStringSubmatch(trace); words != nil {
+	if words := runtimeMessage.FindStringSubmatch(trace); words != nil {
 		c.cause = strings.TrimSpace(strings.Join(words[1:], ""))
 	}
 	if stack := tracedStack.FindStringSubmatch(trace); stack != nil {
@@ -69,7 +69,7 @@ func (c *crash) stack() string {
 	return text.String()
 }
 
-// reportCrash stands in for a command that has crashed. Only the commands that run unwatched tell Slack and the metrics.
+// reportCrash runs in place of a command that crashed in the worker. Only unattended commands report it to Slack and the metrics.
 func (a *app) reportCrash(cmd *cobra.Command) error {
 	dryRun, _ := cmd.Flags().GetBool("dry-run") // false where there is no such flag
 	unwatched := cmd.Parent() == cmd.Root() && (cmd.Name() == "run" || cmd.Name() == "serve")
@@ -80,7 +80,7 @@ func (a *app) reportCrash(cmd *cobra.Command) error {
 	if err == nil {
 		err = a.withParts(c, table, func(j *job) error {
 			j.progress.finish()
-			j.afterwards(cmd.Context(), j.failureNotice(a.crash), j.recordCrash)
+			j.runAfterTasks(cmd.Context(), j.failureNotice(a.crash), j.recordCrash)
 			return nil
 		})
 	}
@@ -88,7 +88,7 @@ func (a *app) reportCrash(cmd *cobra.Command) error {
 }
 
 func (j *job) recordCrash(ctx context.Context) error {
-	bounded, cancel := context.WithTimeout(ctx, noteCrashWithin)
+	bounded, cancel := context.WithTimeout(ctx, recordCrashTimeout)
 	defer cancel()
 	err := j.store.Migrate(bounded)
 	if err == nil {
@@ -97,7 +97,8 @@ func (j *job) recordCrash(ctx context.Context) error {
 	return errors.Join(err, j.publishMetrics(ctx))
 }
 
-// reportingPanics answers 500 to a request that panics, and tells of each place once. net/http would log the panic's value and tell nobody.
+// reportingPanics answers 500 to a request that panics, and reports each place in the code once. net/http would log the panic's value,
+// which may be a secret, and alert nobody.
 func (s *server) reportingPanics(handler http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		defer func() {
@@ -120,8 +121,8 @@ func (s *server) reportPanic(ctx context.Context, value any) {
 	headline, _, _ := strings.Cut(fmt.Sprint(value), "\n")
 	c := readCrash("panic: " + headline + "\n\n" + string(debug.Stack()))
 	s.engine.Log.Error("a request "+c.Error(), "stack", c.stack())
-	if _, told := s.toldCrashes.LoadOrStore(c.Error(), true); !told {
-		s.afterwards(ctx, s.recordCrash, func(ctx context.Context) error {
+	if _, told := s.reportedPanics.LoadOrStore(c.Error(), true); !told {
+		s.runAfterTasks(ctx, s.recordCrash, func(ctx context.Context) error {
 			if slack, ok := s.engine.Notifier.(*alerts.Slack); ok {
 				return slack.Tell(ctx, "⛔ A request to the server crashed", []string{c.Error(), "The server goes on."})
 			}

@@ -93,7 +93,7 @@ func (a *app) runOnApproval(ctx context.Context, j *job, d *desk.Desk) error {
 	}
 }
 
-// workDemoCases is a day of support and finance. They leave some cases, so that there are old ones.
+// workDemoCases plays a day of support and finance working their cases. It leaves some open, so that the demo has old cases.
 func workDemoCases(ctx context.Context, d *desk.Desk, world *demo.World) error {
 	listing, err := d.List(ctx, desk.Filter{Page: 1, Size: desk.MaxCases})
 	if err != nil {

@@ -57,7 +57,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	return cmd
 }
 
-// examine opens each part on its own, where a run stops at the first that is wrong.
+// examine opens each component separately, so that it can report all the wrong settings. A run stops at the first.
 func (a *app) examine(ctx context.Context, capturedPath string) ([]checkup.Result, error) {
 	const configuration, ruleTable = checkup.Name("configuration"), checkup.Name("rules")
 	c, err := config.Load(a.configPath, a.lookupEnv, providerTypes)
@@ -94,7 +94,7 @@ func (a *app) examine(ctx context.Context, capturedPath string) ([]checkup.Resul
 	return slices.Concat(results, a.examineServing(j, setup.Accounts), doctor.Examine(ctx, setup)), nil
 }
 
-// examineServing has a line only for a section that `serve` or `cases` would refuse.
+// examineServing gives a result only for a section that `serve` or `cases` would refuse.
 func (a *app) examineServing(j *job, accounts []doctor.Opened[reconcile.Account]) (results []checkup.Result) {
 	refuses := func(name checkup.Name, err error) {
 		if err != nil {

@@ -45,7 +45,7 @@ func (j *job) sendEvents(ctx context.Context, within time.Duration) {
 	}
 }
 
-// sendOwnEvents costs nothing to a command that changed no case.
+// sendOwnEvents sends events only if this command changed a case.
 func (j *job) sendOwnEvents(ctx context.Context) {
 	if j.events != nil && j.events.outbox.Added() {
 		j.sendEvents(ctx, eventsAfterChange)

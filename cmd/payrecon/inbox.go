@@ -21,7 +21,7 @@ func (a *app) inboxCommand() *cobra.Command {
 func (a *app) withInbox(ctx context.Context, work func(*job) error) error {
 	return a.withJob(ctx, func(j *job) error {
 		j.progress.finish()
-		return blameUsage(work(j))
+		return asUsageError(work(j))
 	})
 }
 

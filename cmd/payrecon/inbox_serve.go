@@ -12,7 +12,8 @@ import (
 	"payrecon/sources"
 )
 
-// openInbox gives a job without `inbox:` one that has no providers, so that what an earlier one kept can be read and expires.
+// openInbox opens an inbox even without an `inbox:` section. It then has no providers, but events stored earlier can still be read and
+// pruned.
 func (j *job) openInbox() error {
 	c := j.config
 	j.inbox = &inbox.Inbox{
@@ -46,7 +47,7 @@ func serveInbox(s *server) error {
 	return s.listen("inbox.listen", s.config.Inbox.Listen, s.inbox.Handler(), inbox.Limit)
 }
 
-// inboxMetrics lack those of the providers while the store is down, which payrecon_store_up tells.
+// inboxMetrics leaves out the providers' metrics while the store is down. payrecon_store_up shows that.
 func (j *job) inboxMetrics(ctx context.Context) prometheus.Gatherer {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()

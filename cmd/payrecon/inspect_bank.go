@@ -17,7 +17,7 @@ type bankCounts struct {
 	Reversals  int `json:"reversals"`
 }
 
-// isBankFile goes by --set type, and else gives a table to the provider whose layout it has.
+// isBankFile follows --set type if it is given. Otherwise a table that has a provider's layout is taken for that provider's export.
 func isBankFile(ctx context.Context, file statement.File, given map[string]string) bool {
 	if given["type"] != "" {
 		return given["type"] == "bank"
@@ -25,7 +25,7 @@ func isBankFile(ctx context.Context, file statement.File, given map[string]strin
 	var asBank bank.Settings
 	asExport := statement.Settings{Layout: "auto"}
 	if decodeAssignments(given, &asBank) != nil || decodeAssignments(given, &asExport) != nil {
-		// Whichever does not know a setting will say so, if the file is for it.
+		// One of the readers does not know a setting. Decide without the settings; the chosen reader reports the error if it is its own.
 		return bank.Recognize(&file, &bank.Settings{}) == bank.Certain
 	}
 	likeness := bank.Recognize(&file, &asBank)

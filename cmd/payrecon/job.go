@@ -16,7 +16,7 @@ import (
 	"payrecon/sources/orders"
 )
 
-// job is the parts that a configuration describes.
+// job holds the components that are built from a configuration.
 type job struct {
 	config   *config.Config
 	table    *rules.Table
@@ -61,11 +61,11 @@ func (a *app) withParts(c *config.Config, table *rules.Table, work func(*job) er
 	j := &job{config: c, table: table, progress: newProgress(a.stderr), engine: &engine.Engine{
 		Rules: table, Settle: c.Settle, Horizon: c.Horizon, MinLinkedPercent: c.MinLinked,
 		MaxFixes: c.Fixes.MaxPerRun, VerifyWithin: c.Fixes.VerifyWithin,
-		Thresholds: c.Monitoring.Thresholds(), Source: c.Source(), Basis: a.basis(c, table),
+		Thresholds: c.Monitoring.Thresholds(), Source: c.Source(), Basis: a.reportBasis(c, table),
 		Now: a.now, Zone: c.Location, Redact: a.redact, Log: a.logger(),
 	}}
 	defer j.close()
-	if err := j.open(a.onlyLooks); err != nil {
+	if err := j.open(a.readOnly); err != nil {
 		return usageError(err)
 	}
 	return work(j)

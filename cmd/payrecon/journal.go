@@ -55,7 +55,7 @@ func (a *app) journalCommand() *cobra.Command {
 	return cmd
 }
 
-// writeJournal first writes to nowhere, so that a format which cannot hold the journal leaves no part of one behind.
+// writeJournal makes a trial first, so that no file is left behind if the format cannot hold the journal.
 func (a *app) writeJournal(j *journal.Journal, format journal.Format, path string) error {
 	count, notes, err := format.Try(j)
 	switch {

@@ -20,13 +20,13 @@ func processApp() *app {
 	return &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, lookupEnv: os.LookupEnv, now: time.Now}
 }
 
-// untilStopped ends when the process is asked to stop.
-func untilStopped() (context.Context, func()) {
+// signalContext ends when the process is asked to stop.
+func signalContext() (context.Context, func()) {
 	return signal.NotifyContext(context.Background(), stopSignals...)
 }
 
-// work carries out the command line in this process, and returns the exit code.
-func work(ctx context.Context) int {
+// runCommandLine carries out the command line in this process, and returns the exit code.
+func runCommandLine(ctx context.Context) int {
 	if os.Getenv("GOGC") == "" {
 		paceCollector(heapSizes{})
 	}

@@ -27,9 +27,9 @@ func (a *app) orderCommand() *cobra.Command {
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			a.onlyLooks = !fix
+			a.readOnly = !fix
 			return a.withJob(cmd.Context(), func(j *job) error {
-				inquiry, err := j.answer(cmd.Context(), strings.Join(args, " "), fix)
+				inquiry, err := j.lookUpOrder(cmd.Context(), strings.Join(args, " "), fix)
 				if err == nil && buyer {
 					err = j.engine.WithBuyers(cmd.Context(), inquiry)
 				}
@@ -56,8 +56,8 @@ func (a *app) orderCommand() *cobra.Command {
 	return cmd
 }
 
-// answer takes only an exact id for a fix.
-func (j *job) answer(ctx context.Context, typed string, fix bool) (*reconcile.Inquiry, error) {
+// lookUpOrder answers `payrecon order`. With fix, it takes only an exact id.
+func (j *job) lookUpOrder(ctx context.Context, typed string, fix bool) (*reconcile.Inquiry, error) {
 	if !fix {
 		return j.engine.Ask(ctx, typed)
 	}

@@ -19,7 +19,7 @@ func fileEndings() string {
 	return strings.Join(endings, ", ")
 }
 
-// checkOutputs finds before the run what would otherwise lose its report.
+// checkOutputs checks the --out paths before the run, so that a bad one does not lose the run's report.
 func checkOutputs(paths []string) error {
 	for _, path := range paths {
 		if _, known := report.FormatOf(path); !known {

@@ -8,11 +8,11 @@ import (
 	"time"
 )
 
-// workAlone is for a process that can start no worker. Nothing is left to report its crash, which ends it with the
-// system's own status for an abort instead of Go's exit code 2.
-func workAlone() int {
+// runWithoutWorker does the work in this process, where no worker can be started. No parent can report a crash then, so a crash exits with
+// the system's status for an abort, and not with Go's code 2.
+func runWithoutWorker() int {
 	debug.SetTraceback("crash")
-	ctx, stop := untilStopped()
+	ctx, stop := signalContext()
 	// After the first signal, a second one ends the process at once.
 	context.AfterFunc(ctx, func() {
 		stop()
@@ -20,5 +20,5 @@ func workAlone() int {
 		fmt.Fprintln(os.Stderr, gaveUpMessage)
 		os.Exit(exitIncomplete)
 	})
-	return work(ctx)
+	return runCommandLine(ctx)
 }

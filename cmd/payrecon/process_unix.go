@@ -23,7 +23,7 @@ import (
 const (
 	// workerVariable marks a worker, and holds two file descriptors: the real standard error, and a pipe that ends with the parent.
 	workerVariable = "PAYRECON_WORKER"
-	// workerExitBase is added to the code with which a worker means to exit, to tell it from the runtime's.
+	// workerExitBase is added to the worker's exit code, so that the parent can tell a normal exit from the runtime's code for a crash.
 	workerExitBase = 80
 	// maxTraceBytes is enough for the goroutine that crashed, which the runtime prints first.
 	maxTraceBytes = 1 << 20
@@ -43,7 +43,7 @@ func runProcess() int {
 	if err != nil {
 		signal.Stop(signals)
 		fmt.Fprintln(os.Stderr, "payrecon: a crash would not be reported, because no second process can be started:", err)
-		return workAlone()
+		return runWithoutWorker()
 	}
 	code, crashed := w.wait(signals)
 	signal.Stop(signals)
@@ -53,19 +53,19 @@ func runProcess() int {
 	return reportWorkerCrash(crashed)
 }
 
-// runWorker leaves descriptor 2, which the parent reads, to the runtime.
+// runWorker writes its own messages to stderr. Descriptor 2 is left to the Go runtime, so the parent reads only crash traces from it.
 func runWorker(stderr, parent *os.File) int {
 	runtimeStderr = os.Stderr
 	os.Stderr = stderr
 	log.SetOutput(stderr)
 	go func() {
-		// Whoever kills payrecon means the work too.
+		// The pipe closes when the parent is killed, and the worker must then end too.
 		_, _ = io.Copy(io.Discard, parent)
 		os.Exit(workerExitBase + exitIncomplete)
 	}()
-	// A terminal or systemd signals both processes, so only the parent can count signals.
-	ctx, _ := untilStopped()
-	return work(ctx)
+	// A terminal or systemd signals both processes, so the worker may get one signal twice. Only the parent acts on a second signal.
+	ctx, _ := signalContext()
+	return runCommandLine(ctx)
 }
 
 // runtimeStderr keeps descriptor 2 from being closed by the garbage collector.
@@ -122,7 +122,7 @@ func (w *worker) wait(signals <-chan os.Signal) (int, *crash) {
 	for {
 		select {
 		case trace := <-w.trace:
-			return w.ending(trace)
+			return w.outcome(trace)
 		case received := <-signals:
 			if slices.Contains(stopSignals, received) {
 				if giveUp != nil {
@@ -144,7 +144,7 @@ func (w *worker) kill() int {
 	return exitIncomplete
 }
 
-func (w *worker) ending(trace string) (int, *crash) {
+func (w *worker) outcome(trace string) (int, *crash) {
 	err := w.Wait()
 	failure, ended := errors.AsType[*exec.ExitError](err)
 	if !ended {

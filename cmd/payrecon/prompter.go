@@ -16,11 +16,11 @@ import (
 
 // prompter asks a person. Once the input or the context has ended, every answer is blank.
 type prompter struct {
-	ctx   context.Context
-	in    io.Reader
-	lines *bufio.Reader
-	out   io.Writer
-	open  bool
+	ctx     context.Context
+	in      io.Reader
+	lines   *bufio.Reader
+	out     io.Writer
+	enabled bool
 }
 
 func newPrompter(ctx context.Context, in io.Reader, out io.Writer, open bool) *prompter {
@@ -68,7 +68,7 @@ func (p *prompter) askSecret(text string) string {
 func (p *prompter) line() (string, error) { return p.lines.ReadString('\n') }
 
 func (p *prompter) await(text string, read func() (string, error)) string {
-	if !p.open {
+	if !p.enabled {
 		return ""
 	}
 	fmt.Fprintf(p.out, "%s\n> ", text)
@@ -81,10 +81,10 @@ func (p *prompter) await(text string, read func() (string, error)) string {
 	}()
 	select {
 	case err := <-done:
-		p.open = err == nil
+		p.enabled = err == nil
 		return strings.TrimSpace(answer)
 	case <-p.ctx.Done():
-		p.open = false
+		p.enabled = false
 		return ""
 	}
 }

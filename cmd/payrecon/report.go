@@ -37,7 +37,7 @@ func (a *app) reportCommand() *cobra.Command {
 				if runs.Period, err = period.window(a.now(), d.Zone); err != nil {
 					return usageError(err)
 				}
-				return d.Report(cmd.Context(), runs, func(document *report.Document) error { return a.present(document, out) })
+				return d.Report(cmd.Context(), runs, func(document *report.Document) error { return a.outputDocument(document, out) })
 			})
 		},
 	}
@@ -63,8 +63,8 @@ func addOut(cmd *cobra.Command, paths *[]string) {
 	cmd.Flags().StringArrayVar(paths, "out", nil, "write the report to a `FILE` ending in "+fileEndings())
 }
 
-// present writes a stored document to the files, or prints it. Like the run itself, it fails if that was incomplete.
-func (a *app) present(d *report.Document, paths []string) error {
+// outputDocument writes a stored report to the files, or prints it. It fails if the run was incomplete, as the run itself did.
+func (a *app) outputDocument(d *report.Document, paths []string) error {
 	err := writeOutputs(paths, d)
 	switch {
 	case a.format == formatJSON:
@@ -80,7 +80,7 @@ func (a *app) present(d *report.Document, paths []string) error {
 	return errors.Join(err, incomplete(d.Report))
 }
 
-func (a *app) basis(c *config.Config, table *rules.Table) *reconcile.Basis {
+func (a *app) reportBasis(c *config.Config, table *rules.Table) *reconcile.Basis {
 	basis := c.Basis()
 	basis.Release = release()
 	for _, row := range table.Rows() {

@@ -58,7 +58,7 @@ func (a *app) run(ctx context.Context, f runFlags) error {
 	if err != nil {
 		return err
 	}
-	a.onlyLooks = f.dryRun
+	a.readOnly = f.dryRun
 	return a.withParts(c, table, func(j *job) error {
 		window, err := f.window(a.now(), j.config.Location)
 		if err != nil {

@@ -30,7 +30,7 @@ var serverParts = []func(*server) error{
 // How long a request may go on once the server was told to stop.
 const drainWithin = 20 * time.Second
 
-// server is a job that keeps running. Scheduled runs have engines of their own, so this one is free for requests.
+// server is a job that keeps running. Its engine serves requests; each scheduled run opens its own.
 type server struct {
 	*job
 	app         *app
@@ -42,8 +42,8 @@ type server struct {
 	mux       *http.ServeMux
 	listeners []net.Listener
 	services  []func(context.Context) error
-	// toldCrashes holds the messages of the panics in requests that Slack has been sent.
-	toldCrashes sync.Map
+	// reportedPanics holds the messages of the panics in requests that Slack has been sent.
+	reportedPanics sync.Map
 }
 
 func (a *app) serveCommand() *cobra.Command {
@@ -71,7 +71,7 @@ func (a *app) serveCommand() *cobra.Command {
 func (s *server) serve(ctx context.Context) error {
 	if err := s.migrate(ctx); err != nil {
 		if !s.noSchedules && ctx.Err() == nil {
-			s.afterwards(ctx, s.failureNotice(err))
+			s.runAfterTasks(ctx, s.failureNotice(err))
 		}
 		return err
 	}

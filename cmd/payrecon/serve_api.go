@@ -23,8 +23,8 @@ func serveAPI(s *server) error {
 	return nil
 }
 
-// onlyAPI reports whether the pages' refusal of an address beyond loopback leaves the API to be served alone, behind its tokens.
-// With serve.url somebody expects pages, and Slack would link to them.
+// onlyAPI reports whether to serve the API without the pages, when the pages refuse an address beyond loopback. That needs tokens. If
+// serve.url is set, people expect pages and Slack would link to them, so the refusal stands.
 func onlyAPI(settings config.Serve, pagesRefusal error) bool {
 	refused, ok := errors.AsType[*sources.SettingError](pagesRefusal)
 	return ok && refused.Setting == "listen" && len(settings.Tokens) > 0 && settings.URL == ""

@@ -11,24 +11,24 @@ import (
 // A month that cannot be closed usually waits for a statement, so reading it more often would only spend a provider's limit.
 const closeRetry = 12 * time.Hour
 
-// prepareClose closes the month that a monthly schedule last reconciled, unless that is done. It goes by the
-// store alone, so a restart between the run and the close loses nothing. It fails only if the process must end.
-func (s *scheduler) prepareClose(ctx context.Context, a *appointment, now time.Time) error {
+// prepareClose drafts the close of the month that a monthly schedule last reconciled, unless that is done. It reads its progress from the
+// store, so a restart between the run and the close loses nothing. It fails only if the process must end.
+func (s *scheduler) prepareClose(ctx context.Context, a *scheduleState, now time.Time) error {
 	progress, err := s.store.Progress(ctx)
 	done := progress.Routine.SlotsOf(a.name, now).Done
-	if err != nil || done.IsZero() || done.Equal(a.unclosed) && now.Before(a.closeAgain) {
+	if err != nil || done.IsZero() || done.Equal(a.closeSlot) && now.Before(a.retryCloseAt) {
 		return nil //nolint:nilerr // the schedule itself reports a store that is down
 	}
 	month, prepared := monthBefore(done, s.config.Location).From.Add(time.Hour), false
 	var rechecked []string
 	err = s.app.withParts(s.config, s.table, func(j *job) error {
-		return j.atDesk(func(d *desk.Desk) (err error) {
+		return j.useDesk(func(d *desk.Desk) (err error) {
 			prepared, rechecked, err = d.CloseOnSchedule(ctx, month, done, j.readForClose)
 			return err
 		})
 	})
 	log := s.engine.Log.With("schedule", a.name, "month", month.Format("2006-01"))
-	a.unclosed, a.closeAgain = done, (time.Time{})
+	a.closeSlot, a.retryCloseAt = done, (time.Time{})
 	if prepared {
 		log.Info("the close is prepared as a draft, and waits for two signatures")
 	}
@@ -40,8 +40,8 @@ func (s *scheduler) prepareClose(ctx context.Context, a *appointment, now time.T
 		return err
 	case err == nil || ctx.Err() != nil:
 	default:
-		a.closeAgain = now.Add(closeRetry)
-		log.Error("the close is not prepared, or an earlier one was not read again", "error", err, "retry", a.closeAgain.In(s.config.Location))
+		a.retryCloseAt = now.Add(closeRetry)
+		log.Error("the close is not prepared, or an earlier one was not read again", "error", err, "retry", a.retryCloseAt.In(s.config.Location))
 	}
 	return nil
 }

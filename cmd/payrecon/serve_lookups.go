@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// A look-up that waits for a slow provider holds one of these places, and little else.
+	// This can be high, because a look-up that waits for a provider uses little memory or CPU.
 	lookUpsAtOnce = 64
 	lookUpWithin  = 30 * time.Second
 	// lookUpConnections is the most that the look-ups together open to each of the shop's databases.
@@ -22,8 +22,8 @@ const (
 // lookUps answers support's questions side by side. A provider serves one call at a time, so each look-up has an engine
 // with providers of its own. They share their account's rate limit, with the scheduled runs too.
 type lookUps struct {
-	job    *job
-	places chan struct{}
+	job   *job
+	slots chan struct{}
 	// idle engines are used again, with their connections and access tokens.
 	idle chan *engine.Engine
 }
@@ -34,15 +34,15 @@ func newLookUps(j *job) *lookUps {
 			database.LimitConnections(lookUpConnections)
 		}
 	}
-	return &lookUps{job: j, places: make(chan struct{}, lookUpsAtOnce), idle: make(chan *engine.Engine, idleEngines)}
+	return &lookUps{job: j, slots: make(chan struct{}, lookUpsAtOnce), idle: make(chan *engine.Engine, idleEngines)}
 }
 
 func (l *lookUps) ask(ctx context.Context, typed string) (*reconcile.Inquiry, error) {
 	ctx, cancel := context.WithTimeout(ctx, lookUpWithin)
 	defer cancel()
 	select {
-	case l.places <- struct{}{}:
-		defer func() { <-l.places }()
+	case l.slots <- struct{}{}:
+		defer func() { <-l.slots }()
 	case <-ctx.Done():
 		return nil, fmt.Errorf("wait for the look-ups that are under way: %w", ctx.Err())
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// The clock is looked at, not slept on, so that a suspended machine or a corrected clock misses nothing.
+	// The scheduler polls the clock. One long sleep would miss a time after the machine was suspended or its clock corrected.
 	clockTick = 200 * time.Millisecond
 	// A run that failed is tried again after this long, doubling each time.
 	firstRetry, longestRetry = 5 * time.Minute, time.Hour
@@ -21,17 +21,17 @@ const (
 type scheduler struct {
 	*server
 	started time.Time
-	// failing is set once Slack knows that runs leave no report.
-	failing bool
+	// failureReported is set once Slack knows that runs leave no report.
+	failureReported bool
 }
 
-type appointment struct {
+type scheduleState struct {
 	name string
 	config.Schedule
-	attended, wake time.Time
-	retry          time.Duration
-	// unclosed is a slot whose month could not be closed, and closeAgain when to try.
-	unclosed, closeAgain time.Time
+	lastChecked, nextCheck time.Time
+	retryDelay             time.Duration
+	// closeSlot is the scheduled time for which a close was last attempted. retryCloseAt is when to try again if that failed.
+	closeSlot, retryCloseAt time.Time
 }
 
 func serveSchedules(s *server) error {
@@ -42,19 +42,20 @@ func serveSchedules(s *server) error {
 }
 
 func (s *scheduler) loop(ctx context.Context) error {
-	var appointments []*appointment
+	var appointments []*scheduleState
 	for _, name := range s.config.ScheduleNames() {
-		appointments = append(appointments, &appointment{name: name, Schedule: s.config.Schedules[name]})
+		appointments = append(appointments, &scheduleState{name: name, Schedule: s.config.Schedules[name]})
 	}
 	for {
 		// All are judged by one reading of the clock, so that those due together keep their order.
-		now := s.engine.Now().Round(0) // without the monotonic reading, which no correction moves
+		// Round(0) drops the monotonic reading, so that comparisons notice a corrected clock.
+		now := s.engine.Now().Round(0)
 		for _, a := range appointments {
-			if setBack := now.Before(a.attended); ctx.Err() != nil || now.Before(a.wake) && !setBack {
+			if setBack := now.Before(a.lastChecked); ctx.Err() != nil || now.Before(a.nextCheck) && !setBack {
 				continue
 			}
-			a.attended, a.wake = now, now
-			if err := s.attend(ctx, a, now); err != nil {
+			a.lastChecked, a.nextCheck = now, now
+			if err := s.runIfDue(ctx, a, now); err != nil {
 				return err
 			}
 		}
@@ -66,8 +67,8 @@ func (s *scheduler) loop(ctx context.Context) error {
 	}
 }
 
-// attend runs the schedule if it is due, and sets when to look again. It fails only if the process must end.
-func (s *scheduler) attend(ctx context.Context, a *appointment, now time.Time) error {
+// runIfDue runs the schedule if it is due, and sets when to look again. It fails only if the process must end.
+func (s *scheduler) runIfDue(ctx context.Context, a *scheduleState, now time.Time) error {
 	log, next := s.engine.Log.With("schedule", a.name), a.Cron.Next(now, s.config.Location)
 	if a.Report == config.ReportMonth {
 		if err := s.prepareClose(ctx, a, now); err != nil {
@@ -76,9 +77,9 @@ func (s *scheduler) attend(ctx context.Context, a *appointment, now time.Time) e
 	}
 	slot, due, err := s.dueSlot(ctx, a, now)
 	if err == nil && !due {
-		a.wake, a.retry = next, 0
-		if a.closeAgain.After(now) && a.closeAgain.Before(next) {
-			a.wake = a.closeAgain
+		a.nextCheck, a.retryDelay = next, 0
+		if a.retryCloseAt.After(now) && a.retryCloseAt.Before(next) {
+			a.nextCheck = a.retryCloseAt
 		}
 		log.Info("waiting", "next", next.In(s.config.Location))
 		return nil
@@ -87,15 +88,15 @@ func (s *scheduler) attend(ctx context.Context, a *appointment, now time.Time) e
 	if err == nil {
 		log.Info("running", "slot", slot.In(s.config.Location))
 		r, err = s.runSlot(ctx, a, slot)
-	} else if !s.failing && ctx.Err() == nil {
-		s.afterwards(ctx, s.failureNotice(err))
+	} else if !s.failureReported && ctx.Err() == nil {
+		s.runAfterTasks(ctx, s.failureNotice(err))
 	}
 	if errors.Is(err, engine.ErrSlotDone) {
-		s.failing = false
+		s.failureReported = false
 		log.Info("another replica has done it")
 		return nil
 	}
-	s.failing = r == nil
+	s.failureReported = r == nil
 	if r != nil {
 		err = errors.Join(incomplete(r), err)
 	}
@@ -109,18 +110,19 @@ func (s *scheduler) attend(ctx context.Context, a *appointment, now time.Time) e
 		}
 		log.Info("complete", "run", r.RunID, "took", r.Duration.Round(time.Millisecond))
 	default:
-		a.retry = min(max(2*a.retry, firstRetry), longestRetry)
-		a.wake = s.engine.Now().Add(a.retry)
-		if next.Before(a.wake) {
-			a.wake = next
+		a.retryDelay = min(max(2*a.retryDelay, firstRetry), longestRetry)
+		a.nextCheck = s.engine.Now().Add(a.retryDelay)
+		if next.Before(a.nextCheck) {
+			a.nextCheck = next
 		}
-		log.Error("failed", "error", err, "retry", a.wake.In(s.config.Location))
+		log.Error("failed", "error", err, "retry", a.nextCheck.In(s.config.Location))
 	}
 	return nil
 }
 
-// dueSlot makes up for downtime with one run, which continues from the checkpoints. Only months need one each.
-func (s *scheduler) dueSlot(ctx context.Context, a *appointment, now time.Time) (slot time.Time, due bool, err error) {
+// dueSlot returns the scheduled time to run for, if one is due. After downtime one run is enough, since it continues from the checkpoints.
+// Only a monthly schedule runs once for each missed time.
+func (s *scheduler) dueSlot(ctx context.Context, a *scheduleState, now time.Time) (slot time.Time, due bool, err error) {
 	ctx, cancel := s.withDeadline(ctx)
 	defer cancel()
 	progress, err := s.store.Progress(ctx)
@@ -136,7 +138,7 @@ func (s *scheduler) dueSlot(ctx context.Context, a *appointment, now time.Time) 
 		slot = a.Cron.Next(done, zone)
 		return slot, !slot.After(now), nil
 	}
-	// A schedule that has never run owes nothing from before payrecon was first used.
+	// A schedule that has never run does not make up for times before payrecon was first used.
 	if done.IsZero() {
 		done = progress.Routine.Began
 		if done.IsZero() || s.started.Before(done) {
@@ -147,15 +149,15 @@ func (s *scheduler) dueSlot(ctx context.Context, a *appointment, now time.Time) 
 	return slot, due, nil
 }
 
-// runSlot opens the parts afresh, so that a run shares no provider with a request and leaves no memory behind.
-func (s *scheduler) runSlot(ctx context.Context, a *appointment, slot time.Time) (r *reconcile.Report, err error) {
+// runSlot opens a new job, so that the run shares no provider with a request and its memory is freed afterwards.
+func (s *scheduler) runSlot(ctx context.Context, a *scheduleState, slot time.Time) (r *reconcile.Report, err error) {
 	options := engine.RunOptions{Slot: engine.Slot{Schedule: a.name, At: slot}, OnlyChanges: a.Report == config.ReportChanges}
 	if a.Report == config.ReportMonth {
 		options.Window = monthBefore(slot, s.config.Location)
 	}
 	err = s.app.withParts(s.config, s.table, func(j *job) error {
 		j.progress.finish()
-		r, err = j.reconcile(ctx, options, !s.failing)
+		r, err = j.reconcile(ctx, options, !s.failureReported)
 		return err
 	})
 	return r, err

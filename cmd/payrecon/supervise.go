@@ -16,11 +16,11 @@ import (
 
 // Kubernetes kills a pod 30 s after SIGTERM. The engine takes up to 23 s to store what it has and give up the lease.
 const (
-	abandonAfter  = 24 * time.Second
-	tellWhileStop = 3 * time.Second
-	exitAfter     = 28 * time.Second
+	abandonAfter          = 24 * time.Second
+	afterRunTimeoutOnStop = 3 * time.Second
+	exitAfter             = 28 * time.Second
 
-	tellWithin = 15 * time.Second
+	afterRunTimeout = 15 * time.Second
 )
 
 var errStuck = errors.New("the run did not stop when told to; a file or a network drive may be hanging")
@@ -44,21 +44,23 @@ func withCause(ctx context.Context, err error) error {
 	return err
 }
 
-// reconcile is Engine.Run within the deadline, with all that follows a run. tellFailure says whether Slack hears of one that leaves no report.
+// reconcile calls Engine.Run within the deadline, and then publishes the metrics, prunes the store and calls the heartbeat. tellFailure
+// says whether to tell Slack if the run produces no report.
 func (j *job) reconcile(ctx context.Context, options engine.RunOptions, tellFailure bool) (r *reconcile.Report, err error) {
 	err = j.migrate(ctx)
 	refusedByServer := err != nil && !strings.HasPrefix(string(j.config.Store), "sqlite:")
 	if err == nil {
 		r, err = j.runWithinDeadline(ctx, options)
 	}
-	// Whoever sets payrecon up is watching the terminal. But a server's password may be changed long after.
+	// A set-up error is only printed, since whoever sets payrecon up is watching. A store server's refusal also goes to Slack, because its
+	// password may be changed long afterwards.
 	if _, setup := errors.AsType[*reconcile.SetupError](err); setup && !refusedByServer {
 		return nil, err
 	}
 	if errors.Is(err, engine.ErrOtherShop) {
-		// Its metrics would be the other shop's.
+		// No metrics are published, because the store holds another shop's records.
 		if tellFailure && !options.DryRun {
-			j.afterwards(ctx, j.failureNotice(err))
+			j.runAfterTasks(ctx, j.failureNotice(err))
 		}
 		return nil, usageError(err)
 	}
@@ -77,7 +79,7 @@ func (j *job) reconcile(ctx context.Context, options engine.RunOptions, tellFail
 			tasks = append(tasks, j.config.Monitoring.Ping)
 		}
 	}
-	j.afterwards(ctx, tasks...)
+	j.runAfterTasks(ctx, tasks...)
 	return r, err
 }
 
@@ -114,11 +116,11 @@ func (j *job) failureNotice(cause error) func(context.Context) error {
 	}
 }
 
-// afterwards only logs a failure: an exit code would have Kubernetes repeat a run that is done.
-func (j *job) afterwards(ctx context.Context, tasks ...func(context.Context) error) {
-	within := tellWithin
+// runAfterTasks runs the tasks side by side, and only logs a failure: an exit code would make Kubernetes repeat a finished run.
+func (j *job) runAfterTasks(ctx context.Context, tasks ...func(context.Context) error) {
+	within := afterRunTimeout
 	if ctx.Err() != nil {
-		within = tellWhileStop
+		within = afterRunTimeoutOnStop
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), within)
 	defer cancel()
