@@ -25,7 +25,7 @@ const maxIncidents = 8
 // Compose renders a message for the main channel, and one for each team's channel that has findings.
 func (s *Slack) Compose(original *reconcile.Report) ([][]byte, error) {
 	r := maskReport(original, s.redact)
-	views := []channelReport{s.reportFor(r, nil)}
+	views := []channelView{s.reportFor(r, nil)}
 	for _, teams := range s.settings.teamsByChannel() {
 		if v := s.reportFor(reportForTeams(r, teams), teams); len(v.listed) > 0 || r.OnlyChanges && len(v.Cleared) > 0 {
 			views = append(views, v)
@@ -44,8 +44,8 @@ func (s *Slack) Compose(original *reconcile.Report) ([][]byte, error) {
 	return stored, nil
 }
 
-// channelReport is the part of a report that is posted to one channel.
-type channelReport struct {
+// channelView is the part of a report that is posted to one channel.
+type channelView struct {
 	*reconcile.Report
 	teams []string // none for the main channel
 	zone  *time.Location
@@ -55,8 +55,8 @@ type channelReport struct {
 	listed []*reconcile.Finding
 }
 
-func (s *Slack) reportFor(r *reconcile.Report, teams []string) channelReport {
-	v := channelReport{r, teams, s.zone, s.Shop, s.Pages, r.Findings}
+func (s *Slack) reportFor(r *reconcile.Report, teams []string) channelView {
+	v := channelView{r, teams, s.zone, s.Shop, s.Pages, r.Findings}
 	if r.OnlyChanges {
 		v.listed = slices.DeleteFunc(slices.Clone(r.Findings), func(f *reconcile.Finding) bool { return !f.Changed })
 	}
@@ -80,7 +80,7 @@ func reportForTeams(r *reconcile.Report, teams []string) *reconcile.Report {
 	return &part
 }
 
-func (v channelReport) message() (*message, error) {
+func (v channelView) message() (*message, error) {
 	m := &message{
 		Teams:    v.teams,
 		Urgent:   v.teams == nil && slices.ContainsFunc(v.Findings, isNewCritical),
@@ -110,7 +110,7 @@ func (v channelReport) message() (*message, error) {
 }
 
 // unlistedClearedCases returns the cases that opened and cleared between two reports and do not fit in the thread. They go in the CSV.
-func (v channelReport) unlistedClearedCases() (cases []*reconcile.Finding) {
+func (v channelView) unlistedClearedCases() (cases []*reconcile.Finding) {
 	for _, f := range v.Cleared[min(len(v.Cleared), threadLimits.lines):] {
 		if f.New {
 			row := *f
@@ -126,14 +126,14 @@ func isNewCritical(f *reconcile.Finding) bool {
 	return f.New && f.Changed && f.Severity == reconcile.Critical && f.Outcome != reconcile.Fixed
 }
 
-func (v channelReport) verdict() string {
+func (v channelView) verdict() string {
 	if v.teams == nil {
 		return report.Verdict(v.Report)
 	}
 	return "For " + escape(strings.Join(v.teams, " and "), maxIDBytes) + " · " + report.Verdict(v.Report)
 }
 
-func (v channelReport) icon() string {
+func (v channelView) icon() string {
 	_, open := report.Split(v.Findings)
 	switch {
 	case !v.Complete():
@@ -147,7 +147,7 @@ func (v channelReport) icon() string {
 }
 
 // atRisk lists first the currencies with the most cases, since amounts in different currencies do not compare.
-func (v channelReport) atRisk(limit int) []string {
+func (v channelView) atRisk(limit int) []string {
 	cases := map[reconcile.Currency]int{}
 	for _, f := range v.Findings {
 		cases[f.Currency]++
@@ -157,16 +157,16 @@ func (v channelReport) atRisk(limit int) []string {
 	return report.Cut(sums, limit, func(m reconcile.Money) string { return escape(m.String(), maxIDBytes) })
 }
 
-func (v channelReport) atRiskLine() string {
+func (v channelView) atRiskLine() string {
 	if sums := v.atRisk(summaryLimits.currencies); len(sums) > 0 {
 		return "At risk: " + strings.Join(sums, ", ")
 	}
 	return ""
 }
 
-func (v channelReport) summary(run string) []block {
-	e := summaryLimits
-	list := report.Shorten(v.listed, e.cases)
+func (v channelView) summary(run string) []block {
+	limits := summaryLimits
+	list := report.Shorten(v.listed, limits.cases)
 	var counts, left, scope string
 	if v.OnlyChanges {
 		scope = "Only what changed is listed."
@@ -179,15 +179,15 @@ func (v channelReport) summary(run string) []block {
 	}
 	return slices.Concat(
 		paragraphs(markup, v.icon()+" *"+v.verdict()+"*", shopLine(v.shop), v.atRiskLine(), "Cases: "+report.Changes(v.Changes())),
-		paragraphs(plain, slices.Concat(v.problems(e), e.sentences("Incident: ", v.Incidents, maxIncidents))...),
-		e.shortlist(list, v.pages, func(f *reconcile.Finding) string { return f.Explanation }),
+		paragraphs(plain, slices.Concat(v.problems(limits), limits.sentences("Incident: ", v.Incidents, maxIncidents))...),
+		limits.shortlist(list, v.pages, func(f *reconcile.Finding) string { return f.Explanation }),
 		paragraphs(plain, left),
-		paragraphs(small, slices.Concat([]string{scope, counts}, e.sentences("Note: ", v.notes(), e.lines), []string{run})...),
+		paragraphs(small, slices.Concat([]string{scope, counts}, limits.sentences("Note: ", v.notes(), limits.lines), []string{run})...),
 	)
 }
 
-func (v channelReport) details() []block {
-	e := threadLimits
+func (v channelView) details() []block {
+	limits := threadLimits
 	var blocks []block
 	section := func(title string, body []block) {
 		if len(body) > 0 {
@@ -202,49 +202,49 @@ func (v channelReport) details() []block {
 	}
 	brief := func(f *reconcile.Finding) string { return escape(report.Brief(f), summaryLimits.sentenceBytes) }
 
-	unlessShown("Problems", v.problems(e), v.problems(summaryLimits))
-	unlessShown("Incidents", e.sentences("", v.Incidents, e.lines), summaryLimits.sentences("", v.Incidents, maxIncidents))
-	unlessShown("At risk", v.atRisk(e.currencies), v.atRisk(summaryLimits.currencies))
+	unlessShown("Problems", v.problems(limits), v.problems(summaryLimits))
+	unlessShown("Incidents", limits.sentences("", v.Incidents, limits.lines), summaryLimits.sentences("", v.Incidents, maxIncidents))
+	unlessShown("At risk", v.atRisk(limits.currencies), v.atRisk(summaryLimits.currencies))
 	if !v.OnlyChanges {
-		section("Totals", paragraphs(plain, report.Cut(v.Totals, e.currencies, bridgeLine)...))
+		section("Totals", paragraphs(plain, report.Cut(v.Totals, limits.currencies, bridgeLine)...))
 	}
-	list := report.Shorten(v.listed, e.cases)
-	cases := e.shortlist(list, v.pages, func(f *reconcile.Finding) string {
-		return report.Join(" Next: ", report.Clip(f.Explanation, e.sentenceBytes/2), report.Join(" · ", f.NextStep, strings.Join(f.Teams, ", ")))
+	list := report.Shorten(v.listed, limits.cases)
+	cases := limits.shortlist(list, v.pages, func(f *reconcile.Finding) string {
+		return report.Join(" Next: ", report.Clip(f.Explanation, limits.sentenceBytes/2), report.Join(" · ", f.NextStep, strings.Join(f.Teams, ", ")))
 	})
 	if list.Left > 0 {
 		cases = append(cases, block{plain, "and " + report.Number(list.Left) + " more in the CSV"})
 	}
 	section("Open cases and next steps", cases)
 	fixed, _ := report.Split(v.Findings)
-	section("Fixed, and seen to agree", paragraphs(plain, report.Cut(fixed, e.lines, brief)...))
-	section("Cleared without a fix", paragraphs(plain, report.Cut(v.Cleared, e.lines, brief)...))
-	unlessShown("Notes", e.sentences("", v.notes(), e.lines), summaryLimits.sentences("", v.notes(), summaryLimits.lines))
+	section("Fixed, and seen to agree", paragraphs(plain, report.Cut(fixed, limits.lines, brief)...))
+	section("Cleared without a fix", paragraphs(plain, report.Cut(v.Cleared, limits.lines, brief)...))
+	unlessShown("Notes", limits.sentences("", v.notes(), limits.lines), summaryLimits.sentences("", v.notes(), summaryLimits.lines))
 	return blocks
 }
 
 // notes leaves out the notes that appear every night, because a new note would be overlooked among them. The report's files have them all.
-func (v channelReport) notes() []string {
+func (v channelView) notes() []string {
 	return slices.DeleteFunc(slices.Clone(v.Notes), func(note string) bool { return slices.Contains(v.UsualNotes, note) })
 }
 
-func (v channelReport) problems(e displayLimits) []string {
-	return report.Cut(v.Problems, e.lines, func(p reconcile.Problem) string {
-		return escape("Problem with "+p.Source+": "+p.Error, e.sentenceBytes)
+func (v channelView) problems(limits displayLimits) []string {
+	return report.Cut(v.Problems, limits.lines, func(p reconcile.Problem) string {
+		return escape("Problem with "+p.Source+": "+p.Error, limits.sentenceBytes)
 	})
 }
 
-func (e displayLimits) sentences(prefix string, texts []string, limit int) []string {
-	return report.Cut(texts, limit, func(text string) string { return prefix + escape(text, e.sentenceBytes) })
+func (limits displayLimits) sentences(prefix string, texts []string, limit int) []string {
+	return report.Cut(texts, limit, func(text string) string { return prefix + escape(text, limits.sentenceBytes) })
 }
 
-func (e displayLimits) shortlist(list report.Shortlist, pages string, explain func(*reconcile.Finding) string) []block {
+func (limits displayLimits) shortlist(list report.Shortlist, pages string, explain func(*reconcile.Finding) string) []block {
 	var blocks []block
 	for _, f := range list.Worst {
-		blocks = append(append(blocks, caseTitle(f, pages)), paragraphs(small, escape(explain(f), e.sentenceBytes))...)
+		blocks = append(append(blocks, caseTitle(f, pages)), paragraphs(small, escape(explain(f), limits.sentenceBytes))...)
 	}
 	for _, fold := range list.Folds {
-		blocks = append(blocks, block{plain, escape(report.Join(". Next: ", report.Fold(fold), fold[0].NextStep), e.sentenceBytes)})
+		blocks = append(blocks, block{plain, escape(report.Join(". Next: ", report.Fold(fold), fold[0].NextStep), limits.sentenceBytes)})
 	}
 	return blocks
 }

@@ -36,16 +36,16 @@ type InboxReading struct {
 
 // InboxMetrics are labelled like Metrics.
 func InboxMetrics(shop string, turnedAway int, readings []InboxReading) prometheus.Gatherer {
-	var r metricSet
-	r.add(prometheus.CounterValue, "inbox_turned_away_total", "Requests that this process could not store.", float64(turnedAway))
+	var set metricSet
+	set.add(prometheus.CounterValue, "inbox_turned_away_total", "Requests that this process could not store.", float64(turnedAway))
 	for _, in := range readings {
 		for state, n := range in.Events {
-			r.gauge("inbox_events", "Events and rejected requests that have not reached the shop.", float64(n), "provider", in.Provider, "state", state)
+			set.gauge("inbox_events", "Events and rejected requests that have not reached the shop.", float64(n), "provider", in.Provider, "state", state)
 		}
-		r.time("inbox_last_event", "When the last verified event arrived.", in.LastArrival, "provider", in.Provider)
-		r.gauge("inbox_oldest_undelivered_seconds", "The age of the oldest event that is waiting or failed.", in.OldestWait.Seconds(), "provider", in.Provider)
-		r.gauge("inbox_failures_in_a_row", "Deliveries that failed since the last that worked.", float64(in.Failures), "provider", in.Provider)
-		r.gauge("inbox_rejections_in_a_row", "Requests that were rejected since the last verified event.", float64(in.Rejections), "provider", in.Provider)
+		set.time("inbox_last_event", "When the last verified event arrived.", in.LastArrival, "provider", in.Provider)
+		set.gauge("inbox_oldest_undelivered_seconds", "The age of the oldest event that is waiting or failed.", in.OldestWait.Seconds(), "provider", in.Provider)
+		set.gauge("inbox_failures_in_a_row", "Deliveries that failed since the last that worked.", float64(in.Failures), "provider", in.Provider)
+		set.gauge("inbox_rejections_in_a_row", "Requests that were rejected since the last verified event.", float64(in.Rejections), "provider", in.Provider)
 	}
-	return r.registry(prometheus.Labels{"shop": shop})
+	return set.registry(prometheus.Labels{"shop": shop})
 }

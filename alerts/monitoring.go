@@ -75,16 +75,16 @@ func (m Monitoring) Publish(ctx context.Context, metrics Metrics) (err error) {
 	if m.Textfile == "" && m.PushgatewayURL == "" {
 		return nil
 	}
-	r := metrics.read(ctx)
+	set := metrics.read(ctx)
 	if m.Textfile != "" {
-		if failure := prometheus.WriteToTextfile(m.Textfile, r.registry(prometheus.Labels{"shop": metrics.Shop})); failure != nil {
+		if failure := prometheus.WriteToTextfile(m.Textfile, set.registry(prometheus.Labels{"shop": metrics.Shop})); failure != nil {
 			err = fmt.Errorf("monitoring.textfile: %w", failure)
 		}
 	}
 	if m.PushgatewayURL != "" {
-		pusher := push.New(string(m.PushgatewayURL), "payrecon").Grouping("shop", metrics.Shop).Gatherer(r.registry(nil)).Client(retryingClient{})
+		pusher := push.New(string(m.PushgatewayURL), "payrecon").Grouping("shop", metrics.Shop).Gatherer(set.registry(nil)).Client(retryingClient{})
 		send := pusher.PushContext
-		if !r.storeUp {
+		if !set.storeUp {
 			send = pusher.AddContext // keeps the last values beside payrecon_store_up 0
 		}
 		if failure := send(ctx); failure != nil {

@@ -50,19 +50,19 @@ func newEndpointQueue(limit rate.Limit) *endpointQueue {
 }
 
 // wait also keeps every second within the limit, which the limiter alone would exceed by its burst.
-func (l *endpointQueue) wait(ctx context.Context) error {
-	if err := l.limiter.Wait(ctx); err != nil {
+func (queue *endpointQueue) wait(ctx context.Context) error {
+	if err := queue.limiter.Wait(ctx); err != nil {
 		return err
 	}
-	for len(l.sent) > 0 && time.Since(l.sent[0]) >= time.Second {
-		l.sent = l.sent[1:]
+	for len(queue.sent) > 0 && time.Since(queue.sent[0]) >= time.Second {
+		queue.sent = queue.sent[1:]
 	}
-	if rate.Limit(len(l.sent)) >= l.limiter.Limit() {
-		if err := pause(ctx, time.Until(l.sent[0].Add(time.Second))); err != nil {
+	if rate.Limit(len(queue.sent)) >= queue.limiter.Limit() {
+		if err := pause(ctx, time.Until(queue.sent[0].Add(time.Second))); err != nil {
 			return err
 		}
 	}
-	l.sent = append(l.sent, time.Now())
+	queue.sent = append(queue.sent, time.Now())
 	return nil
 }
 
@@ -100,21 +100,21 @@ func (p *pacer) acquire(ctx context.Context, endpoint string) (done func(), err 
 	}, nil
 }
 
-func (p *pacer) noteLatency(l *endpointQueue, took time.Duration) {
+func (p *pacer) noteLatency(queue *endpointQueue, took time.Duration) {
 	const smoothing = 8
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	l.latency = cmp.Or(l.latency, took)
-	l.latency += (took - l.latency) / smoothing
+	queue.latency = cmp.Or(queue.latency, took)
+	queue.latency += (took - queue.latency) / smoothing
 }
 
 // Concurrency is how many requests to the endpoint must be under way at once to use its rate limit, going by its latest answers.
 func (c *Client) Concurrency(endpoint string) int {
 	const betweenRequests = 0.5 // for the time that the caller spends on an answer
-	l := c.pacer.queueFor(endpoint)
+	queue := c.pacer.queueFor(endpoint)
 	c.pacer.mu.Lock()
 	defer c.pacer.mu.Unlock()
-	return int(min(math.Ceil(l.latency.Seconds()*c.api.RateLimit+betweenRequests), maxInFlight))
+	return int(min(math.Ceil(queue.latency.Seconds()*c.api.RateLimit+betweenRequests), maxInFlight))
 }
 
 func (p *pacer) queueFor(endpoint string) *endpointQueue {

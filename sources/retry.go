@@ -31,8 +31,8 @@ type classifiedError struct {
 	retry bool
 }
 
-func (v *classifiedError) Error() string { return v.err.Error() }
-func (v *classifiedError) Unwrap() error { return v.err }
+func (e *classifiedError) Error() string { return e.err.Error() }
+func (e *classifiedError) Unwrap() error { return e.err }
 
 // next says whether to try again after err, and how long to wait first.
 func (r *retries) next(err error, retryHeader string) (wait time.Duration, again bool) {

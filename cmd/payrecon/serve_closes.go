@@ -13,10 +13,10 @@ const closeRetry = 12 * time.Hour
 
 // prepareClose drafts the close of the month that a monthly schedule last reconciled, unless that is done. It reads its progress from the
 // store, so a restart between the run and the close loses nothing. It fails only if the process must end.
-func (s *scheduler) prepareClose(ctx context.Context, a *scheduleState, now time.Time) error {
+func (s *scheduler) prepareClose(ctx context.Context, schedule *scheduleState, now time.Time) error {
 	progress, err := s.store.Progress(ctx)
-	done := progress.Routine.SlotsOf(a.name, now).Done
-	if err != nil || done.IsZero() || done.Equal(a.closeSlot) && now.Before(a.retryCloseAt) {
+	done := progress.Routine.SlotsOf(schedule.name, now).Done
+	if err != nil || done.IsZero() || done.Equal(schedule.closeSlot) && now.Before(schedule.retryCloseAt) {
 		return nil //nolint:nilerr // the schedule itself reports a store that is down
 	}
 	month, prepared := monthBefore(done, s.config.Location).From.Add(time.Hour), false
@@ -27,8 +27,8 @@ func (s *scheduler) prepareClose(ctx context.Context, a *scheduleState, now time
 			return err
 		})
 	})
-	log := s.engine.Log.With("schedule", a.name, "month", month.Format("2006-01"))
-	a.closeSlot, a.retryCloseAt = done, (time.Time{})
+	log := s.engine.Log.With("schedule", schedule.name, "month", month.Format("2006-01"))
+	schedule.closeSlot, schedule.retryCloseAt = done, (time.Time{})
 	if prepared {
 		log.Info("the close is prepared as a draft, and waits for two signatures")
 	}
@@ -40,8 +40,8 @@ func (s *scheduler) prepareClose(ctx context.Context, a *scheduleState, now time
 		return err
 	case err == nil || ctx.Err() != nil:
 	default:
-		a.retryCloseAt = now.Add(closeRetry)
-		log.Error("the close is not prepared, or an earlier one was not read again", "error", err, "retry", a.retryCloseAt.In(s.config.Location))
+		schedule.retryCloseAt = now.Add(closeRetry)
+		log.Error("the close is not prepared, or an earlier one was not read again", "error", err, "retry", schedule.retryCloseAt.In(s.config.Location))
 	}
 	return nil
 }

@@ -50,12 +50,12 @@ func (s *scheduler) loop(ctx context.Context) error {
 		// All are judged by one reading of the clock, so that those due together keep their order.
 		// Round(0) drops the monotonic reading, so that comparisons notice a corrected clock.
 		now := s.engine.Now().Round(0)
-		for _, a := range appointments {
-			if setBack := now.Before(a.lastChecked); ctx.Err() != nil || now.Before(a.nextCheck) && !setBack {
+		for _, schedule := range appointments {
+			if setBack := now.Before(schedule.lastChecked); ctx.Err() != nil || now.Before(schedule.nextCheck) && !setBack {
 				continue
 			}
-			a.lastChecked, a.nextCheck = now, now
-			if err := s.runIfDue(ctx, a, now); err != nil {
+			schedule.lastChecked, schedule.nextCheck = now, now
+			if err := s.runIfDue(ctx, schedule, now); err != nil {
 				return err
 			}
 		}
@@ -68,18 +68,18 @@ func (s *scheduler) loop(ctx context.Context) error {
 }
 
 // runIfDue runs the schedule if it is due, and sets when to look again. It fails only if the process must end.
-func (s *scheduler) runIfDue(ctx context.Context, a *scheduleState, now time.Time) error {
-	log, next := s.engine.Log.With("schedule", a.name), a.Cron.Next(now, s.config.Location)
-	if a.Report == config.ReportMonth {
-		if err := s.prepareClose(ctx, a, now); err != nil {
+func (s *scheduler) runIfDue(ctx context.Context, schedule *scheduleState, now time.Time) error {
+	log, next := s.engine.Log.With("schedule", schedule.name), schedule.Cron.Next(now, s.config.Location)
+	if schedule.Report == config.ReportMonth {
+		if err := s.prepareClose(ctx, schedule, now); err != nil {
 			return err
 		}
 	}
-	slot, due, err := s.dueSlot(ctx, a, now)
+	slot, due, err := s.dueSlot(ctx, schedule, now)
 	if err == nil && !due {
-		a.nextCheck, a.retryDelay = next, 0
-		if a.retryCloseAt.After(now) && a.retryCloseAt.Before(next) {
-			a.nextCheck = a.retryCloseAt
+		schedule.nextCheck, schedule.retryDelay = next, 0
+		if schedule.retryCloseAt.After(now) && schedule.retryCloseAt.Before(next) {
+			schedule.nextCheck = schedule.retryCloseAt
 		}
 		log.Info("waiting", "next", next.In(s.config.Location))
 		return nil
@@ -87,7 +87,7 @@ func (s *scheduler) runIfDue(ctx context.Context, a *scheduleState, now time.Tim
 	var r *reconcile.Report
 	if err == nil {
 		log.Info("running", "slot", slot.In(s.config.Location))
-		r, err = s.runSlot(ctx, a, slot)
+		r, err = s.runSlot(ctx, schedule, slot)
 	} else if !s.failureReported && ctx.Err() == nil {
 		s.runAfterTasks(ctx, s.failureNotice(err))
 	}
@@ -110,32 +110,32 @@ func (s *scheduler) runIfDue(ctx context.Context, a *scheduleState, now time.Tim
 		}
 		log.Info("complete", "run", r.RunID, "took", r.Duration.Round(time.Millisecond))
 	default:
-		a.retryDelay = min(max(2*a.retryDelay, firstRetry), longestRetry)
-		a.nextCheck = s.engine.Now().Add(a.retryDelay)
-		if next.Before(a.nextCheck) {
-			a.nextCheck = next
+		schedule.retryDelay = min(max(2*schedule.retryDelay, firstRetry), longestRetry)
+		schedule.nextCheck = s.engine.Now().Add(schedule.retryDelay)
+		if next.Before(schedule.nextCheck) {
+			schedule.nextCheck = next
 		}
-		log.Error("failed", "error", err, "retry", a.nextCheck.In(s.config.Location))
+		log.Error("failed", "error", err, "retry", schedule.nextCheck.In(s.config.Location))
 	}
 	return nil
 }
 
 // dueSlot returns the scheduled time to run for, if one is due. After downtime one run is enough, since it continues from the checkpoints.
 // Only a monthly schedule runs once for each missed time.
-func (s *scheduler) dueSlot(ctx context.Context, a *scheduleState, now time.Time) (slot time.Time, due bool, err error) {
+func (s *scheduler) dueSlot(ctx context.Context, schedule *scheduleState, now time.Time) (slot time.Time, due bool, err error) {
 	ctx, cancel := s.withDeadline(ctx)
 	defer cancel()
 	progress, err := s.store.Progress(ctx)
 	if err != nil {
 		return slot, false, withCause(ctx, err)
 	}
-	state, zone := progress.Routine.SlotsOf(a.name, now), s.config.Location
+	state, zone := progress.Routine.SlotsOf(schedule.name, now), s.config.Location
 	done := state.Done
 	if done.IsZero() && !state.Tried.IsZero() {
 		done = state.Tried.Add(-time.Second)
 	}
-	if !done.IsZero() && a.Report == config.ReportMonth {
-		slot = a.Cron.Next(done, zone)
+	if !done.IsZero() && schedule.Report == config.ReportMonth {
+		slot = schedule.Cron.Next(done, zone)
 		return slot, !slot.After(now), nil
 	}
 	// A schedule that has never run does not make up for times before payrecon was first used.
@@ -145,14 +145,14 @@ func (s *scheduler) dueSlot(ctx context.Context, a *scheduleState, now time.Time
 			done = s.started
 		}
 	}
-	slot, due = a.Cron.Latest(done, now, zone)
+	slot, due = schedule.Cron.Latest(done, now, zone)
 	return slot, due, nil
 }
 
 // runSlot opens a new job, so that the run shares no provider with a request and its memory is freed afterwards.
-func (s *scheduler) runSlot(ctx context.Context, a *scheduleState, slot time.Time) (r *reconcile.Report, err error) {
-	options := engine.RunOptions{Slot: engine.Slot{Schedule: a.name, At: slot}, OnlyChanges: a.Report == config.ReportChanges}
-	if a.Report == config.ReportMonth {
+func (s *scheduler) runSlot(ctx context.Context, schedule *scheduleState, slot time.Time) (r *reconcile.Report, err error) {
+	options := engine.RunOptions{Slot: engine.Slot{Schedule: schedule.name, At: slot}, OnlyChanges: schedule.Report == config.ReportChanges}
+	if schedule.Report == config.ReportMonth {
 		options.Window = monthBefore(slot, s.config.Location)
 	}
 	err = s.app.withParts(s.config, s.table, func(j *job) error {

@@ -66,7 +66,7 @@ type checkedChange struct {
 
 // Apply makes the change to every case, or to none, and returns them as they then stand.
 func (d *Desk) Apply(ctx context.Context, by Person, change Change) (changed []*store.Case, err error) {
-	o, numbers, err := d.checkChange(by, change)
+	checked, numbers, err := d.checkChange(by, change)
 	if err != nil {
 		return nil, err
 	}
@@ -75,13 +75,13 @@ func (d *Desk) Apply(ctx context.Context, by Person, change Change) (changed []*
 			if i == len(cases) || cases[i].Number != number {
 				return noSuchCase(number)
 			}
-			if o.isRepeat(cases[i], meanwhile[number]) {
+			if checked.isRepeat(cases[i], meanwhile[number]) {
 				continue
 			}
-			if err := cmp.Or(o.conflictWithColleague(cases[i], meanwhile[number]), o.checkRevision(cases[i]), d.CheckAllowed(by, o.verb, cases[i])); err != nil {
+			if err := cmp.Or(checked.conflictWithColleague(cases[i], meanwhile[number]), checked.checkRevision(cases[i]), d.CheckAllowed(by, checked.verb, cases[i])); err != nil {
 				return err
 			}
-			d.applyToCase(o, cases[i])
+			d.applyToCase(checked, cases[i])
 		}
 		changed = cases
 		return nil
@@ -95,47 +95,47 @@ func (d *Desk) Apply(ctx context.Context, by Person, change Change) (changed []*
 	return changed, err
 }
 
-func (d *Desk) checkChange(by Person, change Change) (o checkedChange, numbers []int64, err error) {
-	o = checkedChange{verb: change.Verb, by: by, refs: map[int64]Ref{}}
-	o.reason = strings.TrimSpace(strings.ReplaceAll(change.Reason, "\r\n", "\n"))
+func (d *Desk) checkChange(by Person, change Change) (checked checkedChange, numbers []int64, err error) {
+	checked = checkedChange{verb: change.Verb, by: by, refs: map[int64]Ref{}}
+	checked.reason = strings.TrimSpace(strings.ReplaceAll(change.Reason, "\r\n", "\n"))
 	switch {
-	case !slices.Contains(Verbs, o.verb):
-		return o, nil, refuse(Invalid, "choose what to do: one of %v", Verbs)
+	case !slices.Contains(Verbs, checked.verb):
+		return checked, nil, refuse(Invalid, "choose what to do: one of %v", Verbs)
 	case len(change.Cases) == 0:
-		return o, nil, refuse(Invalid, "choose at least one case")
+		return checked, nil, refuse(Invalid, "choose at least one case")
 	case len(change.Cases) > MaxCases:
-		return o, nil, refuse(Invalid, "change at most %s at a time", report.Count(MaxCases, "case"))
-	case utf8.RuneCountInString(o.reason) > MaxReason:
-		return o, nil, refuse(Invalid, "the text is too long; keep it to %s", report.Count(MaxReason, "character"))
-	case o.verb == Note && !visible(o.reason):
-		return o, nil, refuse(Invalid, "the note is empty; write something")
-	case o.verb != Assign && !visible(o.reason):
-		return o, nil, refuse(Invalid, "give a reason to %s; the history keeps it", o.verb)
+		return checked, nil, refuse(Invalid, "change at most %s at a time", report.Count(MaxCases, "case"))
+	case utf8.RuneCountInString(checked.reason) > MaxReason:
+		return checked, nil, refuse(Invalid, "the text is too long; keep it to %s", report.Count(MaxReason, "character"))
+	case checked.verb == Note && !visible(checked.reason):
+		return checked, nil, refuse(Invalid, "the note is empty; write something")
+	case checked.verb != Assign && !visible(checked.reason):
+		return checked, nil, refuse(Invalid, "give a reason to %s; the history keeps it", checked.verb)
 	}
-	if o.by.Name, err = personName(by.Name); err != nil {
-		return o, nil, err
+	if checked.by.Name, err = personName(by.Name); err != nil {
+		return checked, nil, err
 	}
-	if o.verb == Assign && !strings.EqualFold(strings.TrimSpace(change.To), Nobody) {
-		o.assignee, err = personName(change.To)
-		o.assignee = strings.ToLower(o.assignee)
-	} else if o.verb == Snooze {
-		o.until, err = d.snoozeEnd(strings.TrimSpace(change.Until))
-		o.length, _ = duration.Parse(strings.TrimSpace(change.Until)) // A date has no length.
+	if checked.verb == Assign && !strings.EqualFold(strings.TrimSpace(change.To), Nobody) {
+		checked.assignee, err = personName(change.To)
+		checked.assignee = strings.ToLower(checked.assignee)
+	} else if checked.verb == Snooze {
+		checked.until, err = d.snoozeEnd(strings.TrimSpace(change.Until))
+		checked.length, _ = duration.Parse(strings.TrimSpace(change.Until)) // A date has no length.
 	}
 	if err != nil {
-		return o, nil, err
+		return checked, nil, err
 	}
 	for _, text := range change.Cases {
 		ref, err := ParseRef(text)
 		if err != nil {
-			return o, nil, err
+			return checked, nil, err
 		}
-		if _, twice := o.refs[ref.Number]; !twice {
-			o.refs[ref.Number] = ref
+		if _, twice := checked.refs[ref.Number]; !twice {
+			checked.refs[ref.Number] = ref
 			numbers = append(numbers, ref.Number)
 		}
 	}
-	return o, numbers, nil
+	return checked, numbers, nil
 }
 
 func visible(text string) bool {
@@ -165,12 +165,12 @@ func (d *Desk) snoozeEnd(text string) (time.Time, error) {
 	return until, nil
 }
 
-func (o checkedChange) checkRevision(c *store.Case) error {
-	if o.verb != Accept && o.verb != Approve || o.refs[c.Number] == RefOf(c) || c.State != reconcile.CaseOpen {
+func (checked checkedChange) checkRevision(c *store.Case) error {
+	if checked.verb != Accept && checked.verb != Approve || checked.refs[c.Number] == RefOf(c) || c.State != reconcile.CaseOpen {
 		return nil
 	}
 	return refuse(Conflict, "the amounts of %s have changed: %s If that is what you mean to %s, do it again for %s",
-		c.ID(), report.Clip(c.Explanation, 1000), o.verb, RefOf(c))
+		c.ID(), report.Clip(c.Explanation, 1000), checked.verb, RefOf(c))
 }
 
 // CheckAllowed returns why the person may not make this change to the case as it stands, or nil.
@@ -234,15 +234,15 @@ func (d *Desk) NeedsTwo(c *store.Case) bool {
 	return d.Limits != nil && (c.Unmeasured || c.Kind == reconcile.InvalidRecord || slices.ContainsFunc(append(own, c.Elsewhere...), above))
 }
 
-func (d *Desk) applyToCase(o checkedChange, c *store.Case) {
-	act := cases.Act{By: o.by.Name, At: d.Now(), Reason: o.reason}
-	switch o.verb {
+func (d *Desk) applyToCase(checked checkedChange, c *store.Case) {
+	act := cases.Act{By: checked.by.Name, At: d.Now(), Reason: checked.reason}
+	switch checked.verb {
 	case Note:
 		act.Note(&c.Case)
 	case Assign:
-		act.Assign(&c.Case, o.assignee)
+		act.Assign(&c.Case, checked.assignee)
 	case Snooze:
-		act.Snooze(&c.Case, o.until.In(d.Zone))
+		act.Snooze(&c.Case, checked.until.In(d.Zone))
 	case Approve:
 		act.Approve(&c.Case)
 	case Accept:

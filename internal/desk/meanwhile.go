@@ -21,27 +21,27 @@ var eventTypesByVerb = map[Verb][]reconcile.EventType{
 }
 
 // conflictWithColleague refuses a decision if a colleague made one first. meanwhile is what people did since the page was shown.
-func (o checkedChange) conflictWithColleague(c *store.Case, meanwhile []reconcile.Event) error {
-	if o.verb == Note || o.verb == Assign {
+func (checked checkedChange) conflictWithColleague(c *store.Case, meanwhile []reconcile.Event) error {
+	if checked.verb == Note || checked.verb == Assign {
 		return nil
 	}
 	for _, e := range slices.Backward(meanwhile) {
-		if e.Type != reconcile.EventNoted && e.Type != reconcile.EventAssigned && !o.by.is(e.Actor) {
+		if e.Type != reconcile.EventNoted && e.Type != reconcile.EventAssigned && !checked.by.is(e.Actor) {
 			return refuse(Conflict, "%s has changed since you loaded the page: %s by %s (%s). If you still mean to %s it, do it again",
-				c.ID(), e.Type, e.Actor, report.Clip(strings.TrimSuffix(e.Detail, "."), 300), o.verb)
+				c.ID(), e.Type, e.Actor, report.Clip(strings.TrimSuffix(e.Detail, "."), 300), checked.verb)
 		}
 	}
 	return nil
 }
 
 // isRepeat recognizes the same form sent twice, as by a double click. Notes and assignments may have come between.
-func (o checkedChange) isRepeat(c *store.Case, meanwhile []reconcile.Event) bool {
+func (checked checkedChange) isRepeat(c *store.Case, meanwhile []reconcile.Event) bool {
 	for _, e := range slices.Backward(meanwhile) {
-		if o.matchesEvent(c, e) {
+		if checked.matchesEvent(c, e) {
 			return true
 		}
 		isDecision := e.Type != reconcile.EventNoted && e.Type != reconcile.EventAssigned
-		if isDecision && o.verb != Note && o.verb != Assign {
+		if isDecision && checked.verb != Note && checked.verb != Assign {
 			return false
 		}
 	}
@@ -49,18 +49,18 @@ func (o checkedChange) isRepeat(c *store.Case, meanwhile []reconcile.Event) bool
 }
 
 // matchesEvent reports whether the event was written by an earlier copy of this change.
-func (o checkedChange) matchesEvent(c *store.Case, e reconcile.Event) bool {
-	same := o.by.is(e.Actor) && slices.Contains(eventTypesByVerb[o.verb], e.Type) && strings.HasSuffix(e.Detail, o.reason)
+func (checked checkedChange) matchesEvent(c *store.Case, e reconcile.Event) bool {
+	same := checked.by.is(e.Actor) && slices.Contains(eventTypesByVerb[checked.verb], e.Type) && strings.HasSuffix(e.Detail, checked.reason)
 	switch {
-	case o.verb == Note:
-		return same && e.Detail == o.reason
-	case o.verb == Assign:
-		return same && c.Assignee == o.assignee
-	case o.verb == Snooze && o.length > 0:
+	case checked.verb == Note:
+		return same && e.Detail == checked.reason
+	case checked.verb == Assign:
+		return same && c.Assignee == checked.assignee
+	case checked.verb == Snooze && checked.length > 0:
 		// The first request counted the snooze from its own time, which was shortly before it wrote the event.
-		return same && c.SnoozedUntil.Sub(e.At.Add(o.length)).Abs() < time.Minute
-	case o.verb == Snooze:
-		return same && c.SnoozedUntil.Equal(o.until)
+		return same && c.SnoozedUntil.Sub(e.At.Add(checked.length)).Abs() < time.Minute
+	case checked.verb == Snooze:
+		return same && c.SnoozedUntil.Equal(checked.until)
 	}
 	return same
 }

@@ -20,8 +20,8 @@ func TestASnoozeForSomeDaysIsMadeOnce(t *testing.T) {
 		{At: first, Actor: "ben", Type: reconcile.EventNoted, Detail: "Seen"},
 	}
 	for until, want := range map[string]bool{"7d": true, "8d": false, "2026-12-22": false} {
-		o, _, err := d.checkChange(Person{Name: "ana"}, Change{Verb: Snooze, Cases: []string{"C-1"}, Reason: "Asked the buyer", Until: until, Since: 1})
-		if got := o.isRepeat(&c, meanwhile); err != nil || got != want {
+		checked, _, err := d.checkChange(Person{Name: "ana"}, Change{Verb: Snooze, Cases: []string{"C-1"}, Reason: "Asked the buyer", Until: until, Since: 1})
+		if got := checked.isRepeat(&c, meanwhile); err != nil || got != want {
 			t.Errorf("until %s: done already is %t, want %t (%v)", until, got, want, err)
 		}
 	}

@@ -113,13 +113,13 @@ func idsOf(p *reconcile.Payment) []string { return append([]string{p.ID}, p.AltI
 type orderIndex struct{ byRef, byPaymentID map[string]reconcile.Money }
 
 func (e *examination) lookUp(ctx context.Context, keys reconcile.Keys) (orderIndex, error) {
-	s := orderIndex{map[string]reconcile.Money{}, map[string]reconcile.Money{}}
+	index := orderIndex{map[string]reconcile.Money{}, map[string]reconcile.Money{}}
 	if e.Shop.Err != nil {
-		return s, e.Shop.Err
+		return index, e.Shop.Err
 	}
 	found, err := e.Shop.Part.Lookup(ctx, keys)
 	if err != nil {
-		return s, err
+		return index, err
 	}
 	put := func(into map[string]reconcile.Money, key string, o *reconcile.Order) {
 		if reconcile.IsKey(key) {
@@ -127,21 +127,21 @@ func (e *examination) lookUp(ctx context.Context, keys reconcile.Keys) (orderInd
 		}
 	}
 	for o := range found.All {
-		put(s.byRef, o.ID, o)
-		put(s.byRef, o.Reference, o)
-		put(s.byPaymentID, o.PaymentID, o)
+		put(index.byRef, o.ID, o)
+		put(index.byRef, o.Reference, o)
+		put(index.byPaymentID, o.PaymentID, o)
 	}
-	return s, nil
+	return index, nil
 }
 
-func (s orderIndex) orderOf(p *reconcile.Payment) (worth reconcile.Money, found bool) {
+func (index orderIndex) orderOf(p *reconcile.Payment) (worth reconcile.Money, found bool) {
 	for _, id := range idsOf(p) {
-		worth, found = s.byPaymentID[id]
+		worth, found = index.byPaymentID[id]
 		if found {
 			return worth, true
 		}
 	}
-	worth, found = s.byRef[p.OrderRef]
+	worth, found = index.byRef[p.OrderRef]
 	return worth, found
 }
 

@@ -51,13 +51,13 @@ func (f *invalidRows) add(id, invalid string) {
 }
 
 // judge fails only when no row can be read, since a run reports the others and goes on.
-func (f *invalidRows) judge(name checkup.Name, total int) checkup.Result {
-	if f.count == 0 {
+func (invalid *invalidRows) judge(name checkup.Name, total int) checkup.Result {
+	if invalid.count == 0 {
 		return name.Pass("%s, none unreadable", report.Count(total, "row"))
 	}
-	result := name.Fail("%s of %s cannot be read: %s", report.Number(f.count), report.Count(total, "row"), f.first).
+	result := name.Fail("%s of %s cannot be read: %s", report.Number(invalid.count), report.Count(total, "row"), invalid.first).
 		WithRemedy("convert or leave out such rows in the query, or correct them; each becomes an invalid_record case")
-	if f.count < total {
+	if invalid.count < total {
 		return result.AsWarning()
 	}
 	return result

@@ -22,7 +22,7 @@ type CaseSheet struct {
 
 // CasesText writes one page of a list that has total cases in all.
 func CasesText(w io.Writer, cases []CaseSheet, total int) error {
-	var p terminalText
+	var p textPage
 	rows := [][]string{{"CASE", "SEVERITY", "KIND", "AT STAKE", "ABOUT", "AGE", "ASSIGNEE", "STATUS"}}
 	for _, c := range cases {
 		rows = append(rows, []string{
@@ -68,7 +68,7 @@ func EvidenceTitle(c *reconcile.Case) string {
 
 // CaseText shows one case with both sides and its history.
 func CaseText(w io.Writer, c CaseSheet, s reconcile.Sides, history []reconcile.Event, zone *time.Location) error {
-	var p terminalText
+	var p textPage
 	p.line(Join(" · ", c.Ref, Label(c.Kind), Stake(&c.Finding), Subject(&c.Finding, clipID)))
 	p.field("", reconcile.InZone(c.Summary(), zone))
 	p.line("")

@@ -95,7 +95,7 @@ func CloseNets(c *reconcile.Close) []CloseLine { return acrossProviders(closeLin
 
 func sourceName(provider string) string { return cmp.Or(provider, "the shop") }
 
-func (b layout) closeSummary() []table {
+func (b bookLayout) closeSummary() []table {
 	lines := closeLines(b.Close)
 	var rows [][]value
 	for i, net := range acrossProviders(lines, lineNet) {
@@ -167,7 +167,7 @@ func (d *Document) adjustments() *table {
 	}
 }
 
-func (b layout) closeSheets() []sheet {
+func (b bookLayout) closeSheets() []sheet {
 	sheets := []sheet{
 		{name: "Figures", widths: []float64{13, 16, 20, 12, 18, 18, 18}, list: b.figures()},
 		{name: "Adjustments", widths: []float64{13, 16, 20, 34, 18, 19, 28}, list: b.adjustments()},
@@ -178,7 +178,7 @@ func (b layout) closeSheets() []sheet {
 	return sheets
 }
 
-func (b layout) movements() sheet {
+func (b bookLayout) movements() sheet {
 	return sheet{name: "Movements", widths: []float64{13, 16, 20, 34, 18, 19}, list: &table{
 		Title: "The movements behind the frozen figures", Empty: "No money moved.", Note: "Several of one payment and line are summed, under the last one's date.",
 		columns: slices.Concat(movementColumns, []string{"Date"}),
@@ -192,7 +192,7 @@ func closeText(w io.Writer, d *Document) error {
 	if b.sums, err = d.totalCases(); err != nil {
 		return err
 	}
-	var p terminalText
+	var p textPage
 	head := b.summaryHeader()
 	p.line(head.Title + " (" + d.Close.Ref() + ")")
 	p.line(head.Verdict)

@@ -93,7 +93,7 @@ func (d *Document) balances() []table {
 	})
 }
 
-func (p *terminalText) balances(title string, balances []reconcile.Balance) {
+func (p *textPage) balances(title string, balances []reconcile.Balance) {
 	if len(balances) == 0 {
 		return
 	}

@@ -64,7 +64,7 @@ func ClosesJSON(w io.Writer, closes []*reconcile.Close, zone *time.Location) err
 }
 
 func ClosesText(w io.Writer, closes []*reconcile.Close, zone *time.Location) error {
-	var p terminalText
+	var p textPage
 	for _, c := range closes {
 		nets := each(CloseNets(c), func(l CloseLine) reconcile.Money { return reconcile.Money{Currency: l.Currency, Amount: l.Amount} })
 		p.line(Join(" · ", c.Ref(), sumsText(nets), Count(len(c.Adjustments), "adjustment"), CloseStatus(c, zone)))

@@ -120,7 +120,7 @@ func movementsJSON(w io.Writer, d *Document) error {
 	return out.Flush()
 }
 
-func (b layout) balanceLines() sheet {
+func (b bookLayout) balanceLines() sheet {
 	return sheet{name: "Balance lines", widths: []float64{19, 13, 13, 13, 20, 33, 11, 15, 13, 15, 18, 33, 20, 12}, list: &table{
 		Title: "What changed the providers' balances", Empty: "No money moved.",
 		Note:    "A blank bank line means that no bank statement was seen to have the payout.",

@@ -8,7 +8,7 @@ import (
 
 // closePayouts is the sheet of payouts, with a column that says whether each is known to have arrived. Neither the provider's status nor
 // items that add up prove an arrival.
-func (b layout) closePayouts() sheet {
+func (b bookLayout) closePayouts() sheet {
 	s := b.payouts()
 	s.widths = append(s.widths, 44)
 	s.list.columns = append(s.list.columns, "Arrival")

@@ -62,41 +62,41 @@ func (d *Document) newCaseTotals() *caseTotals {
 
 // totalCases reads all the cases. A format that lists the cases first can instead add each one as it goes.
 func (d *Document) totalCases() (*caseTotals, error) {
-	g := d.newCaseTotals()
-	return g, d.each(func(r Row) error { g.add(r); return nil }, "", reconcile.EventFixed, reconcile.EventCleared)
+	totals := d.newCaseTotals()
+	return totals, d.each(func(r Row) error { totals.add(r); return nil }, "", reconcile.EventFixed, reconcile.EventCleared)
 }
 
 func caseTotalsOf(r *reconcile.Report) *caseTotals {
-	g, _ := Of(r, time.UTC).totalCases() // cases in memory cannot fail
-	return g
+	totals, _ := Of(r, time.UTC).totalCases() // cases in memory cannot fail
+	return totals
 }
 
-func (g *caseTotals) add(r Row) {
+func (totals *caseTotals) add(r Row) {
 	switch r.Ending {
 	case reconcile.EventFixed:
-		g.changes.Fixed++
+		totals.changes.Fixed++
 	case reconcile.EventCleared:
-		g.changes.Cleared++
+		totals.changes.Cleared++
 	case reconcile.EventAccepted:
 	default:
 		if r.New {
-			g.changes.New++
+			totals.changes.New++
 		} else {
-			g.changes.StillOpen++
+			totals.changes.StillOpen++
 		}
 		if r.Severity == reconcile.Critical {
-			g.critical++
+			totals.critical++
 		}
-		days := age(r.OpenedAt, g.asOf)
+		days := age(r.OpenedAt, totals.asOf)
 		key := subtotalKey{r.Currency, r.Kind, slices.IndexFunc(AgeRanges, func(a AgeRange) bool { return days <= a.UpTo })}
-		g.subtotals[key] = g.subtotals[key].plus(subtotal{1, r.AtRisk})
+		totals.subtotals[key] = totals.subtotals[key].plus(subtotal{1, r.AtRisk})
 	}
 }
 
-func (g *caseTotals) open() int { return g.changes.New + g.changes.StillOpen }
+func (totals *caseTotals) open() int { return totals.changes.New + totals.changes.StillOpen }
 
-func (g *caseTotals) sum(wanted func(subtotalKey) bool) (sum subtotal) {
-	for key, s := range g.subtotals {
+func (totals *caseTotals) sum(wanted func(subtotalKey) bool) (sum subtotal) {
+	for key, s := range totals.subtotals {
 		if wanted(key) {
 			sum = sum.plus(s)
 		}
@@ -104,14 +104,14 @@ func (g *caseTotals) sum(wanted func(subtotalKey) bool) (sum subtotal) {
 	return sum
 }
 
-func (g *caseTotals) inCurrency(c reconcile.Currency) subtotal {
-	return g.sum(func(k subtotalKey) bool { return k.currency == c })
+func (totals *caseTotals) inCurrency(c reconcile.Currency) subtotal {
+	return totals.sum(func(k subtotalKey) bool { return k.currency == c })
 }
 
 // groups returns each currency and kind that has open cases, sorted by currency and then by the most at risk.
-func (g *caseTotals) groups() []subtotalKey {
+func (totals *caseTotals) groups() []subtotalKey {
 	sums := map[subtotalKey]subtotal{}
-	for key, s := range g.subtotals {
+	for key, s := range totals.subtotals {
 		key.ageRange = 0
 		sums[key] = sums[key].plus(s)
 	}
@@ -120,13 +120,13 @@ func (g *caseTotals) groups() []subtotalKey {
 	})
 }
 
-func (g *caseTotals) currencies() []reconcile.Currency {
-	return slices.Compact(each(g.groups(), func(k subtotalKey) reconcile.Currency { return k.currency }))
+func (totals *caseTotals) currencies() []reconcile.Currency {
+	return slices.Compact(each(totals.groups(), func(k subtotalKey) reconcile.Currency { return k.currency }))
 }
 
-func (g *caseTotals) atRisk() (sums reconcile.Sums) {
-	for _, c := range g.currencies() {
-		if amount := g.inCurrency(c).atRisk; amount.Positive() {
+func (totals *caseTotals) atRisk() (sums reconcile.Sums) {
+	for _, c := range totals.currencies() {
+		if amount := totals.inCurrency(c).atRisk; amount.Positive() {
 			sums.Add(c, amount)
 		}
 	}

@@ -28,7 +28,7 @@ func DocumentText(w io.Writer, d *Document) error {
 	if err := Text(w, &r, d.Zone); err != nil || !d.Stored {
 		return err
 	}
-	var p terminalText
+	var p textPage
 	p.line("")
 	p.line(d.layout().summaryHeader().Subtitle)
 	p.flow(r.Flow)
@@ -36,7 +36,7 @@ func DocumentText(w io.Writer, d *Document) error {
 	return err
 }
 
-func (p *terminalText) flow(f *reconcile.CaseFlow) {
+func (p *textPage) flow(f *reconcile.CaseFlow) {
 	sign := "="
 	if f.Unexplained() != 0 {
 		sign = "DOES NOT MAKE"
@@ -45,7 +45,7 @@ func (p *terminalText) flow(f *reconcile.CaseFlow) {
 }
 
 // table writes up to limit rows, or all if that is negative. Its rows must be in memory, and so unable to fail.
-func (p *terminalText) table(t *table, limit int) {
+func (p *textPage) table(t *table, limit int) {
 	rows, numeric, left := [][]string{each(t.columns, columnName)}, map[int]int{}, 0
 	for row := range t.rows {
 		if len(rows) == limit+1 {

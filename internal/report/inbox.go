@@ -94,7 +94,7 @@ func EventsText(w io.Writer, events []*EventSheet, zone *time.Location) error {
 			e.State, strconv.Itoa(e.Attempts), Clip(e.Remark(), 70),
 		})
 	}
-	var p terminalText
+	var p textPage
 	for _, line := range columns(rows) {
 		p.line(line)
 	}
@@ -103,7 +103,7 @@ func EventsText(w io.Writer, events []*EventSheet, zone *time.Location) error {
 }
 
 func EventText(w io.Writer, e *EventSheet, zone *time.Location) error {
-	var p terminalText
+	var p textPage
 	p.line(e.Ref)
 	for _, line := range columns(e.Facts(zone)) {
 		p.line("  " + line)

@@ -14,7 +14,7 @@ const secondLayout = "2006-01-02 15:04:05 MST"
 
 // InquiryText answers support's question about one key: the verdict, both sides and a timeline.
 func InquiryText(w io.Writer, q *reconcile.Inquiry, zone *time.Location) error {
-	var p terminalText
+	var p textPage
 	if mode := TestMode(&q.Report); mode != "" {
 		p.line(mode)
 	}
@@ -39,7 +39,7 @@ func InquiryText(w io.Writer, q *reconcile.Inquiry, zone *time.Location) error {
 	return err
 }
 
-func (p *terminalText) candidates(q *reconcile.Inquiry, zone *time.Location) {
+func (p *textPage) candidates(q *reconcile.Inquiry, zone *time.Location) {
 	rows := each(q.Candidates, func(c reconcile.Candidate) []string {
 		return []string{clipID(c.Key), CandidateKind(c), c.Price.String(), c.Status.String(), timeText(c.CreatedAt, zone)}
 	})
@@ -56,7 +56,7 @@ func SidesKnown(q *reconcile.Inquiry, d *reconcile.Dossier) bool {
 	return q.Complete() && d.Standing != reconcile.Unchecked && len(d.UnseenAt) == 0
 }
 
-func (p *terminalText) dossier(q *reconcile.Inquiry, d *reconcile.Dossier, zone *time.Location) {
+func (p *textPage) dossier(q *reconcile.Inquiry, d *reconcile.Dossier, zone *time.Location) {
 	p.line(DossierName(q, d) + ": " + Label(d.Standing))
 	p.field("", d.Summary)
 	p.line("")

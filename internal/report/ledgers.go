@@ -103,7 +103,7 @@ func (g *groupJSON) addLedgers(d *reconcile.Dossier, zone *time.Location) {
 }
 
 // payouts lists the newest.
-func (p *terminalText) payouts(payouts []reconcile.Payout, zone *time.Location) {
+func (p *textPage) payouts(payouts []reconcile.Payout, zone *time.Location) {
 	if len(payouts) == 0 {
 		return
 	}

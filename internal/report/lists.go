@@ -16,7 +16,7 @@ func difference(f *reconcile.Finding) value {
 	return money(f.Currency, f.Difference)
 }
 
-func (b layout) openCases() sheet {
+func (b bookLayout) openCases() sheet {
 	return sheet{name: "Open cases", widths: []float64{12, 12, 24, 16, 26, 13, 20, 33, 13, 15, 15, 19, 9, 70, 19, 50, 16, 34, 40}, list: &table{
 		Title: "Open cases, the worst first", Empty: "No case is open.",
 		Note: "The difference is provider minus shop.",
@@ -36,7 +36,7 @@ func (b layout) openCases() sheet {
 	}}
 }
 
-func (b layout) endedCases() sheet {
+func (b bookLayout) endedCases() sheet {
 	note := "Fixed or cleared since the last report. `payrecon report` also lists the accepted differences."
 	if b.Stored {
 		note = "Fixed or cleared since the opening count, and every difference that stands accepted."
@@ -61,7 +61,7 @@ func (r Row) whyEnded() string {
 	return cmp.Or(r.Acceptance, strings.TrimPrefix(r.NextStep, "Nothing. "))
 }
 
-func (b layout) payouts() sheet {
+func (b bookLayout) payouts() sheet {
 	return sheet{name: "Payouts", widths: []float64{19, 13, 33, 13, 13, 15, 15, 15, 15, 15, 15, 15, 15, 18, 15, 15, 24}, list: &table{
 		Title: "Payouts", Note: "Gross is payments less refunds and disputes, plus adjustments. Net is gross less fees, and should be what was paid out.",
 		columns: []string{
@@ -92,7 +92,7 @@ func payoutCounterpart(p *reconcile.Payout, sums reconcile.Sums) value {
 	return money(p.Currency, sums[0].Amount).withTone(badUnless(sums[0].Amount == p.Sent()))
 }
 
-func (b layout) runs() sheet {
+func (b bookLayout) runs() sheet {
 	return sheet{name: "Runs", widths: []float64{24, 19, 14, 19, 19, 12, 13, 10, 10, 12, 13, 50}, list: &table{
 		Title: "The period's runs", Note: "Runs overlap, so their amounts cannot be added. `payrecon close` sums a month's money.",
 		columns: []string{"Run", "+Started", "Result", "From", "To", "Orders", "Payments", "New", "Fixed", "Cleared", "Still open", "Remarks"},

@@ -8,15 +8,15 @@ import (
 	"payrecon/reconcile"
 )
 
-// layout arranges a document as sheets. The workbook and the HTML file differ only in how they draw them.
-type layout struct {
+// bookLayout arranges a document as sheets. The workbook and the HTML file differ only in how they draw them.
+type bookLayout struct {
 	*Document
 	sums *caseTotals
 }
 
-func (d *Document) layout() layout { return layout{d, d.newCaseTotals()} }
+func (d *Document) layout() bookLayout { return bookLayout{d, d.newCaseTotals()} }
 
-func (b layout) sheets() []sheet {
+func (b bookLayout) sheets() []sheet {
 	sheets := []sheet{{name: "Summary", widths: []float64{30, 18, 18, 18, 18, 18, 18}, tables: b.summary}}
 	if b.Close != nil {
 		sheets = append(sheets, b.closeSheets()...)
@@ -52,7 +52,7 @@ type summaryHeader struct {
 	Tone                     tone
 }
 
-func (b layout) summaryHeader() summaryHeader {
+func (b bookLayout) summaryHeader() summaryHeader {
 	r := b.Report
 	m := summaryHeader{"Payment reconciliation", Join(" · ", Period(r.Window, b.Zone), runName(r)), b.sums.verdict(r), good}
 	if b.sums.open() > 0 || !r.CheckedAll() {
@@ -88,7 +88,7 @@ func sentenceTable(title string, t tone, texts []string) table {
 	return table{Title: title, rows: rowsOf(texts, func(text string) []value { return toned(t, words(text)) })}
 }
 
-func (b layout) summary() []table {
+func (b bookLayout) summary() []table {
 	r := b.Report
 	tables := []table{
 		sentenceTable("Problems", bad, each(r.Problems, func(p reconcile.Problem) string { return p.Source + ": " + p.Error })),
@@ -100,7 +100,7 @@ func (b layout) summary() []table {
 	return append(tables, b.nets(), b.flow(), b.kinds(), sentenceTable("What was read", "", append([]string{Counts(r.Counts) + "."}, r.Notes...)))
 }
 
-func (b layout) nets() table {
+func (b bookLayout) nets() table {
 	totals := slices.Clone(b.Report.Totals)
 	for _, c := range b.sums.currencies() {
 		if c != "" && !slices.ContainsFunc(totals, func(t reconcile.Total) bool { return t.Currency == c }) {
@@ -131,7 +131,7 @@ func badUnless(fine bool) tone {
 	return bad
 }
 
-func (b layout) flow() table {
+func (b bookLayout) flow() table {
 	f := b.Report.Flow
 	if f == nil {
 		return table{rows: fixedRows(nil)}
@@ -157,14 +157,14 @@ func (b layout) flow() table {
 
 func currencyName(c reconcile.Currency) string { return cmp.Or(string(c), "Unreadable currency") }
 
-func (b layout) kinds() table {
+func (b bookLayout) kinds() table {
 	return table{Title: "Open cases by kind", columns: []string{"Kind", "Currency", "Cases", "At risk"}, rows: rowsOf(b.sums.groups(), func(g subtotalKey) []value {
 		sum := b.sums.sum(func(k subtotalKey) bool { return k.currency == g.currency && k.kind == g.kind })
 		return []value{words(capital(g.kind)), words(currencyName(g.currency)), count(sum.cases), money(g.currency, sum.atRisk)}
 	})}
 }
 
-func (b layout) bridges() []table {
+func (b bookLayout) bridges() []table {
 	if len(b.Report.Totals) == 0 {
 		return []table{{Title: "From orders net to provider net", Empty: "No money was read.", rows: fixedRows(nil)}}
 	}
@@ -184,7 +184,7 @@ func (b layout) bridges() []table {
 	})
 }
 
-func (b layout) ages() []table {
+func (b bookLayout) ages() []table {
 	columns := func(first string) []string {
 		return slices.Concat([]string{first}, each(AgeRanges, func(a AgeRange) string { return a.Label }), []string{"Total"})
 	}
@@ -211,7 +211,7 @@ func (b layout) ages() []table {
 	}
 }
 
-func (b layout) evidence() []table {
+func (b bookLayout) evidence() []table {
 	r := b.Report
 	fact := func(source, name string, v value) []value { return []value{words(source), words(name), v} }
 	const layout = "2006-01-02 15:04:05 -07:00"
@@ -249,7 +249,7 @@ func (b layout) evidence() []table {
 	}
 }
 
-func (b layout) rules() sheet {
+func (b bookLayout) rules() sheet {
 	return sheet{name: "Rules", widths: []float64{36, 70, 12, 12, 26, 16}, list: &table{
 		Title: "The rule table at that run", Note: "The first row that matches decides.",
 		columns: []string{"Rule", "When", "Action", "Severity", "Teams", "From"},

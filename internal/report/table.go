@@ -21,7 +21,7 @@ type sheet struct {
 
 type table struct {
 	Title, Note string
-	// A column whose name starts with underPrevious goes, in HTML, below the cell before it.
+	// A column whose name starts with belowPreviousPrefix goes, in HTML, below the cell before it.
 	columns []string
 	rows    iter.Seq2[[]value, error]
 	// Empty stands in for the rows if there are none. Without it such a table is left out.

@@ -18,7 +18,7 @@ const (
 
 // Text writes the report for a person at a terminal.
 func Text(w io.Writer, r *reconcile.Report, zone *time.Location) error {
-	var p terminalText
+	var p textPage
 	p.line(Verdict(r))
 	p.line(Join(" · ", Period(r.Window, zone), runName(r), "took "+r.Duration.Round(time.Millisecond).String()))
 	p.problems(r.Problems)
@@ -48,26 +48,26 @@ func runName(r *reconcile.Report) string {
 	return "run " + r.RunID
 }
 
-// terminalText gathers text for a terminal. Everything passes through line, which makes it plain.
-type terminalText struct{ bytes.Buffer }
+// textPage gathers text for a terminal. Everything passes through line, which makes it plain.
+type textPage struct{ bytes.Buffer }
 
-func (p *terminalText) line(text string) {
+func (p *textPage) line(text string) {
 	p.WriteString(strings.TrimRight(Plain(text), " ") + "\n")
 }
 
-func (p *terminalText) heading(title string) {
+func (p *textPage) heading(title string) {
 	p.line("")
 	p.line(title)
 }
 
 // field writes a labelled line unless its value is blank.
-func (p *terminalText) field(label, value string) {
+func (p *textPage) field(label, value string) {
 	if value != "" {
 		p.line(label + sentence(value))
 	}
 }
 
-func (p *terminalText) list(title string, lines []string) {
+func (p *textPage) list(title string, lines []string) {
 	if len(lines) > 0 {
 		p.heading(title)
 	}
@@ -76,13 +76,13 @@ func (p *terminalText) list(title string, lines []string) {
 	}
 }
 
-func (p *terminalText) problems(problems []reconcile.Problem) {
+func (p *textPage) problems(problems []reconcile.Problem) {
 	p.list("Problems", Cut(problems, len(problems), func(problem reconcile.Problem) string {
 		return sentence(problem.Source + ": " + problem.Error)
 	}))
 }
 
-func (p *terminalText) totals(totals []reconcile.Total) {
+func (p *textPage) totals(totals []reconcile.Total) {
 	if len(totals) == 0 {
 		return
 	}
@@ -107,7 +107,7 @@ func (p *terminalText) totals(totals []reconcile.Total) {
 	p.list("Totals", columns(rows))
 }
 
-func (p *terminalText) openCases(findings []*reconcile.Finding) {
+func (p *textPage) openCases(findings []*reconcile.Finding) {
 	list := Shorten(findings, maxWorst)
 	if len(list.Worst)+len(list.Folds)+list.Left == 0 {
 		return
@@ -126,7 +126,7 @@ func (p *terminalText) openCases(findings []*reconcile.Finding) {
 	}
 }
 
-func (p *terminalText) finding(f *reconcile.Finding) {
+func (p *textPage) finding(f *reconcile.Finding) {
 	severity := string(f.Severity)
 	if f.New {
 		severity += ", new"

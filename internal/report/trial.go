@@ -51,7 +51,7 @@ func (t Trial) JSON(w io.Writer) error {
 
 // Text groups the cases that would change alike, the largest group first.
 func (t Trial) Text(w io.Writer) error {
-	var p terminalText
+	var p textPage
 	p.line(english.Sprintf("%d of %s would be classified differently (%s, the last %s).", len(t.Changes), Count(t.Cases, "case"), Count(t.Runs, "run"), t.LastRun))
 	decision := func(d reconcile.Decision) string {
 		return Join(", ", string(d.Action), string(d.Severity), strings.Join(d.Teams, " and ")) + " (rule " + d.Rule + ")"

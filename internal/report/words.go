@@ -36,12 +36,12 @@ func Label[T ~string](name T) string { return strings.ReplaceAll(Plain(string(na
 // Verdict is the report in one line. Only a complete run that checked everything is all clear.
 func Verdict(r *reconcile.Report) string { return caseTotalsOf(r).verdict(r) }
 
-func (g *caseTotals) verdict(r *reconcile.Report) string {
+func (totals *caseTotals) verdict(r *reconcile.Report) string {
 	var dryRun string
 	if r.DryRun {
 		dryRun = "Dry run, nothing was sent or changed."
 	}
-	return Join(" ", TestMode(r), dryRun, g.statusLine(r))
+	return Join(" ", TestMode(r), dryRun, totals.statusLine(r))
 }
 
 // TestMode is blank unless a provider's payments are no real money.
@@ -52,8 +52,8 @@ func TestMode(r *reconcile.Report) string {
 	return "In test mode: " + Plain(strings.Join(r.TestMode, ", ")) + "."
 }
 
-func (g *caseTotals) statusLine(r *reconcile.Report) string {
-	open, critical := g.open(), g.critical
+func (totals *caseTotals) statusLine(r *reconcile.Report) string {
+	open, critical := totals.open(), totals.critical
 	cases := Count(open, "open case")
 	if critical > 0 {
 		cases += ", " + Number(critical) + " critical"
@@ -71,8 +71,8 @@ func (g *caseTotals) statusLine(r *reconcile.Report) string {
 		return "No open cases, but " + Number(r.Counts.Unchecked) + " could not be checked"
 	case !r.CheckedAll():
 		return "No open cases, but not all the time since the first run has been read"
-	case g.changes.Fixed > 0:
-		return "All clear: " + Count(g.changes.Fixed, "case") + " fixed, none open"
+	case totals.changes.Fixed > 0:
+		return "All clear: " + Count(totals.changes.Fixed, "case") + " fixed, none open"
 	}
 	return "All clear: no open cases"
 }

@@ -248,11 +248,11 @@ func linesOf(text string, width float64) (lines float64) {
 }
 
 // writeFullWidth writes a text over the sheet's width.
-func (s *worksheet) writeFullWidth(text string, l cellStyle) {
-	scale := l.fontSize() / bodySize
-	s.cells = append(s.cells, excelize.Cell{StyleID: s.style(l), Value: s.truncateCell(Plain(text))})
+func (s *worksheet) writeFullWidth(text string, style cellStyle) {
+	scale := style.fontSize() / bodySize
+	s.cells = append(s.cells, excelize.Cell{StyleID: s.style(style), Value: s.truncateCell(Plain(text))})
 	lines := linesOf(text, s.width/scale) * scale
-	if l.role == verdictRole {
+	if style.role == verdictRole {
 		lines++
 	}
 	s.write(lines)
@@ -275,7 +275,7 @@ func (s *worksheet) values(row []value) {
 	lines := 1.0
 	for i, v := range row {
 		room := s.widths[i] - 3 // less the indent
-		l, cell := cellStyle{role: cellRole, tone: v.tone, kind: v.kind, right: v.numeric()}, excelize.Cell{}
+		style, cell := cellStyle{role: cellRole, tone: v.tone, kind: v.kind, right: v.numeric()}, excelize.Cell{}
 		switch v.kind {
 		case codeValue:
 			room *= 0.8 // its letters are wider
@@ -290,21 +290,21 @@ func (s *worksheet) values(row []value) {
 		case moneyValue:
 			text := displayAmount(v.money)
 			whole, fraction, _ := strings.Cut(text, ".")
-			l.shrink = float64(len(text)+len(whole)/3) > room
-			l.decimals = len(fraction)
+			style.shrink = float64(len(text)+len(whole)/3) > room
+			style.decimals = len(fraction)
 			if len(strings.Trim(whole+fraction, "-0")) <= numberDigits {
 				cell.Value, _ = strconv.ParseFloat(text, 64) // it is a number, and reads back as written
 			} else {
 				cell.Value = text
-				l.kind = textValue
-				l.decimals = 0
-				l.italic = true
+				style.kind = textValue
+				style.decimals = 0
+				style.italic = true
 				s.remark("Amounts in italics have more than the 15 digits that a spreadsheet's number keeps, so they are text with every digit. " +
 					"SUM skips them; the totals in this workbook include them.")
 			}
 		case blankValue:
 		}
-		cell.StyleID = s.style(l)
+		cell.StyleID = s.style(style)
 		s.cells = append(s.cells, cell)
 	}
 	s.write(lines)

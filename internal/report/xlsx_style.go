@@ -39,39 +39,39 @@ var (
 	fontSizes      = map[role]float64{titleRole: 18, verdictRole: 12, headingRole: 12}
 )
 
-func (l cellStyle) fontSize() float64 { return max(fontSizes[l.role], bodySize) }
+func (style cellStyle) fontSize() float64 { return max(fontSizes[style.role], bodySize) }
 
-func (x *workbook) style(l cellStyle) int {
-	id, known := x.styles[l]
+func (x *workbook) style(style cellStyle) int {
+	id, known := x.styles[style]
 	if !known {
 		var err error
-		id, err = x.file.NewStyle(l.style())
+		id, err = x.file.NewStyle(style.style())
 		x.check(err)
-		x.styles[l] = id
+		x.styles[style] = id
 	}
 	return id
 }
 
-func (l cellStyle) style() *excelize.Style {
+func (style cellStyle) style() *excelize.Style {
 	// Cells are formatted as text, so that editing one makes neither a number of an id nor a formula.
 	const textFormat = 49
 	s := &excelize.Style{
 		NumFmt:    textFormat,
-		Font:      &excelize.Font{Family: "Arial", Size: l.fontSize(), Color: textColor, Bold: l.tone == strong || l.tone == bad || l.fontSize() > bodySize, Italic: l.italic},
+		Font:      &excelize.Font{Family: "Arial", Size: style.fontSize(), Color: textColor, Bold: style.tone == strong || style.tone == bad || style.fontSize() > bodySize, Italic: style.italic},
 		Alignment: &excelize.Alignment{Horizontal: "left", Vertical: "center", WrapText: true},
 	}
 	fill := func(color string) { s.Fill = excelize.Fill{Type: "pattern", Pattern: 1, Color: []string{color}} }
-	if color, found := toneTextColors[l.tone]; found {
+	if color, found := toneTextColors[style.tone]; found {
 		s.Font.Color = color
 	}
-	if l.right {
+	if style.right {
 		s.Alignment.Horizontal = "right"
 	}
-	switch l.role {
+	switch style.role {
 	case noteRole:
 		s.Font.Color = mutedTextColor
 	case verdictRole:
-		fill(toneFills[l.tone])
+		fill(toneFills[style.tone])
 		s.Alignment.Indent = 1
 	case headerRole:
 		fill(headerFill)
@@ -81,16 +81,16 @@ func (l cellStyle) style() *excelize.Style {
 		s.Alignment.Indent = 1
 	default:
 	}
-	switch l.kind {
+	switch style.kind {
 	case codeValue:
 		s.Font.Family = "Courier New"
 	case timeValue:
 		s.CustomNumFmt = new("yyyy-mm-dd hh:mm")
 	case countValue, moneyValue:
-		s.CustomNumFmt = new(strings.TrimSuffix("#,##0."+strings.Repeat("0", l.decimals), "."))
+		s.CustomNumFmt = new(strings.TrimSuffix("#,##0."+strings.Repeat("0", style.decimals), "."))
 	default:
 	}
-	if l.shrink {
+	if style.shrink {
 		// A number that is too wide would show as ###.
 		s.Alignment.WrapText, s.Alignment.ShrinkToFit = false, true
 	}

@@ -41,15 +41,15 @@ type historyPosition struct {
 var latestPosition = historyPosition{Run: math.MaxInt64, LastCase: math.MaxInt64, LastEvent: math.MaxInt64}
 
 // currentPosition locks the cases first, so that every later event gets a higher id.
-func (s *Store) currentPosition(t tx) (m historyPosition, err error) {
+func (s *Store) currentPosition(t tx) (position historyPosition, err error) {
 	if err := s.lockCaseWrites(t); err != nil {
-		return m, err
+		return position, err
 	}
-	err = t.get(&m, `SELECT (SELECT coalesce(max(number), 0) FROM runs WHERE shop = ?) AS run,
+	err = t.get(&position, `SELECT (SELECT coalesce(max(number), 0) FROM runs WHERE shop = ?) AS run,
 		(SELECT coalesce(max(number), 0) FROM cases WHERE shop = ?) AS last_case,
 		(SELECT coalesce(max(id), 0) FROM case_events) AS last_event,
 		(SELECT coalesce(sum(cases), 0) FROM case_tallies WHERE shop = ?) AS open_cases`, s.shop, s.shop, s.shop)
-	return m, err
+	return position, err
 }
 
 // lastRunPosition is the position at the end of the last run that meets the condition.
@@ -62,7 +62,7 @@ func (s *Store) lastRunPosition(t tx, where string, args ...any) (historyPositio
 
 // saveRunPosition stores with a finished run its position, its settings and its payouts, which a later report of it needs.
 func (s *Store) saveRunPosition(t tx, run int64, r *reconcile.Report) error {
-	m, err := s.currentPosition(t)
+	position, err := s.currentPosition(t)
 	if err != nil {
 		return err
 	}
@@ -82,19 +82,19 @@ func (s *Store) saveRunPosition(t tx, run int64, r *reconcile.Report) error {
 		return err
 	}
 	return t.exec("UPDATE runs SET basis = ?, payouts = ?, first_run = ?, last_case = ?, last_event = ?, open_cases = ? WHERE shop = ? AND number = ?",
-		digest, string(payouts), firstRun, m.LastCase, m.LastEvent, m.OpenCases, s.shop, run)
+		digest, string(payouts), firstRun, position.LastCase, position.LastEvent, position.OpenCases, s.shop, run)
 }
 
 // casesAt is a subquery of every shop's cases as they stood at the position.
-func casesAt(m historyPosition) string {
-	if m == latestPosition {
+func casesAt(position historyPosition) string {
+	if position == latestPosition {
 		return "cases"
 	}
 	return fmt.Sprintf(`(SELECT shop, %[1]s FROM cases c WHERE number <= %[3]d
 			AND NOT EXISTS (SELECT 1 FROM case_versions v WHERE v.shop = c.shop AND v.number = c.number AND v.last_run >= %[2]d)
 		UNION ALL SELECT shop, %[1]s FROM case_versions c WHERE last_run >= %[2]d AND number <= %[3]d
 			AND NOT EXISTS (SELECT 1 FROM case_versions v WHERE v.shop = c.shop AND v.number = c.number AND v.last_run >= %[2]d AND v.last_run < c.last_run))`,
-		versionColumns, m.Run, m.LastCase)
+		versionColumns, position.Run, position.LastCase)
 }
 
 // An event counts only if it moved the case: one that was accepted and then clears has left the open cases once.

@@ -62,30 +62,30 @@ var outcomes = map[desk.Verb]string{
 
 // newForm is an empty form, with a confirmation of the change that redirected here. The URL carries only a verb and counts, so a crafted
 // link cannot put its own text on the page.
-func (p *Pages) newForm(v *request) form {
-	f := form{Change: desk.Change{Verb: desk.Note, To: v.person.Name, Until: p.Desk.Now().In(p.Desk.Zone).AddDate(0, 0, 7).Format(time.DateOnly)}}
-	f.Done = linkOutcomes[v.Form.Get("did")]
-	done, _ := strconv.Atoi(v.Form.Get("done"))
-	if outcome := outcomes[desk.Verb(v.Form.Get("did"))]; outcome != "" && done > 0 {
+func (p *Pages) newForm(req *request) form {
+	f := form{Change: desk.Change{Verb: desk.Note, To: req.person.Name, Until: p.Desk.Now().In(p.Desk.Zone).AddDate(0, 0, 7).Format(time.DateOnly)}}
+	f.Done = linkOutcomes[req.Form.Get("did")]
+	done, _ := strconv.Atoi(req.Form.Get("done"))
+	if outcome := outcomes[desk.Verb(req.Form.Get("did"))]; outcome != "" && done > 0 {
 		f.Done = fmt.Sprintf(outcome, report.Count(done, "case"))
 	}
-	if waiting, _ := strconv.Atoi(v.Form.Get("waiting")); waiting > 0 {
+	if waiting, _ := strconv.Atoi(req.Form.Get("waiting")); waiting > 0 {
 		f.Done = report.Join(" ", f.Done, "A second person must confirm "+report.Count(waiting, "case")+".")
 	}
 	return f
 }
 
 // change applies a posted form and returns to the page, or shows the page again with the refusal.
-func (p *Pages) change(v *request, show func(*request, form) error) error {
-	posted := v.PostForm
+func (p *Pages) change(req *request, show func(*request, form) error) error {
+	posted := req.PostForm
 	change := desk.Change{Verb: desk.Verb(posted.Get("verb")), Cases: posted["case"], Reason: posted.Get("reason"), To: posted.Get("to"), Until: posted.Get("until")}
 	change.Since, _ = strconv.ParseInt(posted.Get("since"), 10, 64) // zero asks for no check
 	if posted.Has("whole_page") {
 		change.Cases = posted["on_page"]
 	}
-	cases, err := p.Desk.Apply(v.Context(), v.person, change)
+	cases, err := p.Desk.Apply(req.Context(), req.person, change)
 	if err != nil {
-		return show(v, form{Change: change, Refusal: p.failureFor(v, err)})
+		return show(req, form{Change: change, Refusal: p.failureFor(req, err)})
 	}
 	waiting := 0
 	for _, c := range cases {
@@ -93,8 +93,8 @@ func (p *Pages) change(v *request, show func(*request, form) error) error {
 			waiting++
 		}
 	}
-	back := withQuery(v.URL, "did", string(change.Verb), "done", strconv.Itoa(len(cases)-waiting), "waiting", strconv.Itoa(waiting))
-	http.Redirect(v.w, v.Request, back, http.StatusSeeOther)
+	back := withQuery(req.URL, "did", string(change.Verb), "done", strconv.Itoa(len(cases)-waiting), "waiting", strconv.Itoa(waiting))
+	http.Redirect(req.w, req.Request, back, http.StatusSeeOther)
 	return nil
 }
 
@@ -130,19 +130,19 @@ type choice struct {
 
 var viewLabels = map[desk.View]string{desk.ToDo: "To do", desk.Proposed: "Awaiting a second person", desk.Open: "All open", desk.All: "Everything"}
 
-func (p *Pages) queue(v *request) error       { return p.showQueue(v, p.newForm(v)) }
-func (p *Pages) changeQueue(v *request) error { return p.change(v, p.showQueue) }
+func (p *Pages) queue(req *request) error       { return p.showQueue(req, p.newForm(req)) }
+func (p *Pages) changeQueue(req *request) error { return p.change(req, p.showQueue) }
 
-func (p *Pages) showQueue(v *request, f form) error {
+func (p *Pages) showQueue(req *request, f form) error {
 	var err error
-	if f.Since, err = p.Desk.Store.NextEvent(v.Context()); err != nil {
+	if f.Since, err = p.Desk.Store.NextEvent(req.Context()); err != nil {
 		return err
 	}
-	if f.Assignees, err = p.Desk.Store.Assignees(v.Context()); err != nil {
+	if f.Assignees, err = p.Desk.Store.Assignees(req.Context()); err != nil {
 		return err
 	}
-	get := v.URL.Query().Get
-	filter, dropped, err := p.Desk.DropInvalidFilters(v.Context(), desk.Filter{
+	get := req.URL.Query().Get
+	filter, dropped, err := p.Desk.DropInvalidFilters(req.Context(), desk.Filter{
 		View: get("state"), Kind: get("kind"), Severity: get("severity"), Provider: get("provider"), Currency: get("currency"),
 		Team: get("team"), Assignee: get("assignee"), Age: get("age"),
 	}, f.Assignees)
@@ -159,11 +159,11 @@ func (p *Pages) showQueue(v *request, f form) error {
 	filter.Size = desk.PageSize
 	page, _ := strconv.ParseInt(get("page"), 10, 24) // anything else is the first page, or the last
 	filter.Page = max(int(page), 1)
-	listing, err := p.Desk.List(v.Context(), filter)
+	listing, err := p.Desk.List(req.Context(), filter)
 	if err == nil && len(listing.Cases) == 0 && listing.Total > 0 {
 		// The requested page no longer exists, as when its last case was just accepted, so show the last page that does.
 		filter.Page = (listing.Total + desk.PageSize - 1) / desk.PageSize
-		listing, err = p.Desk.List(v.Context(), filter)
+		listing, err = p.Desk.List(req.Context(), filter)
 	}
 	if err != nil {
 		return err
@@ -174,13 +174,13 @@ func (p *Pages) showQueue(v *request, f form) error {
 	view.Last = listing.Offset + len(listing.Cases)
 	view.Total = listing.Total
 	if filter.Page > 1 {
-		view.Previous = withQuery(v.URL, "page", strconv.Itoa(filter.Page-1))
+		view.Previous = withQuery(req.URL, "page", strconv.Itoa(filter.Page-1))
 	}
 	if listing.More() {
-		view.Next = withQuery(v.URL, "page", strconv.Itoa(filter.Page+1))
+		view.Next = withQuery(req.URL, "page", strconv.Itoa(filter.Page+1))
 	}
 	for _, each := range desk.Views {
-		view.Views = append(view.Views, link{cmp.Or(viewLabels[each], capital(string(each))), withQuery(v.URL, "state", string(each), "page", ""), string(each) == filter.View})
+		view.Views = append(view.Views, link{cmp.Or(viewLabels[each], capital(string(each))), withQuery(req.URL, "state", string(each), "page", ""), string(each) == filter.View})
 	}
 	view.Choices = []choice{
 		newChoice("severity", filter.Severity, reconcile.Severities), newChoice("kind", filter.Kind, reconcile.Kinds),
@@ -188,9 +188,9 @@ func (p *Pages) showQueue(v *request, f form) error {
 		newChoice("team", strings.ToLower(strings.TrimSpace(filter.Team)), p.Desk.Teams),
 		newChoice("assignee", strings.ToLower(strings.TrimSpace(filter.Assignee)), append([]string{desk.Nobody}, f.Assignees...)),
 	}
-	view.Form.Verbs = p.verbsFor(v, f, listing.Cases...)
+	view.Form.Verbs = p.verbsFor(req, f, listing.Cases...)
 	view.Table.Selectable = len(view.Form.Verbs) > 0
-	return render(p, v, status, "queue", "Cases", view)
+	return render(p, req, status, "queue", "Cases", view)
 }
 
 func newChoice[T ~string](name, value string, options []T) choice {
@@ -205,10 +205,10 @@ func newChoice[T ~string](name, value string, options []T) choice {
 }
 
 // verbsFor offers what the person could do with any of the cases, and what they have just tried.
-func (p *Pages) verbsFor(v *request, f form, cases ...*store.Case) []desk.Verb {
+func (p *Pages) verbsFor(req *request, f form, cases ...*store.Case) []desk.Verb {
 	return slices.DeleteFunc(slices.Clone(desk.Verbs), func(verb desk.Verb) bool {
 		tried := f.Refusal != nil && verb == f.Verb
-		return !tried && !slices.ContainsFunc(cases, func(c *store.Case) bool { return p.Desk.CheckAllowed(v.person, verb, c) == nil })
+		return !tried && !slices.ContainsFunc(cases, func(c *store.Case) bool { return p.Desk.CheckAllowed(req.person, verb, c) == nil })
 	})
 }
 
@@ -237,38 +237,38 @@ type sideRow struct {
 	First, Differs        bool
 }
 
-func (p *Pages) showCase(v *request) error { return p.renderCase(v, p.newForm(v)) }
+func (p *Pages) showCase(req *request) error { return p.renderCase(req, p.newForm(req)) }
 
-func (p *Pages) changeCase(v *request) error {
-	if linkOutcomes[v.PostForm.Get("verb")] != "" {
-		return p.changeLink(v)
+func (p *Pages) changeCase(req *request) error {
+	if linkOutcomes[req.PostForm.Get("verb")] != "" {
+		return p.changeLink(req)
 	}
-	return p.change(v, p.renderCase)
+	return p.change(req, p.renderCase)
 }
 
-func (p *Pages) renderCase(v *request, f form) error {
-	ref, err := desk.ParseRef(v.PathValue("id"))
+func (p *Pages) renderCase(req *request, f form) error {
+	ref, err := desk.ParseRef(req.PathValue("id"))
 	if err != nil {
 		return &failure{http.StatusNotFound, "There is no such case."}
 	}
-	if f.Since, err = p.Desk.Store.NextEvent(v.Context()); err != nil {
+	if f.Since, err = p.Desk.Store.NextEvent(req.Context()); err != nil {
 		return err
 	}
-	file, err := p.Desk.Show(v.Context(), ref.Number)
+	file, err := p.Desk.Show(req.Context(), ref.Number)
 	if err != nil {
 		return err
 	}
-	f.Verbs = p.verbsFor(v, f, file.Case)
+	f.Verbs = p.verbsFor(req, f, file.Case)
 	view := caseView{
 		caseRow: p.caseRow(file.Case), Form: f, NeedsTwo: p.Desk.NeedsTwo(file.Case), Zone: p.Desk.Zone,
 		Sides: p.sideRows(report.Evidence(&file.Case.Case, file.Sides), true), Timeline: timelineRows(file.Sides.Moments()),
 	}
-	if view.Linking, err = p.linkForm(v, file); err != nil {
+	if view.Linking, err = p.linkForm(req, file); err != nil {
 		return err
 	}
 	view.SidesTitle = strings.ToLower(report.EvidenceTitle(&file.Case.Case))
 	if key := keyOf(file.Case); key != "" {
-		view.Verdict = p.inquire(v, key, verdictWithin, false)
+		view.Verdict = p.inquire(req, key, verdictWithin, false)
 	}
 	if q := view.Verdict.Inquiry; q != nil && q.ReadAs != "" {
 		// The case's order no longer exists, and the search found another with a similar id. Do not show that one's verdict.
@@ -278,7 +278,7 @@ func (p *Pages) renderCase(v *request, f form) error {
 		view.Timeline = append(view.Timeline, timelineRow{e.At, e.Actor, string(e.Type), e.Detail, e.Actor != reconcile.SystemActor})
 	}
 	slices.SortStableFunc(view.Timeline, func(a, b timelineRow) int { return a.At.Compare(b.At) })
-	return render(p, v, f.status(), "case", file.ID()+" "+report.Label(file.Kind), view)
+	return render(p, req, f.status(), "case", file.ID()+" "+report.Label(file.Kind), view)
 }
 
 // An order may have thousands of attempts.

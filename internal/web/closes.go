@@ -50,18 +50,18 @@ func (c closeRow) BalanceRows() (rows []balanceRow) {
 	return rows
 }
 
-func (p *Pages) closes(v *request) error {
-	closes, err := p.Desk.Store.Closes(v.Context())
+func (p *Pages) closes(req *request) error {
+	closes, err := p.Desk.Store.Closes(req.Context())
 	if err != nil {
 		return err
 	}
 	view := closesView{Downloads: report.Formats, Movements: report.MovementFormats, Journals: journal.Formats, Groupings: journal.Groupings, Zone: p.Desk.Zone}
 	for _, c := range closes {
-		may := func(as desk.Signing) bool { return p.Desk.CheckMaySign(v.person, as, c) == nil }
+		may := func(as desk.Signing) bool { return p.Desk.CheckMaySign(req.person, as, c) == nil }
 		view.Closes = append(view.Closes, closeRow{
 			Close: c, Name: report.MonthName(c), Nets: report.CloseNets(c),
 			AwaitsPreparer: p.Desk.AwaitsPreparer(c), MaySign: may(desk.SignAsPreparer), MayApprove: may(desk.SignAsApprover),
 		})
 	}
-	return render(p, v, http.StatusOK, "closes", "Closes", view)
+	return render(p, req, http.StatusOK, "closes", "Closes", view)
 }

@@ -21,14 +21,14 @@ type journalView struct {
 }
 
 // withJournal opens the journal that the query names, and tries whether its format can hold it.
-func (p *Pages) withJournal(v *request, use func(journalView) error) error {
-	format, known := journal.FormatNamed(v.Form.Get("as"))
-	from, err := strconv.Atoi(cmp.Or(v.Form.Get("from"), "0"))
+func (p *Pages) withJournal(req *request, use func(journalView) error) error {
+	format, known := journal.FormatNamed(req.Form.Get("as"))
+	from, err := strconv.Atoi(cmp.Or(req.Form.Get("from"), "0"))
 	if !known || err != nil {
 		return &failure{http.StatusNotFound, "There is no such journal."}
 	}
-	options := journal.Options{By: journal.Grouping(cmp.Or(v.Form.Get("by"), string(journal.ByDay))), Continued: v.Form.Get("continued") != "", AdjustmentsFrom: from}
-	return p.Desk.WithJournal(v.Context(), v.Form.Get("close"), options, func(j *journal.Journal) error {
+	options := journal.Options{By: journal.Grouping(cmp.Or(req.Form.Get("by"), string(journal.ByDay))), Continued: req.Form.Get("continued") != "", AdjustmentsFrom: from}
+	return p.Desk.WithJournal(req.Context(), req.Form.Get("close"), options, func(j *journal.Journal) error {
 		files, notes, err := format.Try(j)
 		if err != nil {
 			return err
@@ -38,10 +38,10 @@ func (p *Pages) withJournal(v *request, use func(journalView) error) error {
 }
 
 // journalNotes says what must be known before a journal is imported, and offers the download.
-func (p *Pages) journalNotes(v *request) error {
+func (p *Pages) journalNotes(req *request) error {
 	var view journalView
-	err := p.downloading.run(v.Context(), func() error {
-		return p.withJournal(v, func(found journalView) error {
+	err := p.downloading.run(req.Context(), func() error {
+		return p.withJournal(req, func(found journalView) error {
 			view = found
 			return nil
 		})
@@ -49,14 +49,14 @@ func (p *Pages) journalNotes(v *request) error {
 	if err != nil {
 		return err
 	}
-	return render(p, v, http.StatusOK, "journal", "Journal", view)
+	return render(p, req, http.StatusOK, "journal", "Journal", view)
 }
 
 // downloadJournal sends several files as one archive.
-func (p *Pages) downloadJournal(v *request) error {
-	file := &attachment{w: v.w}
-	return p.sendFile(v, file, func() error {
-		return p.withJournal(v, func(j journalView) error {
+func (p *Pages) downloadJournal(req *request) error {
+	file := &attachment{w: req.w}
+	return p.sendFile(req, file, func() error {
+		return p.withJournal(req, func(j journalView) error {
 			name := "payrecon-" + j.Close.Ref() + "-" + j.Format.Name
 			if j.Format.Name == "datev" {
 				name = "EXTF_" + name // DATEV offers no other file for import
@@ -80,14 +80,14 @@ func (p *Pages) downloadJournal(v *request) error {
 	})
 }
 
-func (p *Pages) downloadMovements(v *request) error {
-	format, known := report.MovementFormat(v.PathValue("format"))
+func (p *Pages) downloadMovements(req *request) error {
+	format, known := report.MovementFormat(req.PathValue("format"))
 	if !known {
 		return &failure{http.StatusNotFound, "The movements have no such format."}
 	}
-	file := &attachment{w: v.w, contentType: format.ContentType}
-	return p.sendFile(v, file, func() error {
-		return p.Desk.CloseLines(v.Context(), v.Form.Get("close"), func(d *report.Document) error {
+	file := &attachment{w: req.w, contentType: format.ContentType}
+	return p.sendFile(req, file, func() error {
+		return p.Desk.CloseLines(req.Context(), req.Form.Get("close"), func(d *report.Document) error {
 			file.name = "payrecon-" + d.Close.Ref() + "-movements." + format.Name
 			return format.Write(file, d)
 		})

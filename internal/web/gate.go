@@ -124,23 +124,23 @@ func (p *Pages) signedInPerson(r *http.Request) (person desk.Person, err error) 
 	return person, err
 }
 
-func (p *Pages) startSession(v *request, person desk.Person, next string) error {
+func (p *Pages) startSession(req *request, person desk.Person, next string) error {
 	g, token := p.Gate, rand.Text()
-	if err := p.endSession(v); err != nil {
+	if err := p.endSession(req); err != nil {
 		return err
 	}
 	session, _ := json.Marshal(person) // this type always encodes
-	if err := p.Desk.Store.BeginSession(v.Context(), g.sessionKey(token), session, g.now().Add(sessionLifetime)); err != nil {
+	if err := p.Desk.Store.BeginSession(req.Context(), g.sessionKey(token), session, g.now().Add(sessionLifetime)); err != nil {
 		return err
 	}
-	http.SetCookie(v.w, g.cookie(v.Request, "session", token, sessionLifetime))
-	http.Redirect(v.w, v.Request, next, http.StatusSeeOther)
+	http.SetCookie(req.w, g.cookie(req.Request, "session", token, sessionLifetime))
+	http.Redirect(req.w, req.Request, next, http.StatusSeeOther)
 	return nil
 }
 
-func (p *Pages) endSession(v *request) error {
+func (p *Pages) endSession(req *request) error {
 	g := p.Gate
-	return p.Desk.Store.EndSession(v.Context(), g.sessionKey(g.cookieValue(v.Request, "session")), g.now())
+	return p.Desk.Store.EndSession(req.Context(), g.sessionKey(g.cookieValue(req.Request, "session")), g.now())
 }
 
 // signInURL is blank without OIDC, where only the secret link signs people in.
@@ -167,24 +167,24 @@ func returnPath(r *http.Request) string {
 	return "/"
 }
 
-func (p *Pages) signIn(v *request) error {
+func (p *Pages) signIn(req *request) error {
 	g := p.Gate
 	if g.issuer != nil {
-		return p.redirectToIssuer(v)
+		return p.redirectToIssuer(req)
 	}
 	for key, person := range g.links {
-		if subtle.ConstantTimeCompare([]byte(v.Form.Get("key")), []byte(key)) == 1 {
-			return p.startSession(v, person, "/")
+		if subtle.ConstantTimeCompare([]byte(req.Form.Get("key")), []byte(key)) == 1 {
+			return p.startSession(req, person, "/")
 		}
 	}
 	return &failure{http.StatusUnauthorized, "That link is wrong, or from before the last start."}
 }
 
-func (p *Pages) signOut(v *request) error {
-	if err := p.endSession(v); err != nil {
+func (p *Pages) signOut(req *request) error {
+	if err := p.endSession(req); err != nil {
 		return err
 	}
-	http.SetCookie(v.w, p.Gate.cookie(v.Request, "session", "", -time.Second))
-	http.Redirect(v.w, v.Request, "/", http.StatusSeeOther)
+	http.SetCookie(req.w, p.Gate.cookie(req.Request, "session", "", -time.Second))
+	http.Redirect(req.w, req.Request, "/", http.StatusSeeOther)
 	return nil
 }

@@ -36,9 +36,9 @@ func (f linkForm) Others() string {
 
 func (f linkForm) Ticked(id string) bool { return slices.Contains(f.Typed.Targets, id) }
 
-func postedLinking(v *request) desk.Linking {
-	posted := v.PostForm
-	request := desk.Linking{Case: v.PathValue("id"), Targets: slices.Clone(posted["target"]), Payment: posted.Get("payment"), Reason: posted.Get("why")}
+func postedLinking(req *request) desk.Linking {
+	posted := req.PostForm
+	request := desk.Linking{Case: req.PathValue("id"), Targets: slices.Clone(posted["target"]), Payment: posted.Get("payment"), Reason: posted.Get("why")}
 	for typed := range strings.SplitSeq(posted.Get("targets"), ",") {
 		if typed = strings.TrimSpace(typed); typed != "" {
 			request.Targets = append(request.Targets, typed)
@@ -47,11 +47,11 @@ func postedLinking(v *request) desk.Linking {
 	return request
 }
 
-func (p *Pages) linkForm(v *request, file *desk.File) (linkForm, error) {
-	if v.person.Role < desk.Reviewer {
+func (p *Pages) linkForm(req *request, file *desk.File) (linkForm, error) {
+	if req.person.Role < desk.Reviewer {
 		return linkForm{}, nil
 	}
-	f := linkForm{Possible: p.Desk.CheckMayLink(v.person, file) == nil, OfPayout: file.Sides.Payout != nil, Suggested: file.Lookalikes, Typed: postedLinking(v)}
+	f := linkForm{Possible: p.Desk.CheckMayLink(req.person, file) == nil, OfPayout: file.Sides.Payout != nil, Suggested: file.Lookalikes, Typed: postedLinking(req)}
 	for _, line := range file.Sides.Deposits {
 		f.Suggested = append(f.Suggested, line.LineID)
 	}
@@ -59,22 +59,22 @@ func (p *Pages) linkForm(v *request, file *desk.File) (linkForm, error) {
 		f.Payments = file.PaymentIDs
 	}
 	var err error
-	f.Links, err = p.Desk.LinksOf(v.Context(), file.Case)
+	f.Links, err = p.Desk.LinksOf(req.Context(), file.Case)
 	return f, err
 }
 
 // changeLink applies the posted form and returns to the case, or shows it again with the refusal.
-func (p *Pages) changeLink(v *request) error {
-	verb, change := v.PostForm.Get("verb"), p.Desk.Link
+func (p *Pages) changeLink(req *request) error {
+	verb, change := req.PostForm.Get("verb"), p.Desk.Link
 	if verb == unlinkVerb {
 		change = p.Desk.Unlink
 	}
-	if _, err := change(v.Context(), v.person, postedLinking(v)); err != nil {
-		f := p.newForm(v)
+	if _, err := change(req.Context(), req.person, postedLinking(req)); err != nil {
+		f := p.newForm(req)
 		f.Done = ""
-		f.Refusal = p.failureFor(v, err)
-		return p.renderCase(v, f)
+		f.Refusal = p.failureFor(req, err)
+		return p.renderCase(req, f)
 	}
-	http.Redirect(v.w, v.Request, withQuery(v.URL, "did", verb), http.StatusSeeOther)
+	http.Redirect(req.w, req.Request, withQuery(req.URL, "did", verb), http.StatusSeeOther)
 	return nil
 }

@@ -73,15 +73,15 @@ func (i *issuer) discover(ctx context.Context) (provider *oidc.Provider, flow *o
 	}, nil
 }
 
-func (p *Pages) redirectToIssuer(v *request) error {
-	_, flow, err := p.Gate.issuer.discover(v.Context())
+func (p *Pages) redirectToIssuer(req *request) error {
+	_, flow, err := p.Gate.issuer.discover(req.Context())
 	if err != nil {
 		return err
 	}
 	state, verifier := rand.Text(), oauth2.GenerateVerifier()
-	attempt := url.Values{"state": {state}, "verifier": {verifier}, "next": {safeReturnPath(v.Form.Get("next"))}}
-	http.SetCookie(v.w, p.Gate.cookie(v.Request, "signin", attempt.Encode(), signInWithin))
-	http.Redirect(v.w, v.Request, flow.AuthCodeURL(state, oidc.Nonce(state), oauth2.S256ChallengeOption(verifier)), http.StatusSeeOther)
+	attempt := url.Values{"state": {state}, "verifier": {verifier}, "next": {safeReturnPath(req.Form.Get("next"))}}
+	http.SetCookie(req.w, p.Gate.cookie(req.Request, "signin", attempt.Encode(), signInWithin))
+	http.Redirect(req.w, req.Request, flow.AuthCodeURL(state, oidc.Nonce(state), oauth2.S256ChallengeOption(verifier)), http.StatusSeeOther)
 	return nil
 }
 
@@ -96,14 +96,14 @@ func safeReturnPath(path string) string {
 	return path
 }
 
-func (p *Pages) finishSignIn(v *request) error {
+func (p *Pages) finishSignIn(req *request) error {
 	g := p.Gate
-	attempt, err := url.ParseQuery(g.cookieValue(v.Request, "signin"))
-	if state := attempt.Get("state"); g.issuer == nil || err != nil || state == "" || state != v.Form.Get("state") {
+	attempt, err := url.ParseQuery(g.cookieValue(req.Request, "signin"))
+	if state := attempt.Get("state"); g.issuer == nil || err != nil || state == "" || state != req.Form.Get("state") {
 		return &failure{http.StatusUnauthorized, "That sign-in took too long, or began in another browser."}
 	}
-	http.SetCookie(v.w, g.cookie(v.Request, "signin", "", -time.Second))
-	person, err := g.issuer.identify(v.Context(), v.Form, attempt, g.now)
+	http.SetCookie(req.w, g.cookie(req.Request, "signin", "", -time.Second))
+	person, err := g.issuer.identify(req.Context(), req.Form, attempt, g.now)
 	if err != nil {
 		p.log.Warn("a sign-in failed", "error", err)
 		return &failure{http.StatusUnauthorized, "The sign-in failed; the log of payrecon serve says why."}
@@ -111,7 +111,7 @@ func (p *Pages) finishSignIn(v *request) error {
 	if person.Role == anyone {
 		return &failure{http.StatusForbidden, person.Name + " has no role here. Ask to be listed under serve.oidc."}
 	}
-	return p.startSession(v, person, safeReturnPath(attempt.Get("next")))
+	return p.startSession(req, person, safeReturnPath(attempt.Get("next")))
 }
 
 func (i *issuer) identify(ctx context.Context, answer, attempt url.Values, now func() time.Time) (desk.Person, error) {

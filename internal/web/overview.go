@@ -47,17 +47,17 @@ type shareRow struct {
 	Percent int // of the largest
 }
 
-func (p *Pages) overview(v *request) (err error) {
+func (p *Pages) overview(req *request) (err error) {
 	d, view := p.Desk, overviewView{}
-	if view.Overview, err = d.Overview(v.Context()); err != nil {
+	if view.Overview, err = d.Overview(req.Context()); err != nil {
 		return err
 	}
 	firstDay := store.DayOf(d.Now()) - trendDays + 1
-	daily, err := d.Store.DailyRuns(v.Context(), firstDay.Start())
+	daily, err := d.Store.DailyRuns(req.Context(), firstDay.Start())
 	if err != nil {
 		return err
 	}
-	runs, err := p.lastRuns(v)
+	runs, err := p.lastRuns(req)
 	if err != nil {
 		return err
 	}
@@ -72,23 +72,23 @@ func (p *Pages) overview(v *request) (err error) {
 	}
 	view.Ages = shareRows("age", view.ByAge)
 	view.Kinds = shareRows("kind", view.ByKind)
-	owed, err := d.Owed(v.Context())
+	owed, err := d.Owed(req.Context())
 	if err != nil {
 		return err
 	}
 	view.Owed = shareRows("kind", owed.ByAge)
 	view.OwedIsCut = owed.Cut
 	view.Trend = newTrend(daily, firstDay)
-	return render(p, v, http.StatusOK, "overview", "Overview", view)
+	return render(p, req, http.StatusOK, "overview", "Overview", view)
 }
 
 // lastRuns returns the latest runs with a full report, preceded by the very last run if that reported only changes.
-func (p *Pages) lastRuns(v *request) ([]store.PastRun, error) {
-	last, err := p.Desk.Store.PastRuns(v.Context(), math.MaxInt64, 1)
+func (p *Pages) lastRuns(req *request) ([]store.PastRun, error) {
+	last, err := p.Desk.Store.PastRuns(req.Context(), math.MaxInt64, 1)
 	if err != nil || len(last) == 0 {
 		return nil, err
 	}
-	full, err := p.Desk.Store.FullRuns(v.Context(), last[0].Number, 7)
+	full, err := p.Desk.Store.FullRuns(req.Context(), last[0].Number, 7)
 	return append(last, full...), err
 }
 

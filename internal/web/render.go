@@ -64,16 +64,16 @@ type link struct {
 }
 
 // render writes the template with the name inside the frame. If it fails, it has written nothing.
-func render[View any](p *Pages, v *request, status int, name, title string, view View) error {
+func render[View any](p *Pages, req *request, status int, name, title string, view View) error {
 	var body, page bytes.Buffer
 	if err := templates().ExecuteTemplate(&body, name+".html", view); err != nil {
 		return err
 	}
-	f := layout{Title: title, Person: v.person, Zone: p.Desk.Zone, Style: template.CSS(styleSheet), Body: template.HTML(body.String())}
-	if v.person.Role != anyone {
-		f.Search = v.Form.Get("q")
+	f := layout{Title: title, Person: req.person, Zone: p.Desk.Zone, Style: template.CSS(styleSheet), Body: template.HTML(body.String())}
+	if req.person.Role != anyone {
+		f.Search = req.Form.Get("q")
 		// The page that tells of a store's failure must not need the store.
-		last, err := p.Desk.LastRun(v.Context())
+		last, err := p.Desk.LastRun(req.Context())
 		if err != nil && status < http.StatusInternalServerError {
 			return err
 		}
@@ -83,16 +83,16 @@ func render[View any](p *Pages, v *request, status int, name, title string, view
 		}
 		for _, route := range Routes() {
 			if path := strings.TrimSuffix(strings.TrimPrefix(route.Pattern, "GET "), "{$}"); route.Title != "" {
-				f.Navigation = append(f.Navigation, link{route.Title, path, v.URL.Path == path || strings.HasPrefix(v.URL.Path, path+"/")})
+				f.Navigation = append(f.Navigation, link{route.Title, path, req.URL.Path == path || strings.HasPrefix(req.URL.Path, path+"/")})
 			}
 		}
 	}
 	if err := templates().ExecuteTemplate(&page, "frame.html", f); err != nil {
 		return err
 	}
-	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	v.w.WriteHeader(status)
-	_, _ = v.w.Write(bytes.Map(replaceBidiControl, page.Bytes())) // a visitor who has left needs no answer
+	req.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	req.w.WriteHeader(status)
+	_, _ = req.w.Write(bytes.Map(replaceBidiControl, page.Bytes())) // a visitor who has left needs no answer
 	return nil
 }
 

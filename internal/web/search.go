@@ -47,48 +47,48 @@ type searchView struct {
 }
 
 // search asks the shop and the providers, and lists the cases below the answer.
-func (p *Pages) search(v *request) error {
-	query, err := p.Desk.ParseQuery(v.Form.Get("q"))
+func (p *Pages) search(req *request) error {
+	query, err := p.Desk.ParseQuery(req.Form.Get("q"))
 	if err != nil {
 		return err
 	}
-	maySeeBuyer, withBuyer := v.person.Role >= desk.Reviewer, v.Form.Has("buyer")
+	maySeeBuyer, withBuyer := req.person.Role >= desk.Reviewer, req.Form.Has("buyer")
 	if withBuyer && !maySeeBuyer {
 		return &failure{http.StatusForbidden, "A buyer's name and address are personal data, so they need the role reviewer."}
 	}
-	cases, err := p.Desk.Search(v.Context(), query)
+	cases, err := p.Desk.Search(req.Context(), query)
 	if err != nil {
 		return err
 	}
-	if ref, notACase := desk.ParseRef(query.ID); notACase == nil && len(cases) == 1 && cases[0].Number == ref.Number && !p.isOrder(v, query.Text) {
-		http.Redirect(v.w, v.Request, "/cases/"+url.PathEscape(cases[0].ID()), http.StatusSeeOther)
+	if ref, notACase := desk.ParseRef(query.ID); notACase == nil && len(cases) == 1 && cases[0].Number == ref.Number && !p.isOrder(req, query.Text) {
+		http.Redirect(req.w, req.Request, "/cases/"+url.PathEscape(cases[0].ID()), http.StatusSeeOther)
 		return nil
 	}
-	view := searchView{Text: query.Text, Verdict: p.inquire(v, query.Text, inquireWithin, withBuyer), Zone: p.Desk.Zone}
+	view := searchView{Text: query.Text, Verdict: p.inquire(req, query.Text, inquireWithin, withBuyer), Zone: p.Desk.Zone}
 	status := http.StatusOK
 	if q := view.Verdict.Inquiry; q == nil {
 		status = view.Verdict.Failure.Status
-	} else if cases, err = p.Desk.WithCasesOf(v.Context(), cases, q); err != nil {
+	} else if cases, err = p.Desk.WithCasesOf(req.Context(), cases, q); err != nil {
 		return err
 	}
 	if maySeeBuyer && !withBuyer && slices.ContainsFunc(view.Verdict.Answers, func(a answer) bool { return len(a.Orders) > 0 }) {
-		view.ShowBuyer = withQuery(v.URL, "buyer", "1")
+		view.ShowBuyer = withQuery(req.URL, "buyer", "1")
 	}
 	view.Cases = p.caseTable(cases, nil)
-	return render(p, v, status, "search", "Search", view)
+	return render(p, req, status, "search", "Search", view)
 }
 
 // isOrder tells an order whose id looks like a case's from that case.
-func (p *Pages) isOrder(v *request, id string) bool {
-	orders, err := p.Engine.Shop.Lookup(v.Context(), reconcile.Keys{OrderRefs: []string{id, strings.ToUpper(id)}})
+func (p *Pages) isOrder(req *request, id string) bool {
+	orders, err := p.Engine.Shop.Lookup(req.Context(), reconcile.Keys{OrderRefs: []string{id, strings.ToUpper(id)}})
 	return err == nil && orders.Len() > 0
 }
 
 // Cut reports whether the cases have reached the most that a search returns.
 func (s searchView) Cut() bool { return len(s.Cases.Rows) >= desk.MaxMatches }
 
-func (p *Pages) inquire(v *request, typed string, within time.Duration, withBuyer bool) inquiryView {
-	ctx, cancel := context.WithTimeout(v.Context(), within)
+func (p *Pages) inquire(req *request, typed string, within time.Duration, withBuyer bool) inquiryView {
+	ctx, cancel := context.WithTimeout(req.Context(), within)
 	defer cancel()
 	q, err := p.Ask(ctx, typed)
 	if err == nil && withBuyer {
@@ -98,7 +98,7 @@ func (p *Pages) inquire(v *request, typed string, within time.Duration, withBuye
 		err = &failure{http.StatusServiceUnavailable, "The shop or a provider took too long. Try again in a moment."}
 	}
 	if err != nil {
-		return inquiryView{Failure: p.failureFor(v, err)}
+		return inquiryView{Failure: p.failureFor(req, err)}
 	}
 	view := inquiryView{Inquiry: q, Headline: report.InquiryHeadline(q)}
 	for i := range q.Groups {

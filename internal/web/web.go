@@ -104,22 +104,22 @@ const anyone desk.Role = 0
 func (p *Pages) handle(role desk.Role, serve func(*Pages, *request) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		person, err := p.signedInPerson(r)
-		v := &request{r, w, person}
+		req := &request{r, w, person}
 		switch {
 		case err != nil:
-		case v.person.Role == anyone && role != anyone && r.Method == http.MethodPost:
+		case req.person.Role == anyone && role != anyone && r.Method == http.MethodPost:
 			err = &failure{http.StatusUnauthorized, "Your session has ended, so nothing was changed. Sign in, and do it again."}
-		case v.person.Role == anyone && role != anyone:
+		case req.person.Role == anyone && role != anyone:
 			err = &failure{http.StatusUnauthorized, ""}
-		case v.person.Role < role:
-			err = &failure{http.StatusForbidden, "This needs the role " + role.String() + ", and yours is " + v.person.Role.String() + "."}
+		case req.person.Role < role:
+			err = &failure{http.StatusForbidden, "This needs the role " + role.String() + ", and yours is " + req.person.Role.String() + "."}
 		case r.ParseForm() != nil:
 			err = &failure{http.StatusBadRequest, "The request is malformed, or larger than 1 MiB."}
 		default:
-			err = serve(p, v)
+			err = serve(p, req)
 		}
 		if err != nil {
-			p.fail(v, err)
+			p.fail(req, err)
 		}
 	}
 }
@@ -137,31 +137,31 @@ var statuses = map[desk.Cause]int{
 }
 
 // failureFor turns an error into a message for the visitor. The cause of an unexpected error is only logged.
-func (p *Pages) failureFor(v *request, err error) *failure {
+func (p *Pages) failureFor(req *request, err error) *failure {
 	if f, ok := errors.AsType[*failure](err); ok {
 		return f
 	}
 	if refusal, ok := errors.AsType[*desk.Refusal](err); ok {
 		return &failure{statuses[refusal.Cause], capital(refusal.Reason) + "."}
 	}
-	if v.Context().Err() == nil {
-		p.log.Error("a page failed", "page", v.Pattern, "error", err)
+	if req.Context().Err() == nil {
+		p.log.Error("a page failed", "page", req.Pattern, "error", err)
 	}
 	return &failure{http.StatusInternalServerError, "Something went wrong; the log of payrecon serve says what. Try again in a moment."}
 }
 
-func (p *Pages) fail(v *request, err error) {
-	f := p.failureFor(v, err)
+func (p *Pages) fail(req *request, err error) {
+	f := p.failureFor(req, err)
 	view := struct {
 		*failure
 		SignInAt string
-	}{f, p.Gate.signInURL(v.Request)}
+	}{f, p.Gate.signInURL(req.Request)}
 	title := http.StatusText(f.Status)
 	if f.Status == http.StatusUnauthorized {
 		title = "Sign in"
 	}
-	if err := render(p, v, f.Status, "failure", title, view); err != nil {
-		http.Error(v.w, p.failureFor(v, err).Message, http.StatusInternalServerError)
+	if err := render(p, req, f.Status, "failure", title, view); err != nil {
+		http.Error(req.w, p.failureFor(req, err).Message, http.StatusInternalServerError)
 	}
 }
 

@@ -56,7 +56,7 @@ var skipBadSignature = map[sources.Handler]string{
 	sources.Medusa:      "not tried: Medusa verifies signatures, but only after it has answered",
 }
 
-// judgeKnownHandler judges the signed event alone, for a handler in notForged.
+// judgeKnownHandler judges the signed event alone, for a handler in skipBadSignature.
 func (e *Endpoint) judgeKnownHandler(good Answer) Check {
 	switch {
 	case good.Diagnosis != nil:

@@ -39,11 +39,11 @@ type statement struct {
 }
 
 // parse does not use sqlx's named parameters, which would rewrite casts and quoted text.
-func (f *statementRules) parse(text string, dialect database.Dialect) (statement, error) {
+func (rules *statementRules) parse(text string, dialect database.Dialect) (statement, error) {
 	bad := func(format string, args ...any) (statement, error) {
-		return statement{}, sources.BadSetting(f.setting, format, args...)
+		return statement{}, sources.BadSetting(rules.setting, format, args...)
 	}
-	sets := f.assignedParameter == ""
+	sets := rules.assignedParameter == ""
 	var (
 		sql                                strings.Builder
 		names                              []string
@@ -72,19 +72,19 @@ func (f *statementRules) parse(text string, dialect database.Dialect) (statement
 		case token == ":" && next == ":":
 			token, text = "::", text[1:]
 		case token == ":":
-			if !slices.Contains(f.parameterNames, next) {
-				return bad(":%s is not a parameter; use :%s", next, strings.Join(f.parameterNames, ", :"))
+			if !slices.Contains(rules.parameterNames, next) {
+				return bad(":%s is not a parameter; use :%s", next, strings.Join(rules.parameterNames, ", :"))
 			}
 			names = append(names, next)
 			text = text[len(next):]
-			keyed = keyed || inWhere && next == f.keyParameter
-			conditional, sets = conditional || inWhere && next == f.guardParameter, sets || !inWhere && next == f.assignedParameter
+			keyed = keyed || inWhere && next == rules.keyParameter
+			conditional, sets = conditional || inWhere && next == rules.guardParameter, sets || !inWhere && next == rules.assignedParameter
 			token = "?"
 			if dialect == database.Postgres {
 				token = "$" + strconv.Itoa(len(names))
 			}
 		case token == "$" || token == "?" && dialect != database.Postgres:
-			return bad("has a positional parameter; name it, as in %s", f.example)
+			return bad("has a positional parameter; name it, as in %s", rules.example)
 		}
 		sql.WriteString(token)
 		if !database.IsFiller(token) {
@@ -95,16 +95,16 @@ func (f *statementRules) parse(text string, dialect database.Dialect) (statement
 	switch {
 	// The count of changed rows would not cover what a WITH changes.
 	case !strings.EqualFold(first, "UPDATE"):
-		return bad("write one UPDATE, as in %s", f.example)
+		return bad("write one UPDATE, as in %s", rules.example)
 	case !keyed:
-		return bad("must choose its row by :%s, as in %s", f.keyParameter, f.example)
+		return bad("must choose its row by :%s, as in %s", rules.keyParameter, rules.example)
 	// Otherwise it would overwrite a cancellation that came after the order was read.
 	case !conditional:
-		return bad("must also test %s, as in %s", f.guardDescription, f.example)
+		return bad("must also test %s, as in %s", rules.guardDescription, rules.example)
 	case !sets:
-		return bad("must set a column to :%s, as in %s", f.assignedParameter, f.example)
+		return bad("must set a column to :%s, as in %s", rules.assignedParameter, rules.example)
 	}
-	return statement{f, sql.String(), names}, nil
+	return statement{rules, sql.String(), names}, nil
 }
 
 func (s statement) arguments(about parameters) []any {
