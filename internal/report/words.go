@@ -65,7 +65,7 @@ func (totals *caseTotals) statusLine(r *reconcile.Report) string {
 		return "INCOMPLETE: not everything could be checked, so mismatches may be missing"
 	case open > 0:
 		return "Needs attention: " + cases
-	case g.balanceDiffers:
+	case totals.balanceDiffers:
 		return "No open cases, but a provider's balance differs"
 	case r.Counts.Unchecked > 0:
 		return "No open cases, but " + Number(r.Counts.Unchecked) + " could not be checked"
