@@ -33,7 +33,12 @@ func (x *index) reserve(more int, end Node) {
 	}
 	// Growing by at least half keeps the tables few.
 	keys := max(more, x.used/2, 64)
-	t := table{slots: make([]uint32, 2*keys), nodeMask: 1<<bits.Len(2*uint(end)+uint(keys)) - 1, room: keys + keys/4}
+	t := table{
+		slots: make([]uint32, keys*7/4),
+		room:  keys * 5 / 4,
+		// It leaves room for the nodes of later batches.
+		nodeMask: 1<<bits.Len(2*uint(end)+uint(keys)) - 1,
+	}
 	// Fresh memory that is read before it is written costs the kernel two faults a page.
 	clear(t.slots)
 	x.tables = append(x.tables, t)

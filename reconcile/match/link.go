@@ -64,7 +64,8 @@ func (s *Set) appendLinks(links []link, rows []Node) []link {
 	var paymentIDs, providers [prefetchSize]string
 	var hashes [prefetchSize]uint64
 	var sales [2]reconcile.Sale
-	candidates := make([]candidate, 0, prefetchSize)
+	// A few candidates only share some bits of their hash.
+	candidates := make([]candidate, 0, 2*prefetchSize)
 	for some := range slices.Chunk(rows, prefetchSize) {
 		for i, n := range some {
 			from, order := s.locate(n)

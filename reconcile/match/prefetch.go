@@ -51,15 +51,19 @@ type candidate struct {
 // appendCandidates looks a few hashes up in an index, and prefetches the records that it finds.
 func (s *Set) appendCandidates(candidates []candidate, x *index, hashes []uint64) []candidate {
 	x.prefetch(hashes)
-	nodes := make([]Node, 0, prefetchSize)
+	first := len(candidates)
 	for key, hash := range hashes {
 		x.find(hash, func(n Node) bool {
 			candidates = append(candidates, candidate{key, n})
-			nodes = append(nodes, n)
 			return false
 		})
 	}
-	s.prefetchRecords(nodes[:min(len(nodes), prefetchSize)])
+	var nodes [prefetchSize]Node
+	count := min(len(candidates)-first, prefetchSize)
+	for i := range count {
+		nodes[i] = candidates[first+i].node
+	}
+	s.prefetchRecords(nodes[:count])
 	return candidates
 }
 
