@@ -21,10 +21,18 @@ type closeRecords struct {
 func (d *Desk) loadCloseRecords(ctx context.Context, month string) (r closeRecords, err error) {
 	err = d.Store.WithClose(ctx, month, func(c *reconcile.Close, frozen store.Frozen) (err error) {
 		r.close = c
-		if r.movements, err = collect(frozen.Movements); err != nil {
+		// Sizing the lists at once saves copying them as they grow. A provider's movement mostly has one line.
+		var movements, ofProviders int
+		for _, f := range c.Figures {
+			movements += f.Records
+			if f.Provider != "" {
+				ofProviders += f.Records
+			}
+		}
+		if r.movements, err = collect(frozen.Movements, movements+len(c.Adjustments)); err != nil {
 			return err
 		}
-		r.lines, err = collect(frozen.Lines)
+		r.lines, err = collect(frozen.Lines, ofProviders+len(c.LateLines))
 		for _, a := range c.Adjustments {
 			r.movements = append(r.movements, a.Movement)
 		}

@@ -29,7 +29,8 @@ func providerWithoutItems(frozen []reconcile.Balance, listings []reconcile.Named
 	return nil
 }
 
-func collect[T any](items iter.Seq2[T, error]) (all []T, err error) {
+func collect[T any](items iter.Seq2[T, error], expected int) ([]T, error) {
+	all := make([]T, 0, expected)
 	for item, err := range items {
 		if err != nil {
 			return nil, err

@@ -1,10 +1,6 @@
 package rollforward
 
-import (
-	"slices"
-
-	"payrecon/reconcile"
-)
+import "payrecon/reconcile"
 
 // bookingKey is the part of a line that decides its accounts. It omits the payout and the bank line, so learning those later needs no
 // correction.
@@ -15,31 +11,48 @@ type bookingKey struct {
 	lacksOrder    bool
 }
 
+// booking sums the lines of one key. It copies none of them, since nearly all sums come to nothing.
+type booking struct {
+	first               *reconcile.BalanceLine
+	gross, fee, charged reconcile.Amount
+}
+
+func (b *booking) add(gross, fee, charged reconcile.Amount) {
+	b.gross = b.gross.Add(gross)
+	b.fee = b.fee.Add(fee)
+	b.charged = b.charged.Add(charged)
+}
+
 // Corrections returns the lines that turn the known lines into the present ones. A payment that has since been matched to an order is
 // reversed, and then added again with its order.
 func Corrections(known, present []reconcile.BalanceLine) (corrections []reconcile.BalanceLine) {
-	at := map[bookingKey]int{}
-	add := func(l reconcile.BalanceLine) {
+	at := make(map[bookingKey]int, len(present))
+	sums := make([]booking, 0, len(present))
+	bookingOf := func(l *reconcile.BalanceLine) *booking {
 		key := bookingKey{account{l.Provider, l.Currency}, l.Type, l.ID, l.PaymentID, l.LacksOrder()}
 		i, seen := at[key]
 		if !seen {
-			at[key] = len(corrections)
-			corrections = append(corrections, l)
-			return
+			i = len(sums)
+			at[key] = i
+			sums = append(sums, booking{first: l})
 		}
-		sum := &corrections[i]
-		sum.Gross = sum.Gross.Add(l.Gross)
-		sum.Fee = sum.Fee.Add(l.Fee)
-		sum.Charged.Amount = sum.Charged.Amount.Add(l.Charged.Amount)
+		return &sums[i]
 	}
-	for _, l := range present {
-		add(l)
+	for i := range present {
+		l := &present[i]
+		bookingOf(l).add(l.Gross, l.Fee, l.Charged.Amount)
 	}
-	for _, l := range known {
-		l.Gross, l.Fee, l.Charged.Amount = l.Gross.Neg(), l.Fee.Neg(), l.Charged.Amount.Neg()
-		add(l)
+	for i := range known {
+		l := &known[i]
+		bookingOf(l).add(l.Gross.Neg(), l.Fee.Neg(), l.Charged.Amount.Neg())
 	}
-	corrections = slices.DeleteFunc(corrections, func(l reconcile.BalanceLine) bool { return l.Gross.IsZero() && l.Fee.IsZero() })
+	for _, sum := range sums {
+		if !sum.gross.IsZero() || !sum.fee.IsZero() {
+			l := *sum.first
+			l.Gross, l.Fee, l.Charged.Amount = sum.gross, sum.fee, sum.charged
+			corrections = append(corrections, l)
+		}
+	}
 	reconcile.SortLines(corrections)
 	return corrections
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -29,6 +30,11 @@ func (b *bench) closedMonth(rows int) job {
 	j.emptyStore()
 	b.show(fmt.Sprintf("the close of %d movements", rows), j.command("close", "2025-11", "--draft").String())
 	expect("the matched orders", b.counts().Matched, rows)
+	b.show("  the same again, to find adjustments", j.command("close", "2025-11", "--draft").String())
+	again := printed[struct {
+		Close struct{ Adjustments json.RawMessage }
+	}](b).Close
+	expect("the list of adjustments", string(again.Adjustments), "[]")
 	return j
 }
 
