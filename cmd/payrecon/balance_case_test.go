@@ -19,3 +19,22 @@ func TestBalanceThatDiffersIsACase(t *testing.T) {
 	contains(t, w.expect(exitComplete, "close", "2026-11", "--again"), "All clear")
 	w.run().finds()
 }
+
+func TestScheduledCloseOpensTheCaseOfABalanceThatDiffers(t *testing.T) {
+	w := newWorld(t)
+	w.sell("1", "2026-11-10 12:00", 10000)
+	w.stripe.Misstate(-500)
+	w.clock.Store(instant("2026-12-03 06:00").Unix())
+	w.settings += "\nserve: {listen: \"127.0.0.1:0\"}\nschedules: {monthly: {cron: \"0 7 3 * *\", report: month}}"
+	w.write("payrecon.yaml", w.configuration())
+	server := w.startReplica("serve")
+	server.logs("waiting")
+	w.wait(hour)
+	server.logs("the close is prepared")
+	equal(t, "the exit code", server.stop(), exitComplete)
+	w.isNotAllClear()
+	contains(t, w.cases(exitComplete, "show", "C-1").stdout, "balance mismatch", "EUR 93.25", "EUR 98.25")
+
+	w.cases(exitComplete, "accept", "C-1", "--by", "ann", "--reason", "A reserve")
+	contains(t, w.expect(exitComplete, "close", "2026-11", "--again"), "No open cases, but a provider's balance differs")
+}
