@@ -55,6 +55,8 @@ type Payout struct {
 	// Amount must not be derived from them, or the proof could not fail; if it has to be, set Derived.
 	Items   []PayoutItem `json:"-"`
 	Derived bool         `json:"derived,omitzero"`
+	// MayLackRows is set if Amount is derived from files that do not cover all the time in which its rows may lie.
+	MayLackRows bool `json:"may_lack_rows,omitzero"`
 	// Breakdown sums the items. Sources leave it nil.
 	Breakdown *Breakdown `json:"breakdown,omitempty"`
 

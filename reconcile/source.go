@@ -107,6 +107,7 @@ type Listing struct {
 	// Lacking names data that should be there by now and are not, such as files that have stopped arriving.
 	// What was read is still judged, but each sentence makes the run incomplete.
 	Lacking []string
+	Caveats Caveats
 	// Links name the orders of each payment that is for several.
 	Links []Link
 	// Lookup, if set, stands in for the provider's own for the rest of this run. It may leave out what the
@@ -129,6 +130,7 @@ type Answer struct {
 	Payments []*Payments
 	Doubts   []Doubt
 	Links    []Link // as in a Listing
+	Caveats  Caveats
 	// DataEnd is set by a provider that finds a payment made since then only by its id.
 	DataEnd time.Time
 }

@@ -115,6 +115,8 @@ type Layout struct {
 	RefundsByOrder bool
 	// UniqueIDs is set where the provider never gives two payments one id, so that rows with one id are states of one payment.
 	UniqueIDs bool
+	// WithdrawsDisputed is set where a chargeback's row appears when the dispute opens, and no row when it is lost.
+	WithdrawsDisputed bool
 	// FeesAreNegative is set where a fee that was charged has a minus sign.
 	FeesAreNegative bool
 	// Symbols give the currency of a file that has no column for it, by the symbol in its amounts.

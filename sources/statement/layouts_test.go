@@ -80,6 +80,6 @@ func TestStripesPaymentsShowHowMuchOfAHoldWasCaptured(t *testing.T) {
 	} {
 		listing := resume(t, open(t, filesOf("a", header+"ch_1,2026-03-04 10:00,"+row+",Paid\n"), ""), nil)
 		equal(t, holdings(listing.Payments), ": 1 hold "+want)
-		refused(t, "error: "+strings.Join(listing.Notes, "\n"), "may hide disputes")
+		refused(t, "error: "+strings.Join(listing.Lacking, "\n"), "may hide disputes")
 	}
 }

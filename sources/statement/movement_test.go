@@ -81,8 +81,9 @@ func TestADebitIsPendingUntilItIsAvailable(t *testing.T) {
 func TestTheConfiguredZoneDecidesANameWithSeveralMeanings(t *testing.T) {
 	t.Parallel()
 	for c, want := range map[[2]string]string{
-		{"PST", "Asia/Manila"}: "02:00", {"PST", "Europe/Paris"}: "18:00", {"BST", "Asia/Dhaka"}: "04:00", {"ICT", "Asia/Bangkok"}: "03:00",
-		{"Eastern Time (US & Canada)", "UTC"}: "15:00", {"Sydney", "UTC"}: "23:00", {"Kathmandu Time", "Asia/Kathmandu"}: "04:15",
+		{"PST", "Asia/Manila"}: "02:00", {"PST", "Europe/Paris"}: "18:00", {"BST", "Asia/Dhaka"}: "04:00",
+		{"Eastern Time (US & Canada)", "UTC"}: "15:00", {"Sydney", "UTC"}: "23:00", {"Nairobi", "UTC"}: "07:00",
+		{"ICT", "UTC\nzones: {ICT: Asia/Bangkok}"}: "03:00", {"CST", "America/Chicago"}: "16:00", {"CST", "America/Chicago\nzones: {CST: Asia/Shanghai}"}: "02:00",
 	} {
 		if got := readFile(t, paid("p", "2026-01-10 10:00 "+c[0]), "timezone: "+c[1]); !strings.HasSuffix(got, "T"+want+":00") {
 			t.Errorf("%s: got %s, want %s", c, got, want)

@@ -28,10 +28,10 @@ func (p Payer) Payouts(ctx context.Context, request reconcile.PayoutRequest) (li
 	if !slices.ContainsFunc(r.files, func(file *File) bool { return r.summaries[file].ShowsPayouts }) {
 		return reconcile.PayoutListing{None: true}, nil
 	}
-	if listing.Payouts, err = payoutsOf(lines, r.files[len(r.files)-1].SavedAt); err != nil {
+	spans, w := r.coverage(), request.Window
+	if listing.Payouts, err = payoutsOf(lines, spans, r.files[len(r.files)-1].SavedAt); err != nil {
 		return reconcile.PayoutListing{}, err
 	}
-	spans, w := r.coverage(), request.Window
 	listing.Covered = spans.firstStretch(w)
 	listing.Notes = spans.notes(w)
 	if !request.Resume {
@@ -89,7 +89,7 @@ func (r *run) payoutLines(ctx context.Context, request *reconcile.PayoutRequest)
 	return slices.DeleteFunc(lines, func(l *Line) bool { return !wanted[l.PayoutID] }), nil
 }
 
-func payoutsOf(lines []*Line, exported time.Time) (payouts []reconcile.Payout, err error) {
+func payoutsOf(lines []*Line, spans coverage, exported time.Time) (payouts []reconcile.Payout, err error) {
 	var ids []string
 	byID := map[string][]*Line{}
 	for _, l := range lines {
@@ -102,9 +102,22 @@ func payoutsOf(lines []*Line, exported time.Time) (payouts []reconcile.Payout, e
 		byID[l.PayoutID] = append(byID[l.PayoutID], l)
 	}
 	for _, id := range ids {
-		payouts = append(payouts, payoutOf(byID[id], exported))
+		payout := payoutOf(byID[id], exported)
+		payout.MayLackRows = payout.Derived && !spans.surround(byID[id])
+		payouts = append(payouts, payout)
 	}
 	return payouts, nil
+}
+
+// surround reports whether one span covers a payout's rows and a day on each side, which shows that it has no others.
+// No row is later than the payout itself.
+func (c coverage) surround(lines []*Line) bool {
+	last := lines[len(lines)-1]
+	from, to := lines[0].At.Add(-duration.Day), last.At.Add(duration.Day)
+	if last.PayoutAt.After(last.At) {
+		to = earlier(to, last.PayoutAt)
+	}
+	return slices.ContainsFunc(c, func(s span) bool { return !s.First.After(from) && !s.To.Before(to) })
 }
 
 var itemTypes = map[Effect]reconcile.ItemType{

@@ -106,17 +106,18 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	}
 	gone := before.without(r.covers)
 	r.gone = slices.Concat(before.Gone, gone)
-	listing := reconcile.Listing{Payments: payments, Covered: r.covered(request), Lookup: r.lookup}
+	listing := reconcile.Listing{Payments: payments, Covered: r.covered(request), Caveats: r.caveats(), Lookup: r.lookup}
 	listing.Notes = r.coverage().notes(listing.Covered)
 	listing.Gaps = len(listing.Notes) > 0
-	listing.Notes = append(listing.Notes, r.notes()...)
 	present := r.present()
 	// Putting an empty export away does not make up for its day.
 	gone = gone.believed(p.quiet.unlikelyEmpty(slices.Concat(r.gone, present)))
 	known := before.after(request.Window, slices.Collect(maps.Values(r.covers)), gone)
 	if request.Resume && p.watched {
 		unlikely := p.quiet.unlikelyEmpty(slices.Concat(known.Gone, present))
-		listing.Lacking = slices.Concat(p.emptyExports(known, unlikely, request.Window.To), p.lacking(known, present, request.Window.To))
+		listing.Lacking = slices.Concat(p.emptyExports(known, unlikely, request.Window.To), p.lacking(known, present, request.Window.To), r.lackingColumns())
+	} else {
+		listing.Notes = append(listing.Notes, r.lackingColumns()...)
 	}
 	listing.Cursor, err = json.Marshal(cursor{cursorVersion, p.settings, r.covers, writings, known})
 	return listing, err

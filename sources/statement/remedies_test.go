@@ -16,7 +16,7 @@ func TestEachRemedyWorksWhenFollowed(t *testing.T) {
 		{history, "", "or set columns.order_id to one", "columns: {order_id: Nr}", "A: 1 hold 30"},
 		{french, "", "set encoding", "encoding: windows-1252", ": 1 hold 5"},
 		{fixture("shopify.csv"), "layout: generic", "set layout: shopify", "layout: shopify", "#0990 fragment: 1 hold -40, #1001: 1 hold 30, #1002: 1 hold 30"},
-		{paid("p", "2026-03-01 10:00 CST"), "", "set timezone to the zone that uses it", "timezone: America/Chicago", "1: 1 hold 10"},
+		{paid("p", "2026-03-01 10:00 CST"), "", "say under zones", "zones: {CST: America/Chicago}", "1: 1 hold 10"},
 		{head + "p,A,ok,5,EUR,2026-03-01\n", "", "not mapped in statuses", "statuses: {ok: succeeded}", "A: 1 hold 5"},
 		{"Nr,amount,created_at\nA,5,2026-03-01\n", "", "columns.order_id, columns.status (or a fixed status), columns.currency (or a fixed currency)",
 			"columns: {order_id: Nr}\nstatus: succeeded\ncurrency: EUR", "A: 1 hold 5"},

@@ -80,6 +80,10 @@ type rowReader struct {
 	alike                              map[string]int // counts a ledger's rows that have no id, by what they hold
 	// precision is how exactly the table gives its times.
 	precision time.Duration
+	caveats   []reconcile.Caveat
+	// capturedInPart has the numbers of the rows that the conversions of an earlier pass have shown to be so.
+	conversions    conversions
+	capturedInPart map[int]bool
 
 	numbers    numberReader
 	dates      dateReader
@@ -99,6 +103,7 @@ func (r *rowReader) prepare(place string, rows table, h header) {
 	r.header = h
 	r.row.header, r.row.reader = &r.header, r
 	r.dates.zones.aliases = h.Zones
+	r.dates.zones.named = h.options.Zones
 	if s, ok := rows.(*sheet); ok {
 		r.sheet, r.dates.from1904 = s, s.from1904
 	}

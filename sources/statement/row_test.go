@@ -76,7 +76,7 @@ func TestStripePaymentsExportTellsOfDisputesInTheirOwnColumns(t *testing.T) {
 ch_1,2026-03-04 10:00,50.00,0.00,eur,eur,Paid,20.00,lost,2026-04-01 00:30
 ch_2,2026-03-04 10:00,50.00,0.00,eur,eur,Paid,50.00,needs_response,2026-04-02 00:30
 ch_3,2026-03-04 10:00,50.00,0.00,eur,eur,Disputed,50.00,won,2026-04-03 00:30
-ch_4,2026-03-04 10:00,50.00,10.00,eur,pln,Paid,172.00,Lost,
+ch_4,2026-03-04 10:00,50.00,10.00,eur,pln,Paid,40.00,Lost,
 ch_5,2026-03-04 10:00,50.00,0.00,eur,eur,Paid,,,
 ch_6,2026-03-04 10:00,50.00,0.00,eur,eur,Paid,some,lost,
 ch_7,2026-03-04 10:00,50.00,0.00,eur,eur,Paid,50.00,perdida,

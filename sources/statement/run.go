@@ -2,6 +2,7 @@ package statement
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -111,13 +112,22 @@ func filled(batches []*reconcile.Payments) []*reconcile.Payments {
 	return slices.DeleteFunc(batches, func(batch *reconcile.Payments) bool { return batch.Len() == 0 })
 }
 
-// notes say what the files cannot show.
-func (r *run) notes() (notes []string) {
-	for _, s := range r.summaries {
-		notes = append(notes, s.Notes...)
+// lackingColumns names the files that may hide a movement of money because they were exported without its column.
+func (r *run) lackingColumns() (complaints []string) {
+	names := map[string][]string{}
+	for _, file := range r.files {
+		for _, note := range r.summaries[file].Notes {
+			names[note] = append(names[note], printable(file.Name))
+		}
 	}
-	slices.Sort(notes)
-	return slices.Compact(notes)
+	for _, note := range slices.Sorted(maps.Keys(names)) {
+		files := slices.Compact(names[note])
+		if len(files) > 1 {
+			files[0] += fmt.Sprintf(" and %d more", len(files)-1)
+		}
+		complaints = append(complaints, files[0]+": "+note)
+	}
+	return complaints
 }
 
 const remedy = "; add its export, or set period if the files do cover it"
@@ -126,9 +136,12 @@ func (r *run) lookup(ctx context.Context, queries []reconcile.Query) (answer rec
 	if err := r.findFiles(ctx); err != nil {
 		return answer, err
 	}
-	if answer.Payments, err = r.search(ctx, queries); err != nil {
+	var rivals []reconcile.Caveat
+	if answer.Payments, rivals, err = r.search(ctx, queries); err != nil {
 		return reconcile.Answer{}, err
 	}
+	answer.Caveats = r.caveats()
+	answer.Caveats.OnRows = append(answer.Caveats.OnRows, rivals...)
 	c := r.coverage()
 	answer.Doubts = c.doubts(queries, r.settle)
 	if r.Expected == nil {
@@ -143,20 +156,22 @@ func (r *run) lookup(ctx context.Context, queries []reconcile.Query) (answer rec
 	return answer, nil
 }
 
-func (r *run) search(ctx context.Context, queries []reconcile.Query) ([]*reconcile.Payments, error) {
+// search also returns the caveats on the payments that rival ledgers show differently.
+func (r *run) search(ctx context.Context, queries []reconcile.Query) ([]*reconcile.Payments, []reconcile.Caveat, error) {
 	// Only reading a file shows what it covers.
 	err := r.load(ctx, r.filesThat(func(file *File) bool {
 		_, known := r.covers[file.identity()]
 		return !known
 	}))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	asked := keysOf(queries)
 	keys := &keySet{all: maps.Clone(asked.all), fresh: asked.fresh}
 	var scratch []uint64
 	var ids []string
 	unexplained := map[string]bool{}
+	found := map[string]foundPayment{}
 	folded, err := r.fold(ctx, keys, func(a *account, own []movement) bool {
 		if isTypeID(a.id) {
 			unexplained[a.id] = true
@@ -164,10 +179,17 @@ func (r *run) search(ctx context.Context, queries []reconcile.Query) ([]*reconci
 		}
 		ids = r.ledger.otherIDs(append(ids[:0], a.id), a, own)
 		scratch = appendKeys(scratch[:0], a.orderRef, ids...)
-		return asked.hasAny(scratch)
+		if !asked.hasAny(scratch) {
+			return false
+		}
+		// Folding may go over the ledger more than once, and the last time has the most rows.
+		if len(r.files) > 1 {
+			found[a.id] = foundPayment{*a, slices.Clone(own)}
+		}
+		return true
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for i := range queries {
 		for _, id := range queries[i].PaymentIDs {
@@ -189,7 +211,7 @@ func (r *run) search(ctx context.Context, queries []reconcile.Query) ([]*reconci
 			return asked.hasAny(scratch) && !r.returned(table.file, p)
 		}))
 	}
-	return filled(append(batches, folded)), nil
+	return filled(append(batches, folded)), r.rivalLedgers(found), nil
 }
 
 func (r *run) coverage() coverage {

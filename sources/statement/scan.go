@@ -47,8 +47,10 @@ func (p *Provider) read(ctx context.Context, file *File, into sink) (summary, er
 // readTable reads a table again if its later rows disprove what was assumed for the first.
 func (p *Provider) readTable(ctx context.Context, file *File, part part, into sink) (*scan, error) {
 	var known verdicts
+	var capturedInPart map[int]bool
 	for again := false; ; again = true {
 		s := &scan{name: part.name, into: into, progress: p.progress}
+		s.capturedInPart = capturedInPart
 		if again {
 			s.progress = nil
 		}
@@ -67,7 +69,12 @@ func (p *Provider) readTable(ctx context.Context, file *File, part part, into si
 			return nil, err
 		}
 		if found == (verdicts{s.dates.order.assumed, s.numbers.mark.assumed, s.signed}) {
-			return s, nil
+			if capturedInPart != nil {
+				return s, nil
+			}
+			if capturedInPart = s.conversions.capturedInPart(); len(capturedInPart) == 0 {
+				return s, nil
+			}
 		}
 		known = verdicts{max(known.dateOrder, found.dateOrder), max(known.decimal, found.decimal), found.signed}
 	}
@@ -169,7 +176,12 @@ func (s *scan) readRow(cells []string) error {
 	if row.Invalid != "" && row.CreatedAt.IsZero() && s.isNoData(cells) {
 		return nil
 	}
-	if s.ending.looksCut(cells, s.rows.endsMidRow(), s.lastUnreadable) {
+	unended := s.rows.endsMidRow()
+	if unended && !row.Effect.isOtherBusiness() && s.ending.mayBeCut(cells) {
+		s.addCaveat(fmt.Sprintf("%s ends in %s without a line end, so that cell may be cut off.", printable(s.name), quote(cells[len(cells)-1])),
+			"Move no money yet. Export the file again, or end its last line if it is whole.")
+	}
+	if s.ending.looksCut(cells, unended, s.lastUnreadable) {
 		return fmt.Errorf("the file ends in %s without a line end, so it looks cut off; export it again, or end the line if it is whole",
 			quote(cells[len(cells)-1]))
 	}

@@ -36,6 +36,7 @@ type Options struct {
 	Columns  map[string]string           `yaml:"columns"` // field: header
 	Statuses map[string]reconcile.Status `yaml:"statuses"`
 	Types    map[string]Effect           `yaml:"types"`
+	Zones    map[string]string           `yaml:"zones"`    // the file's name for a zone: its IANA name
 	Currency string                      `yaml:"currency"` // for files without the column
 	Status   reconcile.Status            `yaml:"status"`   // likewise
 	Sheet    string                      `yaml:"sheet"`
@@ -179,6 +180,11 @@ func (p *plan) checkFormat() (err error) {
 	}
 	if p.location, err = time.LoadLocation(p.Format.Timezone); err != nil {
 		return sources.BadSetting("timezone", "%q is not a zone such as Europe/Warsaw", p.Format.Timezone)
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.options.Zones)) {
+		if zone := p.options.Zones[name]; zone == "" || new(zoneReader).find(zone) == nil {
+			return sources.BadSetting("zones."+name, "%q is not a zone such as Europe/Warsaw", zone)
+		}
 	}
 	_, err = htmlindex.Get(p.Format.Encoding)
 	if err != nil && p.Format.Encoding != "" {

@@ -17,6 +17,7 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		"path: a\ndate_order: us":                             "date_order",
 		"path: a\ndecimal_mark: ','":                          "decimal_mark",
 		"path: a\namount_unit: cents":                         "amount_unit",
+		"path: a\nzones: {MT: Mars/Olympus}":                  "zones.MT",
 		"path: a\ntimezone: Mars/Olympus":                     "timezone",
 		"path: a\nencoding: klingon":                          "encoding",
 		"path: a\ncurrency: EURO":                             "currency",

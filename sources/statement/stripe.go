@@ -33,7 +33,7 @@ var stripePayments = &Layout{
 		SettledIn: {"Converted Currency"},
 		Fee:       {"Fee"},
 	},
-	Without:   map[Field]string{DisputeStatus: "a Stripe export without the column Dispute Status may hide disputes; export it with all columns"},
+	Without:   map[Field]string{DisputeStatus: "a Stripe export without the column Dispute Status may hide disputes; replace it with one that has all columns"},
 	UniqueIDs: true,
 	Required:  []Field{PaymentID, Status, Amount, Refunded, Currency, CreatedAt},
 	Statuses: map[string]reconcile.Status{
@@ -60,19 +60,63 @@ func readStripeHold(row *Row) {
 	row.Captured, row.Refunded = reconcile.Amount{}, reconcile.Amount{}
 }
 
-// readStripePartialCapture finds how much of a hold was captured in the amount that reached the balance, if no conversion lies between.
+var (
+	errCapturedInPart = errors.New("far less than other payments were converted to, so the hold seems to be captured in part; " +
+		"this export does not say how much, but Stripe's balance report does")
+	errDisputedPart  = errors.New("a part of a converted payment, and this export does not say in which currency; Stripe's balance report does")
+	errDisputeStatus = errors.New("not a status of a Stripe dispute")
+)
+
+func isConverted(row *Row) bool {
+	settledIn := row.Text(SettledIn)
+	return settledIn != "" && !strings.EqualFold(settledIn, string(row.Currency))
+}
+
+// readStripePartialCapture finds how much of a hold was captured in the amount that reached the balance.
 // Where Stripe lists the rest as refunded, the row is right as it is.
 func readStripePartialCapture(row *Row) {
-	if !row.Status.Paid() || row.Invalid != "" || row.Text(Settled) == row.Text(Amount) || !strings.EqualFold(row.Text(SettledIn), string(row.Currency)) {
+	if !row.Status.Paid() || row.Invalid != "" || row.Text(SettledIn) == "" {
 		return
 	}
-	settled, _ := row.reader.amount(Settled, row.reader.readCurrency())
+	r := row.reader
+	if isConverted(row) {
+		readStripeConversion(row)
+		return
+	}
+	if row.Text(Settled) == row.Text(Amount) {
+		return
+	}
+	settled, _ := r.amount(Settled, r.readCurrency())
 	if settled.Positive() && row.Amount.Sub(settled).Exceeds(row.Refunded) {
 		row.Captured = settled
 	}
 }
 
-var errDisputeStatus = errors.New("not a status of a Stripe dispute")
+func readStripeConversion(row *Row) {
+	r := row.reader
+	currency := r.currency(row.Text(SettledIn))
+	settled, _ := r.amount(Settled, currency)
+	if !settled.Positive() || !row.Amount.Positive() {
+		return
+	}
+	r.conversions.add(row, r.rows.rowNumber(), reconcile.Money{Currency: currency.code, Amount: settled})
+	if r.capturedInPart[r.rows.rowNumber()] {
+		r.reject(Settled, errCapturedInPart)
+	}
+}
+
+// disputesAllThatIsLeft is for a converted payment, whose disputed amount may be in either currency.
+func disputesAllThatIsLeft(row *Row) bool {
+	r, left := row.reader, row.Captured.Sub(row.Refunded)
+	inOwnCurrency, given := r.amount(Disputed, r.readCurrency())
+	if !given || inOwnCurrency.Abs() == left || inOwnCurrency.Abs() == row.Amount {
+		return true
+	}
+	settledIn := r.currency(row.Text(SettledIn))
+	disputed, _ := r.amount(Disputed, settledIn)
+	settled, _ := r.amount(Settled, settledIn)
+	return settled.Positive() && ratio(disputed.Abs(), settled) >= (1-rateDrift)*ratio(left, row.Amount)
+}
 
 // readStripeDispute reads the columns that alone may tell of a dispute, while the status still says paid.
 func readStripeDispute(row *Row) {
@@ -80,8 +124,7 @@ func readStripeDispute(row *Row) {
 		return
 	}
 	r, dispute := row.reader, reconcile.Dispute{State: reconcile.DisputeOpen, Amount: row.Captured.Sub(row.Refunded)}
-	// The export does not say in which currency a converted payment's dispute is.
-	if settled := row.Text(SettledIn); settled == "" || strings.EqualFold(settled, string(row.Currency)) {
+	if !isConverted(row) {
 		if amount, _ := r.amount(Disputed, r.readCurrency()); !amount.IsZero() {
 			dispute.Amount = amount.Abs()
 		}
@@ -98,6 +141,15 @@ func readStripeDispute(row *Row) {
 		row.Status = reconcile.Disputed
 	default:
 		r.reject(DisputeStatus, errDisputeStatus)
+	}
+	switch {
+	case dispute.State == reconcile.DisputeWon || !isConverted(row) || disputesAllThatIsLeft(row):
+	case dispute.State == reconcile.DisputeLost:
+		r.reject(Disputed, errDisputedPart)
+	default:
+		// An open dispute has taken nothing yet, and its deadline must not be lost in an invalid record.
+		r.addCaveat("The dispute may be about only a part: the export gives "+quote(row.Text(Disputed))+" without a currency.",
+			"Look the dispute's amount up at Stripe, answer it there, and record its outcome on the order.")
 	}
 	row.Disputes = []reconcile.Dispute{dispute}
 	row.ChangedAt = later(row.ChangedAt, dispute.At)

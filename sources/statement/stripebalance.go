@@ -52,6 +52,9 @@ var stripeBalance = &Layout{
 	Remedies:  map[Field]string{PaymentID: "export it again with charge_id, which alone ties a refund to its payment"},
 	Types:     stripeTypes,
 	Signs:     SignsAlways,
+
+	WithdrawsDisputed: true,
+
 	Adjust: func(row *Row) {
 		if row.Effect == Payout {
 			row.PayoutID = cmp.Or(row.Text(Remark), row.PayoutID)
@@ -93,7 +96,10 @@ var stripeHistory = &Layout{
 	Required:  []Field{PaymentID, MovementID, Type, Amount, Currency, CreatedAt, Fee},
 	Types:     stripeTypes,
 	Signs:     SignsAlways,
-	Adjust:    adjustStripeSource,
+
+	WithdrawsDisputed: true,
+
+	Adjust: adjustStripeSource,
 }
 
 var (

@@ -12,9 +12,10 @@ import (
 type summary struct {
 	Coverage coverage `json:"coverage,omitempty"`
 	// Times holds every time in its rows. It is all time if a row has no readable date.
-	Times        reconcile.Window `json:"times"`
-	ShowsPayouts bool             `json:"payouts,omitempty"`
-	Notes        []string         `json:"notes,omitempty"`
+	Times        reconcile.Window   `json:"times"`
+	ShowsPayouts bool               `json:"payouts,omitempty"`
+	Notes        []string           `json:"notes,omitempty"`
+	Caveats      []reconcile.Caveat `json:"caveats,omitempty"`
 	// WithIDs and WithoutIDs are the times of the generic tables that have a column of ids, and of those that have none.
 	WithIDs    reconcile.Window `json:"with_ids,omitzero"`
 	WithoutIDs reconcile.Window `json:"without_ids,omitzero"`
@@ -32,6 +33,7 @@ func (s *summary) add(table summary) {
 	s.WithIDs = union(s.WithIDs, table.WithIDs)
 	s.WithoutIDs = union(s.WithoutIDs, table.WithoutIDs)
 	s.Notes = append(s.Notes, table.Notes...)
+	s.Caveats = append(s.Caveats, table.Caveats...)
 }
 
 func union(a, b reconcile.Window) reconcile.Window {
@@ -73,12 +75,13 @@ func (s *scan) summary(file *File) summary {
 	} else if isGeneric(s.original) {
 		table.WithoutIDs = table.Times
 	}
+	table.Caveats = append(s.layoutCaveats(table.Times), s.caveats...)
 	if s.undated {
 		table.Times = allTime
 	}
 	for field := range fieldCount {
-		if blind := s.Without[field]; blind != "" && s.columns[field] < 0 {
-			table.Notes = append(table.Notes, blind)
+		if note := s.Without[field]; note != "" && s.columns[field] < 0 {
+			table.Notes = append(table.Notes, note)
 		}
 	}
 	return table

@@ -3,14 +3,13 @@ package statement
 import (
 	"cmp"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
 	"payrecon/internal/wordcache"
 )
 
-var errUnknownZone = errors.New("its zone is unknown or has several meanings; set timezone to the zone that uses it")
+var errUnknownZone = errors.New("its zone is unknown or has several meanings; say under zones which it is, such as zones: {CST: America/Chicago}")
 
 // zoneMinutes leaves out abbreviations that have several common meanings, such as CST and IST.
 var zoneMinutes = map[string]int{
@@ -19,8 +18,6 @@ var zoneMinutes = map[string]int{
 	"AEST": 600, "AEDT": 660, "NZST": 720, "NZDT": 780, "BRT": -180, "EST": -300, "EDT": -240, "CDT": -300,
 	"MST": -420, "MDT": -360, "PST": -480, "PDT": -420, "AKST": -540, "AKDT": -480, "HST": -600,
 }
-
-var severalMeanings = []string{"CST", "IST", "AST"}
 
 // localAbbreviations are in use where the zone database has only a number, and have another meaning elsewhere.
 var localAbbreviations = map[string]string{
@@ -37,9 +34,10 @@ var zoneTitles = map[string]string{
 }
 
 type zoneReader struct {
-	aliases map[string]string
-	known   wordcache.Cache[*time.Location]
-	sawNone bool // a time without a zone
+	// aliases are the layout's, and named the user's.
+	aliases, named map[string]string
+	known          wordcache.Cache[*time.Location]
+	sawNone        bool // a time without a zone
 }
 
 // place finds the moment at which a zone's clocks showed wall.
@@ -49,7 +47,7 @@ func (z *zoneReader) place(wall int64, zone string, home *time.Location) (stamp,
 	if zone == "Z" {
 		location = time.UTC
 	} else if zone != "" {
-		if at, ok := inHomeZone(wall, zone, home); ok {
+		if at, ok := inHomeZone(wall, zone, home); ok && z.named[zone] == "" {
 			return at, nil
 		}
 		location = *z.known.Get(zone, z.find)
@@ -58,10 +56,7 @@ func (z *zoneReader) place(wall int64, zone string, home *time.Location) (stamp,
 		return stamp{wall, 0}, nil
 	}
 	if location == nil {
-		if home == time.UTC || !isZoneName(zone) || slices.Contains(severalMeanings, zone) {
-			return stamp{}, errUnknownZone
-		}
-		location = home
+		return stamp{}, errUnknownZone
 	}
 	t := time.Date(1970, 1, 1+int(wall/secondsPerDay), 0, 0, int(wall%secondsPerDay), 0, location)
 	return stamp{t.Unix(), wall - t.Unix()}, nil
@@ -85,9 +80,7 @@ func isZoneName(text string) bool { return len(text) >= 3 && text[0] >= 'A' && t
 
 // find returns nil for a zone that it does not know.
 func (z *zoneReader) find(zone string) *time.Location {
-	if alias, ok := z.aliases[zone]; ok {
-		zone = alias
-	}
+	zone = cmp.Or(z.named[zone], z.aliases[zone], zone)
 	zone = cmp.Or(zoneTitles[fold(zone)], zone)
 	if minutes, ok := zoneMinutes[strings.ToUpper(zone)]; ok {
 		return time.FixedZone(zone, minutes*60)
@@ -106,7 +99,7 @@ func (z *zoneReader) find(zone string) *time.Location {
 	names := []string{zone}
 	if !strings.Contains(zone, "/") {
 		city := strings.ReplaceAll(zone, " ", "_")
-		names = []string{"Europe/" + city, "Australia/" + city, "Asia/" + city, "America/" + city, "Pacific/" + city}
+		names = []string{"Europe/" + city, "Australia/" + city, "Asia/" + city, "America/" + city, "Pacific/" + city, "Africa/" + city, "Atlantic/" + city}
 	}
 	for _, name := range names {
 		if location, err := time.LoadLocation(name); err == nil {

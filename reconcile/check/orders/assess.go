@@ -131,7 +131,7 @@ func (s *snapshot) describeMismatch(c *compare.Comparison, a *check.Assessment, 
 	// Without a source the evidence may lack a payment, so the next run must not take the group for unchanged.
 	found := reconcile.Case{Finding: c.Finding(a.Kind, onlyProvider, s.settings.Rules, s.now), State: reconcile.CaseOpen, Stale: a.Blind}
 	found.Stake, found.Digest = c.Digests()
-	found = s.withDoubtedRows(found, &c.Group)
+	found = s.withCaveat(found, c)
 	if doubt := s.paidUnderReference(c); doubt != "" {
 		found.NextStep = doubt + " " + adviceFindOwner
 	}

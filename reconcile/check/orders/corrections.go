@@ -125,28 +125,22 @@ func takesPlaceOf(now, before *reconcile.Payment, newReading bool) bool {
 	return shift == 0 || newReading && sameMoney && shift%(15*time.Minute) == 0
 }
 
-// withDoubtedRows replaces the advice of a finding that rests on a row which a later export may have corrected.
-func (s *snapshot) withDoubtedRows(found reconcile.Case, g *match.Group) reconcile.Case {
+// withdrawnRow is the caveat of a group with a payment whose row has gone from files that cover its time.
+func (s *snapshot) withdrawnRow(g *match.Group) *reconcile.Caveat {
 	for _, p := range g.Relevant() {
 		if s.withdrawn[reconcile.Keyed{Provider: p.Provider, ID: p.ID}] {
-			found.Explanation += fmt.Sprintf(" The row of %s has changed or gone: no file holds it any more, although the files cover its time.", p.ID)
-			found.NextStep = "Move no money yet. Look for " + p.ID + " in the provider's panel. " +
-				"If it is there, bring its export back; if the row was wrong, accept the case."
-			found.Stale = true // Only by asking again can the next run tell that the row is still gone.
-			return found
+			return &reconcile.Caveat{
+				Reason: fmt.Sprintf("The row of %s has changed or gone: no file holds it any more, although the files cover its time.", p.ID),
+				Advice: "Move no money yet. Look for " + p.ID + " in the provider's panel. " +
+					"If it is there, bring its export back; if the row was wrong, accept the case.",
+			}
 		}
 	}
-	if older, newer := s.rivalExports(g); older != "" {
-		found.Explanation += fmt.Sprintf(" %s and %s cover the same time with different rows for the order, and without ids these may be one payment.", older, newer)
-		found.NextStep = fmt.Sprintf("Move no money yet. Find out whether %s or %s is right, and take the other out of the folder. "+
-			"If both are, the provider's panel shows two payments.", older, newer)
-		found.Stale = true // The evidence does not keep the files' names.
-	}
-	return found
+	return nil
 }
 
 // rivalExports names a file that has one of the group's payments without an id, and a later one that spans its time and has another instead.
-func (s *snapshot) rivalExports(g *match.Group) (older, newer string) {
+func (s *snapshot) rivalExports(g *match.Group) *reconcile.Caveat {
 	// An order may have very many rows, and comparing each with each would take too long.
 	const mostCompared = 50
 	rows := g.Relevant()
@@ -162,9 +156,9 @@ func (s *snapshot) rivalExports(g *match.Group) (older, newer string) {
 			}
 			first, second := fileOf(a), fileOf(b)
 			if first.File != "" && first.File != second.File && !first.SavedAt.After(second.SavedAt) && second.FileTimes.Contains(a.CreatedAt) {
-				return first.File, second.File
+				return new(reconcile.RivalExports(a.ID, first.File, second.File))
 			}
 		}
 	}
-	return "", ""
+	return nil
 }

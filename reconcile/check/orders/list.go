@@ -124,6 +124,7 @@ func (p *provider) list(ctx context.Context, request reconcile.ListRequest, step
 		listing.Notes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.Notes, listing.Notes))))
 	}
 	p.listing = &listing
+	p.caveats.add(listing.Caveats)
 	p.listedSince(listing.Covered.From)
 	if listing.Lookup != nil {
 		p.lookup = listing.Lookup

@@ -109,6 +109,7 @@ func (s *snapshot) takeIn(q *questions, a answers) (unplaced []doubt) {
 			}
 		}
 		p.dataEnd = answer.DataEnd
+		p.caveats.add(answer.Caveats)
 		s.addPayments(p, answer.Payments)
 		s.addLinks(answer.Links)
 		for _, d := range answer.Doubts {

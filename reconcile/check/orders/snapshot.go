@@ -62,6 +62,7 @@ type provider struct {
 
 	// dataEnd is that of its latest answer.
 	dataEnd time.Time
+	caveats caveats
 
 	askedKeys askedKeys
 	err       error

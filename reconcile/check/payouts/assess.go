@@ -27,6 +27,10 @@ func (c *Checker) assess(scope *check.Scope, t *transfer, payers []*payer, j jud
 	if j.bank != nil {
 		v, d = j.bank.with(t, payers, v, d, !j.withoutBooks)
 	}
+	if d != nil && t.payout != nil && t.payout.MayLackRows && v.Kind != reconcile.InvalidRecord {
+		d.Finding.Explanation += " The payout's amount is the sum of its rows, and the files may lack some, since they begin or end close to them."
+		d.Advice = "Export all the rows of the payout, or look its amount up in the provider's panel, before you correct the books or ask the provider."
+	}
 	a := t.subject().Assess(v, d, c.Settings.Rules, scope.Now)
 	a.Since = t.paidAt()
 	if scope.Purpose == check.LookUp {

@@ -1,0 +1,104 @@
+package orders
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"payrecon/reconcile"
+	"payrecon/reconcile/compare"
+	"payrecon/reconcile/internal/words"
+	"payrecon/reconcile/match"
+)
+
+// caveats are what a provider has said of its files during one check.
+type caveats struct {
+	betweenFiles []reconcile.Window
+	byPayment    map[string]reconcile.Caveat
+	byKind       map[reconcile.Kind][]reconcile.Caveat
+}
+
+// add keeps the earlier caveats on payments, since an answer may have only those that were asked for.
+func (c *caveats) add(said reconcile.Caveats) {
+	if len(said.BetweenFiles)+len(said.OnRows) == 0 {
+		return
+	}
+	c.betweenFiles = said.BetweenFiles
+	c.byKind = map[reconcile.Kind][]reconcile.Caveat{}
+	byPayment := map[string]reconcile.Caveat{}
+	maps.Copy(byPayment, c.byPayment)
+	for _, caveat := range said.OnRows {
+		if caveat.PaymentID != "" {
+			byPayment[caveat.PaymentID] = caveat
+		} else {
+			c.byKind[caveat.Kind] = append(c.byKind[caveat.Kind], caveat)
+		}
+	}
+	c.byPayment = byPayment
+}
+
+func (c *caveats) about(p *reconcile.Payment, kind reconcile.Kind) *reconcile.Caveat {
+	if caveat, found := c.byPayment[p.ID]; found {
+		return new(caveat)
+	}
+	for _, id := range p.AltIDs {
+		if caveat, found := c.byPayment[id]; found {
+			return new(caveat)
+		}
+	}
+	for i, caveat := range c.byKind[kind] {
+		if caveat.During.Contains(p.LastChange()) && cmp.Or(caveat.Currency, p.Currency) == p.Currency {
+			return &c.byKind[kind][i]
+		}
+	}
+	return nil
+}
+
+// withCaveat replaces the advice of a finding that may be the fault of a file.
+func (s *snapshot) withCaveat(found reconcile.Case, c *compare.Comparison) reconcile.Case {
+	g := &c.Group
+	caveat := cmp.Or(s.withdrawnRow(g), s.rivalExports(g), s.caveatOnRows(g, found.Kind), s.betweenFiles(c, &found.Finding))
+	if caveat == nil {
+		return found
+	}
+	found.Explanation += " " + caveat.Reason
+	found.NextStep = caveat.Advice
+	found.Stale = true // The evidence does not keep the caveat, so the next run must ask the files again.
+	return found
+}
+
+func (s *snapshot) caveatOnRows(g *match.Group, kind reconcile.Kind) *reconcile.Caveat {
+	for i := range g.Payments {
+		payment := &g.Payments[i]
+		if p := s.provider(payment.Provider); p != nil {
+			if caveat := p.caveats.about(payment, kind); caveat != nil {
+				return caveat
+			}
+		}
+	}
+	return nil
+}
+
+// betweenFiles is the caveat of a finding that a row is lacking, if that row would lie between two files.
+// A payment follows an order's creation, and a payment or a refund goes with its last change.
+func (s *snapshot) betweenFiles(c *compare.Comparison, f *reconcile.Finding) *reconcile.Caveat {
+	if !c.Tally.RestsOnAbsence(f.Kind) && f.Kind != reconcile.RefundNotSent {
+		return nil
+	}
+	created, changed := s.life(&c.Group)
+	for _, p := range s.providers {
+		i := slices.IndexFunc(p.caveats.betweenFiles, func(w reconcile.Window) bool {
+			return w.Contains(created) || w.Contains(created.Add(s.settings.Settle)) || w.Contains(changed)
+		})
+		if i < 0 || !s.concerns(p, &c.Group) {
+			continue
+		}
+		between := p.caveats.betweenFiles[i]
+		return &reconcile.Caveat{
+			Reason: "One file of " + p.name() + " ends at " + words.Date(between.From) + " and the next begins at " + words.Date(between.To) +
+				", so an export that was cut short may lack the row.",
+			Advice: "Move no money yet. Export both days in one file, or look in the provider's panel. If no row is lacking: " + f.NextStep,
+		}
+	}
+	return nil
+}
