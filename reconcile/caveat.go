@@ -5,7 +5,9 @@ package reconcile
 type Caveats struct {
 	// BetweenFiles are the times from the last row of one file to the first of the next. An export that was cut short lacks rows there.
 	BetweenFiles []Window
-	OnRows       []Caveat
+	// HideHolds is set if some files show a payment only once it is captured.
+	HideHolds bool
+	OnRows    []Caveat
 }
 
 // Caveat is about one payment, or else about the findings of one kind whose payments changed in some time. It can be stored as JSON.

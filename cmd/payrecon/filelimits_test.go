@@ -188,3 +188,14 @@ func TestRivalLedgersWithoutIDsMoveNoMoney(t *testing.T) {
 		})
 	}
 }
+
+func TestHoldThatALedgerCannotShowHasItsUsualTime(t *testing.T) {
+	w := newFilesWorld(t)
+	w.query = "SELECT 'held' AS order_id, 'authorized' AS status, 100 AS amount, 'EUR' AS currency, timestamptz '2026-12-14 10:00Z' AS created_at"
+	const header = "balance_transaction_id,created_utc,currency,gross,reporting_category,charge_id\n"
+	w.save("1.csv", header+"txn_1,2026-12-14 08:00:00,eur,-1.00,fee,\ntxn_2,2026-12-14 20:00:00,eur,-1.00,fee,\n")
+	w.run().finds().counts(0, 1, 0)
+
+	w.wait(5 * day)
+	w.run().finds("held not_captured  open")
+}

@@ -13,7 +13,7 @@ const (
 	cardProcessing = times.Day
 	// LongestProcessing is for debits, and methods that the provider does not name.
 	LongestProcessing = 14 * times.Day
-	holdAge           = 5 * times.Day
+	HoldAge           = 5 * times.Day
 	holdNotice        = 2 * times.Day // before a deadline that the provider states
 )
 
@@ -175,7 +175,7 @@ func (t *Tally) countPayment(p *reconcile.Payment, now time.Time) {
 
 func aboutToLapse(p *reconcile.Payment, now time.Time) bool {
 	if p.CaptureBy.IsZero() {
-		return now.Sub(p.LastChange()) >= holdAge
+		return now.Sub(p.LastChange()) >= HoldAge
 	}
 	return p.CaptureBy.Sub(now) <= holdNotice
 }

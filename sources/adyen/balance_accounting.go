@@ -12,7 +12,7 @@ var accountingFeeColumns = []string{"Commission (SC)", "Markup (SC)", "Scheme Fe
 
 // accountingRows passes on every row of a Payment accounting report.
 var accountingRows = &statement.Layout{
-	Columns: accounting.Columns, Required: accounting.Required, Format: accounting.Format,
+	Columns: accounting.Columns, Required: accounting.Required, Format: accounting.Format, InAccountZone: true,
 	Types: map[string]statement.Rule{"*": {Effect: statement.Receive}},
 }
 

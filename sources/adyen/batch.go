@@ -42,6 +42,8 @@ var batchRows = &statement.Layout{
 	},
 	Types:  map[string]statement.Rule{"*": {Effect: statement.Receive}},
 	Format: statement.Format{FloatIDs: statement.Keep},
+
+	InAccountZone: true,
 }
 
 // noRows passes over an accounting report that lies among the settlement reports.

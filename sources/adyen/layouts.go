@@ -50,7 +50,9 @@ var accounting = &statement.Layout{
 		"Expired":           {Effect: statement.Expire, From: statement.Authorized},
 	}),
 	Format: statement.Format{FloatIDs: statement.Keep},
-	Adjust: adjust,
+
+	InAccountZone: true,
+	Adjust:        adjust,
 }
 
 // settlement is the Settlement details report. Its gross columns are in the payment's currency.
@@ -75,10 +77,12 @@ var settlement = &statement.Layout{
 	Types: withMovements(statement.Amount, map[string]statement.Rule{
 		"Settled": {Effect: statement.Capture, IfDebit: statement.CaptureReversal},
 	}),
-	Partial:    true,
-	Format:     statement.Format{FloatIDs: statement.Keep},
-	Adjust:     adjust,
-	AdjustLine: settleLine,
+	Partial: true,
+	Format:  statement.Format{FloatIDs: statement.Keep},
+
+	InAccountZone: true,
+	Adjust:        adjust,
+	AdjustLine:    settleLine,
 }
 
 // movements are the types that both reports share.

@@ -1,6 +1,7 @@
 package statement
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ func (r *run) caveats() (all reconcile.Caveats) {
 		all.BetweenFiles = r.present().between()
 	}
 	for _, file := range r.files {
+		all.HideHolds = all.HideHolds || r.summaries[file].HidesHolds
 		for _, caveat := range r.summaries[file].Caveats {
 			if caveat.PaymentID == "" || !r.exportedAgain(file, caveat.During.From) {
 				all.OnRows = append(all.OnRows, caveat)
@@ -57,7 +59,7 @@ func (s *scan) layoutCaveats(times reconcile.Window) (caveats []reconcile.Caveat
 			Advice: "Move no money yet. Look the payment up in the provider's panel, or export it with the customer's amount and currency.",
 		})
 	}
-	if s.WithdrawsDisputed {
+	if s.OfBalance {
 		caveats = append(caveats, reconcile.Caveat{
 			Kind: reconcile.DisputeKind, During: times,
 			Reason: "The file shows only that the money was withdrawn, so the dispute may still be open.",
@@ -72,4 +74,10 @@ func (s *scan) layoutCaveats(times reconcile.Window) (caveats []reconcile.Caveat
 		})
 	}
 	return caveats
+}
+
+// hidesHolds is also true of a generic ledger that has no way to say that a payment is only authorized.
+func (s *scan) hidesHolds() bool {
+	hasHolds := s.columns[Status] >= 0 || slices.Contains(slices.Collect(maps.Values(s.options.Types)), Authorize)
+	return s.OfBalance || s.original == genericLedger && !hasHolds
 }

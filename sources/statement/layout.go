@@ -99,6 +99,8 @@ type Layout struct {
 	DebitWords, CreditWords []string
 	// Zones gives abbreviations a meaning other than the usual one, such as PST: America/Los_Angeles.
 	Zones map[string]string
+	// InAccountZone is set where timezone is that of the provider's account, in which the files are written. An unknown name then means that zone.
+	InAccountZone bool
 	// Marks is set for files whose first cell says what kind of row it is.
 	Marks *Marks
 	// Partial is set for files that hold only some of their days' payments, such as the settled ones. They cover no time.
@@ -115,8 +117,8 @@ type Layout struct {
 	RefundsByOrder bool
 	// UniqueIDs is set where the provider never gives two payments one id, so that rows with one id are states of one payment.
 	UniqueIDs bool
-	// WithdrawsDisputed is set where a chargeback's row appears when the dispute opens, and no row when it is lost.
-	WithdrawsDisputed bool
+	// OfBalance is set for an export of the provider's balance. It has no holds, and a chargeback's row appears as soon as the dispute opens.
+	OfBalance bool
 	// FeesAreNegative is set where a fee that was charged has a minus sign.
 	FeesAreNegative bool
 	// Symbols give the currency of a file that has no column for it, by the symbol in its amounts.

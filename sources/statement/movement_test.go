@@ -1,8 +1,10 @@
 package statement
 
 import (
+	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"payrecon/reconcile"
 )
@@ -88,5 +90,17 @@ func TestTheConfiguredZoneDecidesANameWithSeveralMeanings(t *testing.T) {
 		if got := readFile(t, paid("p", "2026-01-10 10:00 "+c[0]), "timezone: "+c[1]); !strings.HasSuffix(got, "T"+want+":00") {
 			t.Errorf("%s: got %s, want %s", c, got, want)
 		}
+	}
+}
+
+func TestAnUnknownZoneIsTheAccountsOnlyWhereTheLayoutSaysSo(t *testing.T) {
+	t.Parallel()
+	bangkok := must(time.LoadLocation("Asia/Bangkok"))
+	if _, err := new(zoneReader).place(0, "ICT", bangkok); !errors.Is(err, errUnknownZone) {
+		t.Errorf("got %v, want an unknown zone", err)
+	}
+	inAccountZone := zoneReader{unknownIsHome: true}
+	if got, err := inAccountZone.place(0, "ICT", bangkok); err != nil || got.offset != 7*secondsPerHour {
+		t.Errorf("got %+v and %v, want Bangkok's time", got, err)
 	}
 }

@@ -163,6 +163,7 @@ func (t *Table) Amount(text string, column int, currency reconcile.Currency) (re
 
 // Date returns the day that is written in a cell, as its midnight in UTC.
 func (t *Table) Date(text string) (time.Time, error) {
+	t.dates.zones.unknownIsHome = true // The day is the same in any zone.
 	at, err := t.dates.read(text, "", "", t.plan.location)
 	return time.Unix(at.unix+at.offset, 0).UTC().Truncate(24 * time.Hour), err
 }

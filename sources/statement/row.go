@@ -103,6 +103,7 @@ func (r *rowReader) prepare(place string, rows table, h header) {
 	r.header = h
 	r.row.header, r.row.reader = &r.header, r
 	r.dates.zones.aliases = h.Zones
+	r.dates.zones.unknownIsHome = h.InAccountZone
 	r.dates.zones.named = h.options.Zones
 	if s, ok := rows.(*sheet); ok {
 		r.sheet, r.dates.from1904 = s, s.from1904

@@ -28,5 +28,5 @@ var shopify = &Layout{
 		{Effect: Skip}: `payout*|transfer*|reserve*|risk_*|advance*|lending_*|marketplace*|tax_adjustment*|
 			chargeback_hold*|balance_transfer*`,
 	}),
-	Signs: SignsAlways, RefundsByOrder: true, WithdrawsDisputed: true,
+	Signs: SignsAlways, RefundsByOrder: true, OfBalance: true,
 }

@@ -53,7 +53,7 @@ var stripeBalance = &Layout{
 	Types:     stripeTypes,
 	Signs:     SignsAlways,
 
-	WithdrawsDisputed: true,
+	OfBalance: true,
 
 	Adjust: func(row *Row) {
 		if row.Effect == Payout {
@@ -97,7 +97,7 @@ var stripeHistory = &Layout{
 	Types:     stripeTypes,
 	Signs:     SignsAlways,
 
-	WithdrawsDisputed: true,
+	OfBalance: true,
 
 	Adjust: adjustStripeSource,
 }

@@ -14,6 +14,7 @@ type summary struct {
 	// Times holds every time in its rows. It is all time if a row has no readable date.
 	Times        reconcile.Window   `json:"times"`
 	ShowsPayouts bool               `json:"payouts,omitempty"`
+	HidesHolds   bool               `json:"hides_holds,omitempty"`
 	Notes        []string           `json:"notes,omitempty"`
 	Caveats      []reconcile.Caveat `json:"caveats,omitempty"`
 	// WithIDs and WithoutIDs are the times of the generic tables that have a column of ids, and of those that have none.
@@ -30,6 +31,7 @@ func (s *summary) add(table summary) {
 	s.Coverage = append(s.Coverage, table.Coverage...)
 	s.Times = union(s.Times, table.Times)
 	s.ShowsPayouts = s.ShowsPayouts || table.ShowsPayouts
+	s.HidesHolds = s.HidesHolds || table.HidesHolds
 	s.WithIDs = union(s.WithIDs, table.WithIDs)
 	s.WithoutIDs = union(s.WithoutIDs, table.WithoutIDs)
 	s.Notes = append(s.Notes, table.Notes...)
@@ -75,6 +77,7 @@ func (s *scan) summary(file *File) summary {
 	} else if isGeneric(s.original) {
 		table.WithoutIDs = table.Times
 	}
+	table.HidesHolds = s.hidesHolds()
 	table.Caveats = append(s.layoutCaveats(table.Times), s.caveats...)
 	if s.undated {
 		table.Times = allTime

@@ -3,6 +3,7 @@ package statement
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,6 +11,10 @@ import (
 )
 
 var errUnknownZone = errors.New("its zone is unknown or has several meanings; say under zones which it is, such as zones: {CST: America/Chicago}")
+
+var errNotHomeZone = errors.New("its zone is unknown or has several meanings; set timezone to the zone that uses it")
+
+var severalMeanings = []string{"CST", "IST", "AST"}
 
 // zoneMinutes leaves out abbreviations that have several common meanings, such as CST and IST.
 var zoneMinutes = map[string]int{
@@ -36,8 +41,10 @@ var zoneTitles = map[string]string{
 type zoneReader struct {
 	// aliases are the layout's, and named the user's.
 	aliases, named map[string]string
-	known          wordcache.Cache[*time.Location]
-	sawNone        bool // a time without a zone
+	// unknownIsHome takes a name that is not known for the configured zone.
+	unknownIsHome bool
+	known         wordcache.Cache[*time.Location]
+	sawNone       bool // a time without a zone
 }
 
 // place finds the moment at which a zone's clocks showed wall.
@@ -56,7 +63,13 @@ func (z *zoneReader) place(wall int64, zone string, home *time.Location) (stamp,
 		return stamp{wall, 0}, nil
 	}
 	if location == nil {
-		return stamp{}, errUnknownZone
+		if !z.unknownIsHome {
+			return stamp{}, errUnknownZone
+		}
+		if home == time.UTC || !isZoneName(zone) || slices.Contains(severalMeanings, zone) {
+			return stamp{}, errNotHomeZone
+		}
+		location = home
 	}
 	t := time.Date(1970, 1, 1+int(wall/secondsPerDay), 0, 0, int(wall%secondsPerDay), 0, location)
 	return stamp{t.Unix(), wall - t.Unix()}, nil

@@ -14,12 +14,14 @@ import (
 // caveats are what a provider has said of its files during one check.
 type caveats struct {
 	betweenFiles []reconcile.Window
+	hideHolds    bool
 	byPayment    map[string]reconcile.Caveat
 	byKind       map[reconcile.Kind][]reconcile.Caveat
 }
 
 // add keeps the earlier caveats on payments, since an answer may have only those that were asked for.
 func (c *caveats) add(said reconcile.Caveats) {
+	c.hideHolds = c.hideHolds || said.HideHolds
 	if len(said.BetweenFiles)+len(said.OnRows) == 0 {
 		return
 	}
@@ -101,4 +103,12 @@ func (s *snapshot) betweenFiles(c *compare.Comparison, f *reconcile.Finding) *re
 		}
 	}
 	return nil
+}
+
+// mayHaveUnseenHold reports whether a group without payments is young enough for a hold that its provider's files would not show.
+func (s *snapshot) mayHaveUnseenHold(g *match.Group) bool {
+	if created, _ := s.life(g); len(g.Payments) > 0 || s.now.Sub(created) > compare.HoldAge {
+		return false
+	}
+	return slices.ContainsFunc(s.providers, func(p *provider) bool { return p.caveats.hideHolds && s.concerns(p, g) })
 }

@@ -43,6 +43,9 @@ func (s *snapshot) judge(c *compare.Comparison, n note) check.Verdict {
 	if kind != "" && !known && s.stillSettling(c, kind, n.watch) {
 		return check.InFlight(kind, "the last change is too recent to judge")
 	}
+	if kind == reconcile.NotCaptured && !known && s.mayHaveUnseenHold(&c.Group) {
+		return check.InFlight(kind, "the provider's files show a payment only once it is captured")
+	}
 	if p := s.failedListing(); p != nil && !known && t.RestsOnAbsence(kind) && t.Captured.IsZero() {
 		// That holds even for an order that names another provider, since it may have been paid elsewhere than it says.
 		return check.Unchecked(kind, p.name(), check.Unreadable, "could not be read")
