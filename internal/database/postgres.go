@@ -42,7 +42,7 @@ func newConnector(text string, variables map[string]string) (connector, error) {
 	}
 	config, err := pq.NewConfig(text)
 	if err != nil {
-		// lib/pq signs the errors that name one setting, and not those that quote the text.
+		// Errors with lib/pq's prefix name one setting. The others quote the text, and with it the password.
 		if reason, ok := strings.CutPrefix(err.Error(), "pq: "); ok {
 			return connector{}, errors.New(reason)
 		}

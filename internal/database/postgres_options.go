@@ -123,7 +123,7 @@ func leastTLSVersion(c *connector, value string) error {
 	return nil
 }
 
-var tellOfChannelBinding = sync.OnceFunc(func() {
+var warnOfChannelBinding = sync.OnceFunc(func() {
 	slog.Warn("channel binding is not supported, so the database's certificate and name are verified in its place; " +
 		"to silence this, replace channel_binding=require with sslmode=verify-full")
 })
@@ -140,7 +140,7 @@ func bindChannel(c *connector, value string) error {
 	}
 	c.config.SSLMode = pq.SSLModeVerifyFull
 	c.verificationRemedy = "channel_binding=require is met by verifying the server, so give its authority as sslrootcert"
-	tellOfChannelBinding()
+	warnOfChannelBinding()
 	return nil
 }
 

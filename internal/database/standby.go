@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// replayPatience is how long a standby may take to replay what it had received when it was first asked.
-	replayPatience = 10 * time.Second
+	// replayTimeout is how long a standby may take to replay what it had received when it was first asked.
+	replayTimeout = 10 * time.Second
 	// tolerableLag is how old the newest change on a standby may be while its primary is writing.
 	tolerableLag = 10 * time.Second
 	replayPoll   = 100 * time.Millisecond
@@ -74,16 +74,16 @@ func lag(now replication, previous *replication, target logPosition) string {
 func (db *DB) AwaitReplay(ctx context.Context, conn *sqlx.Conn, probe string) error {
 	switch db.Dialect {
 	case Postgres:
-		return awaitReplay(ctx, replayPatience, func() ([]replication, error) { return postgresReplication(ctx, conn, probe) })
+		return awaitReplay(ctx, replayTimeout, func() ([]replication, error) { return postgresReplication(ctx, conn, probe) })
 	case MySQL:
-		return awaitReplay(ctx, replayPatience, func() ([]replication, error) { return mysqlReplication(ctx, conn) })
+		return awaitReplay(ctx, replayTimeout, func() ([]replication, error) { return mysqlReplication(ctx, conn) })
 	}
 	return nil
 }
 
 // awaitReplay calls read, which returns an element for each primary that the server follows, until none lags.
-func awaitReplay(ctx context.Context, patience time.Duration, read func() ([]replication, error)) error {
-	giveUp := time.Now().Add(patience)
+func awaitReplay(ctx context.Context, timeout time.Duration, read func() ([]replication, error)) error {
+	giveUp := time.Now().Add(timeout)
 	var first, previous []replication
 	for {
 		all, err := read()
@@ -108,7 +108,7 @@ func awaitReplay(ctx context.Context, patience time.Duration, read func() ([]rep
 			return nil
 		}
 		if previous != nil && time.Now().After(giveUp) {
-			return fmt.Errorf("%w: %s, and did not catch up within %s", ErrStaleStandby, behind, patience)
+			return fmt.Errorf("%w: %s, and did not catch up within %s", ErrStaleStandby, behind, timeout)
 		}
 		previous = all
 		select {

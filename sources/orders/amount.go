@@ -27,7 +27,7 @@ const (
 	// Only coins have more decimals.
 	maxFiatDecimals = 4
 	maxCoinDecimals = 18
-	// floatDigits is how many significant digits of a float are the number and not the noise.
+	// floatDigits is how many significant digits of a float are exact.
 	floatDigits = 15
 )
 
@@ -63,7 +63,7 @@ func (s scale) float(f float64) (reconcile.Amount, error) {
 	if places > maxFiatDecimals {
 		places = maxCoinDecimals
 	} else if minor := f * math.Pow10(places-s.shift); 0 <= minor && minor < plainLimit && math.Abs(minor-math.Round(minor)) < 0.25 {
-		// Far from a half, the float's noise cannot change the rounding.
+		// Far from a half, the float's error cannot change the rounding.
 		return reconcile.MinorUnits(int64(math.Round(minor)), places), nil
 	}
 	d, err := decimal.NewFromString(strconv.FormatFloat(f, 'e', floatDigits-1, 64))

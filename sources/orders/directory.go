@@ -14,7 +14,7 @@ import (
 
 var _ reconcile.Directory = (*Shop)(nil)
 
-// The buyer's columns are no fields, so that nothing which a run reads can have them.
+// The buyer's columns are kept apart from the fields, so that a run never reads personal data.
 const (
 	emailColumn = "email"
 	nameColumn  = "name"

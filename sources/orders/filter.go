@@ -27,7 +27,7 @@ func (f *filter) binder(d *dialect) binder {
 	}
 }
 
-// windowFilter includes rows with no creation time, which no window would ever show otherwise.
+// windowFilter includes the rows without a creation time, because they would otherwise never be read.
 func windowFilter(d *dialect, cs *columns, w *window) filter {
 	var f filter
 	for _, c := range []column{cs[createdAt], cs[updatedAt]} {
@@ -66,7 +66,7 @@ func amongFilters(d *dialect, keys []string, in ...column) (filters []filter) {
 	return filters
 }
 
-// storable drops the keys that no database's text can hold.
+// storable drops the keys that cannot be stored as text, and would therefore fail the query.
 func storable(keys []string) []string {
 	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool {
 		return key == "" || strings.ContainsRune(key, 0) || !utf8.ValidString(key)

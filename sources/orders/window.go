@@ -6,7 +6,7 @@ import (
 	"payrecon/reconcile"
 )
 
-// clock is the way a column tells the time.
+// clock is the way in which a column stores times.
 type clock int
 
 const (
@@ -31,7 +31,7 @@ func (s stamp) in(zone *time.Location) time.Time {
 	return time.Date(year, month, day, hour, minute, second, s.reading.Nanosecond(), zone).UTC()
 }
 
-// window holds, for each clock, every reading that it can show during a span of time.
+// window is one span of time, as each kind of column would store it.
 type window [clockCount]reconcile.Window
 
 // clockChangeReach is above the size of any daylight-saving change.

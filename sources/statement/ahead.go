@@ -7,13 +7,15 @@ import (
 
 // A file cannot show what happened after it was saved. A row with a later date is a mistake, and must not stretch the file's coverage.
 
-// zoneLead is how far ahead a row seems whose time is written in an eastern zone and read as UTC.
+// zoneLead is the most that a row can seem to be in the future because its local time was read as UTC.
 const zoneLead = 14 * time.Hour
 
-// tellsSaving is false of the dates that archives and container images give their files, such as 1970 and 1980.
-func tellsSaving(savedAt time.Time) bool { return savedAt.Year() > 2000 }
+// isRealSavingTime is false of the dates that archives and container images give their files, such as 1970 and 1980.
+func isRealSavingTime(savedAt time.Time) bool { return savedAt.Year() > 2000 }
 
-func isAhead(t, savedAt time.Time) bool { return tellsSaving(savedAt) && t.Sub(savedAt) > zoneLead }
+func isAhead(t, savedAt time.Time) bool {
+	return isRealSavingTime(savedAt) && t.Sub(savedAt) > zoneLead
+}
 
 // until cuts the spans off at a time.
 func (c coverage) until(limit time.Time) (cut coverage) {
@@ -58,7 +60,7 @@ func (c coverage) withoutRowsAfter(now time.Time) (cut coverage) {
 
 // lastSaving is when the newest file was saved, or zero if a file does not tell.
 func (r *run) lastSaving() time.Time {
-	if len(r.files) == 0 || !tellsSaving(r.files[0].SavedAt) {
+	if len(r.files) == 0 || !isRealSavingTime(r.files[0].SavedAt) {
 		return time.Time{}
 	}
 	return r.files[len(r.files)-1].SavedAt.UTC()

@@ -15,9 +15,9 @@ type choice struct {
 	fixed   side
 	assumed side
 	proven  [second + 1]bool
-	// unsafe is set once the assumption was used where custom gives no answer.
+	// unsafe is set once the assumption was used for a cell that has no customary reading.
 	unsafe bool
-	// example places the first cell that needed the assumption.
+	// example gives the row and column of the first cell that needed the assumption.
 	example string
 }
 

@@ -135,7 +135,7 @@ func (r *run) load(ctx context.Context, files []*File) error {
 		if r.loaded[file] {
 			continue
 		}
-		// The keys of a lone file would spare nothing: any look-up that finds something has to read it.
+		// A single file is not indexed, because any look-up that finds something has to read it anyway.
 		l := loader{contents: r.contents, wantsKeys: r.memory != nil && len(r.files) > 1 && !r.index.hasKeysOf(file)}
 		if r.index.files == nil {
 			l.recent = r.recent
@@ -174,8 +174,8 @@ func (r *run) loadRelated(ctx context.Context, keys *keySet) error {
 		if r.allLoaded() {
 			break
 		}
-		r.tables.spread(keys, func(_ *File, _ *reconcile.Payment, own []uint64) bool { return keys.hasAny(own) })
-		r.ledger.spread(keys, func(m *movement, own []uint64) bool {
+		r.tables.addRelatedKeys(keys, func(_ *File, _ *reconcile.Payment, own []uint64) bool { return keys.hasAny(own) })
+		r.ledger.addRelatedKeys(keys, func(m *movement, own []uint64) bool {
 			return keys.hasAny(own) || m.typing != typeKnown && keys.all[idKey(typeID(m.word, m.currency))]
 		})
 	}

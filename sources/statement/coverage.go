@@ -10,11 +10,11 @@ import (
 )
 
 const (
-	// maxQuietDays is the longest time without a row that a file is still believed to cover.
+	// maxQuietDays is the longest time without a row that a file is still taken to cover.
 	maxQuietDays = 35
 	// A daily export that is missing leaves a hole of at least this long, and of this many usual pauses.
 	shortestDay, pausesInAGap = 23 * time.Hour, 5
-	// The half day lets the next day begin in another offset, and is too short to hide a missing one.
+	// The next file may begin this long after midnight, since it may be in another zone. A whole missing day is longer.
 	joinsAfterMidnight = 12 * time.Hour
 
 	minuteLayout = "2006-01-02 15:04 MST"
@@ -43,8 +43,8 @@ func stated(period reconcile.Window) span {
 	return span{From: period.From, First: period.From, To: period.To, Joins: period.To}
 }
 
-// pause is the usual time between rows. An export need not begin or end at midnight, but a quiet shop's
-// is unlikely to do so right at a row. So a span reaches half a pause beyond its rows, within their days.
+// pause is the usual time between rows. An export seldom begins or ends exactly at a row,
+// so a span reaches half a pause beyond its first and last rows, but not into another day.
 func (s span) pause() time.Duration {
 	if s.Rows == 0 {
 		return 0
@@ -147,7 +147,7 @@ func (c coverage) reach(limit time.Time) (reach time.Time) {
 	return reach
 }
 
-// start is where one file's rows begin in earnest: a lone day long before the rest is a stray.
+// start is the day of one file's first row. It ignores a single day that lies long before all the other rows.
 func (c coverage) start() time.Time {
 	c = c.joined()
 	for len(c) > 1 && c[0].To.Sub(c[0].From) < 24*time.Hour && c[1].From.Sub(c[0].To) > maxQuietDays*24*time.Hour {
@@ -172,7 +172,7 @@ func gapBetween(before, after span) string {
 	return fmt.Sprintf("no statement covers %s to %s", before.To.UTC().Format(minuteLayout), after.begins().UTC().Format(minuteLayout))
 }
 
-// doubts names the queries whose orders did not live wholly inside one of the joined spans.
+// doubts names the queries whose orders were not created and last changed inside one of the joined spans.
 func (c coverage) doubts(queries []reconcile.Query, settle time.Duration) (doubts []reconcile.Doubt) {
 	gaps := c.gaps()
 	for i := range queries {

@@ -13,11 +13,11 @@ import (
 )
 
 const (
-	// lateWithoutRhythm is how old the files may be while nothing shows how often they come.
-	lateWithoutRhythm = 7 * duration.Day
+	// defaultLateAfter is how old the files may be while nothing shows how often they come.
+	defaultLateAfter = 7 * duration.Day
 	// leastGrace is how much later than usual a file may come.
 	leastGrace = 2 * duration.Day
-	// endsKept is how many of the latest files show the rhythm.
+	// endsKept is how many of the latest files show how often files come.
 	endsKept = 12
 	// maxGapsNamed keeps a report short.
 	maxGapsNamed = 5
@@ -25,11 +25,11 @@ const (
 
 // Delivery is what a user may say about when files come. Other providers' settings can embed it.
 type Delivery struct {
-	LateAfter time.Duration `yaml:"late_after"` // from the files' rhythm
+	LateAfter time.Duration `yaml:"late_after"` // by default, from how often files have come
 	QuietDays []string      `yaml:"quiet_days"` // 2026-12-24, 2026-12-24..2026-12-26 or sunday
 }
 
-// quietDays are the days on which, by the user's word, the files lack nothing.
+// quietDays are the days that the user has declared to have no sales.
 type quietDays struct {
 	location *time.Location
 	weekdays []time.Weekday
@@ -162,27 +162,27 @@ func (h history) after(w reconcile.Window, present []coverage, gone coverage) hi
 	return h
 }
 
-// patience is the usual time from one file to the next, with a grace.
-func (h history) patience() time.Duration {
+// allowedAge is the usual time from one file to the next, with a grace.
+func (h history) allowedAge() time.Duration {
 	var intervals []time.Duration
 	for i := 1; i < len(h.Ends); i++ {
 		intervals = append(intervals, h.Ends[i].Sub(h.Ends[i-1]))
 	}
 	if len(intervals) == 0 {
-		return lateWithoutRhythm
+		return defaultLateAfter
 	}
 	slices.Sort(intervals)
 	usual := min(intervals[(len(intervals)-1)/2], maxQuietDays*duration.Day)
-	patience := usual + max(leastGrace, usual/4)
+	allowedAge := usual + max(leastGrace, usual/4)
 	if len(intervals) == 1 {
-		return max(patience, lateWithoutRhythm) // two files are not yet a rhythm
+		return max(allowedAge, defaultLateAfter) // one interval does not show what is usual
 	}
-	return patience
+	return allowedAge
 }
 
 // expectation says which files should be there by now.
 type expectation struct {
-	lateAfter time.Duration // 0 leaves it to the rhythm
+	lateAfter time.Duration // if 0, it follows from how often files have come
 	quiet     quietDays
 	period    reconcile.Window // what the user says that the files cover
 }
@@ -207,7 +207,7 @@ func (e *expectation) lateness(h history, reach, now time.Time) []string {
 	age, limit := now.Sub(reach), e.lateAfter
 	if limit == 0 {
 		quiet := len(e.quiet.within(reconcile.Window{From: reach, To: now}))
-		limit = h.patience() + time.Duration(min(quiet, maxQuietDays))*duration.Day
+		limit = h.allowedAge() + time.Duration(min(quiet, maxQuietDays))*duration.Day
 	}
 	if age <= limit {
 		return nil
@@ -222,7 +222,7 @@ func (e *expectation) lateness(h history, reach, now time.Time) []string {
 }
 
 func (e *expectation) gaps(h history, spans coverage, now time.Time) (gaps []string) {
-	// A span that joins nothing stands for the first run, so that files which begin after it leave a gap.
+	// If the files begin after the first run, add a span for that run's day, so that the time between is reported as a gap.
 	if start := h.FirstRun.Add(duration.Day); !slices.ContainsFunc(spans, func(s span) bool { return s.From.Before(start) }) {
 		day := e.quiet.midnightBefore(h.FirstRun)
 		spans = append(spans, wholeDays(day, day))

@@ -99,8 +99,8 @@ func (e emptyStretch) complaint() string {
 		subject, e.usualRows, days)
 }
 
-// believed leaves out the exports that are unlikely to be empty.
-func (c coverage) believed(unlikely []emptyStretch) coverage {
+// withoutUnlikelyEmpty leaves out the exports that are unlikely to be empty.
+func (c coverage) withoutUnlikelyEmpty(unlikely []emptyStretch) coverage {
 	doubted := map[string]bool{}
 	for _, stretch := range unlikely {
 		for _, s := range stretch.doubted() {

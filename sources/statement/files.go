@@ -84,7 +84,7 @@ func Glob(fsys fs.FS, pattern string) Source {
 	}
 }
 
-// isLitter knows hidden files, and the lock that Excel keeps beside an open workbook.
+// isLitter is true of hidden files, and of the lock that Excel keeps beside an open workbook.
 func isLitter(name string) bool {
 	base := path.Base(name)
 	return strings.HasPrefix(base, ".") || strings.HasPrefix(base, "~$")

@@ -108,7 +108,7 @@ func (f *folder) dropDuplicates(movements []movement) {
 			f.reject(`%s %s: listed at %s and at %s; if those are two, set columns.movement_id to a column that tells them apart, or to ""`,
 				m.effect, quote(m.id), before.time().Format(minuteLayout), m.time().Format(minuteLayout))
 		}
-		// Tables are in the order of saving. The later one is right, unless it still waits for what the other has seen.
+		// Tables are in the order of saving. The later one wins, unless it says pending and the earlier one has the outcome.
 		m.at = min(m.at, kept.at)
 		kept.at = m.at
 		if m.status != reconcile.Pending || kept.status == reconcile.Pending {
@@ -202,7 +202,8 @@ func (f *folder) undo(m *movement) {
 			i = slices.IndexFunc(p.Refunds, alike)
 		}
 		if i >= 0 {
-			p.Refunds[i].Status, p.Refunded = reconcile.Failed, p.Refunded.Sub(m.amount)
+			p.Refunds[i].Status = reconcile.Failed
+			p.Refunded = p.Refunded.Sub(m.amount)
 		} else {
 			f.unmatched(m)
 		}

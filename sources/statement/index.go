@@ -13,7 +13,7 @@ import (
 )
 
 // The index remembers which files hold a key, so that old files are not searched. Files are entered in volumes, and a volume's
-// entries are dealt over blocks by their keys. One key then takes one block of each volume, and a new file changes only the last volume.
+// entries are divided into blocks by their keys. Finding a key then reads one block of each volume, and a new file changes only the last volume.
 // Entries are only added, and a volume's number is never used again, so a reader needs no lock.
 const (
 	catalogKey = "file-catalog"
@@ -106,7 +106,7 @@ func (x *index) holding(ctx context.Context, files []*File, keys []uint64) (foun
 		volumes[entry.Volume][entry.Place] = file
 	}
 	wanted := map[int]map[uint32]bool{} // by block
-	likely := newSieve(8 * len(keys))
+	likely := newBitFilter(8 * len(keys))
 	for _, key := range keys {
 		if wanted[blockOf(key)] == nil {
 			wanted[blockOf(key)] = map[uint32]bool{}
@@ -152,7 +152,7 @@ func (x *index) recall(ctx context.Context, volume int, wanted []int) error {
 	return nil
 }
 
-// newFile is a file that the index has yet to learn of.
+// newFile is a file that was read and is not yet in the index.
 type newFile struct {
 	version string
 	summary

@@ -95,7 +95,7 @@ func (l keyList) len() (n int) {
 
 // repeated returns the keys that are in the list more than once. Two sieves leave few to be counted.
 func (l keyList) repeated() map[uint64]bool {
-	seen, twice := newSieve(l.len()), newSieve(l.len())
+	seen, twice := newBitFilter(l.len()), newBitFilter(l.len())
 	for _, chunk := range l {
 		for _, key := range chunk {
 			if seen.mayHave(key) {
@@ -119,21 +119,21 @@ func (l keyList) repeated() map[uint64]bool {
 	return repeated
 }
 
-// sieve is a Bloom filter that keeps each key's two bits in one word. It rules out most keys that were never added.
-type sieve []uint64
+// bitFilter is a Bloom filter that keeps each key's two bits in one word. It rules out most keys that were never added.
+type bitFilter []uint64
 
-func newSieve(keys int) sieve { return make(sieve, 1<<bits.Len(uint(keys/8))) }
+func newBitFilter(keys int) bitFilter { return make(bitFilter, 1<<bits.Len(uint(keys/8))) }
 
-func (s sieve) place(key uint64) (word *uint64, mask uint64) {
+func (s bitFilter) place(key uint64) (word *uint64, mask uint64) {
 	return &s[key>>12&uint64(len(s)-1)], 1<<(key&63) | 1<<(key>>6&63) //nolint:gosec // a length
 }
 
-func (s sieve) add(key uint64) {
+func (s bitFilter) add(key uint64) {
 	word, mask := s.place(key)
 	*word |= mask
 }
 
-func (s sieve) mayHave(key uint64) bool {
+func (s bitFilter) mayHave(key uint64) bool {
 	word, mask := s.place(key)
 	return *word&mask == mask
 }

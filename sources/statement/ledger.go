@@ -15,7 +15,7 @@ type ledger struct {
 	movements []movement
 	parents   map[string]int32 // the accounts of movements that name their parent, by their own id
 	labels    map[label]*label
-	lastLabel *label // most rows share it, which spares them the map
+	lastLabel *label // most rows have the label of the row before, which saves a look-up in the map
 	linked    bool
 
 	file        *File
@@ -23,7 +23,7 @@ type ledger struct {
 	mark        int // where the current table's movements begin
 }
 
-// account is what a payment's rows say of the payment as a whole.
+// account has the ids and the order of one payment, to which its movements are booked.
 type account struct{ id, altID, orderRef, customerID string }
 
 // label is what many movements have in common.
@@ -44,7 +44,7 @@ type movement struct {
 	at, availableAt int64
 	// named is the account that the row names, and account the one that it belongs to, or noAccount.
 	named, account int32
-	// table rises with the time of saving.
+	// table numbers the movement's table. Tables of files that were saved later have higher numbers.
 	table int
 }
 
@@ -133,8 +133,8 @@ func (l *ledger) labelOf(row *Row) *label {
 	return &own
 }
 
-// spread adds to the keys all those of each chosen movement, so that the files with the rest of its payment can be found.
-func (l *ledger) spread(keys *keySet, chosen func(*movement, []uint64) bool) {
+// addRelatedKeys adds to the keys all those of each chosen movement, so that the files with the rest of its payment can be found.
+func (l *ledger) addRelatedKeys(keys *keySet, chosen func(*movement, []uint64) bool) {
 	var own []uint64
 	for i := range l.movements {
 		m := &l.movements[i]

@@ -27,16 +27,16 @@ func (l *ledger) link() {
 		}
 	}
 	if slices.ContainsFunc(l.movements, func(m movement) bool { return m.typing != typeKnown || m.ownID && m.effect > Capture }) {
-		l.settleDoubtfulTypes()
+		l.resolveUnknownTypes()
 		l.tieByOrder()
 	}
 	slices.SortFunc(l.movements, func(a, b movement) int { return cmp.Compare(a.account, b.account) })
 	l.linked = true
 }
 
-// settleDoubtfulTypes moves the rows that a person must explain to one account for each type.
-func (l *ledger) settleDoubtfulTypes() {
-	// A likely sale counts only as the one kind of sale that its payment and its order have.
+// resolveUnknownTypes moves the rows that a person must explain to one account for each type.
+func (l *ledger) resolveUnknownTypes() {
+	// A likely sale counts as a sale only if its payment and its order have no sale of another type.
 	ofAccount, ofOrder := map[int32]*movement{}, map[string]*movement{}
 	surer := func(m, other *movement) bool {
 		return other == nil || cmp.Or(cmp.Compare(m.typing, other.typing), cmp.Compare(m.at, other.at), cmp.Compare(m.word, other.word)) < 0

@@ -10,7 +10,7 @@ import (
 	"payrecon/reconcile"
 )
 
-// typing is how sure the effect of a ledger's row is. The ledger settles the doubtful ones, as it sees the other rows.
+// typing says how certain the effect of a ledger's row is. The uncertain ones are decided once all rows have been read.
 type typing uint8
 
 const (

@@ -82,8 +82,8 @@ func (t *paymentTables) finish(file *File, times reconcile.Window) {
 	}
 }
 
-// spread adds to the keys all those of each chosen row.
-func (t *paymentTables) spread(keys *keySet, chosen func(*File, *reconcile.Payment, []uint64) bool) {
+// addRelatedKeys adds to the keys all those of each chosen row.
+func (t *paymentTables) addRelatedKeys(keys *keySet, chosen func(*File, *reconcile.Payment, []uint64) bool) {
 	var own []uint64
 	for _, table := range t.all {
 		for p := range table.rows.All {
@@ -115,7 +115,7 @@ func (t *paymentTables) settled(final bool) []*paymentTable {
 		return t.all
 	}
 	slices.SortStableFunc(t.all, func(a, b *paymentTable) int { return cmp.Compare(a.file.rank, b.file.rank) })
-	rows := t.rowsInDoubt()
+	rows := t.rowsToCompare()
 	joinMoneyBack(separatePayments(rows), rows)
 	revised := map[*paymentTable]map[int]*tableRow{}
 	for _, row := range rows {
@@ -134,7 +134,7 @@ func (t *paymentTables) settled(final bool) []*paymentTable {
 	return t.all
 }
 
-// tableRow is a row that cannot be judged without others.
+// tableRow is a row that must be compared with others: it shares its id, or a refund's row may refer to it.
 type tableRow struct {
 	reconcile.Payment
 	table   *paymentTable
@@ -158,9 +158,9 @@ func (t *paymentTable) with(revised map[int]*tableRow) *reconcile.Payments {
 	return batch
 }
 
-// rowsInDoubt returns the rows that share an id without being plain copies of each other, and those that money went back from.
-func (t *paymentTables) rowsInDoubt() (rows []*tableRow) {
-	doubted := t.idsInDoubt()
+// rowsToCompare returns the rows that share an id without being plain copies of each other, and those that money went back from.
+func (t *paymentTables) rowsToCompare() (rows []*tableRow) {
+	doubted := t.idsWithDifferentRows()
 	if len(doubted)+len(t.moneyBack) == 0 {
 		return nil
 	}
@@ -186,7 +186,7 @@ func (t *paymentTable) noteTime(at time.Time) {
 	t.last = later(t.last, at)
 }
 
-func (t *paymentTables) idsInDoubt() map[uint64]bool {
+func (t *paymentTables) idsWithDifferentRows() map[uint64]bool {
 	var ids keyList
 	for _, table := range t.all {
 		if !table.uniqueIDs {
@@ -197,18 +197,18 @@ func (t *paymentTables) idsInDoubt() map[uint64]bool {
 	if len(repeated) == 0 {
 		return nil
 	}
-	type sighting struct {
+	type occurrence struct {
 		likeness uint64
 		table    *paymentTable
 	}
-	last, doubted := make(map[uint64]sighting, len(repeated)), map[uint64]bool{}
+	last, doubted := make(map[uint64]occurrence, len(repeated)), map[uint64]bool{}
 	for _, table := range t.all {
 		for p := range table.rows.All {
 			id := quickHash(p.ID)
 			if !repeated[id] {
 				continue
 			}
-			now := sighting{likeness(p), table}
+			now := occurrence{likeness(p), table}
 			if before, seen := last[id]; seen && (before.likeness != now.likeness || before.table == table) {
 				doubted[id] = true
 			}

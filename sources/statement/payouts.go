@@ -103,15 +103,15 @@ func payoutsOf(lines []*Line, spans coverage, exported time.Time) (payouts []rec
 	}
 	for _, id := range ids {
 		payout := payoutOf(byID[id], exported)
-		payout.MayLackRows = payout.Derived && !spans.surround(byID[id])
+		payout.MayLackRows = payout.Derived && !spans.coverAllOf(byID[id])
 		payouts = append(payouts, payout)
 	}
 	return payouts, nil
 }
 
-// surround reports whether one span covers a payout's rows and a day on each side, which shows that it has no others.
+// coverAllOf reports whether one span covers a payout's rows and a day on each side, which shows that it has no others.
 // No row is later than the payout itself.
-func (c coverage) surround(lines []*Line) bool {
+func (c coverage) coverAllOf(lines []*Line) bool {
 	last := lines[len(lines)-1]
 	from, to := lines[0].At.Add(-duration.Day), last.At.Add(duration.Day)
 	if last.PayoutAt.After(last.At) {

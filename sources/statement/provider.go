@@ -110,8 +110,8 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	listing.Notes = r.coverage().notes(listing.Covered)
 	listing.Gaps = len(listing.Notes) > 0
 	present := r.present()
-	// Putting an empty export away does not make up for its day.
-	gone = gone.believed(p.quiet.unlikelyEmpty(slices.Concat(r.gone, present)))
+	// An export that was wrongly empty does not count as read once it has been removed.
+	gone = gone.withoutUnlikelyEmpty(p.quiet.unlikelyEmpty(slices.Concat(r.gone, present)))
 	known := before.after(request.Window, slices.Collect(maps.Values(r.covers)), gone)
 	if request.Resume && p.watched {
 		unlikely := p.quiet.unlikelyEmpty(slices.Concat(known.Gone, present))

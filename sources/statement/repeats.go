@@ -49,7 +49,7 @@ func separatePayments(rows []*tableRow) map[string][]states {
 		case table.derivedIDs:
 			payments[id] = numberAlikeRows(sameID)
 		default:
-			payments[id] = tellApart(sameID)
+			payments[id] = splitByPayment(sameID)
 		}
 	}
 	return payments
@@ -69,16 +69,16 @@ func numberAlikeRows(rows []*tableRow) []states {
 	return groupBy(rows, rowID)
 }
 
-type kinship uint8
+type relation uint8
 
 const (
-	twoPayments kinship = iota
+	twoPayments relation = iota
 	onePayment
 	cannotTell
 )
 
-// tellApart decides which rows of one id are states of one payment.
-func tellApart(rows []*tableRow) (payments []states) {
+// splitByPayment decides which rows of one id are states of one payment.
+func splitByPayment(rows []*tableRow) (payments []states) {
 	// An id may be in very many rows, and a state is never far from the one before it.
 	const lookBack = 8
 	copies := groupBy(rows, func(row *tableRow) uint64 { return likeness(&row.Payment) })
@@ -89,9 +89,9 @@ func tellApart(rows []*tableRow) (payments []states) {
 		slices.SortStableFunc(next, byAge)
 		unclear, joined := next.mayBeSeveral(), false
 		for i := len(payments) - 1; i >= max(0, len(payments)-lookBack) && !joined; i-- {
-			kin := kinshipOf(payments[i], next)
-			unclear = unclear || kin == cannotTell
-			if kin == onePayment {
+			related := relationOf(payments[i], next)
+			unclear = unclear || related == cannotTell
+			if related == onePayment {
 				payments[i] = append(payments[i], next...)
 				unclear = next.mayBeSeveral()
 				joined = true
@@ -124,8 +124,8 @@ func (s states) mayBeSeveral() bool {
 	return false
 }
 
-// kinshipOf compares the rows of a payment with later ones of the same id.
-func kinshipOf(earlier, later states) kinship {
+// relationOf compares the rows of a payment with later ones of the same id.
+func relationOf(earlier, later states) relation {
 	a, b := earlier.newest(), later.newest()
 	sameMoney := a.Amount == b.Amount && a.Currency == b.Currency
 	sameOrder := a.OrderRef == b.OrderRef || a.OrderRef == "" || b.OrderRef == ""

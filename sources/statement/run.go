@@ -47,8 +47,8 @@ func (r *run) list(ctx context.Context) ([]*reconcile.Payments, error) {
 	}
 	keys := newKeySet()
 	if slices.ContainsFunc(r.files, func(file *File) bool { return !r.listed[file] || !r.loaded[file] }) {
-		r.tables.spread(keys, func(file *File, p *reconcile.Payment, _ []uint64) bool { return r.returned(file, p) })
-		r.ledger.spread(keys, func(m *movement, _ []uint64) bool { return isListed(m) })
+		r.tables.addRelatedKeys(keys, func(file *File, p *reconcile.Payment, _ []uint64) bool { return r.returned(file, p) })
+		r.ledger.addRelatedKeys(keys, func(m *movement, _ []uint64) bool { return isListed(m) })
 	}
 	related := func(own ...uint64) bool { return r.window == nil && keys.hasAny(own) }
 	folded, err := r.fold(ctx, keys, func(a *account, own []movement) bool {
@@ -219,7 +219,7 @@ func (r *run) coverage() coverage {
 		return coverage{stated(r.period)}
 	}
 	present := r.present()
-	joined := r.quiet.join(present.believed(r.quiet.unlikelyEmpty(slices.Concat(r.gone, present))))
+	joined := r.quiet.join(present.withoutUnlikelyEmpty(r.quiet.unlikelyEmpty(slices.Concat(r.gone, present))))
 	if saved := r.lastSaving(); !saved.IsZero() {
 		return joined.until(saved)
 	}

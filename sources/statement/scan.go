@@ -44,7 +44,7 @@ func (p *Provider) read(ctx context.Context, file *File, into sink) (summary, er
 	return all, nil
 }
 
-// readTable reads a table again if its later rows disprove what was assumed for the first.
+// readTable reads a table again if its later rows disprove what was assumed for the first, or show that some were captured in part.
 func (p *Provider) readTable(ctx context.Context, file *File, part part, into sink) (*scan, error) {
 	var known verdicts
 	var capturedInPart map[int]bool
@@ -72,7 +72,8 @@ func (p *Provider) readTable(ctx context.Context, file *File, part part, into si
 			if capturedInPart != nil {
 				return s, nil
 			}
-			if capturedInPart = s.conversions.capturedInPart(); len(capturedInPart) == 0 {
+			capturedInPart = s.conversions.capturedInPart()
+			if len(capturedInPart) == 0 {
 				return s, nil
 			}
 		}

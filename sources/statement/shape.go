@@ -35,7 +35,7 @@ func (s *scan) mayHaveSplitAmount(cells []string) bool {
 	})
 }
 
-// isRemark knows the lines that do not follow the columns: comments, and totals with cells left out.
+// isRemark is true of the lines that do not follow the columns: comments, and totals with cells left out.
 func (s *scan) isRemark(cells []string) bool {
 	first := strings.TrimSpace(cells[0])
 	if strings.HasPrefix(first, "# ") && len(cells) < len(s.names) {
@@ -44,7 +44,7 @@ func (s *scan) isRemark(cells []string) bool {
 	return len(cells) <= s.columns[CreatedAt] && isTotal(first) || s.repeatsHeader(cells)
 }
 
-// isNoData is asked about rows without a readable date.
+// isNoData reports whether a row without a readable date is something other than a record, such as a total or a repeated header.
 func (s *scan) isNoData(cells []string) bool {
 	if s.repeatsHeader(cells) {
 		return true

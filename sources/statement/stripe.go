@@ -48,7 +48,7 @@ var stripePayments = &Layout{
 	},
 }
 
-// readStripeHold undoes that Stripe calls a hold paid, and its release a refund.
+// readStripeHold corrects an uncaptured payment, which the export shows as paid, and as refunded once it is released.
 func readStripeHold(row *Row) {
 	if !row.Status.Paid() || !strings.EqualFold(row.Text(Extra), "false") {
 		return
@@ -118,7 +118,7 @@ func disputesAllThatIsLeft(row *Row) bool {
 	return settled.Positive() && ratio(disputed.Abs(), settled) >= (1-rateDrift)*ratio(left, row.Amount)
 }
 
-// readStripeDispute reads the columns that alone may tell of a dispute, while the status still says paid.
+// readStripeDispute reads the dispute's columns, because the status of a disputed payment may still say paid.
 func readStripeDispute(row *Row) {
 	if row.Text(DisputeStatus) == "" || !row.Status.Paid() || row.Invalid != "" {
 		return

@@ -34,4 +34,7 @@ func (c coverage) firstStretch(w reconcile.Window) (stretch reconcile.Window) {
 }
 
 // AlsoKnownAs, in Layout.Adjust, lets other rows of a ledger name this row's payment by another id.
-func (r *Row) AlsoKnownAs(id string) { r.MovementID, r.ofParent = id, true }
+func (r *Row) AlsoKnownAs(id string) {
+	r.MovementID = id
+	r.ofParent = true
+}
