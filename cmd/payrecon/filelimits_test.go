@@ -197,5 +197,5 @@ func TestHoldThatALedgerCannotShowHasItsUsualTime(t *testing.T) {
 	w.run().finds().counts(0, 1, 0)
 
 	w.wait(5 * day)
-	w.run().finds("held not_captured  open")
+	w.run().finds("held not_captured 0.00 open")
 }
