@@ -54,13 +54,15 @@ type Details struct {
 	Link      string    `json:"link,omitempty"`      // the payment's page at the provider
 	// InReview is set while the provider's fraud review of the payment is open.
 	InReview bool `json:"in_review,omitzero"`
+	// MayBePartial is set when Captured is the authorized amount, because the provider does not say how much of it was captured.
+	MayBePartial bool `json:"may_be_partial,omitzero"`
 	// Captures are the parts of Captured that were collected well after CreatedAt. Only a close needs them.
 	Captures []Capture `json:"-"`
 }
 
 // IsZero reports whether there is nothing to keep.
 func (d *Details) IsZero() bool {
-	return len(d.Refunds)+len(d.Disputes)+len(d.Attempts)+len(d.Captures)+len(d.Link) == 0 && d.CaptureBy.IsZero() && !d.InReview
+	return len(d.Refunds)+len(d.Disputes)+len(d.Attempts)+len(d.Captures)+len(d.Link) == 0 && d.CaptureBy.IsZero() && !d.InReview && !d.MayBePartial
 }
 
 // Capture is money that was collected at a time, or taken back if it is negative.

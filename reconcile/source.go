@@ -72,10 +72,12 @@ type Abilities struct {
 	RoughTimes bool
 	// Reading digests the settings by which files are read, if other settings could give their payments other ids.
 	Reading uint32
-	// WatchUnpaid is how long unpaid orders are asked about again, for a provider that would not list a late payment.
-	WatchUnpaid time.Duration
 	// RefundsWithin is how long after the shop has recorded a refund the provider may take to show it.
 	RefundsWithin time.Duration
+	// WatchUnpaid has unpaid orders asked about again until the horizon, for a provider that would not list a late payment.
+	WatchUnpaid bool
+	// WatchPaid does the same with paid orders, for a provider that shows a refund only when it is asked about the payment.
+	WatchPaid bool
 	// BlindSpots are sentences for the report, such as "cannot list payments: payments without an order are not detected".
 	BlindSpots []string
 }
@@ -144,6 +146,8 @@ type Doubt struct {
 	Current bool
 	// AtEdge is set when the order lies so close to the first or last row of files that a payment found there is all there is.
 	AtEdge bool
+	// Foreign is set when the provider refuses to show a stored id, which may then be another account's.
+	Foreign bool
 	// NoID is set when the order stores no id to ask by, and EarlyIDs when the shop is known to store one as a payment begins.
 	NoID, EarlyIDs bool
 	// Currency is set when only a payment in this currency can be lacking.

@@ -87,6 +87,7 @@ type Env struct {
 	Dir      string // the configuration's folder, which relative paths start from
 	Location *time.Location
 	Settle   time.Duration
+	Horizon  time.Duration
 	Now      func() time.Time
 	Memory   reconcile.Memory
 	Log      *slog.Logger

@@ -33,7 +33,7 @@ func (j *job) openAccount(p config.Provider, memory func(name string) reconcile.
 
 func (j *job) openProvider(p config.Provider, memory reconcile.Memory) (reconcile.Provider, error) {
 	return p.Settings.Open(sources.Env{
-		Name: p.Name, Dir: j.config.Dir, Location: j.config.Location, Settle: j.config.Settle,
+		Name: p.Name, Dir: j.config.Dir, Location: j.config.Location, Settle: j.config.Settle, Horizon: j.config.Horizon,
 		Now: j.engine.Now, Memory: memory, Log: j.engine.Log, Progress: j.progress.add, Pace: p.Pace,
 	})
 }

@@ -138,15 +138,14 @@ func TestInboxSpeaksEachProvidersLanguage(t *testing.T) {
 	equal(t, "the order of Adyen's second item", w.state("second"), sandbox.Paid)
 	equal(t, "events delivered once", countIn(w.store, "inbox_events WHERE state = 'delivered' AND attempts = 1"), 7)
 
-	// Przelewy24 sends again only if the handler has not verified the transaction.
+	// Repeats for orders that are paid are dropped.
 	w.wait(3 * time.Minute)
 	for name, key := range map[string]string{"przelewy24": p24.CRC, "payu": fakepayu.SecondKey} {
 		header, body := notifications[name](key)
 		w.post(http.StatusOK, name, header, body)
 	}
 	w.after(0)
-	equal(t, "repeated", countIn(w.store, "inbox_events WHERE attempts > 1"), 1)
-	equal(t, "repeated for Przelewy24", w.events("--provider", "przelewy24", "--state", "delivered")[0].Attempts, 2)
+	equal(t, "repeated", countIn(w.store, "inbox_events WHERE attempts > 1"), 0)
 }
 
 func TestInboxSaysWhyACompletionWasMissed(t *testing.T) {

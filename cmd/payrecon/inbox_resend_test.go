@@ -44,7 +44,7 @@ func TestInboxNextStepsWork(t *testing.T) {
 		case f.OrderID == "lost":
 			contains(t, f.NextStep, "Resend the payment's notification from the provider's panel")
 		case command == nil:
-			t.Errorf("the inbox would drop the resend that this asks for: %s", f.NextStep)
+			t.Errorf("the next step names no command: %s", f.NextStep)
 		default:
 			w.exits(exitComplete, strings.Fields(command[1])...)
 		}
@@ -80,6 +80,7 @@ func TestInboxPassesAResendThatCannotBeTheProvidersOwn(t *testing.T) {
 		w := world.withInbox("")
 		w.moreProviders = fmt.Sprintf("qvard: {type: qvard, base_url: %q, webhook: {url: %q, secret: %q}, api_key: %[3]s, signature: %s}",
 			w.serving(http.NotFoundHandler()), w.serving(w.shop.QvardHandler(fakeqvard.Key)), fakeqvard.Key, fakeqvard.Layout)
+		w.order("1", sandbox.Paid)
 		w.serve()
 		qvard := func(after time.Duration, attempts int) {
 			const body = `{"id":"1","status":"completed"}`
@@ -123,6 +124,7 @@ func TestInboxTakesNoCopyOfTheLastRetryForAResend(t *testing.T) {
 	w.moreProviders = fmt.Sprintf(`qvard: {type: qvard, base_url: %q, webhook: {url: %[1]q, secret: %q}, api_key: %[2]s, signature: %s}
   paypal: {type: paypal, base_url: %q, client_id: %s, client_secret: %s, webhook: {url: %[1]q, secret: %[7]s}}`,
 		shop, fakeqvard.Key, fakeqvard.Layout, w.serving(fakepaypal.New(fakepaypal.Options{Now: w.now})), fakepaypal.ClientID, fakepaypal.ClientSecret, fakepaypal.WebhookID)
+	w.order("1", sandbox.Paid, storing("C1"))
 	w.serve()
 	for _, p := range []struct {
 		name, body        string
@@ -153,6 +155,7 @@ func TestInboxTakesNoCopyOfTheLastRetryForAResend(t *testing.T) {
 
 func TestInboxForcesAnErasedEventByItsNextResend(t *testing.T) {
 	w := newWorld(t).withInbox("keep_payloads: 1d").serve()
+	w.order("1", sandbox.AwaitingPayment)
 	w.notify("evt_1", succeeded, "1")
 	w.wait(2 * day)
 	w.run()

@@ -17,7 +17,7 @@ import (
 func (j *job) openInbox() error {
 	c := j.config
 	j.inbox = &inbox.Inbox{
-		Store: j.store.Inbox(), Workers: c.Inbox.Workers, KeepPayloads: c.Inbox.KeepPayloads, KeepEvents: c.Inbox.KeepEvents,
+		Store: j.store.Inbox(), Shop: j.engine.Shop, Workers: c.Inbox.Workers, KeepPayloads: c.Inbox.KeepPayloads, KeepEvents: c.Inbox.KeepEvents,
 		Now: j.engine.Now, Redact: j.engine.Redact, Log: j.engine.Log,
 	}
 	if slack, ok := j.engine.Notifier.(*alerts.Slack); ok {

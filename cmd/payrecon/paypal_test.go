@@ -173,7 +173,8 @@ func TestPayPalIDOfAnotherAccount(t *testing.T) {
 				contains(t, r.stdout+r.stderr, "providers.paypal.client_secret was refused", "NOT_AUTHORIZED")
 				return
 			}
-			w.run().finds("foreign paid_without_payment -100.00 open").counts(1, 0, 0)
+			r := w.run().finds().counts(1, 0, 1)
+			contains(t, strings.Join(r.Notes, "\n"), "another account")
 		})
 	}
 }

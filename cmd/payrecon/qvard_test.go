@@ -102,7 +102,7 @@ func TestQvardAsksLessOftenAsAnOrderAges(t *testing.T) {
 		}
 		w.wait(3 * day)
 	}
-	equal(t, "the days of asking", fmt.Sprint(asked), "[0 3 6 9 12 18 24 33]")
+	equal(t, "the days of asking", fmt.Sprint(asked), "[0 3 6 9 12 18 24 33 42]")
 	equal(t, "the order that was paid late", w.state("late"), sandbox.Paid)
 
 	// A change brings an order of any age back.

@@ -21,6 +21,8 @@ type Event = store.InboxEvent
 // Inbox is safe for concurrent use once its providers are added. Any number of processes may share its store.
 type Inbox struct {
 	Store *store.Inbox
+	// Shop tells whether an event that comes again is still needed.
+	Shop reconcile.Shop
 	// Workers is how many events of one provider are on the way at once.
 	Workers                  int
 	KeepPayloads, KeepEvents time.Duration

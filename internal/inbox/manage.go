@@ -187,6 +187,9 @@ func (r *Route) admit(ctx context.Context, e *Event) error {
 	if err := r.in.Store.Add(ctx, events); err != nil {
 		return err
 	}
+	if err := r.queueResends(ctx, events); err != nil {
+		return err
+	}
 	return r.in.Store.Change(ctx, "admit a notification", func(c store.InboxChange) error { return c.Remove(e) })
 }
 

@@ -110,8 +110,14 @@ func (r *Route) receive(w http.ResponseWriter, request *http.Request) {
 		}
 		return
 	}
-	if r.in.keep(r.events(n, now)) != nil {
+	events := r.events(n, now)
+	if r.in.keep(events) != nil {
 		http.Error(w, "the event could not be stored; try again", http.StatusServiceUnavailable)
+		return
+	}
+	if err := r.queueResends(request.Context(), events); err != nil {
+		r.in.Log.Error("a repeated notification could not be checked, and was turned away", "provider", r.name, "error", r.in.Redact(err.Error()))
+		http.Error(w, "the event was delivered before, and whether it is needed again could not be checked; try again", http.StatusServiceUnavailable)
 		return
 	}
 	select {

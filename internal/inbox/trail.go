@@ -75,7 +75,7 @@ func step(completions []*Event) string {
 		command += " " + Ref(e)
 	}
 	return "Once the shop's handler works, send the notification again with `" + command +
-		"`, since the inbox may take a resend from the provider's panel for a duplicate. Or complete the order by hand."
+		"`, or complete the order by hand."
 }
 
 // why leaves out counts and times, which would change the case on every run.

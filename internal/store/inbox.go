@@ -52,7 +52,9 @@ type InboxEvent struct {
 	ReceivedAt time.Time
 	// RejectedAt is the real arrival time of an event that was first rejected and later verified. It is not stored.
 	RejectedAt time.Time
-	Signature  Signature
+	// Duplicate is set by Add on a repeat of a delivered event that it has not queued again. It is not stored.
+	Duplicate bool
+	Signature Signature
 	// Payload is read only on request, and is nil once erased.
 	Payload *sources.Notification
 

@@ -148,15 +148,21 @@ func (in *Inbox) requeueRepeats(t tx, events []*InboxEvent, lanes []int64) error
 		Provider string
 		Key      string `db:"event_key"`
 		From     int64  `db:"repeat_from"`
+		State    InboxState
 	}
-	if err := t.all(&open, "SELECT id, provider, event_key, repeat_from FROM inbox_events WHERE repeat_from > 0 AND lane IN "+numberList(lanes)); err != nil {
+	if err := t.all(&open, `SELECT id, provider, event_key, repeat_from, state FROM inbox_events
+		WHERE (repeat_from > 0 OR state = 'delivered') AND lane IN `+numberList(lanes)); err != nil {
 		return err
 	}
 	for _, row := range open {
+		repeats := func(e *InboxEvent) bool { return e.Provider == row.Provider && storable(e.Key) == row.Key }
 		i := slices.IndexFunc(events, func(e *InboxEvent) bool {
-			return e.Provider == row.Provider && storable(e.Key) == row.Key && micros(cmp.Or(e.RejectedAt, e.ReceivedAt)) >= row.From
+			return repeats(e) && row.From > 0 && micros(cmp.Or(e.RejectedAt, e.ReceivedAt)) >= row.From
 		})
 		if i < 0 {
+			for _, e := range events {
+				e.Duplicate = e.Duplicate || repeats(e) && row.State == Delivered
+			}
 			continue
 		}
 		if err := in.lockEventWrites(t); err != nil {

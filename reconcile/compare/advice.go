@@ -35,6 +35,7 @@ const (
 	adviceRecordRefund = "Record the refund on the order without sending it: the buyer already has the money. " +
 		"If the shop cannot record a refund without sending one, as Medusa cannot, accept the case instead."
 	adviceOverpaid       = "Refund the difference once: from the shop if it sends refunds itself, so that it records this one. Or accept it."
+	adviceCheckCapture   = "The provider does not say whether the card was captured only in part. Look up the captured amount in its panel before you move any money."
 	adviceMoneyIsRight   = "Correct the amounts that the order records. The buyer has paid what is owed, so move no money."
 	adviceNothingToSend  = "Correct the refund that the order records. The provider holds no more than the buyer owes, so send none."
 	adviceRefundPending  = "A refund is already on its way. Wait for it, or ask the provider what holds it up, before you move any money."
@@ -56,6 +57,8 @@ func (t *Tally) Advice(kind reconcile.Kind) string {
 		return adviceRefundPending
 	case asksForMoney && t.incoming.Add(t.stuck).Positive():
 		return advicePaymentPending
+	case t.mayBePartial && (kind == reconcile.AmountMismatch && !t.Owed().Exceeds(t.Held()) || kind == reconcile.RefundNotSent && t.Refunded.Positive()):
+		return adviceCheckCapture
 	case measured && kind == reconcile.RefundNotSent && !t.refundUnstated && !t.Held().Exceeds(t.Owed()):
 		return adviceNothingToSend
 	case kind == reconcile.AmountMismatch && t.overpaid().Positive():

@@ -95,6 +95,9 @@ func (c *Comparison) Digests() (stake, digest int64) {
 		if p.InReview {
 			d = d.Text("in review")
 		}
+		if p.MayBePartial {
+			d = d.Text("may be partial")
+		}
 	}
 	return stake, int64(d.Sum())
 }

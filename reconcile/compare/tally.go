@@ -46,6 +46,7 @@ type Tally struct {
 	billed                   int // those of them that a subscription billed
 	OpenDispute              bool
 	Unmeasured, Fragment     bool
+	mayBePartial             bool // Captured may be too high
 	// Unread is the part of Captured that is taken from the shop's word, because only a later refund or dispute was read.
 	Unread reconcile.Amount
 	// Money on its way, and money that has been on its way for too long.
@@ -130,6 +131,7 @@ func (t *Tally) countPayment(p *reconcile.Payment, now time.Time) {
 	}
 	t.Fragment = t.Fragment || p.Fragment
 	t.Unmeasured = t.Unmeasured || p.Unmeasured
+	t.mayBePartial = t.mayBePartial || p.MayBePartial
 	contested, open := p.Contested()
 	t.OpenDispute = t.OpenDispute || open
 	net := p.Net()

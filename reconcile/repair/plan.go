@@ -122,7 +122,7 @@ func (p Planner) obstacle(m cases.Mismatch, approved bool) (nextStep string, out
 		return "The balances do not prove the statement of this transfer, so the fix waits for a person: check it at the bank, " +
 			"then approve the case, or run `payrecon order KEY --fix`.", cmp.Or(c.LastOutcome, reconcile.Withheld)
 	case account.Provider.Abilities().FromFiles && !a.Proved:
-		return account.Name + " is known only from files, so the fix waits for a person: check the payment in the provider's panel, " +
+		return account.Name + " is known only from files, so the fix waits for a person: check the payment in the provider's panel, also for a fraud review, " +
 			"then approve the case, or run `payrecon order KEY --fix`.", cmp.Or(c.LastOutcome, reconcile.Withheld)
 	case c.Refusal != "" && (c.Attempts > 0 || !p.RetryRefused):
 		return refusalAdvice(m), reconcile.NotSent

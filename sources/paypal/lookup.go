@@ -70,6 +70,12 @@ func (s *snapshot) lookup(ctx context.Context, queries []reconcile.Query) (answe
 		if reason, lagging := l.doubt(&queries[i], linked); reason != "" {
 			answer.Doubts = append(answer.Doubts, reconcile.Doubt{Query: i, Lagging: lagging, Reason: reason})
 		}
+		for _, id := range queries[i].PaymentIDs {
+			if l.refused[id] != nil {
+				reason := "refuses to show " + id + ", so the money may have gone to another account; find out whose payment that is"
+				answer.Doubts = append(answer.Doubts, reconcile.Doubt{Query: i, Foreign: true, Reason: reason})
+			}
+		}
 	}
 	answer.DataEnd = l.reach.To
 	answer.Payments, err = l.payments(ctx)

@@ -38,6 +38,7 @@ func (p *Provider) lookup(ctx context.Context, queries []reconcile.Query, inStat
 		}
 	}
 	onlyFiled := withoutLive(filed.Payments, live)
+	takeCapturedAmounts(live, filed.Payments)
 
 	batch, unannounced := new(reconcile.Payments), map[string]bool{}
 	var links []sources.Link
@@ -57,10 +58,11 @@ func (p *Provider) lookup(ctx context.Context, queries []reconcile.Query, inStat
 	return reconcile.Answer{Payments: []*reconcile.Payments{batch, onlyFiled}, Doubts: doubts}, p.early.Mark(ctx, queries, unannounced, doubts)
 }
 
-// orderIDsOf returns the orderIds that the queries have, and those that their Trans IDs were seen with.
+// orderIDsOf returns the orderIds that the queries have, and those that their orders and Trans IDs were seen with.
 func (p *Provider) orderIDsOf(ctx context.Context, queries []reconcile.Query) ([]string, error) {
-	var orderIDs, transIDs []string
+	var orderIDs, transIDs, refs []string
 	for i := range queries {
+		refs = append(refs, queries[i].OrderRefs...)
 		for _, id := range queries[i].PaymentIDs {
 			if orderIDShape.MatchString(id) {
 				orderIDs = append(orderIDs, id)
@@ -69,8 +71,12 @@ func (p *Provider) orderIDsOf(ctx context.Context, queries []reconcile.Query) ([
 			}
 		}
 	}
-	links, err := p.links.OfPayments(ctx, transIDs)
-	for _, link := range links {
+	ofOrders, err := p.links.OfOrders(ctx, refs)
+	if err != nil {
+		return nil, err
+	}
+	ofPayments, err := p.links.OfPayments(ctx, transIDs)
+	for _, link := range slices.Concat(ofOrders, ofPayments) {
 		orderIDs = append(orderIDs, link.Via)
 	}
 	slices.Sort(orderIDs)
@@ -129,6 +135,28 @@ func withoutLive(filed []*reconcile.Payments, live []*reconcile.Payment) *reconc
 		}
 		return len(twins) == 0
 	})
+}
+
+// takeCapturedAmounts corrects the payments whose statement row is for less than totalAmount. A card can be
+// captured in part, and the API has no field for how much.
+func takeCapturedAmounts(live []*reconcile.Payment, filed []*reconcile.Payments) {
+	byID := map[string]*reconcile.Payment{}
+	for _, payment := range live {
+		byID[payment.ID] = payment
+	}
+	for _, batch := range filed {
+		for row := range batch.All {
+			payment := byID[row.ID]
+			if payment == nil || row.Invalid != "" || row.Currency != payment.Currency || !row.Captured.Positive() {
+				continue
+			}
+			payment.MayBePartial = false
+			if payment.Captured.Exceeds(row.Captured) {
+				payment.Captured = row.Captured
+				payment.Status = payment.PaidStatus()
+			}
+		}
+	}
 }
 
 // keys are those of a batch's payments.

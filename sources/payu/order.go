@@ -35,6 +35,9 @@ type order struct {
 	Buyer       struct {
 		ExtCustomerID string `json:"extCustomerId"`
 	} `json:"buyer,omitzero"`
+	PayMethod struct {
+		Type string `json:"type"`
+	} `json:"payMethod,omitzero"`
 }
 
 type property struct {
@@ -192,6 +195,7 @@ func (p *Provider) payment(o *retrieved, refunds []refund) *reconcile.Payment {
 	}
 	if o.Status == completed {
 		out.Captured = out.Amount
+		out.MayBePartial = o.PayMethod.Type == "CARD_TOKEN"
 		out.Status = out.PaidStatus()
 	}
 	return out

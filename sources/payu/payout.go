@@ -159,24 +159,33 @@ func (p *Provider) filedPayouts(ctx context.Context, request reconcile.PayoutReq
 	return listing, nil
 }
 
+// cancelWithin is how long after a payout its cancellation is expected.
+const cancelWithin = 14 * 24 * time.Hour
+
 // withCancellations gives a cancellation that has a Trans ID of its own to the latest payout of its amount before it.
+// If two recent payouts have that amount, nothing says which it was, and it becomes a negative payout.
 func withCancellations(rows []reconcile.Payment) (payouts []reconcile.Payment) {
 	// The rows have only days, and Trans IDs are taken to rise within one.
 	slices.SortFunc(rows, func(a, b reconcile.Payment) int {
 		return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(len(a.ID), len(b.ID)), cmp.Compare(a.ID, b.ID))
 	})
-	standing := map[reconcile.Money][]int{}
+	uncanceled := map[reconcile.Money][]int{}
 	for _, row := range rows {
 		money := reconcile.Money{Currency: row.Currency, Amount: cmp.Or(row.Captured, row.Refunded)}
-		if earlier := standing[money]; row.Fragment && len(earlier) > 0 {
+		earlier := uncanceled[money]
+		if row.Fragment && len(earlier) > 1 && row.CreatedAt.Sub(payouts[earlier[len(earlier)-2]].CreatedAt) <= cancelWithin {
+			payouts = append(payouts, reconcile.Payment{ID: row.ID, Currency: row.Currency, Captured: row.Refunded.Neg(), CreatedAt: row.CreatedAt})
+			continue
+		}
+		if row.Fragment && len(earlier) > 0 {
 			canceled := &payouts[earlier[len(earlier)-1]]
 			canceled.Refunded = row.Refunded
 			canceled.ChangedAt = row.ChangedAt
-			standing[money] = earlier[:len(earlier)-1]
+			uncanceled[money] = earlier[:len(earlier)-1]
 			continue
 		}
 		if row.Refunded.IsZero() {
-			standing[money] = append(standing[money], len(payouts))
+			uncanceled[money] = append(uncanceled[money], len(payouts))
 		}
 		payouts = append(payouts, row)
 	}

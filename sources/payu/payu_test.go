@@ -127,12 +127,12 @@ func TestPayoutsInStatements(t *testing.T) {
 2026-12-11;103;12,00;PLN;t;1001
 `)
 	request := reconcile.PayoutRequest{ListRequest: reconcile.ListRequest{Window: reconcile.Window{From: now.AddDate(0, 0, -20), To: now}, Resume: true}}
-	listing := payouts(t, provider, request, "97 succeeded 500 PLN", "98 canceled 500 PLN", "99 canceled 70 PLN", "102 succeeded 500 PLN")
+	listing := payouts(t, provider, request, "97 succeeded 500 PLN", "98 succeeded 500 PLN", "99 canceled 70 PLN", "101 succeeded -500 PLN", "102 succeeded 500 PLN")
 	if to := listing.Covered.To.Format(time.RFC3339); to != "2026-12-02T23:00:00Z" || len(listing.Notes) != 1 {
 		t.Errorf("files with a gap cover up to %s, with the notes %q", to, listing.Notes)
 	}
 	request.Resume, request.Window.From = false, now.AddDate(0, 0, -7)
-	payouts(t, provider, request, "98 canceled 500 PLN", "99 canceled 70 PLN", "102 succeeded 500 PLN")
+	payouts(t, provider, request, "99 canceled 70 PLN", "101 succeeded -500 PLN", "102 succeeded 500 PLN")
 	payouts(t, provider, reconcile.PayoutRequest{IDs: []string{"97"}}, "97 succeeded 500 PLN")
 }
 

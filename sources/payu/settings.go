@@ -87,16 +87,16 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 	return p, nil
 }
 
-// watchUnpaid allows for an ordinary bank transfer.
-const watchUnpaid = 14 * 24 * time.Hour
-
 func (p *Provider) ClockLead() time.Duration { return p.client.ClockLead() }
 
 func (p *Provider) Abilities() reconcile.Abilities {
-	a := reconcile.Abilities{Lists: p.statements != nil, RoughTimes: p.statements != nil, WatchUnpaid: watchUnpaid, BlindSpots: []string{"has no dispute data: chargebacks are not detected"}}
+	a := reconcile.Abilities{
+		Lists: p.statements != nil, RoughTimes: p.statements != nil, WatchUnpaid: true, WatchPaid: p.statements == nil,
+		BlindSpots: []string{"has no dispute data: chargebacks are not detected"},
+	}
 	if !a.Lists {
 		a.BlindSpots = append(a.BlindSpots, "cannot list payments without statements: "+
-			"payments whose id no order stores, and refunds of orders that did not change, are not detected")
+			"payments whose id no order stores, and partial captures of cards, are not detected, and refunds are found late")
 	}
 	return a
 }

@@ -14,8 +14,10 @@ import (
 )
 
 const (
-	// lookback finds a transfer that arrives days after its registration, whichever of the two dates the report goes by.
-	lookback = watchUnpaid
+	// usualDelay is the time in which nearly every transfer arrives, and a refund is carried out.
+	usualDelay = 14 * 24 * time.Hour
+	// shortWindow is the most that a run between the daily ones is taken to cover.
+	shortWindow = 12 * time.Hour
 	// zoneDoubt keeps a scheduled run from skipping a payment whose time is ambiguous, or in UTC after all.
 	zoneDoubt = 2 * time.Hour
 )
@@ -29,7 +31,7 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	// Refunds are read up to now, since a payment comes with its whole life.
 	refunded, wanted := map[int64]bool{}, map[int64]bool{}
 	if p.settings.Refunds {
-		err := readHistory(ctx, p, "refund", w.From.Add(-lookback), now, func(_ *historyRow[refundRow], r refundRow) {
+		err := readHistory(ctx, p, "refund", w.From.Add(-usualDelay), now, func(_ *historyRow[refundRow], r refundRow) {
 			refunded[r.OrderID] = true
 			if p.within(w, r.DateIn, r.DateOut) {
 				wanted[r.OrderID] = true
@@ -40,7 +42,7 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 		}
 	}
 	changed := map[string]*transaction{}
-	err := readHistory(ctx, p, "transaction", w.From.Add(-lookback), w.To, func(row *historyRow[transaction], t transaction) {
+	err := readHistory(ctx, p, "transaction", w.From.Add(-p.lookback(request)), w.To, func(row *historyRow[transaction], t transaction) {
 		t.OrderID = cmp.Or(t.OrderID, t.SpecOrderID)
 		t.Amount = row.Amount
 		t.Currency = row.Currency
@@ -84,6 +86,15 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	return listing, err
 }
 
+// lookback is how long before the window a transaction that was paid in it may have been registered. The history
+// may go by either date. Frequent runs read less, because the daily run lists their windows again in full.
+func (p *Provider) lookback(request reconcile.ListRequest) time.Duration {
+	if request.Resume && request.Window.To.Sub(request.Window.From) < shortWindow {
+		return usualDelay
+	}
+	return max(p.env.Horizon, usualDelay)
+}
+
 // cursor says since when the listings have followed each other, and so left a link for every transaction.
 type cursor struct {
 	Since     time.Time         `json:"since"`
@@ -96,7 +107,7 @@ func (p *Provider) lookupAfter(linked reconcile.Window, now time.Time) func(cont
 	return func(ctx context.Context, queries []reconcile.Query) (reconcile.Answer, error) {
 		queries = slices.Clone(queries)
 		for i, q := range queries {
-			queries[i].Listed = (q.Listed || !q.Created.Before(linked.From)) && (current || linked.To.After(q.Changed.Add(watchUnpaid)))
+			queries[i].Listed = (q.Listed || !q.Created.Before(linked.From)) && (current || linked.To.After(q.Changed.Add(usualDelay)))
 		}
 		return p.Lookup(ctx, queries)
 	}

@@ -25,19 +25,7 @@ func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 	if err != nil {
 		return reconcile.Answer{}, err
 	}
-	payments, err := sources.Each(ctx, sessions, func(ctx context.Context, session string) (*reconcile.Payment, error) {
-		t, err := p.transaction(ctx, session)
-		if t == nil {
-			return nil, err
-		}
-		var refunds *refundList
-		if t.is(verified, returned) {
-			if refunds, err = p.refunds(ctx, t.OrderID); err != nil {
-				return nil, err
-			}
-		}
-		return p.payment(t, refunds), nil
-	})
+	payments, err := sources.Each(ctx, sessions, p.read)
 	if err != nil {
 		return reconcile.Answer{}, err
 	}
@@ -53,6 +41,21 @@ func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 	}
 	doubts := p.doubts(queries, payments)
 	return reconcile.Answer{Payments: batch, Doubts: doubts}, p.early.Mark(ctx, queries, unannounced, doubts)
+}
+
+// read returns the session's payment with its refunds, or nil if there is none.
+func (p *Provider) read(ctx context.Context, session string) (*reconcile.Payment, error) {
+	t, err := p.transaction(ctx, session)
+	if t == nil {
+		return nil, err
+	}
+	var refunds *refundList
+	if t.is(verified, returned) {
+		if refunds, err = p.refunds(ctx, t.OrderID); err != nil {
+			return nil, err
+		}
+	}
+	return p.payment(t, refunds), nil
 }
 
 // sessionsOf returns every sessionId that the queries' keys are, or were seen with.

@@ -87,9 +87,12 @@ func notification(body []byte) sources.Notification {
 	return sources.Notification{Header: http.Header{"Content-Type": {"application/json"}}, Body: body}
 }
 
-type scheme struct{ *Settings }
+type scheme struct {
+	*Settings
+	provider *Provider
+}
 
-func (p *Provider) Scheme() sources.Scheme { return scheme{&p.settings} }
+func (p *Provider) Scheme() sources.Scheme { return scheme{&p.settings, p} }
 
 func (scheme) Sign(n sources.Notification, key secret.Value, _ time.Time) (sources.Notification, error) {
 	parsed, err := parseNotice(n.Body)

@@ -54,7 +54,7 @@ func (p *Provider) Payouts(ctx context.Context, request reconcile.PayoutRequest)
 	}
 	if w := request.Window; p.settings.History && !w.Empty() {
 		var unreadable error
-		err := readHistory(ctx, p, "batch", w.From.Add(-lookback), w.To, func(row *historyRow[batch], b batch) {
+		err := readHistory(ctx, p, "batch", w.From.Add(-usualDelay), w.To, func(row *historyRow[batch], b batch) {
 			// A scheduled run takes them all, as a date of withdrawal may be filled in after it has passed.
 			if _, asked := wanted[strconv.FormatInt(b.ID, 10)]; asked || request.Resume || p.within(w, b.DateIn, b.DateOut) {
 				payout, err := p.payout(row, b)

@@ -84,17 +84,15 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 	return p, nil
 }
 
-// watchUnpaid allows for an ordinary bank transfer.
-const watchUnpaid = 14 * 24 * time.Hour
-
 func (p *Provider) ClockLead() time.Duration { return p.client.ClockLead() }
 
 func (p *Provider) Abilities() reconcile.Abilities {
 	a := reconcile.Abilities{Lists: p.settings.History, BlindSpots: []string{"has no dispute data: chargebacks are not detected"}}
 	if !a.Lists {
-		a.WatchUnpaid = watchUnpaid
+		a.WatchUnpaid = true
+		a.WatchPaid = true
 		a.BlindSpots = append(a.BlindSpots, "cannot list payments without the history report: "+
-			"payments without an order, and refunds of orders that did not change, are not detected")
+			"payments without an order, and second payments, are not detected, and refunds are found late")
 	}
 	if !p.settings.Refunds {
 		a.BlindSpots = append(a.BlindSpots, "cannot read refunds: a partial refund is not seen")

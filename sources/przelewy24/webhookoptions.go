@@ -1,12 +1,22 @@
 package przelewy24
 
 import (
-	"time"
+	"context"
 
+	"payrecon/reconcile"
 	"payrecon/sources"
 )
 
-// WebhookOptions say that a notification comes again until the handler has verified the transaction.
-func (scheme) WebhookOptions() sources.WebhookOptions {
-	return sources.WebhookOptions{RedeliverAfter: 2 * time.Minute}
+// WebhookOptions let the inbox tell a retry from an old copy. Przelewy24 repeats a notification until the handler
+// has verified the transaction, and its signature has no date.
+func (s scheme) WebhookOptions() sources.WebhookOptions {
+	return sources.WebhookOptions{PresentStatus: s.provider.presentStatus}
+}
+
+func (p *Provider) presentStatus(ctx context.Context, event sources.Event) (reconcile.Status, error) {
+	payment, err := p.read(ctx, event.PaymentID)
+	if payment == nil {
+		return reconcile.Unknown, err
+	}
+	return payment.Status, nil
 }

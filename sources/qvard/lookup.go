@@ -15,8 +15,9 @@ import (
 
 // finding is Qvard's answer for one key.
 type finding struct {
-	payment *reconcile.Payment
-	doubt   string
+	payment  *reconcile.Payment
+	received received
+	doubt    string
 	// notFound is how an HTTP 404 looked.
 	notFound string
 }
@@ -49,6 +50,9 @@ func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 	}
 	unproven, err := p.checkAbsences(ctx, findings)
 	if err != nil {
+		return reconcile.Answer{}, err
+	}
+	if err := p.markOverpayments(ctx, findings); err != nil {
 		return reconcile.Answer{}, err
 	}
 	batch, unannounced := new(reconcile.Payments), map[string]bool{}
@@ -111,5 +115,5 @@ func (p *Provider) find(ctx context.Context, key string) (finding, error) {
 	if p.lookupBy == OrderID {
 		payment.OrderRef = key
 	}
-	return finding{payment: payment}, nil
+	return finding{payment: payment, received: reply.received()}, nil
 }

@@ -50,7 +50,7 @@ func (w *wirePayment) payment(unit Unit) *reconcile.Payment {
 	p.CreatedAt = read(p, "createdAt", w.CreatedAt, parseTime)
 	p.ChangedAt = cmp.Or(read(p, "paidAt", w.PaidAt, parseTime), p.CreatedAt)
 	paid := read(p, "paidAmount", cmp.Or(w.PaidAmount, "0"), parseAmount)
-	measured := unit == InCurrency || unit == InToken && strings.EqualFold(string(w.Token), string(p.Currency))
+	measured := unit == InCurrency || strings.EqualFold(string(w.Token), string(p.Currency))
 
 	switch {
 	case p.Status == reconcile.Succeeded:

@@ -90,9 +90,13 @@ func (s *Settings) Open(env sources.Env) (reconcile.Provider, error) {
 
 func (p *Provider) ClockLead() time.Duration { return p.client.ClockLead() }
 
-func (*Provider) Abilities() reconcile.Abilities {
-	return reconcile.Abilities{WatchUnpaid: 30 * 24 * time.Hour, BlindSpots: []string{
+func (p *Provider) Abilities() reconcile.Abilities {
+	a := reconcile.Abilities{WatchUnpaid: true, BlindSpots: []string{
 		"cannot list payments: payments without an order are not detected",
 		"does not show refunds",
 	}}
+	if p.unit != InCurrency {
+		a.BlindSpots = append(a.BlindSpots, "states no exchange rate: an overpayment that it counts in coins is not detected")
+	}
+	return a
 }

@@ -41,7 +41,7 @@ func (p *process) openAccounts(store *store.Store, log *slog.Logger) (accounts [
 	for _, configured := range c.Providers {
 		name := configured.Name
 		provider := must(configured.Settings.Open(sources.Env{
-			Name: name, Dir: p.dir, Location: c.Location, Settle: c.Settle, Now: p.now, Memory: store.Memory(name),
+			Name: name, Dir: p.dir, Location: c.Location, Settle: c.Settle, Horizon: c.Horizon, Now: p.now, Memory: store.Memory(name),
 			Log: log, Progress: func(int) {}, Transport: network{},
 		}))
 		fixer := must(repair.Open(provider, configured.Settings.Shared(), repair.Env{Account: name, Now: p.now, Transport: network{}}))

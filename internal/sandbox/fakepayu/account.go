@@ -39,6 +39,7 @@ type Order struct {
 
 	account                      *Account
 	extOrderID, currency, status string
+	method                       string
 	amount                       int64
 	created                      time.Time
 	refunds                      []refund
@@ -87,7 +88,7 @@ func (a *Account) Create(at time.Time, extOrderID string, amount int64, currency
 	defer a.mu.Unlock()
 	o := &Order{
 		ID:      "F" + a.nextID()[1:] + at.Format("060102") + "GUEST000P01",
-		account: a, extOrderID: extOrderID, currency: currency, status: "NEW", amount: amount, created: at,
+		account: a, extOrderID: extOrderID, currency: currency, status: "NEW", method: "PBL", amount: amount, created: at,
 	}
 	a.orders[o.ID] = o
 	return o
@@ -107,15 +108,24 @@ func (o *Order) SetStatus(status string) *Order {
 }
 
 // Complete collects the money, and charges a commission of 1%.
-func (o *Order) Complete(at time.Time) *Order {
+func (o *Order) Complete(at time.Time) *Order { return o.collect(at, "PBL", o.amount) }
+
+// CaptureCard completes a card payment for all or part of its amount. The specification has no field for
+// the captured amount, so only the statement shows it.
+func (o *Order) CaptureCard(at time.Time, amount int64) *Order {
+	return o.collect(at, "CARD_TOKEN", amount)
+}
+
+func (o *Order) collect(at time.Time, method string, amount int64) *Order {
 	a := o.account
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	o.status = "COMPLETED"
+	o.method = method
 	o.TransID = a.nextID()
 	a.operations = append(a.operations,
-		operation{at, o.TransID, "t", o.extOrderID, o.currency, o.amount},
-		operation{at, a.nextID(), "r", o.extOrderID, o.currency, -o.amount / 100})
+		operation{at, o.TransID, "t", o.extOrderID, o.currency, amount},
+		operation{at, a.nextID(), "r", o.extOrderID, o.currency, -amount / 100})
 	return o
 }
 

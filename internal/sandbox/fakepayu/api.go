@@ -78,7 +78,7 @@ func (a *Account) order(id string) any {
 	reply := object{"status": success, "orders": []object{{
 		"orderId": o.ID, "extOrderId": o.extOrderID, "orderCreateDate": o.created.In(a.zone).Format(timeLayout),
 		"notifyUrl": "https://shop.example/webhooks/payu", "customerIp": "192.0.2.1", "merchantPosId": PosID, "description": "Order",
-		"currencyCode": o.currency, "totalAmount": amount, "status": o.status, "payMethod": object{"type": "PBL", "amount": amount},
+		"currencyCode": o.currency, "totalAmount": amount, "status": o.status, "payMethod": object{"type": o.method, "amount": amount},
 		"products": []object{{"name": "Goods", "unitPrice": amount, "quantity": "1"}},
 	}}}
 	if o.TransID != "" {

@@ -74,6 +74,12 @@ func (s *Server) Pay(id string, at time.Time, price, currency string) {
 	s.Complete(id, at)
 }
 
+// Receive completes an invoice with the given paidAmount and token.
+func (s *Server) Receive(id string, at time.Time, amount, token string) {
+	s.Complete(id, at)
+	s.edit(id, func(p *Payment) { p.PaidAmount, p.Token = json.Number(amount), token })
+}
+
 func (s *Server) Underpay(id string, at time.Time, amount string) {
 	s.edit(id, func(p *Payment) { p.Status, p.PaidAt, p.PaidAmount = "partial", &at, json.Number(amount) })
 }

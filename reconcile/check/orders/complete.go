@@ -94,7 +94,7 @@ func (s *snapshot) predatesListings(g *match.Group) bool {
 
 // newerThanListing reports whether an order without money is newer than the provider's data, which a later listing makes up for.
 func (s *snapshot) newerThanListing(p *provider, c *compare.Comparison) bool {
-	if p.listing == nil || !p.listing.Covered.To.Before(p.asked.To) || p.abilities.WatchUnpaid > 0 || !c.Tally.NoMoney() {
+	if p.listing == nil || !p.listing.Covered.To.Before(p.asked.To) || p.abilities.WatchUnpaid || !c.Tally.NoMoney() {
 		return false
 	}
 	_, changed := s.life(&c.Group)

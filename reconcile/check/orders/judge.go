@@ -113,7 +113,7 @@ func (s *snapshot) unconfirmed(c *compare.Comparison) *check.Doubt {
 	for _, payment := range c.Group.Remembered {
 		p := s.provider(payment.Provider)
 		// A provider that cannot list may not find an old payment again. That is good enough for all but a fix.
-		mustAnswer := !p.abilities.FromFiles && (p.abilities.WatchUnpaid == 0 || s.scope.Purpose == check.Reread)
+		mustAnswer := !p.abilities.FromFiles && (!p.abilities.WatchUnpaid || s.scope.Purpose == check.Reread)
 		switch {
 		case p.err != nil:
 			return &check.Doubt{Provider: p.name(), Cause: check.Unreadable, Reason: "could not be read"}
@@ -200,6 +200,9 @@ func (s *snapshot) doubtsThatMatter(c *compare.Comparison, kind reconcile.Kind, 
 	short := kind != "" && kind != reconcile.InvalidRecord && !t.OpenDispute && t.Owed().Exceeds(t.Held())
 	lagging = true
 	for _, d := range all {
+		if d.Foreign && !refusedBySiblings(d.from, all) {
+			continue
+		}
 		hasPayment := c.Group.HasPaymentAt(d.from.name())
 		if d.AtEdge && kind != reconcile.PaidWithoutPayment && hasPayment || d.Currency != "" && d.Currency != t.Currency {
 			continue
@@ -215,6 +218,16 @@ func (s *snapshot) doubtsThatMatter(c *compare.Comparison, kind reconcile.Kind, 
 	}
 	slices.SortFunc(doubts, func(a, b check.Doubt) int { return cmp.Compare(a.String(), b.String()) })
 	return slices.Compact(doubts), lagging && len(doubts) > 0
+}
+
+// refusedBySiblings reports whether the shop's other accounts at the same company refuse an id too. If not, one of them has answered for it.
+func refusedBySiblings(p *provider, all []doubt) bool {
+	for _, sibling := range p.siblings {
+		if !slices.ContainsFunc(all, func(d doubt) bool { return d.Foreign && d.from.name() == sibling }) {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *snapshot) asDoubt(d doubt) check.Doubt {

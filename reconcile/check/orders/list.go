@@ -137,7 +137,7 @@ func (s *snapshot) addPayments(p *provider, batches []*reconcile.Payments) {
 
 // listedSince has no effect on a provider that would not list a late payment.
 func (p *provider) listedSince(from time.Time) {
-	if p.abilities.WatchUnpaid == 0 {
+	if !p.abilities.WatchUnpaid {
 		p.since = from
 	}
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // watch is a group that a later run must look at again, and that has no case: it is in flight, unchecked,
-// ignored by a rule, or unpaid at a provider that cannot list. It is stored as JSON.
+// ignored by a rule, or at a provider that cannot list. It is stored as JSON.
 type watch struct {
 	Orders   []string          `json:"orders,omitempty"`
 	Payments []reconcile.Keyed `json:"payments,omitempty"`
@@ -212,19 +212,19 @@ func (s *snapshot) nextWatch(c *compare.Comparison, a *check.Assessment, before 
 		// A case is read on every run anyway.
 		return nil
 	case a.Standing == reconcile.Matched && !a.Blind:
-		created, _ := c.Group.Life()
-		age := s.now.Sub(created)
-		if !s.mayBePaidLate(c, age) {
+		if due = s.nextLookUp(c); due.IsZero() {
 			return nil
 		}
-		// The older an order, the less likely a payment.
-		due = s.now.Add(max(age, 0) / 4)
 	}
 	w := newWatch(c, s.now)
 	w.Due = due
 	w.Historic = a.HasCause(check.Historic)
 	if a.HasCause(check.Unmapped) {
 		w.Orders = []string{a.ID}
+	}
+	if a.Standing == reconcile.Matched && !a.Blind && s.mayBeRefunded(c) {
+		// The orders lead to their payments, and an order alone is asked about only after the run's new trade.
+		w.Payments = nil
 	}
 	if s.missesWatchedDispute(c, before) {
 		w.Kind = before.Kind
@@ -236,16 +236,6 @@ func (s *snapshot) nextWatch(c *compare.Comparison, a *check.Assessment, before 
 		w.Ignored = &ignored{a.Found.Provider, a.Found.Currency, a.Found.AtRisk, a.Found.Asked}
 	}
 	return &w
-}
-
-// mayBePaidLate reports whether a provider that would not list it may yet get a payment for the group:
-// for an unpaid order, or by an attempt whose id the shop has overwritten.
-func (s *snapshot) mayBePaidLate(c *compare.Comparison, age time.Duration) bool {
-	unpaid := !c.Tally.Paid && c.Tally.NoMoney()
-	return slices.ContainsFunc(s.providers, func(p *provider) bool {
-		watches := p.abilities.WatchUnpaid > 0 && age < p.abilities.WatchUnpaid
-		return watches && (unpaid && s.concerns(p, &c.Group) || len(s.history.formerPaymentIDs(&c.Group, p)) > 0)
-	})
 }
 
 // nextWatches are those for the next run. Each of byAssessment belongs to the assessment of its index, and may be nil.
