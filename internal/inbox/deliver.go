@@ -39,9 +39,9 @@ type posting struct {
 
 // dispatch delivers the provider's events. One transaction records all the answers that have come and claims the next events.
 func (r *Route) dispatch(ctx context.Context) {
-	posts, cutOff := context.WithCancel(context.WithoutCancel(ctx))
-	defer cutOff()
-	context.AfterFunc(ctx, func() { time.AfterFunc(finishWithin, cutOff) })
+	posts, cancelPosts := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancelPosts()
+	context.AfterFunc(ctx, func() { time.AfterFunc(finishWithin, cancelPosts) })
 	var (
 		holder   = rand.Text()
 		answers  = make(chan *posting, r.in.Workers)
@@ -50,7 +50,7 @@ func (r *Route) dispatch(ctx context.Context) {
 		failing  bool
 	)
 	for {
-		r.in.intake.giveWay()
+		r.in.intake.pauseDuringBurst()
 		for len(answers) > 0 {
 			answered = append(answered, <-answers)
 		}
@@ -123,7 +123,7 @@ func (r *Route) claim(c store.InboxChange, holder string, free int) (claimed []*
 	}
 	var picked, changed []*Event
 	for _, lane := range due {
-		next, others := advance(lane, now)
+		next, others := nextToDeliver(lane, now)
 		changed = append(changed, others...)
 		if next != nil {
 			picked = append(picked, next)
@@ -189,7 +189,7 @@ func (r *Route) settle(c store.InboxChange, holder string, answered []*posting) 
 		if e.State != store.Waiting {
 			unblocked = append(unblocked, e.Lane)
 		}
-		// The hourly tries of an event that the shop cannot digest say nothing about the shop.
+		// The hourly tries of an event that keeps failing do not mean that the shop is down.
 		if p.answer.Delivered {
 			worked, failures = true, 0
 		} else if p.event.State != store.Failed {
@@ -222,7 +222,7 @@ func (r *Route) after(e Event, answer repair.Answer, now time.Time) *Event {
 	case answer.Delivered:
 		e.State = store.Delivered
 		e.Forced = false
-		e.RepeatFrom = (time.Time{})
+		e.RepeatFrom = time.Time{}
 		if r.RedeliverAfter > 0 {
 			e.RepeatFrom = now.Add(r.RedeliverAfter)
 		}

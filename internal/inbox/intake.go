@@ -13,8 +13,8 @@ type intake struct {
 	mu         sync.Mutex
 	next       *batch
 	committers int
-	// crowdedAt is when a batch was last a crowd.
-	crowdedAt time.Time
+	// lastBurstAt is when a batch last had burstRequests or more.
+	lastBurstAt time.Time
 }
 
 type batch struct {
@@ -25,16 +25,16 @@ type batch struct {
 }
 
 // A provider waits only seconds, while a stored event can wait for the shop. So during a burst deliveries go on slowly.
-const crowd, burstPause = 16, 200 * time.Millisecond
+const burstRequests, burstPause = 16, 200 * time.Millisecond
 
-func (q *intake) giveWay() {
+func (q *intake) pauseDuringBurst() {
 	q.mu.Lock()
-	left := burstPause - time.Since(q.crowdedAt)
+	left := burstPause - time.Since(q.lastBurstAt)
 	q.mu.Unlock()
 	time.Sleep(left)
 }
 
-var errBehind = errors.New("the store is too slow")
+var errStoreTooSlow = errors.New("the store is too slow")
 
 // keep returns nil only once the events are on disk.
 func (in *Inbox) keep(events []*Event) error {
@@ -54,10 +54,10 @@ func (in *Inbox) commit(events []*Event) error {
 	b.requests++
 	if b.requests > maxConnections {
 		q.mu.Unlock()
-		return errBehind
+		return errStoreTooSlow
 	}
 	b.events = append(b.events, events...)
-	if q.committers == 0 || b.requests >= crowd && q.committers < in.Store.Adders() {
+	if q.committers == 0 || b.requests >= burstRequests && q.committers < in.Store.Adders() {
 		q.committers++
 		go in.commitAll()
 	}
@@ -67,7 +67,7 @@ func (in *Inbox) commit(events []*Event) error {
 	case <-b.done:
 		return b.err
 	case <-time.After(storeWithin):
-		return errBehind
+		return errStoreTooSlow
 	}
 }
 
@@ -78,8 +78,8 @@ func (in *Inbox) commitAll() {
 		q.next = nil
 		if b == nil {
 			q.committers--
-		} else if b.requests >= crowd {
-			q.crowdedAt = time.Now()
+		} else if b.requests >= burstRequests {
+			q.lastBurstAt = time.Now()
 		}
 		q.mu.Unlock()
 		if b == nil {

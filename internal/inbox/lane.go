@@ -10,12 +10,12 @@ import (
 	"payrecon/reconcile"
 )
 
-// advance picks the next event of one payment to post, or nil. Those that it found stale or put off are changed.
-func advance(lane []*Event, now time.Time) (next *Event, changed []*Event) {
-	pending := inTurn(lane)
+// nextToDeliver picks the next event of one payment to post, or nil. Those that it found stale or put off are changed.
+func nextToDeliver(lane []*Event, now time.Time) (next *Event, changed []*Event) {
+	pending := pendingInOrder(lane)
 	for i, e := range pending {
 		later := pending[i+1:]
-		if by := slices.IndexFunc(lane, func(known *Event) bool { return mayHave(known) && backwards(known, e) }); by >= 0 && !e.Forced {
+		if by := slices.IndexFunc(lane, func(known *Event) bool { return mayHaveReachedShop(known) && wouldUndo(known, e) }); by >= 0 && !e.Forced {
 			e.State = store.Stale
 			e.Due = time.Time{}
 			e.RepeatFrom = time.Time{}
@@ -33,7 +33,7 @@ func advance(lane []*Event, now time.Time) (next *Event, changed []*Event) {
 				}
 			}
 			return nil, changed
-		// A failed event holds up nothing for good, but gets a try ahead of each that would overtake it.
+		// A failed event does not block later ones, but is tried once more before each of them.
 		case slices.ContainsFunc(later, func(behind *Event) bool { return !behind.Due.After(now) && behind.Due.After(lastTry(e)) }):
 			return e, changed
 		}
@@ -41,8 +41,8 @@ func advance(lane []*Event, now time.Time) (next *Event, changed []*Event) {
 	return nil, changed
 }
 
-// inTurn are the events of one payment that have yet to be posted, the next first.
-func inTurn(lane []*Event) []*Event {
+// pendingInOrder are the events of one payment that have yet to be posted, the next first.
+func pendingInOrder(lane []*Event) []*Event {
 	pending := slices.DeleteFunc(slices.Clone(lane), func(e *Event) bool { return e.Due.IsZero() })
 	slices.SortStableFunc(pending, func(a, b *Event) int { return a.ReceivedAt.Compare(b.ReceivedAt) })
 	// The provider's own order is better than that of arrival, where it can be told.
@@ -54,7 +54,7 @@ func inTurn(lane []*Event) []*Event {
 
 // waitsFor is the event that holds a waiting one up, or nil.
 func waitsFor(e *Event, lane []*Event) *Event {
-	pending := inTurn(lane)
+	pending := pendingInOrder(lane)
 	first := slices.IndexFunc(pending, func(other *Event) bool { return other.State == store.Waiting })
 	if e.State != store.Waiting || first < 0 || pending[first].Number == e.Number {
 		return nil
@@ -62,8 +62,8 @@ func waitsFor(e *Event, lane []*Event) *Event {
 	return pending[first]
 }
 
-// mayHave includes an event that is being repeated, and one whose answer was lost, since the shop may have applied it.
-func mayHave(e *Event) bool {
+// mayHaveReachedShop includes an event that is being repeated, and one whose answer was lost, since the shop may have applied it.
+func mayHaveReachedShop(e *Event) bool {
 	return e.State == store.Delivered || slices.ContainsFunc(e.History, func(a store.InboxAttempt) bool { return a.Error == "" || a.TimedOut })
 }
 
@@ -76,20 +76,20 @@ const (
 	adyenCapture      = "CAPTURE"
 )
 
-// backwards reports whether the event would undo one that the shop has. Where that is in doubt, it is delivered.
-func backwards(known, e *Event) bool {
+// wouldUndo reports whether the event would undo one that the shop has. Where that is in doubt, it is delivered.
+func wouldUndo(known, e *Event) bool {
 	from, to := known.Status, e.Status
 	timed := !known.At.IsZero() && !e.At.IsZero()
 	older, newer := timed && e.At.Before(known.At), timed && e.At.After(known.At)
 	switch {
 	case from == reconcile.Unknown || to == reconcile.Unknown || from == to:
 		return false // such as a second partial refund
-	case e.Type == checkoutCompleted && !strings.HasPrefix(known.Type, "checkout.") && !takenBack(from):
+	case e.Type == checkoutCompleted && !strings.HasPrefix(known.Type, "checkout.") && !reversedOrCanceled(from):
 		return false
 	case e.Type == adyenCapture && from.Abandoned():
 		return false // only the uncaptured rest of a hold can have lapsed
 	case to == reconcile.Refunded || to == reconcile.Disputed:
-		return false // money that leaves is always news
+		return false // a refund or dispute is never out of date
 	case to == reconcile.PartiallyRefunded:
 		return from == reconcile.Refunded && !newer
 	case to == reconcile.Succeeded && from == reconcile.Refunded:
@@ -114,8 +114,8 @@ func backwards(known, e *Event) bool {
 	return older && holdsMoney(from) && !holdsMoney(to)
 }
 
-// takenBack reports whether the payment is over with no money left to fulfil an order with, or that money is contested.
-func takenBack(s reconcile.Status) bool {
+// reversedOrCanceled reports whether the payment is over with no money left to fulfil an order with, or that money is contested.
+func reversedOrCanceled(s reconcile.Status) bool {
 	return s == reconcile.Refunded || s == reconcile.Disputed || s.Abandoned()
 }
 

@@ -30,7 +30,7 @@ func TestWhatMovesAPaymentBackwards(t *testing.T) {
 		to, _ := reconcile.ParseStatus(fields[1])
 		got := ""
 		for _, at := range []time.Time{noon.Add(-time.Second), noon, noon.Add(time.Second), {}} {
-			got += map[bool]string{true: "s", false: "d"}[backwards(&Event{Event: sources.Event{Status: from, At: noon}}, &Event{Event: sources.Event{Status: to, At: at}})]
+			got += map[bool]string{true: "s", false: "d"}[wouldUndo(&Event{Event: sources.Event{Status: from, At: noon}}, &Event{Event: sources.Event{Status: to, At: at}})]
 		}
 		if got != fields[2] {
 			t.Errorf("%s after %s: %s, want %s", to, from, got, fields[2])
@@ -58,7 +58,7 @@ func TestAnEventThatTheShopFulfilsOnIsWithheldOnlyWhenItIsCertainlyOver(t *testi
 		{"EXPIRE", reconcile.Expired, "AUTHORISATION", reconcile.Succeeded, true},
 	} {
 		known := &Event{Event: sources.Event{Type: c.known, Status: c.from, At: noon}}
-		if got := backwards(known, &Event{Event: sources.Event{Type: c.comes, Status: c.to, At: noon.Add(-time.Second)}}); got != c.stale {
+		if got := wouldUndo(known, &Event{Event: sources.Event{Type: c.comes, Status: c.to, At: noon.Add(-time.Second)}}); got != c.stale {
 			t.Errorf("an older %s after %s: stale is %v", c.comes, c.known, got)
 		}
 	}
@@ -67,11 +67,11 @@ func TestAnEventThatTheShopFulfilsOnIsWithheldOnlyWhenItIsCertainlyOver(t *testi
 func TestAFailedEventGetsOneTryAheadOfTheNext(t *testing.T) {
 	failed := &Event{State: store.Failed, Due: noon.Add(time.Hour), History: []store.InboxAttempt{{At: noon.Add(-time.Minute)}}}
 	following := &Event{State: store.Waiting, Due: noon}
-	if next, _ := advance([]*Event{failed, following}, noon); next != failed {
+	if next, _ := nextToDeliver([]*Event{failed, following}, noon); next != failed {
 		t.Error("the failed event was overtaken without a try")
 	}
 	failed.History[0].At = noon
-	if next, _ := advance([]*Event{failed, following}, noon); next != following {
+	if next, _ := nextToDeliver([]*Event{failed, following}, noon); next != following {
 		t.Error("the failed event holds up the next")
 	}
 }
@@ -82,7 +82,7 @@ func TestNothingGoesBehindAnEventWhoseAnswerWasLost(t *testing.T) {
 	} {
 		paid := &Event{Event: sources.Event{Status: reconcile.Succeeded, At: noon}, State: store.Waiting, Due: noon, History: []store.InboxAttempt{attempt}}
 		late := &Event{Event: sources.Event{Status: reconcile.Pending, At: noon.Add(-time.Hour)}, State: store.Waiting, Due: noon}
-		advance([]*Event{paid, late}, noon)
+		nextToDeliver([]*Event{paid, late}, noon)
 		if late.State != want {
 			t.Errorf("after the attempt %+v the earlier event is %s, want %s", attempt, late.State, want)
 		}

@@ -141,7 +141,7 @@ func (in *Inbox) Retry(ctx context.Context, ref string, force bool) error {
 		if force {
 			e.Payload.Header.Del(wrongLoginHeader)
 		}
-		return r.admit(ctx, e)
+		return r.acceptRejected(ctx, e)
 	}
 	var erased error
 	err = in.Store.Change(ctx, "queue a notification", func(c store.InboxChange) error {
@@ -168,8 +168,8 @@ func (in *Inbox) Retry(ctx context.Context, ref string, force bool) error {
 	return cmp.Or(err, erased)
 }
 
-// admit turns a rejected request into events, if its signature was right when it came.
-func (r *Route) admit(ctx context.Context, e *Event) error {
+// acceptRejected turns a rejected request into events, if its signature was right when it came.
+func (r *Route) acceptRejected(ctx context.Context, e *Event) error {
 	if why := r.verify(ctx, *e.Payload, e.ReceivedAt); why != nil {
 		before := e.Signature
 		r.reject(e, why)

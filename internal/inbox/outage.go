@@ -35,7 +35,7 @@ func (o *outage) note(err error, now time.Time) {
 	}
 	o.turnedAway++
 	// A store may be slow for a moment. One that refuses a write, as on a full disk, does not recover by itself.
-	if errors.Is(err, errBehind) || errors.Is(err, context.DeadlineExceeded) {
+	if errors.Is(err, errStoreTooSlow) || errors.Is(err, context.DeadlineExceeded) {
 		o.slowInARow++
 		if o.slowInARow < incidentRun {
 			return

@@ -91,7 +91,7 @@ func (r *Route) receive(w http.ResponseWriter, request *http.Request) {
 	}
 
 	n, now := sources.Notification{Header: keptHeaders(request.Header), Body: body}, r.in.Now()
-	if !r.loggedIn(request) {
+	if !r.hasBasicAuth(request) {
 		n.Header.Set(wrongLoginHeader, "yes")
 	}
 	if err := r.verify(request.Context(), n, now); err != nil {
@@ -138,8 +138,8 @@ func keptHeaders(all http.Header) http.Header {
 	return kept
 }
 
-// loggedIn demands of the sender what deliveries show the shop, or the inbox would lend anyone its password.
-func (r *Route) loggedIn(request *http.Request) bool {
+// hasBasicAuth requires the credentials that deliveries carry. Otherwise anyone's request would reach the shop with them.
+func (r *Route) hasBasicAuth(request *http.Request) bool {
 	if r.webhook.Username == "" {
 		return true
 	}
@@ -183,7 +183,7 @@ func (r *Route) verifyWith(ctx context.Context, n sources.Notification, key secr
 	return nil
 }
 
-// events are those of a verified request. One that cannot be read is still the shop's to judge.
+// events are those of a verified request. One that cannot be parsed is still delivered.
 func (r *Route) events(n sources.Notification, now time.Time) (events []*Event) {
 	singles := []sources.Notification{n}
 	if r.Split != nil {
@@ -220,15 +220,15 @@ func (r *Route) reject(e *Event, why error) {
 }
 
 func (r *Route) read(n sources.Notification, now time.Time) *Event {
-	said, _ := r.scheme.Read(n) // what cannot be read is left blank
-	said.ID = clip(said.ID)
-	said.Type = clip(said.Type)
-	said.PaymentID = clip(said.PaymentID)
-	said.OrderRef = clip(said.OrderRef)
-	if year := said.At.Year(); year < 1971 || year > 9000 {
-		said.At = time.Time{}
+	parsed, _ := r.scheme.Read(n) // what cannot be read is left blank
+	parsed.ID = clip(parsed.ID)
+	parsed.Type = clip(parsed.Type)
+	parsed.PaymentID = clip(parsed.PaymentID)
+	parsed.OrderRef = clip(parsed.OrderRef)
+	if year := parsed.At.Year(); year < 1971 || year > 9000 {
+		parsed.At = time.Time{}
 	}
-	return &Event{Provider: r.name, Event: said, ReceivedAt: now, Payload: &n}
+	return &Event{Provider: r.name, Event: parsed, ReceivedAt: now, Payload: &n}
 }
 
 func clip(text string) string { return text[:min(len(text), maxFieldBytes)] }

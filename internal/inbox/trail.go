@@ -41,17 +41,17 @@ func (r *Route) Trails(ctx context.Context, traces []reconcile.Trace) ([]reconci
 		for _, lane := range r.lanes(t.Keys) {
 			events = append(events, found[lane]...)
 		}
-		completions := r.leastFar(events)
+		completions := r.leastDelivered(events)
 		trails[i] = reconcile.Trail{Why: r.why(completions, first.IsZero() || first.After(t.PaidAt) && len(events) == 0), Step: step(completions), Moments: moments(events)}
 	}
 	return trails, err
 }
 
-// A completion may have several events. Those to tell of are the ones that came least far, after they were verified.
-var telling = []store.InboxState{store.Refused, store.Failed, store.Waiting, store.Expired, store.Stale, store.Delivered, store.Rejected}
+// A completion may have several events. The explanation names the verified ones that are furthest from being delivered.
+var statesByProgress = []store.InboxState{store.Refused, store.Failed, store.Waiting, store.Expired, store.Stale, store.Delivered, store.Rejected}
 
-func (r *Route) leastFar(events []*Event) []*Event {
-	for _, state := range telling {
+func (r *Route) leastDelivered(events []*Event) []*Event {
+	for _, state := range statesByProgress {
 		if found := slices.DeleteFunc(slices.Clone(events), func(e *Event) bool { return e.Status != r.completed || e.State != state }); len(found) > 0 {
 			return found
 		}
@@ -112,7 +112,7 @@ func moments(events []*Event) (all []reconcile.Moment) {
 		}
 		switch e.State {
 		case store.Rejected:
-			add(e.ReceivedAt, "rejected: "+e.LastError) // its own words are anybody's
+			add(e.ReceivedAt, "rejected: "+e.LastError) // its content is unverified, so it is not shown
 		case store.Stale:
 			add(e.ReceivedAt, typeOf(e)+" received from "+e.Provider+", and stale: "+e.LastError)
 		default:

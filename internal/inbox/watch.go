@@ -24,7 +24,7 @@ const (
 	tellWithin                         = 20 * time.Second
 )
 
-// alert is a message, and what people know once they have it.
+// alert is a message, and the state to record once it is posted.
 type alert struct {
 	headline string
 	lines    []string
@@ -40,9 +40,9 @@ func (in *Inbox) post(ctx context.Context, a *alert) error {
 	return in.Tell(ctx, a.headline, a.lines)
 }
 
-// announce posts what news returns, if anything. A claim on the subject makes sure that one process does.
-func (in *Inbox) announce(ctx context.Context, subject string, news func(context.Context) (*alert, error)) (sent bool, err error) {
-	if a, err := news(ctx); a == nil {
+// announce posts the alert that nextAlert returns, if anything. A claim on the subject makes sure that one process does.
+func (in *Inbox) announce(ctx context.Context, subject string, nextAlert func(context.Context) (*alert, error)) (sent bool, err error) {
+	if a, err := nextAlert(ctx); a == nil {
 		return false, err
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tellWithin)
@@ -55,7 +55,7 @@ func (in *Inbox) announce(ctx context.Context, subject string, news func(context
 	}); err != nil || claimed == 0 {
 		return false, err
 	}
-	a, err := news(ctx)
+	a, err := nextAlert(ctx)
 	if a != nil {
 		err = in.post(ctx, a)
 	}
@@ -72,7 +72,7 @@ func (in *Inbox) announce(ctx context.Context, subject string, news func(context
 }
 
 func (r *Route) watch(ctx context.Context) error {
-	_, err := r.in.announce(ctx, r.name+" alerts", r.news)
+	_, err := r.in.announce(ctx, r.name+" alerts", r.nextAlert)
 	return err
 }
 
@@ -96,8 +96,8 @@ func eventLines(events []*Event) []string {
 	})
 }
 
-// news returns the first thing that people do not know yet, or nil.
-func (r *Route) news(ctx context.Context) (*alert, error) {
+// nextAlert returns the first alert that has not been posted yet, or nil.
+func (r *Route) nextAlert(ctx context.Context) (*alert, error) {
 	ctx, cancel := context.WithTimeout(ctx, tellWithin)
 	defer cancel()
 	h, err := r.in.Store.Health(ctx, r.name)

@@ -98,7 +98,7 @@ func (a *archive) batches(ctx context.Context) (map[int]day, error) {
 	return days, err
 }
 
-// dayReports says which of a day's reports are stored, by name. One that is false was asked for in vain.
+// dayReports says which of a day's reports are stored, by name. False means that Adyen was asked and had none.
 type dayReports map[string]bool
 
 func (s dayReports) reports() []string {

@@ -44,9 +44,9 @@ type reading struct {
 	*downloads
 	now   time.Time
 	today day
-	// No report before oldest is downloaded unasked, and none before sought unless a payment is known to go back that far.
-	oldest, sought day
-	byDay          map[day]dayReports
+	// Reports before oldest are downloaded only for the window itself, and those before earliestSearched only if a payment is known to be that old.
+	oldest, earliestSearched day
+	byDay                    map[day]dayReports
 }
 
 func (p *downloads) newReading() *reading {
@@ -65,8 +65,8 @@ func daysFrom(first, last day) (days []day) {
 }
 
 // open makes the days' reports ready to scan. It downloads none from before since, and asks Adyen again
-// for an old one that was absent only if told to insist.
-func (r *reading) open(ctx context.Context, days []day, since day, insist bool) error {
+// for an old one that was absent only if retryAbsent is set.
+func (r *reading) open(ctx context.Context, days []day, since day, retryAbsent bool) error {
 	byDay, err := r.archive.reportsByDay(ctx, slices.DeleteFunc(slices.Clone(days), func(d day) bool { return r.byDay[d] != nil }))
 	if err != nil {
 		return err
@@ -77,7 +77,7 @@ func (r *reading) open(ctx context.Context, days []day, since day, insist bool) 
 	for _, d := range days {
 		ofDay := r.byDay[d]
 		stored, asked := ofDay[d.report()]
-		if stored || d >= r.today || d < since || asked && (byDay[d] == nil || !insist && d < r.today-maxLagDays) {
+		if stored || d >= r.today || d < since || asked && (byDay[d] == nil || !retryAbsent && d < r.today-maxLagDays) {
 			continue
 		}
 		group.Go(func() error {

@@ -10,8 +10,8 @@ import (
 	"payrecon/reconcile"
 )
 
-// gapPatienceDays is how long scheduled runs ask again for a missing day.
-const gapPatienceDays = 35
+// gapRetryDays is how long scheduled runs ask again for a missing day.
+const gapRetryDays = 35
 
 type cursor struct {
 	Next day   `json:"next"` // the first day that no listing has reached
@@ -32,7 +32,7 @@ func (p *downloads) List(ctx context.Context, request reconcile.ListRequest) (re
 	days := slices.Concat(before.Gaps, daysFrom(first, last))
 	r.oldest = min(r.oldest, first-backfillDays)
 	// What became of a past window's payments is in the reports since.
-	r.sought = min(r.sought, max(first, r.today-backfillDays))
+	r.earliestSearched = min(r.earliestSearched, max(first, r.today-backfillDays))
 	if _, err := r.fetchBatches(ctx); err != nil {
 		return reconcile.Listing{}, err
 	}
@@ -44,7 +44,7 @@ func (p *downloads) List(ctx context.Context, request reconcile.ListRequest) (re
 		return reconcile.Listing{}, err
 	}
 	if !current && last >= newest {
-		if err := r.checkSilence(ctx, newest); err != nil {
+		if err := r.checkNoRecentReport(ctx, newest); err != nil {
 			return reconcile.Listing{}, err
 		}
 		newest-- // the last day whose report is overdue
@@ -67,7 +67,7 @@ func (p *downloads) List(ctx context.Context, request reconcile.ListRequest) (re
 		return reconcile.Listing{}, err
 	}
 	listing := reconcile.Listing{}
-	if listing.Payments, err = r.payments(ctx, ids, first-maxLifeDays, reconcile.ListRequest{Window: w, Resume: request.Resume}); err != nil {
+	if listing.Payments, err = r.payments(ctx, ids, first-maxHistoryDays, reconcile.ListRequest{Window: w, Resume: request.Resume}); err != nil {
 		return reconcile.Listing{}, err
 	}
 	if len(gaps) > 0 {
@@ -79,15 +79,15 @@ func (p *downloads) List(ctx context.Context, request reconcile.ListRequest) (re
 	if !request.Resume && listing.Covered.To.Before(w.To) {
 		listing.Notes = append(listing.Notes, "its reports end with "+newest.String()+", before the window does")
 	}
-	awaited = slices.DeleteFunc(awaited, func(d day) bool { return d < r.today-gapPatienceDays })
+	awaited = slices.DeleteFunc(awaited, func(d day) bool { return d < r.today-gapRetryDays })
 	listing.Cursor, err = json.Marshal(cursor{max(before.Next, min(newest, last)+1), awaited})
 	return listing, err
 }
 
-// checkSilence takes days without any report for quiet ones if gaps are allowed and the last report is still served,
+// checkNoRecentReport takes days without any report for quiet ones if gaps are allowed and the last report is still served,
 // which it is not at a wrong address.
-func (r *reading) checkSilence(ctx context.Context, since day) error {
-	for d := since - 1; r.allowGaps && d >= r.today-gapPatienceDays; d-- {
+func (r *reading) checkNoRecentReport(ctx context.Context, since day) error {
+	for d := since - 1; r.allowGaps && d >= r.today-gapRetryDays; d-- {
 		if err := r.open(ctx, []day{d}, r.oldest, false); err != nil {
 			return err
 		}

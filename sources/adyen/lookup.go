@@ -30,7 +30,7 @@ func (p *downloads) Lookup(ctx context.Context, queries []reconcile.Query) (answ
 		}
 		from := r.firstDay(q)
 		if !q.Created.IsZero() {
-			r.sought = min(r.sought, from)
+			r.earliestSearched = min(r.earliestSearched, from)
 		}
 		floor = min(floor, from)
 		if len(q.OrderRefs) > 0 || !q.Created.IsZero() {
@@ -38,7 +38,7 @@ func (p *downloads) Lookup(ctx context.Context, queries []reconcile.Query) (answ
 		}
 	}
 	days := daysFrom(first, r.today)
-	if err := r.open(ctx, days, max(r.sought, r.oldest), false); err != nil {
+	if err := r.open(ctx, days, max(r.earliestSearched, r.oldest), false); err != nil {
 		return answer, err
 	}
 	err = r.scan(ctx, days, refs.mayHave, func(e entry) {
@@ -49,7 +49,7 @@ func (p *downloads) Lookup(ctx context.Context, queries []reconcile.Query) (answ
 	if err != nil {
 		return answer, err
 	}
-	if answer.Payments, err = r.payments(ctx, ids, min(floor, r.today-maxLifeDays), reconcile.ListRequest{Resume: true}); err != nil {
+	if answer.Payments, err = r.payments(ctx, ids, min(floor, r.today-maxHistoryDays), reconcile.ListRequest{Resume: true}); err != nil {
 		return reconcile.Answer{}, err
 	}
 	if !current {
@@ -67,7 +67,7 @@ func (p *downloads) Lookup(ctx context.Context, queries []reconcile.Query) (answ
 // firstDay allows for a shop that writes its order after the payment, and for a date that is a placeholder.
 func (r *reading) firstDay(q *reconcile.Query) day {
 	if q.Created.IsZero() {
-		return r.today - maxLifeDays
+		return r.today - maxHistoryDays
 	}
 	return max(dayOf(q.Created, r.zone)-1, r.today-maxAgeDays)
 }

@@ -141,7 +141,7 @@ func (p *downloads) Payouts(ctx context.Context, request reconcile.PayoutRequest
 	if missing != 0 && !p.allowGaps {
 		return reconcile.PayoutListing{}, fmt.Errorf("%s; %s", noBatch(missing), gapRemedy)
 	}
-	// A payout of which Adyen has had days to write a report, and has not, did not take place.
+	// If there is still no report after some days, there was no payout.
 	if quiet := reading.now.AddDate(0, 0, -maxLagDays); len(days) > 0 && missing == 0 && quiet.After(listing.Covered.To) {
 		listing.Covered.To = quiet
 	}

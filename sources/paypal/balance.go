@@ -24,7 +24,7 @@ func (p *Provider) Balance(ctx context.Context, request reconcile.BalanceRequest
 		return listing, err
 	}
 	// The search goes by a row's last change, which may be weeks after its beginning.
-	searched, err := coverable(between(month.From, month.To.Add(maxSpan)), reach)
+	searched, err := limitToSearchData(between(month.From, month.To.Add(maxSpan)), reach)
 	if err != nil {
 		return listing, err
 	}

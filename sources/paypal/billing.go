@@ -30,7 +30,7 @@ func (p *Provider) ListSubscriptions(ctx context.Context, w reconcile.Window) ([
 	if err != nil {
 		return nil, time.Time{}, err
 	}
-	covered, err := coverable(w, s.reach)
+	covered, err := limitToSearchData(w, s.reach)
 	if err != nil {
 		return nil, time.Time{}, err
 	}
@@ -139,7 +139,7 @@ func (p *Provider) readSubscriptions(ctx context.Context, ids []string) ([]*subs
 	return slices.DeleteFunc(all, func(sub *subscription) bool { return sub == nil }), err
 }
 
-// listSubscriptions only saves requests, and goes on as long as it does. What it misses or shows only in part is read by id.
+// listSubscriptions reads pages for as long as that takes fewer requests than reading by id. What it misses or shows only in part is read by id.
 func (p *Provider) listSubscriptions(ctx context.Context, wanted map[string]bool) (map[string]*subscription, error) {
 	const maxPagesAtOnce = 40
 	listed := map[string]*subscription{}
@@ -154,7 +154,7 @@ func (p *Provider) listSubscriptions(ctx context.Context, wanted map[string]bool
 		}
 		before := len(listed)
 		for _, sub := range slices.Concat(pages...) {
-			if wanted[sub.ID] && sub.wholeInList() {
+			if wanted[sub.ID] && sub.completeInList() {
 				listed[sub.ID] = &sub
 			}
 		}
@@ -166,8 +166,8 @@ func (p *Provider) listSubscriptions(ctx context.Context, wanted map[string]bool
 	return listed, nil
 }
 
-// wholeInList reports whether the list shows all that is needed. It has neither an overridden plan nor a failed payment.
-func (s *subscription) wholeInList() bool {
+// completeInList reports whether the list shows all that is needed. It has neither an overridden plan nor a failed payment.
+func (s *subscription) completeInList() bool {
 	return !s.Overridden && s.PlanID != "" && !s.Start.at.IsZero() && !s.Billing.Paid.Time.at.IsZero() && s.Billing.Failures == 0
 }
 

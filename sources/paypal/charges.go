@@ -11,7 +11,7 @@ import (
 	"payrecon/sources"
 )
 
-// chargesFromLedger gives their last payments to the subscriptions for which the search shows one that stands.
+// chargesFromLedger sets each subscription's last payment from the search, if that shows one that was not reversed.
 func (s *snapshot) chargesFromLedger(ctx context.Context, all []*subscription) error {
 	var wanted []reconcile.Window
 	for _, sub := range all {

@@ -64,7 +64,7 @@ func (d *draft) addDispute(from *dispute) {
 		d.Disputes = append(d.Disputes, added)
 		return
 	}
-	// A seller who gives in does so by a refund, which must not count twice.
+	// A seller accepts a claim by a refund, which must not count twice.
 	added.Amount = cmp.Or(from.Outcome.Refunded, from.Amount).of(&d.Payment)
 	for _, refund := range d.Refunds {
 		if refund.Status == reconcile.Succeeded && !refund.At.Before(added.At) {

@@ -31,7 +31,7 @@ func (d *draft) setStatus(word string, meanings map[string]reconcile.Status) {
 	}
 }
 
-func (d *draft) alsoKnownAs(ids ...string) {
+func (d *draft) addAltIDs(ids ...string) {
 	for _, id := range ids {
 		if id != "" && id != d.ID && !slices.Contains(d.AltIDs, id) {
 			d.AltIDs = append(d.AltIDs, id)
@@ -46,7 +46,7 @@ func (p *Provider) draftOfRow(r *row) *draft {
 	d.Subscription = subscriptionID(r.Parent)
 	// The parent of a recurring payment is shared by many orders, so it is no id of this one.
 	if r.ParentType == "ODR" {
-		d.alsoKnownAs(r.Parent)
+		d.addAltIDs(r.Parent)
 	}
 	return d
 }
@@ -67,8 +67,8 @@ func (d *draft) addRefund(id, word string, meanings map[string]reconcile.Status,
 // refundRowStatuses differ from a payment's in that a reversed refund paid nothing back.
 var refundRowStatuses = map[string]reconcile.Status{"S": reconcile.Succeeded, "P": reconcile.Pending, "D": reconcile.Failed, "V": reconcile.Failed}
 
-// seeThroughHold counts as collected what is pending only because it is disputed. Sales and rows do not give that reason.
-func (d *draft) seeThroughHold(disputes []dispute) {
+// countHeldAsCaptured counts as collected what is pending only because it is disputed. Sales and rows do not give that reason.
+func (d *draft) countHeldAsCaptured(disputes []dispute) {
 	if d.Status == reconcile.Pending && (d.held || slices.ContainsFunc(disputes, func(x dispute) bool { return x.state() != reconcile.DisputeWon })) {
 		d.Status, d.Captured = reconcile.Succeeded, d.Amount
 	}

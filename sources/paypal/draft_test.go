@@ -28,7 +28,7 @@ func TestACaptureSaysMoreThanItsDisputes(t *testing.T) {
 		capture := resource{Status: c.status, Amount: amount}
 		capture.Details.Reason = c.reason
 		d := new(Provider).draftOf(&capture, captureStatuses)
-		d.seeThroughHold(c.disputes)
+		d.countHeldAsCaptured(c.disputes)
 		d.finish(nil, c.disputes, now.Add(-searchLag))
 		if d.Status != c.want || d.Fragment != c.unknownAmount {
 			t.Errorf("%s: got %+v", name, d.Payment)

@@ -14,7 +14,7 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (lis
 	if err != nil {
 		return listing, err
 	}
-	if listing.Covered, err = coverable(request.Window, s.reach); err != nil {
+	if listing.Covered, err = limitToSearchData(request.Window, s.reach); err != nil {
 		return listing, err
 	}
 	if !request.Resume && request.Window.To.After(s.reach.To) {
@@ -33,14 +33,14 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (lis
 	if err := r.markExcluded(ctx, listing.Covered.From); err != nil {
 		return listing, err
 	}
-	r.addOrphans(rows, disputed)
+	r.addUnlinkedReversals(rows, disputed)
 	listing.Payments, err = r.payments(ctx)
 	listing.Lookup = s.lookup
 	return listing, err
 }
 
-// coverable cuts a window back to the search's data.
-func coverable(asked, reach reconcile.Window) (reconcile.Window, error) {
+// limitToSearchData cuts a window back to the search's data.
+func limitToSearchData(asked, reach reconcile.Window) (reconcile.Window, error) {
 	if asked.From.Before(reach.From) {
 		return reconcile.Window{}, fmt.Errorf("PayPal lists 3 years; start on %s or later, or read what is older from an export, with type: statement",
 			reach.From.Add(day).Format(time.DateOnly))
@@ -98,8 +98,8 @@ func (r *reading) markExcluded(ctx context.Context, before time.Time) error {
 	return err
 }
 
-// addOrphans keeps money that went back from a payment which PayPal does not show, so that it is not lost from sight.
-func (r *reading) addOrphans(rows []*row, disputed []string) {
+// addUnlinkedReversals adds the refunds and reversals of payments that PayPal does not show, so that they are still reported.
+func (r *reading) addUnlinkedReversals(rows []*row, disputed []string) {
 	for _, row := range rows {
 		if id := r.ledger.paymentOf(row); row.isReversal() && row.Amount.debit() && r.drafts[id] == nil {
 			d := r.draftOfRow(row)

@@ -50,13 +50,13 @@ func (p *Provider) fetch(ctx context.Context, id string) ([]*draft, error) {
 	for _, collection := range []string{capturesPath, checkoutsPath, authorizationsPath, salesPath} {
 		if collection == checkoutsPath {
 			if drafts, found, err := p.fetchCheckout(ctx, id, id); found || err != nil {
-				return drafts, p.blameID(ctx, collection, err)
+				return drafts, p.classifyRefusal(ctx, collection, err)
 			}
 			continue
 		}
 		var r resource
 		if found, err := p.get(ctx, collection, id, &r); err != nil {
-			return nil, p.blameID(ctx, collection, err)
+			return nil, p.classifyRefusal(ctx, collection, err)
 		} else if found {
 			return p.withCheckout(ctx, &r, collection)
 		}
@@ -69,8 +69,8 @@ type foreignError struct{ error }
 
 func (e foreignError) Unwrap() error { return e.error }
 
-// blameID tells another account's id from a missing permission, which PayPal refuses in the same words.
-func (p *Provider) blameID(ctx context.Context, collection string, err error) error {
+// classifyRefusal tells another account's id from a missing permission, which PayPal refuses in the same words.
+func (p *Provider) classifyRefusal(ctx context.Context, collection string, err error) error {
 	refusal, ok := errors.AsType[*sources.Refusal](err)
 	if !ok || refusal.Code != "NOT_AUTHORIZED" && refusal.Code != "PERMISSION_DENIED" {
 		return err
@@ -89,7 +89,7 @@ func (p *Provider) Confirm(ctx context.Context, payment *reconcile.Payment) erro
 	return err
 }
 
-// withCheckout prefers the checkout's account of a resource, which has its refunds and siblings. Not all have one.
+// withCheckout reads the resource's checkout, if it has one, since that also shows its refunds and the other payments.
 func (p *Provider) withCheckout(ctx context.Context, r *resource, collection string) ([]*draft, error) {
 	if id := r.Extra.Related.Order; id != "" {
 		drafts, _, err := p.fetchCheckout(ctx, id, r.ID)
@@ -119,7 +119,7 @@ func (p *Provider) draftOf(r *resource, statuses map[string]reconcile.Status) *d
 	d.InReview = r.inReview()
 	d.Subscription = subscriptionID(r.V1Billing)
 	d.setStatus(r.status(), statuses)
-	d.alsoKnownAs(r.Extra.Related.Order, r.Extra.Related.Authorization, r.V1Payment)
+	d.addAltIDs(r.Extra.Related.Order, r.Extra.Related.Authorization, r.V1Payment)
 	return d
 }
 
@@ -150,7 +150,7 @@ func (p *Provider) fetchCheckout(ctx context.Context, id, asked string) (drafts 
 		for _, r := range payments.Captures {
 			d := add(r, captureStatuses)
 			for _, authorization := range payments.Authorizations {
-				d.alsoKnownAs(authorization.ID)
+				d.addAltIDs(authorization.ID)
 			}
 			for _, refund := range payments.Refunds {
 				if up, ok := refund.Links.url("up"); len(payments.Captures) == 1 || ok && path.Base(up.Path) == d.ID {

@@ -57,7 +57,7 @@ func (s *snapshot) lookup(ctx context.Context, queries []reconcile.Query) (answe
 	}
 	var wanted []reconcile.Window
 	for i := range queries {
-		wanted = append(wanted, linked.gaps(l.life(&queries[i])).first(searchBudget)...)
+		wanted = append(wanted, linked.gaps(l.searchWindow(&queries[i])).first(searchBudget)...)
 	}
 	if err := s.scan(ctx, merged(wanted...)); err != nil {
 		return answer, err
@@ -113,13 +113,13 @@ func (l lookup) followRows(ctx context.Context, isRef, isID map[string]bool) err
 		if link := l.linkOf(row); link.OrderRef != "" {
 			links = append(links, link)
 		}
-		// The row stands where PayPal has no object for it, as for some payments of the classic API.
+		// The row is used if PayPal cannot show the payment by its id, as with some payments of the classic API.
 		if row.isPayment() && l.drafts[row.ID] == nil {
 			d := l.draftOfRow(row)
 			l.drafts[d.ID] = d
 			found = append(found, d.ID)
 			if isID[row.Parent] {
-				d.alsoKnownAs(row.Parent)
+				d.addAltIDs(row.Parent)
 			}
 		}
 	}
@@ -134,8 +134,8 @@ func setOf(keys []string) map[string]bool {
 	return set
 }
 
-// standing reports whether a live read shows the query's order as paid, and whether a linked payment could not be read.
-func (l lookup) standing(q *reconcile.Query) (paid, unread bool) {
+// paymentState reports whether a live read shows the query's order as paid, and whether a linked payment could not be read.
+func (l lookup) paymentState(q *reconcile.Query) (paid, unread bool) {
 	ids := slices.Clone(q.PaymentIDs)
 	for _, ref := range q.OrderRefs {
 		ids = append(ids, l.paymentsOf[ref]...)
@@ -147,13 +147,13 @@ func (l lookup) standing(q *reconcile.Query) (paid, unread bool) {
 	return paid, unread
 }
 
-// life is where the query's unknown payments could be, as far as the search reaches.
-func (l lookup) life(q *reconcile.Query) reconcile.Window {
+// searchWindow is where the query's unknown payments could be, as far as the search reaches.
+func (l lookup) searchWindow(q *reconcile.Query) reconcile.Window {
 	if len(q.OrderRefs) == 0 {
 		return reconcile.Window{}
 	}
 	w := between(latest(q.Created.Add(-paidBeforeOrder).Truncate(time.Second), l.reach.From), l.reach.To)
-	if paid, _ := l.standing(q); paid {
+	if paid, _ := l.paymentState(q); paid {
 		w.To = earliest(w.To, q.Created.Add(checkoutLife).Truncate(time.Second))
 	} else if q.Created.IsZero() {
 		w.From = w.To.Add(-searchBudget)
@@ -162,8 +162,8 @@ func (l lookup) life(q *reconcile.Query) reconcile.Window {
 }
 
 func (l lookup) doubt(q *reconcile.Query, linked spans) (reason string, lagging bool) {
-	paid, unread := l.standing(q)
-	switch gaps := linked.gaps(l.life(q)); {
+	paid, unread := l.paymentState(q)
+	switch gaps := linked.gaps(l.searchWindow(q)); {
 	case unread:
 		return "a payment that it once listed for the order cannot be read by its id; run with a window that covers the order", false
 	case len(q.OrderRefs) == 0, paid && latest(q.Created, q.Changed).Before(l.reach.To):

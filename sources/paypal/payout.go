@@ -27,7 +27,7 @@ func (p *Provider) Payouts(ctx context.Context, request reconcile.PayoutRequest)
 	if err != nil {
 		return listing, err
 	}
-	if listing.Covered, err = coverable(request.Window, reach); err != nil {
+	if listing.Covered, err = limitToSearchData(request.Window, reach); err != nil {
 		return listing, err
 	}
 	book, err := p.withdrawals(ctx, listing.Covered.From, reach)
@@ -85,7 +85,7 @@ func payoutOf(r *row) (reconcile.Payout, error) {
 	if d.Invalid != "" {
 		return reconcile.Payout{}, fmt.Errorf("withdrawal %s: %s", r.ID, d.Invalid)
 	}
-	d.alsoKnownAs(r.Bank)
+	d.addAltIDs(r.Bank)
 	if !r.Amount.debit() {
 		d.Amount = d.Amount.Neg()
 	}

@@ -70,17 +70,17 @@ func (s *subscription) underOtherPlan(amount reconcile.Amount, c cycle) bool {
 	return paid.GreaterThan(price.Mul(times)) || price.GreaterThan(paid.Mul(times))
 }
 
-// bought is the time that one charge pays for.
-type bought struct {
+// paidPeriod is the time that one charge pays for.
+type paidPeriod struct {
 	reconcile.Window
 	buysTime bool
 	// guessed is set when the length is the present plan's, although the charge seems to be another's.
 	guessed bool
 }
 
-// boughtBy returns what each of the charges pays for. They are oldest first.
-func (s *subscription) boughtBy(charges []*draft, cycles schedule) []bought {
-	all := make([]bought, len(charges))
+// paidPeriods returns what each of the charges pays for. They are oldest first.
+func (s *subscription) paidPeriods(charges []*draft, cycles schedule) []paidPeriod {
+	all := make([]paidPeriod, len(charges))
 	for i, d := range charges {
 		c, buysTime := cycles.billedAt(d.CreatedAt)
 		// A failed attempt has no id, and may include what earlier ones left owing.
@@ -91,11 +91,11 @@ func (s *subscription) boughtBy(charges []*draft, cycles schedule) []bought {
 		stated, known := s.stated[d.ID]
 		switch {
 		case i == len(charges)-1 && s.nextBillingEnds(d, c, otherPlan):
-			all[i] = bought{Window: between(earliest(c.From, d.CreatedAt), s.Billing.Next.at), buysTime: buysTime}
+			all[i] = paidPeriod{Window: between(earliest(c.From, d.CreatedAt), s.Billing.Next.at), buysTime: buysTime}
 		case known:
-			all[i] = bought{Window: stated, buysTime: true}
+			all[i] = paidPeriod{Window: stated, buysTime: true}
 		default:
-			all[i] = bought{c.Window, buysTime, otherPlan}
+			all[i] = paidPeriod{c.Window, buysTime, otherPlan}
 		}
 	}
 	// A new plan begins at the next billing time, so a period never outlasts the start of the one after it.

@@ -91,7 +91,7 @@ func (r *reading) fetchAll(ctx context.Context, ids []string) error {
 				d.OrderRef = cmp.Or(d.OrderRef, earlier.OrderRef)
 				d.Excluded = earlier.Excluded
 				d.Subscription = cmp.Or(d.Subscription, earlier.Subscription)
-				d.alsoKnownAs(earlier.AltIDs...)
+				d.addAltIDs(earlier.AltIDs...)
 			}
 			r.drafts[d.ID] = d
 		}
@@ -99,7 +99,7 @@ func (r *reading) fetchAll(ctx context.Context, ids []string) error {
 	return err
 }
 
-// ownRefusal is that of an id which the account's own rows or disputes show, so that a permission is lacking after all.
+// ownRefusal returns the refusal of an id that the account's own rows or disputes show. That means a missing permission, and not another account.
 func (r *reading) ownRefusal() error {
 	for _, id := range slices.Sorted(maps.Keys(r.refused)) {
 		if r.drafts[id] != nil || r.disputes[id] != nil || len(r.ledger.where(func(x *row) bool { return x.ID == id && x.isAuthorization() })) > 0 {
@@ -116,7 +116,7 @@ func (r *reading) finish(ctx context.Context) error {
 	}
 	since, seen := r.reach.To, r.ledger.reversals()
 	for id, d := range r.drafts {
-		d.seeThroughHold(r.disputes[id])
+		d.countHeldAsCaptured(r.disputes[id])
 		// Only the ledger shows what became of a chargeback, and what followed a win.
 		charged := slices.ContainsFunc(seen[id], func(x *row) bool { return x.Code != refundCode }) ||
 			slices.ContainsFunc(r.disputes[id], func(x dispute) bool { return x.state() == reconcile.DisputeWon })

@@ -37,8 +37,8 @@ func TestWhatAChargeBuys(t *testing.T) {
 			t.Fatalf("%s: the plan is unreadable: %v", c.name, err)
 		}
 		got := "nothing"
-		if bought, buysTime := p.schedule(at("01-31 18"), at("12-31 00")).billedAt(at(c.charged)); buysTime {
-			got = bought.To.Format(layout)
+		if paidPeriod, buysTime := p.schedule(at("01-31 18"), at("12-31 00")).billedAt(at(c.charged)); buysTime {
+			got = paidPeriod.To.Format(layout)
 		}
 		if got != c.until {
 			t.Errorf("%s: it buys until %s, want %s", c.name, got, c.until)

@@ -103,7 +103,7 @@ func (s *subscription) addCharges(out *reconcile.Subscription, cycles schedule) 
 	if failed := s.Billing.Failed; s.Billing.Failures > 0 && failed.Time.at.After(s.Billing.Paid.Time.at) {
 		charges = append(charges, newDraft("", "", failed.Amount, failed.Time.at, failed.Time.at))
 	}
-	for i, b := range s.boughtBy(charges, cycles) {
+	for i, b := range s.paidPeriods(charges, cycles) {
 		d := charges[i]
 		period := reconcile.Period{
 			Window: b.Window, State: reconcile.PeriodUnpaid, Proration: !b.buysTime, PaymentID: d.ID, Amount: d.Amount,

@@ -31,14 +31,14 @@ func (p *Provider) lookup(ctx context.Context, queries []reconcile.Query, inStat
 		return reconcile.Answer{}, err
 	}
 	live = slices.DeleteFunc(live, func(found *reconcile.Payment) bool { return found == nil })
-	var filed reconcile.Answer
+	var fromStatements reconcile.Answer
 	if p.statements != nil {
-		if filed, err = inStatements(ctx, queries); err != nil {
+		if fromStatements, err = inStatements(ctx, queries); err != nil {
 			return reconcile.Answer{}, err
 		}
 	}
-	onlyFiled := withoutLive(filed.Payments, live)
-	takeCapturedAmounts(live, filed.Payments)
+	onlyInStatements := withoutLive(fromStatements.Payments, live)
+	takeCapturedAmounts(live, fromStatements.Payments)
 
 	batch, unannounced := new(reconcile.Payments), map[string]bool{}
 	var links []sources.Link
@@ -54,8 +54,8 @@ func (p *Provider) lookup(ctx context.Context, queries []reconcile.Query, inStat
 	if err := p.links.Remember(ctx, links); err != nil {
 		return reconcile.Answer{}, err
 	}
-	doubts := p.doubts(queries, keysOf(batch), keysOf(onlyFiled), filed.Doubts)
-	return reconcile.Answer{Payments: []*reconcile.Payments{batch, onlyFiled}, Doubts: doubts}, p.early.Mark(ctx, queries, unannounced, doubts)
+	doubts := p.doubts(queries, keysOf(batch), keysOf(onlyInStatements), fromStatements.Doubts)
+	return reconcile.Answer{Payments: []*reconcile.Payments{batch, onlyInStatements}, Doubts: doubts}, p.early.Mark(ctx, queries, unannounced, doubts)
 }
 
 // orderIDsOf returns the orderIds that the queries have, and those that their orders and Trans IDs were seen with.
@@ -110,41 +110,41 @@ func idOf(payment *reconcile.Payment, shape *regexp.Regexp) string {
 
 // withoutLive returns the statements' purchases that were not just read from PayU. A completed order that came
 // without its PAYMENT_ID takes that of a purchase with its reference and amount, so that it still counts once.
-func withoutLive(filed []*reconcile.Payments, live []*reconcile.Payment) *reconcile.Payments {
-	type likeness struct {
+func withoutLive(fromStatements []*reconcile.Payments, live []*reconcile.Payment) *reconcile.Payments {
+	type refAndAmount struct {
 		ref string
 		reconcile.Money
 	}
-	like := func(p *reconcile.Payment) likeness {
-		return likeness{p.OrderRef, reconcile.Money{Currency: p.Currency, Amount: p.Captured}}
+	keyOf := func(p *reconcile.Payment) refAndAmount {
+		return refAndAmount{p.OrderRef, reconcile.Money{Currency: p.Currency, Amount: p.Captured}}
 	}
-	known, nameless := map[string]bool{}, map[likeness][]*reconcile.Payment{}
+	known, withoutTransID := map[string]bool{}, map[refAndAmount][]*reconcile.Payment{}
 	for _, p := range live {
 		known[p.ID] = true
 		if len(p.AltIDs) == 0 && p.Status.Paid() {
-			nameless[like(p)] = append(nameless[like(p)], p)
+			withoutTransID[keyOf(p)] = append(withoutTransID[keyOf(p)], p)
 		}
 	}
-	return rewrite(filed, func(p *reconcile.Payment) bool {
+	return rewrite(fromStatements, func(p *reconcile.Payment) bool {
 		if p.Fragment || known[p.ID] {
 			return false
 		}
-		twins := nameless[like(p)]
-		if len(twins) > 0 {
-			twins[0].ID, twins[0].AltIDs, nameless[like(p)] = p.ID, []string{twins[0].ID}, twins[1:]
+		candidates := withoutTransID[keyOf(p)]
+		if len(candidates) > 0 {
+			candidates[0].ID, candidates[0].AltIDs, withoutTransID[keyOf(p)] = p.ID, []string{candidates[0].ID}, candidates[1:]
 		}
-		return len(twins) == 0
+		return len(candidates) == 0
 	})
 }
 
 // takeCapturedAmounts corrects the payments whose statement row is for less than totalAmount. A card can be
 // captured in part, and the API has no field for how much.
-func takeCapturedAmounts(live []*reconcile.Payment, filed []*reconcile.Payments) {
+func takeCapturedAmounts(live []*reconcile.Payment, fromStatements []*reconcile.Payments) {
 	byID := map[string]*reconcile.Payment{}
 	for _, payment := range live {
 		byID[payment.ID] = payment
 	}
-	for _, batch := range filed {
+	for _, batch := range fromStatements {
 		for row := range batch.All {
 			payment := byID[row.ID]
 			if payment == nil || row.Invalid != "" || row.Currency != payment.Currency || !row.Captured.Positive() {
@@ -175,7 +175,7 @@ func (k keys) answer(q *reconcile.Query) bool {
 		slices.ContainsFunc(q.PaymentIDs, func(id string) bool { return k.ids[id] })
 }
 
-func (p *Provider) doubts(queries []reconcile.Query, live, onlyFiled keys, uncovered []reconcile.Doubt) (doubts []reconcile.Doubt) {
+func (p *Provider) doubts(queries []reconcile.Query, live, onlyInStatements keys, uncovered []reconcile.Doubt) (doubts []reconcile.Doubt) {
 	const noID = "can only be asked by its own orderId, and the order stores none"
 	gaps := map[int]string{}
 	for _, d := range uncovered {
@@ -183,17 +183,17 @@ func (p *Provider) doubts(queries []reconcile.Query, live, onlyFiled keys, uncov
 	}
 	for i := range queries {
 		q, gap := &queries[i], gaps[i]
-		switch bare := !slices.ContainsFunc(q.PaymentIDs, transIDShape.MatchString); {
-		case onlyFiled.answer(q):
+		switch noTransID := !slices.ContainsFunc(q.PaymentIDs, transIDShape.MatchString); {
+		case onlyInStatements.answer(q):
 			// What became of the payment since is in a statement still to come.
 			if gap != "" {
 				doubts = append(doubts, reconcile.Doubt{Query: i, Lagging: true, Reason: gap})
 			}
 		case q.StoredIDFound || live.answer(q) || slices.ContainsFunc(q.PaymentIDs, orderIDShape.MatchString):
 		case gap != "":
-			doubts = append(doubts, reconcile.Doubt{Query: i, NoID: bare, Reason: noID + "; " + gap})
+			doubts = append(doubts, reconcile.Doubt{Query: i, NoID: noTransID, Reason: noID + "; " + gap})
 		case p.statements == nil || q.Created.IsZero():
-			doubts = append(doubts, reconcile.Doubt{Query: i, NoID: bare, Reason: noID})
+			doubts = append(doubts, reconcile.Doubt{Query: i, NoID: noTransID, Reason: noID})
 		}
 	}
 	return doubts

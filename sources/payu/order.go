@@ -100,7 +100,7 @@ func (p *Provider) order(ctx context.Context, orderID string) (*retrieved, error
 	}
 	err := p.client.Read(ctx, sources.Request{Path: ordersPath + orderID, Endpoint: "orders"}, &reply)
 	if isAbsent(err) {
-		return nil, nil // absence is an answer
+		return nil, nil // not found is no error
 	} else if err != nil {
 		return nil, err
 	}

@@ -52,7 +52,7 @@ func (p *Provider) openPayouts() (err error) {
 
 func (p *Provider) Payouts(ctx context.Context, request reconcile.PayoutRequest) (reconcile.PayoutListing, error) {
 	if p.withdrawals != nil {
-		return p.filedPayouts(ctx, request)
+		return p.statementPayouts(ctx, request)
 	}
 	if p.settings.Payouts != ByLookup {
 		return reconcile.PayoutListing{Notes: []string{"payouts are not read; that takes statements, or payouts: lookup"}}, nil
@@ -63,12 +63,12 @@ func (p *Provider) Payouts(ctx context.Context, request reconcile.PayoutRequest)
 		return reconcile.PayoutListing{}, err
 	}
 	found = slices.DeleteFunc(found, func(payout reconcile.Payout) bool { return payout.ID == "" })
-	err = p.dateByFirstSight(ctx, found)
+	err = p.dateWhenFirstSeen(ctx, found)
 	return reconcile.PayoutListing{Payouts: found, LookedUp: true, Notes: []string{"payouts are only looked up: one that the books lack is not detected"}}, err
 }
 
-// dateByFirstSight stands in for the date that a look-up lacks, so that a pending payout has an age.
-func (p *Provider) dateByFirstSight(ctx context.Context, payouts []reconcile.Payout) error {
+// dateWhenFirstSeen dates each payout by the run that first saw it. A look-up has no date, and a pending payout needs an age.
+func (p *Provider) dateWhenFirstSeen(ctx context.Context, payouts []reconcile.Payout) error {
 	now := p.env.Now().UTC().Truncate(time.Second)
 	unseen := map[string]*reconcile.Payout{}
 	for i := range payouts {
@@ -121,15 +121,15 @@ func (p *Provider) payout(ctx context.Context, id string) (reconcile.Payout, err
 	return reconcile.Payout{ID: id, Status: status, RawStatus: reply.Payout.Status, Currency: currency, Amount: reconcile.MinorUnits(hundredths, 2)}, err
 }
 
-// filedPayouts reads all the statements, since a cancellation may lie in another file than its payout.
-func (p *Provider) filedPayouts(ctx context.Context, request reconcile.PayoutRequest) (reconcile.PayoutListing, error) {
+// statementPayouts reads all the statements, since a cancellation may lie in another file than its payout.
+func (p *Provider) statementPayouts(ctx context.Context, request reconcile.PayoutRequest) (reconcile.PayoutListing, error) {
 	w := request.Window
-	filed, err := p.withdrawals.Whole(ctx, w)
+	fromStatements, err := p.withdrawals.Whole(ctx, w)
 	if err != nil {
 		return reconcile.PayoutListing{}, err
 	}
 	var rows []reconcile.Payment
-	for _, batch := range filed.Payments {
+	for _, batch := range fromStatements.Payments {
 		for row := range batch.All {
 			if row.Invalid != "" {
 				return reconcile.PayoutListing{}, fmt.Errorf("payout %s in the statements: %s", row.ID, row.Invalid)
@@ -137,7 +137,7 @@ func (p *Provider) filedPayouts(ctx context.Context, request reconcile.PayoutReq
 			rows = append(rows, *row)
 		}
 	}
-	listing := reconcile.PayoutListing{Covered: filed.Covered, Notes: filed.Notes}
+	listing := reconcile.PayoutListing{Covered: fromStatements.Covered, Notes: fromStatements.Notes}
 	if !request.Resume && listing.Covered.From.Before(w.From) {
 		listing.Covered.From = w.From
 	}

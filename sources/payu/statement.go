@@ -62,7 +62,7 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	if err != nil {
 		return reconcile.Listing{}, err
 	}
-	// A refund whose purchase is in no file only points to its order. PayU itself then tells the money.
+	// A refund whose purchase is in no file only names its order. The amounts then come from the API.
 	listing.Payments = []*reconcile.Payments{rewrite(listing.Payments, func(payment *reconcile.Payment) bool {
 		if payment.Fragment {
 			*payment = reconcile.Payment{

@@ -18,17 +18,17 @@ const (
 	usualDelay = 14 * 24 * time.Hour
 	// shortWindow is the most that a run between the daily ones is taken to cover.
 	shortWindow = 12 * time.Hour
-	// zoneDoubt keeps a scheduled run from skipping a payment whose time is ambiguous, or in UTC after all.
-	zoneDoubt = 2 * time.Hour
+	// zoneMargin keeps a scheduled run from skipping a payment whose time is ambiguous, or in UTC after all.
+	zoneMargin = 2 * time.Hour
 )
 
 func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (reconcile.Listing, error) {
 	w, now := request.Window, p.env.Now()
 	if request.Resume {
-		w.From = w.From.Add(-zoneDoubt)
+		w.From = w.From.Add(-zoneMargin)
 	}
 
-	// Refunds are read up to now, since a payment comes with its whole life.
+	// Refunds are read up to now, since a payment is returned with all its refunds.
 	refunded, wanted := map[int64]bool{}, map[int64]bool{}
 	if p.settings.Refunds {
 		err := readHistory(ctx, p, "refund", w.From.Add(-usualDelay), now, func(_ *historyRow[refundRow], r refundRow) {
@@ -101,7 +101,7 @@ type cursor struct {
 	Separator sources.Separator `json:"separator"` // by which the links were read
 }
 
-// lookupAfter counts as listed the orders whose whole time for paying was, by this run or by earlier ones.
+// lookupAfter marks an order as listed if this run or earlier ones have listed all the time in which it could be paid.
 func (p *Provider) lookupAfter(linked reconcile.Window, now time.Time) func(context.Context, []reconcile.Query) (reconcile.Answer, error) {
 	current := now.Sub(linked.To) <= max(p.env.Settle, time.Minute)
 	return func(ctx context.Context, queries []reconcile.Query) (reconcile.Answer, error) {

@@ -149,7 +149,7 @@ func get[T any](ctx context.Context, client *sources.Client, endpoint, key strin
 	}
 	switch err := client.Read(ctx, sources.Request{Path: endpoint + url.PathEscape(key), Endpoint: endpoint}, &reply); {
 	case isAbsent(err):
-		return nil, nil // absence is an answer
+		return nil, nil // not found is no error
 	case err != nil:
 		return nil, err
 	case reply.Data == nil:

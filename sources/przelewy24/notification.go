@@ -19,7 +19,7 @@ import (
 	"payrecon/sources"
 )
 
-// The two notifications have their signed fields in the order of signing. The key stands in the sign's place while it is made.
+// The two notifications have their signed fields in the order of signing. The CRC key is set only while the signature is computed.
 type (
 	paymentNotice struct {
 		MerchantID   int64  `json:"merchantId"`

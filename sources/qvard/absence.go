@@ -30,32 +30,32 @@ func explain(body []byte) (form, _ string) {
 }
 
 const (
-	// witnessKey holds the id of a payment that Qvard has shown.
-	witnessKey = "witness"
-	// So many stored ids, with never a payment among them, are no chance.
-	tooManyAbsent = 50
-	checkAddress  = "check base_url, and that api_key is this shop's"
+	// shownPaymentKey holds the id of a payment that Qvard has shown.
+	shownPaymentKey = "witness"
+	// If this many stored ids are unknown and no payment was ever found, the settings must be wrong.
+	maxNotFound  = 50
+	checkAddress = "check base_url, and that api_key is this shop's"
 )
 
-// checkAbsences believes HTTP 404 only from an address that also shows a payment, as a wrong base_url or another
+// checkNotFound believes HTTP 404 only from an address that also shows a payment, as a wrong base_url or another
 // shop's key gives it for every id. Until there is a payment to try, it returns a doubt.
-func (p *Provider) checkAbsences(ctx context.Context, findings []finding) (doubt string, err error) {
-	var witness *reconcile.Payment
+func (p *Provider) checkNotFound(ctx context.Context, results []lookupResult) (doubt string, err error) {
+	var shownPayment *reconcile.Payment
 	absent := map[string]int{}
-	for _, found := range findings {
+	for _, found := range results {
 		if found.notFound != "" {
 			absent[found.notFound]++
-		} else if found.payment != nil && (witness == nil || found.payment.Status.Paid()) {
-			witness = found.payment
+		} else if found.payment != nil && (shownPayment == nil || found.payment.Status.Paid()) {
+			shownPayment = found.payment
 		}
 	}
-	if witness != nil {
-		// An invoice that was never paid may be deleted one day, so it stands in only for want of a paid one.
-		return "", p.memory.Remember(ctx, []reconcile.Fact{{Key: witnessKey, Name: fmt.Sprint("paid ", witness.Status.Paid()), Value: []byte(witness.ID)}})
+	if shownPayment != nil {
+		// An invoice that was never paid may be deleted one day, so it is used only if no paid one is known.
+		return "", p.memory.Remember(ctx, []reconcile.Fact{{Key: shownPaymentKey, Name: fmt.Sprint("paid ", shownPayment.Status.Paid()), Value: []byte(shownPayment.ID)}})
 	} else if len(absent) == 0 {
 		return "", nil
 	}
-	known, err := p.memory.Recall(ctx, []string{witnessKey})
+	known, err := p.memory.Recall(ctx, []string{shownPaymentKey})
 	if err != nil {
 		return "", fmt.Errorf("recall a payment: %w", err)
 	}
@@ -67,7 +67,7 @@ func (p *Provider) checkAbsences(ctx context.Context, findings []finding) (doubt
 	switch {
 	case len(known) > 0:
 		return "", fmt.Errorf("HTTP 404 even for payment %q, which it showed before; %s", known[0].Value, checkAddress)
-	case absent[plainText] > 0 || p.lookupBy == PaymentID && absent[apiReply] >= tooManyAbsent:
+	case absent[plainText] > 0 || p.lookupBy == PaymentID && absent[apiReply] >= maxNotFound:
 		return "", errors.New("HTTP 404 for every id so far; " + checkAddress + ", and select `provider` if the ids are another's")
 	}
 	return "has not yet shown any payment, so its HTTP 404 proves nothing; " + checkAddress, nil

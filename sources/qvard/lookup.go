@@ -13,8 +13,8 @@ import (
 	"payrecon/sources"
 )
 
-// finding is Qvard's answer for one key.
-type finding struct {
+// lookupResult is Qvard's answer for one key.
+type lookupResult struct {
 	payment  *reconcile.Payment
 	received received
 	doubt    string
@@ -29,7 +29,7 @@ func (*Provider) List(context.Context, reconcile.ListRequest) (reconcile.Listing
 func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (reconcile.Answer, error) {
 	var answer reconcile.Answer
 	var keys []string
-	askers := map[string][]int{}
+	queriesByKey := map[string][]int{}
 	for i := range queries {
 		q := &queries[i]
 		own := p.keysOf(q)
@@ -38,31 +38,31 @@ func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 				"select one as payment_id, or set lookup_by: order_id if Qvard uses the shop's ids"})
 		}
 		for _, key := range own {
-			askers[key] = append(askers[key], i)
-			if len(askers[key]) == 1 {
+			queriesByKey[key] = append(queriesByKey[key], i)
+			if len(queriesByKey[key]) == 1 {
 				keys = append(keys, key)
 			}
 		}
 	}
-	findings, err := sources.Each(ctx, keys, p.find)
+	results, err := sources.Each(ctx, keys, p.find)
 	if err != nil {
 		return reconcile.Answer{}, err
 	}
-	unproven, err := p.checkAbsences(ctx, findings)
+	notFoundDoubt, err := p.checkNotFound(ctx, results)
 	if err != nil {
 		return reconcile.Answer{}, err
 	}
-	if err := p.markOverpayments(ctx, findings); err != nil {
+	if err := p.markOverpayments(ctx, results); err != nil {
 		return reconcile.Answer{}, err
 	}
 	batch, unannounced := new(reconcile.Payments), map[string]bool{}
-	for i, found := range findings {
+	for i, found := range results {
 		if found.payment != nil {
 			batch.Add(found.payment)
 			// Qvard announces nothing but a completion.
 			unannounced[keys[i]] = found.payment.Invalid == "" && found.payment.Status != reconcile.Succeeded
-		} else if doubt := cmp.Or(found.doubt, unproven); doubt != "" {
-			for _, query := range askers[keys[i]] {
+		} else if doubt := cmp.Or(found.doubt, notFoundDoubt); doubt != "" {
+			for _, query := range queriesByKey[keys[i]] {
 				answer.Doubts = append(answer.Doubts, reconcile.Doubt{Query: query, Reason: doubt})
 			}
 		}
@@ -71,7 +71,7 @@ func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 	return answer, p.early.Mark(ctx, queries, unannounced, answer.Doubts)
 }
 
-// keysOf never tries an order's id as a payment's unasked: it could be the id of another order's payment.
+// keysOf uses an order's id only under lookup_by: order_id, since it could otherwise be the id of another order's payment.
 func (p *Provider) keysOf(q *reconcile.Query) []string {
 	if p.lookupBy == OrderID && len(q.OrderRefs) > 0 {
 		return q.OrderRefs
@@ -79,9 +79,9 @@ func (p *Provider) keysOf(q *reconcile.Query) []string {
 	return slices.DeleteFunc(slices.Clone(q.PaymentIDs), sources.IsStripeID)
 }
 
-func (p *Provider) find(ctx context.Context, key string) (finding, error) {
+func (p *Provider) find(ctx context.Context, key string) (lookupResult, error) {
 	if !sources.IsPathSegment(key) {
-		return finding{doubt: "an id of only dots cannot be asked for"}, nil
+		return lookupResult{doubt: "an id of only dots cannot be asked for"}, nil
 	}
 	var reply wirePayment
 	path := "/api/v1/payment/" + url.PathEscape(key)
@@ -90,19 +90,19 @@ func (p *Provider) find(ctx context.Context, key string) (finding, error) {
 		switch failure.Status {
 		case http.StatusNotFound:
 			if failure.Code == webPage {
-				return finding{}, fmt.Errorf("%w, with a web page that is not the API's; check base_url", err)
+				return lookupResult{}, fmt.Errorf("%w, with a web page that is not the API's; check base_url", err)
 			}
-			return finding{notFound: failure.Code}, nil
+			return lookupResult{notFound: failure.Code}, nil
 		case http.StatusBadRequest, http.StatusRequestURITooLong, http.StatusUnprocessableEntity:
 			// One odd id must not fail every run, and its refusal is no proof that there is no payment.
-			return finding{doubt: fmt.Sprintf("the id was refused with HTTP %d", failure.Status)}, nil
+			return lookupResult{doubt: fmt.Sprintf("the id was refused with HTTP %d", failure.Status)}, nil
 		}
 	}
 	if err != nil {
-		return finding{}, err
+		return lookupResult{}, err
 	}
 	if reply.ID == "" {
-		return finding{}, fmt.Errorf("GET %s: the reply has no id, so it is no payment; check base_url", path)
+		return lookupResult{}, fmt.Errorf("GET %s: the reply has no id, so it is no payment; check base_url", path)
 	}
 	if p.progress != nil {
 		p.progress(1)
@@ -115,5 +115,5 @@ func (p *Provider) find(ctx context.Context, key string) (finding, error) {
 	if p.lookupBy == OrderID {
 		payment.OrderRef = key
 	}
-	return finding{payment: payment, received: reply.received()}, nil
+	return lookupResult{payment: payment, received: reply.received()}, nil
 }

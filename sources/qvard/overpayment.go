@@ -29,14 +29,14 @@ var rateMargin = decimal.RequireFromString("1.01")
 
 // markOverpayments stands in for paid_amount_in while that is not set. A payment that was completed with
 // exactly its price shows that paidAmount can be compared with the price, for that currency and token.
-func (p *Provider) markOverpayments(ctx context.Context, findings []finding) error {
+func (p *Provider) markOverpayments(ctx context.Context, results []lookupResult) error {
 	if p.unit != "" {
 		return nil
 	}
 	var learned []reconcile.Fact
-	var larger []finding
+	var larger []lookupResult
 	comparablePairs := map[string]bool{}
-	for _, found := range findings {
+	for _, found := range results {
 		switch payment, paid := found.payment, found.received; {
 		case payment == nil || payment.Invalid != "" || payment.Status != reconcile.Succeeded:
 		case paid.amount == payment.Amount && paid.amount.Positive() && !comparablePairs[paid.pair]:

@@ -72,7 +72,7 @@ func (w *wirePayment) payment(unit Unit) *reconcile.Payment {
 	return p
 }
 
-// read makes the payment invalid if it cannot parse the value. The first reason stands.
+// read makes the payment invalid if it cannot parse the value. Only the first reason is kept.
 func read[T any](p *reconcile.Payment, field string, value scalar, parse func(string) (T, error)) T {
 	parsed, err := parse(string(value))
 	if err != nil && p.Invalid == "" {

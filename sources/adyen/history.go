@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// maxLifeDays is how far back a payment's first row is sought. Card schemes allow a chargeback for 540 days.
-	maxLifeDays = 550
+	// maxHistoryDays is how far back a payment's first row is sought. Card schemes allow a chargeback for 540 days.
+	maxHistoryDays = 550
 	// daysAtATime keeps downloads parallel on the way back, and few of them needless.
 	daysAtATime = parallelDownloads
 )
@@ -44,13 +44,13 @@ func (r *reading) scan(ctx context.Context, days []day, wanted func(hash uint32)
 	return nil
 }
 
-// lives gathers all the rows of the payments. It goes back from today only until each has shown its first row,
+// paymentHistories gathers all the rows of the payments. It goes back from today only until each has shown its first row,
 // and at most to the floor, so its cost follows the payments' age and not the archive's.
-func (r *reading) lives(ctx context.Context, ids keySet, floor day) (files []statement.File, err error) {
+func (r *reading) paymentHistories(ctx context.Context, ids keySet, floor day) (files []statement.File, err error) {
 	unopened, unfinished := len(ids.keys), map[string]bool{} // those that have shown only later rows
 	for d := r.today; d >= floor && unopened > 0; d-- {
 		if _, asked := r.byDay[d][d.report()]; !asked {
-			since := max(r.sought, r.oldest)
+			since := max(r.earliestSearched, r.oldest)
 			if len(unfinished) > 0 {
 				since = r.oldest
 			}
@@ -96,7 +96,7 @@ func (r *reading) file(name string, d day, content []byte) statement.File {
 
 // payments folds the payments that have the ids, and returns those that the request takes.
 func (r *reading) payments(ctx context.Context, ids keySet, floor day, request reconcile.ListRequest) ([]*reconcile.Payments, error) {
-	files, err := r.lives(ctx, ids, floor)
+	files, err := r.paymentHistories(ctx, ids, floor)
 	if err != nil || len(files) == 0 {
 		return nil, err
 	}
