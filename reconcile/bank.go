@@ -11,8 +11,8 @@ import (
 // Bank is a Provider that reads a bank account's statements. A statement does not say which lines are buyers' payments, so
 // the Provider's own List and Lookup return none: they are made from the lines.
 type Bank interface {
-	// ListLines returns the lines booked in the window or, if the request resumes, all those of the files that are new since its cursor.
-	ListLines(ctx context.Context, request ListRequest) (BankListing, error)
+	// ListDays returns the days of the window that have lines or, if the request resumes, those of the files that are new since its cursor.
+	ListDays(ctx context.Context, request ListRequest) (BankListing, error)
 	// FindLines returns the lines of any age that fit any part of the query.
 	FindLines(ctx context.Context, query BankQuery) (BankAnswer, error)
 }
@@ -29,17 +29,16 @@ type Patterned interface {
 	OrderPattern() *regexp.Regexp
 }
 
-// BankListing holds each line once, the oldest first. With a line come its reversal and what it reverses, whatever their age.
-// The other fields mean what they do in a Listing.
+// BankListing has a window for each day, the oldest first. The other fields mean what they do in a Listing.
 type BankListing struct {
-	Lines          []BankLine
+	Days           []Window
 	Covered        Window
 	Gaps           bool
 	Cursor         []byte
 	Notes, Lacking []string
 }
 
-// BankQuery asks for lines in three ways, any of which may be empty.
+// BankQuery asks for lines in several ways, any of which may be empty.
 type BankQuery struct {
 	IDs []string
 	// Spans are times of booking.
@@ -47,13 +46,19 @@ type BankQuery struct {
 	// Texts are sought within a line's title and references, after FoldReference on both sides.
 	// A text with four digits in a row is found through an index. Any other has all files read, unless Since limits them.
 	Texts []string
-	// Since, if set, lets the search for Texts leave out lines that were booked before it.
+	// CreditsFrom and DebitsTo are other parties' accounts or names, after FoldReference.
+	CreditsFrom, DebitsTo []string
+	// Since, if set, lets the search for texts and parties leave out lines that were booked before it.
 	Since time.Time
 }
 
-// BankAnswer holds lines as a BankListing does. More lines than were asked for do no harm.
+// BankAnswer holds each line once, the oldest first. With a line come its reversal and what it reverses, whatever their age.
+// More lines than were asked for do no harm. The other fields are about all statements, whatever was asked.
 type BankAnswer struct {
 	Lines []BankLine
+	// Booked reaches from the first day that has a line to the end of the last.
+	Booked     Window
+	Currencies []Currency
 	// Covered are the spans of time, in order, of which no line is missing from the statements. Outside them absence proves nothing.
 	Covered []Window
 }

@@ -4,7 +4,10 @@ package reconcile
 
 import (
 	"context"
+	"encoding/json"
 	"time"
+
+	"payrecon/reconcile/internal/times"
 )
 
 // Window is a span of time that includes From and excludes To.
@@ -15,6 +18,23 @@ type Window struct {
 
 func (w Window) Contains(t time.Time) bool { return !t.Before(w.From) && t.Before(w.To) }
 func (w Window) Empty() bool               { return !w.From.Before(w.To) }
+
+// Without returns what is left of some spans once a window is taken out.
+func Without(spans []Window, w Window) (rest []Window) {
+	if w.Empty() {
+		return spans
+	}
+	for _, span := range spans {
+		before := Window{From: span.From, To: times.Earlier(span.To, w.From)}
+		after := Window{From: times.Later(span.From, w.To), To: span.To}
+		for _, part := range [...]Window{before, after} {
+			if !part.Empty() {
+				rest = append(rest, part)
+			}
+		}
+	}
+	return rest
+}
 
 // Shop reads orders. A read returns everything asked for, or an error.
 type Shop interface {
@@ -94,6 +114,16 @@ type ListRequest struct {
 	// BetweenDaily is set for a continuing run other than the daily one, which will list this time again.
 	// A provider may then leave out a costly search for rare changes.
 	BetweenDaily bool
+}
+
+// DecodeCursor reads a cursor of JSON. One that is blank, or was left by a provider of another type, gives the zero value.
+// All files are then new, which costs only time.
+func DecodeCursor[Cursor any](data []byte) Cursor {
+	var decoded, zero Cursor
+	if json.Unmarshal(data, &decoded) != nil {
+		return zero
+	}
+	return decoded
 }
 
 type Listing struct {

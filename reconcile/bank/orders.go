@@ -18,6 +18,7 @@ const (
 
 // order is what the sorting needs of one. It is unpacked when it is needed, and its texts point into its batch.
 type order struct {
+	at                 int
 	id, reference      string
 	provider, customer string
 	price              reconcile.Money
@@ -89,7 +90,7 @@ const (
 
 // NewOrders indexes them by their ids and references. banks are the names of the providers that are banks.
 func NewOrders(batch *reconcile.Orders, banks []string) *Orders {
-	orders := &Orders{rows: make([]row, 0, batch.Len()), index: titles.NewIndex(batch.Len()), banks: banks}
+	orders := &Orders{index: titles.NewIndex(0), banks: banks}
 	orders.add(batch)
 	return orders
 }
@@ -97,6 +98,8 @@ func NewOrders(batch *reconcile.Orders, banks []string) *Orders {
 // add reports whether any of the orders is new.
 func (s *Orders) add(batch *reconcile.Orders) bool {
 	before := len(s.rows)
+	s.rows = slices.Grow(s.rows, batch.Len())
+	s.index.Grow(batch.Len())
 	var o reconcile.Order
 	for _, records := range batch.Chunks() {
 		s.chunks = append(s.chunks, chunk{records, batch})
@@ -152,7 +155,7 @@ func (s *Orders) get(at int) order {
 	var o reconcile.Order
 	s.chunks[s.rows[at].chunk].batch.Read(s.record(at), &o)
 	return order{
-		id: o.ID, reference: o.Reference, provider: o.Provider, customer: o.CustomerID,
+		at: at, id: o.ID, reference: o.Reference, provider: o.Provider, customer: o.CustomerID,
 		price: reconcile.Money{Currency: o.Currency, Amount: o.Amount}, paidBack: o.PaidBack(),
 		created: o.CreatedAt, status: o.Status, byTransfer: s.byTransfer(at), excluded: o.Excluded,
 	}

@@ -51,14 +51,14 @@ func (s *Sorted) place(l *line) {
 	}
 }
 
-func creditsByOrder(lines []*line) map[int][]*line {
-	paidBy := map[int][]*line{}
+func byOrder(lines []*line, wanted func(*line) bool) map[int][]*line {
+	found := map[int][]*line{}
 	for _, l := range lines {
-		if l.role == buyers && l.credit() {
+		if l.role == buyers && wanted(l) {
 			for _, at := range l.orders {
-				paidBy[at] = append(paidBy[at], l)
+				found[at] = append(found[at], l)
 			}
 		}
 	}
-	return paidBy
+	return found
 }

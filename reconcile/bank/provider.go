@@ -6,13 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"payrecon/reconcile"
 	"payrecon/reconcile/internal/times"
 	"payrecon/reconcile/internal/words"
-	"payrecon/reconcile/titles"
 )
 
 // Providers are the accounts, with each bank's lines presented as payments.
@@ -29,20 +27,9 @@ func (r *Reading) Providers() []reconcile.Account {
 type provider struct {
 	reading *Reading
 	account reconcile.Account
-
-	indexing sync.Once
-	// byOrder has the lines of each order, by its id and its reference.
-	byOrder map[string][]*line
 }
 
 func (p *provider) Abilities() reconcile.Abilities { return p.account.Provider.Abilities() }
-
-func (p *provider) sorted(ctx context.Context) (*Sorted, error) {
-	if err := p.reading.Statements(ctx).of(p.account.Name).Err; err != nil {
-		return nil, err
-	}
-	return p.reading.Sort(ctx, Listed{})
-}
 
 func (p *provider) newBatch() *reconcile.Payments { return &reconcile.Payments{SavedAt: p.reading.Now} }
 
@@ -52,43 +39,88 @@ type cursor struct {
 	// Days digest what the lines of each day were taken for, by the start of the day in seconds since 1970. That can change
 	// although no file does: a payout becomes known, an order is restored, or a setting is edited.
 	Days map[int64]uint64 `json:"days,omitempty"`
+	// Withheld are the days that have credits which no listing has returned yet.
+	Withheld []int64 `json:"withheld,omitempty"`
 }
 
-// List returns the payments of the lines that the bank lists and, if it resumes, of the days whose lines are now taken for something else.
-func (p *provider) List(ctx context.Context, request reconcile.ListRequest) (reconcile.Listing, error) {
-	var before cursor
-	if json.Unmarshal(request.Cursor, &before) != nil {
-		// It is blank, or was left by a provider of another type. All files are then new.
-		before = cursor{}
-	}
+// recently is the time at the end of the statements that every scheduled run sorts again.
+const recently = 7 * times.Day
+
+// listing is a bank's, with what the last one left.
+type listing struct {
+	reconcile.BankListing
+	before cursor
+	// toSort are its days and the time that it covers, and the days whose lines may now be taken for something else.
+	toSort []reconcile.Window
+}
+
+func (s *Statement) list(ctx context.Context, request reconcile.ListRequest) (listing, error) {
+	before := reconcile.DecodeCursor[cursor](request.Cursor)
 	request.Cursor = before.Files
-	s, err := p.sorted(ctx)
+	listed, err := s.source.ListDays(ctx, request)
+	if err != nil {
+		return listing{}, err
+	}
+	toSort := slices.Concat(listed.Days, []reconcile.Window{listed.Covered})
+	if request.Resume {
+		end := times.Earlier(s.booked.To, request.Window.To)
+		toSort = append(toSort, reconcile.Window{From: end.Add(-recently), To: end})
+	}
+	for _, day := range before.Withheld {
+		toSort = append(toSort, wholeDay(time.Unix(day, 0)))
+	}
+	return listing{listed, before, toSort}, nil
+}
+
+// List returns the payments of the days that the bank lists and, if it resumes, of the days whose lines are now taken for something else.
+func (p *provider) List(ctx context.Context, request reconcile.ListRequest) (reconcile.Listing, error) {
+	statement := p.reading.Statements(ctx).of(p.account.Name)
+	if statement.Err != nil {
+		return reconcile.Listing{}, statement.Err
+	}
+	listed, err := statement.list(ctx, request)
 	if err != nil {
 		return reconcile.Listing{}, err
 	}
-	listed, err := p.account.Provider.(reconcile.Bank).ListLines(ctx, request)
-	if err != nil {
-		return reconcile.Listing{}, err
-	}
-	own := slices.DeleteFunc(slices.Clone(s.lines), func(l *line) bool { return l.statement.Bank != p.account.Name })
-	after := cursor{Files: listed.Cursor, Days: s.digestDays(own)}
-	isListed := make(map[string]bool, len(listed.Lines))
-	for i := range listed.Lines {
-		isListed[listed.Lines[i].ID] = true
-	}
-	lines := slices.DeleteFunc(own, func(l *line) bool {
-		day := dayOf(l)
-		// A listing must have all payments of the time that it covers, and that reaches beyond the days of the new statements.
-		isCovered := listed.Covered.Contains(l.BookedAt)
-		return !isListed[l.ID] && !isCovered && (!request.Resume || before.Days[day] == after.Days[day])
+	return withSorted(ctx, p.reading, Question{Days: listed.toSort}, func(s *Sorted) reconcile.Listing {
+		isOthers := func(l *line) bool { return l.statement != statement }
+		decided := slices.DeleteFunc(p.reading.decided(s), isOthers)
+		after := s.cursorAfter(listed, decided)
+		lines := slices.DeleteFunc(decided, func(l *line) bool {
+			// A listing must have all payments of the time that it covers, and that reaches beyond the days of the new statements.
+			isListed := listed.Covered.Contains(l.BookedAt) || contain(listed.Days, l.BookedAt)
+			return !isListed && (!request.Resume || listed.before.Days[dayOf(l)] == after.Days[dayOf(l)])
+		})
+		notes := slices.Concat(listed.Notes, untracedNotes(lines))
+		if request.Resume && !p.reading.excerpt.isWhole() {
+			// A new line can show that an older one may have a typo.
+			lines = append(lines, slices.DeleteFunc(s.related(lines), func(l *line) bool { return isOthers(l) || !l.suspect || l.role == buyers })...)
+		}
+		answer := s.answer(slices.DeleteFunc(lines, func(l *line) bool { return l.head().role == withheld }), p.newBatch())
+		encoded, _ := json.Marshal(after) // these types always encode
+		return reconcile.Listing{
+			Payments: answer.Payments, Links: answer.Links,
+			Covered: listed.Covered, Gaps: listed.Gaps, Cursor: encoded, Notes: notes, Lacking: listed.Lacking,
+		}
 	})
-	notes := slices.Concat(listed.Notes, untracedNotes(lines))
-	answer := s.answer(slices.DeleteFunc(lines, func(l *line) bool { return l.head().role == withheld }), p.newBatch())
-	encoded, err := json.Marshal(after)
-	return reconcile.Listing{
-		Payments: answer.Payments, Links: answer.Links,
-		Covered: listed.Covered, Gaps: listed.Gaps, Cursor: encoded, Notes: notes, Lacking: listed.Lacking,
-	}, err
+}
+
+// decided are the lines of the days that questions have asked for. The caller holds the mutex.
+func (r *Reading) decided(s *Sorted) []*line {
+	return slices.DeleteFunc(slices.Clone(s.lines), func(l *line) bool { return contain(r.excerpt.undecided, l.BookedAt) })
+}
+
+// cursorAfter keeps the digests of the days that were not sorted again.
+func (s *Sorted) cursorAfter(listed listing, decided []*line) cursor {
+	after := cursor{Files: listed.Cursor, Days: map[int64]uint64{}}
+	maps.Copy(after.Days, listed.before.Days)
+	maps.Copy(after.Days, s.digestDays(decided))
+	for _, l := range decided {
+		if l.role == withheld && !slices.Contains(after.Withheld, dayOf(l)) {
+			after.Withheld = append(after.Withheld, dayOf(l))
+		}
+	}
+	return after
 }
 
 func dayOf(l *line) int64 { return l.BookedAt.Truncate(times.Day).Unix() }
@@ -123,13 +155,15 @@ func untracedNotes(lines []*line) (notes []string) {
 }
 
 // Withheld are the ids of the credits that no listing returns until all providers' payouts are known.
-func (s *Sorted) Withheld() (ids []string) {
-	for _, l := range s.lines {
-		if l.role == withheld {
-			ids = append(ids, l.ID)
+func (r *Reading) Withheld(ctx context.Context) ([]string, error) {
+	return withSorted(ctx, r, Question{}, func(s *Sorted) (ids []string) {
+		for _, l := range r.decided(s) {
+			if l.role == withheld {
+				ids = append(ids, l.ID)
+			}
 		}
-	}
-	return ids
+		return ids
+	})
 }
 
 func (p *provider) Lookup(ctx context.Context, queries []reconcile.Query) (reconcile.Answer, error) {
@@ -137,68 +171,30 @@ func (p *provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 	if statement.Err != nil {
 		return reconcile.Answer{}, statement.Err
 	}
-	if p.reading.ByKeys && !statement.mayConcern(queries) {
-		return reconcile.Answer{Doubts: statement.doubts(queries)}, nil
-	}
-	s, err := p.sorted(ctx)
-	if err != nil {
-		return reconcile.Answer{}, err
-	}
-	p.indexing.Do(func() { p.byOrder = s.linesByOrder(statement) })
-	var lines []*line
+	var q Question
 	for _, query := range queries {
+		q.LineIDs = append(q.LineIDs, query.PaymentIDs...)
 		for _, ref := range query.OrderRefs {
-			lines = append(lines, p.byOrder[ref]...)
-		}
-		for _, id := range query.PaymentIDs {
-			if l := s.byID[reconcile.Keyed{Provider: p.account.Name, ID: id}]; l != nil {
-				lines = append(lines, l)
-			}
+			q.orders = append(q.orders, soughtOrder(ref, query.Created))
 		}
 	}
-	answer := s.answer(lines, p.newBatch())
-	answer.Doubts = statement.doubts(queries)
-	return answer, nil
+	return withSorted(ctx, p.reading, q, func(s *Sorted) reconcile.Answer {
+		lines := s.linesIn(Question{LineIDs: q.LineIDs})
+		for _, o := range q.orders {
+			lines = append(lines, s.linesOfOrder(o.text)...)
+		}
+		answer := s.answer(slices.DeleteFunc(lines, func(l *line) bool { return l.statement != statement }), p.newBatch())
+		answer.Doubts = statement.doubts(queries)
+		return answer
+	})
 }
 
-func (s *Sorted) linesByOrder(statement *Statement) map[string][]*line {
-	byOrder := map[string][]*line{}
-	for _, l := range s.lines {
-		if l.statement != statement {
-			continue
-		}
-		for _, at := range l.orders {
-			o := s.orders.get(at)
-			byOrder[o.id] = append(byOrder[o.id], l)
-			if o.number() != o.id {
-				byOrder[o.number()] = append(byOrder[o.number()], l)
-			}
-		}
+// linesOfOrder are those that pay or refund the orders with an id or a reference.
+func (s *Sorted) linesOfOrder(number string) (lines []*line) {
+	for _, at := range s.orders.index.Exactly(number) {
+		lines = slices.Concat(lines, s.paidBy[at], s.refundedBy[at])
 	}
-	return byOrder
-}
-
-// mayConcern reports whether any line has one of the ids, or mentions one of the orders however weakly.
-// A line that a person has linked is asked for by its id.
-func (s *Statement) mayConcern(queries []reconcile.Query) bool {
-	index := titles.NewIndex(len(queries))
-	ids := map[string]bool{}
-	for _, query := range queries {
-		for _, ref := range query.OrderRefs {
-			index.Add(ref, 0)
-		}
-		for _, id := range query.PaymentIDs {
-			ids[id] = true
-		}
-	}
-	finder := index.Finder(s.Pattern)
-	for i := range s.Lines {
-		l := &s.Lines[i]
-		if ids[l.ID] || slices.ContainsFunc(l.AltIDs, func(id string) bool { return ids[id] }) || len(finder.Find(textsOf(l))) > 0 {
-			return true
-		}
-	}
-	return false
+	return lines
 }
 
 // doubts are about the orders whose transfer could be on a day that the statements lack.

@@ -1,22 +1,21 @@
 // Package bank says what each line of a bank statement is: a buyer's payment or a refund to one, a provider's payout, or other business.
 //
-// A Reading lasts for one check. It sorts all the lines that the statements have, so that a run, a look-up and the re-read before a fix
-// get one answer. The checker of orders sees the result as an ordinary provider's payments, and that of payouts as ties.
+// Sort decides that, and reads nothing. A Reading lasts for one check, and hands Sort the lines in question and all that bears on them.
+// So a run, a look-up and the re-read before a fix get one answer, and none of them reads all history. The checker of orders sees
+// the result as an ordinary provider's payments, and that of payouts as ties.
 package bank
 
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"sync"
 	"time"
 
 	"payrecon/reconcile"
-	"payrecon/reconcile/internal/times"
 )
 
-// Reading reads nothing until it is asked, and then only once. It is safe for concurrent use.
+// Reading reads nothing until it is asked, and no file twice. It is safe for concurrent use.
 type Reading struct {
 	// Accounts are all providers, the banks among them.
 	Accounts []reconcile.Account
@@ -25,113 +24,30 @@ type Reading struct {
 	Links reconcile.Memory
 	// Remembered returns the payouts of a time that earlier runs saw.
 	Remembered func(ctx context.Context, paid reconcile.Window) ([]reconcile.Payout, error)
-	// ByKeys is set for a check of a few orders, which need not sort the lines if no title could mean one of them.
-	ByKeys bool
-	Now    time.Time
+	// Request returns what the check asks a bank to list. It is nil for a check of some keys.
+	Request func(bank string) reconcile.ListRequest
+	Now     time.Time
 
-	reading    sync.Once
+	opening    sync.Once
 	statements Statements
 
-	sorting sync.Once
+	mutex   sync.Mutex
+	listed  *Listed
+	excerpt *excerpt
 	sorted  *Sorted
-	sortErr error
+	err     error
 }
 
-// Statement is all that one bank's files show.
-type Statement struct {
-	Bank    string
-	Lines   []reconcile.BankLine
-	Covered []reconcile.Window
-	Pattern *regexp.Regexp
-	// DueWithin is the setting of that name.
-	DueWithin time.Duration
-	Err       error
-
-	currencies []reconcile.Currency
-}
-
-// Statements has one for each bank.
-type Statements []*Statement
-
-// Statements are read whole, since any line may bear on what another one is.
+// Statements say what the files cover.
 func (r *Reading) Statements(ctx context.Context) Statements {
-	r.reading.Do(func() {
+	r.opening.Do(func() {
 		for _, account := range r.Accounts {
 			if account.IsBank() {
-				r.statements = append(r.statements, readStatement(ctx, account))
+				r.statements = append(r.statements, openStatement(ctx, account))
 			}
 		}
 	})
 	return r.statements
-}
-
-func readStatement(ctx context.Context, account reconcile.Account) *Statement {
-	answer, err := account.Provider.(reconcile.Bank).FindLines(ctx, reconcile.BankQuery{Spans: []reconcile.Window{reconcile.AllTime}})
-	if err != nil {
-		return &Statement{Bank: account.Name, Err: err}
-	}
-	s := &Statement{Bank: account.Name, Lines: answer.Lines, Covered: answer.Covered, DueWithin: account.DueWithin}
-	if patterned, ok := account.Provider.(reconcile.Patterned); ok {
-		s.Pattern = patterned.OrderPattern()
-	}
-	for i := range s.Lines {
-		if currency := s.Lines[i].Currency; !slices.Contains(s.currencies, currency) {
-			s.currencies = append(s.currencies, currency)
-		}
-	}
-	return s
-}
-
-func (all Statements) of(bank string) *Statement {
-	return all[slices.IndexFunc(all, func(s *Statement) bool { return s.Bank == bank })]
-}
-
-// HaveLine reports whether any has a line of that id.
-func (all Statements) HaveLine(id string) bool {
-	return slices.ContainsFunc(all, func(s *Statement) bool {
-		return slices.ContainsFunc(s.Lines, func(l reconcile.BankLine) bool { return l.ID == id })
-	})
-}
-
-// Span reaches from the first day of any statement to the end of the last.
-func (all Statements) Span() (span reconcile.Window) {
-	for _, s := range all {
-		for _, w := range s.Covered {
-			span = reconcile.Window{From: times.Earlier(span.From, w.From), To: times.Later(span.To, w.To)}
-		}
-		if n := len(s.Lines); n > 0 {
-			span = reconcile.Window{From: times.Earlier(span.From, s.Lines[0].BookedAt), To: times.Later(span.To, s.Lines[n-1].BookedAt.Add(times.Day))}
-		}
-	}
-	return span
-}
-
-// Holds reports whether money in the currency could arrive on the account.
-func (s *Statement) Holds(c reconcile.Currency) bool {
-	return len(s.currencies) == 0 || slices.Contains(s.currencies, c)
-}
-
-// Reach is how far statements cover a time.
-type Reach int
-
-const (
-	Covers Reach = iota
-	// NotYet is for a time that the next statements will complete.
-	NotYet
-	// Lacks is for a time of which a part lies before the statements, or in a gap between them.
-	Lacks
-)
-
-// Reach is for the time from one moment to another, both included.
-func (s *Statement) Reach(from, to time.Time) Reach {
-	last := len(s.Covered) - 1
-	switch {
-	case slices.ContainsFunc(s.Covered, func(w reconcile.Window) bool { return w.Contains(from) && w.Contains(to) }):
-		return Covers
-	case last >= 0 && !from.Before(s.Covered[last].From):
-		return NotYet
-	}
-	return Lacks
 }
 
 // Listed is what a check has just read of the providers' payouts.
@@ -141,34 +57,133 @@ type Listed struct {
 	Incomplete bool
 }
 
-// Sort says what each line is. The first call decides, so a check that lists payouts does that before it looks at any order.
-func (r *Reading) Sort(ctx context.Context, listed Listed) (*Sorted, error) {
-	r.sorting.Do(func() { r.sorted, r.sortErr = r.sort(ctx, listed) })
-	return r.sorted, r.sortErr
+// SetPayouts must come before a check of a window looks at any order. Until then its payouts count as incomplete.
+func (r *Reading) SetPayouts(listed Listed) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.listed = &listed
+	r.sorted = nil
 }
 
-func (r *Reading) sort(ctx context.Context, listed Listed) (*Sorted, error) {
+// Question names the lines that must be sorted just as they would be with all statements and orders at hand.
+type Question struct {
+	// Days are times of booking.
+	Days    []reconcile.Window
+	LineIDs []string
+	// Payouts ask for the days in which they were due, and for the lines that they have received or that a person has linked to them.
+	Payouts []reconcile.Payout
+	// Completing asks also for all that Reservation needs to know of the lines.
+	Completing bool
+
+	orders []sought
+}
+
+// Sort says what the lines of a question are, and those of all earlier questions. In a check of a window, the first also asks
+// for the lines of the listing. The result has other lines too, of which it may know too little.
+func (r *Reading) Sort(ctx context.Context, q Question) (*Sorted, error) {
 	statements := r.Statements(ctx)
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.excerpt == nil && r.err == nil {
+		var days []reconcile.Window
+		days, r.err = r.begin(ctx, statements)
+		q.Days = slices.Concat(q.Days, days)
+	}
+	if r.err == nil {
+		r.err = r.answer(ctx, q)
+	}
+	return r.sorted, r.err
+}
+
+// begin returns the days that the banks list.
+func (r *Reading) begin(ctx context.Context, statements Statements) (days []reconcile.Window, err error) {
 	links, err := reconcile.RecallLinks(ctx, r.Links)
 	if err != nil {
 		return nil, err
 	}
-	span := statements.Span()
-	if span.Empty() {
-		return Sort(Input{Statements: statements, Orders: NewOrders(&reconcile.Orders{}, nil)}), nil
+	r.excerpt = newExcerpt(statements, r.Shop, links)
+	if r.Request == nil {
+		return nil, nil
 	}
-	remembered, err := r.Remembered(ctx, PayoutsFor(span))
-	if err != nil {
-		return nil, err
+	for _, s := range statements.readable() {
+		listing, err := s.list(ctx, r.Request(s.Bank))
+		if err != nil {
+			return nil, err
+		}
+		days = append(days, listing.toSort...)
 	}
-	orders, err := r.readOrders(ctx, statements, links)
-	if err != nil {
-		return nil, err
+	return days, nil
+}
+
+// answer sorts what has been read, and reads what that shows to be lacking, until nothing is.
+func (r *Reading) answer(ctx context.Context, q Question) error {
+	e := r.excerpt
+	q = q.withLinesOfPayouts(e.links)
+	for _, days := range q.Days {
+		e.undecided = reconcile.Without(e.undecided, days)
 	}
-	return Sort(Input{
-		Statements: statements, Orders: orders, Links: links, Accounts: r.Accounts,
+	if err := e.surround(ctx, q.Days); err != nil {
+		return err
+	}
+	if err := e.search(ctx, relatives{ids: q.LineIDs, orders: q.orders}); err != nil {
+		return err
+	}
+	for {
+		e.decideAllOnceWhole()
+		if e.grown || r.sorted == nil {
+			if err := r.sortAgain(ctx); err != nil {
+				return err
+			}
+		}
+		if !e.isWhole() {
+			if err := e.fetchWhatBearsOn(ctx, r.sorted, q); err != nil {
+				return err
+			}
+		}
+		if !e.grown {
+			return nil
+		}
+	}
+}
+
+func (r *Reading) sortAgain(ctx context.Context) error {
+	e := r.excerpt
+	var remembered []reconcile.Payout
+	for _, span := range e.surrounded() {
+		some, err := r.Remembered(ctx, PayoutsFor(widened(span, surroundings, surroundings)))
+		if err != nil {
+			return err
+		}
+		remembered = append(remembered, some...)
+	}
+	listed := cmp.Or(r.listed, &Listed{Incomplete: r.Request != nil})
+	r.sorted = nil // It may be large, and is no longer needed.
+	r.sorted = Sort(Input{
+		Statements: e.statements, Orders: e.orders, Links: e.links, Accounts: r.Accounts,
 		Payouts: newestOfEach(slices.Concat(listed.Payouts, remembered)), PayoutsIncomplete: listed.Incomplete,
-	}), nil
+	})
+	e.grown = false
+	return e.lookUpOrders(ctx, r.sorted.unknownNumbers())
+}
+
+// Decides reports whether a question has asked for all lines of a day.
+func (r *Reading) Decides(day time.Time) bool {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return !contain(r.excerpt.undecided, day)
+}
+
+// withSorted lets read use the answer to a question, while no other question adds to the orders that it rests on.
+func withSorted[T any](ctx context.Context, r *Reading, q Question, read func(*Sorted) T) (result T, err error) {
+	if _, err := r.Sort(ctx, q); err != nil {
+		return result, err
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.err != nil {
+		return result, r.err
+	}
+	return read(r.sorted), nil
 }
 
 // newestOfEach keeps the first reading of each payout, and puts them in order.
@@ -187,43 +202,4 @@ func newestOfEach(payouts []reconcile.Payout) []reconcile.Payout {
 
 func keyOf(p *reconcile.Payout) reconcile.Keyed {
 	return reconcile.Keyed{Provider: p.Provider, ID: p.ID}
-}
-
-// readOrders lists those of the statements' time, and asks for the older ones that a title names just as the shop writes them.
-func (r *Reading) readOrders(ctx context.Context, statements Statements, links []reconcile.Link) (*Orders, error) {
-	span := statements.Span()
-	listed, err := r.Shop.List(ctx, reconcile.Window{From: span.From.Add(-longestWait), To: span.To.Add(longestLead)})
-	if err != nil {
-		return nil, err
-	}
-	var banks []string
-	for _, s := range statements {
-		banks = append(banks, s.Bank)
-	}
-	orders := NewOrders(listed, banks)
-	keys := orders.unknownKeys(statements, links)
-	if len(keys) == 0 {
-		return orders, nil
-	}
-	older, err := r.Shop.Lookup(ctx, reconcile.Keys{OrderRefs: keys})
-	if err != nil {
-		return nil, err
-	}
-	orders.add(older)
-	return orders, nil
-}
-
-const surroundings = 35 * times.Day
-
-func (s *Orders) unknownKeys(statements Statements, links []reconcile.Link) (keys []string) {
-	for _, l := range links {
-		keys = append(keys, l.Orders...)
-	}
-	finder := s.index.Finder(nil)
-	for _, statement := range statements {
-		for i := range statement.Lines {
-			keys = append(keys, finder.Unknown(statement.Lines[i].Title+" "+statement.Lines[i].CreditorRef)...)
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(keys)))
 }

@@ -46,6 +46,8 @@ type line struct {
 	named  bool
 	// suspect is set if something spoke against one of its orders, so that other orders and their lines had a say.
 	suspect bool
+	// rivals are the orders for whose sake it was unlinked.
+	rivals []int
 	// link is a person's.
 	link *reconcile.Link
 
@@ -75,7 +77,7 @@ func (l *line) party() string {
 	return reconcile.FoldReference(cmp.Or(l.CounterpartyAccount, l.Counterparty))
 }
 
-// Sorted says what each line is. It is safe for concurrent use.
+// Sorted says what each line is. It is safe for concurrent use, while no orders are added.
 type Sorted struct {
 	Statements Statements
 	// Ties has the payouts that some line is, or could be.
@@ -84,12 +86,14 @@ type Sorted struct {
 	lines  []*line // the oldest first
 	byID   map[reconcile.Keyed]*line
 	orders *Orders
-	// paidBy has the credits of each order.
-	paidBy map[int][]*line
-	loose  looseDebits
+	// paidBy has the credits of each order, and refundedBy the debits that name it.
+	paidBy, refundedBy map[int][]*line
+	loose              looseDebits
 
 	indexing sync.Once
 	likeness likeness
+	relating sync.Once
+	kinship  kinship
 }
 
 // Sort reads nothing. Each step takes the lines that the steps before it have left.
@@ -104,12 +108,17 @@ func Sort(in Input) *Sorted {
 	s.Ties = s.tie(in.Payouts)
 	s.sortTheRest(in.PayoutsIncomplete)
 	s.attachRefunds()
+	s.refundedBy = byOrder(s.lines, func(l *line) bool { return !l.credit() })
 	s.loose = looseDebitsOf(s.lines)
 	return s
 }
 
 func linesOf(statements Statements) (lines []*line, byID map[reconcile.Keyed]*line) {
-	byID = map[reconcile.Keyed]*line{}
+	count := 0
+	for _, statement := range statements {
+		count += len(statement.Lines)
+	}
+	lines, byID = make([]*line, 0, count), make(map[reconcile.Keyed]*line, count)
 	for _, statement := range statements {
 		all := make([]line, len(statement.Lines))
 		for i := range all {

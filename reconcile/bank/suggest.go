@@ -113,6 +113,20 @@ func (s *Sorted) Suggest(key reconcile.Keyed) (suggestions []Suggestion) {
 	if l == nil {
 		return nil
 	}
+	for _, g := range s.rank(l) {
+		suggestions = append(suggestions, Suggestion{strings.Clone(s.orders.id(g.at)), g.why()})
+	}
+	return suggestions
+}
+
+func (s *Sorted) suggested(l *line) (orders []int) {
+	for _, g := range s.rank(l) {
+		orders = append(orders, g.at)
+	}
+	return orders
+}
+
+func (s *Sorted) rank(l *line) []signs {
 	s.indexing.Do(func() { s.likeness = s.newLikeness() })
 	similar := s.orders.index.Finder(nil).Mistyped(l.Title + " " + l.CreditorRef)
 	customers, name := s.customersOf(l), wordsOf(l.Counterparty)
@@ -133,10 +147,7 @@ func (s *Sorted) Suggest(key reconcile.Keyed) (suggestions []Suggestion) {
 		first, second := s.orders.get(a.at), s.orders.get(b.at)
 		return cmp.Or(b.weight()-a.weight(), cmp.Compare(first.age(l).Abs(), second.age(l).Abs()), cmp.Compare(first.id, second.id))
 	})
-	for _, g := range ranked[:min(len(ranked), mostSuggestions)] {
-		suggestions = append(suggestions, Suggestion{strings.Clone(s.orders.id(g.at)), g.why()})
-	}
-	return suggestions
+	return ranked[:min(len(ranked), mostSuggestions)]
 }
 
 func (s *Sorted) candidates(l *line, similar []int, customers []string) []int {

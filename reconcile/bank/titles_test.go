@@ -215,7 +215,7 @@ func TestGeneratedTitles(t *testing.T) {
 				if g.lacksNumber[l.ID] {
 					lackNumber++
 				}
-				if s.twinOf(l) != "" {
+				if len(s.twinsOf(l)) > 0 {
 					twins++
 				}
 				if isWrong(linked, truth) && s.Reservation("bank", []string{l.ID}) == "" && !g.allPaid(linked) {

@@ -31,7 +31,7 @@ type objections struct {
 
 // unlinkTypos repeats itself, since an order whose credit was unlinked lacks its money again, and so may be another credit's rival.
 func (s *Sorted) unlinkTypos() {
-	s.paidBy = creditsByOrder(s.lines)
+	s.paidBy = byOrder(s.lines, (*line).credit)
 	suspects := s.linesThat(s.lines, func(l *line, _ *titles.Finder) bool {
 		isOpposed := func(at int) bool { return s.objections(l, at) != objections{} }
 		return l.role == buyers && l.credit() && l.link == nil && slices.ContainsFunc(l.orders, isOpposed)
@@ -96,6 +96,7 @@ func (o order) isTimelyFor(l *line) bool {
 
 func (l *line) isFromCustomerOf(o order) bool { return hasName(o.customer, wordsOf(l.Counterparty)) }
 
+// mayMeanAnother also notes the rivals that fit better.
 func (s *Sorted) mayMeanAnother(l *line, finder *titles.Finder) bool {
 	return slices.ContainsFunc(l.orders, func(at int) bool {
 		against, o := s.objections(l, at), s.orders.get(at)
@@ -106,9 +107,12 @@ func (s *Sorted) mayMeanAnother(l *line, finder *titles.Finder) bool {
 			return false
 		}
 		share := o.price.Amount.Sub(s.lacking(l))
-		return slices.ContainsFunc(s.rivals(l, o, finder), func(rival order) bool {
-			return against.favour(rival, o, l, share)
-		})
+		for _, rival := range s.rivals(l, o, finder) {
+			if against.favour(rival, o, l, share) {
+				l.rivals = append(l.rivals, rival.at)
+			}
+		}
+		return len(l.rivals) > 0
 	})
 }
 

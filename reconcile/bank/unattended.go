@@ -2,7 +2,6 @@ package bank
 
 import (
 	"slices"
-	"strings"
 
 	"payrecon/reconcile"
 	"payrecon/reconcile/titles"
@@ -69,8 +68,8 @@ func (s *Sorted) Reservation(bank string, paymentIDs []string) string {
 		if l.isQualified() {
 			return "The transfer's title says more about the order's number, so the money may be for something else"
 		}
-		if twin := s.twinOf(l); twin != "" {
-			return "The transfer may be for order " + twin + ", which is one typo away and awaits the same amount"
+		if twins := s.twinsOf(l); len(twins) > 0 {
+			return "The transfer may be for order " + s.orders.id(twins[0]) + ", which is one typo away and awaits the same amount"
 		}
 	}
 	return ""
@@ -87,11 +86,11 @@ func (l *line) isQualified() bool {
 	return l.link == nil && slices.ContainsFunc(l.mentions, func(m titles.Mention) bool { return m.Qualified && slices.Contains(l.orders, m.Order) })
 }
 
-// twinOf is a rival that fits the credit just as well as an order that it names, or blank.
+// twinsOf are the rivals that fit a credit just as well as an order that it names.
 // Nothing speaks against the link, but the buyer may have mistyped, and no reader could tell.
-func (s *Sorted) twinOf(l *line) string {
+func (s *Sorted) twinsOf(l *line) (twins []int) {
 	if l.link != nil {
-		return ""
+		return nil
 	}
 	finder := s.orders.index.Finder(nil)
 	for _, at := range l.orders {
@@ -101,9 +100,9 @@ func (s *Sorted) twinOf(l *line) string {
 		}
 		for _, rival := range s.rivals(l, o, finder) {
 			if rival.price == o.price && !rival.status.Abandoned() {
-				return strings.Clone(rival.id)
+				twins = append(twins, rival.at)
 			}
 		}
 	}
-	return ""
+	return twins
 }

@@ -88,7 +88,7 @@ func (run Advancing) noteAsked(c reconcile.Checkpoint, asked reconcile.Window, f
 		c.Unread = []reconcile.Window{{From: through.Add(-time.Second), To: through}}
 	}
 	if !failed {
-		c.Unread = removeSpan(c.Unread, asked)
+		c.Unread = reconcile.Without(c.Unread, asked)
 	}
 	c.Through = times.Later(through, asked.To)
 	c.Failed = len(c.Unread) > 0 && (c.Failed || failed && asked.To.After(c.Unread[0].From))
@@ -132,22 +132,6 @@ func addSpan(spans []reconcile.Window, w reconcile.Window) []reconcile.Window {
 		return spans
 	}
 	return append(spans, w)
-}
-
-func removeSpan(spans []reconcile.Window, w reconcile.Window) (rest []reconcile.Window) {
-	if w.Empty() {
-		return spans
-	}
-	for _, span := range spans {
-		before := reconcile.Window{From: span.From, To: times.Earlier(span.To, w.From)}
-		after := reconcile.Window{From: times.Later(span.From, w.To), To: span.To}
-		for _, part := range [...]reconcile.Window{before, after} {
-			if !part.Empty() {
-				rest = append(rest, part)
-			}
-		}
-	}
-	return rest
 }
 
 // Missing names what the coverage lacks of the sources, failures first and each provider once.

@@ -18,12 +18,18 @@ func (e *Engine) hasBank() bool { return slices.ContainsFunc(e.Accounts, reconci
 func (e *Engine) checksPayouts() bool { return e.Books != nil || e.hasBank() }
 
 func (e *Engine) newBankReading(scope *check.Scope) *bank.Reading {
-	return &bank.Reading{
-		Accounts: e.Accounts, Shop: e.Shop, Links: e.Store.Memory(reconcile.LinksMemory), ByKeys: scope.ByKeys(), Now: scope.Now,
+	reading := &bank.Reading{
+		Accounts: e.Accounts, Shop: e.Shop, Links: e.Store.Memory(reconcile.LinksMemory), Now: scope.Now,
 		Remembered: func(ctx context.Context, paid reconcile.Window) ([]reconcile.Payout, error) {
 			return payouts.Remembered(ctx, e.Accounts, paid)
 		},
 	}
+	if !scope.ByKeys() {
+		reading.Request = func(name string) reconcile.ListRequest {
+			return scope.Request(reconcile.Source{Topic: reconcile.OrderTopic, Provider: name}, e.Settle)
+		}
+	}
+	return reading
 }
 
 // ordersWithBank checks the orders of a shop that has a bank. It checks the payouts of a window too, and before the orders,
@@ -52,10 +58,7 @@ func (c *ordersWithBank) Check(ctx context.Context, scope check.Scope, open []*r
 	}
 	var withheld []string
 	if !scope.ByKeys() {
-		// This sorts the lines only if the payouts were not read. Each bank's listing reports an error.
-		if sorted, err := reading.Sort(ctx, bank.Listed{Incomplete: true}); err == nil {
-			withheld = sorted.Withheld()
-		}
+		withheld, _ = reading.Withheld(ctx) // Each bank's listing reports the error.
 	}
 	result, err := ordersChecker.Check(ctx, scope, open)
 	if err != nil {
@@ -103,21 +106,34 @@ func withBanksWords(ctx context.Context, result check.Result, reading *bank.Read
 	isBank := func(name string) bool {
 		return slices.ContainsFunc(reading.Accounts, func(a reconcile.Account) bool { return a.Name == name && a.IsBank() })
 	}
+	var ofBanks []*check.Assessment
+	completing := bank.Question{Completing: true}
 	for i := range result.Assessments {
 		a := &result.Assessments[i]
-		if a.Found != nil && isBank(a.Found.Provider) {
-			*a = withBanksAdvice(ctx, *a, reading, result.Listings[a.Found.Provider].Lacking)
+		if a.Found == nil || !isBank(a.Found.Provider) {
+			continue
 		}
+		ofBanks = append(ofBanks, a)
+		if a.Kind == reconcile.MissedCompletion {
+			completing.LineIDs = append(completing.LineIDs, a.Found.PaymentIDs...)
+		}
+	}
+	if len(ofBanks) == 0 {
+		return result
+	}
+	sorted, err := reading.Sort(ctx, completing)
+	if err != nil {
+		sorted = nil
+	}
+	for _, a := range ofBanks {
+		*a = withBanksAdvice(*a, sorted, result.Listings[a.Found.Provider].Lacking)
 	}
 	return result
 }
 
 // payoutsOfLines leads a look-up from a bank's line to the payout that it is.
 func payoutsOfLines(ctx context.Context, reading *bank.Reading, keys []string) []string {
-	if !slices.ContainsFunc(keys, reading.Statements(ctx).HaveLine) {
-		return keys
-	}
-	sorted, err := reading.Sort(ctx, bank.Listed{})
+	sorted, err := reading.Sort(ctx, bank.Question{LineIDs: keys})
 	if err != nil {
 		return keys
 	}
@@ -130,7 +146,8 @@ func payoutsOfLines(ctx context.Context, reading *bank.Reading, keys []string) [
 	return ids
 }
 
-func withBanksAdvice(ctx context.Context, a check.Assessment, reading *bank.Reading, lacking []string) check.Assessment {
+// withBanksAdvice takes nil for lines that could not be sorted, and then proves nothing.
+func withBanksAdvice(a check.Assessment, sorted *bank.Sorted, lacking []string) check.Assessment {
 	found := *a.Found
 	a.Found = &found
 	a.Advice = bank.Advice(a.Kind, a.Advice)
@@ -138,12 +155,14 @@ func withBanksAdvice(ctx context.Context, a check.Assessment, reading *bank.Read
 	if len(found.PaymentIDs) == 0 {
 		return a
 	}
-	sorted, err := reading.Sort(ctx, bank.Listed{})
-	if err != nil {
+	if sorted == nil {
+		a.Reservation = "The statements could not be read to their end"
 		return a
 	}
 	key := func(id string) reconcile.Keyed { return reconcile.Keyed{Provider: found.Provider, ID: id} }
-	a.Reservation = sorted.Reservation(found.Provider, found.PaymentIDs)
+	if a.Kind == reconcile.MissedCompletion {
+		a.Reservation = sorted.Reservation(found.Provider, found.PaymentIDs)
+	}
 	a.Proved = len(lacking) == 0 && a.Reservation == "" && !slices.ContainsFunc(found.PaymentIDs, func(id string) bool { return !sorted.Proved(key(id)) })
 	if len(found.OrderIDs) == 0 && len(found.PaymentIDs) == 1 {
 		// The shop cannot be told of a transfer without being told its order.

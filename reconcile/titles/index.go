@@ -7,6 +7,7 @@ package titles
 import (
 	"bytes"
 	"hash/maphash"
+	"slices"
 	"strings"
 )
 
@@ -43,12 +44,34 @@ type slot struct {
 	number int32 // from 1
 }
 
-// slotsPerNumber leaves half of the slots free when each number has two keys.
-const slotsPerNumber = 4
+// keysPerNumber is the usual count: the whole number, and its digits.
+const keysPerNumber = 2
 
 // NewIndex has room for about so many numbers, and grows beyond that.
 func NewIndex(numbers int) *Index {
-	return &Index{numbers: make([]number, 0, numbers), slots: make([]slot, slotsPerNumber*numbers+64), seed: maphash.MakeSeed()}
+	x := &Index{slots: make([]slot, 64), seed: maphash.MakeSeed()}
+	x.Grow(numbers)
+	return x
+}
+
+// Grow makes room for about so many more numbers.
+func (x *Index) Grow(numbers int) {
+	x.numbers = slices.Grow(x.numbers, numbers)
+	if x.isFull(x.used + keysPerNumber*numbers) {
+		x.resize(2 * (x.used + keysPerNumber*numbers))
+	}
+}
+
+func (x *Index) isFull(keys int) bool { return 3*keys >= 2*len(x.slots) }
+
+func (x *Index) resize(slots int) {
+	old := x.slots
+	x.slots = make([]slot, slots)
+	for _, s := range old {
+		if s.number != 0 {
+			x.put(s)
+		}
+	}
 }
 
 // Add files a number under which buyers may know an order. An order may have several, and orders may share one.
@@ -130,14 +153,8 @@ func (x *Index) after(at int) int {
 }
 
 func (x *Index) file(k key) {
-	if 3*x.used >= 2*len(x.slots) {
-		old := x.slots
-		x.slots = make([]slot, 2*len(old))
-		for _, s := range old {
-			if s.number != 0 {
-				x.put(s)
-			}
-		}
+	if x.isFull(x.used) {
+		x.resize(2 * len(x.slots))
 	}
 	x.put(slot{x.hash(k), int32(len(x.numbers))})
 	x.used++

@@ -28,7 +28,7 @@ func (p *Provider) answer(ctx context.Context, a *archive, chosen []*line) ([]re
 	if err != nil {
 		return nil, err
 	}
-	var lines []reconcile.BankLine
+	lines := make([]reconcile.BankLine, 0, len(chosen))
 	for _, l := range chosen {
 		if l.isBookedAs(owners) {
 			continue

@@ -1,7 +1,6 @@
 package bank
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -15,7 +14,7 @@ import (
 
 const (
 	// cursorVersion rises when files must be read and listed again.
-	cursorVersion = 1
+	cursorVersion = 2
 	// daysOfInterest is how long before the first run a missing statement still matters, and how long an account may go without one.
 	daysOfInterest = 35
 	// maxFaultsNamed keeps a report short.
@@ -38,15 +37,6 @@ type knownFile struct {
 	Coverage statement.Coverage `json:"coverage,omitzero"`
 	// Follows is set once each of its statements was seen to follow an earlier one, which may then be put away.
 	Follows bool `json:"follows,omitzero"`
-}
-
-// decodeCursor makes every file new when it cannot use the cursor, which costs only time.
-func decodeCursor(data []byte) cursor {
-	var c cursor
-	if json.Unmarshal(data, &c) != nil {
-		return cursor{}
-	}
-	return c
 }
 
 func fileKey(file *archivedFile) string {
@@ -245,26 +235,18 @@ func (p *Provider) wholeSpans(a *archive) []reconcile.Window {
 	spans := p.arrivalsFor(a).Windows(all)
 	for _, s := range a.statements {
 		if s.Fault != "" {
-			spans = without(spans, p.window(s.First, s.Last+1))
+			spans = p.without(spans, s.First, s.Last+1)
 		}
 	}
 	for _, l := range chain.breaks {
 		first, last := l.doubted()
-		spans = without(spans, p.window(first, last+1))
+		spans = p.without(spans, first, last+1)
 	}
 	return spans
 }
 
-func without(spans []reconcile.Window, hole reconcile.Window) (left []reconcile.Window) {
-	for _, span := range spans {
-		before, after := span, span
-		if hole.From.Before(before.To) {
-			before.To = hole.From.UTC()
-		}
-		if hole.To.After(after.From) {
-			after.From = hole.To.UTC()
-		}
-		left = append(left, before, after)
-	}
-	return slices.DeleteFunc(left, reconcile.Window.Empty)
+// without keeps the times in UTC.
+func (p *Provider) without(spans []reconcile.Window, from, to day) []reconcile.Window {
+	hole := p.window(from, to)
+	return reconcile.Without(spans, reconcile.Window{From: hole.From.UTC(), To: hole.To.UTC()})
 }

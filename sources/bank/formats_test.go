@@ -217,10 +217,11 @@ func fuzz(f *testing.F, seeds ...[]byte) {
 		files := newFolder(t)
 		files.save("file", content)
 		p := files.provider()
-		all, err := p.ListLines(t.Context(), reconcile.ListRequest{Window: reconcile.Window{From: march(1), To: march(9)}, Resume: true})
+		listing, err := p.ListDays(t.Context(), reconcile.ListRequest{Window: reconcile.Window{From: march(1), To: march(9)}, Resume: true})
 		if err != nil {
 			return
 		}
+		all := files.find(reconcile.BankQuery{Spans: listing.Days})
 		ids := map[string]bool{}
 		var query reconcile.BankQuery
 		for _, l := range all.Lines {

@@ -58,16 +58,22 @@ func (f *folder) provider() *Provider {
 	return p
 }
 
+// listed is a listing with the lines of its days.
+type listed struct {
+	reconcile.BankListing
+	Lines []reconcile.BankLine
+}
+
 // run lists as a scheduled run does.
-func (f *folder) run(now time.Time) reconcile.BankListing {
+func (f *folder) run(now time.Time) listed {
 	f.t.Helper()
 	request := reconcile.ListRequest{Window: reconcile.Window{From: now.AddDate(0, 0, -7), To: now}, Resume: true, Cursor: f.cursor}
-	listing, err := f.provider().ListLines(f.t.Context(), request)
+	listing, err := f.provider().ListDays(f.t.Context(), request)
 	if err != nil {
 		f.t.Fatal(err)
 	}
 	f.cursor = listing.Cursor
-	return listing
+	return listed{listing, f.find(reconcile.BankQuery{Spans: listing.Days}).Lines}
 }
 
 func (f *folder) find(query reconcile.BankQuery) reconcile.BankAnswer {

@@ -15,6 +15,19 @@ const shortestNumberKey, longestNumberKey = 4, 6
 func referenceKey(reference string) uint64 { return xxhash.Sum64String(reference) }
 func numberKey(digits string) uint64       { return xxhash.Sum64String("#" + digits) }
 
+func partyKey(folded string, credit bool) uint64 {
+	return xxhash.Sum64String(strconv.FormatBool(credit) + "party" + folded)
+}
+
+func (e *entry) partyKeys() (keys []uint64) {
+	for _, party := range [...]string{e.counterpartyAccount, e.counterparty} {
+		if party != "" {
+			keys = append(keys, partyKey(reconcile.FoldReference(party), e.amount.Positive()))
+		}
+	}
+	return keys
+}
+
 // soughtKey is a key of every entry whose search text holds the folded text. There is none for a text with only short numbers.
 func soughtKey(folded string) (key uint64, ok bool) {
 	var longest string
@@ -33,6 +46,7 @@ func indexKeys(statements []*accountStatement) (references, others []uint64) {
 			references = append(references, referenceKey(e.reference))
 		}
 		others = append(others, e.reversalKeys(e.reversal)...)
+		others = append(others, e.partyKeys()...)
 		for _, number := range digitRuns(e.searchText(), shortestNumberKey) {
 			for length := shortestNumberKey; length <= longestNumberKey; length++ {
 				for start := 0; start+length <= len(number); start++ {

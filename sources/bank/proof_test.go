@@ -28,7 +28,7 @@ func (f *folder) saveDays(account *fakebank.Account, format string, days ...int)
 	}
 }
 
-func lacking(listing reconcile.BankListing) string { return strings.Join(listing.Lacking, "\n") }
+func lacking(listing listed) string { return strings.Join(listing.Lacking, "\n") }
 
 func spans(windows []reconcile.Window) (text string) {
 	for _, w := range windows {
@@ -65,7 +65,7 @@ func TestAStatementThatDoesNotAddUpIsNamed(t *testing.T) {
 	equal(t, "proved", listing.Lines[0].Proved, false)
 	equal(t, "covered", spans(f.find(everything).Covered), "")
 	for day, want := range map[int]int{2: 1, 3: 0} {
-		listing, err := f.provider().ListLines(t.Context(), reconcile.ListRequest{Window: reconcile.Window{From: march(day), To: march(4)}})
+		listing, err := f.provider().ListDays(t.Context(), reconcile.ListRequest{Window: reconcile.Window{From: march(day), To: march(4)}})
 		equal(t, fmt.Sprint("faults in a window from day ", day, err), len(listing.Lacking), want)
 	}
 }
@@ -178,6 +178,10 @@ func TestOldFilesAreOpenedOnlyForTheirLines(t *testing.T) {
 		{func() []reconcile.BankLine {
 			return f.find(reconcile.BankQuery{Spans: []reconcile.Window{{From: march(9), To: march(11)}}}).Lines
 		}, 4, "day09 day10"},
+		{func() []reconcile.BankLine {
+			return f.find(reconcile.BankQuery{CreditsFrom: []string{"ADABUYER"}, Since: march(30)}).Lines
+		}, 2, "day30"},
+		{func() []reconcile.BankLine { return f.find(reconcile.BankQuery{DebitsTo: []string{"ADABUYER"}}).Lines }, 0, ""},
 	} {
 		clear(f.opened)
 		equal(t, "lines in "+c.opened, len(c.lines()), c.count)

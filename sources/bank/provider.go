@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"sync"
@@ -40,7 +41,7 @@ func (p *Provider) OrderPattern() *regexp.Regexp { return p.pattern }
 
 // List says what the statements cover and lack. It returns no payments; see reconcile.Bank.
 func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (reconcile.Listing, error) {
-	l, err := p.ListLines(ctx, request)
+	l, err := p.ListDays(ctx, request)
 	return reconcile.Listing{Covered: l.Covered, Gaps: l.Gaps, Cursor: l.Cursor, Notes: l.Notes, Lacking: l.Lacking}, err
 }
 
@@ -48,7 +49,7 @@ func (p *Provider) Lookup(context.Context, []reconcile.Query) (reconcile.Answer,
 	return reconcile.Answer{}, nil
 }
 
-func (p *Provider) ListLines(ctx context.Context, request reconcile.ListRequest) (reconcile.BankListing, error) {
+func (p *Provider) ListDays(ctx context.Context, request reconcile.ListRequest) (reconcile.BankListing, error) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	a, err := p.openArchive(ctx, p.recent)
@@ -57,10 +58,10 @@ func (p *Provider) ListLines(ctx context.Context, request reconcile.ListRequest)
 	}
 	p.recent = a
 	// Other rules make other payments of the same lines, so all are listed again.
-	settings := xxhash.Sum64String(fmt.Sprint(cursorVersion, p.reading, p.rules))
+	settings := xxhash.Sum64String(fmt.Sprint(cursorVersion, p.reading, p.rules, p.pattern))
 	var before cursor
 	if request.Resume {
-		before = decodeCursor(request.Cursor)
+		before = reconcile.DecodeCursor[cursor](request.Cursor)
 	}
 	writings, err := before.forgetRewritten(a.files)
 	if err != nil {
@@ -80,15 +81,11 @@ func (p *Provider) ListLines(ctx context.Context, request reconcile.ListRequest)
 			}
 		}
 	}
-	lines, err := a.lines(ctx, days, func(*line) bool { return true })
-	if err != nil {
-		return reconcile.BankListing{}, err
-	}
 	listing, after := p.assess(a, request, before, listed)
 	after.Settings = settings
 	after.Writings = writings
-	if listing.Lines, err = p.answer(ctx, a, lines); err != nil {
-		return reconcile.BankListing{}, err
+	for _, d := range slices.Sorted(maps.Keys(days)) {
+		listing.Days = append(listing.Days, p.window(d, d+1))
 	}
 	listing.Cursor, err = json.Marshal(after)
 	return listing, err
@@ -103,7 +100,7 @@ func (p *Provider) FindLines(ctx context.Context, query reconcile.BankQuery) (re
 	}
 	p.recent = a
 	var found []*line
-	for _, find := range []func(context.Context, *archive, reconcile.BankQuery) ([]*line, error){p.findByID, p.findBySpan, p.findByText} {
+	for _, find := range []func(context.Context, *archive, reconcile.BankQuery) ([]*line, error){p.findByID, p.findBySpan, p.findByText, p.findByParty} {
 		lines, err := find(ctx, a, query)
 		if err != nil {
 			return reconcile.BankAnswer{}, err
@@ -111,7 +108,15 @@ func (p *Provider) FindLines(ctx context.Context, query reconcile.BankQuery) (re
 		found = append(found, lines...)
 	}
 	lines, err := p.answer(ctx, a, found)
-	return reconcile.BankAnswer{Lines: lines, Covered: p.wholeSpans(a)}, err
+	answer := reconcile.BankAnswer{Lines: lines, Covered: p.wholeSpans(a)}
+	if days := slices.Collect(maps.Keys(a.filesOn)); len(days) > 0 {
+		answer.Booked = p.window(slices.Min(days), slices.Max(days)+1)
+	}
+	for _, s := range a.statements {
+		answer.Currencies = append(answer.Currencies, s.Currencies...)
+	}
+	answer.Currencies = slices.Compact(slices.Sorted(slices.Values(answer.Currencies)))
+	return answer, err
 }
 
 func (p *Provider) findByID(ctx context.Context, a *archive, query reconcile.BankQuery) ([]*line, error) {
@@ -140,17 +145,38 @@ func (p *Provider) findBySpan(ctx context.Context, a *archive, query reconcile.B
 	return a.lines(ctx, days, func(*line) bool { return true })
 }
 
-func (p *Provider) findByText(ctx context.Context, a *archive, query reconcile.BankQuery) ([]*line, error) {
+// searchSince finds the entries that fit, among those that are not older than the query allows.
+func (p *Provider) searchSince(a *archive, query reconcile.BankQuery, fits func(*entry) bool) search {
 	var since day
 	if !query.Since.IsZero() {
 		since = dayOf(query.Since.In(p.reader.parts.Location()))
 	}
-	finder := newTextFinder(query.Texts)
-	s := search{
+	return search{
 		catalog: a.others,
 		among:   func(s *summary) bool { return len(s.Days) > 0 && s.Days[len(s.Days)-1].Day >= since },
-		fits:    func(e *entry) bool { return e.day >= since && finder.finds(e) },
+		fits:    func(e *entry) bool { return e.day >= since && fits(e) },
 	}
+}
+
+func (p *Provider) findByParty(ctx context.Context, a *archive, query reconcile.BankQuery) ([]*line, error) {
+	var keys []uint64
+	for _, party := range query.CreditsFrom {
+		keys = append(keys, partyKey(party, true))
+	}
+	for _, party := range query.DebitsTo {
+		keys = append(keys, partyKey(party, false))
+	}
+	sought := setOf(keys)
+	s := p.searchSince(a, query, func(e *entry) bool {
+		return slices.ContainsFunc(e.partyKeys(), func(key uint64) bool { return sought[key] })
+	})
+	s.keys = keys
+	return a.find(ctx, s)
+}
+
+func (p *Provider) findByText(ctx context.Context, a *archive, query reconcile.BankQuery) ([]*line, error) {
+	finder := newTextFinder(query.Texts)
+	s := p.searchSince(a, query, finder.finds)
 	for text := range finder.texts {
 		key, indexed := soughtKey(text)
 		if !indexed {

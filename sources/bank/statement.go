@@ -103,6 +103,8 @@ type summary struct {
 	Partial  bool               `json:"partial,omitzero"`
 	Coverage statement.Coverage `json:"coverage,omitzero"`
 	Days     []dayTotal         `json:"days,omitzero"`
+	// Currencies are those of its entries.
+	Currencies []reconcile.Currency `json:"currencies,omitzero"`
 
 	Balances *balances `json:"balances,omitzero"`
 	Proved   bool      `json:"proved,omitzero"`
@@ -152,6 +154,9 @@ func (s *accountStatement) complete(file *statement.File, location *time.Locatio
 	for i := range s.entries {
 		e := &s.entries[i]
 		e.day = cmp.Or(e.day, s.Last, dayOf(file.SavedAt.In(location)))
+		if !slices.Contains(s.Currencies, e.currency) {
+			s.Currencies = append(s.Currencies, e.currency)
+		}
 		if e.pending {
 			nets[e.day] = nets[e.day].Add(reconcile.Amount{})
 		} else {

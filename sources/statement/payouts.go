@@ -46,7 +46,7 @@ func (p Payer) Payouts(ctx context.Context, request reconcile.PayoutRequest) (li
 
 // payoutLines returns all the lines of the payouts that are asked for, or that have a line in a new file or near the window.
 func (r *run) payoutLines(ctx context.Context, request *reconcile.PayoutRequest) ([]*Line, error) {
-	before := r.filesOf(decodeCursor(request.Cursor))
+	before := r.filesOf(reconcile.DecodeCursor[cursor](request.Cursor))
 	// A payout is made some time after the rows that name it.
 	near := reconcile.Window{From: request.Window.From.Add(-maxQuietDays * duration.Day), To: request.Window.To}
 	first := r.filesThat(func(file *File) bool {

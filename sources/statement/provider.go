@@ -83,7 +83,7 @@ func (p *Provider) Abilities() reconcile.Abilities {
 func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (reconcile.Listing, error) {
 	r := p.newRun()
 	r.recent = request.Window.To.AddDate(0, 0, -7)
-	before := decodeCursor(request.Cursor)
+	before := reconcile.DecodeCursor[cursor](request.Cursor)
 	if request.Resume {
 		maps.Copy(r.covers, p.filesOf(before))
 	} else {
@@ -136,15 +136,6 @@ type cursor struct {
 	Files    map[string]coverage `json:"files"`              // by identity
 	Writings map[string]Writing  `json:"writings,omitempty"` // by identity
 	history
-}
-
-// decodeCursor makes every file new when it cannot use the cursor, which costs only time.
-func decodeCursor(data []byte) cursor {
-	var c cursor
-	if json.Unmarshal(data, &c) != nil {
-		return cursor{}
-	}
-	return c
 }
 
 // filesOf returns the files that a cursor's listing read as they would be read now.

@@ -38,6 +38,7 @@ var benchmarks = []benchmark{
 	{"subscriptions", (*bench).subscriptions},
 	{"payout", (*bench).payout},
 	{"transfers", (*bench).transfers},
+	{"bank-history", (*bench).bankHistory},
 	{"inbox", (*bench).inbox},
 	{"journal", (*bench).journal},
 	{"shops", (*bench).shops},

@@ -40,7 +40,7 @@ func (b *arrivals) verdict(t *transfer) (check.Verdict, *check.Disagreement) {
 		return mismatch(reconcile.PayoutMismatch), ambiguous(t)
 	case slices.ContainsFunc(p.Received, func(r reconcile.Receipt) bool { return r.Pending }):
 		return check.InFlight("", "the bank has not yet booked the payout"), nil
-	case len(p.Received) > 0 && !slices.Equal(withoutZeros(p.Arrived()), withoutZeros(reconcile.Sums{{Currency: p.Currency, Amount: p.Sent()}})):
+	case len(p.Received) > 0 && !arrivedInFull(p):
 		return mismatch(reconcile.PayoutMismatch), otherSum(t)
 	case len(p.Received) > 0 || p.Sent().IsZero() || p.Status == reconcile.Pending:
 		// The provider's own status says whether a pending one is late.
@@ -65,6 +65,10 @@ func (b *arrivals) verdict(t *transfer) (check.Verdict, *check.Disagreement) {
 		return check.InFlight("", "the statements do not yet cover the days in which the payout is due"), nil
 	}
 	return mismatch(reconcile.PayoutNotReceived), notReceived(t, due)
+}
+
+func arrivedInFull(p *reconcile.Payout) bool {
+	return slices.Equal(withoutZeros(p.Arrived()), withoutZeros(reconcile.Sums{{Currency: p.Currency, Amount: p.Sent()}}))
 }
 
 func withoutZeros(sums reconcile.Sums) reconcile.Sums {

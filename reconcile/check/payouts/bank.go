@@ -15,7 +15,8 @@ import (
 // banked is the bank's side of one check.
 type banked struct {
 	arrivals
-	sorted *bank.Sorted
+	reading *bank.Reading
+	sorted  *bank.Sorted
 	// unreadable is the name of a bank whose lines could not be read or sorted. Nothing else is then set.
 	unreadable string
 }
@@ -52,22 +53,60 @@ func listedSince(before, widened map[string]time.Time, feeds []*check.Feed) map[
 	return after
 }
 
+// question asks the bank about the ids that are no payouts, and about the payouts that have not plainly arrived.
+// What earlier runs tied to the others stands, unless one of its days is sorted again.
+func question(ctx context.Context, scope *check.Scope, ids []string, payers []*payer, cases map[string][]*reconcile.Case) (q bank.Question, err error) {
+	for _, id := range ids {
+		if len(payoutsWithID(payers, id)) == 0 {
+			q.LineIDs = append(q.LineIDs, id)
+		}
+	}
+	for _, p := range payers {
+		payouts := map[string]reconcile.Payout{}
+		for _, id := range ids {
+			if payout := p.known[id]; payout != nil {
+				payouts[payout.ID] = *payout
+			}
+		}
+		own := slices.Sorted(maps.Keys(payouts))
+		receipts, err := recallReceipts(ctx, p.feed.Account.Memory, own)
+		if err != nil {
+			return q, err
+		}
+		for _, id := range own {
+			payout := payouts[id]
+			payout.Received = receipts[id]
+			if !scope.Continues() || len(cases[id]) > 0 || !hasPlainlyArrived(&payout) {
+				q.Payouts = append(q.Payouts, payout)
+			}
+		}
+	}
+	return q, nil
+}
+
+// hasPlainlyArrived is false for a person's link, which may have been undone.
+func hasPlainlyArrived(p *reconcile.Payout) bool {
+	unsure := slices.ContainsFunc(p.Received, func(r reconcile.Receipt) bool { return r.Pending || r.TiedBy == reconcile.TiedByPerson })
+	return len(p.Received) > 0 && !unsure && arrivedInFull(p)
+}
+
 // readBank has the lines sorted, now that the payouts are known.
-func (c *Checker) readBank(ctx context.Context, scope *check.Scope, payers []*payer, since time.Time) *banked {
+func (c *Checker) readBank(ctx context.Context, scope *check.Scope, payers []*payer, q bank.Question, since time.Time) *banked {
 	var listed bank.Listed
 	for _, p := range payers {
 		listed.Payouts = append(listed.Payouts, p.listing.Payouts...)
 		listed.Incomplete = listed.Incomplete || p.feed.Read.Failed() || !scope.ByKeys() && !scope.Lists(p.feed.Account.Name)
 	}
 	statements := c.Bank.Statements(ctx)
-	sorted, err := c.Bank.Sort(ctx, listed)
+	c.Bank.SetPayouts(listed)
+	sorted, err := c.Bank.Sort(ctx, q)
 	for _, s := range statements {
 		if s.Err != nil || err != nil {
 			// The checker of orders reports the error, which it meets too.
 			return &banked{unreadable: s.Bank}
 		}
 	}
-	return &banked{arrivals: arrivals{statements, since, scope.Now}, sorted: sorted}
+	return &banked{arrivals: arrivals{statements, since, scope.Now}, reading: c.Bank, sorted: sorted}
 }
 
 // depositsInScope are the ids of the deposits to judge.
@@ -76,7 +115,7 @@ func (b *banked) depositsInScope(scope *check.Scope) (ids []string) {
 		return nil
 	}
 	for _, d := range b.sorted.Deposits() {
-		if scope.Continues() || scope.Window.Contains(d.BookedAt) {
+		if b.reading.Decides(d.BookedAt) && (scope.Continues() || scope.Window.Contains(d.BookedAt)) {
 			ids = append(ids, d.LineID)
 		}
 	}
@@ -133,6 +172,15 @@ func (b *banked) arePutAway(receipts []reconcile.Receipt) bool {
 	})
 }
 
+// stillStand reports whether a payout has lines from an earlier run, and this one has nothing new to say of them.
+func (b *banked) stillStand(before []reconcile.Receipt, tied *bank.Tied) bool {
+	all := before
+	if tied != nil {
+		all = slices.Concat(before, tied.Received, tied.Candidates)
+	}
+	return len(before) > 0 && !slices.ContainsFunc(all, func(r reconcile.Receipt) bool { return b.reading.Decides(r.BookedAt) })
+}
+
 // attachReceipts also remembers them, for `order` and for when their statement is put away.
 func (b *banked) attachReceipts(ctx context.Context, memory reconcile.Memory, transfers []*transfer) error {
 	ids := make([]string, len(transfers))
@@ -147,11 +195,14 @@ func (b *banked) attachReceipts(ctx context.Context, memory reconcile.Memory, tr
 	for _, t := range transfers {
 		p := t.payout
 		p.Received = nil
-		if tied := b.sorted.Ties[reconcile.Keyed{Provider: p.Provider, ID: p.ID}]; tied != nil {
+		switch tied := b.sorted.Ties[reconcile.Keyed{Provider: p.Provider, ID: p.ID}]; {
+		case b.stillStand(before[p.ID], tied):
+			p.Received = before[p.ID]
+		case tied != nil:
 			p.Received = tied.Received
 			t.deposits = tied.Candidates
 			t.fromStranger = tied.FromStranger
-		} else if b.arePutAway(before[p.ID]) {
+		case b.arePutAway(before[p.ID]):
 			p.Received = before[p.ID]
 		}
 		sameLine := func(a, b reconcile.Receipt) bool {

@@ -70,11 +70,16 @@ func (c *Checker) Check(ctx context.Context, scope check.Scope, open []*reconcil
 	}
 	payers := c.read(ctx, &scope, feeds, ids, cases)
 	j := judge{settle: c.Settings.Settle, grace: c.Grace, now: scope.Now, books: books, withoutBooks: c.Books == nil}
+	ids = c.withListed(&scope, ids, payers)
 	if c.Bank != nil {
-		j.bank = c.readBank(ctx, &scope, payers, bankSince(&scope, after))
+		q, err := question(ctx, &scope, ids, payers, cases)
+		if err != nil {
+			return check.Result{}, err
+		}
+		j.bank = c.readBank(ctx, &scope, payers, q, bankSince(&scope, after))
 		after.ListedFrom = listedSince(before.ListedFrom, widened, feeds)
 	}
-	ids = slices.Concat(c.withListed(&scope, ids, payers), j.bank.depositsInScope(&scope))
+	ids = slices.Concat(ids, j.bank.depositsInScope(&scope))
 	transfers := pair(ids, payers, byID(rows), cases)
 	if err := j.bank.attach(ctx, transfers, payers); err != nil {
 		return check.Result{}, err
