@@ -95,7 +95,7 @@ func (s *Sorted) OrdersOf(key reconcile.Keyed) (ids []string) {
 // answer has the payments of the lines, each once, and the links of those that are for several orders.
 func (s *Sorted) answer(lines []*line, batch *reconcile.Payments) reconcile.Answer {
 	answer := reconcile.Answer{Payments: []*reconcile.Payments{batch}}
-	added := map[*line]bool{}
+	added := make(map[*line]bool, len(lines))
 	for _, l := range lines {
 		l = l.head()
 		if added[l] {

@@ -24,6 +24,10 @@ func (p parties) add(l *line) {
 	}
 }
 
+func (p parties) have(l *line) bool {
+	return len(p) > 0 && slices.ContainsFunc(l.partyKeys(), func(key string) bool { return len(p[key]) > 0 })
+}
+
 // of returns the lines that have the same party as l. It may return one twice.
 func (p parties) of(l *line) (same []*line) {
 	for _, key := range l.partyKeys() {
@@ -48,9 +52,14 @@ func (l *line) hasOtherParty(than *line) bool {
 
 // attachRefunds makes each debit that pays a credit back a part of it. One that only may be a refund is left to a person.
 func (s *Sorted) attachRefunds() {
-	payers := parties{}
+	payees, payers := parties{}, parties{}
 	for _, l := range s.lines {
-		if l.credit() && (l.role == buyers || l.role == unplaced || l.role == withheld) {
+		if l.Amount.Negative() {
+			payees.add(l)
+		}
+	}
+	for _, l := range s.lines {
+		if l.credit() && (l.role == buyers || l.role == unplaced || l.role == withheld) && payees.have(l) {
 			payers.add(l)
 		}
 	}
@@ -78,8 +87,7 @@ func (l *line) leaveToPerson(doubt string, orders []int) {
 		l.role = other
 	}
 	l.orders = nil
-	l.doubt = doubt
-	l.mayRefund = orders
+	l.doubts = &doubts{doubt: doubt, mayRefund: orders}
 }
 
 func (s *Sorted) attachByOrder(debit *line) {

@@ -38,30 +38,39 @@ const (
 type line struct {
 	*reconcile.BankLine
 	statement *Statement
-	role      role
 
 	mentions []titles.Mention
-	// orders are those that it pays or refunds. named is set if it has the full number of one.
+	// orders are those that it pays or refunds.
 	orders []int
-	named  bool
+	role   role
+	// named is set if it has the full number of one of its orders.
+	named bool
 	// suspect is set if something spoke against one of its orders, so that other orders and their lines had a say.
 	suspect bool
-	// rivals are the orders for whose sake it was unlinked.
-	rivals []int
 	// link is a person's.
 	link *reconcile.Link
-
-	// senders are the providers that it comes from, and hinted those that only its title names.
-	senders, hinted []*reconcile.Account
 
 	// undoneBy is the line that reverses it, and refunds are those that paid it back. partOf leads back from each of them.
 	undoneBy *line
 	refunds  []*line
 	partOf   *line
 
+	// Few lines have either of these, and the others share an empty one. So they are replaced, and never changed.
+	*naming
+	*doubts
+}
+
+type naming struct {
+	// senders are the providers that a line comes from, and hinted those that only its title names.
+	senders, hinted []*reconcile.Account
+}
+
+type doubts struct {
 	// doubt is why a debit is left to a person, and mayRefund are the orders that it may be for.
 	doubt     string
 	mayRefund []int
+	// rivals are the orders for whose sake a credit was unlinked.
+	rivals []int
 }
 
 func (l *line) key() reconcile.Keyed { return reconcile.Keyed{Provider: l.statement.Bank, ID: l.ID} }
@@ -119,11 +128,12 @@ func linesOf(statements Statements) (lines []*line, byID map[reconcile.Keyed]*li
 		count += len(statement.Lines)
 	}
 	lines, byID = make([]*line, 0, count), make(map[reconcile.Keyed]*line, count)
+	noNames, noDoubts := &naming{}, &doubts{}
 	for _, statement := range statements {
 		all := make([]line, len(statement.Lines))
 		for i := range all {
 			l := &all[i]
-			*l = line{BankLine: &statement.Lines[i], statement: statement}
+			*l = line{BankLine: &statement.Lines[i], statement: statement, naming: noNames, doubts: noDoubts}
 			lines = append(lines, l)
 			byID[l.key()] = l
 			for _, id := range l.AltIDs {
@@ -164,8 +174,8 @@ func (s *Sorted) applySettings(accounts []reconcile.Account) {
 		if l.Purpose == reconcile.OtherBusiness || l.Amount.IsZero() || betweenOwn {
 			l.role = other
 		}
-		if l.Purpose != reconcile.BuyersMoney {
-			l.senders, l.hinted = names.in(l.BankLine)
+		if senders, hinted := names.in(l.BankLine); l.Purpose != reconcile.BuyersMoney && len(senders)+len(hinted) > 0 {
+			l.naming = &naming{senders, hinted}
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"time"
 
 	"payrecon/reconcile"
 	"payrecon/reconcile/titles"
@@ -33,18 +34,20 @@ type likeness struct {
 
 func (s *Sorted) newLikeness() likeness {
 	k := likeness{map[reconcile.Money][]int{}, map[string][]int{}, parties{}}
+	created := map[int]time.Time{}
 	for at := range s.orders.rows {
 		if !s.orders.byTransfer(at) || len(s.paidBy[at]) > 0 {
 			continue
 		}
 		o := s.orders.get(at)
+		created[at] = o.created
 		k.byPrice[o.price] = append(k.byPrice[o.price], at)
 		if reconcile.IsKey(o.customer) {
 			k.byCustomer[o.customer] = append(k.byCustomer[o.customer], at)
 		}
 	}
 	for _, orders := range k.byPrice {
-		slices.SortStableFunc(orders, func(a, b int) int { return s.orders.get(a).created.Compare(s.orders.get(b).created) })
+		slices.SortStableFunc(orders, func(a, b int) int { return created[a].Compare(created[b]) })
 	}
 	for _, l := range s.lines {
 		if l.credit() && len(l.orders) > 0 && reconcile.IsKey(s.orders.get(l.orders[0]).customer) {

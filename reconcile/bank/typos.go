@@ -107,12 +107,16 @@ func (s *Sorted) mayMeanAnother(l *line, finder *titles.Finder) bool {
 			return false
 		}
 		share := o.price.Amount.Sub(s.lacking(l))
+		var better []int
 		for _, rival := range s.rivals(l, o, finder) {
 			if against.favour(rival, o, l, share) {
-				l.rivals = append(l.rivals, rival.at)
+				better = append(better, rival.at)
 			}
 		}
-		return len(l.rivals) > 0
+		if len(better) > 0 {
+			l.doubts = &doubts{rivals: better}
+		}
+		return len(better) > 0
 	})
 }
 

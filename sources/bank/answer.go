@@ -17,13 +17,16 @@ func (p *Provider) answer(ctx context.Context, a *archive, chosen []*line) ([]re
 	if err != nil {
 		return nil, err
 	}
-	isChosen := setOf(chosen)
+	undoneBy := map[*line]*line{}
 	for reversal, original := range undoes {
-		if isChosen[reversal] || isChosen[original] {
-			chosen = append(chosen, reversal, original)
+		undoneBy[original] = reversal
+	}
+	for _, l := range chosen {
+		if partner := cmp.Or(undoes[l], undoneBy[l]); partner != nil {
+			chosen = append(chosen, partner)
 		}
 	}
-	chosen = a.inOrder(chosen)
+	chosen = inOrder(chosen)
 	owners, err := a.findOwners(ctx, chosen)
 	if err != nil {
 		return nil, err
@@ -46,17 +49,14 @@ func (p *Provider) answer(ctx context.Context, a *archive, chosen []*line) ([]re
 }
 
 // inOrder returns each line once: by day, and within a day as the statements have them.
-func (a *archive) inOrder(lines []*line) (ordered []*line) {
-	wanted, days := setOf(lines), map[day]bool{}
+func inOrder(lines []*line) (ordered []*line) {
+	byDay := map[day][]*line{}
 	for _, l := range lines {
-		days[l.best().day] = true
+		byDay[l.best().day] = append(byDay[l.best().day], l)
 	}
-	for _, d := range slices.Sorted(maps.Keys(days)) {
-		for _, l := range a.linesOn[d] {
-			if wanted[l] {
-				ordered = append(ordered, l)
-			}
-		}
+	for _, d := range slices.Sorted(maps.Keys(byDay)) {
+		slices.SortFunc(byDay[d], func(a, b *line) int { return cmp.Compare(a.place, b.place) })
+		ordered = append(ordered, slices.Compact(byDay[d])...)
 	}
 	return ordered
 }
@@ -76,7 +76,7 @@ func (a *archive) findReversals(ctx context.Context, lines []*line) (undoes map[
 	if err != nil {
 		return nil, err
 	}
-	return linkReversals(a.inOrder(append(lines, originals...))), nil
+	return linkReversals(inOrder(append(lines, originals...))), nil
 }
 
 // counterparts is the search for reversals, or for the entries that they undo, that share a sign with lines of the other side.
@@ -112,8 +112,8 @@ func (a *archive) findOwners(ctx context.Context, lines []*line) (map[string]*li
 	if err != nil {
 		return nil, err
 	}
-	owners := map[string]*line{}
-	for _, l := range a.inOrder(append(holders, lines...)) {
+	owners := make(map[string]*line, len(references))
+	for _, l := range inOrder(append(holders, lines...)) {
 		for _, reference := range l.references() {
 			if owner := owners[reference]; owner == nil || owner.best().pending && !l.best().pending {
 				owners[reference] = l

@@ -164,14 +164,10 @@ func entriesOf(statements []*accountStatement) iter.Seq[*entry] {
 	return func(yield func(*entry) bool) {
 		for _, s := range statements {
 			for i := range s.entries {
-				e := &s.entries[i]
-				for p := range e.parts {
-					if !yield(&e.parts[p]) {
+				for e := range s.entries[i].withParts {
+					if !yield(e) {
 						return
 					}
-				}
-				if !yield(e) {
-					return
 				}
 			}
 		}
@@ -257,20 +253,19 @@ func (a *archive) find(ctx context.Context, s search) ([]*line, error) {
 		holds := setOf(holding)
 		loaded = append(loaded, slices.DeleteFunc(unread, func(file *archivedFile) bool { return !holds[&file.File] })...)
 	}
-	days, fitting := map[day]bool{}, map[*entry]bool{}
+	days := map[day]bool{}
 	for _, file := range loaded {
 		if err := a.load(ctx, file); err != nil {
 			return nil, err
 		}
 		for e := range entriesOf(file.statements) {
-			if s.fits(e) {
+			if !days[e.day] && s.fits(e) {
 				days[e.day] = true
-				fitting[e] = true
 			}
 		}
 	}
 	return a.lines(ctx, days, func(l *line) bool {
-		return slices.ContainsFunc(l.sightings, func(seen sighting) bool { return fitting[seen.entry] })
+		return slices.ContainsFunc(l.sightings, func(seen sighting) bool { return s.fits(seen.entry) })
 	})
 }
 

@@ -1,6 +1,7 @@
 package bank
 
 import (
+	"math"
 	"slices"
 	"strconv"
 
@@ -41,6 +42,7 @@ func soughtKey(folded string) (key uint64, ok bool) {
 
 // indexKeys returns the keys of a file's entries: their references, and all else by which they are sought.
 func indexKeys(statements []*accountStatement) (references, others []uint64) {
+	seen := newDigitsSet()
 	for e := range entriesOf(statements) {
 		if e.reference != "" {
 			references = append(references, referenceKey(e.reference))
@@ -50,7 +52,9 @@ func indexKeys(statements []*accountStatement) (references, others []uint64) {
 		for _, number := range digitRuns(e.searchText(), shortestNumberKey) {
 			for length := shortestNumberKey; length <= longestNumberKey; length++ {
 				for start := 0; start+length <= len(number); start++ {
-					others = append(others, numberKey(number[start:start+length]))
+					if digits := number[start : start+length]; seen.add(digits) {
+						others = append(others, numberKey(digits))
+					}
 				}
 			}
 		}
@@ -58,6 +62,23 @@ func indexKeys(statements []*accountStatement) (references, others []uint64) {
 	slices.Sort(references)
 	slices.Sort(others)
 	return slices.Compact(references), slices.Compact(others)
+}
+
+// digitsSet has a bit for each run of up to longestNumberKey digits. A long file repeats most of them many times.
+type digitsSet []uint64
+
+func newDigitsSet() digitsSet { return make(digitsSet, 2*int(math.Pow10(longestNumberKey))/64+1) }
+
+// add reports whether the digits are new.
+func (s digitsSet) add(digits string) bool {
+	n := 1 // so that leading zeros count
+	for i := range len(digits) {
+		n = 10*n + int(digits[i]-'0')
+	}
+	word, bit := &s[n/64], uint64(1)<<(n%64)
+	isNew := *word&bit == 0
+	*word |= bit
+	return isNew
 }
 
 // daysToCancel is how soon a reversal must follow for its amount alone to say what it undoes.

@@ -19,7 +19,11 @@ type sighting struct {
 }
 
 // line is one movement, as each statement that has it shows it. The first sighting is the one that is believed.
-type line struct{ sightings []sighting }
+type line struct {
+	sightings []sighting
+	// place is its number among the lines of its day.
+	place int
+}
 
 func (l *line) best() sighting { return l.sightings[0] }
 
@@ -54,7 +58,7 @@ func mergeDay(shown []dayEntries) []*line {
 				s.digest = fmt.Sprintf("%s.%d", base, n)
 			}
 			digests[s.digest] = true
-			l := &line{[]sighting{s}}
+			l := &line{[]sighting{s}, len(lines)}
 			byMoney[s.money()] = append(byMoney[s.money()], l)
 			lines = append(lines, l)
 		}
@@ -118,8 +122,9 @@ func (e *entry) split() []entry {
 
 // sightingsOf splits the batches of a statement, also those of which only another statement shows the parts.
 func sightingsOf(one dayEntries, batches map[reconcile.Money][]batch) (sightings []sighting) {
-	alike := map[string]int{}
-	seen := map[[2]string]bool{}
+	sightings = make([]sighting, 0, len(one.entries))
+	alike := make(map[string]int, len(one.entries))
+	seen := make(map[[2]string]bool, len(one.entries))
 	add := func(e *entry) {
 		digest := e.digest(one.in.Account)
 		// Without balances to say otherwise, a row that is repeated with its reference is one payment.

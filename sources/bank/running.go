@@ -20,8 +20,8 @@ type runningBalances struct {
 func (r *tableRow) net() reconcile.Amount { return r.amount.Sub(r.fee) }
 
 // oldestFirst turns round a table that begins with its newest row. Where the dates do not show the order, the balances may.
-func oldestFirst(rows []tableRow) []tableRow {
-	settled := slices.DeleteFunc(slices.Clone(rows), func(r tableRow) bool { return r.pending })
+func oldestFirst(rows []*tableRow) []*tableRow {
+	settled := slices.DeleteFunc(slices.Clone(rows), func(r *tableRow) bool { return r.pending })
 	if len(settled) == 0 {
 		return rows
 	}
@@ -35,9 +35,9 @@ func oldestFirst(rows []tableRow) []tableRow {
 }
 
 // followBalances reports false for rows without balances.
-func followBalances(rows []tableRow) (runningBalances, bool) {
-	rows = slices.DeleteFunc(slices.Clone(rows), func(r tableRow) bool { return r.pending })
-	if !slices.ContainsFunc(rows, func(r tableRow) bool { return r.balance != nil }) {
+func followBalances(rows []*tableRow) (runningBalances, bool) {
+	rows = slices.DeleteFunc(slices.Clone(rows), func(r *tableRow) bool { return r.pending })
+	if !slices.ContainsFunc(rows, func(r *tableRow) bool { return r.balance != nil }) {
 		return runningBalances{}, false
 	}
 	inOrder := followInOrder(rows)
@@ -53,7 +53,7 @@ func followBalances(rows []tableRow) (runningBalances, bool) {
 	return inOrder, true
 }
 
-func followInOrder(rows []tableRow) (found runningBalances) {
+func followInOrder(rows []*tableRow) (found runningBalances) {
 	given := 0
 	for _, row := range rows {
 		found.closing = found.closing.Add(row.net())
@@ -73,7 +73,7 @@ func followInOrder(rows []tableRow) (found runningBalances) {
 }
 
 // followInAnyOrder is for rows that were sorted anew. They are whole if each but one begins with a balance that another ends with.
-func followInAnyOrder(rows []tableRow) (found runningBalances, ok bool) {
+func followInAnyOrder(rows []*tableRow) (found runningBalances, ok bool) {
 	surplus := map[reconcile.Amount]int{}
 	for _, row := range rows {
 		if row.balance == nil {
@@ -95,19 +95,20 @@ func followInAnyOrder(rows []tableRow) (found runningBalances, ok bool) {
 }
 
 // withDailyBalances is for a table that repeats the day's closing balance in each of its rows. It keeps that of the last.
-func withDailyBalances(rows []tableRow) ([]tableRow, bool) {
+func withDailyBalances(rows []*tableRow) ([]*tableRow, bool) {
 	rows = slices.Clone(rows)
-	slices.SortStableFunc(rows, func(a, b tableRow) int { return cmp.Compare(a.day, b.day) })
+	slices.SortStableFunc(rows, func(a, b *tableRow) int { return cmp.Compare(a.day, b.day) })
 	repeats := false
 	for i := 1; i < len(rows); i++ {
-		before, row := &rows[i-1], &rows[i]
+		before, row := rows[i-1], rows[i]
 		if before.day != row.day {
 			continue
 		}
 		if before.balance == nil || row.balance == nil || *before.balance != *row.balance {
 			return nil, false
 		}
-		before.balance = nil
+		rows[i-1] = new(*before)
+		rows[i-1].balance = nil
 		repeats = true
 	}
 	return rows, repeats

@@ -70,6 +70,16 @@ type entry struct {
 	parts []entry
 }
 
+// withParts yields the parts of a batch, and then the entry itself.
+func (e *entry) withParts(yield func(*entry) bool) {
+	for i := range e.parts {
+		if !yield(&e.parts[i]) {
+			return
+		}
+	}
+	yield(e)
+}
+
 // balance is what an account holds. The day may be unknown.
 type balance struct {
 	reconcile.Money
@@ -150,7 +160,7 @@ func (s *accountStatement) complete(file *statement.File, location *time.Locatio
 	s.findPeriod()
 	s.dropRowNumbers()
 	nets := map[day]reconcile.Amount{}
-	var booked []time.Time
+	booked := make([]time.Time, 0, len(s.entries))
 	for i := range s.entries {
 		e := &s.entries[i]
 		e.day = cmp.Or(e.day, s.Last, dayOf(file.SavedAt.In(location)))
@@ -166,7 +176,7 @@ func (s *accountStatement) complete(file *statement.File, location *time.Locatio
 		for p := range e.parts {
 			e.parts[p].day = e.day
 		}
-		for _, part := range append(e.parts[:len(e.parts):len(e.parts)], *e) {
+		for part := range e.withParts {
 			s.HasReversals = s.HasReversals || part.reversal
 			if len(part.title)+len(part.creditorRef)+len(part.endToEndID)+len(part.counterparty)+len(part.reference) > maxText {
 				return fmt.Errorf("%s: entry %d has more text than the limit of %d KiB", s.Place, i+1, maxText>>10)
@@ -183,14 +193,14 @@ func (s *accountStatement) complete(file *statement.File, location *time.Locatio
 
 // dropRowNumbers forgets references that only count the entries from 1, since the next download gives the same ones to other entries.
 func (s *accountStatement) dropRowNumbers() {
-	references := map[string]bool{}
+	seen := make([]bool, len(s.entries)+1)
 	for i := range s.entries {
-		references[s.entries[i].reference] = true
-	}
-	for n := range len(s.entries) {
-		if !references[strconv.Itoa(n+1)] {
+		reference := s.entries[i].reference
+		n, _ := strconv.Atoi(reference)
+		if n < 1 || n >= len(seen) || seen[n] || strconv.Itoa(n) != reference {
 			return
 		}
+		seen[n] = true
 	}
 	for i := range s.entries {
 		s.entries[i].reference = ""

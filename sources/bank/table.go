@@ -42,7 +42,7 @@ type tableScan struct {
 	header
 	cells []string // of the current row
 
-	rows []tableRow
+	rows []*tableRow
 	// leastDecimals is the fewest that the last cell of any row has had.
 	leastDecimals int
 	// What follows is from the rows above and below the entries.
@@ -207,7 +207,7 @@ func (s *tableScan) readRow() error {
 	}
 	s.readTexts(&row)
 	row.opens, row.closes = s.hasLabel(openingLabels), s.hasLabel(closingLabels)
-	s.rows = append(s.rows, row)
+	s.rows = append(s.rows, &row)
 	return nil
 }
 
@@ -361,7 +361,7 @@ func (s *tableScan) statements() (statements []*accountStatement) {
 		currency reconcile.Currency
 	}
 	var owners []owner
-	rowsOf := map[owner][]tableRow{}
+	rowsOf := map[owner][]*tableRow{}
 	for _, row := range s.rows {
 		o := owner{row.account, row.currency}
 		if rowsOf[o] == nil {
@@ -386,16 +386,16 @@ func (s *tableScan) statements() (statements []*accountStatement) {
 }
 
 // tableStatement takes the balances that the table states apart from its rows, if any.
-func tableStatement(rows []tableRow, currency reconcile.Currency, opening, closing *reconcile.Amount) *accountStatement {
+func tableStatement(rows []*tableRow, currency reconcile.Currency, opening, closing *reconcile.Amount) *accountStatement {
 	if len(rows) > 0 && rows[0].opens {
-		opening = &rows[0].amount
+		opening = new(rows[0].amount)
 		rows = rows[1:]
 	}
 	if last := len(rows) - 1; last >= 0 && rows[last].closes && (rows[last].balance == nil || *rows[last].balance == rows[last].amount) {
-		closing = &rows[last].amount
+		closing = new(rows[last].amount)
 		rows = rows[:last]
 	}
-	s := &accountStatement{summary: &summary{Format: table}}
+	s := &accountStatement{summary: &summary{Format: table}, entries: make([]entry, 0, len(rows))}
 	for _, row := range rows {
 		s.entries = append(s.entries, row.entry)
 		if !row.fee.IsZero() {
