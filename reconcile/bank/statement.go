@@ -16,9 +16,7 @@ type Statement struct {
 	Lines   []reconcile.BankLine
 	Covered []reconcile.Window
 	Pattern *regexp.Regexp
-	// DueWithin is the setting of that name.
-	DueWithin time.Duration
-	Err       error
+	Err     error
 
 	source     reconcile.Bank
 	booked     reconcile.Window
@@ -36,7 +34,7 @@ func openStatement(ctx context.Context, account reconcile.Account) *Statement {
 		return &Statement{Bank: account.Name, Err: err}
 	}
 	s := &Statement{
-		Bank: account.Name, Covered: answer.Covered, DueWithin: account.DueWithin,
+		Bank: account.Name, Covered: answer.Covered,
 		source: source, booked: answer.Booked, currencies: answer.Currencies,
 	}
 	if patterned, ok := account.Provider.(reconcile.Patterned); ok {

@@ -13,9 +13,6 @@ import (
 // Where a shop counts its orders up, most typos give the number of another order. So a credit is left to a person if something
 // speaks against the order that it names, and a rival fits better: an order one typo away that still lacks its money.
 
-// usualWait is the time within which most buyers send a transfer, unless due_within gives them longer.
-const usualWait = 7 * times.Day
-
 // objections are what speaks against an order that a credit names.
 type objections struct {
 	// needless is for an order that is paid another way, or that someone else has paid too.
@@ -24,7 +21,7 @@ type objections struct {
 	repeated  bool
 	otherSum  bool
 	abandoned bool
-	// untimely is for an order that is old, or newer than the credit.
+	// untimely is for an order that is months old, or newer than the credit. Weeks are no objection, since buyers often pay late.
 	untimely    bool
 	otherSender bool
 }
@@ -83,7 +80,7 @@ func (s *Sorted) objections(l *line, at int) objections {
 	return objections{
 		needless:    !o.byTransfer || s.paidByAnother(l, at),
 		repeated:    s.paidBefore(l, at),
-		otherSum:    !s.lacking(l).IsZero() || o.price.Currency != l.Currency,
+		otherSum:    !s.lacking(l).IsZero() && !s.isInstalment(l, at) || o.price.Currency != l.Currency,
 		abandoned:   o.status.Abandoned(),
 		untimely:    !o.isTimelyFor(l),
 		otherSender: namesCustomer && !l.isFromCustomerOf(o),
@@ -91,7 +88,7 @@ func (s *Sorted) objections(l *line, at int) objections {
 }
 
 func (o order) isTimelyFor(l *line) bool {
-	return o.age(l) > -times.Day && o.age(l) < max(usualWait, l.statement.DueWithin)
+	return o.age(l) > -times.Day && o.age(l) <= longestWait
 }
 
 func (l *line) isFromCustomerOf(o order) bool { return hasName(o.customer, wordsOf(l.Counterparty)) }
@@ -168,12 +165,18 @@ func (s *Sorted) rivals(l *line, named order, finder *titles.Finder) (rivals []o
 }
 
 // isPaid reports whether the order's credits reach its price.
-func (s *Sorted) isPaid(at int) bool {
-	var sum reconcile.Amount
+func (s *Sorted) isPaid(at int) bool { return !s.orders.get(at).price.Amount.Exceeds(s.received(at)) }
+
+// isInstalment reports whether a credit for one order adds up to its price together with its other credits.
+func (s *Sorted) isInstalment(l *line, at int) bool {
+	return len(l.orders) == 1 && s.received(at) == s.orders.get(at).price.Amount
+}
+
+func (s *Sorted) received(at int) (sum reconcile.Amount) {
 	for _, l := range s.paidBy[at] {
 		sum = sum.Add(l.Amount)
 	}
-	return !s.orders.get(at).price.Amount.Exceeds(sum)
+	return sum
 }
 
 // lacking is the price of a credit's orders less its amount.

@@ -29,7 +29,12 @@ func TestANumberIsDoubtedOnlyWhenARivalFitsBetter(t *testing.T) {
 				rival.CustomerID = "nowak@example.com"
 			}, lines{credit}, left, "",
 		},
-		"the order is old":        {func(named, _ *reconcile.Order) { named.CreatedAt = day(1) }, lines{credit}, left, ""},
+		"the order is old":  {func(named, _ *reconcile.Order) { named.CreatedAt = day(-120) }, lines{credit}, left, ""},
+		"the buyer is late": {func(named, _ *reconcile.Order) { named.CreatedAt = day(1) }, lines{credit}, linked, "one typo away"},
+		"two instalments": {
+			func(named, _ *reconcile.Order) { named.Amount = whole(300) },
+			lines{credit, booked("b", 22, 200, "Anna Nowak", "ORD-5001")}, linked + "; b [ORD-5001] succeeded 200", "",
+		},
 		"the order is newer":      {func(named, _ *reconcile.Order) { named.CreatedAt = day(22) }, lines{credit}, left, ""},
 		"the order is cancelled":  {func(named, _ *reconcile.Order) { named.Status = reconcile.Canceled }, lines{credit}, left, ""},
 		"the rival has the price": {func(named, _ *reconcile.Order) { named.Amount = whole(300) }, lines{credit}, left, ""},
