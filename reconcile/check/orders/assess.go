@@ -16,9 +16,10 @@ import (
 func (s *snapshot) assessAll(ctx context.Context, watches []watch, lost []unfound) (check.Result, nextWatches) {
 	s.checkAccountsDiffer()
 	next := nextWatches{kept: s.watchesToKeep(watches)}
-	roots := slices.Collect(s.records.RootsWithout(match.Agrees))
+	roots, ofExcluded := s.rootsToAssess()
 	assessments, byAssessment, corrections := s.assessGroups(roots)
-	if !s.scope.ByKeys() && s.learnFrom(ctx, assessments, corrections) {
+	if !s.scope.ByKeys() && s.learnFrom(ctx, assessments, slices.Concat(ofExcluded, corrections)) {
+		roots, ofExcluded = s.rootsToAssess()
 		assessments, byAssessment, corrections = s.assessGroups(roots)
 	}
 	next.byAssessment = byAssessment
@@ -31,7 +32,7 @@ func (s *snapshot) assessAll(ctx context.Context, watches []watch, lost []unfoun
 		assessments = append(assessments, u.assessment())
 		next.byAssessment = append(next.byAssessment, &u.watch)
 	}
-	result := s.totals(corrections)
+	result := s.totals(slices.Concat(ofExcluded, corrections))
 	result.Assessments = assessments
 	return result, next
 }
