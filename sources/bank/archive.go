@@ -77,6 +77,7 @@ func (p *Provider) openArchive(ctx context.Context, earlier *archive) (*archive,
 			}
 		}
 	}
+	a.identifyTables()
 	return a, nil
 }
 

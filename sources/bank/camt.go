@@ -24,11 +24,13 @@ var camtFormats = map[string]format{"Stmt": camt053, "Rpt": camt052, "Ntfctn": c
 // The types below follow versions 02 to 13 of the messages, which moved some values into an element of their own.
 
 type camtStatement struct {
-	Account  camtAccount   `xml:"Acct"`
-	From     string        `xml:"FrToDt>FrDtTm"`
-	To       string        `xml:"FrToDt>ToDtTm"`
-	Balances []camtBalance `xml:"Bal"`
-	Entries  []camtEntry   `xml:"Ntry"`
+	Account       camtAccount   `xml:"Acct"`
+	Number        string        `xml:"ElctrncSeqNb"`
+	PrintedNumber string        `xml:"LglSeqNb"`
+	From          string        `xml:"FrToDt>FrDtTm"`
+	To            string        `xml:"FrToDt>ToDtTm"`
+	Balances      []camtBalance `xml:"Bal"`
+	Entries       []camtEntry   `xml:"Ntry"`
 }
 
 type camtAccount struct {
@@ -161,6 +163,7 @@ func (l *depthLimit) Token() (xml.Token, error) {
 
 func (c *camtStatement) statement(format format, currency reconcile.Currency) (*accountStatement, error) {
 	s := &accountStatement{summary: &summary{Format: format}, accountName: c.Account.number()}
+	s.Number = statementNumber(cmp.Or(c.Number, c.PrintedNumber))
 	s.First = camtDate{Time: c.From}.day()
 	s.Last = camtDate{Time: c.To}.day()
 	fallback := cmp.Or(c.Account.Currency, string(currency))

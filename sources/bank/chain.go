@@ -15,6 +15,10 @@ type link struct {
 	previous *summary
 	// broken is set when the statement opens with a balance that the earlier ones did not lead to.
 	broken bool
+	// skipped is set when the balances join, but the bank's numbers show a statement between the two. The link is then broken too.
+	skipped bool
+	// unproved is set when the balances join, but say too little of the days between the two.
+	unproved bool
 }
 
 // between returns the days that lie between the two statements, from the first to the day after the last.
@@ -22,6 +26,10 @@ func (l link) between() (from, to day) { return l.previous.Last + 1, l.statement
 
 func (l link) complaint() string {
 	s, previous := l.statement, l.previous
+	if l.skipped {
+		return fmt.Sprintf("a statement is missing: %s opens on %s as number %d, and %s closes on %s as number %d; add the statement between them",
+			s.Place, s.First, s.Number, previous.Place, previous.Last, previous.Number)
+	}
 	return fmt.Sprintf("a statement is missing: %s opens on %s with %s %s closes with on %s; add the statement between them",
 		s.Place, s.First, difference(s.Balances.Currency, s.Balances.Opening, previous.Balances.Closing), previous.Place, previous.Last)
 }
@@ -30,8 +38,8 @@ func (l link) complaint() string {
 func linkStatements(all []*summary) (links []link) {
 	chains := byAccount(all)
 	for _, chain := range chains {
-		for _, l := range followChain(slices.Clone(chain)) {
-			l.broken = l.broken && !filledByOthers(l, all) && !slices.ContainsFunc(chains, l.isFilledBy)
+		for _, l := range doubtSilences(followChain(slices.Clone(chain)), all) {
+			l.broken = l.skipped || l.broken && !filledByOthers(l, all) && !slices.ContainsFunc(chains, l.isFilledBy)
 			links = append(links, l)
 		}
 	}
@@ -77,7 +85,7 @@ func followChain(chain []*summary) (links []link) {
 		s := chain[next]
 		copy(chain[1:], chain[:next])
 		chain = chain[1:]
-		links = append(links, link{s, furthest, furthest != nil && !follows(s)})
+		links = append(links, link{statement: s, previous: furthest, broken: furthest != nil && !follows(s)})
 
 		held := s.Balances.Opening
 		heldUntil[held] = max(heldUntil[held], s.First)

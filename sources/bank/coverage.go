@@ -1,6 +1,7 @@
 package bank
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -113,6 +114,8 @@ func (p *Provider) follow(a *archive, before cursor) chained {
 			case l.broken && !p.arrivals.IsQuietDate(p.window(l.between()).From):
 				known.Follows = false
 				found.breaks = append(found.breaks, l)
+			case l.unproved:
+				// The days between are judged by their dates, as for files without balances.
 			case !l.broken && l.previous.Last < s.First:
 				// The earlier statement's last day is included, as it may have been downloaded before that day was over.
 				known.Coverage = append(known.Coverage, statement.CoverPeriod(p.window(l.previous.Last, s.First))...)
@@ -134,7 +137,7 @@ func (p *Provider) arrivalsFor(a *archive) statement.Arrivals {
 }
 
 // assess says what a listing of some of the files covers and lacks, and what the next must know.
-func (p *Provider) assess(a *archive, request reconcile.ListRequest, before cursor, listed []*archivedFile) (listing reconcile.BankListing, after cursor) {
+func (p *Provider) assess(ctx context.Context, a *archive, request reconcile.ListRequest, before cursor, listed []*archivedFile) (listing reconcile.BankListing, after cursor, err error) {
 	chain := p.follow(a, before)
 	coverageOf := func(files []*archivedFile) (each []statement.Coverage) {
 		for _, file := range files {
@@ -163,23 +166,29 @@ func (p *Provider) assess(a *archive, request reconcile.ListRequest, before curs
 	if request.Resume {
 		matters = reconcile.Window{From: history.FirstRun.AddDate(0, 0, -daysOfInterest), To: request.Window.To.AddDate(1, 0, 0)}
 	}
-	listing.Lacking = p.faults(a, chain.breaks, matters, request.Resume)
+	if listing.Lacking, err = p.faults(ctx, a, chain.breaks, matters, request.Resume); err != nil {
+		return listing, after, err
+	}
 	listing.Gaps = listing.Gaps || len(listing.Lacking) > 0
 	if request.Resume && !slices.ContainsFunc(a.statements, func(s *summary) bool { return !s.Partial }) && listing.Covered.Empty() {
 		late = []string{"the files are reports or notifications without closing balances, which need not show every line; add the statements, such as camt.053"}
 	}
 	if request.Resume {
-		listing.Lacking = append(listing.Lacking, late...)
+		listing.Lacking = slices.Concat(listing.Lacking, late, p.stoppedAccounts(a, matters))
 	}
 	listing.Notes = append(listing.Notes, notesOn(listed, chain.latest)...)
-	return listing, cursor{Files: chain.files, Latest: chain.latest, History: history}
+	return listing, cursor{Files: chain.files, Latest: chain.latest, History: history}, nil
 }
 
 // faults names the broken proofs that touch a span of time or, with anyUnbalanced, also the statements of any age that do not add up.
-func (p *Provider) faults(a *archive, breaks []link, span reconcile.Window, anyUnbalanced bool) (faults []string) {
+func (p *Provider) faults(ctx context.Context, a *archive, breaks []link, span reconcile.Window, anyUnbalanced bool) ([]string, error) {
 	touches := func(first, last day) bool {
 		days := p.window(first, last+1)
 		return days.From.Before(span.To) && span.From.Before(days.To)
+	}
+	faults, err := a.unidentifiedTables(ctx, touches)
+	if err != nil {
+		return nil, err
 	}
 	for _, s := range a.statements {
 		if s.Fault != "" && (anyUnbalanced || touches(s.First, s.Last)) {
@@ -194,7 +203,7 @@ func (p *Provider) faults(a *archive, breaks []link, span reconcile.Window, anyU
 	if len(faults) > maxFaultsNamed {
 		faults = append(faults[:maxFaultsNamed], fmt.Sprintf("the statements' balances disagree in %d more places", len(faults)-maxFaultsNamed))
 	}
-	return faults
+	return faults, nil
 }
 
 // doubted returns the first and last day on which the lines of a broken link may be missing.

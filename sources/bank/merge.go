@@ -283,7 +283,6 @@ func (l *line) isNoLongerPending(statements []*summary) bool {
 func (l *line) isDisproved(statementsOfDay []*summary) bool {
 	best := l.best()
 	return slices.ContainsFunc(statementsOfDay, func(other *summary) bool {
-		return other.Format < best.in.Format && other.Format <= mt940 && other.Proved &&
-			other.Balances.Currency == best.currency && other.Account != "" && other.Account.is(best.in.Account)
+		return other.Format < best.in.Format && other.provesDays() && other.Balances.Currency == best.currency && other.Account.is(best.in.likelyAccount)
 	})
 }

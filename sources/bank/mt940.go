@@ -31,18 +31,22 @@ func parseMT940(text string, _ reconcile.Currency) ([]*accountStatement, error) 
 	fields := splitMT940(text)
 	var statements []*accountStatement
 	var accountName string
+	var number int
 	for len(fields) > 0 {
 		field := fields[0]
 		fields = fields[1:]
 		switch field.tag {
 		case "25":
 			accountName = tidy(field.lines[0])
+		case "28":
+			number = statementNumber(field.lines[0])
 		case "60":
 			s, rest, err := readMT940Statement(field, fields)
 			if err != nil {
 				return nil, err
 			}
 			s.accountName = accountName
+			s.Number = number
 			statements = append(statements, s)
 			fields = rest
 		case "61", "62":

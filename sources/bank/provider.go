@@ -81,7 +81,10 @@ func (p *Provider) ListDays(ctx context.Context, request reconcile.ListRequest) 
 			}
 		}
 	}
-	listing, after := p.assess(a, request, before, listed)
+	listing, after, err := p.assess(ctx, a, request, before, listed)
+	if err != nil {
+		return reconcile.BankListing{}, err
+	}
 	after.Settings = settings
 	after.Writings = writings
 	for _, d := range slices.Sorted(maps.Keys(days)) {

@@ -109,6 +109,8 @@ type summary struct {
 	// First and Last are the days that it is about. Both are zero if nothing in it has a date.
 	First day `json:"first"`
 	Last  day `json:"last"`
+	// Number is its place in the bank's own count, or zero. The pages of a statement may share one.
+	Number int `json:"number,omitzero"`
 	// Partial marks a report that need not show all entries of its days.
 	Partial  bool               `json:"partial,omitzero"`
 	Coverage statement.Coverage `json:"coverage,omitzero"`
@@ -126,6 +128,8 @@ type summary struct {
 
 	// rank is its file's place in the order of saving.
 	rank int
+	// likelyAccount is Account or, for a table that names none, the one whose sums it has.
+	likelyAccount account
 }
 
 type balances struct {

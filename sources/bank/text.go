@@ -3,6 +3,7 @@ package bank
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -105,4 +106,14 @@ func unwrap(lines []string, leastWidth, mostWidth int) string {
 		}
 	}
 	return strings.TrimSpace(text.String())
+}
+
+// statementNumber reads the 17 of 00017/002, whose second part counts the pages. It is zero for a text that is no number.
+func statementNumber(text string) int {
+	text, _, _ = strings.Cut(text, "/")
+	number, err := strconv.Atoi(strings.TrimSpace(text))
+	if err != nil {
+		return 0
+	}
+	return number
 }
