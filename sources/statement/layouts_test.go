@@ -82,4 +82,5 @@ func TestStripesPaymentsShowHowMuchOfAHoldWasCaptured(t *testing.T) {
 		equal(t, holdings(listing.Payments), ": 1 hold "+want)
 		refused(t, "error: "+strings.Join(listing.Lacking, "\n"), "may hide disputes")
 	}
+	refused(t, "error: "+readFile(t, header+"ch_1,2026-03-04 10:00,100.00,0.00,eur,60.00,pounds,Paid\n", ""), `invalid: settled_currency "pounds"`)
 }

@@ -95,6 +95,10 @@ func readStripePartialCapture(row *Row) {
 func readStripeConversion(row *Row) {
 	r := row.reader
 	currency := r.currency(row.Text(SettledIn))
+	if currency.err != nil {
+		r.reject(SettledIn, currency.err)
+		return
+	}
 	settled, _ := r.amount(Settled, currency)
 	if !settled.Positive() || !row.Amount.Positive() {
 		return

@@ -2,7 +2,6 @@ package orders
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"payrecon/reconcile"
@@ -27,16 +26,16 @@ func (c *caveats) add(said reconcile.Caveats) {
 	}
 	c.betweenFiles = said.BetweenFiles
 	c.byKind = map[reconcile.Kind][]reconcile.Caveat{}
-	byPayment := map[string]reconcile.Caveat{}
-	maps.Copy(byPayment, c.byPayment)
+	if c.byPayment == nil {
+		c.byPayment = map[string]reconcile.Caveat{}
+	}
 	for _, caveat := range said.OnRows {
 		if caveat.PaymentID != "" {
-			byPayment[caveat.PaymentID] = caveat
+			c.byPayment[caveat.PaymentID] = caveat
 		} else {
 			c.byKind[caveat.Kind] = append(c.byKind[caveat.Kind], caveat)
 		}
 	}
-	c.byPayment = byPayment
 }
 
 func (c *caveats) about(p *reconcile.Payment, kind reconcile.Kind) *reconcile.Caveat {
