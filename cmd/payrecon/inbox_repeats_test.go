@@ -67,3 +67,21 @@ func TestInboxDeliversPrzelewy24sRepeatOnlyWhileItIsOfUse(t *testing.T) {
 	w.setState("1", sandbox.Cancelled)
 	equal(t, "deliveries once the money has gone back", deliveries(), 2)
 }
+
+func TestInboxDropsARepeatUnlessTheOrderShowsItHadNoEffect(t *testing.T) {
+	w := newWorld(t).withInbox("").serve()
+	w.order("1", sandbox.AwaitingPayment)
+	w.order("2", sandbox.Cancelled)
+	w.shop.SetBehaviour(sandbox.Ignores)
+	send := func() {
+		w.notify("evt_unconfirmable", "payment_intent.processing", "1")
+		w.notify("evt_canceled", succeeded, "2")
+		w.notify("evt_no_order", succeeded, "3")
+	}
+	send()
+	w.after(0)
+	w.wait(hour)
+	send()
+	w.after(0)
+	equal(t, "events that were delivered once", countIn(w.store, "inbox_events WHERE attempts = 1"), 3)
+}

@@ -50,7 +50,8 @@ func (r *Route) triedRecently(ctx context.Context, e *Event) (bool, error) {
 	}), err
 }
 
-// stillNeeded is true unless the payment or its order shows that the event has had its effect.
+// stillNeeded is true only if the payment or its order shows that the event has had no effect.
+// An event that an order cannot confirm, such as a partial refund, might otherwise be applied twice.
 func (r *Route) stillNeeded(ctx context.Context, e *Event) (bool, error) {
 	completion := e.Status == r.completed || e.Status == reconcile.Succeeded
 	if completion && r.PresentStatus != nil {
@@ -64,16 +65,15 @@ func (r *Route) stillNeeded(ctx context.Context, e *Event) (bool, error) {
 	}
 	switch {
 	case completion:
-		return r.anyOrderLacks(ctx, e, reconcile.Status.Paid)
+		return r.anyOrderIs(ctx, e, func(s reconcile.Status) bool { return s != reconcile.Unknown && !s.Paid() && !s.Abandoned() })
 	case e.Status == reconcile.Refunded:
-		return r.anyOrderLacks(ctx, e, func(s reconcile.Status) bool { return s == reconcile.Refunded })
+		return r.anyOrderIs(ctx, e, func(s reconcile.Status) bool { return s == reconcile.Succeeded })
 	}
-	return true, nil
+	return false, nil
 }
 
-// anyOrderLacks reports whether one of the event's orders has another status. It is also true if the event
-// has no order, since some shops create the order when they are notified.
-func (r *Route) anyOrderLacks(ctx context.Context, e *Event, wanted func(reconcile.Status) bool) (bool, error) {
+// anyOrderIs reports whether one of the event's orders has such a status.
+func (r *Route) anyOrderIs(ctx context.Context, e *Event, such func(reconcile.Status) bool) (bool, error) {
 	var keys reconcile.Keys
 	if reconcile.IsKey(e.OrderRef) {
 		keys.OrderRefs = []string{e.OrderRef}
@@ -82,16 +82,16 @@ func (r *Route) anyOrderLacks(ctx context.Context, e *Event, wanted func(reconci
 		keys.PaymentIDs = []string{e.PaymentID}
 	}
 	if keys.Empty() {
-		return true, nil
+		return false, nil
 	}
 	orders, err := r.in.Shop.Lookup(ctx, keys)
 	if err != nil {
 		return false, fmt.Errorf("read the order: %w", err)
 	}
 	for o := range orders.All {
-		if !wanted(o.Status) {
+		if such(o.Status) {
 			return true, nil
 		}
 	}
-	return orders.Len() == 0, nil
+	return false, nil
 }
