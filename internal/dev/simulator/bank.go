@@ -22,7 +22,8 @@ const bankSettings = `  bank:
 const (
 	hookPath  = "/payrecon"
 	dueWithin = 4 * day
-	// What the manual allows for a payout to reach the bank, and for the next of daily statements to come.
+	// What the manual allows for a payout to reach the bank, for a refund to leave it, and for the next of daily statements to come.
+	refundDueWithin    = 5 * day
 	payoutDueWithin    = 5 * day
 	statementLateAfter = 3 * day
 	// statementsBefore is how far the statements go back when the shop opens.
@@ -48,6 +49,7 @@ type bank struct {
 
 // mishap is a time in which the statements are not as they should be.
 type mishap struct {
+	date time.Time // of the first statement that it concerns
 	// A run may be incomplete from noticeable on, and must be from certain on. Neither holds unless it is before ends.
 	noticeable, certain, ends time.Time
 }
@@ -141,6 +143,12 @@ func (b *bank) lastMishap() mishap {
 	return b.mishaps[len(b.mishaps)-1]
 }
 
+// lacks reports whether the line's statement is missing or cut.
+func (b *bank) lacks(line fakebank.Line) bool {
+	m := b.lastMishap()
+	return m.date.Equal(line.At.Truncate(day)) && time.Now().Before(m.ends)
+}
+
 // faultySince reports whether the statements were visibly at fault at some moment since the start, and whether at every moment.
 func (b *bank) faultySince(start time.Time) (sometimes, always bool) {
 	if b == nil {
@@ -180,7 +188,7 @@ func (w *world) cutStatement(date time.Time) (goesOn bool) {
 // deliverAgainLater has a person fetch the statement within some days.
 func (w *world) deliverAgainLater(date, showsAt time.Time) {
 	pause := w.bank.between(time.Hour, 4*day)
-	w.bank.mishaps = append(w.bank.mishaps, mishap{noticeable: showsAt, certain: showsAt, ends: time.Now().Add(pause)})
+	w.bank.mishaps = append(w.bank.mishaps, mishap{date: date, noticeable: showsAt, certain: showsAt, ends: time.Now().Add(pause)})
 	time.AfterFunc(pause, func() { w.locked(func() { w.deliverStatement(date) }) })
 }
 
@@ -189,7 +197,7 @@ func (w *world) delayStatements(date time.Time) (goesOn bool) {
 	// The margin is for a run whose clock is behind.
 	const margin = 3 * time.Hour
 	late := date.Add(statementLateAfter)
-	w.bank.mishaps = append(w.bank.mishaps, mishap{noticeable: late, certain: late.Add(margin), ends: time.Now().Add(w.bank.between(time.Hour, 5*day))})
+	w.bank.mishaps = append(w.bank.mishaps, mishap{date: date, noticeable: late, certain: late.Add(margin), ends: time.Now().Add(w.bank.between(time.Hour, 5*day))})
 	return false
 }
 

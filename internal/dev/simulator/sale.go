@@ -22,6 +22,10 @@ type scenario struct {
 	run  func(*sale)
 }
 
+func (s scenario) isAmong(all []scenario) bool {
+	return slices.ContainsFunc(all, func(other scenario) bool { return other.name == s.name })
+}
+
 // sale is one order and its payments.
 type sale struct {
 	*world
@@ -94,8 +98,11 @@ func (w *world) newSales(options Options) (sales []*sale) {
 	for i, scenario := range w.scenarios(options) {
 		s := &sale{world: w, scenario: scenario, number: strconv.Itoa(1001 + i), provider: stripeName}
 		s.random = newRandom(w.seed, s.number)
-		// An order that names no provider could be paid by transfer, and its findings would wait for the bank.
-		s.namesProvider = w.bank != nil || w.takesCrypto && s.oneIn(2)
+		s.namesProvider = (w.takesCrypto || w.bank != nil) && s.oneIn(2)
+		if w.bank != nil && !scenario.isAmong(soundSales) {
+			// An order that names no provider could be paid by transfer, so some of its findings would wait for the statements.
+			s.namesProvider = true
+		}
 		s.currency, s.price = pick(s.random, "EUR", "EUR", "USD", "JPY"), 500+s.Int64N(50000)
 		s.viaCheckout = w.usesCheckout && !s.oneIn(4)
 		s.heldIn = s.currency

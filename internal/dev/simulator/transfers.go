@@ -31,6 +31,8 @@ var soundTransfers = []scenario{
 		paid, units := s.sellByTransfer(), s.someOrAll()
 		s.later(time.Hour, 4*day)
 		s.bookRefund(units)
+		s.inFlight()
+		s.later(time.Second, 3*day) // A transfer that is ordered on Friday evening is booked on Monday.
 		s.transferBack(paid, units)
 		s.agrees()
 	}},
@@ -45,8 +47,7 @@ var soundTransfers = []scenario{
 var transferFaults = []scenario{
 	{"transfer that never comes", func(s *sale) {
 		s.orderByTransfer(sandbox.Shipped)
-		s.awaitStatementOf(s.row.CreatedAt.Add(dueWithin))
-		s.plantUnpaid()
+		s.plantWhenOverdue(unpaid)
 	}},
 	{"transfer for an unpaid order", transferForUnpaidOrder},
 	{"short transfer", func(s *sale) {
@@ -92,16 +93,36 @@ var transferFaults = []scenario{
 		s.held = 0
 		s.reverse(paid)
 		s.awaitStatement()
+		truth := unpaid
+		if s.bank.lacks(paid) {
+			// A run then sees only that money went back to the buyer, which the manual says is a case.
+			truth.MayPassFor = "refund_not_recorded"
+		}
 		// Until the money is due, the buyer may yet send it again, so a case is neither required nor wrong.
-		s.declare(judge.Truth{Kind: "paid_without_payment", Undated: true, InFlight: true})
-		s.awaitStatementOf(s.row.CreatedAt.Add(dueWithin))
-		s.plantUnpaid()
+		early := truth
+		early.InFlight = true
+		s.declare(early)
+		s.plantWhenOverdue(truth)
+	}},
+	{"refund that is never transferred", func(s *sale) {
+		paid, units := s.sellByTransfer(), s.someOrAll()
+		s.later(time.Hour, 3*day)
+		s.bookRefund(units)
+		s.inFlight()
+		s.awaitStatementOf(time.Now().Add(refundDueWithin))
+		if s.plantAs(onStatement("refund_not_sent")) {
+			s.transferBack(paid, units)
+			s.agrees()
+		}
 	}},
 }
 
-// plantUnpaid is for a shipped order whose money is overdue. The buyer may then pay after all.
-func (s *sale) plantUnpaid() {
-	if s.plantAs(onStatement("paid_without_payment")) {
+var unpaid = onStatement("paid_without_payment")
+
+// plantWhenOverdue is for a shipped order without its money. Once it has a case, the buyer may pay after all.
+func (s *sale) plantWhenOverdue(truth judge.Truth) {
+	s.awaitStatementOf(s.row.CreatedAt.Add(dueWithin))
+	if s.plantAs(truth) {
 		s.transfer(s.price)
 		s.agreesOnceShown()
 	}

@@ -21,6 +21,8 @@ type Truth struct {
 	Kind string
 	// AnyKind lets payrecon choose the kind, where the manual names none. Kind then only names the fault.
 	AnyKind bool
+	// MayPassFor is a kind that a case may have instead, in a run that is incomplete.
+	MayPassFor string
 	// InFlight marks money on its way: no case may open, and none has to close.
 	InFlight bool
 	// Fixable is set while telling the shop again would be right.
@@ -128,7 +130,7 @@ func (h *History) steady(runStart time.Time) (truth Truth, ok bool) {
 func (h *History) deserves(kind string, after time.Time) bool {
 	return h.ever(after, func(p phase) bool {
 		lasted := min(p.until.Sub(p.kindSince), time.Since(p.kindSince))
-		return p.is(kind) && (p.Undated || lasted > settle-rounding)
+		return (p.is(kind) || p.MayPassFor == kind) && (p.Undated || lasted > settle-rounding)
 	})
 }
 
