@@ -47,6 +47,8 @@ type Checkpoint struct {
 	Since time.Time `json:"since,omitzero"`
 	// Confirmed is the time up to which the source was listed twice, on different days.
 	Confirmed time.Time `json:"confirmed,omitzero"`
+	// MissedDaily is set from a daily run that could not read the source until a run that can, which lists the time since Confirmed in its place.
+	MissedDaily bool `json:"missed_daily,omitzero"`
 	// Recheck is time that was listed under other settings, or by a release that kept less of it. Runs list it again, newest first.
 	Recheck Window `json:"recheck,omitzero"`
 

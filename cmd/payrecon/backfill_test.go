@@ -29,15 +29,20 @@ func (w *world) hundredDays() (start time.Time) {
 }
 
 // failListingsBeyond also tells the earliest time that payments were listed from.
-func (w *world) failListingsBeyond(limit time.Time) (earliest func() time.Time) {
+// That leaves out the days around the first run, which a run lists once more after a daily one has failed.
+func (w *world) failListingsBeyond(start time.Time, days time.Duration) (earliest func() time.Time) {
+	limit, relistedUntil := start.Add(days), start.Add(4*day)
 	starts := make(chan int64, 1000)
 	w.stripe.SetHook(func(reply http.ResponseWriter, r *http.Request) bool {
 		if r.URL.Path != "/v1/payment_intents" {
 			return false
 		}
-		starts <- must(strconv.ParseInt(r.FormValue("created[gte]"), 10, 64))
+		end := must(strconv.ParseInt(r.FormValue("created[lt]"), 10, 64))
+		if end > relistedUntil.Unix() {
+			starts <- must(strconv.ParseInt(r.FormValue("created[gte]"), 10, 64))
+		}
 		reply.Header().Set("Stripe-Should-Retry", "false")
-		return must(strconv.ParseInt(r.FormValue("created[lt]"), 10, 64)) > limit.Unix() && fakestripe.Fail(reply, 500)
+		return end > limit.Unix() && fakestripe.Fail(reply, 500)
 	})
 	return func() time.Time {
 		first := <-starts
@@ -69,10 +74,10 @@ func TestInterruptedBackfillKeepsItsProgress(t *testing.T) {
 	onBothStores(t, func(w *world) {
 		w.run()
 		start := w.hundredDays()
-		w.failListingsBeyond(start.Add(45 * day))
+		w.failListingsBeyond(start, 45*day)
 		w.incompleteRun("stripe")
 
-		earliest := w.failListingsBeyond(w.now().Add(day))
+		earliest := w.failListingsBeyond(start, 200*day)
 		r := w.run().finds(hundredDaysFindings...)
 		equal(w, "where the listing went on", earliest(), start.Add(30*day-15*time.Minute))
 		equal(w, "the steps", strings.Count(r.stderr, "backfill stored"), 2)
@@ -85,10 +90,10 @@ func TestInterruptedLongWindowGoesOnOnce(t *testing.T) {
 	w := newWorld(t)
 	start := w.hundredDays()
 	from := []string{"--from", start.Format(time.RFC3339)}
-	w.failListingsBeyond(start.Add(75 * day))
+	w.failListingsBeyond(start, 75*day)
 	w.incompleteRun("stripe", from...)
 
-	earliest := w.failListingsBeyond(w.now().Add(day))
+	earliest := w.failListingsBeyond(start, 200*day)
 	r := w.run(from...).finds(hundredDaysFindings...)
 	equal(w, "where the listing went on", earliest(), start.Add(60*day))
 	contains(w, strings.Join(r.Notes, "\n"), "An interrupted run had checked the time before 2027-02-13")

@@ -70,6 +70,7 @@ func (run Advancing) checkpoint(c reconcile.Checkpoint, read Read) reconcile.Che
 	c = run.noteAsked(c, reconcile.Window{From: read.Asked.From, To: times.Earlier(read.Asked.To, now)}, read.Failed())
 	switch {
 	case read.Failed():
+		c.MissedDaily = c.MissedDaily || run.Scope.Daily
 	case run.Scope.Continues():
 		c = run.resume(c, read, now)
 	case run.Scope.CatchingUp && !c.Reached.IsZero():
@@ -99,7 +100,7 @@ func (run Advancing) noteAsked(c reconcile.Checkpoint, asked reconcile.Window, f
 func (run Advancing) resume(c reconcile.Checkpoint, read Read, now time.Time) reconcile.Checkpoint {
 	if c.Confirmed.IsZero() {
 		c.Confirmed = read.Asked.From
-	} else if !read.Relisted.IsZero() && !run.SweptAt.IsZero() {
+	} else if run.Scope.Daily && !read.Relisted.IsZero() && !run.SweptAt.IsZero() {
 		// What was first listed since the last daily run waits for the next, since one bad night can spoil several runs.
 		c.Confirmed = times.Later(c.Confirmed, slices.MinFunc([]time.Time{read.Relisted, run.SweptAt, c.Reached}, time.Time.Compare))
 	}
@@ -118,6 +119,7 @@ func (run Advancing) resume(c reconcile.Checkpoint, read Read, now time.Time) re
 	c.Lacking = read.Lacking
 	c.Unread = nil
 	c.Failed = false
+	c.MissedDaily = false
 	return c
 }
 

@@ -34,7 +34,7 @@ func Feeds(scope *Scope, topic reconcile.Topic, accounts []reconcile.Account, se
 		f.Fresh = f.Request.Window
 		f.Read.Asked = f.Fresh
 		f.Read.Cursor = f.Request.Cursor
-		if scope.Daily && !account.Provider.Abilities().FromFiles {
+		if scope.Relists(source) && !account.Provider.Abilities().FromFiles {
 			f.Request.Window.From = times.Earlier(f.Fresh.From, scope.Coverage[source].Confirmed)
 			f.Read.Relisted = scope.Now
 		}

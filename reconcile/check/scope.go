@@ -125,11 +125,16 @@ func (s *Scope) Request(source reconcile.Source, settle time.Duration) reconcile
 // mostToRelist bounds what a daily run lists again, so that a long backfill is confirmed over several nights.
 const mostToRelist = 10 * times.Day
 
+// Relists reports whether this is a daily run, or makes up for one that could not read the source.
+func (s *Scope) Relists(source reconcile.Source) bool {
+	return s.Daily || s.Continues() && s.Coverage[source].MissedDaily
+}
+
 // Relisting is the time that earlier runs listed only once, and that this run lists again.
-// A list can answer and be wrong, and this makes up for one bad night. It is empty but for a daily run.
+// A list can answer and be wrong, and this makes up for one bad night. It is empty unless the run Relists.
 func (s *Scope) Relisting(source reconcile.Source, settle time.Duration) reconcile.Window {
 	confirmed := s.Coverage[source].Confirmed
-	if !s.Daily || confirmed.IsZero() {
+	if !s.Relists(source) || confirmed.IsZero() {
 		return reconcile.Window{}
 	}
 	return reconcile.Window{From: confirmed, To: times.Earlier(s.WindowOf(source, settle).From, confirmed.Add(mostToRelist))}

@@ -103,6 +103,10 @@ func (s *snapshot) assess(c *compare.Comparison, evidence func() reconcile.Sides
 		_, digest := c.Digests()
 		a.Overtaken = slices.DeleteFunc(slices.Clone(a.Cases), func(old *reconcile.Case) bool { return old.Digest == digest })
 	}
+	if a.Blind && s.scope.Daily {
+		// This run was to ask about every case again, so the next one must.
+		a.Overtaken = a.Cases
+	}
 	w := s.nextWatch(c, &a, n.watch)
 	if w != nil {
 		a.Since = w.Since

@@ -3,6 +3,7 @@ package orders
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"payrecon/reconcile"
@@ -15,12 +16,13 @@ import (
 // relist lists once more the time that earlier runs listed only once. It returns a watch for each group in it that
 // does not plainly agree and has no case, which the run then judges like any other. The rest stays out of the run's totals.
 func (c *Checker) relist(ctx context.Context, run *snapshot, before state, cases []*reconcile.Case) (watches []watch) {
-	if !run.scope.Daily || run.halt != nil {
+	relists := func(p *provider) bool { return run.scope.Relists(reconcile.Source{Topic: topic, Provider: p.name()}) }
+	if !slices.ContainsFunc(run.providers, relists) || run.halt != nil {
 		return nil
 	}
 	s := c.newSnapshot(&check.Scope{Purpose: check.Step, Now: run.now, Refused: run.scope.Refused}, before)
 	parallel.Each(s.providers, func(i int, p *provider) {
-		if !p.abilities.Lists || p.abilities.FromFiles || !run.scope.Lists(p.name()) || p.err != nil {
+		if !relists(p) || !p.abilities.Lists || p.abilities.FromFiles || !run.scope.Lists(p.name()) || p.err != nil {
 			return
 		}
 		window := run.scope.Relisting(reconcile.Source{Topic: topic, Provider: p.name()}, c.Settings.Settle)
