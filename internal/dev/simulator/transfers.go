@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -16,9 +17,9 @@ import (
 
 // soundTransfers end well without help. Like all that follow, they run only in a shop that has a bank.
 var soundTransfers = []scenario{
-	{"shipped, and paid by transfer in time", func(s *sale) { s.sellByTransfer() }},
+	{"shipped, and paid by transfer in time", func(s *sale) { s.sellByTransfer(s.usualPrice()) }},
 	{"paid by transfer, and then shipped", func(s *sale) {
-		s.orderByTransfer(sandbox.AwaitingPayment)
+		s.orderByTransfer(sandbox.AwaitingPayment, s.usualPrice())
 		s.later(time.Minute, dueWithin)
 		s.transfer(s.price)
 		s.book(sandbox.Paid) // The shop has seen it in online banking.
@@ -28,7 +29,7 @@ var soundTransfers = []scenario{
 		s.agrees()
 	}},
 	{"refunded by transfer", func(s *sale) {
-		paid, units := s.sellByTransfer(), s.someOrAll()
+		paid, units := s.sellByTransfer(s.usualPrice()), s.someOrAll()
 		s.later(time.Hour, 4*day)
 		s.bookRefund(units)
 		s.inFlight()
@@ -37,7 +38,7 @@ var soundTransfers = []scenario{
 		s.agrees()
 	}},
 	{"never paid by transfer, and canceled", func(s *sale) {
-		s.orderByTransfer(sandbox.AwaitingPayment)
+		s.orderByTransfer(sandbox.AwaitingPayment, s.usualPrice())
 		s.later(day, 6*day)
 		s.book(sandbox.Cancelled)
 		s.agrees()
@@ -46,12 +47,12 @@ var soundTransfers = []scenario{
 
 var transferFaults = []scenario{
 	{"transfer that never comes", func(s *sale) {
-		s.orderByTransfer(sandbox.Shipped)
+		s.orderByTransfer(sandbox.Shipped, s.ownPrice())
 		s.plantWhenOverdue(unpaid)
 	}},
 	{"transfer for an unpaid order", transferForUnpaidOrder},
 	{"short transfer", func(s *sale) {
-		s.orderByTransfer(pick(s.random, sandbox.Shipped, sandbox.AwaitingPayment))
+		s.orderByTransfer(pick(s.random, sandbox.Shipped, sandbox.AwaitingPayment), s.usualPrice())
 		s.later(time.Minute, dueWithin)
 		short := pick[int64](s.random, 1, 250, 1005)
 		s.transfer(s.price - short)
@@ -63,7 +64,7 @@ var transferFaults = []scenario{
 		}
 	}},
 	{"transfer that is sent twice", func(s *sale) {
-		s.orderByTransfer(sandbox.Shipped)
+		s.orderByTransfer(sandbox.Shipped, s.usualPrice())
 		s.later(time.Minute, dueWithin)
 		paid := s.transfer(s.price)
 		s.later(time.Second, pick(s.random, time.Minute, 3*day))
@@ -88,7 +89,7 @@ var transferFaults = []scenario{
 		}
 	}},
 	{"transfer that is returned", func(s *sale) {
-		paid := s.sellByTransfer()
+		paid := s.sellByTransfer(s.ownPrice())
 		s.later(time.Hour, 3*day)
 		s.held = 0
 		s.reverse(paid)
@@ -105,7 +106,7 @@ var transferFaults = []scenario{
 		s.plantWhenOverdue(truth)
 	}},
 	{"refund that is never transferred", func(s *sale) {
-		paid, units := s.sellByTransfer(), s.someOrAll()
+		paid, units := s.sellByTransfer(s.usualPrice()), s.someOrAll()
 		s.later(time.Hour, 3*day)
 		s.bookRefund(units)
 		s.inFlight()
@@ -130,7 +131,7 @@ func (s *sale) plantWhenOverdue(truth judge.Truth) {
 
 // transferForUnpaidOrder must get no fix until a person has approved it.
 func transferForUnpaidOrder(s *sale) {
-	s.orderByTransfer(sandbox.AwaitingPayment)
+	s.orderByTransfer(sandbox.AwaitingPayment, s.usualPrice())
 	s.later(time.Minute, dueWithin)
 	s.transfer(s.price)
 	s.awaitStatement()
@@ -154,6 +155,10 @@ func (s *sale) complete() {
 // usualPrice is one of few, so that an amount alone never tells the order.
 func (s *sale) usualPrice() int64 { return pick[int64](s.random, 1990, 4990, 5900, 12900) }
 
+// ownPrice is no other order's. It is for a transfer that may come a week late, which payrecon leaves
+// to a person as a possible typo if an order with a similar number awaits the same amount.
+func (s *sale) ownPrice() int64 { return 20000 + int64(must(strconv.Atoi(s.digits()))) }
+
 func (s *sale) inEuros(price int64) {
 	s.currency = "EUR"
 	s.heldIn = s.currency
@@ -161,8 +166,8 @@ func (s *sale) inEuros(price int64) {
 }
 
 // orderByTransfer places an order, half the time in a range of numbers that has a prefix.
-func (s *sale) orderByTransfer(state string) {
-	s.inEuros(s.usualPrice())
+func (s *sale) orderByTransfer(state string, price int64) {
+	s.inEuros(price)
 	if s.oneIn(2) {
 		delete(s.sales, s.number)
 		s.number = "TR-" + s.number
@@ -176,8 +181,8 @@ func (s *sale) orderByTransfer(state string) {
 }
 
 // sellByTransfer is an order that is shipped at once, and whose money comes in time. It returns when a statement shows that.
-func (s *sale) sellByTransfer() fakebank.Line {
-	s.orderByTransfer(sandbox.Shipped)
+func (s *sale) sellByTransfer(price int64) fakebank.Line {
+	s.orderByTransfer(sandbox.Shipped, price)
 	s.later(time.Minute, dueWithin)
 	paid := s.transfer(s.price)
 	s.agreesOnceShown()
