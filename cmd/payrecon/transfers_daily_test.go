@@ -26,3 +26,15 @@ func TestTheBankHasDaysToBookARefund(t *testing.T) {
 	w.nextRun(2 * day).finds()
 	w.nextRun(day).finds("ORD-2202 refund_not_sent 100.00 open")
 }
+
+func TestTheDaysForARefundAreNotAddedToThoseForThePayment(t *testing.T) {
+	w := newBankWorld(t, "due_within: 6d")
+	w.transferOrder("ORD-1101", "shipped")
+	w.transfer(5, 10000, "A", "ORD-1101")
+	w.nextRun(0).finds()
+	w.check(w.shop.Update(w.Context(), "ORD-1101", func(o *sandbox.Order) {
+		o.State = sandbox.Refunded
+		o.UpdatedAt = w.ago(5 * day)
+	}))
+	w.nextRun(day).finds("ORD-1101 refund_not_sent 100.00 open")
+}

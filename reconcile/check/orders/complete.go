@@ -163,7 +163,7 @@ func (s *snapshot) questionShop(q *questions, g *match.Group, byPaymentID bool) 
 func (s *snapshot) questionProviders(q *questions, c *compare.Comparison) {
 	g, t := &c.Group, &c.Tally
 	kind := t.Kind()
-	created, _ := s.life(g)
+	created, changed := s.life(g)
 	// Listings bring a payment to its order whichever provider the order names, and a look-up must find what they would.
 	mayBeAnywhere := s.scope.ByKeys() && t.NoMoney() || t.RestsOnAbsence(kind)
 	for _, p := range s.providers {
@@ -171,7 +171,7 @@ func (s *snapshot) questionProviders(q *questions, c *compare.Comparison) {
 		concerned := t.HasOrder && s.concerns(p, g)
 		switch {
 		case remembered || concerned && (kind != "" || created.Before(p.since)):
-			q.add(p, g.Root, p.withTimeForRefund(s.query(p, g), kind))
+			q.add(p, g.Root, p.withTimeForRefund(s.query(p, g), kind, changed))
 		case !p.abilities.FromFiles && s.newerThanListing(p, c):
 			// A payment can be read by its id before it is listed.
 			var query reconcile.Query

@@ -24,9 +24,9 @@ func (p *provider) dueAt(g *match.Group) (due time.Time) {
 }
 
 // withTimeForRefund calls a refund missing only if the provider's data reach the day on which it was due.
-func (p *provider) withTimeForRefund(query reconcile.Query, kind reconcile.Kind) reconcile.Query {
+func (p *provider) withTimeForRefund(query reconcile.Query, kind reconcile.Kind, changed time.Time) reconcile.Query {
 	if kind == reconcile.RefundNotSent && p.abilities.RefundsWithin > 0 && !query.Created.IsZero() {
-		query.Changed = times.Later(query.Created, query.Changed).Add(p.abilities.RefundsWithin)
+		query.Changed = times.Later(query.Changed, changed.Add(p.abilities.RefundsWithin))
 	}
 	return query
 }
