@@ -52,9 +52,9 @@ var transferFaults = []scenario{
 	}},
 	{"transfer for an unpaid order", transferForUnpaidOrder},
 	{"short transfer", func(s *sale) {
-		s.orderByTransfer(pick(s.random, sandbox.Shipped, sandbox.AwaitingPayment), s.usualPrice())
+		s.orderByTransfer(pick(s.random, sandbox.Shipped, sandbox.AwaitingPayment), s.ownPrice())
 		s.later(time.Minute, dueWithin)
-		short := pick[int64](s.random, 1, 250, 1005)
+		short := pick[int64](s.random, 1, 250)
 		s.transfer(s.price - short)
 		s.awaitStatement()
 		if s.plantAs(onStatement("amount_mismatch")) {
@@ -155,9 +155,9 @@ func (s *sale) complete() {
 // usualPrice is one of few, so that an amount alone never tells the order.
 func (s *sale) usualPrice() int64 { return pick[int64](s.random, 1990, 4990, 5900, 12900) }
 
-// ownPrice is no other order's. It is for a transfer that may come a week late, which payrecon leaves
-// to a person as a possible typo if an order with a similar number awaits the same amount.
-func (s *sale) ownPrice() int64 { return 20000 + int64(must(strconv.Atoi(s.digits()))) }
+// ownPrice is at least 10.00 from every other order's. It is for a transfer that is short or a week late, which
+// payrecon leaves to a person as a possible typo if an order with a similar number awaits that amount.
+func (s *sale) ownPrice() int64 { return 1000 * int64(must(strconv.Atoi(s.digits()))) }
 
 func (s *sale) inEuros(price int64) {
 	s.currency = "EUR"
