@@ -30,8 +30,10 @@ type Index struct {
 	prefixes []string
 	forms    []form
 
-	scratch text
-	buffer  key
+	// scratch is the number that was read last, and scratchOf is how it is written.
+	scratch   text
+	scratchOf string
+	buffer    key
 }
 
 type number struct {
@@ -76,8 +78,7 @@ func (x *Index) resize(slots int) {
 
 // Add files a number under which buyers may know an order. An order may have several, and orders may share one.
 func (x *Index) Add(written string, order int) {
-	t := &x.scratch
-	t.read(written)
+	t := x.read(written)
 	if len(t.chars) == 0 || len(t.chars) > longestNumber {
 		return
 	}
@@ -86,20 +87,31 @@ func (x *Index) Add(written string, order int) {
 	}
 	x.written.WriteString(written)
 	x.numbers = append(x.numbers, number{uint32(x.written.Len()), int32(order)}) //nolint:gosec // no memory holds so many orders
-	for _, part := range partsOf(t) {
+	parts := partsOf(t)
+	for _, part := range parts {
 		x.buffer = keyOf(x.buffer, t.chars[part.from:part.to])
 		if len(x.buffer) > 0 {
 			x.file(x.buffer)
 		}
 	}
-	x.notePrefix(t)
-	x.noteForm(written, t)
+	x.notePrefix(t.chars[:parts[1].from])
+	if parts[1].length() > 0 || t.onlyDigits(t.whole()) {
+		x.noteForm(written)
+	}
+}
+
+// read spares a second reading of a number that is sought and then added.
+func (x *Index) read(written string) *text {
+	if written != x.scratchOf {
+		x.scratch.read(written)
+		x.scratchOf = written
+	}
+	return &x.scratch
 }
 
 // Exactly returns the orders that were added with this very number. Like Add, it is not safe for concurrent use.
 func (x *Index) Exactly(written string) (orders []int) {
-	x.scratch.read(written)
-	x.buffer = keyOf(x.buffer, x.scratch.chars)
+	x.buffer = keyOf(x.buffer, x.read(written).chars)
 	x.filed(x.buffer, func(number string, order int) {
 		if number == written {
 			orders = append(orders, order)
@@ -180,17 +192,16 @@ func (x *Index) put(s slot) {
 
 const shortestPrefix, mostPrefixes = 3, 16
 
-func (x *Index) notePrefix(t *text) {
-	letters := partsOf(t)[1].from
-	if letters < shortestPrefix || len(x.prefixes) == mostPrefixes {
+func (x *Index) notePrefix(letters []rune) {
+	if len(letters) < shortestPrefix || len(x.prefixes) == mostPrefixes {
 		return
 	}
 	for _, known := range x.prefixes {
-		if startsWith(t.chars, known) {
+		if startsWith(letters, known) {
 			return
 		}
 	}
-	x.prefixes = append(x.prefixes, string(t.chars[:letters]))
+	x.prefixes = append(x.prefixes, string(letters))
 }
 
 func startsWith(chars []rune, prefix string) bool {

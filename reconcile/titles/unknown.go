@@ -14,8 +14,8 @@ type form struct {
 
 const mostForms = 8
 
-func (x *Index) noteForm(written string, t *text) {
-	if len(x.forms) == mostForms || !t.onlyDigits(t.whole()) && partsOf(t)[1].length() == 0 {
+func (x *Index) noteForm(written string) {
+	if len(x.forms) == mostForms {
 		return
 	}
 	f := form{prefix: strings.TrimRightFunc(written, isDigit)}
