@@ -95,13 +95,13 @@ func (s *Sorted) OrdersOf(key reconcile.Keyed) (ids []string) {
 // answer has the payments of the lines, each once, and the links of those that are for several orders.
 func (s *Sorted) answer(lines []*line, batch *reconcile.Payments) reconcile.Answer {
 	answer := reconcile.Answer{Payments: []*reconcile.Payments{batch}}
-	added := make(map[*line]bool, len(lines))
+	added := make([]bool, len(s.lines))
 	for _, l := range lines {
 		l = l.head()
-		if added[l] {
+		if added[l.place] {
 			continue
 		}
-		added[l] = true
+		added[l.place] = true
 		batch.Add(new(s.payment(l)))
 		if len(l.orders) > 1 {
 			answer.Links = append(answer.Links, reconcile.Link{Payment: l.key(), Orders: s.OrdersOf(l.key())})

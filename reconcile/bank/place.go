@@ -52,12 +52,11 @@ func (s *Sorted) place(l *line) {
 }
 
 func byOrder(lines []*line, wanted func(*line) bool) map[int][]*line {
-	found := map[int][]*line{}
+	lines = slices.DeleteFunc(slices.Clone(lines), func(l *line) bool { return l.role != buyers || !wanted(l) })
+	found := make(map[int][]*line, len(lines))
 	for _, l := range lines {
-		if l.role == buyers && wanted(l) {
-			for _, at := range l.orders {
-				found[at] = append(found[at], l)
-			}
+		for _, at := range l.orders {
+			found[at] = append(found[at], l)
 		}
 	}
 	return found

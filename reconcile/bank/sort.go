@@ -42,7 +42,9 @@ type line struct {
 	mentions []titles.Mention
 	// orders are those that it pays or refunds.
 	orders []int
-	role   role
+	// place is its position among all lines.
+	place int32
+	role  role
 	// named is set if it has the full number of one of its orders.
 	named bool
 	// suspect is set if something spoke against one of its orders, so that other orders and their lines had a say.
@@ -143,6 +145,9 @@ func linesOf(statements Statements) (lines []*line, byID map[reconcile.Keyed]*li
 		}
 	}
 	slices.SortStableFunc(lines, func(a, b *line) int { return a.BookedAt.Compare(b.BookedAt) })
+	for i, l := range lines {
+		l.place = int32(i)
+	}
 	return lines, byID
 }
 

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 
+	"payrecon/reconcile"
 	"payrecon/sources/statement"
 )
 
@@ -24,6 +25,8 @@ type archive struct {
 	statements []*summary
 	filesOn    map[day][]*archivedFile
 	linesOn    map[day][]*line
+	// covered are its wholeSpans.
+	covered []reconcile.Window
 }
 
 type archivedFile struct {
@@ -78,6 +81,7 @@ func (p *Provider) openArchive(ctx context.Context, earlier *archive) (*archive,
 		}
 	}
 	a.identifyTables()
+	a.covered = p.wholeSpans(a)
 	return a, nil
 }
 
@@ -231,6 +235,9 @@ type search struct {
 	fits  func(*entry) bool
 }
 
+// fewKeys are quicker to look up in the index than in the files that are at hand.
+const fewKeys = 1000
+
 // find returns the lines of which a statement has an entry that fits.
 func (a *archive) find(ctx context.Context, s search) ([]*line, error) {
 	if s.catalog != nil && len(s.keys) == 0 {
@@ -240,7 +247,7 @@ func (a *archive) find(ctx context.Context, s search) ([]*line, error) {
 	for _, file := range a.files {
 		switch {
 		case !slices.ContainsFunc(file.summaries, s.among):
-		case file.statements != nil || s.catalog == nil:
+		case s.catalog == nil, file.statements != nil && len(s.keys) > fewKeys:
 			loaded = append(loaded, file)
 		default:
 			unread = append(unread, file)
