@@ -184,6 +184,12 @@ func (p *provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 			lines = append(lines, s.linesOfOrder(o.text)...)
 		}
 		answer := s.answer(slices.DeleteFunc(lines, func(l *line) bool { return l.statement != statement }), p.newBatch())
+		for _, id := range q.LineIDs {
+			// A case may remember such a line as a payment of its own, from before the statement of the line that it undoes came.
+			if l := s.byID[reconcile.Keyed{Provider: p.account.Name, ID: id}]; l != nil && l.partOf != nil {
+				answer.Payments[0].Add(&reconcile.Payment{ID: l.ID, Method: Method, Currency: l.Currency, CreatedAt: l.BookedAt, Excluded: true})
+			}
+		}
 		answer.Doubts = statement.doubts(queries)
 		return answer
 	})
