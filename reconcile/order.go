@@ -91,6 +91,14 @@ func (o *Order) SameMoney(p *Order) bool {
 
 var placeholders = []string{"", "0", "-", "--", "n/a", "na", "nil", "null", "none", "unknown", "undefined"}
 
+// Query asks a provider for the order's payments.
+func (o *Order) Query() Query {
+	notKey := func(text string) bool { return !IsKey(text) }
+	return Query{Created: o.CreatedAt, Changed: o.ChangedAt(), Keys: Keys{
+		OrderRefs: slices.DeleteFunc([]string{o.ID, o.Reference}, notKey), PaymentIDs: slices.DeleteFunc([]string{o.PaymentID}, notKey),
+	}}
+}
+
 // IsKey reports whether text can link records. Blanks and placeholders link nothing.
 func IsKey(text string) bool {
 	const longestPlaceholder = len("undefined")

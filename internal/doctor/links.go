@@ -26,6 +26,9 @@ const (
 var sampleSpans = []time.Duration{time.Hour, 8 * time.Hour, 3 * duration.Day, lookBack}
 
 func (a *account) payments(ctx context.Context) (results []checkup.Result) {
+	if source, isBank := a.opened.Provider.(reconcile.Bank); isBank {
+		return a.statements(ctx, source)
+	}
 	abilities := a.opened.Provider.Abilities()
 	if !abilities.Lists {
 		return only(a.checkOrdersHavePayments(ctx))
@@ -284,16 +287,30 @@ func (a *account) checkOrdersHavePayments(ctx context.Context) checkup.Result {
 	} else if len(paid) == 0 {
 		return name.Skip("it cannot list payments, and the shop has no recent paid order to ask about")
 	}
-	queries := make([]reconcile.Query, len(paid))
-	for i, o := range paid {
-		notKey := func(text string) bool { return !reconcile.IsKey(text) }
-		queries[i] = reconcile.Query{Created: o.CreatedAt, Changed: o.ChangedAt(), Keys: reconcile.Keys{
-			OrderRefs: slices.DeleteFunc([]string{o.ID, o.Reference}, notKey), PaymentIDs: slices.DeleteFunc([]string{o.PaymentID}, notKey),
-		}}
-	}
-	answer, err := a.opened.Provider.Lookup(ctx, queries)
+	known, doubts, err := countWithPayment(ctx, a.opened.Provider, paid)
 	if err != nil {
 		return name.Error(err, apiRemedy)
+	}
+	result := a.judgeLinkedShare(name, known, len(paid), "%s of %s link to a payment", "recent paid order")
+	switch {
+	case result.Verdict == checkup.Passed:
+	case !sure:
+		return result.AsWarning().WithRemedy("have the query return `provider`, so that the orders of other providers are told apart")
+	case len(doubts) > 0:
+		return result.WithRemedy("%s", doubts[0].Reason)
+	}
+	return result
+}
+
+// countWithPayment counts the orders for which the provider has a payment.
+func countWithPayment(ctx context.Context, provider reconcile.Provider, orders []reconcile.Order) (known int, doubts []reconcile.Doubt, err error) {
+	queries := make([]reconcile.Query, len(orders))
+	for i := range orders {
+		queries[i] = orders[i].Query()
+	}
+	answer, err := provider.Lookup(ctx, queries)
+	if err != nil {
+		return 0, nil, err
 	}
 	refs, ids := map[string]bool{}, map[string]bool{}
 	for _, batch := range answer.Payments {
@@ -304,19 +321,15 @@ func (a *account) checkOrdersHavePayments(ctx context.Context) checkup.Result {
 			}
 		}
 	}
-	known := 0
+	for _, link := range answer.Links {
+		for _, id := range link.Orders {
+			refs[id] = true
+		}
+	}
 	for _, q := range queries {
 		if slices.ContainsFunc(q.OrderRefs, func(ref string) bool { return refs[ref] }) || slices.ContainsFunc(q.PaymentIDs, func(id string) bool { return ids[id] }) {
 			known++
 		}
 	}
-	result := a.judgeLinkedShare(name, known, len(paid), "%s of %s link to a payment", "recent paid order")
-	switch {
-	case result.Verdict == checkup.Passed:
-	case !sure:
-		return result.AsWarning().WithRemedy("have the query return `provider`, so that the orders of other providers are told apart")
-	case len(answer.Doubts) > 0:
-		return result.WithRemedy("%s", answer.Doubts[0].Reason)
-	}
-	return result
+	return known, answer.Doubts, nil
 }
