@@ -68,7 +68,8 @@ func (b bookLayout) summaryHeader() summaryHeader {
 			m.Tone = warn
 		}
 	case len(b.Runs) > 0:
-		m.Subtitle = Count(len(b.Runs), "run") + " from " + Period(b.Period, b.Zone) + " · amounts and cases as of the last, " + r.RunID
+		m.Subtitle = Count(len(b.Runs), "run") + " from " + Period(b.Period, b.Zone) + " · cases as of the last, " + r.RunID +
+			", and totals only of that run, which covers " + Period(r.Window, b.Zone)
 	case !b.AsOf.Equal(r.StartedAt):
 		m.Subtitle += " · cases as of " + minute(b.AsOf, b.Zone)
 	}

@@ -31,7 +31,7 @@ func (e *Engine) backfill(s session, from start, options RunOptions) (plan, erro
 	if b := from.progress.Backfill; !options.continues() && b.Checked.Contains(first) && b.Checked.To.Before(whole.To) && p.run.Now.Sub(b.At) < backfillLife {
 		first = b.Checked.To
 		options.Window.From = first
-		p.notes = []string{fmt.Sprintf("An interrupted run had checked the time before %s. Its cases are included; its counts and totals are not.",
+		p.notes = []string{fmt.Sprintf("An interrupted run had checked the time before %s. Its cases are included, but the counts and totals are only of what this run read.",
 			first.UTC().Format(time.RFC3339))}
 	}
 	listed := map[string]reconcile.Listing{}
