@@ -110,8 +110,8 @@ func (s *snapshot) advanceWatches(watches []watch) []watch {
 	return watches
 }
 
-// askForOpenItems reads the records of the cases and of the watches that are due, where no listing has them.
-func (s *snapshot) askForOpenItems(ctx context.Context, cases []*reconcile.Case, watches []watch) {
+// askForOpenItems reads the recalled payments, and the records of the cases and of the watches that are due, where no listing has them.
+func (s *snapshot) askForOpenItems(ctx context.Context, recalled []reconcile.Keyed, cases []*reconcile.Case, watches []watch) {
 	var q questions
 	askShop := func(ids ...string) {
 		for _, id := range ids {
@@ -120,7 +120,7 @@ func (s *snapshot) askForOpenItems(ctx context.Context, cases []*reconcile.Case,
 			}
 		}
 	}
-	for _, p := range s.scope.Recall {
+	for _, p := range recalled {
 		s.askForPayment(&q, p)
 	}
 	for _, c := range cases {

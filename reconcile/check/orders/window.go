@@ -43,7 +43,8 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 	watches = append(s.advanceWatches(watches), watchesOfLost(listed.lost, s.now)...)
 	relinked, linksSeen := watchesOfNewLinks(links, before.LinksSeen, s.now)
 	watches = append(watches, relinked...)
-	s.askForOpenItems(ctx, cases, watches)
+	movers, moverNotes := c.unlistedMovers(ctx, s)
+	s.askForOpenItems(ctx, slices.Concat(scope.Recall, movers), cases, watches)
 	if err := s.history.remember(ctx, slices.Concat(listed.lost, listed.overwritten, s.uncanceled(cases))); err != nil {
 		return check.Result{}, err
 	}
@@ -87,7 +88,7 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 		movements, caveats := s.movements(scope.Window)
 		result.Movements = movements
 		result.Month = s.monthDetails(scope.Window, result.Assessments)
-		result.Notes = append(result.Notes, caveats...)
+		result.Notes = slices.Concat(result.Notes, caveats, moverNotes)
 	}
 	if s.halt != nil {
 		return result.Halted(s.halt, c.Settings.Redact), nil
