@@ -52,6 +52,21 @@ func (b *Balance) Closing() Amount {
 	return b.Opening.Add(b.Captured).Sub(b.Refunds).Sub(b.Disputes).Sub(b.Fees).Add(b.Conversions).Add(b.Adjustments).Sub(b.Payouts)
 }
 
+// OpeningKnown reports whether the opening goes back to a figure of the provider's. If not, Opening only serves to carry the sums forward.
+func (b *Balance) OpeningKnown() bool {
+	switch b.OpeningFrom {
+	case FromProvider, FromHistory:
+		return true
+	case FromLastMonth, FromClosing:
+		return b.Anchored
+	default:
+		return false
+	}
+}
+
+// ClosingKnown is OpeningKnown for Closing.
+func (b *Balance) ClosingKnown() bool { return b.Anchored }
+
 // Difference is the provider's closing balance less the one that the terms lead to.
 func (b *Balance) Difference() Amount {
 	if b.Stated == nil {

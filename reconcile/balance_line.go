@@ -46,7 +46,7 @@ const (
 	FromLastMonth   Origin = "last_month"   // the closing of its close
 	FromClosing     Origin = "closing"      // worked back from the provider's closing balance
 	FromEarlierRows Origin = "earlier_rows" // the sum of what files have, which need not begin with an empty balance
-	FromNothing     Origin = "unknown"      // taken as zero
+	FromNothing     Origin = "unknown"      // the amount is no balance, and is not shown
 )
 
 // LineType is the term of the roll-forward that a line's gross belongs to.
@@ -96,6 +96,11 @@ func (l *BalanceLine) Net() Amount { return l.Gross.Sub(l.Fee) }
 
 // LacksOrder reports whether it is a buyer's money that no order accounts for.
 func (l *BalanceLine) LacksOrder() bool { return l.Type.IsTrade() && l.OrderID == "" }
+
+// IsSameArrival reports whether both are about one payout's share of one bank line.
+func (l *BalanceLine) IsSameArrival(other BalanceLine) bool {
+	return l.Type == ArrivalLine && other.Type == ArrivalLine && l.Provider == other.Provider && l.ID == other.ID && l.PayoutID == other.PayoutID
+}
 
 // SortLines puts them in the order of time, and in one that does not depend on how they were read.
 func SortLines(lines []BalanceLine) {

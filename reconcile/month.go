@@ -3,6 +3,7 @@ package reconcile
 import (
 	"maps"
 	"slices"
+	"time"
 )
 
 // MonthDetails is what a run finds for a close, apart from the movements.
@@ -14,8 +15,16 @@ type MonthDetails struct {
 	// Lines are sorted. Listings are the rest of what each provider showed of its balance.
 	Lines    []BalanceLine
 	Listings []NamedListing
+	// Arrivals are those that the bank booked in the month, and those of the month's payouts.
+	Arrivals []PayoutArrival
 	// Problems name each balance that could not be read.
 	Problems []Problem
+}
+
+// PayoutArrival is a payout as the bank booked it. PaidAt is the provider's date, and zero if only a person's link names the payout.
+type PayoutArrival struct {
+	Line   BalanceLine
+	PaidAt time.Time
 }
 
 // Owner is a payment with the order or subscription that it belongs to, if any.

@@ -38,3 +38,32 @@ func TestScheduledCloseOpensTheCaseOfABalanceThatDiffers(t *testing.T) {
 	w.cases(exitComplete, "accept", "C-1", "--by", "ann", "--reason", "A reserve")
 	contains(t, w.expect(exitComplete, "close", "2026-11", "--again"), "No open cases, but a provider's balance differs")
 }
+
+func TestBalanceThatFirstDiffersOnALaterReadingIsACase(t *testing.T) {
+	w := newWorld(t)
+	w.sell("1", "2026-11-10 12:00", 10000)
+	w.close("2026-11")
+	w.close("2026-11")
+	w.summaries(1)
+
+	w.stripe.Misstate(1)
+	w.close("2026-11")
+	w.isNotAllClear()
+	w.close("2026-11")
+	w.summaries(2)
+	w.run().finds("2026-11 balance_mismatch 0.01 open")
+
+	w.cases(exitComplete, "accept", "C-1", "--by", "ann", "--reason", "A cent")
+	w.close("2026-11")
+	w.run().finds()
+	w.stripe.Misstate(500)
+	w.close("2026-11")
+	w.run().finds("2026-11 balance_mismatch 5.00 open")
+	w.stripe.Misstate(700)
+	w.close("2026-11")
+	w.run().finds("2026-11 balance_mismatch 7.00 open")
+
+	w.stripe.Misstate(0)
+	w.close("2026-11")
+	w.run().finds()
+}

@@ -47,7 +47,7 @@ func TestEachProviderRollsItsBalanceForward(t *testing.T) {
 		w.set("gross_payouts: true")
 		w.sell("1", instant("2026-11-20 12:00"), "100.00", "SETTLED").Disburse(fakebraintree.Disbursement{Date: "2026-11-22", Amount: "100.00", Currency: "EUR"})
 		w.sell("2", instant("2026-11-30 12:00"), "7.00", "SETTLED")
-		contains(t, rolled(w.balances("2026-11").Balances), "braintree EUR 0.00 to 7.00, fees 0.00: cannot be proved: the provider shows no balance")
+		contains(t, rolled(w.balances("2026-11").Balances), "braintree EUR unknown to unknown, fees 0.00: cannot be proved: the provider shows no balance")
 	})
 }
 

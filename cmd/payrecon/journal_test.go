@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -36,7 +37,7 @@ func rolled(list json.RawMessage) string {
 	_ = json.Unmarshal(list, &balances) // a fault shows in the result
 	var lines []string
 	for _, b := range balances {
-		lines = append(lines, fmt.Sprintf("%s %s %s to %s, fees %s: %s", b.Provider, b.Currency, b.Opening, b.Closing, b.Fees, b.Proof))
+		lines = append(lines, fmt.Sprintf("%s %s %s to %s, fees %s: %s", b.Provider, b.Currency, cmp.Or(b.Opening, "unknown"), cmp.Or(b.Closing, "unknown"), b.Fees, b.Proof))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -35,6 +35,13 @@ func (d *Desk) month(text string) (name string, w reconcile.Window, err error) {
 	return text, w, nil
 }
 
+// monthOfRef also takes a month with its revision, such as 2026-12.2.
+func (d *Desk) monthOfRef(ref string) (string, error) {
+	text, _, _ := strings.Cut(ref, ".")
+	month, _, err := d.month(text)
+	return month, err
+}
+
 func shiftMonth(month string, by int) string {
 	first, _ := time.Parse(monthLayout, month) // month has checked it
 	return first.AddDate(0, by, 0).Format(monthLayout)
@@ -148,7 +155,7 @@ func (d *Desk) prepare(ctx context.Context, by, month string, revision int64, op
 	}
 	options.Close = &engine.Closing{Month: month, RollForward: rollForward}
 	r, err := d.readMonth(ctx, month+" cannot be closed", options, read)
-	if err == nil && options.DryRun && slices.ContainsFunc(r.Findings, isUnstoredBalanceCase) {
+	if err == nil && options.DryRun && changesBalanceCase(r) {
 		// A schedule's run of the month has not looked at the balances, and only a real run stores a case.
 		options.DryRun = false
 		r, err = d.readMonth(ctx, month+" cannot be closed", options, read)
@@ -165,13 +172,20 @@ func (d *Desk) prepare(ctx context.Context, by, month string, revision int64, op
 		}
 		fixed.RunID, r = r.RunID, fixed
 	}
-	return explainCloseConflict(month, d.Store.PrepareClose(ctx, month, shiftMonth(month, -1), revision, store.Preparation{
+	err = d.Store.PrepareClose(ctx, month, shiftMonth(month, -1), revision, store.Preparation{
 		By: by, Report: d.restrictToMonth(r, options.Window), Balances: rollForward(&r.Month), Ties: rollforward.Ties(r),
-	}))
+	})
+	if err != nil {
+		return explainCloseConflict(month, err)
+	}
+	return d.settleArrivals(ctx, by, month, r)
 }
 
-func isUnstoredBalanceCase(f *reconcile.Finding) bool {
-	return f.Kind == reconcile.BalanceMismatch && f.New
+// changesBalanceCase reports whether a dry run would have opened, revised or closed the case of a balance.
+func changesBalanceCase(r *reconcile.Report) bool {
+	return slices.ContainsFunc(slices.Concat(r.Findings, r.Cleared), func(f *reconcile.Finding) bool {
+		return f.Kind == reconcile.BalanceMismatch && f.Changed
+	})
 }
 
 // readMonth fails unless every source covers the whole month. An ordinary run is less strict, and accepts a provider whose data lag.
@@ -224,8 +238,8 @@ func notClosed(month string) error {
 
 // CloseReport is Report for a month's close.
 func (d *Desk) CloseReport(ctx context.Context, ref string, use func(*report.Document) error) error {
-	text, revision, _ := strings.Cut(ref, ".")
-	month, _, err := d.month(text)
+	_, revision, _ := strings.Cut(ref, ".")
+	month, err := d.monthOfRef(ref)
 	if err != nil {
 		return err
 	}

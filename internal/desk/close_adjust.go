@@ -44,7 +44,7 @@ func (d *Desk) loadCloseRecords(ctx context.Context, month string) (r closeRecor
 	return r, err
 }
 
-// adjust reads a month again, and changes no case. It leaves alone one that was never prepared.
+// adjust reads a month again, with a dry run unless the case of a balance must change. It leaves alone one that was never prepared.
 func (d *Desk) adjust(ctx context.Context, by, month string, read RunFunc) error {
 	known, err := d.loadCloseRecords(ctx, month)
 	if err != nil || known.close == nil {
@@ -61,6 +61,12 @@ func (d *Desk) adjust(ctx context.Context, by, month string, read RunFunc) error
 		return err
 	}
 	options.OpeningKnown = earlier.KnownOpenings()
+	rollForward := func(details *reconcile.MonthDetails) []reconcile.Balance {
+		return rollforward.Balances(details, earlier)
+	}
+	if known.close.HasBalances {
+		options.Close = &engine.Closing{Month: month, RollForward: rollForward}
+	}
 	r, err := d.readMonth(ctx, refusal, options, read)
 	if err != nil {
 		return err
@@ -71,12 +77,22 @@ func (d *Desk) adjust(ctx context.Context, by, month string, read RunFunc) error
 	if lost := providerWithoutItems(known.close.Latest, r.Month.Listings); lost != nil {
 		return refuse(Conflict, "%s: %s no longer shows its fees: %s", refusal, lost.Provider, lost.Unproved)
 	}
+	if changesBalanceCase(r) {
+		// Only a real run stores a case. It comes first, so that no difference is recorded without one.
+		options.DryRun = false
+		if _, err := d.readMonth(ctx, refusal, options, read); err != nil {
+			return err
+		}
+	}
 	changes := store.CloseChanges{Found: reconcile.Signature{By: by, At: r.StartedAt}, Movements: reconcile.Corrections(known.movements, r.Movements)}
 	if known.close.HasBalances {
 		changes.Lines = rollforward.Corrections(known.lines, r.Month.Lines)
-		changes.Balances = rollforward.Balances(&r.Month, earlier)
+		changes.Balances = rollForward(&r.Month)
 	}
-	return explainCloseConflict(month, d.Store.AdjustClose(ctx, known.close, changes))
+	if err := d.Store.AdjustClose(ctx, known.close, changes); err != nil || !known.close.HasBalances {
+		return explainCloseConflict(month, err)
+	}
+	return d.settleArrivals(ctx, by, month, r)
 }
 
 // rereadOptions make a run look up every payment and payout of the close by id. A provider may stop listing an old change, which must not

@@ -25,12 +25,16 @@ func (d *Desk) WithJournal(ctx context.Context, ref string, options journal.Opti
 	if !slices.Contains(journal.Groupings, options.By) {
 		return refuse(Invalid, "a journal is by one of %v, not %q", journal.Groupings, report.Clip(string(options.By), 80))
 	}
-	err := d.CloseLines(ctx, ref, func(document *report.Document) error {
+	elsewhere, err := d.adjustedArrivalsAround(ctx, ref)
+	if err != nil {
+		return err
+	}
+	err = d.CloseLines(ctx, ref, func(document *report.Document) error {
 		c := document.Close
 		if options.AdjustmentsFrom < 0 || options.AdjustmentsFrom > len(c.LateLines) {
 			return refuse(NotFound, "the journal of %s has %s, so none is number %d", c.Month, report.Count(len(c.LateLines), "adjustment"), options.AdjustmentsFrom)
 		}
-		return use(&journal.Journal{Close: c, Lines: document.Lines, Zone: document.Zone, Settings: d.Journal, Options: options})
+		return use(&journal.Journal{Close: c, Lines: document.Lines, Zone: document.Zone, Settings: d.Journal, Options: options, Elsewhere: elsewhere})
 	})
 	if unfit, ok := errors.AsType[*journal.CannotHold](err); ok {
 		return refuse(Invalid, "%s", unfit.Reason)

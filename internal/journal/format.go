@@ -39,8 +39,12 @@ func FormatNamed(name string) (Format, bool) {
 
 // Write makes one file, or more where the format limits what a file may hold. The notes are for whoever imports them.
 func (f Format) Write(j *Journal, files Files) (notes []string, err error) {
+	moved, err := j.movedArrivalNotes()
+	if err != nil {
+		return nil, err
+	}
 	notes, err = f.write(j, files)
-	return slices.Concat(j.commonNotes(), notes), err
+	return slices.Concat(j.commonNotes(), moved, notes), err
 }
 
 // Try writes the journal and discards the output, to learn the number of files and any error before a real file is begun.
@@ -72,11 +76,36 @@ func (j *Journal) commonNotes() (notes []string) {
 	return notes
 }
 
+// movedArrivalNotes name the other months' adjustments without which the books would have one of this month's arrivals twice.
+func (j *Journal) movedArrivalNotes() (notes []string, err error) {
+	if len(j.Elsewhere) == 0 {
+		return nil, nil
+	}
+	note := func(l *reconcile.BalanceLine) {
+		for _, other := range j.Elsewhere {
+			if l.IsSameArrival(other.Line) && l.Gross == other.Line.Gross.Neg() {
+				notes = append(notes, report.Plain(fmt.Sprintf("The arrival of payout %s has moved between two months. Import adjustment %d of %s too.",
+					l.PayoutID, other.Number, other.Month)))
+			}
+		}
+	}
+	for l, err := range j.Lines {
+		if err != nil {
+			return nil, err
+		}
+		note(&l)
+	}
+	for _, late := range j.Close.LateLines {
+		note(&late.BalanceLine)
+	}
+	return notes, nil
+}
+
 // openingNote states the opening balances, for the formats that do not book them because the books already have them.
 func (j *Journal) openingNote() []string {
 	var openings []string
 	for _, b := range j.Close.Latest {
-		if !b.Opening.IsZero() {
+		if amount, certain := opening(&b); certain && !amount.IsZero() {
 			openings = append(openings, j.Accounts.Name(Clearing, b.Provider)+" "+reconcile.Money{Currency: b.Currency, Amount: b.Opening}.String())
 		}
 	}

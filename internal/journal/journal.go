@@ -42,6 +42,15 @@ type Journal struct {
 	Zone  *time.Location
 	Settings
 	Options
+	// Elsewhere are other months' adjustments to arrivals. They only give notes.
+	Elsewhere []OtherAdjustment
+}
+
+// OtherAdjustment is the adjustment of that number in another month.
+type OtherAdjustment struct {
+	Line   reconcile.BalanceLine
+	Month  string
+	Number int
 }
 
 // Entry moves money between one account and others, in one currency.

@@ -24,7 +24,7 @@ func line(day int, kind reconcile.LineType, gross, fee int64, order string) reco
 
 // of is the journal of a month that has the lines, and opens with 5 in the currency of the first.
 func of(by Grouping, lines ...reconcile.BalanceLine) *Journal {
-	b := reconcile.Balance{Provider: "my_psp", Currency: lines[0].Currency, Opening: reconcile.MinorUnits(5, 0)}
+	b := reconcile.Balance{Provider: "my_psp", Currency: lines[0].Currency, Opening: reconcile.MinorUnits(5, 0), OpeningFrom: reconcile.FromProvider, Anchored: true}
 	for _, l := range lines {
 		b.Add(&l)
 	}

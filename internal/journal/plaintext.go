@@ -18,25 +18,37 @@ import (
 type clearingBalance struct {
 	account string
 	reconcile.Money
+	// uncertain is set if the amount must be neither booked nor asserted.
+	uncertain bool
 }
 
-func opening(b *reconcile.Balance) reconcile.Amount { return b.Opening }
+// opening is not certain if the provider contradicts the closing that it leads to, unless the provider has stated it too.
+func opening(b *reconcile.Balance) (amount reconcile.Amount, certain bool) {
+	return b.Opening, b.OpeningKnown() && (b.OpeningFrom == reconcile.FromProvider || b.Difference().IsZero())
+}
+
+// closing is certain only with its opening, without which the books cannot arrive at it.
+func closing(b *reconcile.Balance) (amount reconcile.Amount, certain bool) {
+	return b.Closing(), b.OpeningKnown() && b.ClosingKnown() && b.Difference().IsZero()
+}
 
 // clearingBalances sums an amount of the balances by account and currency. It lists those of both the frozen and the latest balances, so
 // that two calls give matching lists.
-func (j *Journal) clearingBalances(balances []reconcile.Balance, of func(*reconcile.Balance) reconcile.Amount) []clearingBalance {
+func (j *Journal) clearingBalances(balances []reconcile.Balance, of func(*reconcile.Balance) (reconcile.Amount, bool)) []clearingBalance {
 	sums := map[clearingBalance]clearingBalance{}
-	add := func(b *reconcile.Balance, amount reconcile.Amount) {
-		key := clearingBalance{j.Accounts.Name(Clearing, b.Provider), reconcile.Money{Currency: b.Currency}}
+	add := func(b *reconcile.Balance, amount reconcile.Amount, certain bool) {
+		key := clearingBalance{account: j.Accounts.Name(Clearing, b.Provider), Money: reconcile.Money{Currency: b.Currency}}
 		sum := key
 		sum.Amount = sums[key].Amount.Add(amount)
+		sum.uncertain = sums[key].uncertain || !certain
 		sums[key] = sum
 	}
 	for _, b := range slices.Concat(j.Close.Balances, j.Close.Latest) {
-		add(&b, reconcile.Amount{})
+		add(&b, reconcile.Amount{}, true)
 	}
 	for _, b := range balances {
-		add(&b, of(&b))
+		amount, certain := of(&b)
+		add(&b, amount, certain)
 	}
 	all := slices.SortedFunc(maps.Values(sums), func(a, b clearingBalance) int {
 		return cmp.Or(cmp.Compare(a.account, b.account), cmp.Compare(a.Currency, b.Currency))
@@ -60,6 +72,17 @@ type dialect interface {
 	assert(day time.Time, h clearingBalance) error
 }
 
+// uncertainNotes name the accounts whose balance the books must get from elsewhere.
+func (j *Journal) uncertainNotes() (notes []string) {
+	for _, h := range j.clearingBalances(j.Close.Latest, opening) {
+		if h.uncertain && j.AdjustmentsFrom == 0 {
+			notes = append(notes, report.Plain(fmt.Sprintf("The balance of %s in %s is neither opened nor asserted. If your books lack its opening, take that from the provider's own report.",
+				h.account, h.Currency)))
+		}
+	}
+	return notes
+}
+
 // writePlainText writes to out, whose first error its Flush returns.
 func (j *Journal) writePlainText(out *bufio.Writer, d dialect) error {
 	fmt.Fprintf(out, "; The close %s, by %s. payrecon books money against receivables, and computes no revenue or tax.\n", j.Close.Ref(), j.By)
@@ -69,7 +92,10 @@ func (j *Journal) writePlainText(out *bufio.Writer, d dialect) error {
 	if err := j.Entries(d.entry); err != nil {
 		return err
 	}
-	for _, h := range j.clearingBalances(j.Close.Latest, (*reconcile.Balance).Closing) {
+	for _, h := range j.clearingBalances(j.Close.Latest, closing) {
+		if h.uncertain {
+			continue
+		}
 		if err := d.assert(j.lastDay(), h); err != nil {
 			return err
 		}
@@ -86,9 +112,11 @@ func (j *Journal) writeOpenings(d dialect) (err error) {
 			}}
 		}
 		switch {
-		case j.AdjustmentsFrom > 0:
+		case j.AdjustmentsFrom > 0 || latest.uncertain:
 		case j.Continued:
 			err = cmp.Or(err, d.assert(j.firstDay().AddDate(0, 0, -1), latest))
+		case frozen[i].uncertain:
+			err = cmp.Or(err, d.open(latest, entry("O", "opening balance", latest.Amount)))
 		default:
 			err = cmp.Or(err, d.open(frozen[i], entry("O", "opening balance", frozen[i].Amount)))
 			if change := latest.Amount.Sub(frozen[i].Amount); !change.IsZero() {
@@ -107,7 +135,7 @@ func writeHledger(j *Journal, files Files) ([]string, error) {
 	out := bufio.NewWriterSize(w, 1<<16)
 	// Without this, an amount such as 1.000 would depend on how the other amounts of the books are written.
 	_, _ = out.WriteString("decimal-mark .\n")
-	return nil, j.writePlainText(out, hledger{out})
+	return j.uncertainNotes(), j.writePlainText(out, hledger{out})
 }
 
 type hledger struct{ out *bufio.Writer }
@@ -153,7 +181,7 @@ func writeBeancount(j *Journal, files Files) ([]string, error) {
 	}
 	out := bufio.NewWriterSize(w, 1<<16)
 	_, _ = out.WriteString("plugin \"beancount.plugins.auto_accounts\"\n")
-	return nil, j.writePlainText(out, beancount{out, map[string]string{}, map[reconcile.Currency]bool{}})
+	return j.uncertainNotes(), j.writePlainText(out, beancount{out, map[string]string{}, map[reconcile.Currency]bool{}})
 }
 
 // beancount remembers the names and currencies that it has checked.

@@ -246,7 +246,7 @@ func closeCSV(w io.Writer, d *Document) error {
 	for _, b := range c.Balances {
 		for _, term := range Terms(&b) {
 			rows = append(rows, slices.Concat([]string{
-				c.Month, "balance", cell(string(b.Currency)), cell(b.Provider), "balance_" + term.Name, "", "", b.Currency.Format(term.Amount),
+				c.Month, "balance", cell(string(b.Currency)), cell(b.Provider), "balance_" + term.Name, "", "", term.plain(b.Currency),
 			}, stamp(c.Prepared), stamp(c.Approved)))
 		}
 	}

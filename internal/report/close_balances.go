@@ -1,6 +1,7 @@
 package report
 
 import (
+	"reflect"
 	"slices"
 
 	"payrecon/reconcile"
@@ -22,18 +23,18 @@ func ProofOf(b *reconcile.Balance) string {
 	case reconcile.Differs:
 		return Join("; ", append(faults, b.Unproved)...)
 	default:
-		return Join("; ", "cannot be proved: "+b.Unproved, unprovedOpenings[b.OpeningFrom], unanchoredLastMonth(b))
+		return Join("; ", "cannot be proved: "+b.Unproved, unknownEnds(b))
 	}
 }
 
-var unprovedOpenings = map[reconcile.Origin]string{
-	reconcile.FromEarlierRows: "the opening is the sum of the files' earlier rows",
-	reconcile.FromNothing:     "the opening is not known, and taken as 0",
-}
-
-func unanchoredLastMonth(b *reconcile.Balance) string {
-	if b.OpeningFrom == reconcile.FromLastMonth && !b.Anchored {
-		return "the opening is last month's closing, which was not proved either"
+func unknownEnds(b *reconcile.Balance) string {
+	switch {
+	case !b.OpeningKnown() && !b.ClosingKnown():
+		return "the opening and the closing are not known"
+	case !b.OpeningKnown():
+		return "the opening is not known"
+	case !b.ClosingKnown():
+		return "the closing is not known"
 	}
 	return ""
 }
@@ -49,14 +50,33 @@ var proofTones = map[reconcile.Proof]tone{reconcile.Proved: good, reconcile.Diff
 type Term struct {
 	Name   string
 	Amount reconcile.Amount
+	// Unknown is set for an opening or a closing whose Amount must not be shown.
+	Unknown bool
 }
 
 // Terms add up to the last, which is the closing.
 func Terms(b *reconcile.Balance) []Term {
 	return []Term{
-		{"opening", b.Opening}, {"captured", b.Captured}, {"refunds", b.Refunds.Neg()}, {"disputes", b.Disputes.Neg()}, {"fees", b.Fees.Neg()},
-		{"conversions", b.Conversions}, {"adjustments", b.Adjustments}, {"payouts", b.Payouts.Neg()}, {"closing", b.Closing()},
+		{"opening", b.Opening, !b.OpeningKnown()},
+		{"captured", b.Captured, false}, {"refunds", b.Refunds.Neg(), false}, {"disputes", b.Disputes.Neg(), false}, {"fees", b.Fees.Neg(), false},
+		{"conversions", b.Conversions, false}, {"adjustments", b.Adjustments, false}, {"payouts", b.Payouts.Neg(), false},
+		{"closing", b.Closing(), !b.ClosingKnown()},
 	}
+}
+
+func (t Term) value(c reconcile.Currency) value {
+	if t.Unknown {
+		return words("unknown")
+	}
+	return money(c, t.Amount)
+}
+
+// plain is blank if the amount is unknown.
+func (t Term) plain(c reconcile.Currency) string {
+	if t.Unknown {
+		return ""
+	}
+	return c.Format(t.Amount)
 }
 
 func balanceTable(title string, balances []reconcile.Balance) table {
@@ -65,7 +85,7 @@ func balanceTable(title string, balances []reconcile.Balance) table {
 		Title: title, Note: "In the currency of settlement, by the day on which the provider booked each amount. Each row adds up to its closing.",
 		columns: slices.Concat([]string{"Provider", "Currency"}, names),
 		rows: rowsOf(balances, func(b reconcile.Balance) []value {
-			return append([]value{words(b.Provider), words(b.Currency)}, each(Terms(&b), func(t Term) value { return money(b.Currency, t.Amount) })...)
+			return append([]value{words(b.Provider), words(b.Currency)}, each(Terms(&b), func(t Term) value { return t.value(b.Currency) })...)
 		}),
 	}
 }
@@ -103,10 +123,11 @@ func (p *textPage) balances(title string, balances []reconcile.Balance) {
 	}
 }
 
+// balanceJSON has a null opening or closing where that is not known.
 type balanceJSON struct {
 	Provider    string             `json:"provider"`
 	Currency    reconcile.Currency `json:"currency"`
-	Opening     string             `json:"opening"`
+	Opening     *string            `json:"opening"`
 	Captured    string             `json:"captured"`
 	Refunds     string             `json:"refunds"`
 	Disputes    string             `json:"disputes"`
@@ -114,7 +135,7 @@ type balanceJSON struct {
 	Conversions string             `json:"conversions"`
 	Adjustments string             `json:"adjustments"`
 	Payouts     string             `json:"payouts"`
-	Closing     string             `json:"closing"`
+	Closing     *string            `json:"closing"`
 
 	Status      reconcile.Proof  `json:"status"`
 	Proof       string           `json:"proof"`
@@ -131,15 +152,21 @@ func (b balanceJSON) equal(other balanceJSON) bool {
 	for _, x := range []*balanceJSON{&b, &other} {
 		x.OpeningFrom, x.ProviderClosing, x.Difference, x.LastClosing, x.OpeningDifference = "", nil, nil, nil, nil
 	}
-	return b == other
+	return reflect.DeepEqual(b, other)
 }
 
 func newBalanceJSON(b reconcile.Balance) balanceJSON {
 	format := b.Currency.Format
 	j := balanceJSON{
-		Provider: b.Provider, Currency: b.Currency, Opening: format(b.Opening), Captured: format(b.Captured), Refunds: format(b.Refunds),
+		Provider: b.Provider, Currency: b.Currency, Captured: format(b.Captured), Refunds: format(b.Refunds),
 		Disputes: format(b.Disputes), Fees: format(b.Fees), Conversions: format(b.Conversions), Adjustments: format(b.Adjustments),
-		Payouts: format(b.Payouts), Closing: format(b.Closing()), Status: b.Proof(), Proof: ProofOf(&b), OpeningFrom: b.OpeningFrom,
+		Payouts: format(b.Payouts), Status: b.Proof(), Proof: ProofOf(&b), OpeningFrom: b.OpeningFrom,
+	}
+	if b.OpeningKnown() {
+		j.Opening = new(format(b.Opening))
+	}
+	if b.ClosingKnown() {
+		j.Closing = new(format(b.Closing()))
 	}
 	if b.Stated != nil {
 		j.ProviderClosing, j.Difference = new(format(*b.Stated)), new(format(b.Difference()))

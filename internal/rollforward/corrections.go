@@ -3,12 +3,13 @@ package rollforward
 import "payrecon/reconcile"
 
 // bookingKey is the part of a line that decides its accounts. It omits the payout and the bank line, so learning those later needs no
-// correction.
+// correction. Only an arrival has its payout, since one bank line may pay several.
 type bookingKey struct {
 	account
 	kind          reconcile.LineType
 	id, paymentID string
 	lacksOrder    bool
+	arrivalOf     string
 }
 
 // booking sums the lines of one key. It copies none of them, since nearly all sums come to nothing.
@@ -29,7 +30,10 @@ func Corrections(known, present []reconcile.BalanceLine) (corrections []reconcil
 	at := make(map[bookingKey]int, len(present))
 	sums := make([]booking, 0, len(present))
 	bookingOf := func(l *reconcile.BalanceLine) *booking {
-		key := bookingKey{account{l.Provider, l.Currency}, l.Type, l.ID, l.PaymentID, l.LacksOrder()}
+		key := bookingKey{account{l.Provider, l.Currency}, l.Type, l.ID, l.PaymentID, l.LacksOrder(), ""}
+		if l.Type == reconcile.ArrivalLine {
+			key.arrivalOf = l.PayoutID
+		}
 		i, seen := at[key]
 		if !seen {
 			i = len(sums)

@@ -93,11 +93,17 @@ func rollForward(a account, b reconcile.Balance, listing *reconcile.BalanceListi
 		// A provider may stop showing its month-end balance, so the frozen one is kept.
 		b.Stated = frozen.Stated
 	}
-	if last := find(earlier.LastMonth, a); last != nil {
+	if last := find(earlier.LastMonth, a); last != nil && last.ClosingKnown() {
 		b.LastMonth = new(last.Closing())
 	}
 	opening, anchored := openingOf(a, &b, listing, earlier)
-	b.Opening, b.OpeningFrom, b.Anchored = opening.Amount, opening.From, anchored && b.Itemized
+	b.Opening, b.OpeningFrom = opening.Amount, opening.From
+	// Lines that may be lacking lead to a known closing only if the provider confirms it.
+	linesHold := listing.Incomplete == "" || b.Stated != nil && b.Difference().IsZero()
+	b.Anchored = anchored && b.Itemized && linesHold
+	if listing.Incomplete != "" && b.OpeningFrom == reconcile.FromClosing {
+		b.OpeningFrom = reconcile.FromNothing
+	}
 	switch {
 	case b.Stated == nil:
 		b.Unproved = cmp.Or(listing.Unproved, "the provider states no balance in this currency")
@@ -121,7 +127,7 @@ func openingOf(a account, terms *reconcile.Balance, listing *reconcile.BalanceLi
 		return listed, true
 	case last != nil && last.Anchored:
 		return reconcile.Opening{Amount: last.Closing(), From: reconcile.FromLastMonth}, true
-	case frozen != nil && frozen.Anchored:
+	case frozen != nil && frozen.OpeningKnown():
 		return reconcile.Opening{Amount: frozen.Opening, From: frozen.OpeningFrom}, true
 	case last == nil && allAnchored(earlier.LastMonth, a.provider):
 		// Last month's close listed every currency in which the provider held money, so this one opens at zero.

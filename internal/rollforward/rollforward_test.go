@@ -38,7 +38,9 @@ func TestABalanceIsProvedOnlyByFiguresThatCouldDisagree(t *testing.T) {
 			listing{}, Earlier{Frozen: []reconcile.Balance{{Provider: "p", Currency: "EUR", Opening: units(10), OpeningFrom: reconcile.FromHistory, Anchored: true, Stated: new(units(107))}}},
 			"10 history proved 0 0",
 		},
-		"nothing is known": {listing{}, Earlier{}, "0 unknown not_proved 0 0"},
+		"last month's closing is not known": {listing{Openings: opening(10, reconcile.FromProvider), Closings: closing}, closed(4, false), "10 provider proved 0 0"},
+		"worked back over lacking lines":    {listing{Closings: closing, Incomplete: "a row is unreadable"}, Earlier{}, "10 unknown not_proved 0 0"},
+		"nothing is known":                  {listing{}, Earlier{}, "0 unknown not_proved 0 0"},
 	} {
 		month := &reconcile.MonthDetails{Lines: []reconcile.BalanceLine{sale}, Listings: []reconcile.NamedListing{{Provider: "p", BalanceListing: c.listing}}}
 		b := Balances(month, c.earlier)[0]

@@ -276,6 +276,8 @@ type CloseChanges struct {
 	Lines     []reconcile.BalanceLine
 	// Balances are the new balances in full, not differences.
 	Balances []reconcile.Balance
+	// Unread is set if the changes come from the reading of another month, so that this one does not count as read again.
+	Unread bool
 }
 
 // AdjustClose adds what a reading found, unless the close has been adjusted or read later since the caller saw it.
@@ -300,7 +302,11 @@ func (s *Store) AdjustClose(ctx context.Context, seen *reconcile.Close, changes 
 		if err != nil {
 			return err
 		}
-		if err := t.exec("UPDATE closes SET checked_at = ?, body = ? WHERE id = ?", micros(found.At), string(body), c.id); err != nil {
+		checkedAt := found.At
+		if changes.Unread {
+			checkedAt = c.CheckedAt
+		}
+		if err := t.exec("UPDATE closes SET checked_at = ?, body = ? WHERE id = ?", micros(checkedAt), string(body), c.id); err != nil {
 			return err
 		}
 		return insertAll(t, "INSERT INTO close_adjustments (close_id, found_by, found_at, movement) VALUES %s", rows,

@@ -22,6 +22,7 @@ func Merge(a, b Result) Result {
 	a.Counts.Payouts += b.Counts.Payouts
 	a.Payouts = slices.Concat(a.Payouts, b.Payouts)
 	a.Movements = append(a.Movements, b.Movements...)
+	a.Month.Arrivals = slices.Concat(a.Month.Arrivals, b.Month.Arrivals)
 	a.Covered = slices.Concat(a.Covered, b.Covered)
 	if a.States == nil {
 		a.States = b.States

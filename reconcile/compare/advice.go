@@ -21,7 +21,7 @@ var usualAdvice = map[reconcile.Kind]string{
 	reconcile.AccessNotPaid:      "Collect the payment, or end the access.",
 	reconcile.FeeOvercharge:      "Compare these fees with the contract. Claim the difference from the provider, or correct `expected_fees`.",
 	reconcile.BalanceMismatch: "Compare `payrecon close movements` with the provider's own balance report, and ask the provider about what is lacking. " +
-		"Then close the month with --again, or accept the case.",
+		"Then run `payrecon close` for the month again, or accept the case.",
 	reconcile.PayoutNotRecorded: "Find the transfer on the bank statement, and record it in the books.",
 	reconcile.PayoutNotReceived: "Check which account the provider paid into, and ask it to trace the payout.",
 	reconcile.PayoutMismatch:    "Compare the bank statement with the provider's payout; then correct the books, or ask the provider.",

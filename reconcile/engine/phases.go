@@ -16,7 +16,7 @@ import (
 type checked struct {
 	result  check.Result
 	current []*reconcile.Case
-	// before is how the cases stood, for a run that posts only changes.
+	// before is how the cases stood, for a run that posts only changes or closes a month.
 	before map[*reconcile.Case]condition
 }
 
@@ -57,7 +57,7 @@ func (e *Engine) check(s session, p plan) (checked, error) {
 	}
 	result.Samples = e.withOldSamples(s.reading, p, result)
 	c := checked{result: result, current: current}
-	if p.options.OnlyChanges {
+	if p.options.OnlyChanges || p.options.Close != nil {
 		c.before = conditions(current)
 	}
 	return c, err

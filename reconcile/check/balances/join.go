@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"payrecon/reconcile"
 	"payrecon/reconcile/check"
@@ -23,7 +22,12 @@ func (r Reading) Join(result *check.Result, redact func(string) string) reconcil
 		}
 		payouts := slices.DeleteFunc(slices.Clone(result.Payouts), func(p reconcile.Payout) bool { return p.Provider != a.name })
 		lines := withOwners(a.name, a.listing.Lines, month.Owners)
-		lines = withBankLines(lines, payouts, r.month)
+		lines = withBankLines(lines, payouts)
+		for _, arrival := range month.Arrivals {
+			if arrival.Line.Provider == a.name && r.month.Contains(arrival.Line.At) {
+				lines = append(lines, arrival.Line)
+			}
+		}
 		// The longer list is not copied.
 		if len(lines) > len(month.Lines) {
 			lines, month.Lines = month.Lines, lines
@@ -67,22 +71,14 @@ func withOwners(provider string, listed []reconcile.BalanceLine, owners map[reco
 	return lines
 }
 
-// withBankLines names the bank line of each line's payout, and adds the arrivals of the month's payouts.
-func withBankLines(lines []reconcile.BalanceLine, payouts []reconcile.Payout, month reconcile.Window) []reconcile.BalanceLine {
+// withBankLines names the bank line of each line's payout.
+func withBankLines(lines []reconcile.BalanceLine, payouts []reconcile.Payout) []reconcile.BalanceLine {
 	bankLines := map[string]string{}
-	var arrivals []reconcile.BalanceLine
 	for _, p := range payouts {
 		var ids []string
 		for _, receipt := range p.Received {
-			if receipt.Pending {
-				continue
-			}
-			ids = append(ids, receipt.LineID)
-			if month.Contains(p.PaidAt) {
-				arrivals = append(arrivals, reconcile.BalanceLine{
-					Provider: p.Provider, ID: receipt.LineID, Type: reconcile.ArrivalLine, At: within(month, receipt.BookedAt),
-					Currency: receipt.Currency, Gross: receipt.Amount, PayoutID: p.ID, BankLine: receipt.LineID,
-				})
+			if !receipt.Pending {
+				ids = append(ids, receipt.LineID)
 			}
 		}
 		for _, id := range p.IDs() {
@@ -92,18 +88,7 @@ func withBankLines(lines []reconcile.BalanceLine, payouts []reconcile.Payout, mo
 	for i := range lines {
 		lines[i].BankLine = bankLines[lines[i].PayoutID]
 	}
-	return append(lines, arrivals...)
-}
-
-// within is the moment of the month that is nearest to a time.
-func within(month reconcile.Window, at time.Time) time.Time {
-	switch {
-	case at.Before(month.From):
-		return month.From.UTC()
-	case !at.Before(month.To):
-		return month.To.Add(-time.Second).UTC()
-	}
-	return at.UTC()
+	return lines
 }
 
 var (

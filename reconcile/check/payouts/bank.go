@@ -32,6 +32,10 @@ func (c *Checker) widenListings(ctx context.Context, scope *check.Scope, feeds [
 		case window.Empty() || span.Empty():
 		case !scope.Continues():
 			window.To = times.Later(window.To, times.Earlier(bank.PayoutsFor(*window).To, scope.Now))
+			if scope.Movements {
+				// A close books each arrival of its month, however late. The listing itself starts bankDelay earlier.
+				window.From = bank.PayoutsFor(*window).From.Add(bankDelay)
+			}
 		case known.IsZero() || from.Before(known):
 			window.From = times.Earlier(window.From, from)
 			f.Request.Cursor = nil

@@ -94,6 +94,9 @@ func (c *Checker) Check(ctx context.Context, scope check.Scope, open []*reconcil
 	if scope.Movements {
 		result.Covered = covered(scope.Window, books, payers)
 		result.Movements = movements(scope.Window, result.Payouts)
+		if result.Month.Arrivals, err = j.bank.monthArrivals(ctx, scope.Window, payers, result.Payouts); err != nil {
+			return check.Result{}, err
+		}
 	}
 	result.States, err = check.KeepState(topic, after)
 	return result, err
@@ -179,14 +182,15 @@ func (c *Checker) read(ctx context.Context, scope *check.Scope, feeds []*check.F
 	return payers
 }
 
-// withListed leaves out the payouts after an explicit window, which were listed only for the bank's sake.
+// withListed leaves out the payouts after an explicit window and long before it, which were listed only for the bank's sake.
 func (c *Checker) withListed(scope *check.Scope, ids []string, payers []*payer) []string {
 	if scope.ByKeys() {
 		return ids
 	}
 	for _, p := range payers {
 		for _, payout := range p.listing.Payouts {
-			if c.Bank == nil || scope.Continues() || payout.PaidAt.Before(scope.Window.To) {
+			longBefore := scope.Movements && payout.PaidAt.Before(scope.Window.From.Add(-bankDelay))
+			if c.Bank == nil || scope.Continues() || payout.PaidAt.Before(scope.Window.To) && !longBefore {
 				ids = append(ids, payout.ID)
 			}
 		}

@@ -1,6 +1,9 @@
 package payouts
 
 import (
+	"context"
+	"time"
+
 	"payrecon/reconcile"
 	"payrecon/reconcile/check"
 )
@@ -28,4 +31,53 @@ func movements(month reconcile.Window, payouts []reconcile.Payout) (all []reconc
 		}
 	}
 	return all
+}
+
+// monthArrivals are the payouts' lines that the bank booked in the month, whenever they were paid out, and the lines of the month's own
+// payouts that it booked in another.
+func (b *banked) monthArrivals(ctx context.Context, month reconcile.Window, payers []*payer, judged []reconcile.Payout) (all []reconcile.PayoutArrival, err error) {
+	if b == nil || b.sorted == nil {
+		return nil, nil
+	}
+	for _, p := range payers {
+		for key, tied := range b.sorted.Ties {
+			for _, r := range tied.Received {
+				if key.Provider != p.feed.Account.Name || r.Pending || !month.Contains(r.BookedAt) {
+					continue
+				}
+				paidAt, err := p.paidAt(ctx, key.ID)
+				if err != nil {
+					return nil, err
+				}
+				all = append(all, newArrival(key, paidAt, r))
+			}
+		}
+	}
+	for _, p := range judged {
+		for _, r := range p.Received {
+			if month.Contains(p.PaidAt) && !r.Pending && !month.Contains(r.BookedAt) {
+				all = append(all, newArrival(reconcile.Keyed{Provider: p.Provider, ID: p.ID}, p.PaidAt, r))
+			}
+		}
+	}
+	return all, nil
+}
+
+func newArrival(payout reconcile.Keyed, paidAt time.Time, r reconcile.Receipt) reconcile.PayoutArrival {
+	return reconcile.PayoutArrival{PaidAt: paidAt, Line: reconcile.BalanceLine{
+		Provider: payout.Provider, ID: r.LineID, Type: reconcile.ArrivalLine, At: r.BookedAt.UTC(),
+		Currency: r.Currency, Gross: r.Amount, PayoutID: payout.ID, BankLine: r.LineID,
+	}}
+}
+
+// paidAt is zero for a payout that no check has read.
+func (p *payer) paidAt(ctx context.Context, id string) (time.Time, error) {
+	if payout := p.known[id]; payout != nil {
+		return payout.PaidAt, nil
+	}
+	stored, err := recallPayouts(ctx, &p.feed.Account, []string{id})
+	if stored[id] == nil {
+		return time.Time{}, err
+	}
+	return stored[id].PaidAt, err
 }

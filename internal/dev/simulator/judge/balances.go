@@ -68,7 +68,12 @@ func (t Treasury) JudgeBalances(from, to time.Time, list json.RawMessage) (fault
 	for _, b := range balances {
 		key := *b["provider"] + " " + *b["currency"]
 		for _, term := range []string{"opening", "captured", "refunds", "disputes", "fees", "conversions", "adjustments", "payouts", "closing"} {
-			if *b[term] != Cents(want[key][term]) {
+			if b[term] == nil {
+				// A balance may be unknown, but then it cannot be proved.
+				if *b["status"] != "not_proved" {
+					faults = append(faults, fmt.Sprintf("%s: %s is unknown, and its status is %s", key, term, *b["status"]))
+				}
+			} else if *b[term] != Cents(want[key][term]) {
 				faults = append(faults, fmt.Sprintf("%s: %s is %s, and should be %s", key, term, *b[term], Cents(want[key][term])))
 			}
 		}
