@@ -82,3 +82,26 @@ func TestACloseOfFormat1OpensAndSaysWhatItLacks(t *testing.T) {
 	contains(t, w.command("journal", "2026-11", "--as", "csv").stderr, "without its fees and balances")
 	equal(t, "the balances after another reading", rolled(w.balances("2026-11").Adjusted), "")
 }
+
+func TestAChangedClosingIsCarriedIntoTheLaterMonths(t *testing.T) {
+	w := newWorld(t)
+	w.sell("1", "2026-09-10 12:00", 10000)
+	for _, month := range []string{"2026-09", "2026-10", "2026-11"} {
+		w.close(month)
+	}
+	w.sell("late", "2026-09-20 12:00", 10000)
+	w.close("2026-09")
+	equal(t, "November", rolled(w.balances("show", "2026-11").Adjusted), "stripe EUR 196.50 to 196.50, fees 0.00: proved")
+
+	w.sell("later", "2026-09-21 12:00", 10000)
+	w.close("2026-09", "--again")
+	equal(t, "November", rolled(w.balances("show", "2026-11").Adjusted), "stripe EUR 294.75 to 294.75, fees 0.00: proved")
+
+	// The months before a draft are read oldest first, or a later one would seem to differ.
+	w.sell("latest", "2026-09-22 12:00", 10000)
+	w.wait(20 * day)
+	w.close("2026-12", "--draft")
+	equal(t, "December", rolled(w.balances("show", "2026-12").Adjusted), "stripe EUR 393.00 to 393.00, fees 0.00: proved")
+	omits(t, w.cases(exitComplete, "list", "--state", "all").stdout, "2026-10", "2026-11")
+	w.run().finds()
+}

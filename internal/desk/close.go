@@ -126,9 +126,10 @@ func (d *Desk) CloseOnSchedule(ctx context.Context, within, slot time.Time, read
 	return drafted, rechecked, err
 }
 
-// recheckBefore reads again the closes before a month that nobody has read since the time.
+// recheckBefore reads again the closes before a month that nobody has read since the time. The oldest is first,
+// since each opens with the closing of the one before.
 func (d *Desk) recheckBefore(ctx context.Context, month string, since time.Time, read RunFunc) (rechecked []string, failures error) {
-	for back := 1; back <= monthsToRecheck; back++ {
+	for back := monthsToRecheck; back >= 1; back-- {
 		c, err := d.closeOf(ctx, shiftMonth(month, -back))
 		if err == nil && c != nil && c.CheckedAt.Before(since) {
 			if err = d.adjust(ctx, reconcile.SystemActor, c.Month, read); err == nil {
@@ -172,13 +173,21 @@ func (d *Desk) prepare(ctx context.Context, by, month string, revision int64, op
 		}
 		fixed.RunID, r = r.RunID, fixed
 	}
+	replaced, err := d.closeOf(ctx, month)
+	if err != nil {
+		return err
+	}
+	balances := rollForward(&r.Month)
 	err = d.Store.PrepareClose(ctx, month, shiftMonth(month, -1), revision, store.Preparation{
-		By: by, Report: d.restrictToMonth(r, options.Window), Balances: rollForward(&r.Month), Ties: rollforward.Ties(r),
+		By: by, Report: d.restrictToMonth(r, options.Window), Balances: balances, Ties: rollforward.Ties(r),
 	})
 	if err != nil {
 		return explainCloseConflict(month, err)
 	}
-	return d.settleArrivals(ctx, by, month, r)
+	if err := d.settleArrivals(ctx, by, month, r); err != nil || replaced == nil {
+		return err
+	}
+	return d.carryForward(ctx, by, month, replaced.Latest, balances, read)
 }
 
 // changesBalanceCase reports whether a dry run would have opened, revised or closed the case of a balance.

@@ -92,7 +92,21 @@ func (d *Desk) adjust(ctx context.Context, by, month string, read RunFunc) error
 	if err := d.Store.AdjustClose(ctx, known.close, changes); err != nil || !known.close.HasBalances {
 		return explainCloseConflict(month, err)
 	}
-	return d.settleArrivals(ctx, by, month, r)
+	if err := d.settleArrivals(ctx, by, month, r); err != nil {
+		return err
+	}
+	return d.carryForward(ctx, by, month, known.close.Latest, changes.Balances, read)
+}
+
+// carryForward reads the next month again if this one's closing has changed, since that is the next one's opening.
+func (d *Desk) carryForward(ctx context.Context, by, month string, before, after []reconcile.Balance, read RunFunc) error {
+	sameClosing := func(a, b reconcile.Balance) bool {
+		return a.Provider == b.Provider && a.Currency == b.Currency && a.ClosingKnown() == b.ClosingKnown() && a.Closing() == b.Closing()
+	}
+	if slices.EqualFunc(before, after, sameClosing) {
+		return nil
+	}
+	return d.adjust(ctx, by, shiftMonth(month, 1), read)
 }
 
 // rereadOptions make a run look up every payment and payout of the close by id. A provider may stop listing an old change, which must not
