@@ -110,13 +110,28 @@ func TestWhileSearchLagsOnlyWhatRestsOnItWaits(t *testing.T) {
 	w.order("2", sandbox.Paid, createdAt(w.ago(58*time.Minute)), func(o *sandbox.Order) { o.UpdatedAt = w.ago(50 * time.Minute) })
 	w.start("2", w.ago(58*time.Minute), 6000).Succeed(w.ago(58 * time.Minute))
 	w.start("2", w.ago(50*time.Minute), 4000).Succeed(w.ago(50 * time.Minute))
+	w.searchFindsNothing()
+	w.run().finds("1 paid_after_cancel 100.00 open").counts(0, 1, 0)
+}
+
+func (w *world) searchFindsNothing() {
 	w.stripe.SetHook(func(reply http.ResponseWriter, r *http.Request) bool {
 		if !strings.HasSuffix(r.URL.Path, "/search") {
 			return false
 		}
 		return must(io.WriteString(reply, `{"object":"search_result","data":[],"has_more":false}`)) > 0
 	})
-	w.run().finds("1 paid_after_cancel 100.00 open").counts(0, 1, 0)
+}
+
+func TestAnOldOrderThatWasJustPaidIsFoundWhileSearchLags(t *testing.T) {
+	w := newWorld(t)
+	w.searchFindsNothing()
+	for number, state := range map[string]string{"1": sandbox.Paid, "2": sandbox.AwaitingPayment} {
+		w.order(number, state, createdAt(w.ago(3*day)))
+		w.start(number, w.ago(20*time.Minute), 10000).Succeed(w.ago(20 * time.Minute))
+	}
+	w.verdict(0, "1", "matched yes yes")
+	w.verdict(0, "2", "mismatched yes yes").finds("2 missed_completion 100.00 open")
 }
 
 func TestChangesThatSlackFoldsComeWithTheirFile(t *testing.T) {

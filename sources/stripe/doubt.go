@@ -9,6 +9,8 @@ import (
 const (
 	// Stripe's search can trail by this much in an outage.
 	searchLagSeconds = hour
+	// A payment that came since a listing this recent is too new to be judged.
+	justListedSeconds = 60
 	// Some shops write the order only after the buyer has paid.
 	orderLeadSeconds = hour
 	// A look-up lists at most this much time for one order.

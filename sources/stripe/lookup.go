@@ -18,6 +18,8 @@ type lookup struct {
 	history
 	queries   []reconcile.Query
 	refs, ids map[string]bool // all that were asked for
+	// listedUntil is the end of the listing that this look-up follows, or zero.
+	listedUntil int64
 	// searchFailure is why Stripe would not search, if it would not.
 	searchFailure string
 }
@@ -29,9 +31,9 @@ func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 
 // lookup also dates the changes in the latest span, which may be empty.
 func (p *Provider) lookup(ctx context.Context, queries []reconcile.Query, latest span, captured captureTimes) (reconcile.Answer, error) {
-	l := &lookup{loader: p.newLoader(), queries: queries, refs: map[string]bool{}, ids: map[string]bool{}}
+	l := &lookup{loader: p.newLoader(), queries: queries, refs: map[string]bool{}, ids: map[string]bool{}, listedUntil: latest.To}
 	l.captured = captured
-	for _, phase := range []step{l.recall, l.find, l.firstPayments, l.complete} {
+	for _, phase := range []step{l.recall, l.find, l.findNewest, l.firstPayments, l.complete} {
 		if err := phase(ctx); err != nil {
 			return reconcile.Answer{}, err
 		}
@@ -97,6 +99,32 @@ func (l *lookup) find(ctx context.Context) error {
 		steps = append(steps, l.listingsAroundOrders()...)
 	}
 	return runAll(ctx, steps...)
+}
+
+// findNewest lists the intents that Stripe's search may not show yet, if an older order has none that took money.
+// A buyer may pay long after ordering, and would otherwise be asked to pay again.
+func (l *lookup) findNewest(ctx context.Context) error {
+	now := l.env.Now().Unix()
+	newest := span{max(now-searchLagSeconds, l.listedUntil), now + 1}
+	if newest.From > now-justListedSeconds || len(l.settings.OrderID.metadataKeys()) == 0 {
+		return nil
+	}
+	paid := map[string]bool{}
+	for _, rec := range l.records {
+		if rec.charge != nil && rec.charge.Status != "failed" {
+			for _, place := range l.settings.OrderID {
+				paid[rec.own(place)] = true
+			}
+		}
+	}
+	lacksPayment := func(q reconcile.Query) bool {
+		older := !q.Created.IsZero() && q.Created.Unix() <= now-searchLagSeconds
+		return older && needsMoreThanListing(q) && !q.StoredIDFound && !slices.ContainsFunc(q.OrderRefs, func(ref string) bool { return paid[ref] })
+	}
+	if !slices.ContainsFunc(l.queries, lacksPayment) {
+		return nil
+	}
+	return collectCreated(l.loader, l.addIntent, intentsPath, expand("data.latest_charge"), newest)(ctx)
 }
 
 // attemptsAndSession returns the steps that read what an intent does not bring along: earlier attempts, and its session.
