@@ -134,6 +134,8 @@ type Listing struct {
 	// Gaps is set when days within Covered are missing. Notes name them.
 	Gaps   bool
 	Cursor []byte
+	// FilesGone is set when a file that the last listing read has since been removed or changed.
+	FilesGone bool
 	// Notes are sentences for the report on what this listing could not see.
 	Notes []string
 	// Lacking names data that should be there by now and are not, such as files that have stopped arriving.

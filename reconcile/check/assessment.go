@@ -84,6 +84,8 @@ type Assessment struct {
 	// Completion is what a fix would tell the shop, and Hazard why none may be sent.
 	Completion *Completion
 	Hazard     string
+	// OwnAdvice is set when the records speak against the usual advice for the kind, and Advice takes account of that.
+	OwnAdvice bool
 	// Proved is set when the payments are lines of bank statements whose balances agree. A rule may then fix it without a person.
 	Proved bool
 	// Reservation is why they do not count as proved, whatever the balances say.

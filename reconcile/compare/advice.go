@@ -1,6 +1,9 @@
 package compare
 
-import "payrecon/reconcile"
+import (
+	"payrecon/reconcile"
+	"payrecon/reconcile/match"
+)
 
 var usualAdvice = map[reconcile.Kind]string{
 	reconcile.InvalidRecord:      "Correct the value, or map it in the configuration.",
@@ -40,10 +43,51 @@ const (
 	adviceNothingToSend  = "Correct the refund that the order records. The provider holds no more than the buyer owes, so send none."
 	adviceRefundPending  = "A refund is already on its way. Wait for it, or ask the provider what holds it up, before you move any money."
 	advicePaymentPending = "A payment is already on its way. Wait for it, or ask the provider what holds it up, before you move any money."
+	adviceRound          = "The difference is less than the currency's smallest unit, so move no money. In orders.query, round the amounts as the checkout does."
+	adviceOwnNumbers     = "Move no money yet. If these are different orders, have the query return an order_id that is unique to each. " +
+		"If they are one, have it return the order's own created_at and customer_id in every row."
+	// AdviceFindOwner is for a payment that may be another order's.
+	AdviceFindOwner = "Move no money yet. Find out in the provider's panel whose payment it is."
 )
 
 // Advice is what a person does about the finding. Following it never moves money that is right or already on its way.
 func (t *Tally) Advice(kind reconcile.Kind) string {
+	switch {
+	case t.Invalid == match.NumberUsedTwice:
+		return adviceOwnNumbers
+	case t.ownerIsInDoubt(kind) && kind == reconcile.MissedCompletion:
+		return AdviceFindOwner + " Only if it is this order's, complete the order by hand."
+	case t.ownerIsInDoubt(kind):
+		return AdviceFindOwner + " Only if it is this order's: " + t.adviceOnMoney(kind)
+	case t.differsByRounding(kind):
+		return adviceRound
+	}
+	return t.adviceOnMoney(kind)
+}
+
+// ownerIsInDoubt reports whether the usual advice would act on a payment that may be another order's.
+func (t *Tally) ownerIsInDoubt(kind reconcile.Kind) bool {
+	r := &t.references
+	switch kind {
+	case reconcile.MissedCompletion:
+		return r.paidTooEarly != "" || r.rivalOrder != "" || r.otherCustomer != ""
+	case reconcile.DuplicateCharge, reconcile.PaidAfterCancel, reconcile.AmountMismatch, reconcile.RefundNotSent, reconcile.CurrencyMismatch:
+		return r.paidTooEarly != ""
+	}
+	return false
+}
+
+// differsByRounding reports whether what is held misses what is owed by an amount too small to pay.
+func (t *Tally) differsByRounding(kind reconcile.Kind) bool {
+	switch kind {
+	case reconcile.AmountMismatch, reconcile.DuplicateCharge, reconcile.RefundNotSent, reconcile.RefundNotRecorded:
+		gap := t.Held().Sub(t.Owed()).Abs()
+		return t.HasOrder && !t.Unmeasured && !t.refundUnstated && gap.Positive() && reconcile.MinorUnits(1, t.Currency.Decimals()).Exceeds(gap)
+	}
+	return false
+}
+
+func (t *Tally) adviceOnMoney(kind reconcile.Kind) string {
 	switch kind {
 	case reconcile.MissingOrder, reconcile.DuplicateCharge, reconcile.PaidAfterCancel, reconcile.RefundNotSent,
 		reconcile.NotCaptured, reconcile.PaidWithoutPayment, reconcile.AmountMismatch:

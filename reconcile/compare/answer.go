@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"payrecon/reconcile"
+	"payrecon/reconcile/match"
 )
 
 // Answer is what support is told about a group.
@@ -31,7 +32,7 @@ func (c *Comparison) charged(standing reconcile.Standing, unsure bool) reconcile
 	switch {
 	case t.references.earlierOrder != "" && t.Held() == t.references.earlierHeld:
 		return reconcile.No
-	case t.references.rivalOrder != "":
+	case t.references.rivalOrder != "" || t.Invalid == match.NumberUsedTwice:
 		return reconcile.CouldNotCheck
 	case t.Captured.Positive() || t.paidAbroad || t.Unmeasured || t.Unverified.Positive():
 		return reconcile.Yes

@@ -134,10 +134,31 @@ func (c *Comparison) state() string {
 
 func (c *Comparison) payment() string { return words.Few(paymentIDs(c.Group.Relevant())) }
 
+// paymentsThat names the payments that a sum is made of. If there is none, it names all that the finding is about.
+func (c *Comparison) paymentsThat(count func(*reconcile.Payment) bool) string {
+	var ids []string
+	for _, p := range c.Group.Relevant() {
+		if p.Currency == c.Tally.Currency && count(&p) {
+			ids = append(ids, p.ID)
+		}
+	}
+	if len(ids) == 0 {
+		return c.payment()
+	}
+	return words.Few(ids)
+}
+
+func collected(p *reconcile.Payment) bool    { return p.Captured.Positive() || p.Unverified }
+func holdsMoney(p *reconcile.Payment) bool   { return p.Net().Positive() || p.Fragment }
+func isUnmeasured(p *reconcile.Payment) bool { return p.Unmeasured }
+func isUnverified(p *reconcile.Payment) bool { return p.Unverified }
+func isAuthorized(p *reconcile.Payment) bool { return p.Status == reconcile.Authorized }
+func isProcessing(p *reconcile.Payment) bool { return p.Status == reconcile.Pending }
+
 // holding is such as "EUR 10.00 is held in pi_1".
 func (c *Comparison) holding() string {
 	if c.Tally.Unmeasured {
-		return "Money of an unstated amount is held in " + c.payment()
+		return "Money of an unstated amount is held in " + c.paymentsThat(isUnmeasured)
 	}
-	return c.money(c.Tally.Held()) + " is held in " + c.payment()
+	return c.money(c.Tally.Held()) + " is held in " + c.paymentsThat(holdsMoney)
 }

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"maps"
 	"slices"
 
 	"payrecon/reconcile"
@@ -59,11 +60,38 @@ func findMisplacedIDs(g *match.Group, t *Tally) (found []misplacedID) {
 	return found
 }
 
-// About narrows a group to what support asked for by the keys: an order that only stores another's payment id
+// unpaidSharers are the orders without money that share a reference with a paid one, while all of the money is for the paid orders.
+// A buyer who checks out one cart twice leaves such an order behind.
+func (c *Comparison) unpaidSharers() map[string]bool {
+	g, t := &c.Group, &c.Tally
+	sharers := map[string]bool{}
+	if len(g.Orders) < 2 || t.Kind() != "" || t.Waiting() {
+		return sharers
+	}
+	ofPaid := map[string]bool{}
+	for row := range g.AllRows {
+		if row.Status.Paid() && reconcile.IsKey(row.Reference) {
+			ofPaid[row.Reference] = true
+		}
+	}
+	for i := range g.Orders {
+		o := &g.Orders[i]
+		named := slices.ContainsFunc(g.Payments, func(p reconcile.Payment) bool {
+			return p.Captured.Positive() && (p.OrderRef == o.ID || p.HasID(o.PaymentID))
+		})
+		if ofPaid[o.Reference] && !o.Status.Paid() && o.Status != reconcile.Underpaid && o.Collected().IsZero() && !named {
+			sharers[o.ID] = true
+		}
+	}
+	return sharers
+}
+
+// About narrows a group to what support asked for by the keys: an order that only has another's payment id or reference
 // stands alone and without money, and the other orders stand without it. Any other group is returned whole.
 func (c *Comparison) About(keys []string, context *Context) *Comparison {
 	g := &c.Group
-	apart := map[string]bool{}
+	sharers := c.unpaidSharers()
+	apart := maps.Clone(sharers)
 	for _, m := range findMisplacedIDs(g, &c.Tally) {
 		if m.named {
 			return c
@@ -76,6 +104,10 @@ func (c *Comparison) About(keys []string, context *Context) *Comparison {
 	asked := slices.IndexFunc(g.Orders, func(o reconcile.Order) bool { return slices.Contains(keys, o.ID) })
 	if asked < 0 {
 		asked = slices.IndexFunc(g.Orders, func(o reconcile.Order) bool { return slices.Contains(keys, o.Reference) })
+	}
+	if asked >= 0 && !slices.Contains(keys, g.Orders[asked].ID) && sharers[g.Orders[asked].ID] {
+		// The reference is the paid order's too.
+		asked = -1
 	}
 	part := &Comparison{}
 	if asked >= 0 && apart[g.Orders[asked].ID] {

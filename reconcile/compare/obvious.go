@@ -15,5 +15,5 @@ func Obviously(order, payment *reconcile.Sale) bool {
 	return order.Amount == payment.Amount && order.Amount.Positive() && order.Currency == payment.Currency && sameCustomer && paidAfterOrdering
 }
 
-// obviousLead allows, in seconds, for a shop that creates the order just after the payment. It is far below match.LongestLead.
-const obviousLead = int64(min(10*time.Minute, match.LongestLead) / time.Second)
+// obviousLead is in seconds.
+const obviousLead = int64(match.UsualLead / time.Second)

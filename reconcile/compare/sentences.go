@@ -39,7 +39,7 @@ func (c *Comparison) say(kind reconcile.Kind) string {
 	case reconcile.AmountMismatch:
 		return c.sayAmounts()
 	case reconcile.MissedCompletion:
-		return c.money(t.Captured.Add(t.Unverified)) + " was paid in " + c.payment() + ", but " + c.state() + "."
+		return c.money(t.Captured.Add(t.Unverified)) + " was paid in " + c.paymentsThat(collected) + ", but " + c.state() + "."
 	}
 	return c.sayReferences()
 }
@@ -47,7 +47,11 @@ func (c *Comparison) say(kind reconcile.Kind) string {
 func (c *Comparison) sayInvalid() string {
 	var sentences []string
 	for _, o := range c.Group.Orders {
-		if o.Invalid != "" {
+		switch {
+		case o.Invalid == "":
+		case strings.TrimSpace(o.ID) == "":
+			sentences = append(sentences, "An order without an id: "+o.Invalid+".")
+		default:
 			sentences = append(sentences, "Order "+o.ID+": "+o.Invalid+".")
 		}
 	}
@@ -161,11 +165,11 @@ func (c *Comparison) sayNotCaptured() string {
 	t := &c.Tally
 	switch {
 	case t.Unverified.Positive():
-		return c.money(t.Unverified) + " was paid in " + c.payment() + " but never verified, so it is not collected."
+		return c.money(t.Unverified) + " was paid in " + c.paymentsThat(isUnverified) + " but never verified, so it is not collected."
 	case t.lapsing.IsZero():
 		return "The provider holds no authorization, but " + c.state() + "."
 	}
-	sentence := c.money(t.lapsing) + " is authorized in " + c.payment() + " and was never captured"
+	sentence := c.money(t.lapsing) + " is authorized in " + c.paymentsThat(isAuthorized) + " and was never captured"
 	if t.HasOrder {
 		sentence += ", and " + c.state()
 	}
@@ -181,7 +185,7 @@ func (c *Comparison) sayStuck() string {
 	t := &c.Tally
 	var sentences []string
 	if t.stuck.Positive() {
-		sentences = append(sentences, c.money(t.stuck)+" in "+c.payment()+" has been processing for longer than its method takes.")
+		sentences = append(sentences, c.money(t.stuck)+" in "+c.paymentsThat(isProcessing)+" has been processing for longer than its method takes.")
 	}
 	if t.stuckRefunds.Positive() {
 		sentences = append(sentences, "A refund of "+c.money(t.stuckRefunds)+" on "+c.payment()+" has been pending for longer than its method takes.")
@@ -194,14 +198,14 @@ func (c *Comparison) sayAmounts() string {
 	kept, price := c.kept(), c.price()
 	switch {
 	case t.Unmeasured:
-		return "Only a part of " + c.money(t.Worth) + " arrived in " + c.payment() + "; the provider's figure cannot be compared with the price."
+		return "Only a part of " + c.money(t.Worth) + " arrived in " + c.paymentsThat(isUnmeasured) + "; the provider's figure cannot be compared with the price."
 	case t.overpaid().Positive() && t.Difference().IsZero():
 		return c.holding() + ", as the shop shows, but the price of " + c.order() + " is now " + c.money(t.Worth) +
 			", so " + c.money(t.overpaid()) + " is owed back."
 	case !t.HasOrder || kept == price && (kept == t.Collected || !t.Paid):
 		return c.holding() + "; the shop counts " + c.money(t.ShopNet()) + "."
 	}
-	sentence := c.money(kept) + " was collected in " + c.payment() + " for " + nameOrders(c.payable()) + " of " + c.money(price)
+	sentence := c.money(kept) + " was collected in " + c.paymentsThat(collected) + " for " + nameOrders(c.payable()) + " of " + c.money(price)
 	switch {
 	case kept.Exceeds(price):
 		sentence += ": " + c.money(kept.Sub(price)) + " too much."
@@ -228,7 +232,7 @@ func (c *Comparison) sayReferences() string {
 	r := c.Tally.references
 	var sentences []string
 	if r.strangeID != "" {
-		sentences = append(sentences, "The shop stores the payment id "+r.strangeID+" for "+c.order()+", but the money is in "+c.payment()+".")
+		sentences = append(sentences, "The shop stores the payment id "+r.strangeID+" for "+c.order()+", but the money is in "+c.paymentsThat(collected)+".")
 	}
 	if m := r.misplaced; m.order != "" {
 		sentences = append(sentences, "Order "+m.order+" is not paid and stores the id of "+m.payment+", but that money covers only "+c.otherOrders(m.order)+".")

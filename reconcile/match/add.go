@@ -82,16 +82,19 @@ func (s *Set) indexOrders(first Node) (repeats []repeatedRow) {
 	return repeats
 }
 
-// addRow keeps the newest read as the order, and the other row for its keys alone.
+// addRow keeps one row as the order, and the other for its keys alone.
 func (s *Set) addRow(order, row Node) {
 	s.Mark(row, extraRow)
-	if s.Origin(order) != s.Origin(row) || s.Order(order).Excluded {
+	before, now := s.Order(order), s.Order(row)
+	dropped := &now
+	if standsFor(&now, &before, s.Origin(order) == s.Origin(row)) {
+		dropped = &before
 		kept, spare := s.entry(order), s.entry(row)
 		kept.at, spare.at = spare.at, kept.at
 		s.looseOrders = append(s.looseOrders, order, row)
 	}
-	if spare := s.Order(row); !spare.OutOfScope() {
-		s.Totals.OrdersNet.Add(spare.Currency, spare.Net().Neg())
+	if !dropped.OutOfScope() {
+		s.Totals.OrdersNet.Add(dropped.Currency, dropped.Net().Neg())
 	}
 	s.Join(order, row)
 }

@@ -64,12 +64,18 @@ func Changed(stored []reconcile.OrderList, orders *reconcile.Orders) map[string]
 		now = append(now, f)
 	}
 	before := make([]uint64, len(now))
+	// A stored row accounts for only one present row, since a second one like it may be another order with the same number.
+	accounted := make([]bool, len(now))
 	for _, list := range stored {
 		for data := list.Fingerprints; len(data) >= fingerprintSize; data = data[fingerprintSize:] {
 			old := binary.LittleEndian.Uint64(data)
+			used := false
 			rows.find(rowHash(old), func(n Node) bool {
 				if now[n]>>valueBits == old>>valueBits {
 					before[n] = old
+					if !used && !accounted[n] {
+						used, accounted[n] = true, true
+					}
 				}
 				// The query may return one row twice.
 				return false
@@ -81,9 +87,9 @@ func Changed(stored []reconcile.OrderList, orders *reconcile.Orders) map[string]
 	n := 0
 	for _, chunk := range orders.Chunks() {
 		for offset := range chunk.Offsets {
-			if before[n] != now[n] {
+			if !accounted[n] || before[n] != now[n] {
 				orders.Read(chunk.At(offset), &o)
-				if before[n] != fingerprintWithWord(&o) {
+				if !accounted[n] || before[n] != fingerprintWithWord(&o) {
 					changed[o.ID] = true
 				}
 			}

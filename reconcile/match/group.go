@@ -54,7 +54,7 @@ func (g *Group) reset(root Node) {
 // Load reads a group. It changes nothing in the set, so groups can be loaded in parallel.
 func (s *Set) Load(root Node, g *Group) {
 	g.reset(root)
-	var conflicting []string
+	var differing []string
 	outOfScope, billed := false, false
 	for n := root; ; {
 		at, from := s.location(n), s.Origin(n)
@@ -73,9 +73,8 @@ func (s *Set) Load(root Node, g *Group) {
 		case s.Has(n, extraRow):
 			row := grow(&g.Rows)
 			s.readOrder(at, row)
-			order := s.FindOrder(row.ID)
-			if o := s.Order(order); s.Origin(order) == from && !o.SameMoney(row) {
-				conflicting = append(conflicting, row.ID)
+			if o := s.Order(s.FindOrder(row.ID)); !plainlyOneOrder(&o, row) {
+				differing = append(differing, row.ID)
 			}
 		default:
 			o := grow(&g.Orders)
@@ -99,8 +98,8 @@ func (s *Set) Load(root Node, g *Group) {
 	if billed {
 		g.setRenewalsAside()
 	}
-	if len(conflicting) > 0 {
-		g.invalidate(conflicting)
+	if len(differing) > 0 {
+		g.invalidate(s.rowsByOrder(root, differing))
 	}
 }
 

@@ -2,6 +2,7 @@ package match
 
 import (
 	"slices"
+	"time"
 
 	"payrecon/reconcile"
 	"payrecon/reconcile/internal/times"
@@ -9,6 +10,9 @@ import (
 
 // LongestLead is how far apart a payment and its order may be made. Some shops create the order only after the payment.
 const LongestLead = 7 * times.Day
+
+// UsualLead allows for a shop that writes its row just after the payment.
+const UsualLead = 10 * time.Minute
 
 // narrow drops what is out of scope, unless the other side's money says that it belongs here.
 func (g *Group) narrow() {
@@ -69,16 +73,4 @@ func (g *Group) setRenewalsAside() {
 		g.ProviderCorrection.Add(p.Currency, p.Net().Neg())
 		return true
 	})
-}
-
-// invalidate marks the orders whose rows contradict each other, and takes them out of the net.
-func (g *Group) invalidate(ids []string) {
-	slices.Sort(ids)
-	for i := range g.Orders {
-		o := &g.Orders[i]
-		if _, found := slices.BinarySearch(ids, o.ID); found {
-			g.OrdersCorrection.Add(o.Currency, o.Net().Neg())
-			o.Invalid = "order_id: the query returns rows of one order that differ in status, currency or amounts"
-		}
-	}
 }

@@ -78,6 +78,8 @@ func (p Planner) mayBeApproved(m cases.Mismatch) bool {
 func (p Planner) byHand(m cases.Mismatch) string {
 	c, a := m.Case, m.Assessment
 	switch {
+	case a.Hazard != "" && c.Kind == reconcile.MissedCompletion && !a.OwnAdvice && !p.account(c).IsBank():
+		return lastFailure(c) + hazardAdvice(m)
 	case !c.IsLonePayment() || a.Hazard != "" || !p.account(c).FixesWithoutOrder():
 		return lastFailure(c) + a.Advice
 	case c.Refusal != "":
@@ -87,6 +89,15 @@ func (p Planner) byHand(m cases.Mismatch) string {
 	}
 	return a.Advice + " If the shop creates orders from the payment's notification, as Medusa does, " +
 		"check that the buyer has not ordered again and approve the case instead: payrecon then sends the notification once more."
+}
+
+// hazardAdvice is for a case whose fix could do harm, whoever sends it.
+func hazardAdvice(m cases.Mismatch) string {
+	reason := "No fix is sent, because " + m.Assessment.Hazard + ". "
+	if m.Assessment.OwnAdvice {
+		return reason + m.Assessment.Advice
+	}
+	return reason + "Check the " + string(m.Case.Topic()) + ", then complete it by hand or refund it."
 }
 
 // account is blank for a provider that is no longer configured.
@@ -102,7 +113,7 @@ func (p Planner) account(c *reconcile.Case) *reconcile.Account {
 func (p Planner) obstacle(m cases.Mismatch, approved bool) (nextStep string, outcome reconcile.Outcome) {
 	c, a := m.Case, m.Assessment
 	if a.Hazard != "" {
-		return "No fix is sent, because " + a.Hazard + ". Check the " + string(c.Topic()) + ", then complete it by hand or refund it.", reconcile.Withheld
+		return hazardAdvice(m), reconcile.Withheld
 	}
 	account := p.account(c)
 	_, renews := account.Fixer.(reconcile.RenewalFixer)

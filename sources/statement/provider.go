@@ -108,6 +108,7 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	r.gone = slices.Concat(before.Gone, gone)
 	listing := reconcile.Listing{Payments: payments, Covered: r.covered(request), Caveats: r.caveats(), Lookup: r.lookup}
 	listing.Notes = r.coverage().notes(listing.Covered)
+	listing.FilesGone = len(gone) > 0
 	listing.Gaps = len(listing.Notes) > 0
 	present := r.present()
 	// An export that was wrongly empty does not count as read once it has been removed.

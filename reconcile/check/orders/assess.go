@@ -46,7 +46,7 @@ func (s *snapshot) assessGroups(roots []match.Node) ([]check.Assessment, []*watc
 	parallel.Ranges(len(roots), groupsAtATime, func(from, to int) {
 		var c compare.Comparison
 		part := &corrections[from/groupsAtATime]
-		part.words = wordUses{}
+		*part = newCorrection()
 		for i := from; i < to; i++ {
 			s.records.Load(roots[i], &c.Group)
 			c.Group.Sort()
@@ -138,9 +138,10 @@ func (s *snapshot) describeMismatch(c *compare.Comparison, a *check.Assessment, 
 	found.Stake, found.Digest = c.Digests()
 	found = s.withCaveat(found, c)
 	if doubt := s.paidUnderReference(c); doubt != "" {
-		found.NextStep = doubt + " " + adviceFindOwner
+		found.NextStep = doubt + " " + compare.AdviceFindOwner
 	}
 	a.Advice = found.NextStep
+	a.OwnAdvice = a.Advice != compare.UsualAdvice(a.Kind)
 	old := check.CaseOfKind(a.Cases, a.Kind)
 	if a.Kind.Fixable() || found.IsLonePayment() {
 		a.Hazard = cmp.Or(c.Hazard(), s.history.rollbackHazard(&c.Group), s.linkHazard(&c.Group))
@@ -169,7 +170,11 @@ type correction struct {
 	orders, providers                reconcile.Sums
 	excludedOrders, excludedPayments int
 	words                            wordUses
+	// excludedBy has the unmapped words of the paid orders that were excluded.
+	excludedBy map[string]bool
 }
+
+func newCorrection() correction { return correction{words: wordUses{}, excludedBy: map[string]bool{}} }
 
 func (c *correction) add(of *compare.Comparison, a *check.Assessment) {
 	c.words.count(&of.Group)
@@ -180,6 +185,9 @@ func (c *correction) add(of *compare.Comparison, a *check.Assessment) {
 	c.providers.AddAll(of.Group.ProviderCorrection)
 	if !a.HasCause(check.Unmapped) {
 		c.excludedOrders += len(of.Group.SetAside)
+		for _, word := range excludingWords(&of.Group) {
+			c.excludedBy[word] = true
+		}
 	}
 	c.excludedPayments += of.Group.ExcludedPayments
 }
@@ -189,6 +197,7 @@ func (s *snapshot) totals(corrections []correction) check.Result {
 	result := check.Result{
 		Counts:    reconcile.Counts{Orders: read.Orders, Payments: read.Payments},
 		OrdersNet: slices.Clone(read.OrdersNet), ProviderNet: slices.Clone(read.ProviderNet),
+		UsualNotes: excludedNote(corrections),
 	}
 	for root := range s.records.RootsWithout(match.Discarded) {
 		if s.records.Has(root, match.Agrees) {

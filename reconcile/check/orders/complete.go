@@ -60,7 +60,7 @@ func (s *snapshot) plainlyAgrees(c *compare.Comparison) bool {
 	if special || !t.HasOrder || t.Waiting() || t.Fragment || !t.FilledIn.IsZero() {
 		return false
 	}
-	return t.Kind() == "" && !s.predatesListings(g) && !s.newerThanAnyListing(c)
+	return t.Kind() == "" && !s.predatesListings(g) && !s.paidBeforeOrdered(g) && !s.newerThanAnyListing(c)
 }
 
 // obviousRule is plainlyAgrees for an order and a payment that are plain sales, from a time that every provider has listed.
@@ -86,6 +86,25 @@ func (s *snapshot) predatesListings(g *match.Group) bool {
 	// A new order may store the id of an old payment, which an earlier run has matched with another order.
 	for i := range g.Payments {
 		if paid := &g.Payments[i]; paid.CreatedAt.Before(created) && paid.CreatedAt.Before(s.provider(paid.Provider).since) {
+			return true
+		}
+	}
+	return false
+}
+
+// paidBeforeOrdered reports whether a payment ended so long before the group's orders that it may be an earlier order's.
+func (s *snapshot) paidBeforeOrdered(g *match.Group) bool {
+	created, _ := s.life(g)
+	for i := range g.Payments {
+		p := &g.Payments[i]
+		if !p.LastChange().Before(created) || !p.Captured.Positive() {
+			continue
+		}
+		allowed := match.UsualLead
+		if abilities := &s.provider(p.Provider).abilities; abilities.FromFiles || abilities.RoughTimes {
+			allowed = 2 * times.Day
+		}
+		if created.Sub(p.LastChange()) > allowed {
 			return true
 		}
 	}
@@ -123,9 +142,11 @@ func (s *snapshot) questionsFor(roots []match.Node, holdBack func(*compare.Compa
 			continue
 		}
 		unchanged := s.unchanged(&c) || s.restsAsHistoric(&c)
-		// Another order may store the id of a payment that is old, or too large for the orders at hand.
-		mayBeShared := !t.HasOrder || t.Captured.Exceeds(t.Worth) || !unchanged && t.Captured.Positive() && s.predatesListings(g)
+		// Another order may have a claim to a payment that is old, or too large for the orders at hand.
+		oldMoney := t.Captured.Positive() && (s.predatesListings(g) || s.paidBeforeOrdered(g))
+		mayBeShared := !t.HasOrder || t.Captured.Exceeds(t.Worth) || !unchanged && oldMoney
 		s.questionShop(q, g, mayBeShared)
+		s.questionSharers(q, g, mayBeShared)
 		s.questionRivals(q, &c)
 		switch {
 		case unchanged:
@@ -156,6 +177,18 @@ func (s *snapshot) questionShop(q *questions, g *match.Group, byPaymentID bool) 
 		}
 		for _, earlier := range s.history.ordersThatStored(p) {
 			s.askedShop.addOrderRef(&q.shop, earlier.ID)
+		}
+	}
+}
+
+// questionSharers asks for the other orders that have a reference of the group's, and with byID for those that have a number of its.
+func (s *snapshot) questionSharers(q *questions, g *match.Group, byID bool) {
+	for _, row := range slices.Concat(g.Orders, g.Rows, g.SetAside) {
+		if reconcile.IsKey(row.Reference) {
+			s.askedShop.addOrderRef(&q.shop, row.Reference)
+		}
+		if byID {
+			s.askedShop.addOrderRef(&q.shop, row.ID)
 		}
 	}
 }
@@ -215,6 +248,7 @@ func (s *snapshot) questionAboutSetAside(q *questions, g *match.Group) {
 // query has the group's keys that the provider was not yet asked for.
 func (s *snapshot) query(p *provider, g *match.Group) (query reconcile.Query) {
 	query.Created, query.Changed = s.life(g)
+	p.askAgainIfLonger(g, reconcile.Window{From: query.Created, To: query.Changed})
 	if due := p.dueAt(g); len(g.Payments) == 0 && !due.After(s.now) && !query.Created.IsZero() {
 		// Money is missing only if the provider's data reach the day on which it was due.
 		query.Changed = times.Later(query.Changed, due)

@@ -20,7 +20,8 @@ func (s *snapshot) mayBeCorrected(c *reconcile.Case, p *provider, payment *recon
 		return false
 	}
 	relisted := p.listing != nil && !p.listing.Covered.Empty() && !payment.CreatedAt.Before(p.listing.Covered.From)
-	rests := s.scope.TrustsEvidence() || s.scope.Continues() && c.State == reconcile.CaseAccepted
+	filesGone := p.listing != nil && p.listing.FilesGone
+	rests := s.scope.TrustsEvidence() && !filesGone || s.scope.Continues() && c.State == reconcile.CaseAccepted
 	return relisted || c.Stale || !rests
 }
 

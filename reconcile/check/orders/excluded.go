@@ -20,7 +20,7 @@ func (s *snapshot) rootsToAssess() ([]match.Node, []correction) {
 	parallel.Ranges(len(roots), groupsAtATime, func(from, to int) {
 		var c compare.Comparison
 		part := &corrections[from/groupsAtATime]
-		part.words = wordUses{}
+		*part = newCorrection()
 		for i := from; i < to; i++ {
 			s.records.Load(roots[i], &c.Group)
 			if !c.Group.Empty() || len(c.Group.Noted) > 0 {

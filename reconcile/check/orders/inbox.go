@@ -117,7 +117,9 @@ func (s *snapshot) addInboxTrails(ctx context.Context, assessments []check.Asses
 		}
 		for i, a := range missed {
 			a.Found.Explanation += " The inbox says: " + trails[i].Why
-			a.Advice = cmp.Or(trails[i].Step, a.Advice)
+			if a.Hazard == "" {
+				a.Advice = cmp.Or(trails[i].Step, a.Advice)
+			}
 		}
 	}
 }

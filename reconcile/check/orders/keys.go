@@ -181,12 +181,12 @@ func (s *snapshot) addDossiers(ctx context.Context, assessments []check.Assessme
 		answer := asked.Answer(a.Standing, a.Blind || len(unseen) > 0)
 		d := &reconcile.Dossier{
 			Topic: topic, Charged: answer.Charged, SafeToShip: answer.SafeToShip, Summary: answer.Summary, Obstacle: asked.ShippingObstacle(),
-			Sides: reconcile.Sides{Orders: slices.Concat(askedFirst(g.Orders, asked.Group.Orders), g.SetAside), Payments: slices.Concat(g.Payments, g.Renewals)},
+			Sides: reconcile.Sides{Orders: slices.Concat(askedFirst(g.Orders, asked.Group.Orders, s.scope.Keys), g.SetAside), Payments: slices.Concat(g.Payments, g.Renewals)},
 		}
 		if doubt := s.paidUnderReference(asked); doubt != "" {
 			d.Charged = reconcile.CouldNotCheck
 			d.Summary = doubt
-			d.NextStep = adviceFindOwner
+			d.NextStep = compare.AdviceFindOwner
 		}
 		if a.Blind {
 			d.Obstacle = "a source could not be read"
@@ -205,13 +205,14 @@ func (s *snapshot) addDossiers(ctx context.Context, assessments []check.Assessme
 }
 
 // askedFirst moves the orders that an answer is about to the front, since the first gives the answer its name.
-func askedFirst(all, asked []reconcile.Order) []reconcile.Order {
+func askedFirst(all, asked []reconcile.Order, keys []string) []reconcile.Order {
 	ids := map[string]bool{}
 	for i := range asked {
 		ids[asked[i].ID] = true
 	}
 	others := slices.DeleteFunc(slices.Clone(all), func(o reconcile.Order) bool { return ids[o.ID] })
-	return slices.Concat(asked, others)
+	named := max(0, slices.IndexFunc(asked, func(o reconcile.Order) bool { return slices.Contains(keys, o.ID) }))
+	return slices.Concat(asked[named:], asked[:named], others)
 }
 
 // subscriptionsOf are those that billed the groups' payments.

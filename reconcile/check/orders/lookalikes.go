@@ -70,7 +70,7 @@ func (s *snapshot) findCandidates(candidates map[reconcile.Money][]candidate) {
 		s.records.Load(root, &g)
 		for _, o := range g.Orders {
 			price := reconcile.Money{Currency: o.Currency, Amount: o.Amount}
-			if similar, wanted := candidates[price]; wanted {
+			if similar, wanted := candidates[price]; wanted && o.Invalid == "" {
 				candidates[price] = append(similar, candidate{o.ID, o.CreatedAt})
 			}
 		}

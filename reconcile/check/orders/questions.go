@@ -29,6 +29,21 @@ func addOnce(seen *map[string]bool, list *[]string, key string) {
 	}
 }
 
+// askAgainIfLonger lets the group's references be asked once more, if an order that shares them has made its life longer.
+// A provider may have searched only the time that it was given.
+func (p *provider) askAgainIfLonger(g *match.Group, life reconcile.Window) {
+	for row := range g.AllRows {
+		if !reconcile.IsKey(row.Reference) {
+			continue
+		}
+		before, asked := p.askedLives[row.Reference]
+		if asked && len(g.Orders) > 1 && (life.From.Before(before.From) || life.To.After(before.To)) {
+			delete(p.askedKeys.orderRefs, row.Reference)
+		}
+		p.askedLives[row.Reference] = life
+	}
+}
+
 // questions is one round of look-ups.
 type questions struct {
 	shop      reconcile.Keys

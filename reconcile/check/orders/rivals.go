@@ -69,5 +69,3 @@ func (s *snapshot) paidUnderReference(c *compare.Comparison) string {
 	}
 	return ""
 }
-
-const adviceFindOwner = "Move no money yet. Find out in the provider's panel whose payment it is."

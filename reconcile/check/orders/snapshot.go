@@ -65,7 +65,9 @@ type provider struct {
 	caveats caveats
 
 	askedKeys askedKeys
-	err       error
+	// askedLives has, for each reference, the life of its orders when it was last asked.
+	askedLives map[string]reconcile.Window
+	err        error
 }
 
 // note is what the snapshot knows of a record beyond the record itself.
@@ -92,7 +94,7 @@ func (c *Checker) newSnapshot(scope *check.Scope, before state) *snapshot {
 	for _, account := range c.Accounts {
 		p := &provider{
 			account: account, abilities: account.Provider.Abilities(), siblings: siblingsOf(account, c.Accounts),
-			lookup: account.Provider.Lookup, since: times.Never, err: scope.Refused[account.Name],
+			lookup: account.Provider.Lookup, since: times.Never, err: scope.Refused[account.Name], askedLives: map[string]reconcile.Window{},
 		}
 		s.providers = append(s.providers, p)
 		s.context.Accounts = append(s.context.Accounts, compare.Account{Name: account.Name, Siblings: p.siblings, RoughTimes: p.abilities.FromFiles || p.abilities.RoughTimes})

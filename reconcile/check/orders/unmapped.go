@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"payrecon/reconcile"
@@ -112,6 +114,8 @@ func (w *knownWords) suspicion(o *reconcile.Order) string {
 		return "has payments for other orders"
 	case w.HasEarlier && w.mayBeNew(word, o.CreatedAt) && !slices.Contains(w.Earlier, word.Text):
 		return "is new"
+	case word.Looks != reconcile.LooksOffline && reconcile.IsKey(o.PaymentID):
+		return "comes with a payment id"
 	}
 	return ""
 }
@@ -131,4 +135,35 @@ func (s *snapshot) doubtUnmapped(g *match.Group, a check.Assessment) check.Asses
 		}
 	}
 	return a
+}
+
+// excludingWords are the words by which the group's paid orders are set aside.
+func excludingWords(g *match.Group) (found []string) {
+	for i := range g.SetAside {
+		if o := &g.SetAside[i]; isPaidByUnmapped(o) {
+			found = append(found, o.Unmapped.Text)
+		}
+	}
+	return found
+}
+
+// excludedNote names the words, so that a reader sees one that is not what payrecon took it for.
+func excludedNote(corrections []correction) []string {
+	const mostNamed = 20
+	all := map[string]bool{}
+	for _, c := range corrections {
+		maps.Copy(all, c.excludedBy)
+	}
+	if len(all) == 0 {
+		return nil
+	}
+	var quoted []string
+	for _, word := range slices.Sorted(maps.Keys(all)) {
+		quoted = append(quoted, strconv.Quote(word))
+	}
+	list := strings.Join(quoted[:min(len(quoted), mostNamed)], ", ")
+	if len(quoted) > mostNamed {
+		list += fmt.Sprintf(" and %d more", len(quoted)-mostNamed)
+	}
+	return []string{"Paid orders were excluded because orders.providers does not map their provider: " + list + "."}
 }

@@ -80,7 +80,7 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 	result.Renamed = evidence.renamed
 	result.Orders = listed.toKeep
 	result.Reads = append(s.reads(listed.asked), inboxReads...)
-	result.UsualNotes = slices.Concat(s.blindSpots(), c.sweepNote(scope, listed.sweep))
+	result.UsualNotes = slices.Concat(result.UsualNotes, s.blindSpots(), c.sweepNote(scope, listed.sweep))
 	result.Notes = slices.Concat(s.listingNotes(), inboxNotes, result.UsualNotes)
 	result.Listings, result.Covered = s.listings()
 	result.Samples = s.samples()
