@@ -5,6 +5,8 @@ package reconcile
 type Caveats struct {
 	// BetweenFiles are the times from the last row of one file to the first of the next. An export that was cut short lacks rows there.
 	BetweenFiles []Window
+	// RowsGone are about the times in which a file has lost rows since an earlier run read it.
+	RowsGone []Caveat
 	// HideHolds is set if some files show a payment only once it is captured.
 	HideHolds bool
 	OnRows    []Caveat

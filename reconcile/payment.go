@@ -86,6 +86,8 @@ type Refund struct {
 	Status Status    `json:"status,omitzero"`
 	Amount Amount    `json:"amount"`
 	At     time.Time `json:"at,omitzero"`
+	// ReversedAt is when the money of a Failed refund came back, if it had left. Only a close needs it.
+	ReversedAt time.Time `json:"-"`
 }
 
 // Attempt is one try at a payment that allows several.
@@ -115,6 +117,8 @@ type Dispute struct {
 	Stated Money `json:"stated,omitzero"`
 	// Unclear is set for a DisputeOpen that has ended with an unknown effect on the money. It completes "The dispute …".
 	Unclear string `json:"unclear,omitempty"`
+	// ReversedAt is when the money of a DisputeWon came back, if it had been charged back. Only a close needs it.
+	ReversedAt time.Time `json:"-"`
 }
 
 // Money is the amount as the provider states it, given the payment's currency.

@@ -21,17 +21,19 @@ const (
 
 // Rows reads one sheet.
 type Rows struct {
-	source io.Closer
-	markup *markup
-	shared *sharedTexts
+	source   io.Closer
+	markup   *markup
+	shared   *sharedTexts
+	paddings paddings
 
 	number int // of the current row
 	// ahead is the number of the row at whose start the markup stands, or 0. The sheet leaves out the empty rows before it.
 	ahead int
 
-	values   []string
-	isNumber []bool
-	scratch  []byte
+	values     []string
+	isNumber   []bool
+	uncomputed []int
+	scratch    []byte
 }
 
 // Rows starts before a sheet's first row. The caller closes the result.
@@ -46,7 +48,7 @@ func (w *Workbook) Rows(sheet Sheet) (*Rows, error) {
 			break
 		}
 	}
-	return &Rows{source: source, markup: m, shared: &w.shared}, nil
+	return &Rows{source: source, markup: m, shared: &w.shared, paddings: w.paddings}, nil
 }
 
 func (r *Rows) Close() error { return r.source.Close() }
@@ -57,12 +59,16 @@ func (r *Rows) Number() int { return r.number }
 // HoldsNumber tells a number in the current row from text that looks like one. Columns count from 0.
 func (r *Rows) HoldsNumber(column int) bool { return column < len(r.isNumber) && r.isNumber[column] }
 
+// Uncomputed returns the current row's columns that hold a formula without its result. Their values are empty.
+func (r *Rows) Uncomputed() []int { return r.uncomputed }
+
 // Next returns a row's values up to the last that is not empty, and io.EOF once the sheet has proved whole.
 // The slice is valid until it is called again.
 func (r *Rows) Next() ([]string, error) {
 	r.number++
 	r.values = r.values[:0]
 	r.isNumber = r.isNumber[:0]
+	r.uncomputed = r.uncomputed[:0]
 	if r.ahead == 0 && !r.findRow() {
 		if err := r.markup.finish(); err != nil {
 			return nil, err
@@ -109,10 +115,14 @@ func (r *Rows) findRow() bool {
 func (r *Rows) readCell(column int) int {
 	m := r.markup
 	isNumber, isShared := true, false
+	var digits int
+	var hasFormula, hasResult bool
 	for name, value := range m.eachAttribute {
 		switch string(name) {
 		case "r":
 			column = columnOf(value, column)
+		case "s":
+			digits = r.paddings[string(value)]
 		case "t":
 			isNumber = string(value) == "n" || len(value) == 0
 			isShared = string(value) == "s"
@@ -124,14 +134,23 @@ func (r *Rows) readCell(column int) int {
 		switch name := string(m.name); {
 		case name == "v" && len(text) == 0:
 			text = m.appendText(text)
+			hasResult = !isNumber // a text may be empty
+		case name == "f":
+			hasFormula = true
 		case name == "is":
 			text = appendRichText(text[:0], m)
 			isNumber, isShared = false, false
+			hasResult = true
 		}
 	}
 	r.scratch = text
-	if !isShared || len(text) == 0 {
-		r.place(column, string(text), isNumber)
+	if hasFormula && !hasResult && len(text) == 0 {
+		r.uncomputed = append(r.uncomputed, column)
+	}
+	if isNumber {
+		r.place(column, pad(string(text), digits), true)
+	} else if !isShared || len(text) == 0 {
+		r.place(column, string(text), false)
 	} else if value, found := r.shared.find(text); found {
 		r.place(column, value, false)
 	} else {

@@ -26,8 +26,9 @@ type Workbook struct {
 	// From1904 is set if dates count the days from 1904, and not from 1900.
 	From1904 bool
 
-	parts  map[string]*zip.File // by partKey
-	shared sharedTexts
+	parts    map[string]*zip.File // by partKey
+	shared   sharedTexts
+	paddings paddings
 }
 
 // Sheet names one sheet of a workbook.
@@ -70,6 +71,7 @@ func Open(archive *zip.Reader) (*Workbook, error) {
 			w.Sheets = append(w.Sheets, Sheet{sheet.Name, ofWorkbook.byID[sheet.Link]})
 		}
 	}
+	w.paddings = w.readPaddings(ofWorkbook.byType["styles"])
 	if shared := cmp.Or(ofWorkbook.byType["sharedStrings"], "xl/sharedStrings.xml"); w.parts[partKey(shared)] != nil {
 		w.shared, err = w.readSharedTexts(shared)
 	}

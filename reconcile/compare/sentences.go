@@ -128,6 +128,13 @@ func (c *Comparison) disputes(contradicted bool) (sentences []string) {
 	return sentences[:min(len(sentences), mostSentences)]
 }
 
+func refundName(id string) string {
+	if id == "" {
+		return "A refund"
+	}
+	return "Refund " + id
+}
+
 func (c *Comparison) sayRefunds() string {
 	t := &c.Tally
 	sentence := "The provider refunded " + c.money(t.Refunded)
@@ -140,7 +147,7 @@ func (c *Comparison) sayRefunds() string {
 	for _, p := range c.Group.Relevant() {
 		for _, refund := range p.Refunds {
 			if refund.Status == reconcile.Failed {
-				return sentence + ". Refund " + refund.ID + " of " + reconcile.Money{Currency: p.Currency, Amount: refund.Amount}.String() + " failed."
+				return sentence + ". " + refundName(refund.ID) + " of " + reconcile.Money{Currency: p.Currency, Amount: refund.Amount}.String() + " failed."
 			}
 		}
 	}

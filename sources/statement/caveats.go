@@ -16,6 +16,9 @@ func (r *run) caveats() (all reconcile.Caveats) {
 	}
 	for _, file := range r.files {
 		all.HideHolds = all.HideHolds || r.summaries[file].HidesHolds
+		for _, during := range r.summaries[file].Thinned {
+			all.RowsGone = append(all.RowsGone, thinnedCaveat(file, during))
+		}
 		for _, caveat := range r.summaries[file].Caveats {
 			if caveat.PaymentID == "" || !r.exportedAgain(file, caveat.During.From) {
 				all.OnRows = append(all.OnRows, caveat)
@@ -71,6 +74,21 @@ func (s *scan) layoutCaveats(times reconcile.Window) (caveats []reconcile.Caveat
 			Kind: reconcile.AmountMismatch, During: times, Currency: currency,
 			Reason: "Of a payment that was converted, the file shows the amount of the hold, and not how much of it was captured.",
 			Advice: "Move no money yet. See in the provider's panel how much was captured. Settle only a difference that is left then.",
+		})
+	}
+	return caveats
+}
+
+// unknownDebitCaveats keep a person from refunding a payment that such a debit may have paid back.
+func (s *scan) unknownDebitCaveats() (caveats []reconcile.Caveat) {
+	if s.lastUnknownDebit.IsZero() {
+		return nil
+	}
+	for _, kind := range []reconcile.Kind{reconcile.PaidAfterCancel, reconcile.RefundNotSent, reconcile.DuplicateCharge} {
+		caveats = append(caveats, reconcile.Caveat{
+			Kind: kind, During: reconcile.Window{To: s.lastUnknownDebit.Add(time.Second)},
+			Reason: "The files have a later debit of a type that is not mapped, which may be the refund.",
+			Advice: "Move no money yet. Map that type in types, or look the payment up in the provider's panel.",
 		})
 	}
 	return caveats

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -192,6 +193,9 @@ func (r *rowReader) amount(field Field, c *currencyWord) (amount reconcile.Amoun
 	if number, ok := r.storedNumber(field, text, c); ok {
 		exact := numberReader{mark: choice{fixed: first}}
 		amount, err = exact.read(number, c.shift)
+		if _, fraction, _ := strings.Cut(number, "."); len(fraction)+c.shift > c.decimals && r.isPrice(field, c) {
+			amount, _ = reconcile.FromDecimal(amount.Decimal().Round(int32(c.decimals))) //nolint:gosec // at most 18
+		}
 	} else if amount, err = r.numbers.read(text, c.shift); err != nil {
 		amount, err = r.numbers.read(c.strip(text), c.shift)
 	}
@@ -201,6 +205,13 @@ func (r *rowReader) amount(field Field, c *currencyWord) (amount reconcile.Amoun
 	}
 	r.noteExample(&r.numbers.mark, field)
 	return amount, true
+}
+
+// isPrice reports whether a workbook's cell holds a number that a buyer paid or got back. A formula may have given that
+// a part of a cent, which nobody can pay. Fees may have such parts, and they add up.
+func (r *rowReader) isPrice(field Field, c *currencyWord) bool {
+	isMoney := c.symbol != "" // a coin's decimals are not known for sure
+	return isMoney && slices.Contains(amountFields, field) && !r.row.Effect.isOtherBusiness() && r.sheet.rows.HoldsNumber(r.columns[field])
 }
 
 func (r *rowReader) storedNumber(field Field, text string, c *currencyWord) (string, bool) {
@@ -238,7 +249,7 @@ func (r *rowReader) date(field Field, clock string) (stamp, bool) {
 func (r *rowReader) optionalTime(field Field) time.Time {
 	if r.row.Text(field) != "" {
 		if at, ok := r.date(field, ""); ok {
-			return at.time()
+			return r.timeOf(at, field, "")
 		}
 	}
 	return time.Time{}

@@ -145,7 +145,12 @@ func (r *run) load(ctx context.Context, files []*File) error {
 			r.index = nil // half a file was loaded, so another look-up must begin anew
 			return err
 		}
-		if _, known := r.summaries[file]; l.wantsKeys || !known {
+		before, known := r.summaries[file]
+		if !known {
+			before = r.index.earlierVersion(file)
+		}
+		s.Thinned = s.thinnedSince(&before)
+		if l.wantsKeys || !known {
 			news = append(news, newFile{file.version(), s, l.keys, l.wantsKeys})
 		}
 		r.tables.finish(file, s.Times)

@@ -14,9 +14,10 @@ type folder struct {
 	payment           reconcile.Payment
 	scratch, distinct []movement
 	altIDs            []string
-	exported          time.Time // when the newest file was saved
-	captured          bool      // a capture was read, even if it failed
-	denied            bool      // the last capture was read as failed
+	exported          time.Time       // when the newest file was saved
+	exports           map[int]*export // by the rank of the file
+	captured          bool            // a capture was read, even if it failed
+	denied            bool            // the last capture was read as failed
 }
 
 func (f *folder) fold(a *account, movements []movement) *reconcile.Payment {
@@ -44,6 +45,7 @@ func (f *folder) fold(a *account, movements []movement) *reconcile.Payment {
 	for i := range f.distinct {
 		f.apply(&f.distinct[i])
 	}
+	f.followSaleStatus()
 	// An unreadable row may be the capture, and must be reported as what it is.
 	p.Fragment = p.Fragment && p.Invalid == ""
 	if p.Captured.Exceeds(p.Amount) {
@@ -56,6 +58,25 @@ func (f *folder) fold(a *account, movements []movement) *reconcile.Payment {
 		p.Status = reconcile.Disputed
 	}
 	return p
+}
+
+// followSaleStatus believes a sale's row that says refunded or disputed, for as long as no row shows that movement itself.
+func (f *folder) followSaleStatus() {
+	p := &f.payment
+	hasRefund := len(p.Refunds) > 0 || p.InDispute(reconcile.DisputeLost).Positive()
+	hasDispute := len(p.Disputes) > 0
+	for i := range f.distinct {
+		m := &f.distinct[i]
+		switch {
+		case m.effect != Capture || m.status == reconcile.Succeeded || m.amount.Exceeds(p.Net()):
+		case m.status == reconcile.Refunded && !hasRefund:
+			p.Refunded = p.Refunded.Add(m.amount)
+		case m.status == reconcile.PartiallyRefunded && !hasRefund:
+			f.reject("its status says that a part was refunded, but no file has the refund's row; add the export that has it")
+		case m.status == reconcile.Disputed && !hasDispute:
+			p.Disputes = append(p.Disputes, reconcile.Dispute{State: reconcile.DisputeOpen, Amount: m.amount})
+		}
+	}
 }
 
 // awaitClearing keeps a debit pending until it is available. Had it failed or been refunded, a later movement would say so.
@@ -108,10 +129,13 @@ func (f *folder) dropDuplicates(movements []movement) {
 			f.reject(`%s %s: listed at %s and at %s; if those are two, set columns.movement_id to a column that tells them apart, or to ""`,
 				m.effect, quote(m.id), before.time().Format(minuteLayout), m.time().Format(minuteLayout))
 		}
-		// Tables are in the order of saving. The later one wins, unless it says pending and the earlier one has the outcome.
+		// Tables are in the order of saving. Where one has several rows that are alike, nothing says which is the copy of which.
+		last := i+1 == len(movements) || movements[i+1].table != m.table || identity(m, movements[i+1]) != 0
 		m.at = min(m.at, kept.at)
 		kept.at = m.at
-		if m.status != reconcile.Pending || kept.status == reconcile.Pending {
+		if last && len(f.distinct) == start+1 {
+			*kept = *f.newerCopy(kept, &m)
+		} else if m.status != reconcile.Pending || kept.status == reconcile.Pending {
 			*kept = m
 		}
 	}
@@ -203,6 +227,7 @@ func (f *folder) undo(m *movement) {
 		}
 		if i >= 0 {
 			p.Refunds[i].Status = reconcile.Failed
+			p.Refunds[i].ReversedAt = m.time()
 			p.Refunded = p.Refunded.Sub(m.amount)
 		} else {
 			f.unmatched(m)
@@ -244,6 +269,9 @@ func (f *folder) decide(m *movement, from, to reconcile.DisputeState) bool {
 		return false
 	}
 	disputes[i].State = to
+	if from == reconcile.DisputeLost {
+		disputes[i].ReversedAt = m.time()
+	}
 	if to == reconcile.DisputeLost {
 		disputes[i].Amount, disputes[i].At = m.amount, m.time()
 	}

@@ -9,6 +9,11 @@ import (
 var generic = &Layout{
 	Columns: ownNames(PaymentID, AltID, OrderID, CustomerID, Status, Method, Amount, Currency, Captured, Refunded, CreatedAt, UpdatedAt,
 		Fee, Settled, SettledIn, PayoutID, PayoutAt),
+	// Without these, a refund would be missed or read as a sale.
+	Synonyms: map[Field][]string{
+		Refunded: {"amount refunded", "refunded amount", "refund amount", "total refunded"},
+		Type:     usualHeaders[Type],
+	},
 	Required: []Field{OrderID, Status, Amount, Currency, CreatedAt},
 }
 
@@ -16,21 +21,23 @@ var generic = &Layout{
 var genericLedger = &Layout{
 	Columns: ownNames(PaymentID, AltID, OrderID, CustomerID, Status, Method, Amount, Currency, CreatedAt,
 		Fee, Settled, SettledIn, PayoutID, PayoutAt, Type, MovementID, ParentID, Direction),
-	Required: []Field{OrderID, Type, Amount, Currency, CreatedAt},
-	Types: Rules(map[Rule]string{
-		{Effect: Capture}:            "capture|charge|payment|sale",
-		{Effect: CaptureReversal}:    "capture reversal",
-		{Effect: Refund}:             "refund|partial refund",
-		{Effect: RefundReversal}:     "refund reversal|refund failure",
-		{Effect: Chargeback}:         "chargeback|dispute",
-		{Effect: ChargebackReversal}: "chargeback reversal|dispute reversal",
-		{Effect: Cost}:               "fee",
-		{Effect: Payout}:             "payout",
-	}),
+	Required:   []Field{OrderID, Type, Amount, Currency, CreatedAt},
+	Types:      ledgerTypes,
 	Statuses:   StatusWords(map[reconcile.Status]string{reconcile.Succeeded: "paid|completed|settled"}),
 	DebitWords: []string{"debit", "DR", "D", "out"}, CreditWords: []string{"credit", "CR", "C", "in"},
 	Signs: SignsIfAny, RefundsByOrder: true,
 }
+
+var ledgerTypes = Rules(map[Rule]string{
+	{Effect: Capture}:            "capture|charge|payment|sale",
+	{Effect: CaptureReversal}:    "capture reversal",
+	{Effect: Refund}:             "refund|partial refund",
+	{Effect: RefundReversal}:     "refund reversal|refund failure",
+	{Effect: Chargeback}:         "chargeback|dispute",
+	{Effect: ChargebackReversal}: "chargeback reversal|dispute reversal",
+	{Effect: Cost}:               "fee",
+	{Effect: Payout}:             "payout",
+})
 
 func isGeneric(layout *Layout) bool { return layout == generic || layout == genericLedger }
 

@@ -114,6 +114,12 @@ func (p *plan) locate(names, folded []string) header {
 			h.columns[field], h.fallback[field] = h.fallback[field], -1
 		}
 	}
+	for field, synonyms := range p.Synonyms {
+		_, mapped := p.options.Columns[p.name(field)]
+		if i := find(spellings(synonyms)); !mapped && h.columns[field] < 0 && !slices.Contains(h.columns[:], i) {
+			h.columns[field] = i
+		}
+	}
 	for _, field := range p.Required {
 		standIn := p.Remedies[field] != "" && h.columns[field] == h.columns[MovementID]
 		if h.columns[field] < 0 || standIn || p.Marks != nil && names[0] != p.Marks.Header {

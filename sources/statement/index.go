@@ -55,7 +55,7 @@ type index struct {
 }
 
 func (p *Provider) openIndex(ctx context.Context) (*index, error) {
-	reader := fmt.Sprint(p.settings)
+	reader := fmt.Sprint(p.settings, " ", p.plans[0].shopZone)
 	for _, plan := range p.plans {
 		reader += fmt.Sprintf(" %04x", uint16(idKey(plan.Title))) //nolint:gosec // a short hash
 	}

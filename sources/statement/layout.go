@@ -85,6 +85,8 @@ type Layout struct {
 	Columns map[Field][]string
 	// Fallbacks are read where the field's own column is absent or its cell is blank.
 	Fallbacks map[Field][]string
+	// Synonyms are headers for a field that has no column otherwise, unless the user has mapped that field or that column.
+	Synonyms map[Field][]string
 	// Required fields must have a column. They are how the header row, and the layout among several, is recognized.
 	Required []Field
 	// Remedies say what to do about a required column that is missing, where no other column can stand in for it.

@@ -17,8 +17,10 @@ type ledger struct {
 	labels    map[label]*label
 	lastLabel *label // most rows have the label of the row before, which saves a look-up in the map
 	linked    bool
+	exports   map[int]*export // by the rank of the file
 
 	file        *File
+	export      *export
 	table, next int // the number of the current table, and of the one after its last section
 	mark        int // where the current table's movements begin
 }
@@ -58,7 +60,7 @@ func (m *movement) time() time.Time { return time.Unix(m.at, 0).UTC() }
 func (m *movement) fileRank() int   { return m.table >> tableBits }
 
 func newLedger() *ledger {
-	return &ledger{index: map[string]int32{}, parents: map[string]int32{}, labels: map[label]*label{}}
+	return &ledger{index: map[string]int32{}, parents: map[string]int32{}, labels: map[label]*label{}, exports: map[int]*export{}}
 }
 
 func (l *ledger) begin(file *File, again bool) {
@@ -68,6 +70,8 @@ func (l *ledger) begin(file *File, again bool) {
 	}
 	if file != l.file {
 		l.file = file
+		l.export = newExport(file)
+		l.exports[file.rank] = l.export
 		l.next = file.rank << tableBits
 	}
 	l.table = l.next
@@ -103,6 +107,7 @@ func (l *ledger) add(row *Row) {
 		at: row.CreatedAt.Unix(), availableAt: row.AvailableAt.Unix(), named: i, table: l.table + row.section,
 	}
 	l.movements = append(l.movements, m)
+	l.export.noteRow(row.CreatedAt)
 	l.next = m.table + 1
 	l.linked = false
 	if row.ofParent {
@@ -153,7 +158,7 @@ func (l *ledger) addRelatedKeys(keys *keySet, chosen func(*movement, []uint64) b
 func (l *ledger) payments(exported time.Time, wanted func(*account, []movement) bool) *reconcile.Payments {
 	l.link()
 	batch := &reconcile.Payments{SavedAt: exported}
-	f := folder{exported: exported}
+	f := folder{exported: exported, exports: l.exports}
 	for start, end := 0, 0; start < len(l.movements); start = end {
 		for end < len(l.movements) && l.movements[end].account == l.movements[start].account {
 			end++

@@ -84,6 +84,11 @@ func (l *ledger) tieByOrder() {
 			sales[ref] = append(sales[ref], &sale{payment: int(m.account), name: l.accounts[m.account].id, at: m.at, left: m.amount, currency: m.currency})
 			begun[m.account] = true
 		}
+		if m.effect == Capture && m.status.Paid() && m.status != reconcile.Succeeded {
+			for _, s := range sales[ref] {
+				s.wentBack = s.wentBack || s.payment == int(m.account)
+			}
+		}
 	}
 	slices.SortFunc(loose, func(a, b *movement) int {
 		return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.effect, b.effect), cmp.Compare(l.accounts[a.named].id, l.accounts[b.named].id))
@@ -113,6 +118,8 @@ type sale struct {
 	at         int64
 	left, gone reconcile.Amount
 	currency   reconcile.Currency
+	// wentBack is set if its own row says that it was refunded or disputed.
+	wentBack bool
 }
 
 // chooseSale picks the latest sale before a movement that has enough for it, or else the nearest to that. It books the movement there.
@@ -122,7 +129,7 @@ func chooseSale(sales []*sale, at int64, amount reconcile.Amount, currency recon
 	}
 	fit := func(s *sale) (points int) {
 		enough := takes && !amount.Exceeds(s.left) || !takes && !amount.Exceeds(s.gone)
-		for _, holds := range []bool{s.currency == currency, enough, s.at <= at} {
+		for _, holds := range []bool{s.currency == currency, enough, s.wentBack, s.at <= at} {
 			points *= 2
 			if holds {
 				points++
@@ -164,6 +171,33 @@ func (p *Provider) explainedType(id string) *reconcile.Payment {
 		return nil
 	}
 	return &reconcile.Payment{ID: id, Status: reconcile.Canceled, Currency: reconcile.Currency(id[end+1:])}
+}
+
+// unexplainedDoubts names the queries that a row of an unknown type refers to. It may be the payment or the refund that seems to be lacking.
+func (l *ledger) unexplainedDoubts(queries []reconcile.Query) (doubts []reconcile.Doubt) {
+	types := map[uint64]string{}
+	for i := range l.movements {
+		m := &l.movements[i]
+		if m.typing != typeUnknown || m.account == noAccount || !isTypeID(l.accounts[m.account].id) {
+			continue
+		}
+		a := &l.accounts[m.named]
+		for _, key := range appendKeys(nil, a.orderRef, a.id, a.altID) {
+			types[key] = m.word
+		}
+	}
+	if len(types) == 0 {
+		return nil
+	}
+	for i := range queries {
+		for key := range keysOf(queries[i : i+1]).all {
+			if word, found := types[key]; found {
+				doubts = append(doubts, reconcile.Doubt{Query: i, Reason: "a row has the type " + quote(word) + ", which is " + errUnknownType.Error()})
+				break
+			}
+		}
+	}
+	return doubts
 }
 
 // concerned names the first few orders that unexplained rows refer to.

@@ -16,7 +16,7 @@ type typing uint8
 const (
 	typeKnown   typing = iota
 	typeUnknown        // a person must say what it is
-	// likelySale is a credit of an unknown type that names an order. It is one, unless the order has another.
+	// likelySale is a credit to a wallet, of an unknown type, that names an order. It is one, unless the order has another.
 	likelySale
 	// likelyNoSale is a debit of an unknown type. It concerns no sale, unless its id is that of a payment.
 	likelyNoSale
@@ -139,6 +139,9 @@ func (r *rowReader) finishMovement() {
 	if row.Effect == 0 {
 		r.guessEffect()
 	}
+	if row.typing == typeUnknown && row.Debit {
+		r.lastUnknownDebit = later(r.lastUnknownDebit, row.CreatedAt)
+	}
 	if row.Effect.isOtherBusiness() {
 		return
 	}
@@ -150,7 +153,8 @@ func (r *rowReader) finishMovement() {
 	}
 }
 
-// guessEffect judges a row of an unknown type by what the row itself shows.
+// guessEffect judges a row of an unknown type by what the row itself shows. A wallet has too many types, in too many languages,
+// to list them. A named layout knows its words for refunds, so another debit is none. Of a generic file nothing is known.
 func (r *rowReader) guessEffect() {
 	row := &r.row
 	wallet := r.Signs == SignsOfWallet
@@ -158,26 +162,25 @@ func (r *rowReader) guessEffect() {
 	// Where ids are those of payments, any id ties a row to one. In a wallet, the order may be another shop's invoice.
 	namesPayment := row.hasParent || !wallet && (namesOrder || row.ID != "" && !row.ownID)
 	moved := !row.Amount.IsZero() && !row.Memo
+	otherDebit := row.Debit && !isGeneric(r.original)
 	switch {
 	case !r.allFiles:
 		r.reject(Type, errUnknownType)
 	case r.Signs == SignsByRule:
 		row.typing = typeUnknown
-	case row.Memo, (row.Debit || !moved && row.Invalid == "") && !namesPayment && (wallet || row.ID == ""):
+	case row.Memo, (otherDebit || !moved && row.Invalid == "") && !namesPayment && (wallet || row.ID == ""):
 		row.Effect = Skip
 	case row.Status == reconcile.Unknown && strings.HasPrefix(row.Invalid, Status.String()+" "):
 		row.Invalid = "" // a type that is not known may have statuses of its own
 		row.typing = typeUnknown
 	case row.Invalid != "":
 		r.reject(Type, errUnknownType)
-	case !namesPayment && (row.Debit || !moved):
+	case !namesPayment && (otherDebit || !moved):
 		row.typing = likelyNoSale
-	case moved && !row.Debit && namesOrder && (!row.hasParent || wallet && r.chargesFee()):
+	case wallet && moved && !row.Debit && namesOrder && (!row.hasParent || r.chargesFee()):
 		row.Effect = Capture
 		row.typing = likelySale
-		if wallet {
-			row.MovementID = row.ID
-		}
+		row.MovementID = row.ID
 	default:
 		row.typing = typeUnknown
 	}
@@ -202,7 +205,7 @@ func (r *rowReader) identifyMovement() {
 		return
 	}
 	// Rows that are alike in one export are that many movements. A try that failed shares its id with the one that did not.
-	row.ID = derivedID(&row.Payment)
+	row.ID = derivedID(r.bareDates.asWritten(&row.Payment))
 	if row.Effect != Capture {
 		row.ID += "-" + cmp.Or(row.Effect.String(), "other")
 	}

@@ -25,9 +25,9 @@ func TestAnyLedger(t *testing.T) {
 		"_ A out -20 2":                                          "A fragment: 1 hold -20",
 		"p A in 50 1, _ _ out -20 2":                             `invalid: type "out" (1 row, EUR -20.00 in all): names neither`,
 
-		// The row decides a type that is not known, where it can.
-		"p A odd 50 1": "A: 1 hold 50",
-		"p A in 50 1, q _ odd -9 2, _ _ odd -9 2":             "A: 1 hold 50",
+		// A type that is not known is never guessed.
+		"p A odd 50 1": unknown + "(1 row, EUR 50.00 in all)",
+		"p A in 50 1, q _ odd -9 2, _ _ odd -9 2":             unknown + "(2 rows, EUR -18.00 in all)",
 		"p A in 50 1, q _ odd 0 2":                            "A: 1 hold 50",
 		"p A in 50 1, p _ odd -9 2":                           unknown + "(1 row, EUR -9.00 in all): not mapped in types; add it there as capture, refund, chargeback, fee or skip (they concern order A)",
 		"p A in 50 1, q A odd 20 2":                           unknown + "(1 row, EUR 20.00 in all)",

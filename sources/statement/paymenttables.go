@@ -11,12 +11,15 @@ import (
 
 // paymentTable is a table with one row per payment.
 type paymentTable struct {
-	file *File
-	rows *reconcile.Payments // as they were read
+	file      *File
+	export    *export
+	bareDates bareDates
+	rows      *reconcile.Payments // as they were read
 	// payments are the rows once repeated ids are told apart, and rows of money that went back have met their payments.
 	payments *reconcile.Payments
 
 	ids                   keyList
+	refunded              []rowHashes // of the rows that may be a refund without its sign
 	first, last           time.Time
 	precision             time.Duration
 	derivedIDs, uniqueIDs bool
@@ -53,7 +56,7 @@ func (t *paymentTables) add(row *Row) {
 	if row.section != t.section {
 		t.section = row.section
 		t.all = append(t.all, &paymentTable{
-			file: t.file, rows: &reconcile.Payments{SavedAt: t.file.SavedAt, File: printable(t.file.Name)},
+			file: t.file, export: newExport(t.file), rows: &reconcile.Payments{SavedAt: t.file.SavedAt, File: printable(t.file.Name)},
 			derivedIDs: row.header.columns[PaymentID] < 0, uniqueIDs: row.header.UniqueIDs,
 		})
 	}
@@ -61,7 +64,12 @@ func (t *paymentTables) add(row *Row) {
 	table.rows.Add(&row.Payment)
 	table.rows.Snapshot = table.rows.Snapshot || row.Text(UpdatedAt) == ""
 	table.precision = row.reader.precision
+	table.bareDates = row.reader.bareDates
+	table.export.noteRow(row.ChangedAt)
 	table.ids.add(quickHash(row.ID))
+	if row.mayBeRefund() {
+		table.refunded = append(table.refunded, rowHashes{quickHash(row.OrderRef), quickHash(row.ID)})
+	}
 	if row.Fragment {
 		if t.moneyBack == nil {
 			t.moneyBack = map[uint64]bool{}
@@ -116,7 +124,9 @@ func (t *paymentTables) settled(final bool) []*paymentTable {
 	}
 	slices.SortStableFunc(t.all, func(a, b *paymentTable) int { return cmp.Compare(a.file.rank, b.file.rank) })
 	rows := t.rowsToCompare()
-	joinMoneyBack(separatePayments(rows), rows)
+	byID := separatePayments(rows)
+	dropOutdated(byID)
+	joinMoneyBack(byID, rows)
 	revised := map[*paymentTable]map[int]*tableRow{}
 	for _, row := range rows {
 		if revised[row.table] == nil {
@@ -127,7 +137,7 @@ func (t *paymentTables) settled(final bool) []*paymentTable {
 	for _, table := range t.all {
 		table.payments = table.with(revised[table])
 		if final {
-			table.ids = nil
+			table.ids, table.refunded = nil, nil
 		}
 	}
 	t.isSettled = true
@@ -159,18 +169,21 @@ func (t *paymentTable) with(revised map[int]*tableRow) *reconcile.Payments {
 }
 
 // rowsToCompare returns the rows that share an id without being plain copies of each other, and those that money went back from.
+// It also returns, as invalid, those that may be either a payment or a refund.
 func (t *paymentTables) rowsToCompare() (rows []*tableRow) {
 	doubted := t.idsWithDifferentRows()
-	if len(doubted)+len(t.moneyBack) == 0 {
+	refunds := t.possibleRefunds()
+	if len(doubted)+len(t.moneyBack)+len(refunds) == 0 {
 		return nil
 	}
 	for _, table := range t.all {
 		number := 0
 		for p := range table.rows.All {
 			table.noteTime(p.CreatedAt)
-			if doubted[quickHash(p.ID)] || t.moneyBack[idKey(p.ID)] || t.moneyBack[refKey(p.OrderRef)] {
+			if doubted[quickHash(p.ID)] || t.moneyBack[idKey(p.ID)] || t.moneyBack[refKey(p.OrderRef)] || refunds[p.ID] != "" {
 				row := &tableRow{Payment: *p, table: table, number: number}
 				row.AltIDs = slices.Clone(p.AltIDs)
+				row.Invalid = cmp.Or(row.Invalid, refunds[p.ID])
 				rows = append(rows, row)
 			}
 			number++
@@ -186,20 +199,30 @@ func (t *paymentTable) noteTime(at time.Time) {
 	t.last = later(t.last, at)
 }
 
+type occurrence struct {
+	likeness uint64
+	progress progress
+	table    *paymentTable
+}
+
+// plainlyFollows reports whether a row is a copy of one in another table, or its next state in an export that is surely newer.
+func (o *occurrence) plainlyFollows(before *occurrence) bool {
+	if o.likeness != before.likeness || o.table == before.table {
+		return false
+	}
+	return o.progress == before.progress || o.table.export.isSurelyNewerThan(before.table.export) && !o.progress.isBehind(before.progress)
+}
+
 func (t *paymentTables) idsWithDifferentRows() map[uint64]bool {
 	var ids keyList
 	for _, table := range t.all {
-		if !table.uniqueIDs {
+		if !table.uniqueIDs || len(t.all) > 1 {
 			ids = append(ids, table.ids...)
 		}
 	}
 	repeated := ids.repeated()
 	if len(repeated) == 0 {
 		return nil
-	}
-	type occurrence struct {
-		likeness uint64
-		table    *paymentTable
 	}
 	last, doubted := make(map[uint64]occurrence, len(repeated)), map[uint64]bool{}
 	for _, table := range t.all {
@@ -208,8 +231,8 @@ func (t *paymentTables) idsWithDifferentRows() map[uint64]bool {
 			if !repeated[id] {
 				continue
 			}
-			now := occurrence{likeness(p), table}
-			if before, seen := last[id]; seen && (before.likeness != now.likeness || before.table == table) {
+			now := occurrence{likeness(p), progressOf(p), table}
+			if before, seen := last[id]; seen && !now.plainlyFollows(&before) {
 				doubted[id] = true
 			}
 			last[id] = now

@@ -43,6 +43,7 @@ func New(env sources.Env, source Source, options Options, layouts ...*Layout) (*
 			misfit = cmp.Or(misfit, err)
 			continue
 		}
+		plan.shopZone = env.Location
 		plan.onTrial = len(p.plans) > 0 && isGeneric(p.plans[0].original)
 		p.plans = append(p.plans, plan)
 	}
@@ -129,7 +130,7 @@ func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 }
 
 // cursorVersion rises when files must be listed again.
-const cursorVersion = 4
+const cursorVersion = 5
 
 type cursor struct {
 	Version  int                 `json:"version"`

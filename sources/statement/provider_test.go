@@ -74,8 +74,7 @@ func TestAnOldExportThatArrivesLateComesWithTheNewerStates(t *testing.T) {
 	p := open(t, files, "")
 	cursor := resume(t, p, nil).Cursor
 	save(files, "day.csv", paid("p", "2026-03-01 09:00"))
-	equal(t, lines(resume(t, p, cursor).Payments),
-		"p1 1 refunded EUR 10/10/10 2026-03-01T09:00:00", "p1 1 succeeded EUR 10/10/0 2026-03-01T09:00:00")
+	equal(t, lines(resume(t, p, cursor).Payments), "p1 1 refunded EUR 10/10/10 2026-03-01T09:00:00")
 }
 
 func TestASecondChargeInTheDaysNextFileComesWithTheFirst(t *testing.T) {

@@ -106,7 +106,7 @@ func splitByPayment(rows []*tableRow) (payments []states) {
 		}
 	}
 	for _, payment := range payments[1:] {
-		id := fmt.Sprintf("%s%s%08x", payment[0].ID, repeatMark, likeness(&payment[0].Payment)>>32)
+		id := fmt.Sprintf("%s%s%08x", payment[0].ID, repeatMark, likeness(payment[0].table.bareDates.asWritten(&payment[0].Payment))>>32)
 		for _, row := range payment {
 			row.ID = id
 		}

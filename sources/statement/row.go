@@ -81,6 +81,8 @@ type rowReader struct {
 	// precision is how exactly the table gives its times.
 	precision time.Duration
 	caveats   []reconcile.Caveat
+	// lastUnknownDebit is the time of the last debit of an unknown type.
+	lastUnknownDebit time.Time
 	// capturedInPart has the numbers of the rows that the conversions of an earlier pass have shown to be so.
 	conversions    conversions
 	capturedInPart map[int]bool
@@ -90,6 +92,7 @@ type rowReader struct {
 	floatIDs   [fieldCount]choice // the first side keeps the .0
 	homes      [fieldCount]*time.Location
 	days       days
+	bareDates  bareDates
 	statuses   wordcache.Cache[statusWord]
 	currencies wordcache.Cache[currencyWord]
 	types      wordcache.Cache[typeWord]
@@ -102,6 +105,7 @@ func (r *rowReader) prepare(place string, rows table, h header) {
 	r.rows = rows
 	r.header = h
 	r.row.header, r.row.reader = &r.header, r
+	r.bareDates.shop = h.shopZone
 	r.dates.zones.aliases = h.Zones
 	r.dates.zones.unknownIsHome = h.InAccountZone
 	r.dates.zones.named = h.options.Zones
@@ -124,12 +128,13 @@ func (r *rowReader) parse(cells []string) (*Row, error) {
 	row.cells = cells
 	r.err = nil
 	r.lastUnreadable = false
-	if at, ok := r.date(CreatedAt, row.Text(Time)); ok {
-		row.CreatedAt = at.time()
+	clock := row.Text(Time)
+	if at, ok := r.date(CreatedAt, clock); ok {
+		row.CreatedAt = r.timeOf(at, CreatedAt, clock)
 		row.ChangedAt = row.CreatedAt
 		r.days.add(at)
 		if r.precision == 0 {
-			r.precision = precisionOf(row.Text(CreatedAt)+row.Text(Time), at)
+			r.precision = precisionOf(row.Text(CreatedAt)+clock, at)
 		}
 	}
 	row.PayoutID = row.Text(PayoutID)
@@ -183,7 +188,7 @@ func (r *rowReader) identifyPayment() {
 	switch status := row.Status; {
 	case row.Effect.isOtherBusiness():
 	case r.columns[PaymentID] < 0:
-		row.ID = derivedID(&row.Payment)
+		row.ID = derivedID(r.bareDates.asWritten(&row.Payment))
 	case row.Invalid == "" && !status.Paid() && status != reconcile.Pending && status != reconcile.Authorized && status != reconcile.Underpaid:
 		row.Status = reconcile.Ignored // a checkout that never became a payment
 	default:
@@ -226,6 +231,12 @@ func (r *rowReader) readPayment() {
 	row.Captured, hasCaptured = r.amount(Captured, currency)
 	row.Refunded, hasRefunded = r.amount(Refunded, currency)
 	row.Refunded = row.Refunded.Abs()
+	if r.columns[Type] >= 0 && r.original == generic {
+		r.followType()
+		if row.Fragment {
+			return
+		}
+	}
 	if row.Amount.Negative() && !r.Signed {
 		if row.readAsMoneyBack() {
 			return

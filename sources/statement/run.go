@@ -153,6 +153,7 @@ func (r *run) lookup(ctx context.Context, queries []reconcile.Query) (answer rec
 			answer.Doubts[i].Lagging = !queries[doubt.Query].Created.Before(c[len(c)-1].From)
 		}
 	}
+	answer.Doubts = append(answer.Doubts, r.ledger.unexplainedDoubts(queries)...)
 	return answer, nil
 }
 

@@ -154,6 +154,11 @@ func (s *scan) readRows(ctx context.Context) error {
 }
 
 func (s *scan) readRow(cells []string) error {
+	if s.sheet != nil {
+		if err := s.checkFormulas(cells); err != nil {
+			return err
+		}
+	}
 	if s.Marks != nil && !isBlank(cells) && strings.TrimSpace(cells[0]) != s.Marks.Data {
 		return s.readMarked(cells)
 	}

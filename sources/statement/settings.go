@@ -121,6 +121,8 @@ type plan struct {
 	// allFiles is set when every file of the account is at hand, so that the rows of an unknown type can be summed up.
 	allFiles bool
 
+	// shopZone is the zone of the days and months that are reported. It may be nil.
+	shopZone  *time.Location
 	location  *time.Location
 	dateOrder side
 	decimal   side

@@ -3,6 +3,7 @@ package statement
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"payrecon/reconcile"
@@ -20,6 +21,8 @@ type summary struct {
 	// WithIDs and WithoutIDs are the times of the generic tables that have a column of ids, and of those that have none.
 	WithIDs    reconcile.Window `json:"with_ids,omitzero"`
 	WithoutIDs reconcile.Window `json:"without_ids,omitzero"`
+	// Thinned are the times in which an earlier version of the file had more rows.
+	Thinned []reconcile.Window `json:"thinned,omitempty"`
 	// Foreign is all that a Catalog keeps of a file.
 	Foreign json.RawMessage `json:"foreign,omitempty"`
 }
@@ -78,7 +81,7 @@ func (s *scan) summary(file *File) summary {
 		table.WithoutIDs = table.Times
 	}
 	table.HidesHolds = s.hidesHolds()
-	table.Caveats = append(s.layoutCaveats(table.Times), s.caveats...)
+	table.Caveats = slices.Concat(s.layoutCaveats(table.Times), s.unknownDebitCaveats(), s.caveats)
 	if s.undated {
 		table.Times = allTime
 	}

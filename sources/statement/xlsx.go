@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"payrecon/internal/xlsx"
 )
@@ -54,6 +55,25 @@ func (s *sheet) number(text string, column, decimals int) (string, bool) {
 	return strconv.FormatFloat(rounded, 'f', -1, 64), true
 }
 
+// checkFormulas refuses a record with a formula whose result the workbook does not hold. A row without a date is left to the
+// other checks, since it may be a total.
+func (s *scan) checkFormulas(cells []string) error {
+	uncomputed := s.sheet.rows.Uncomputed()
+	if len(uncomputed) == 0 {
+		return nil
+	}
+	date := s.columns[CreatedAt]
+	if (date >= len(cells) || cells[date] == "" || isTotal(cells[date])) && !slices.Contains(uncomputed, date) {
+		return nil
+	}
+	for _, column := range uncomputed {
+		if field := slices.Index(s.columns[:], column); field >= 0 && field != int(Remark) {
+			return fmt.Errorf("column %s holds a formula without its result; open the workbook in a spreadsheet program and save it", quote(s.names[column]))
+		}
+	}
+	return nil
+}
+
 // readWorkbook visits every sheet that has the header, so that a month to a sheet loses no month.
 func (u *unpacker) readWorkbook(name string, archive *zip.Reader) error {
 	book, err := xlsx.Open(archive)
@@ -73,7 +93,8 @@ func (u *unpacker) readWorkbook(name string, archive *zip.Reader) error {
 		sheets = sheets[i : i+1]
 	}
 	var nearest *headerError
-	found := false
+	var read []xlsx.Sheet
+	var headless []*headerError
 	for _, s := range sheets {
 		err := u.visit(part{name: fmt.Sprintf("%s, sheet %q", name, s.Name), scan: func(visit func(table) error) error {
 			rows, err := book.Rows(s)
@@ -85,7 +106,8 @@ func (u *unpacker) readWorkbook(name string, archive *zip.Reader) error {
 		var missing *headerError
 		switch {
 		case err == nil:
-			found = true
+			read = append(read, s)
+			continue
 		case !errors.As(err, &missing):
 			return err
 		case missing.nearly && len(sheets) > 1:
@@ -93,12 +115,56 @@ func (u *unpacker) readWorkbook(name string, archive *zip.Reader) error {
 		case nearest == nil || missing.score > nearest.score:
 			nearest = missing
 		}
+		headless = append(headless, missing)
 	}
 	switch {
-	case found:
-		return nil
+	case len(read) > 0:
+		return u.checkContinuations(book, read[0], headless)
 	case nearest == nil:
 		return fmt.Errorf("%s: the workbook has no sheet", name)
 	}
 	return nearest
+}
+
+// checkContinuations refuses a sheet that begins with a record in the columns of one that was read. Other sheets are about something else.
+func (u *unpacker) checkContinuations(book *xlsx.Workbook, read xlsx.Sheet, headless []*headerError) error {
+	if len(headless) == 0 {
+		return nil
+	}
+	rows, err := book.Rows(read)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	h, err := findHeader(&sheet{rows, book.From1904}, u.plans)
+	if err != nil {
+		return err
+	}
+	for _, other := range headless {
+		// A title fills fewer cells than a header or a record.
+		first := slices.IndexFunc(other.rows, h.fillsRequiredCells)
+		if first >= 0 && h.hasDateAndAmount(other.rows[first]) {
+			return fmt.Errorf("%s: its rows look like those of sheet %q, but it has no header; copy the header above them, or set sheet to the one to read",
+				other.place, read.Name)
+		}
+	}
+	return nil
+}
+
+func (h *header) fillsRequiredCells(cells []string) bool {
+	return !slices.ContainsFunc([]Field{CreatedAt, Amount, Currency, Status, Type}, func(field Field) bool {
+		column := h.columns[field]
+		return slices.Contains(h.Required, field) && (column >= len(cells) || cells[column] == "")
+	})
+}
+
+func (h *header) hasDateAndAmount(cells []string) bool {
+	cell := func(field Field) string {
+		if column := h.columns[field]; column >= 0 && column < len(cells) {
+			return cells[column]
+		}
+		return ""
+	}
+	_, err := new(dateReader).read(cell(CreatedAt), "", "", time.UTC)
+	return !errors.Is(err, errNotADate) && strings.ContainsAny(cell(Amount), "0123456789")
 }

@@ -45,7 +45,10 @@ func TestWorkbookCells(t *testing.T) {
 		currency, config, want string
 	}{
 		{19.989999999999995, "EUR", "", "19.99"},
-		{19.9951, "EUR", "", "19.9951"},
+		{49.987, "EUR", "", "49.99"},
+		{float64(float32(49.99)), "EUR", "", "49.99"},
+		{"19.9951", "EUR", "", "19.9951"},
+		{0.000012345678, "ETH", "", "0.000012345678"},
 		{0.30000000000000004, "ETH", "", "0.3"},
 		{"0.123456789012345678", "ETH", "", "0.123456789012345678"},
 		{1.234, "KWD", "", "1.234"},
@@ -94,4 +97,46 @@ func TestASheetThatBreaksOffIsRefused(t *testing.T) {
 		members = append(members, member.Name, kept)
 	}
 	refused(t, readFile(t, zipped(t, members...), ""), "cut off")
+}
+
+func TestASheetThatGoesOnWithoutAHeaderIsRefused(t *testing.T) {
+	march := payment("m", 1, "EUR")
+	record := payment("a", 1, "EUR").rows[2]
+	refused(t, readFile(t, workbook(t, false, march, page{"More", [][]any{{"Page 2"}, record}}), ""), `sheet "More"`, "has no header")
+
+	payouts := page{"Payouts", [][]any{{"payout", "bank", "state", "sum", "in", "on"}, record}}
+	sums := page{"Sums", [][]any{{"2026-03-04", 1}}}
+	equal(t, readFile(t, workbook(t, false, march, payouts, sums), ""), "m 1001 failed EUR 1/0/0 2026-03-04T10:00:01")
+}
+
+// edited changes the sheet March, whose header is in B2 to H2 and whose payment is in row 4.
+func edited(t *testing.T, edit func(*excelize.File) error) string {
+	book := must(excelize.OpenReader(strings.NewReader(workbook(t, false, payment("p", 1, "EUR")))))
+	defer book.Close()
+	check(t, edit(book))
+	return must(book.WriteToBuffer()).String()
+}
+
+func TestFormulasWithoutAResult(t *testing.T) {
+	const sound = "p 1001 failed EUR 1/0/0 2026-03-04T10:00:01"
+	for cell, want := range map[string]string{
+		"H4": `row 4: column "refunded" holds a formula without its result`,
+		"G5": `row 5: column "created_at" holds a formula`,
+		"E5": sound, // a total
+		"J4": sound, // a column that is not read
+	} {
+		content := edited(t, func(book *excelize.File) error { return book.SetCellFormula("March", cell, "SUM(E4:E4)") })
+		if got := readFile(t, content, ""); !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, want %s", cell, got, want)
+		}
+	}
+}
+
+func TestANumberKeepsTheZerosThatItIsShownWith(t *testing.T) {
+	for format, want := range map[string]string{"000000": "001001", "000": "1001", "0.00000": "1001"} {
+		content := edited(t, func(book *excelize.File) error {
+			return book.SetCellStyle("March", "C4", "E4", must(book.NewStyle(&excelize.Style{CustomNumFmt: &format})))
+		})
+		equal(t, readFile(t, content, ""), "p "+want+" failed EUR 1/0/0 2026-03-04T10:00:01")
+	}
 }

@@ -13,6 +13,7 @@ import (
 // caveats are what a provider has said of its files during one check.
 type caveats struct {
 	betweenFiles []reconcile.Window
+	rowsGone     []reconcile.Caveat
 	hideHolds    bool
 	byPayment    map[string]reconcile.Caveat
 	byKind       map[reconcile.Kind][]reconcile.Caveat
@@ -21,10 +22,11 @@ type caveats struct {
 // add keeps the earlier caveats on payments, since an answer may have only those that were asked for.
 func (c *caveats) add(said reconcile.Caveats) {
 	c.hideHolds = c.hideHolds || said.HideHolds
-	if len(said.BetweenFiles)+len(said.OnRows) == 0 {
+	if len(said.BetweenFiles)+len(said.RowsGone)+len(said.OnRows) == 0 {
 		return
 	}
 	c.betweenFiles = said.BetweenFiles
+	c.rowsGone = said.RowsGone
 	c.byKind = map[reconcile.Kind][]reconcile.Caveat{}
 	if c.byPayment == nil {
 		c.byPayment = map[string]reconcile.Caveat{}
@@ -58,7 +60,7 @@ func (c *caveats) about(p *reconcile.Payment, kind reconcile.Kind) *reconcile.Ca
 // withCaveat replaces the advice of a finding that may be the fault of a file.
 func (s *snapshot) withCaveat(found reconcile.Case, c *compare.Comparison) reconcile.Case {
 	g := &c.Group
-	caveat := cmp.Or(s.withdrawnRow(g), s.rivalExports(g), s.caveatOnRows(g, found.Kind), s.betweenFiles(c, &found.Finding))
+	caveat := cmp.Or(s.withdrawnRow(g), s.rivalExports(g), s.caveatOnRows(g, found.Kind), s.lackingRow(c, &found.Finding))
 	if caveat == nil {
 		return found
 	}
@@ -80,18 +82,27 @@ func (s *snapshot) caveatOnRows(g *match.Group, kind reconcile.Kind) *reconcile.
 	return nil
 }
 
-// betweenFiles is the caveat of a finding that a row is lacking, if that row would lie between two files.
+// lackingRow is the caveat of a finding that a row is lacking, if a file has lost one of that time, or it would lie between two files.
 // A payment follows an order's creation, and a payment or a refund goes with its last change.
-func (s *snapshot) betweenFiles(c *compare.Comparison, f *reconcile.Finding) *reconcile.Caveat {
+func (s *snapshot) lackingRow(c *compare.Comparison, f *reconcile.Finding) *reconcile.Caveat {
 	if !c.Tally.RestsOnAbsence(f.Kind) && f.Kind != reconcile.RefundNotSent {
 		return nil
 	}
 	created, changed := s.life(&c.Group)
+	wouldHoldRow := func(w reconcile.Window) bool {
+		return w.Contains(created) || w.Contains(created.Add(s.settings.Settle)) || w.Contains(changed)
+	}
 	for _, p := range s.providers {
-		i := slices.IndexFunc(p.caveats.betweenFiles, func(w reconcile.Window) bool {
-			return w.Contains(created) || w.Contains(created.Add(s.settings.Settle)) || w.Contains(changed)
-		})
-		if i < 0 || !s.concerns(p, &c.Group) {
+		if !s.concerns(p, &c.Group) {
+			continue
+		}
+		for _, gone := range p.caveats.rowsGone {
+			if wouldHoldRow(gone.During) {
+				return &reconcile.Caveat{Reason: gone.Reason, Advice: gone.Advice + " If no row is lacking: " + f.NextStep}
+			}
+		}
+		i := slices.IndexFunc(p.caveats.betweenFiles, wouldHoldRow)
+		if i < 0 {
 			continue
 		}
 		between := p.caveats.betweenFiles[i]

@@ -54,12 +54,18 @@ func appendMovements(all []reconcile.Movement, p *reconcile.Payment, w reconcile
 	for _, r := range p.Refunds {
 		if isDated(r) {
 			add(reconcile.LineRefunded, r.Amount, r.At)
+		} else if !r.ReversedAt.IsZero() {
+			add(reconcile.LineRefunded, r.Amount, r.At)
+			add(reconcile.LineRefunded, r.Amount.Neg(), r.ReversedAt)
 		}
 	}
 	add(reconcile.LineRefunded, undatedRefunds(p), p.LastChange())
 	for _, d := range p.Disputes {
 		if d.State == reconcile.DisputeLost {
 			add(reconcile.LineDisputed, d.Amount, cmp.Or(d.At, p.LastChange()))
+		} else if !d.ReversedAt.IsZero() {
+			add(reconcile.LineDisputed, d.Amount, d.At)
+			add(reconcile.LineDisputed, d.Amount.Neg(), d.ReversedAt)
 		}
 	}
 	return all
