@@ -46,6 +46,11 @@ const (
 	adviceRound          = "The difference is less than the currency's smallest unit, so move no money. In orders.query, round the amounts as the checkout does."
 	adviceOwnNumbers     = "Move no money yet. If these are different orders, have the query return an order_id that is unique to each. " +
 		"If they are one, have it return the order's own created_at and customer_id in every row."
+	adviceSurplusRecorded = "Send no refund yet. The order may be recording the refund of what was paid above its price, which was sent. " +
+		"If so, correct the order or accept the case. Send another only if the buyer is owed it besides."
+	adviceDisputeFirst = "Answer the dispute at the provider, and send no refund while it is open. Then find out from the payment what it was for."
+	adviceDisputeLost  = "The dispute is lost, and the buyer has the money. Record that on the order without sending a refund, or accept the case."
+	adviceNoDispute    = "The provider shows no open dispute. Record on the order how it ended."
 	// AdviceFindOwner is for a payment that may be another order's.
 	AdviceFindOwner = "Move no money yet. Find out in the provider's panel whose payment it is."
 )
@@ -88,6 +93,14 @@ func (t *Tally) differsByRounding(kind reconcile.Kind) bool {
 }
 
 func (t *Tally) adviceOnMoney(kind reconcile.Kind) string {
+	switch {
+	case t.OpenDispute && (kind == reconcile.MissingOrder || kind == reconcile.CurrencyMismatch):
+		return adviceDisputeFirst
+	case kind == reconcile.DisputeKind && !t.OpenDispute && t.Lost.Positive():
+		return adviceDisputeLost
+	case kind == reconcile.DisputeKind && !t.OpenDispute:
+		return adviceNoDispute
+	}
 	switch kind {
 	case reconcile.MissingOrder, reconcile.DuplicateCharge, reconcile.PaidAfterCancel, reconcile.RefundNotSent,
 		reconcile.NotCaptured, reconcile.PaidWithoutPayment, reconcile.AmountMismatch:
@@ -105,6 +118,8 @@ func (t *Tally) adviceOnMoney(kind reconcile.Kind) string {
 		return adviceCheckCapture
 	case measured && kind == reconcile.RefundNotSent && !t.refundUnstated && !t.Held().Exceeds(t.Owed()):
 		return adviceNothingToSend
+	case measured && kind == reconcile.RefundNotSent && t.returnedSurplus().Positive() && !t.PaidBack.Exceeds(t.Refunded):
+		return adviceSurplusRecorded
 	case kind == reconcile.AmountMismatch && t.overpaid().Positive():
 		return adviceOverpaid
 	case measured && asksForMoney && t.Held() == t.Owed() && t.Unverified.IsZero():

@@ -123,6 +123,7 @@ func TestTheRulesOfMoney(t *testing.T) {
 		"a lost order entered again":      {orders{order(paid)}, payments{payment("pi_earlier", 10000)}, ""},
 		"another currency":                {orders{order(paid)}, payments{payment("pi_1", 10000, func(p *reconcile.Payment) { p.Currency = "USD" })}, "currency_mismatch -100 100"},
 		"an open dispute":                 {orders{order(paid)}, payments{payment("pi_1", 10000, disputed(reconcile.DisputeOpen, 10000))}, "dispute 0 100"},
+		"a dispute after canceling":       {orders{order(canceled)}, payments{payment("pi_1", 10000, disputed(reconcile.DisputeOpen, 10000))}, "dispute 100 100"},
 		"a lost dispute":                  {orders{order(paid)}, payments{payment("pi_1", 10000, disputed(reconcile.DisputeLost, 10000))}, "dispute -100 100"},
 		"a chargeback without its sale":   {orders{order(paid)}, payments{payment("pi_1", 0, fragment, disputed(reconcile.DisputeLost, 10000))}, "dispute -100 100"},
 		"a refund without its sale":       {orders{order(paid)}, payments{payment("pi_1", 0, fragment, refunded(3000))}, "refund_not_recorded -30 30"},

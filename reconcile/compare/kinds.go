@@ -113,6 +113,10 @@ func (t *Tally) AtRisk(kind reconcile.Kind) reconcile.Amount {
 			return t.references.earlierHeld
 		}
 	case reconcile.DisputeKind:
+		if t.Difference().Positive() {
+			// What is held beyond the shop's figure may be the very money that is in dispute.
+			return stake.Add(t.Contested.Above(stake))
+		}
 		return stake.Add(t.Contested)
 	case reconcile.NotCaptured:
 		authorized := t.lapsing.Add(t.Unverified)

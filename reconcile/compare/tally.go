@@ -251,6 +251,16 @@ func (t *Tally) refundedOfPrice() reconcile.Amount { return t.Refunded.Sub(t.ret
 // Waiting reports whether money is on its way.
 func (t *Tally) Waiting() bool { return t.incomingCount > 0 || t.refunding.Positive() }
 
+// MayBeUndone reports whether the money on its way could end a finding of the kind, or make it one of another kind.
+// A paid order stays short of its price if too little is on its way.
+func (t *Tally) MayBeUndone(kind reconcile.Kind) bool {
+	arrived := t.Arrived()
+	if kind == reconcile.PaidWithoutPayment && arrived.Kind() == reconcile.AmountMismatch && arrived.Owed().Exceeds(arrived.Held().Add(t.stuck).Add(t.lapsing)) {
+		return false
+	}
+	return arrived.Kind() != kind
+}
+
 // Arrived is the tally once all money on its way has got there.
 func (t Tally) Arrived() *Tally {
 	t.Captured = t.Captured.Add(t.incoming)

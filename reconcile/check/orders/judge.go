@@ -37,7 +37,7 @@ func (s *snapshot) judge(c *compare.Comparison, n note) check.Verdict {
 	if d := s.forgottenDispute(c, n, kind); d != nil {
 		return check.Verdict{Standing: reconcile.Unchecked, Kind: kind, Doubts: []check.Doubt{*d}}
 	}
-	if t.Waiting() && (kind == "" || t.Arrived().Kind() != kind) {
+	if t.Waiting() && (kind == "" || t.MayBeUndone(kind)) {
 		return check.InFlight(kind, "a payment or a refund is still on its way")
 	}
 	if kind != "" && !known && s.stillSettling(c, kind, n.watch) {
@@ -189,7 +189,15 @@ func (s *snapshot) stillSettling(c *compare.Comparison, kind reconcile.Kind, w *
 	if w != nil && w.Kind == kind && s.now.Sub(w.Since) > max(longestSettling, s.settings.Settle) {
 		return false
 	}
+	// No change of the order ends a dispute.
+	if kind == reconcile.DisputeKind && c.Tally.OpenDispute {
+		return false
+	}
 	_, changed := c.Group.Life()
+	// A time that is still to come does not say when the order changed, but an earlier run that saw the same does.
+	if changed.Sub(s.now) > s.settings.Settle && w != nil && w.Kind == kind {
+		return young(w.Since)
+	}
 	return young(changed)
 }
 
