@@ -46,7 +46,7 @@ type BankQuery struct {
 	// Texts are sought within a line's title and references, after FoldReference on both sides.
 	// A text with four digits in a row is found through an index. Any other has all files read, unless Since limits them.
 	Texts []string
-	// CreditsFrom and DebitsTo are other parties' accounts or names, after FoldReference.
+	// CreditsFrom and DebitsTo are other parties' accounts after FoldReference, or their names after FoldName.
 	CreditsFrom, DebitsTo []string
 	// Since, if set, lets the search for texts and parties leave out lines that were booked before it.
 	Since time.Time
@@ -98,6 +98,16 @@ type BankLine struct {
 	PayoutOf string `json:"payout_of,omitempty"`
 	// Proved is set when the line's statement leads from its opening balance to its closing one.
 	Proved bool `json:"proved,omitzero"`
+}
+
+// UnplacedLine is a bank's line that is linked to no order, and may be a certain one's payment or refund.
+type UnplacedLine struct {
+	Keyed
+	Money Money
+	Debit bool
+	// Case is blank until a run has opened one, and Teams act on it.
+	Case  string
+	Teams []string
 }
 
 // BankPurpose is what a line on a bank account is for.

@@ -244,6 +244,8 @@ type Dossier struct {
 
 	// UnseenAt names the providers that may have a payment which cannot be seen yet.
 	UnseenAt []string
+	// Unplaced are the lines at a bank that may be its own.
+	Unplaced []UnplacedLine
 	// Obstacle is why an order must not ship even if its difference is waived.
 	Obstacle string
 	Waiver   *Waiver

@@ -261,7 +261,8 @@ func TestADoubtfulTransferIsCompletedOnlyByAPerson(t *testing.T) {
 	w.transfer(3, 10000, "C", "Tel 0171 2202")
 	w.transferOrder("ORD-3303", "awaiting_payment")
 	w.transfer(3, 10000, "D", "ORD-3303-2")
-	r := w.nextRun(0).finds("ORD-1101 missed_completion 100.00 withheld", "ORD-2202 missed_completion 100.00 withheld", "ORD-3303 missed_completion 100.00 withheld")
+	r := w.nextRun(0).finds("ORD-1101 missed_completion 100.00 withheld", "ORD-2202 missed_completion 100.00 withheld", "ORD-3303 missed_completion 100.00 withheld",
+		"refund_not_recorded -100.00 open")
 	contains(w, r.stdout, "may have gone back", "some digits", "says more")
 	w.command("order", "ORD-2202", "--fix")
 	equal(w, "the order that a person completed", w.state("ORD-2202"), "paid")

@@ -143,7 +143,12 @@ func (e *excerpt) lookUpOrders(ctx context.Context, numbers []string) error {
 // fetchWhatBearsOn reads surroundings last, since the lines of a line's own orders often show that it needs none.
 func (e *excerpt) fetchWhatBearsOn(ctx context.Context, s *Sorted, q Question) error {
 	lines := s.related(s.linesIn(q))
-	if err := e.search(ctx, s.relativesOf(lines, q.Completing)); err != nil || e.grown {
+	sought := lines
+	if q.Completing {
+		// A debit that seems to take a credit back may be the refund of an older one.
+		sought = s.related(slices.Concat(lines, s.loose.takingBack(lines)))
+	}
+	if err := e.search(ctx, s.relativesOf(sought, q.Completing)); err != nil || e.grown {
 		return err
 	}
 	var days []reconcile.Window

@@ -65,7 +65,7 @@ func (h *longHistory) FindLines(_ context.Context, q reconcile.BankQuery) (recon
 		if l.Amount.Positive() {
 			parties = q.CreditsFrom
 		}
-		fits := len(parties) > 0 && slices.Contains(parties, reconcile.FoldReference(l.Counterparty)) ||
+		fits := len(parties) > 0 && slices.Contains(parties, reconcile.FoldName(l.Counterparty)) ||
 			slices.ContainsFunc(q.Texts, func(text string) bool { return strings.Contains(reconcile.FoldReference(l.Title), text) })
 		if contain(q.Spans, l.BookedAt) || slices.Contains(q.IDs, l.ID) || fits && !l.BookedAt.Before(q.Since) {
 			answer.Lines = append(answer.Lines, l)

@@ -7,49 +7,6 @@ import (
 	"payrecon/reconcile/titles"
 )
 
-// mostOfAParty bounds the lines of one party that another line is compared with.
-const mostOfAParty = 1000
-
-// parties has lines under the other party's account and under its name, the oldest first. Some files give only one of the two.
-type parties map[string][]*line
-
-func (l *line) partyKeys() []string {
-	keys := []string{reconcile.FoldReference(l.CounterpartyAccount), reconcile.FoldReference(l.Counterparty)}
-	return slices.DeleteFunc(keys, func(key string) bool { return key == "" })
-}
-
-func (p parties) add(l *line) {
-	for _, key := range l.partyKeys() {
-		p[key] = append(p[key], l)
-	}
-}
-
-func (p parties) have(l *line) bool {
-	return len(p) > 0 && slices.ContainsFunc(l.partyKeys(), func(key string) bool { return len(p[key]) > 0 })
-}
-
-// of returns the lines that have the same party as l. It may return one twice.
-func (p parties) of(l *line) (same []*line) {
-	for _, key := range l.partyKeys() {
-		same = append(same, p[key][max(0, len(p[key])-mostOfAParty):]...)
-	}
-	return slices.DeleteFunc(same, l.hasOtherAccount)
-}
-
-func (l *line) hasOtherAccount(than *line) bool {
-	a, b := reconcile.FoldReference(l.CounterpartyAccount), reconcile.FoldReference(than.CounterpartyAccount)
-	return a != "" && b != "" && a != b
-}
-
-// hasOtherParty goes by the accounts. Without both, the names must have no word in common, since people shorten them.
-func (l *line) hasOtherParty(than *line) bool {
-	if l.CounterpartyAccount != "" && than.CounterpartyAccount != "" {
-		return l.hasOtherAccount(than)
-	}
-	a, b := wordsOf(l.Counterparty), wordsOf(than.Counterparty)
-	return len(a) > 0 && len(b) > 0 && !slices.ContainsFunc(a, func(word string) bool { return slices.Contains(b, word) })
-}
-
 // attachRefunds makes each debit that pays a credit back a part of it. One that only may be a refund is left to a person.
 func (s *Sorted) attachRefunds() {
 	payees, payers := parties{}, parties{}
@@ -63,15 +20,39 @@ func (s *Sorted) attachRefunds() {
 			payers.add(l)
 		}
 	}
+	var unexplained []*line
 	for _, l := range s.lines {
 		switch {
 		case !l.Amount.Negative() || l.partOf != nil:
 		case l.role == buyers && len(l.orders) > 0:
 			s.attachByOrder(l)
-		case l.role == other && mayBeBuyers(l.BankLine) && len(l.senders) == 0:
-			attachByParty(l, payers.of(l))
+		case l.role == other && l.mayGoToBuyer():
+			s.attachByParty(l, payers.of(l))
+			if l.role == unplaced && len(l.mayRefund) == 0 {
+				unexplained = append(unexplained, l)
+			}
 		}
 	}
+	s.suggestRefunded(unexplained)
+}
+
+func (l *line) mayGoToBuyer() bool {
+	return mayBeBuyers(l.BankLine) && len(l.senders) == 0 && !l.betweenOwn
+}
+
+// saysRefund reports whether the bank, the settings or its own title say that a debit pays a buyer back.
+func (l *line) saysRefund() bool {
+	return l.Reversal || l.Purpose == reconcile.BuyersMoney || titles.SpeaksOfRefund(l.Title)
+}
+
+// isRecorded reports whether the shop shows refunds on the orders that are enough for the debit.
+func (s *Sorted) isRecorded(debit *line, orders []int) bool {
+	var recorded reconcile.Sums
+	for _, at := range orders {
+		o := s.orders.get(at)
+		recorded.Add(o.price.Currency, o.paidBack)
+	}
+	return !debit.Amount.Abs().Exceeds(recorded.Of(debit.Currency))
 }
 
 func (l *line) refundOf(credit *line) {
@@ -111,24 +92,27 @@ func (s *Sorted) doubtAboutRefund(debit *line) string {
 			paid.Add(price.Currency, price.Amount)
 		}
 	}
-	counted := map[*line]bool{}
+	counted, payee := map[*line]bool{}, map[sameness]bool{}
 	for _, credit := range credits {
 		if !counted[credit] {
 			paid.Add(credit.Currency, credit.Amount)
+			payee[debit.compareParty(credit)] = true
 		}
 		counted[credit] = true
 	}
 	switch {
-	case len(credits) > 0 && !slices.ContainsFunc(credits, func(credit *line) bool { return !debit.hasOtherParty(credit) }):
+	case payee[otherParty] && !payee[sameParty] && !payee[partyUnknown]:
 		return "it did not go to the payer of the order that it names"
 	case debit.Amount.Abs().Exceeds(paid.Of(debit.Currency)):
 		return "that is more than was paid in this currency for the order that it names"
+	case !payee[sameParty] && debit.Amount.Abs() != paid.Of(debit.Currency) && !debit.saysRefund() && !s.isRecorded(debit, debit.orders):
+		return "only a number in its title speaks for a refund"
 	}
 	return ""
 }
 
 // attachByParty is for a debit that names no order. credits are those that came from its payee.
-func attachByParty(debit *line, credits []*line) {
+func (s *Sorted) attachByParty(debit *line, credits []*line) {
 	if credit := creditOfParty(debit, credits); credit != nil {
 		debit.refundOf(credit)
 		return
@@ -145,13 +129,42 @@ func attachByParty(debit *line, credits []*line) {
 		return debit.mayPayBack(credit) && !debit.Amount.Abs().Exceeds(credit.notRefunded())
 	})
 	switch {
-	case len(orders) == 1 && withRoom >= 0:
+	case len(orders) == 1 && withRoom >= 0 && (debit.saysRefund() || s.isRecorded(debit, orders)):
 		debit.refundOf(recent[withRoom])
 	case len(orders) > 0:
 		debit.leaveToPerson("it went to a recent buyer, and is not certainly the refund of one payment", orders)
-	case debit.Purpose == reconcile.BuyersMoney || debit.Reversal:
+	case debit.saysRefund():
 		// A buyer's money has gone back, and nothing says whose.
 		debit.leaveToPerson("", nil)
+	}
+}
+
+// suggestRefunded gives each debit the orders that its title hints at, or else the few whose recent credits have its amount and may be from its payee.
+func (s *Sorted) suggestRefunded(debits []*line) {
+	if len(debits) == 0 {
+		return
+	}
+	credits := byAmount{}
+	for _, l := range s.lines {
+		if l.credit() && len(l.orders) > 0 {
+			credits.add(l)
+		}
+	}
+	for _, debit := range debits {
+		var orders []int
+		for _, m := range debit.mentions {
+			orders = append(orders, m.Order)
+		}
+		if len(orders) == 0 {
+			for _, credit := range credits.before(debit, surroundings) {
+				if debit.mayPayBack(credit) && len(credit.refunds) == 0 && debit.mayShareParty(credit) {
+					orders = append(orders, credit.orders...)
+				}
+			}
+		}
+		if orders = slices.Compact(slices.Sorted(slices.Values(orders))); len(orders) <= mostSuggestions {
+			debit.leaveToPerson("", orders)
+		}
 	}
 }
 

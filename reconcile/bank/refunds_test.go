@@ -32,6 +32,27 @@ func TestADebitIsARefundOnlyWhenItCanBeNothingElse(t *testing.T) {
 		"a buyer of two orders": {
 			lines{paid, annas("b", 2, 100, "ORD-6112"), annas("c", 3, -30, "refund")}, kept + "; b [ORD-6112] succeeded 100; c [] refunded -30",
 		},
+		"a name that is spelt otherwise": {
+			lines{booked("a", 2, 100, "MUELLER JUERGEN", "ORD-5001"), booked("b", 3, -100, "Jürgen Müller", "")}, "a [ORD-5001] refunded 0",
+		},
+		"a shortened name with the number": {
+			lines{booked("a", 2, 100, "J MUELLER", "ORD-5001"), booked("b", 3, -30, "Jürgen Müller", "ORD-5001")}, "a [ORD-5001] partially_refunded 70",
+		},
+		"another firm of the same legal form": {
+			lines{booked("a", 2, 100, "Berg GmbH", "ORD-5001"), booked("b", 3, -30, "Paper GmbH", "ORD-5001")}, kept + "; b [] refunded -30",
+		},
+		"a supplier's order, and no payer's name": {
+			lines{booked("a", 2, 100, "", "ORD-5001"), booked("b", 3, -80, "Paper GmbH", "Bestellung ORD-5001")}, kept + "; b [] refunded -80",
+		},
+		"a refund, and no payer's name": {
+			lines{booked("a", 2, 100, "", "ORD-5001"), booked("b", 3, -80, "Anna", "Refund ORD-5001")}, "a [ORD-5001] partially_refunded 20",
+		},
+		"a part of a card's order": {lines{annas("b", 3, -80, "ORD-7333")}, "b [] refunded -80"},
+		"other money for a buyer":  {lines{paid, annas("b", 3, -42, "Auslagen Porto")}, kept + "; b [] refunded -42"},
+		"a refund after 137 days":  {lines{paid, annas("b", 139, -100, "Refund")}, kept + "; b [] refunded -100"},
+		"a recall without a name":  {lines{paid, booked("b", 3, -100, "", "SEPA Recall")}, kept + "; b [] refunded -100"},
+		"an employee's expenses":   {lines{paid, booked("b", 3, -100, "Bob", "Erstattung Reisekosten")}, kept},
+		"a provider's refunds":     {lines{paid, booked("b", 3, -100, "Stripe", "Refunds")}, kept},
 		"a buyer of long ago":      {lines{paid, annas("b", 130, -30, "wages")}, kept},
 		"a namesake":               {lines{paid, withAccount(annas("b", 3, -30, "wages"), "DE99")}, kept},
 		"said to be other":         {lines{paid, markedAs(annas("b", 3, -30, "wages"), reconcile.OtherBusiness)}, kept},
@@ -58,20 +79,47 @@ func TestWhenAPersonMustCompleteTheOrder(t *testing.T) {
 		lines lines
 		want  string
 	}{
-		"nothing speaks against it":  {lines{paid, booked("b", 3, -100, "Landlord", "rent")}, ""},
-		"an unexplained reversal":    {lines{paid, reversing(booked("b", 14, -100, "", "recall"), "")}, back},
-		"an earlier reversal":        {lines{reversing(booked("b", 1, -100, "", "recall"), ""), paid}, ""},
-		"another account's reversal": {lines{paid, withAccount(reversing(booked("b", 3, -100, "", ""), ""), "DE99")}, ""},
-		"a part went to the payer":   {lines{paid, withAccount(booked("b", 3, -30, "", ""), "DE11")}, back},
-		"more went to the payer":     {lines{paid, withAccount(booked("b", 3, -130, "", ""), "DE11")}, back},
-		"a debit has the digits":     {lines{paid, booked("b", 3, -100, "Bob", "Erstattung 5001")}, back},
-		"a refund that came back":    {lines{paid, booked("b", 3, -100, "Anna", ""), reversing(booked("c", 4, 100, "Anna", ""), "b")}, ""},
-		"a telephone number":         {lines{booked("a", 2, 100, "Anna", "Tel 0171 5001")}, digits},
-		"a postcode":                 {lines{booked("a", 2, 100, "Anna", "5001 Aarau Hauptstr 5")}, digits},
+		"nothing speaks against it":                   {lines{paid, booked("b", 3, -100, "Landlord", "rent")}, ""},
+		"an unexplained reversal":                     {lines{paid, reversing(booked("b", 14, -100, "", "recall"), "")}, back},
+		"an earlier reversal":                         {lines{reversing(booked("b", 1, -100, "", "recall"), ""), paid}, ""},
+		"another account's reversal":                  {lines{paid, withAccount(reversing(booked("b", 3, -100, "", ""), ""), "DE99")}, ""},
+		"a part went to the payer":                    {lines{paid, withAccount(booked("b", 3, -30, "", ""), "DE11")}, back},
+		"more went to the payer":                      {lines{paid, withAccount(booked("b", 3, -130, "", ""), "DE11")}, back},
+		"a debit has the digits":                      {lines{paid, booked("b", 3, -100, "Bob", "Erstattung 5001")}, back},
+		"a refund that came back":                     {lines{paid, booked("b", 3, -100, "Anna", ""), reversing(booked("c", 4, 100, "Anna", ""), "b")}, ""},
+		"its amount, to nobody":                       {lines{paid, booked("b", 3, -100, "", "")}, back},
+		"its amount, earlier":                         {lines{booked("b", 1, -100, "", ""), paid}, ""},
+		"another amount, to nobody":                   {lines{paid, booked("b", 3, -7, "", "account fee")}, ""},
+		"its amount, to another account of that name": {lines{paid, withAccount(booked("b", 3, -100, "Anna N", ""), "DE99")}, back},
+		"a recall in the bank's name":                 {lines{paid, booked("b", 3, -100, "Sparkasse", "SEPA Recall")}, back},
+		"a recall with a fee":                         {lines{paid, booked("b", 3, -105, "", "SEPA Recall")}, back},
+		"somebody else's refund":                      {lines{paid, booked("b", 3, -55, "Bob", "Refund")}, ""},
+		"a voucher":                                   {lines{booked("a", 2, 100, "Anna", "Gutschein fuer ORD-5001")}, "says more"},
+		"a telephone number":                          {lines{booked("a", 2, 100, "Anna", "Tel 0171 5001")}, digits},
+		"a postcode":                                  {lines{booked("a", 2, 100, "Anna", "5001 Aarau Hauptstr 5")}, digits},
 	} {
 		got := sortLines(c.lines, nil).Reservation("bank", []string{"a"})
 		if !strings.Contains(got, c.want) || c.want == "" && got != "" {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestWhichOrdersAnUnplacedDebitMayRefund(t *testing.T) {
+	t.Parallel()
+	smiths, others := booked("a", 2, 100, "J Smith", "ORD-5001"), booked("c", 2, 100, "Anna Nowak", "ORD-6112")
+	for name, c := range map[string]struct {
+		debit reconcile.BankLine
+		want  string
+	}{
+		"a like name":         {booked("b", 3, -100, "John Smith", "Refund"), "ORD-5001"},
+		"no name":             {booked("b", 3, -100, "", "SEPA Recall"), "ORD-5001 ORD-6112"},
+		"digits in the title": {booked("b", 3, -30, "Bob", "Refund of invoice 6112"), "ORD-6112"},
+		"a stranger":          {booked("b", 3, -100, "Bob", "Refund"), ""},
+	} {
+		explanation, orders := sortLines(lines{smiths, others, c.debit}, nil).ExplainUnplaced(reconcile.Keyed{Provider: "bank", ID: "b"})
+		if got := strings.Join(orders, " "); got != c.want || explanation == "" {
+			t.Errorf("%s: got %q in %q, want %q", name, got, explanation, c.want)
 		}
 	}
 }

@@ -49,6 +49,8 @@ type line struct {
 	named bool
 	// suspect is set if something spoke against one of its orders, so that other orders and their lines had a say.
 	suspect bool
+	// betweenOwn is set if it moves money between two of the shop's accounts.
+	betweenOwn bool
 	// link is a person's.
 	link *reconcile.Link
 
@@ -175,8 +177,8 @@ func (s *Sorted) applySettings(accounts []reconcile.Account) {
 	}
 	names := namesOf(accounts)
 	for _, l := range s.lines {
-		betweenOwn := l.Purpose == "" && l.CounterpartyAccount != l.Account && ownFolded[reconcile.FoldReference(l.CounterpartyAccount)]
-		if l.Purpose == reconcile.OtherBusiness || l.Amount.IsZero() || betweenOwn {
+		l.betweenOwn = l.Purpose == "" && l.CounterpartyAccount != l.Account && ownFolded[reconcile.FoldReference(l.CounterpartyAccount)]
+		if l.Purpose == reconcile.OtherBusiness || l.Amount.IsZero() || l.betweenOwn {
 			l.role = other
 		}
 		if senders, hinted := names.in(l.BankLine); l.Purpose != reconcile.BuyersMoney && len(senders)+len(hinted) > 0 {

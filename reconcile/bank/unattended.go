@@ -1,6 +1,7 @@
 package bank
 
 import (
+	"cmp"
 	"slices"
 
 	"payrecon/reconcile"
@@ -11,12 +12,13 @@ import (
 type looseDebits struct {
 	byParty parties
 	byOrder map[int][]*line
-	// reversals are those that name no order.
-	reversals []*line
+	// byAmount has those that may have gone to a buyer, and refunds those of them that say so and are left to a person.
+	byAmount byAmount
+	refunds  []*line
 }
 
 func looseDebitsOf(lines []*line) looseDebits {
-	loose := looseDebits{byParty: parties{}, byOrder: map[int][]*line{}}
+	loose := looseDebits{byParty: parties{}, byOrder: map[int][]*line{}, byAmount: byAmount{}}
 	for _, l := range lines {
 		if !l.Amount.Negative() || l.partOf != nil || l.undoneBy != nil || l.role == paidOut || l.link != nil {
 			continue
@@ -25,8 +27,11 @@ func looseDebitsOf(lines []*line) looseDebits {
 		for _, m := range l.mentions {
 			loose.byOrder[m.Order] = append(loose.byOrder[m.Order], l)
 		}
-		if l.Reversal && l.role == unplaced {
-			loose.reversals = append(loose.reversals, l)
+		if l.mayGoToBuyer() {
+			loose.byAmount.add(l)
+		}
+		if l.role == unplaced && l.saysRefund() {
+			loose.refunds = append(loose.refunds, l)
 		}
 	}
 	return loose
@@ -38,14 +43,39 @@ func (d looseDebits) mayTakeBack(credit *line) *line {
 	for _, at := range credit.orders {
 		debits = append(debits, d.byOrder[at]...)
 	}
-	for _, reversal := range d.reversals {
-		// Its amount decides nothing, since banks add fees and keep some.
-		if reversal.statement == credit.statement && reversal.Currency == credit.Currency && !reversal.hasOtherAccount(credit) {
-			debits = append(debits, reversal)
-		}
-	}
 	for _, debit := range debits {
 		if debit.undoneBy == nil && !debit.BookedAt.Before(credit.BookedAt) {
+			return debit
+		}
+	}
+	ofItsAmount := firstAfter(credit, d.byAmount[credit.money()], func(debit *line) bool {
+		// A bank that recalls a transfer may name itself as the payee.
+		mayBeRecall := debit.role == unplaced && len(debit.mentions) == 0 && titles.SpeaksOfRefund(debit.Title)
+		return mayBeRecall || debit.mayShareParty(credit)
+	})
+	// The amount of a refund decides nothing, since banks add fees and keep some.
+	return cmp.Or(ofItsAmount, firstAfter(credit, d.refunds, func(debit *line) bool {
+		byBank := debit.Reversal && !debit.hasOtherAccount(credit)
+		return debit.statement == credit.statement && debit.Currency == credit.Currency && (byBank || debit.mayShareParty(credit))
+	}))
+}
+
+func (d looseDebits) takingBack(lines []*line) (debits []*line) {
+	for _, l := range lines {
+		if !l.credit() {
+			continue
+		}
+		if debit := d.mayTakeBack(l); debit != nil {
+			debits = append(debits, debit)
+		}
+	}
+	return debits
+}
+
+// firstAfter returns the first debit since the credit that fits, or nil. Where there are too many to compare, the first of the rest counts as fitting.
+func firstAfter(credit *line, debits []*line, fits func(*line) bool) *line {
+	for i, debit := range bookedSince(debits, credit.BookedAt) {
+		if i == mostOfAParty || fits(debit) {
 			return debit
 		}
 	}
@@ -65,8 +95,8 @@ func (s *Sorted) Reservation(bank string, paymentIDs []string) string {
 		if l.byBareDigits() {
 			return "Only the amount and some digits in its title link the transfer to this order"
 		}
-		if l.isQualified() {
-			return "The transfer's title says more about the order's number, so the money may be for something else"
+		if s.saysMore(l) {
+			return "The transfer's title says more than the order's number, so the money may be for something else"
 		}
 		if twins := s.twinsOf(l); len(twins) > 0 {
 			return "The transfer may be for order " + s.orders.id(twins[0]) + ", which is one typo away and awaits the same amount"
@@ -82,8 +112,13 @@ func (l *line) byBareDigits() bool {
 	})
 }
 
-func (l *line) isQualified() bool {
-	return l.link == nil && slices.ContainsFunc(l.mentions, func(m titles.Mention) bool { return m.Qualified && slices.Contains(l.orders, m.Order) })
+// saysMore reports whether a credit's number has a suffix, or its texts are not plain.
+func (s *Sorted) saysMore(l *line) bool {
+	if l.link != nil || len(l.orders) == 0 {
+		return false
+	}
+	qualified := slices.ContainsFunc(l.mentions, func(m titles.Mention) bool { return m.Qualified && slices.Contains(l.orders, m.Order) })
+	return qualified || !s.orders.index.Finder(l.statement.Pattern).IsPlain(textsOf(l.BankLine), l.Counterparty)
 }
 
 // twinsOf are the rivals that fit a credit just as well as an order that it names.

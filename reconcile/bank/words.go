@@ -42,7 +42,7 @@ func (s *Sorted) ExplainUnplaced(key reconcile.Keyed) (explanation string, order
 	}
 	moved := " arrived in "
 	if !l.credit() {
-		moved = " went back in "
+		moved = " went out in "
 	}
 	explanation = l.money().String() + moved + l.ID + ", booked " + words.Date(l.BookedAt) + ", but " +
 		cmp.Or(l.doubt, "its title names no order for certain") + "."
@@ -51,6 +51,9 @@ func (s *Sorted) ExplainUnplaced(key reconcile.Keyed) (explanation string, order
 			orders = append(orders, strings.Clone(s.orders.id(at)))
 		}
 		return explanation + " It may be a refund for order " + strings.Join(orders, " or ") + ".", orders
+	}
+	if !l.credit() {
+		return explanation, nil
 	}
 	var likely []string
 	for _, suggestion := range s.Suggest(key) {

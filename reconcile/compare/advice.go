@@ -37,14 +37,15 @@ func UsualAdvice(kind reconcile.Kind) string { return usualAdvice[kind] }
 const (
 	adviceRecordRefund = "Record the refund on the order without sending it: the buyer already has the money. " +
 		"If the shop cannot record a refund without sending one, as Medusa cannot, accept the case instead."
-	adviceOverpaid       = "Refund the difference once: from the shop if it sends refunds itself, so that it records this one. Or accept it."
-	adviceCheckCapture   = "The provider does not say whether the card was captured only in part. Look up the captured amount in its panel before you move any money."
-	adviceMoneyIsRight   = "Correct the amounts that the order records. The buyer has paid what is owed, so move no money."
-	adviceNothingToSend  = "Correct the refund that the order records. The provider holds no more than the buyer owes, so send none."
-	adviceRefundPending  = "A refund is already on its way. Wait for it, or ask the provider what holds it up, before you move any money."
-	advicePaymentPending = "A payment is already on its way. Wait for it, or ask the provider what holds it up, before you move any money."
-	adviceRound          = "The difference is less than the currency's smallest unit, so move no money. In orders.query, round the amounts as the checkout does."
-	adviceOwnNumbers     = "Move no money yet. If these are different orders, have the query return an order_id that is unique to each. " +
+	adviceOverpaid        = "Refund the difference once: from the shop if it sends refunds itself, so that it records this one. Or accept it."
+	adviceRefundedTooMuch = "More went back than was paid, so send nothing more. If a refund went out twice, ask the buyer to return it. If it was meant, accept the case."
+	adviceCheckCapture    = "The provider does not say whether the card was captured only in part. Look up the captured amount in its panel before you move any money."
+	adviceMoneyIsRight    = "Correct the amounts that the order records. The buyer has paid what is owed, so move no money."
+	adviceNothingToSend   = "Correct the refund that the order records. The provider holds no more than the buyer owes, so send none."
+	adviceRefundPending   = "A refund is already on its way. Wait for it, or ask the provider what holds it up, before you move any money."
+	advicePaymentPending  = "A payment is already on its way. Wait for it, or ask the provider what holds it up, before you move any money."
+	adviceRound           = "The difference is less than the currency's smallest unit, so move no money. In orders.query, round the amounts as the checkout does."
+	adviceOwnNumbers      = "Move no money yet. If these are different orders, have the query return an order_id that is unique to each. " +
 		"If they are one, have it return the order's own created_at and customer_id in every row."
 	adviceSurplusRecorded = "Send no refund yet. The order may be recording the refund of what was paid above its price, which was sent. " +
 		"If so, correct the order or accept the case. Send another only if the buyer is owed it besides."
@@ -66,6 +67,8 @@ func (t *Tally) Advice(kind reconcile.Kind) string {
 		return AdviceFindOwner + " Only if it is this order's: " + t.adviceOnMoney(kind)
 	case t.differsByRounding(kind):
 		return adviceRound
+	case kind == reconcile.RefundNotRecorded && t.overRefunded().Positive():
+		return adviceRefundedTooMuch
 	}
 	return t.adviceOnMoney(kind)
 }

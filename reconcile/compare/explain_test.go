@@ -37,6 +37,10 @@ func TestExplanationsAndAdvice(t *testing.T) {
 			"EUR 200.00 is held in pi_1 and pi_2, for order 7 of EUR 100.00. A refund of EUR 100.00 on pi_1 and pi_2 has been pending for longer than its method takes.",
 			adviceRefundPending,
 		},
+		"a refund that was sent twice": {
+			orders{order(paid, shopRefunded(10000))}, payments{payment("L1", 10000, refunded(20000))},
+			"The provider refunded EUR 200.00, which is EUR 100.00 more than was paid; the shop shows EUR 100.00 refunded on order 7.", adviceRefundedTooMuch,
+		},
 		"no order, after a lost dispute of a part": {
 			nil, payments{payment("pi_1", 10000, disputed(reconcile.DisputeLost, 3000))},
 			"EUR 70.00 is held in pi_1, but it names no order and no order stores its id. A dispute of EUR 30.00 on pi_1 was lost.",

@@ -141,6 +141,9 @@ func (c *Comparison) sayRefunds() string {
 	if surplus := t.returnedSurplus(); surplus.Positive() && t.HasOrder {
 		sentence += " (" + c.money(surplus) + " of it was paid beyond the price)"
 	}
+	if excess := t.overRefunded(); excess.Positive() {
+		sentence += ", which is " + c.money(excess) + " more than was paid"
+	}
 	if t.HasOrder {
 		sentence += "; the shop shows " + c.shownRefund() + " refunded on " + c.order()
 	}

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"time"
 
 	"payrecon/reconcile"
@@ -228,6 +229,16 @@ func (t *Tally) Owed() reconcile.Amount {
 
 // overpaid is what both sides show to be held above the price, as after an order was edited down.
 func (t *Tally) overpaid() reconcile.Amount { return t.Held().Min(t.ShopNet()).Above(t.Worth) }
+
+// overRefunded is what went back beyond all that was paid, which a bank does not prevent.
+// Where no payment was read, the shop's word on what was paid must do.
+func (t *Tally) overRefunded() reconcile.Amount {
+	paid := cmp.Or(t.Captured, t.Collected)
+	if paid.IsZero() || t.Unmeasured {
+		return reconcile.Amount{}
+	}
+	return t.Refunded.Above(paid)
+}
 
 // shortfall is what both sides show to be lacking from orders that read as paid, as after an order was edited up.
 // Nothing is lacking once all has gone back, or while the rest is on its way.

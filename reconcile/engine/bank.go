@@ -38,6 +38,7 @@ type ordersWithBank struct {
 	*orders.Checker
 	payouts    payouts.Checker
 	newReading func(*check.Scope) *bank.Reading
+	store      reconcile.Store
 }
 
 func (c *ordersWithBank) Sources() []reconcile.Source {
@@ -64,7 +65,13 @@ func (c *ordersWithBank) Check(ctx context.Context, scope check.Scope, open []*r
 	if err != nil {
 		return check.Result{}, err
 	}
-	result = withBanksWords(ctx, result, reading)
+	current := open
+	if scope.Purpose == check.LookUp {
+		if current, err = c.store.CurrentCases(ctx, 0); err != nil {
+			return check.Result{}, err
+		}
+	}
+	result = withUnplacedLines(ctx, withBanksWords(ctx, result, reading), reading, current)
 	switch {
 	case !withPayouts:
 		return result, nil
@@ -103,14 +110,11 @@ func withUnchecked(result check.Result, withheld []string, open []*reconcile.Cas
 
 // withBanksWords revises what was said of the banks' payments as of any provider's.
 func withBanksWords(ctx context.Context, result check.Result, reading *bank.Reading) check.Result {
-	isBank := func(name string) bool {
-		return slices.ContainsFunc(reading.Accounts, func(a reconcile.Account) bool { return a.Name == name && a.IsBank() })
-	}
 	var ofBanks []*check.Assessment
 	completing := bank.Question{Completing: true}
 	for i := range result.Assessments {
 		a := &result.Assessments[i]
-		if a.Found == nil || !isBank(a.Found.Provider) {
+		if a.Found == nil || !reading.IsBank(a.Found.Provider) {
 			continue
 		}
 		ofBanks = append(ofBanks, a)

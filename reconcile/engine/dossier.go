@@ -40,7 +40,7 @@ func (e *Engine) dossiers(ctx context.Context, assessments []check.Assessment, m
 			}
 		}
 		slices.SortStableFunc(d.Timeline, func(a, b reconcile.Moment) int { return a.At.Compare(b.At) })
-		all = append(all, inZone(e.withItems(ctx, withVerdict(d, a.Verdict, c, own)), e.zone()))
+		all = append(all, inZone(e.withItems(ctx, withUnplaced(withVerdict(d, a.Verdict, c, own))), e.zone()))
 	}
 	return all, nil
 }

@@ -70,7 +70,7 @@ func (e *Engine) checkers() []check.Checker {
 	}
 	switch {
 	case e.hasBank():
-		checkers[0] = &ordersWithBank{ofOrders, ofPayouts, e.newBankReading}
+		checkers[0] = &ordersWithBank{ofOrders, ofPayouts, e.newBankReading, e.Store}
 		checkers = append(checkers, &payoutsWithBank{ofPayouts, e.newBankReading})
 	case e.Books != nil:
 		checkers = append(checkers, &ofPayouts)

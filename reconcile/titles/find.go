@@ -24,7 +24,7 @@ const (
 type Mention struct {
 	Order    int
 	Strength Strength
-	// Qualified is set when the text says more of the number, such as "not for" or a suffix, so that a person should read it.
+	// Qualified is set when the number has a suffix, so that a person should read it.
 	Qualified bool
 	// Checked is set when check digits show that the number has no typo.
 	Checked bool

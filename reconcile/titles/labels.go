@@ -19,8 +19,6 @@ var (
 	// denyingWords say that the money is not for the number after them, and linkingWords may stand between the two.
 	denyingWords = labels("not. instead except nicht. kein statt. anstatt ausser nie. zamiast niet. geen. pas. sauf. non. invece nikoli")
 	linkingWords = labels("for. of. the. für. fur. fuer. die. za. dla. voor. pour. la. per. para. di. pro.")
-	// changingWords speak of an order that the money may no longer be for.
-	changingWords = labels("cancel wrong replac storn falsch ersatz anul błęd bled annul fout erreur errat zruš zrus")
 )
 
 func labels(list string) []string { return strings.Fields(strings.Map(fold, list)) }

@@ -8,11 +8,10 @@ func (t *text) qualify(found []Mention) {
 		return
 	}
 	denies := t.hasWord(denyingWords)
-	changes := denies || t.hasWord(changingWords)
 	for i := range found {
 		m := &found[i]
 		tail := t.tailAfter(m.at, found)
-		m.Qualified = changes || tail.length() > 0
+		m.Qualified = tail.length() > 0
 		switch {
 		case denies && t.isDenied(m.at), t.isPostcode(m.at):
 			m.Strength = Hint

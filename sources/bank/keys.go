@@ -21,9 +21,9 @@ func partyKey(folded string, credit bool) uint64 {
 }
 
 func (e *entry) partyKeys() (keys []uint64) {
-	for _, party := range [...]string{e.counterpartyAccount, e.counterparty} {
+	for _, party := range [...]string{reconcile.FoldReference(e.counterpartyAccount), reconcile.FoldName(e.counterparty)} {
 		if party != "" {
-			keys = append(keys, partyKey(reconcile.FoldReference(party), e.amount.Positive()))
+			keys = append(keys, partyKey(party, e.amount.Positive()))
 		}
 	}
 	return keys

@@ -1,0 +1,162 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"payrecon/reconcile"
+	"payrecon/reconcile/bank"
+	"payrecon/reconcile/check"
+	"payrecon/reconcile/internal/words"
+)
+
+// A bank's line that is linked to no order may still be some order's payment or refund.
+// What is said of that order must then name the line, so that nobody sends or asks for the money a second time.
+
+// withUnplacedLines gives the orders' findings the debits that may be theirs, and a look-up's answers the credits too.
+// current are the open and accepted cases.
+func withUnplacedLines(ctx context.Context, result check.Result, reading *bank.Reading, current []*reconcile.Case) check.Result {
+	var orders []string
+	for i := range result.Assessments {
+		orders = append(orders, ordersOf(&result.Assessments[i])...)
+	}
+	if len(orders) == 0 {
+		return result
+	}
+	byOrder := unplacedLines(ctx, reading, orders, current)
+	for i := range result.Assessments {
+		a := &result.Assessments[i]
+		var lines []reconcile.UnplacedLine
+		for _, order := range ordersOf(a) {
+			for _, l := range byOrder[order] {
+				if !slices.ContainsFunc(lines, func(other reconcile.UnplacedLine) bool { return other.Keyed == l.Keyed }) {
+					lines = append(lines, l)
+				}
+			}
+		}
+		if a.Dossier != nil {
+			a.Dossier.Unplaced = lines
+		}
+		if debits := debitsOf(lines); len(debits) > 0 && a.Found != nil && !cannotWait(a.Kind) {
+			found := *a.Found
+			found.Explanation = withMentionOf(debits, found.Explanation)
+			found.NextStep = adviceLinkFirst(debits)
+			a.Found = &found
+			a.Advice = found.NextStep
+		}
+	}
+	return result
+}
+
+// cannotWait is true of the kinds whose advice stands whatever the line turns out to be.
+func cannotWait(kind reconcile.Kind) bool {
+	return kind == reconcile.DisputeKind || kind == reconcile.InvalidRecord
+}
+
+func ordersOf(a *check.Assessment) (ids []string) {
+	switch {
+	case a.Dossier != nil:
+		for i := range a.Dossier.Orders {
+			ids = append(ids, a.Dossier.Orders[i].ID)
+		}
+	case a.Found != nil:
+		ids = a.Found.OrderIDs
+	}
+	return ids
+}
+
+// unplacedLines takes them from the open cases, and from the debits that have been read and have no case yet.
+// If the statements cannot be read it has none, and the bank's own listing or look-up reports the error.
+func unplacedLines(ctx context.Context, reading *bank.Reading, orders []string, current []*reconcile.Case) map[string][]reconcile.UnplacedLine {
+	cases := map[reconcile.Keyed]*reconcile.Case{}
+	suggested := map[string][]reconcile.Keyed{}
+	for _, c := range current {
+		if len(c.OrderIDs) > 0 || len(c.PaymentIDs) != 1 || !reading.IsBank(c.Provider) {
+			continue
+		}
+		key := reconcile.Keyed{Provider: c.Provider, ID: c.PaymentIDs[0]}
+		cases[key] = c
+		for _, order := range c.Lookalikes {
+			suggested[order] = append(suggested[order], key)
+		}
+	}
+	byOrder, _ := reading.Unplaced(ctx, orders, suggested)
+	for order, lines := range byOrder {
+		var open []reconcile.UnplacedLine
+		for _, l := range lines {
+			c := cases[l.Keyed]
+			if c != nil {
+				l.Case = c.Case
+				l.Teams = c.Teams
+			}
+			if c == nil || c.State == reconcile.CaseOpen {
+				open = append(open, l)
+			}
+		}
+		byOrder[order] = open
+	}
+	return byOrder
+}
+
+func debitsOf(lines []reconcile.UnplacedLine) []reconcile.UnplacedLine {
+	return slices.DeleteFunc(slices.Clone(lines), func(l reconcile.UnplacedLine) bool { return !l.Debit })
+}
+
+// mostMentioned bounds the lines that get a sentence.
+const mostMentioned = 3
+
+// withMentionOf adds a sentence for each line that the text does not yet have.
+func withMentionOf(lines []reconcile.UnplacedLine, text string) string {
+	for _, l := range lines[:min(len(lines), mostMentioned)] {
+		sentence := l.Money.String() + " arrived in " + l.ID + ", which is linked to no order and may be this one's payment."
+		if l.Debit {
+			sentence = l.Money.String() + " went out in " + l.ID + ", which is linked to no order and may be this one's refund."
+		}
+		if !strings.Contains(text, sentence) {
+			text += " " + sentence
+		}
+	}
+	return text
+}
+
+func adviceLinkFirst(lines []reconcile.UnplacedLine) string {
+	var ids []string
+	for _, l := range lines {
+		ids = append(ids, l.ID)
+	}
+	return "Move no money yet. First read " + words.Few(ids) + " on the statement: link what is this order's with `payrecon cases link CASE ORDER`, " +
+		"and link or accept the rest."
+}
+
+// withUnplaced takes back what an answer says for certain, where one of its unplaced lines could make that wrong.
+func withUnplaced(d reconcile.Dossier) reconcile.Dossier {
+	if len(d.Unplaced) == 0 {
+		return d
+	}
+	if d.Finding == nil || !cannotWait(d.Finding.Kind) {
+		d.NextStep = adviceLinkFirst(d.Unplaced)
+	}
+	d.Teams = slices.Clone(d.Teams)
+	for _, l := range d.Unplaced {
+		if l.Case != "" {
+			d.NextStep += " The case of " + l.ID + " is " + l.Case + "."
+		}
+		d.Teams = append(d.Teams, l.Teams...)
+		switch {
+		case l.Debit && d.SafeToShip == reconcile.Yes:
+			d.SafeToShip = reconcile.CouldNotCheck
+		case !l.Debit && d.Charged != reconcile.Yes:
+			d.Charged = reconcile.CouldNotCheck
+		}
+	}
+	if d.Teams = slices.Compact(slices.Sorted(slices.Values(d.Teams))); len(d.Teams) == 0 {
+		d.Teams = []string{supportTeam}
+	}
+	if d.Standing == reconcile.Matched && (d.Charged == reconcile.CouldNotCheck || d.SafeToShip == reconcile.CouldNotCheck) {
+		d.Standing = reconcile.Unchecked
+		d.Summary = "The answer is not certain yet."
+	}
+	d.Summary = withMentionOf(d.Unplaced, d.Summary)
+	return d
+}

@@ -1,0 +1,74 @@
+package titles
+
+import (
+	"slices"
+	"strings"
+)
+
+var (
+	refundWords = labels("refund recall chargeback reversal returned. erstatt rückerstatt rueckerstatt ruckerstatt rückzahl rueckzahl " +
+		"rücküberw rueckueberw rückbuch rueckbuch rückruf rueckruf retoure. widerruf storno zwrot terugbetal terugstort restitutie " +
+		"rembours reembols devoluc rimbors vratk vrácen vracen")
+	// businessWords name what a business pays back to others than its buyers: expenses, loans, taxes and deposits.
+	businessWords = labels("expense travel mileage loan. tax. reisekost fahrtkost auslage spesen darlehen kredit. steuer kaution " +
+		"delegac kosztów. kosztow. pożyczk pozyczk podatk kaucj onkosten lening frais. prêt. pret. gastos. préstamo prestamo spese. prestito půjčk pujck")
+	// plainWords say only that an order is being paid. Each must be the whole word.
+	plainWords = labels(strings.Join(strings.Fields(
+		"order orders ord no nr n num number id ref reference rf payment transfer sepa for of my the and thanks thank you "+
+			"bestellung bestellungen bestellnummer bestellnr best auftrag auftragsnummer nummer zahlung vorkasse überweisung ueberweisung "+
+			"für fuer fur vom meine die und danke vielen dank "+
+			"zamówienie zamowienie zamówienia zamowienia zam numer przelew zapłata zaplata płatność platnosc opłata oplata za z i dziękuję dziekuje "+
+			"bestelling bestelnummer ordernummer betaling voor en bedankt commande cde paiement règlement reglement virement pour de la et merci "+
+			"pedido pago transferencia del para y gracias ordine pagamento bonifico per di e grazie "+
+			"objednávka objednavka objednávky objednavky objednávku objednavku platba č děkuji dekuji",
+	), ". ") + ".")
+)
+
+// SpeaksOfRefund reports whether a title says that a payment goes back.
+func SpeaksOfRefund(title string) bool {
+	var t text
+	t.read(title)
+	return t.hasWord(refundWords) && !t.hasWord(businessWords)
+}
+
+// IsPlain reports whether a transfer says nothing but orders' numbers, other digits, its sender's name, and words such as "payment for order".
+// Any other word may mean that the money is something else, such as a courier's compensation for that order.
+func (f *Finder) IsPlain(texts Texts, sender string) bool {
+	var name text
+	// Some files have the start of the title in place of a name.
+	if len(f.scan(sender)) == 0 {
+		name.read(sender)
+	}
+	for _, reference := range [...]string{texts.CreditorRef, texts.EndToEndID} {
+		if len(f.scan(reference)) > 0 && !f.hasOnlyPlainWords(reference, &name) {
+			return false
+		}
+	}
+	return f.hasOnlyPlainWords(texts.Title, &name)
+}
+
+func (f *Finder) hasOnlyPlainWords(written string, name *text) bool {
+	if f.pattern != nil {
+		written = f.pattern.ReplaceAllString(written, " ")
+	}
+	mentions := f.scan(written)
+	t := &f.title
+	for word := t.runAfter(0); word.length() > 0; word = t.runAfter(word.to) {
+		inNumber := slices.ContainsFunc(mentions, func(m Mention) bool { return m.at.from <= word.from && word.to <= m.at.to })
+		chars := t.chars[word.from:word.to]
+		if !t.digit[word.from] && !inNumber && !t.isOneOf(word, plainWords) && !slices.Contains(f.index.prefixes, string(chars)) && !name.has(chars) {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *text) has(chars []rune) bool {
+	for word := (span{}); word.to < len(t.chars); {
+		word = t.runAfter(word.to)
+		if slices.Equal(t.chars[word.from:word.to], chars) {
+			return true
+		}
+	}
+	return false
+}
