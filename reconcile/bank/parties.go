@@ -70,5 +70,8 @@ func (l *line) sharesName(with *line) bool {
 
 // mayShareParty allows for a person who has two accounts.
 func (l *line) mayShareParty(with *line) bool {
-	return l.compareParty(with) != otherParty || l.sharesName(with)
+	if l.hasOtherAccount(with) {
+		return l.sharesName(with)
+	}
+	return l.compareParty(with) != otherParty
 }

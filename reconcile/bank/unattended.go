@@ -72,10 +72,13 @@ func (d looseDebits) takingBack(lines []*line) (debits []*line) {
 	return debits
 }
 
+// mostLaterDebits bounds the debits that a credit is compared with.
+const mostLaterDebits = 100
+
 // firstAfter returns the first debit since the credit that fits, or nil. Where there are too many to compare, the first of the rest counts as fitting.
 func firstAfter(credit *line, debits []*line, fits func(*line) bool) *line {
 	for i, debit := range bookedSince(debits, credit.BookedAt) {
-		if i == mostOfAParty || fits(debit) {
+		if i == mostLaterDebits || fits(debit) {
 			return debit
 		}
 	}
