@@ -83,6 +83,11 @@ func (o *Order) ChangedAt() time.Time { return times.Later(o.CreatedAt, o.Update
 // OutOfScope is true of a cart, and of an order that is paid in a way that payrecon does not check.
 func (o *Order) OutOfScope() bool { return o.Excluded || o.Status == Ignored }
 
+// MayBeMisnamed is true of an excluded order whose unmapped word may well stand for a configured provider.
+func (o *Order) MayBeMisnamed() bool {
+	return o.Status != Ignored && o.Unmapped.Text != "" && (o.Unmapped.Looks != LooksOffline || IsKey(o.PaymentID))
+}
+
 // SameMoney reports whether two rows differ only in their keys and times.
 func (o *Order) SameMoney(p *Order) bool {
 	return o.Status == p.Status && o.Currency == p.Currency && o.Amount == p.Amount &&

@@ -73,3 +73,63 @@ func TestOtherWaysToPayMakeNoNoise(t *testing.T) {
 	w.run().counts(0, 0, 1)
 	contains(t, w.runMapping("{twint: ignore}"), "All clear")
 }
+
+func TestMatchedOrderOfAnUnmappedWordStaysWatched(t *testing.T) {
+	t.Parallel()
+	for name, before := range map[string]func(*world){
+		"at once": func(*world) {},
+		"after Stripe was down": func(w *world) {
+			w.failStripe("/v1/charges")
+			w.incompleteRun("stripe")
+			w.stripe.SetHook(nil)
+			w.wait(hour)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			for number, word := range map[string]string{"canceled": "card", "deleted": "card", "cheaper": "card", "cod": "cod"} {
+				w.order(number, sandbox.Paid, paidThrough(word))
+				w.pay(number, 10000)
+			}
+			w.order("elsewhere", sandbox.Paid, paidThrough("klarna"))
+			w.run().finds().counts(4, 0, 0)
+			w.wait(hour)
+			w.run().finds()
+
+			w.db.MustExec("UPDATE orders SET state = $1 WHERE number IN ('canceled', 'cod')", sandbox.Cancelled)
+			w.db.MustExec("UPDATE orders SET total = 90 WHERE number = 'cheaper'")
+			w.db.MustExec("DELETE FROM orders WHERE number IN ('deleted', 'elsewhere')")
+			w.wait(hour)
+			before(w)
+			w.run().finds("canceled paid_after_cancel 100.00 open", "cod paid_after_cancel 100.00 open",
+				"cheaper amount_mismatch 10.00 open", "missing_order 100.00 open").counts(0, 0, 0)
+		})
+	}
+}
+
+func TestSmallRunsAddUpToAWordThatHasPayments(t *testing.T) {
+	w := newWorld(t)
+	for _, number := range numbers(3) {
+		w.order(number, sandbox.Paid, paidThrough("card"))
+		w.pay(number, 10000)
+		w.run().finds()
+		w.wait(day)
+	}
+	w.order("unpaid", sandbox.Paid, paidThrough("card"))
+	w.run().finds().notes("has payments for other orders")
+
+	w.wait(hour)
+	w.stripe.ResetLogs()
+	w.run().counts(0, 0, 1)
+	equal(t, "the requests of a quiet run", len(w.stripe.Requests()), 6)
+}
+
+func TestMappingAWordToIgnoreLosesNoOrders(t *testing.T) {
+	w := newWorld(t)
+	for _, number := range numbers(60) {
+		w.order(number, sandbox.Paid, paidThrough("klarna"))
+	}
+	w.run().finds()
+	w.wait(day)
+	contains(t, w.runMapping("{klarna: ignore}"), "All clear")
+}

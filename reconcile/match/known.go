@@ -21,6 +21,8 @@ type KnownOrder struct {
 	Paid      bool      `json:"paid,omitzero"`
 	CreatedAt time.Time `json:"created_at,omitzero"`
 	ChangedAt time.Time `json:"changed_at,omitzero"`
+	// Excluded is set for a row whose provider was an unmapped word, so that it may have no payment at all.
+	Excluded bool `json:"excluded,omitzero"`
 	// Canceled is set for a row that was canceled, and now awaits payment without a later time of change.
 	Canceled bool `json:"canceled,omitzero"`
 	// NumberReused is set when another order had the number by the time that a run missed this one.
@@ -40,6 +42,11 @@ func (k *KnownOrder) Is(o *reconcile.Order) bool {
 	return reconcile.IsKey(k.PaymentID) || o.Status.Paid() && SameMoment(o.CreatedAt, k.CreatedAt)
 }
 
+// OutOfScopeAs reports whether the row has left the scope that the known order was in.
+func (k *KnownOrder) OutOfScopeAs(o *reconcile.Order) bool {
+	return o.Status == reconcile.Ignored || o.Excluded && !k.Excluded
+}
+
 // SameMoment allows for a corrected time zone.
 func SameMoment(a, b time.Time) bool {
 	apart := a.Sub(b).Abs()
@@ -55,15 +62,22 @@ type knownWriter struct {
 	created int64
 }
 
+// unmappedProvider is stored as the provider of an excluded order. No provider can have this name.
+const unmappedProvider = "?"
+
 func (w *knownWriter) add(o *reconcile.Order) {
 	paid := o.Collected().Positive()
-	if o.OutOfScope() || !paid && !reconcile.IsKey(o.PaymentID) {
+	if o.OutOfScope() && !o.MayBeMisnamed() || !paid && !reconcile.IsKey(o.PaymentID) {
 		return
+	}
+	provider := o.Provider
+	if o.Excluded {
+		provider = unmappedProvider
 	}
 	data := appendChange(w.data, &w.texts[0], o.ID)
 	data = appendChange(data, &w.texts[1], o.Reference)
 	data = appendChange(data, &w.texts[2], o.PaymentID)
-	data = appendChange(data, &w.texts[3], o.Provider)
+	data = appendChange(data, &w.texts[3], provider)
 	created := o.CreatedAt.Unix()
 	rest := 2 * uint64(max(o.UpdatedAt.Unix()-created, 0))
 	if paid {
@@ -130,11 +144,17 @@ func (r *knownReader) next() bool {
 	return !r.damaged
 }
 
+func (r *knownReader) excluded() bool { return string(r.texts[3]) == unmappedProvider }
+
 func (r *knownReader) order() KnownOrder {
-	return KnownOrder{
+	k := KnownOrder{
 		ID: string(r.texts[0]), Reference: string(r.texts[1]), PaymentID: string(r.texts[2]), Provider: string(r.texts[3]),
 		Paid: r.paid, CreatedAt: time.Unix(r.created, 0).UTC(), ChangedAt: time.Unix(r.changed, 0).UTC(),
 	}
+	if r.excluded() {
+		k.Provider, k.Excluded = "", true
+	}
+	return k
 }
 
 // Losses are what the shop had at an earlier run and no longer shows.
@@ -149,17 +169,27 @@ type Losses struct {
 	Paid int
 }
 
+// The lowest bits of a row's hash say what else is compared of it.
+const (
+	paidBit = 1 << iota
+	excludedBit
+	flagBits = iota
+)
+
 // FindLosses compares the stored lists with orders that were just read. They are all that changed since a time,
 // or, if that is zero, only some: then no order counts as absent.
 func FindLosses(stored []reconcile.OrderList, orders *reconcile.Orders, since time.Time) (Losses, error) {
-	present := make(map[uint64]uint64, orders.Len()) // from the hash of an id to that of its row, doubled, plus one if it is paid
+	present := make(map[uint64]uint64, orders.Len()) // from the hash of an id to that of its row
 	for o := range orders.All {
 		var row uint64
-		if !o.OutOfScope() {
-			row = (maphash.String(hashSeed, o.PaymentID) + uint64(o.CreatedAt.Unix())) << 1
+		if o.Status != reconcile.Ignored {
+			row = (maphash.String(hashSeed, o.PaymentID) + uint64(o.CreatedAt.Unix())) << flagBits
 		}
 		if o.Collected().Positive() {
-			row++
+			row |= paidBit
+		}
+		if o.Excluded {
+			row |= excludedBit
 		}
 		present[maphash.String(hashSeed, o.ID)] = row
 	}
@@ -173,7 +203,7 @@ func FindLosses(stored []reconcile.OrderList, orders *reconcile.Orders, since ti
 				losses.Paid++
 			}
 			row, found := present[maphash.Bytes(hashSeed, r.texts[0])]
-			if found && (row&^1 != (maphash.Bytes(hashSeed, r.texts[2])+uint64(r.created))<<1 || r.paid && row&1 == 0) {
+			if found && r.differsFrom(row) {
 				differing = append(differing, r.order())
 			} else if !found && expected {
 				absent = append(absent, r.order())
@@ -186,6 +216,11 @@ func FindLosses(stored []reconcile.OrderList, orders *reconcile.Orders, since ti
 	losses.Absent = latestOfEach(absent)
 	losses.Replaced, losses.Overwritten = sortOut(latestOfEach(differing), orders)
 	return losses, nil
+}
+
+func (r *knownReader) differsFrom(row uint64) bool {
+	sameKeys := row&^(paidBit|excludedBit) == (maphash.Bytes(hashSeed, r.texts[2])+uint64(r.created))<<flagBits
+	return !sameKeys || r.paid && row&paidBit == 0 || row&excludedBit != 0 && !r.excluded()
 }
 
 // latestOfEach keeps one entry for a row that several runs have listed. One that was ever paid stays so.
@@ -218,17 +253,18 @@ func sortOut(differing []KnownOrder, orders *reconcile.Orders) (replaced, overwr
 		rows[k.ID] = nil
 	}
 	for o := range orders.All {
-		if others, wanted := rows[o.ID]; wanted && !o.OutOfScope() {
+		if others, wanted := rows[o.ID]; wanted {
 			rows[o.ID] = append(others, *o)
 		}
 	}
 	for _, k := range differing {
-		same := slices.ContainsFunc(rows[k.ID], func(o reconcile.Order) bool { return k.Is(&o) })
-		kept := slices.ContainsFunc(rows[k.ID], func(o reconcile.Order) bool { return o.PaymentID == k.PaymentID })
-		paid := slices.ContainsFunc(rows[k.ID], func(o reconcile.Order) bool { return o.Collected().Positive() })
+		now := slices.DeleteFunc(slices.Clone(rows[k.ID]), func(o reconcile.Order) bool { return k.OutOfScopeAs(&o) })
+		same := slices.ContainsFunc(now, func(o reconcile.Order) bool { return k.Is(&o) })
+		kept := slices.ContainsFunc(now, func(o reconcile.Order) bool { return o.PaymentID == k.PaymentID })
+		paid := slices.ContainsFunc(now, func(o reconcile.Order) bool { return o.Collected().Positive() })
 		switch {
 		case !same && k.Paid:
-			k.NumberReused = len(rows[k.ID]) > 0
+			k.NumberReused = len(now) > 0
 			replaced = append(replaced, k)
 		case same && (!kept && reconcile.IsKey(k.PaymentID) || k.Paid && !paid):
 			overwritten = append(overwritten, k)

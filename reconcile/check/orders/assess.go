@@ -98,6 +98,7 @@ func (s *snapshot) assess(c *compare.Comparison, evidence func() reconcile.Sides
 	}
 	a = s.keepCaseOfLostOrder(c, a)
 	a = s.keepCaseOfUnknownProvider(g, a)
+	a, unasked := s.doubtUnasked(g, n, a)
 	a = s.doubtUnmapped(g, a)
 	if len(a.Cases) > 0 && (a.Blind || a.Standing == reconcile.InFlight || a.Standing == reconcile.Unchecked) {
 		_, digest := c.Digests()
@@ -110,6 +111,9 @@ func (s *snapshot) assess(c *compare.Comparison, evidence func() reconcile.Sides
 	w := s.nextWatch(c, &a, n.watch)
 	if w != nil {
 		a.Since = w.Since
+	}
+	if w != nil && unasked {
+		w.Orders, w.Unasked = []string{a.ID}, true
 	}
 	// It needs no watch: if it was paid, a later listing brings it back.
 	if a.Standing == reconcile.Matched && len(a.Cases) == 0 && s.newerThanAnyListing(c) {
@@ -183,7 +187,7 @@ func (c *correction) add(of *compare.Comparison, a *check.Assessment) {
 		c.orders.Add(of.Tally.Currency, of.Tally.FilledIn)
 	}
 	c.providers.AddAll(of.Group.ProviderCorrection)
-	if !a.HasCause(check.Unmapped) {
+	if inDoubt := a.HasCause(check.Unmapped) || of.Group.Empty() && a.Standing == reconcile.Unchecked; !inDoubt {
 		c.excludedOrders += len(of.Group.SetAside)
 		for _, word := range excludingWords(&of.Group) {
 			c.excludedBy[word] = true

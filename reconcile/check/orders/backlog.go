@@ -21,6 +21,10 @@ func (s *snapshot) completeNewTrade(ctx context.Context, since time.Time) []matc
 	created := map[match.Node]time.Time{}
 	backlog := s.complete(ctx, func(c *compare.Comparison) bool {
 		g := &c.Group
+		if g.Empty() {
+			created[g.Root] = g.SetAside[0].CreatedAt
+			return true
+		}
 		at, _ := g.Life()
 		costsRequest := slices.ContainsFunc(s.providers, func(p *provider) bool {
 			return !p.abilities.FromFiles && p.err == nil && at.Before(p.since) && s.concerns(p, g)
@@ -43,7 +47,11 @@ func (s *snapshot) workOffBacklog(ctx context.Context, backlog []match.Node) {
 	var c compare.Comparison
 	done := s.askInBatches(ctx, len(backlog), func(q *questions, i int) {
 		s.load(s.records.Root(backlog[i]), &c)
-		s.questionProviders(q, &c)
+		if c.Group.Empty() {
+			s.questionAboutSetAside(q, &c.Group)
+		} else {
+			s.questionProviders(q, &c)
+		}
 	}, nil)
 	for _, n := range backlog[done:] {
 		s.note(n).postponed = true

@@ -136,7 +136,11 @@ func (s *snapshot) questionsFor(roots []match.Node, holdBack func(*compare.Compa
 			if len(g.Renewals) > 0 {
 				s.questionShop(q, g, false)
 			}
-			if s.scope.Purpose == check.LookUp && len(g.SetAside) > 0 || s.scope.Continues() && s.refundedLongAfter(g) {
+			switch {
+			case !s.asksAboutSetAside(g):
+			case holdBack != nil && holdBack(&c):
+				held = append(held, root)
+			default:
 				s.questionAboutSetAside(q, g)
 			}
 			continue
@@ -223,26 +227,6 @@ func (s *snapshot) listingCovers(p *provider, g *match.Group) bool {
 	// An order from the last day of a past window may have been paid after it.
 	listedToTheEnd := p.asked.To.After(times.Earlier(changed.Add(times.Day), s.now))
 	return p.listing != nil && len(g.Orders) > 0 && !created.Before(p.since) && listedToTheEnd
-}
-
-// refundedLongAfter reports whether an order that was to be paid another way shows a refund, and is older than a listing.
-// An earlier run may have matched it with a payment all the same.
-func (s *snapshot) refundedLongAfter(g *match.Group) bool {
-	return slices.ContainsFunc(g.SetAside, func(o reconcile.Order) bool {
-		unlisted := slices.ContainsFunc(s.providers, func(p *provider) bool { return p.listing != nil && o.CreatedAt.Before(p.since) })
-		return o.Excluded && unlisted && (o.PaidBack().Positive() || o.Status == reconcile.PartiallyRefunded)
-	})
-}
-
-// questionAboutSetAside finds the payment that a run's listing would bring to a cart, or to an order that was to be paid another way.
-func (s *snapshot) questionAboutSetAside(q *questions, g *match.Group) {
-	asOrders := *g
-	asOrders.Orders = g.SetAside
-	for _, p := range s.providers {
-		if p.abilities.Lists {
-			q.add(p, match.None, s.query(p, &asOrders))
-		}
-	}
 }
 
 // query has the group's keys that the provider was not yet asked for.

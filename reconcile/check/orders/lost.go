@@ -43,7 +43,7 @@ func (s *snapshot) lookUpLostOrders(ctx context.Context, watches []watch) (rest 
 	doubts := map[int]check.Doubt{}
 	done := s.askInBatches(ctx, len(lost), func(q *questions, i int) {
 		for _, p := range s.providers {
-			if p.mayBe(lost[i].Lost.Provider) {
+			if k := lost[i].Lost; p.mayBe(k.Provider) && (!k.Excluded || p.abilities.Lists) {
 				items[place{p, q.add(p, match.None, lostQuery(p, lost[i].Lost))}] = i
 			}
 		}
@@ -69,7 +69,7 @@ func (s *snapshot) lookUpLostOrders(ctx context.Context, watches []watch) (rest 
 		case found[k.ID] || reconcile.IsKey(k.Reference) && found[k.Reference] || s.records.FindPayment("", k.PaymentID) != match.None:
 		case i >= done:
 			rest = append(rest, unfound{w, backlogDoubt})
-		case doubted:
+		case doubted && (!k.Excluded || s.failedListing() != nil):
 			d.Reason = "the shop has lost a paid order, and its payment cannot be looked for: " + d.Reason
 			rest = append(rest, unfound{w, d})
 		}
@@ -84,7 +84,7 @@ func (s *snapshot) isBack(k *match.KnownOrder) bool {
 		return false
 	}
 	o := s.records.Order(n)
-	return k.Is(&o) && !o.OutOfScope()
+	return k.Is(&o) && !k.OutOfScopeAs(&o)
 }
 
 // lostQuery repeats a key that was asked before: that was for the order which now has the number, and for its time.

@@ -26,11 +26,15 @@ type knownWords struct {
 	HasEarlier bool     `json:"has_earlier,omitzero"`
 	// Linking are those whose paid orders mostly have a payment.
 	Linking []string `json:"linking,omitempty"`
+	// Paying has, for a word that is not yet among those, the ids of its latest orders with a payment. Small runs add up in it.
+	Paying map[string][]string `json:"paying,omitempty"`
 }
 
 // wordUse is how the paid orders of one word fared in a check.
 type wordUse struct {
 	linked, alone int
+	// some has the ids of up to fewestLinked of those with a payment.
+	some []string
 	// newest is when the latest of those without a payment was created.
 	newest time.Time
 }
@@ -41,17 +45,27 @@ func (uses wordUses) add(word reconcile.ProviderWord, more wordUse) {
 	use := uses[word]
 	use.linked += more.linked
 	use.alone += more.alone
+	use.some = withFew(use.some, more.some)
 	if more.newest.After(use.newest) {
 		use.newest = more.newest
 	}
 	uses[word] = use
 }
 
+func withFew(ids, more []string) []string {
+	for _, id := range more {
+		if len(ids) < fewestLinked && !slices.Contains(ids, id) {
+			ids = append(slices.Clip(ids), id)
+		}
+	}
+	return ids
+}
+
 // count leaves out the linked orders that have a case, since every run reads those.
 func (uses wordUses) count(g *match.Group) {
 	for i := range g.Orders {
 		if o := &g.Orders[i]; isPaidByUnmapped(o) && len(g.Noted) == 0 {
-			uses.add(o.Unmapped, wordUse{linked: 1})
+			uses.add(o.Unmapped, wordUse{linked: 1, some: []string{o.ID}})
 		}
 	}
 	for i := range g.SetAside {
@@ -71,8 +85,7 @@ const fewestLinked = 3
 // learnWords reports whether it has learnt anything, so that the groups must be judged again.
 func (s *snapshot) learnWords(ctx context.Context, uses wordUses) (learnt bool) {
 	for word, use := range uses {
-		if use.linked >= max(fewestLinked, use.alone) && !slices.Contains(s.words.Linking, word.Text) {
-			s.words.Linking = append(slices.Clone(s.words.Linking), word.Text)
+		if s.words.learnLinking(word.Text, use) {
 			learnt = true
 		}
 		if !s.words.HasEarlier && s.words.mayBeNew(word, use.newest) && !s.stopped() {
@@ -81,6 +94,26 @@ func (s *snapshot) learnWords(ctx context.Context, uses wordUses) (learnt bool) 
 		}
 	}
 	return learnt
+}
+
+// learnLinking reports whether the word has become one of Linking. A run in which most of its orders lack a payment starts the count again.
+func (w *knownWords) learnLinking(word string, use wordUse) bool {
+	if slices.Contains(w.Linking, word) {
+		return false
+	}
+	ids := withFew(w.Paying[word], use.some)
+	delete(w.Paying, word)
+	switch {
+	case use.linked < use.alone:
+	case len(ids) >= fewestLinked:
+		w.Linking = append(slices.Clone(w.Linking), word)
+		return true
+	case w.Paying == nil:
+		w.Paying = map[string][]string{word: ids}
+	default:
+		w.Paying[word] = ids
+	}
+	return false
 }
 
 func (w *knownWords) mayBeNew(word reconcile.ProviderWord, created time.Time) bool {

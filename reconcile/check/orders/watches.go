@@ -26,6 +26,8 @@ type watch struct {
 	Ignored *ignored `json:"ignored,omitempty"`
 	// Historic is set for one of the many old orders that share a case.
 	Historic bool `json:"historic,omitzero"`
+	// Unasked is set for an excluded order about which the providers are yet to be asked.
+	Unasked bool `json:"unasked,omitzero"`
 	// Lost stands in for the group of a paid order that the shop no longer shows.
 	Lost *match.KnownOrder `json:"lost,omitempty"`
 
