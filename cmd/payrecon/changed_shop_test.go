@@ -41,8 +41,38 @@ func TestOrderThatWentBackInTimeIsNotCompleted(t *testing.T) {
 				w.wait(pause)
 				contains(t, w.run().finds("7 missed_completion 100.00 withheld").stdout, "may have been restored")
 			}
+			w.setState("7", sandbox.AwaitingPayment) // Only updated_at changes.
+			w.wait(hour)
+			w.run().finds("7 missed_completion 100.00 withheld")
 			w.jsonWhateverTheExit("order", "7", "--fix")
 			w.resends(0)
+		})
+	}
+}
+
+func TestRestoreDoesNotClearWhatABuyerIsOwed(t *testing.T) {
+	for state, kind := range map[string]string{sandbox.Refunded: "refund_not_sent", sandbox.Cancelled: "paid_after_cancel"} {
+		t.Run(kind, func(t *testing.T) {
+			w := newWorld(t)
+			for _, number := range []string{"restored", "corrected"} {
+				w.order(number, state, func(o *sandbox.Order) { o.UpdatedAt = w.ago(hour) })
+				w.pay(number, 10000)
+			}
+			w.run()
+
+			w.db.MustExec("UPDATE orders SET state = 'paid', updated_at = created_at WHERE number = 'restored'")
+			w.setState("corrected", sandbox.Paid)
+			w.wait(hour)
+			owed := "restored " + kind + " 100.00 open"
+			w.run().finds(owed).movesNoMoney("may have been restored")
+			w.setState("restored", sandbox.Paid) // Only updated_at changes.
+			w.wait(day)
+			open := w.run().finds(owed).Findings[0]
+			omits(t, w.jsonWhateverTheExit("order", "restored").stdout, `"safe_to_ship": "yes"`)
+
+			w.command("cases", "accept", open.Case, "--reason", "the buyer keeps the goods")
+			w.wait(hour)
+			w.run().finds()
 		})
 	}
 }

@@ -1,48 +1,140 @@
 package main
 
 import (
-	"strings"
 	"testing"
-	"time"
 
 	"payrecon/internal/sandbox"
 )
 
-// No run saw the first order of that number.
-func TestPaymentFromBeforeItsOrderCompletesNothing(t *testing.T) {
-	w := newWorld(t)
-	paidAt := w.ago(2 * hour)
-	for number, lead := range map[string]time.Duration{"minutes": 10 * time.Minute, "seconds": 20 * time.Second, "same-second": 900 * time.Millisecond} {
-		w.order(number, sandbox.AwaitingPayment, createdAt(paidAt.Add(lead)))
-		w.pay(number, 10000)
-	}
-	w.order("stored", sandbox.AwaitingPayment, createdAt(paidAt.Add(10*time.Minute)), storing(w.pay("stored", 10000).ID()))
-	w.run().finds("minutes missed_completion 100.00 withheld", "seconds missed_completion 100.00 withheld",
-		"same-second missed_completion 100.00 fixed", "stored missed_completion 100.00 fixed")
-	contains(t, w.asks(exitComplete, "minutes", "--fix"), "Safe to ship no")
-	w.resends(2)
+// loseOrder lets some days pass, so that the next order of that number is clearly a later one.
+func (w *world) loseOrder(number string) {
+	w.Helper()
+	w.wait(2 * day)
+	w.check(w.shop.Delete(w.Context(), number))
 }
 
-func TestNeitherOfTwoOrdersThatAPaymentNamesIsCalledChargedOrNot(t *testing.T) {
+func TestAcceptingAnEarlierBuyersPaymentDoesNotWaiveTheNewOrder(t *testing.T) {
+	for state, own := range map[string][]string{sandbox.AwaitingPayment: nil, sandbox.Paid: {"7 paid_without_payment -900.00 open"}} {
+		t.Run(state, func(t *testing.T) {
+			w := newWorld(t)
+			w.soundTrade(3)
+			w.order("7", sandbox.Paid)
+			w.pay("7", 10000)
+			w.run().finds()
+			w.loseOrder("7")
+			w.order("7", state, total("900.00", "EUR"))
+
+			earlier := w.run().ofKind("missing_order")[0]
+			contains(t, earlier.Explanation, "paid an earlier order 7")
+			w.command("cases", "accept", earlier.Case, "--reason", "the earlier buyer got the goods")
+			w.wait(day)
+			w.run().finds(own...)
+			omits(t, w.jsonWhateverTheExit("order", "7").stdout, `"safe_to_ship": "yes"`)
+		})
+	}
+}
+
+func TestAcceptanceDoesNotPassToTheNextOrderOfThatNumber(t *testing.T) {
 	w := newWorld(t)
-	w.query = strings.Replace(w.query, "SELECT", "SELECT number::int + 1 AS reference,", 1)
-	w.order("1", sandbox.AwaitingPayment)
-	w.order("2", sandbox.AwaitingPayment)
-	w.order("11", sandbox.AwaitingPayment)
-	w.order("12", sandbox.Paid)
-	w.order("21", sandbox.AwaitingPayment)
-	w.order("22", sandbox.AwaitingPayment, total("7.00", "EUR"))
-	for _, key := range []string{"2", "12", "22"} {
-		w.pay(key, 10000)
+	w.soundTrade(3)
+	w.order("7", sandbox.Paid)
+	w.run().finds("7 paid_without_payment -100.00 open")
+	w.command("cases", "accept", "C-1", "--reason", "paid in cash")
+	w.loseOrder("7")
+	w.order("7", sandbox.Paid)
+	for range 2 {
+		equal(t, "the case", w.run().finds("7 paid_without_payment -100.00 open").Findings[0].Case, "C-2")
+		w.wait(hour)
 	}
-	for key, want := range map[string]string{
-		"1": "could_not_check", "2": "could_not_check could_not_check", "3": "could_not_check", "13": "could_not_check", "23": "no",
-	} {
-		var charged []string
-		for _, group := range w.jsonWhateverTheExit("order", key).Groups {
-			charged = append(charged, group.Charged)
+	omits(t, w.jsonWhateverTheExit("order", "7").stdout, `"safe_to_ship": "yes"`)
+}
+
+func TestNewOrderDoesNotClearTheCaseOfALostOne(t *testing.T) {
+	for state, kind := range map[string]string{sandbox.Paid: "paid_without_payment", sandbox.Cancelled: "paid_after_cancel"} {
+		t.Run(kind, func(t *testing.T) {
+			w := newWorld(t)
+			w.soundTrade(3)
+			w.order("7", state)
+			if state == sandbox.Cancelled {
+				w.pay("7", 10000)
+			}
+			w.run()
+			w.loseOrder("7")
+			w.order("7", sandbox.Paid)
+			w.pay("7", 10000)
+			for range 3 {
+				r := w.run()
+				equal(t, "the findings", len(r.Findings), 1)
+				equal(t, "the case", r.ofKind(kind)[0].Case, "C-1")
+				w.wait(day)
+			}
+		})
+	}
+}
+
+func TestNewOrderOfAReusedNumberIsCompletedByItsOwnPayment(t *testing.T) {
+	w := newWorld(t)
+	w.soundTrade(3)
+	w.order("7", sandbox.Paid)
+	earlier := w.pay("7", 10000)
+	w.run()
+	w.loseOrder("7")
+	w.order("7", sandbox.AwaitingPayment)
+	own := w.pay("7", 10000)
+	r := w.run()
+	contains(t, r.ofKind("missing_order")[0].Link, earlier.ID())
+	contains(t, r.ofKind("missed_completion")[0].Link, own.ID())
+	w.resends(1)
+	equal(t, "the new order", w.state("7"), sandbox.Paid)
+}
+
+func TestEarlierBuyersRefundIsNotPutOnTheNewOrder(t *testing.T) {
+	w := newWorld(t)
+	w.soundTrade(3)
+	w.order("7", sandbox.Paid)
+	earlier := w.pay("7", 10000)
+	w.run()
+	w.loseOrder("7")
+	w.order("7", sandbox.Paid)
+	w.run()
+	earlier.Refund(w.now(), 10000)
+	for range 2 {
+		w.wait(hour)
+		w.run().finds("7 paid_without_payment -100.00 open").movesNoMoney(earlier.ID())
+	}
+}
+
+func TestPaymentDaysOlderThanAPaidOrderIsLeftToAPerson(t *testing.T) {
+	w := newWorld(t)
+	for number, age := range map[string]int{"late webhook": 3, "reused": 5, "stored": 5} {
+		paidAt := w.now().AddDate(0, 0, -age)
+		id := w.start(number, paidAt, 10000).Succeed(paidAt).ID()
+		if number != "stored" {
+			id = ""
 		}
-		equal(t, "whether "+key+" was charged", strings.Join(charged, " "), want)
+		w.order(number, sandbox.Paid, storing(id))
 	}
-	contains(t, w.run().ofKind("paid_without_payment")[0].NextStep, "Move no money yet", "order 11")
+	w.run("--since", "240h").finds("reused reference_mismatch 0.00 open")
+}
+
+func TestLinkOpensThePaymentThatMayBeAnEarlierOrders(t *testing.T) {
+	w := newWorld(t)
+	earlier := w.start("7", w.ago(5*day), 10000).Succeed(w.ago(5 * day))
+	w.order("7", sandbox.Paid, storing(w.pay("7", 10000).ID()))
+	r := w.run().finds("7 duplicate_charge 100.00 open").explains("whose payment it is")
+	contains(t, r.Findings[0].Link, earlier.ID())
+}
+
+func TestRewrittenCreationTimeMovesNoMoney(t *testing.T) {
+	w := newWorld(t)
+	w.order("7", sandbox.Paid)
+	w.pay("7", 10000)
+	w.run().finds()
+	w.loseOrder("7")
+	w.order("7", sandbox.Paid)
+	w.run().finds("7 missing_order 0.00 open").movesNoMoney("created_at was rewritten")
+	w.command("cases", "accept", "C-1", "--reason", "a migration")
+	w.wait(day)
+	w.run().finds()
+	contains(t, w.jsonWhateverTheExit("order", "7").stdout, `"safe_to_ship": "yes"`)
 }

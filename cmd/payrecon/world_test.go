@@ -218,6 +218,7 @@ type result struct {
 }
 
 type finding struct {
+	Link                                                                                     string
 	Case, Kind, Rule, Action, Severity, Outcome, Provider, Currency, Difference, Explanation string
 	New                                                                                      bool
 	OrderID                                                                                  string   `json:"order_id"`

@@ -61,6 +61,8 @@ func (t *Tally) Advice(kind reconcile.Kind) string {
 	switch {
 	case t.Invalid == match.NumberUsedTwice:
 		return adviceOwnNumbers
+	case t.references.mayBeOwn && kind == reconcile.MissingOrder:
+		return AdviceFindOwner + " If it is this order's, store its id on the order or accept the case. If not, this order is unpaid and the earlier one is lost."
 	case t.ownerIsInDoubt(kind) && kind == reconcile.MissedCompletion:
 		return AdviceFindOwner + " Only if it is this order's, complete the order by hand."
 	case t.ownerIsInDoubt(kind):

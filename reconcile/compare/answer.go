@@ -30,6 +30,8 @@ func (c *Comparison) Answer(standing reconcile.Standing, unsure bool) Answer {
 func (c *Comparison) charged(standing reconcile.Standing, unsure bool) reconcile.Reply {
 	t := &c.Tally
 	switch {
+	case t.references.mayBeOwn:
+		return reconcile.CouldNotCheck
 	case t.references.earlierOrder != "" && t.Held() == t.references.earlierHeld:
 		return reconcile.No
 	case t.references.rivalOrder != "" || t.Invalid == match.NumberUsedTwice:

@@ -102,13 +102,17 @@ func (c *Comparison) Digests() (stake, digest int64) {
 	return stake, int64(d.Sum())
 }
 
-// Leading is the payment that a finding is mostly about, or nil: the latest of those that hold money.
+// Leading is the payment that a finding is mostly about, or nil: one that may be an earlier order's,
+// or else the latest of those that hold money.
 func (c *Comparison) Leading() *reconcile.Payment {
 	var lead *reconcile.Payment
 	sign := func(p *reconcile.Payment) int { return p.Net().Cmp(reconcile.Amount{}) }
 	relevant := c.Group.Relevant()
 	for i := range relevant {
 		p := &relevant[i]
+		if p.ID != "" && p.ID == c.Tally.references.inDoubt() {
+			return p
+		}
 		if lead == nil || cmp.Or(sign(p)-sign(lead), p.LastChange().Compare(lead.LastChange())) >= 0 {
 			lead = p
 		}

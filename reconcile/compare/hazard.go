@@ -7,6 +7,8 @@ func (c *Comparison) Hazard() string {
 	switch {
 	case t.Abandoned:
 		return "an order that shares the payment is canceled"
+	case c.Group.Parted && !t.HasOrder:
+		return "the number that the payment names is now another order's"
 	case t.references.otherCustomer != "":
 		return "the payment has another customer"
 	case t.references.rivalOrder != "":

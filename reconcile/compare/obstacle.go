@@ -19,6 +19,8 @@ func (c *Comparison) ShippingObstacle() string {
 		return "the shop has the order as disputed"
 	case t.references.rivalOrder != "":
 		return mayBeFor(t.references.rivalOrder)
+	case t.references.earlierOrder != "" && !t.references.mayBeOwn, t.references.paidTooEarly != "" && t.Unpaid:
+		return "the payment may be an earlier order's"
 	case t.refunding.Add(t.stuckRefunds).Positive():
 		return "a refund is on its way"
 	case t.Collected.Positive() && !t.ShopNet().Positive():

@@ -21,11 +21,17 @@ type references struct {
 	// earlierPayment holds earlierHeld for earlierOrder, which is none of the group's.
 	earlierPayment, earlierOrder string
 	earlierHeld                  reconcile.Amount
+	// mayBeOwn is set if earlierOrder may be one of the group's after all, with another created_at.
+	mayBeOwn bool
 }
 
 // unpaidLead allows for two clocks, and for times in whole seconds. A payment that ended longer before an unpaid order,
 // which does not store its id, may be that of an earlier order with the same number.
 const unpaidLead = 5 * time.Second
+
+// paidLead allows for a shop that creates its order from the payment's notification, which providers retry for three days.
+// It holds for a paid order that only its id ties to the payment.
+const paidLead = 4 * times.Day
 
 func compareReferences(g *match.Group, t *Tally, context *Context) references {
 	r := references{strangeID: findStrangeID(g), otherCustomer: findOtherCustomer(g)}
@@ -33,7 +39,6 @@ func compareReferences(g *match.Group, t *Tally, context *Context) references {
 		r.misplaced = misplaced[0]
 	}
 	created, _ := g.Life()
-	claimsAll := t.Paid && !t.Unpaid && !t.Held().Exceeds(t.Wanted)
 	for i := range g.Payments {
 		p := &g.Payments[i]
 		if !tookMoney(p) {
@@ -48,12 +53,13 @@ func compareReferences(g *match.Group, t *Tally, context *Context) references {
 		if context.EarlierOrder == nil || p.Currency != t.Currency {
 			continue
 		}
-		if id := context.EarlierOrder(g, p, claimsAll); id != "" && (r.earlierOrder == "" || p.ID < r.earlierPayment) {
+		if id := context.EarlierOrder(g, p, t.claimsAll()); id != "" && (r.earlierOrder == "" || p.ID < r.earlierPayment) {
 			r.earlierPayment = p.ID
 			r.earlierOrder = id
 			r.earlierHeld = p.Net()
 		}
 	}
+	r.mayBeOwn = r.earlierOrder != "" && mayBeOwn(g, t, earlierPayments(g, t, context))
 	return r
 }
 
@@ -69,7 +75,11 @@ func paidTooEarly(g *match.Group, t *Tally, p *reconcile.Payment, created time.T
 	switch {
 	case lead > match.LongestLead:
 		return true
-	case t.Paid || !t.Unpaid || g.Stores(p):
+	case g.Stores(p):
+		return false
+	case t.Paid:
+		return lead > paidLead && slices.ContainsFunc(g.Orders, func(o reconcile.Order) bool { return o.ID == p.OrderRef })
+	case !t.Unpaid:
 		return false
 	case context.account(p.Provider).RoughTimes:
 		return lead > 2*times.Day

@@ -70,6 +70,12 @@ func (c *Comparison) sayInvalid() string {
 func (c *Comparison) sayNoOrder() string {
 	g, r := &c.Group, c.Tally.references
 	switch {
+	case r.mayBeOwn:
+		return c.money(r.earlierHeld) + " is held in " + r.earlierPayment + ", which paid an order " + r.earlierOrder +
+			" that was created earlier than the present " + c.order() + ". Either the number was used again, or created_at was rewritten."
+	case g.Parted && len(g.Orders) == 0:
+		number := g.Payments[0].OrderRef
+		return c.holding() + ", which paid an earlier order " + number + ". The shop no longer shows that, and the present order " + number + " is another."
 	case r.earlierOrder != "":
 		return c.money(r.earlierHeld) + " is held in " + r.earlierPayment + ", which paid an earlier order " + r.earlierOrder +
 			". The shop no longer shows that, and the present " + c.order() + " is another."

@@ -27,6 +27,7 @@ type Group struct {
 	Remembered []reconcile.Keyed // payments known only from a case's evidence
 	LooseRefs  []string          // orders that payments name, and that were not read
 	LookedUp   []string          // orders that may have rows which were not read
+	Parted     bool              // a payment names a number that a later order has
 }
 
 // grow adds an element that keeps the memory of an earlier one.
@@ -49,6 +50,7 @@ func (g *Group) reset(root Node) {
 	g.Remembered = g.Remembered[:0]
 	g.LooseRefs = g.LooseRefs[:0]
 	g.LookedUp = g.LookedUp[:0]
+	g.Parted = false
 }
 
 // Load reads a group. It changes nothing in the set, so groups can be loaded in parallel.
@@ -64,6 +66,7 @@ func (s *Set) Load(root Node, g *Group) {
 			s.readPayment(at, p)
 			outOfScope = outOfScope || p.Excluded
 			billed = billed || p.Subscription != ""
+			g.Parted = g.Parted || s.Has(n, parted)
 			if from.Remembered {
 				g.Remembered = append(g.Remembered, reconcile.Keyed{Provider: p.Provider, ID: p.ID})
 			}

@@ -25,6 +25,10 @@ type KnownOrder struct {
 	Excluded bool `json:"excluded,omitzero"`
 	// Canceled is set for a row that was canceled, and now awaits payment without a later time of change.
 	Canceled bool `json:"canceled,omitzero"`
+	// Restored is set once a run has seen the order go back from this row without a later time of change.
+	Restored bool `json:"restored,omitzero"`
+	// Charged is set for a row that did not read as paid, and whose case had a payment.
+	Charged bool `json:"charged,omitzero"`
 	// NumberReused is set when another order had the number by the time that a run missed this one.
 	NumberReused bool `json:"number_reused,omitzero"`
 }
@@ -267,6 +271,8 @@ func sortOut(differing []KnownOrder, orders *reconcile.Orders) (replaced, overwr
 			k.NumberReused = len(now) > 0
 			replaced = append(replaced, k)
 		case same && (!kept && reconcile.IsKey(k.PaymentID) || k.Paid && !paid):
+			changedSince := slices.ContainsFunc(rows[k.ID], func(o reconcile.Order) bool { return o.ChangedAt().Unix() > k.ChangedAt.Unix() })
+			k.Restored = k.Paid && !paid && !changedSince
 			overwritten = append(overwritten, k)
 		}
 	}

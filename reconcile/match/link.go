@@ -174,7 +174,7 @@ func (s *Set) Link(asked func(ref string) bool) {
 func (s *Set) linkPayment(n Node, asked func(string) bool, withoutOrder map[string]Node, sales *[2]reconcile.Sale) {
 	var p reconcile.Payment
 	s.Origin(n).Payments.ReadKeys(s.record(n), &p)
-	if p.Excluded || !reconcile.IsKey(p.OrderRef) {
+	if p.Excluded || !reconcile.IsKey(p.OrderRef) || s.Has(n, parted) {
 		s.Unmark(n, loose)
 		return
 	}

@@ -12,6 +12,7 @@ const (
 	extraRow Mark = 1 << iota // a further row of an order, kept for its keys
 	loose                     // a payment whose order has not turned up yet
 	joined                    // not the root of its group
+	parted                    // a payment of an earlier order than the one that has the number it names
 
 	// Noted says that the caller knows more about the record, such as its case.
 	Noted

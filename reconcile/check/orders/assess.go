@@ -28,6 +28,7 @@ func (s *snapshot) assessAll(ctx context.Context, watches []watch, lost []unfoun
 	if s.scope.Purpose == check.LookUp {
 		s.addDossiers(ctx, assessments, roots)
 	}
+	s.keepCasesOfRestored(ctx, assessments, roots)
 	for _, u := range lost {
 		assessments = append(assessments, u.assessment())
 		next.byAssessment = append(next.byAssessment, &u.watch)
@@ -141,12 +142,17 @@ func (s *snapshot) describeMismatch(c *compare.Comparison, a *check.Assessment, 
 	found := reconcile.Case{Finding: c.Finding(a.Kind, onlyProvider, s.settings.Rules, s.now), State: reconcile.CaseOpen, Stale: a.Blind}
 	found.Stake, found.Digest = c.Digests()
 	found = s.withCaveat(found, c)
+	if doubt := s.doubtOfEarlierPayment(c); doubt != "" {
+		found.NextStep = doubt + " " + compare.AdviceFindOwner
+		found.Stale = true // The evidence does not keep that payment, so the next run must ask for it again.
+	}
 	if doubt := s.paidUnderReference(c); doubt != "" {
 		found.NextStep = doubt + " " + compare.AdviceFindOwner
 	}
 	a.Advice = found.NextStep
 	a.OwnAdvice = a.Advice != compare.UsualAdvice(a.Kind)
 	old := check.CaseOfKind(a.Cases, a.Kind)
+	found = keepAcceptance(found, old, c)
 	if a.Kind.Fixable() || found.IsLonePayment() {
 		a.Hazard = cmp.Or(c.Hazard(), s.history.rollbackHazard(&c.Group), s.linkHazard(&c.Group))
 	}

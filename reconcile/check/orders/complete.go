@@ -21,6 +21,9 @@ func (s *snapshot) complete(ctx context.Context, holdBack func(*compare.Comparis
 	for !s.stopped() {
 		roots := s.withoutBystanders(s.unsettled(), first)
 		s.recallHistory(ctx, roots)
+		if s.partEarlierPayments(roots) {
+			continue
+		}
 		q, notAsked := s.questionsFor(roots, holdBack)
 		held = append(held, notAsked...)
 		s.questionLinks(q)

@@ -3,6 +3,7 @@ package orders
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"payrecon/reconcile"
@@ -15,7 +16,9 @@ import (
 type attached struct {
 	// orphans no longer have any record.
 	orphans []*reconcile.Case
-	renamed []check.Renaming
+	// replaced are the cases whose order's number a later order has.
+	replaced map[*reconcile.Case]*replaced
+	renamed  []check.Renaming
 	// reading is the state's for the next run.
 	reading uint32
 }
@@ -30,6 +33,7 @@ type remembered struct {
 	doubted []stray
 	// renumbered cases remember an order whose id is now another's.
 	renumbered []*reconcile.Case
+	replaced   map[*reconcile.Case]*replaced
 	err        error
 }
 
@@ -37,7 +41,7 @@ type remembered struct {
 // newShop is set when the orders' settings have changed, and lastReading is the state's.
 func (s *snapshot) attachCases(ctx context.Context, cases []*reconcile.Case, newShop bool, lastReading uint32) (attached, error) {
 	reading, listedWhole := s.reading()
-	result := attached{reading: lastReading}
+	result := attached{reading: lastReading, replaced: map[*reconcile.Case]*replaced{}}
 	if listedWhole {
 		result.reading = reading
 	}
@@ -55,11 +59,15 @@ func (s *snapshot) attachCases(ctx context.Context, cases []*reconcile.Case, new
 		strays = append(strays, part.strays...)
 		doubted = append(doubted, part.doubted...)
 		err = errors.Join(err, part.err)
+		maps.Copy(result.replaced, part.replaced)
 		for _, c := range part.renumbered {
 			renumbered[c] = true
 		}
 	}
 	if err != nil {
+		return result, err
+	}
+	if err := s.history.remember(ctx, chargedOrders(result.replaced)); err != nil {
 		return result, err
 	}
 	result.renamed = s.followStrays(ctx, cases, strays)
@@ -78,10 +86,17 @@ func (s *snapshot) attachCases(ctx context.Context, cases []*reconcile.Case, new
 	}
 	for _, c := range cases {
 		orderIDs := c.OrderIDs
+		paymentIDs := slices.Concat(newIDs[c], c.PaymentIDs)
 		if renumbered[c] {
 			orderIDs = nil
+		} else if r := result.replaced[c]; r != nil {
+			orderIDs = orderIDs[1:]
+			if !r.charged && !r.underWay {
+				// A failed attempt would only lead to the later order.
+				paymentIDs = nil
+			}
 		}
-		n := s.locate(orderIDs, c.Provider, append(newIDs[c], c.PaymentIDs...))
+		n := s.locate(orderIDs, c.Provider, paymentIDs)
 		switch {
 		case retired[c] && !s.looksUpExcluded(c):
 			// Without its provider a case cannot be judged, so it stays as it is.
@@ -106,11 +121,14 @@ func (s *snapshot) reading() (sum uint32, listedWhole bool) {
 
 // readEvidence holds one case's evidence at a time.
 func (s *snapshot) readEvidence(cases []*reconcile.Case, newShop, newReading bool) remembered {
-	r := remembered{payments: map[string]*reconcile.Payments{}}
+	r := remembered{payments: map[string]*reconcile.Payments{}, replaced: map[*reconcile.Case]*replaced{}}
 	for _, p := range s.providers {
 		r.payments[p.name()] = &reconcile.Payments{}
 	}
 	for _, c := range cases {
+		if found := s.findReplaced(c); found != nil && !newShop {
+			r.replaced[c] = found
+		}
 		unread := func(id string) bool { return s.records.FindPayment(c.Provider, id) == match.None }
 		if !newShop && !slices.ContainsFunc(c.PaymentIDs, unread) {
 			continue

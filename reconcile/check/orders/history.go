@@ -30,6 +30,9 @@ func newHistory(memory reconcile.Memory, exists bool) *history {
 
 // remember also holds the rows for this check, since a dry run stores nothing.
 func (h *history) remember(ctx context.Context, rows []match.KnownOrder) error {
+	if len(rows) == 0 {
+		return nil
+	}
 	var facts []reconcile.Fact
 	for _, k := range rows {
 		value, err := json.Marshal(k)
@@ -40,8 +43,13 @@ func (h *history) remember(ctx context.Context, rows []match.KnownOrder) error {
 		if reconcile.IsKey(k.PaymentID) {
 			keys = append(keys, paymentKey+k.PaymentID)
 		}
+		name := k.ID + "/" + strconv.FormatInt(k.CreatedAt.Unix(), 10) + "/" + k.PaymentID
+		if k.Restored {
+			// No later row of the order may replace this one.
+			name += "/restored/" + strconv.FormatInt(k.ChangedAt.Unix(), 10)
+		}
 		for _, key := range keys {
-			facts = append(facts, reconcile.Fact{Key: key, Name: k.ID + "/" + strconv.FormatInt(k.CreatedAt.Unix(), 10) + "/" + k.PaymentID, Value: value})
+			facts = append(facts, reconcile.Fact{Key: key, Name: name, Value: value})
 			h.rows[key] = append(h.rows[key], k)
 		}
 		h.exists = true
@@ -115,7 +123,7 @@ func (h *history) earlierOrderOf(g *match.Group, p *reconcile.Payment, claimed b
 	}
 	// An order keeps its time of creation when the query takes its id from another column.
 	inGroup := func(k match.KnownOrder) bool {
-		return slices.ContainsFunc(g.Orders, func(o reconcile.Order) bool {
+		return slices.ContainsFunc(slices.Concat(g.Orders, g.Rows), func(o reconcile.Order) bool {
 			return k.Is(&o) || o.CreatedAt.Equal(k.CreatedAt) && o.Status.Paid()
 		})
 	}
@@ -123,7 +131,7 @@ func (h *history) earlierOrderOf(g *match.Group, p *reconcile.Payment, claimed b
 	// That is not so of one that took over the number unseen, well after the payment.
 	counts := func(k match.KnownOrder) bool {
 		created, _ := g.Life()
-		return k.Paid && !inGroup(k) && (!claimed || k.NumberReused && created.Sub(p.LastChange()) > time.Hour && !g.Stores(p))
+		return (k.Paid || k.Charged) && !inGroup(k) && (!claimed || k.NumberReused && created.Sub(p.CreatedAt) > time.Hour && !g.Stores(p))
 	}
 	for _, k := range h.ordersThatStored(p) {
 		// A payment that names an order of the group was only stored with the other by mistake.

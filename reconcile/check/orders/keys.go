@@ -51,10 +51,13 @@ func (c *Checker) checkKeys(ctx context.Context, scope *check.Scope, before stat
 	}
 
 	result, _ := s.assessAll(ctx, nil, nil)
+	if s.storeErr != nil {
+		return check.Result{}, s.storeErr
+	}
 	if scope.Purpose == check.LookUp {
 		s.unlessShopChanged(ctx, before.Stall).doubtShop(result.Assessments)
 	}
-	result.Assessments = append(result.Assessments, s.assessOrphans(evidence.orphans)...)
+	result.Assessments = append(result.Assessments, s.assessOrphans(evidence)...)
 	result.Renamed = evidence.renamed
 	result.Reads = s.reads(reconcile.Window{})
 	result.Related = map[reconcile.Topic][]string{reconcile.SubscriptionTopic: subscriptionsOf(result.Assessments)}
@@ -152,6 +155,9 @@ func (c *Checker) casesOfGroups(ctx context.Context, s *snapshot) ([]*reconcile.
 	for root := range s.records.RootsWithout(match.Discarded) {
 		s.records.Load(root, &g)
 		anchors = append(anchors, reconcile.Sides{Orders: slices.Concat(g.Orders, g.SetAside), Payments: g.Payments}.Anchors()...)
+		if g.Parted {
+			anchors = append(anchors, reconcile.OrderAnchor(g.Payments[0].OrderRef))
+		}
 	}
 	if s.records.Totals.Orders == 0 {
 		for _, key := range s.scope.Keys {

@@ -15,11 +15,17 @@ import (
 const adviceOrderGone = "The shop no longer returns the order. Restore it; or, if it was deleted on purpose, accept the case."
 
 // assessOrphans keeps open the cases that no longer have any record.
-func (s *snapshot) assessOrphans(orphans []*reconcile.Case) (assessments []check.Assessment) {
-	for _, c := range orphans {
+func (s *snapshot) assessOrphans(evidence attached) (assessments []check.Assessment) {
+	for _, c := range evidence.orphans {
 		// A row without an id cannot be looked up, so not finding it says nothing at all.
-		if c.OrderID() != "" && !s.anyFailed() {
-			assessments = append(assessments, s.orderGone(check.Assessment{Topic: topic, Cases: []*reconcile.Case{c}}, c))
+		if c.OrderID() == "" || s.anyFailed() {
+			continue
+		}
+		a := check.Assessment{Topic: topic, Cases: []*reconcile.Case{c}}
+		if evidence.replaced[c] != nil {
+			assessments = append(assessments, s.numberTaken(a, c))
+		} else {
+			assessments = append(assessments, s.orderGone(a, c))
 		}
 	}
 	return assessments

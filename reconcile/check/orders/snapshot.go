@@ -36,6 +36,9 @@ type snapshot struct {
 	// withdrawn are the cases' payments that no file holds any more, although the files cover their time.
 	withdrawn map[reconcile.Keyed]bool
 
+	// parted has, for each number that was used again, a payment of the earlier order.
+	parted map[string]match.Node
+
 	askedShop askedKeys
 	// bystanders are the groups that a look-up brought along, and that nothing asked for.
 	bystanders []match.Node
@@ -88,7 +91,7 @@ func (c *Checker) newSnapshot(scope *check.Scope, before state) *snapshot {
 	s := &snapshot{
 		settings: &c.Settings, scope: scope, shop: c.Shop, now: scope.Now,
 		records: &match.Set{}, notes: map[match.Node]*note{}, history: newHistory(c.Memory, before.HasHistory), words: before.Words,
-		historic: historicOrders(before.Watches), earliest: times.Earlier(before.Earliest, scope.Coverage[shopSource].Since),
+		parted: map[string]match.Node{}, historic: historicOrders(before.Watches), earliest: times.Earlier(before.Earliest, scope.Coverage[shopSource].Since),
 	}
 	s.context = compare.Context{Now: s.now, EarlierOrder: s.history.earlierOrderOf, RowsOf: s.rowsOf}
 	for _, account := range c.Accounts {

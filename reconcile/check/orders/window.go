@@ -69,10 +69,13 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 
 	// Judge.
 	result, next := s.assessAll(ctx, watches, lost)
+	if s.storeErr != nil {
+		return check.Result{}, s.storeErr
+	}
 	known := shop.identity.withWitnesses(listed.orders)
 	stalled := s.findStall(ctx, result.Assessments, known.Witnesses)
 	stalled.doubtShop(result.Assessments)
-	result.Assessments = append(result.Assessments, s.assessOrphans(evidence.orphans)...)
+	result.Assessments = append(result.Assessments, s.assessOrphans(evidence)...)
 	if scope.Continues() && !s.anyFailed() {
 		result.Assessments = c.Settings.Overdue(topic, result.Assessments, open, s.now)
 	}
