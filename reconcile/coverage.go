@@ -57,7 +57,7 @@ type Checkpoint struct {
 	Unread  []Window  `json:"unread,omitempty"`
 	// Failed is set when some of Unread is there because a run failed, and not only because no run has asked for it.
 	Failed bool `json:"failed,omitzero"`
-	// KeyInDoubt is when the credential changed, if nothing has shown since that it opens the shop's account.
+	// KeyInDoubt is when the credential was new, if nothing has shown since that it opens the shop's account.
 	KeyInDoubt time.Time `json:"key_in_doubt,omitzero"`
 	// Lacking is what the last continuing listing said it lacks.
 	Lacking []string `json:"lacking,omitempty"`

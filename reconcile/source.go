@@ -5,6 +5,7 @@ package reconcile
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"payrecon/reconcile/internal/times"
@@ -75,6 +76,9 @@ type Clocked interface {
 	// negative, how far behind at the least. It is zero where the two may agree, and before any answer. It makes no request.
 	ClockLead() time.Duration
 }
+
+// ErrListsNothing is the failure of a provider whose lists answer, and are empty where they cannot be.
+var ErrListsNothing = errors.New("its list of payments is empty, although earlier runs read some from it")
 
 // Sampler is a Provider that can name a payment of any age, by which an account without recent ones is told from another.
 type Sampler interface {

@@ -295,7 +295,7 @@ func TestNewKeyOrAddressOfTheSameAccountJustWorks(t *testing.T) {
 	}
 }
 
-func TestNightOfEmptyListsHealsAtTheNextDailyRun(t *testing.T) {
+func TestNightOfEmptyListsIsIncompleteAndIsReadByTheNextRun(t *testing.T) {
 	t.Parallel()
 	// The pauses before the runs that get empty lists. A run 20 hours after the last daily one is the next.
 	for name, pauses := range map[string][]time.Duration{
@@ -318,13 +318,11 @@ func TestNightOfEmptyListsHealsAtTheNextDailyRun(t *testing.T) {
 			w.stripe.SetHook(fakestripe.EmptyLists)
 			for _, pause := range pauses {
 				w.wait(pause)
-				w.jsonWhateverTheExit("run")
+				contains(t, w.incompleteRun("stripe").Problems[0].Error, "list of payments is empty")
+				w.isNotAllClear()
 			}
 			w.stripe.SetHook(nil)
 			w.wait(hour)
-			w.run()
-
-			w.wait(day)
 			w.run().finds(append(due, "missing_order 777.00 open", "1003 refund_not_recorded -30.00 open")...)
 		})
 	}

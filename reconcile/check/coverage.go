@@ -27,6 +27,8 @@ type Read struct {
 
 	// PaysOrder is set when the provider returned a payment for one of the shop's orders, while its key was in doubt.
 	PaysOrder bool
+	// LacksOrders is set when a new credential shows no payment for orders that the shop has as paid, which puts it in doubt.
+	LacksOrders bool
 	// Err is why the source could not be read.
 	Err error
 	// Void is set when the reading counts for nothing, because of a problem that another source has.
@@ -63,6 +65,9 @@ func (run Advancing) checkpoint(c reconcile.Checkpoint, read Read) reconcile.Che
 	}
 	if read.PaysOrder && !read.Failed() {
 		c.KeyInDoubt = time.Time{}
+	}
+	if read.LacksOrders && c.KeyInDoubt.IsZero() {
+		c.KeyInDoubt = now
 	}
 	if read.Asked.Empty() {
 		return c
@@ -163,7 +168,7 @@ func gapOf(source reconcile.Source, c reconcile.Checkpoint, now time.Time) Gap {
 	case !c.Reached.IsZero() && now.Sub(through) > reconcile.LongestPause:
 		return Gap{source, "no run has read the time since " + words.Date(through) + "; `payrecon run` reads it", false}
 	case !c.KeyInDoubt.IsZero():
-		return Gap{source, "its credential changed on " + words.Date(c.KeyInDoubt) + ", and no payment shows yet that it opens the shop's account; " +
+		return Gap{source, "its credential is new since " + words.Date(c.KeyInDoubt) + ", and no payment shows yet that it opens the shop's account; " +
 			"if it does, run once with: payrecon run --new-account " + source.Provider, false}
 	case !c.Recheck.Empty():
 		span := words.Date(c.Recheck.From) + " to " + words.Date(c.Recheck.To)

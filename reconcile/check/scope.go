@@ -46,6 +46,12 @@ type Scope struct {
 	Refused map[string]error
 	// Replaced has, for each provider that was moved to another account, when that was confirmed.
 	Replaced map[string]time.Time
+	// Removed has, for each account that runs have read and that is no longer configured, the time up to which they did.
+	Removed map[string]time.Time
+	// WithPayments has the accounts in which earlier runs have seen a payment.
+	WithPayments map[string]bool
+	// NewAccounts are those whose credential a person confirms in this run.
+	NewAccounts []string
 	// Writes is set when cases will be stored, so that the shop must be the one that the store knows.
 	Writes bool
 	// SameShop is a person's word that the shop is the same, however many of its orders have gone.

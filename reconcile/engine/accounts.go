@@ -97,6 +97,7 @@ func (e *Engine) withOldSamples(ctx context.Context, p plan, result check.Result
 	for _, account := range check.AccountsThat[reconcile.Sampler](e.Accounts) {
 		known := len(p.progress.Accounts[account.Name].Payments)+len(samples[account.Name].PaymentIDs) > 0
 		inDoubt := !p.progress.Coverage[reconcile.Source{Topic: reconcile.OrderTopic, Provider: account.Name}].KeyInDoubt.IsZero()
+		inDoubt = inDoubt || slices.ContainsFunc(result.Reads, func(r check.Read) bool { return r.Source.Provider == account.Name && r.LacksOrders })
 		if known || inDoubt || account.TestMode {
 			continue
 		}
@@ -221,6 +222,30 @@ func replacements(accounts map[string]reconcile.KnownAccount) map[string]time.Ti
 		}
 	}
 	return replaced
+}
+
+func (e *Engine) removals(p reconcile.Progress) map[string]time.Time {
+	removed := map[string]time.Time{}
+	for name, known := range p.Accounts {
+		checkpoint := p.Coverage[reconcile.Source{Topic: reconcile.OrderTopic, Provider: name}]
+		wasRead := !checkpoint.Since.IsZero() || len(known.Payments) > 0
+		if wasRead && !known.TestMode && !e.isConfigured(name) {
+			removed[name] = times.Later(checkpoint.Reached, checkpoint.Through)
+		}
+	}
+	return removed
+}
+
+func (e *Engine) isConfigured(name string) bool {
+	return slices.ContainsFunc(e.Accounts, func(a reconcile.Account) bool { return a.Name == name })
+}
+
+func withPayments(accounts map[string]reconcile.KnownAccount) map[string]bool {
+	names := map[string]bool{}
+	for name, known := range accounts {
+		names[name] = len(known.Payments) > 0
+	}
+	return names
 }
 
 // restarted is a checkpoint that continues from an earlier time. Of payments it keeps what may have to be checked again.

@@ -24,7 +24,7 @@ func (e *Engine) LookUp(ctx context.Context, key string, fix bool) (*reconcile.I
 	if err != nil {
 		return nil, err
 	}
-	plan := planLookUp(start, key, fix)
+	plan := e.planLookUp(start, key, fix)
 	checked, err := e.checkKey(s, plan)
 	if err != nil {
 		return nil, err
@@ -50,11 +50,11 @@ func (e *Engine) LookUp(ctx context.Context, key string, fix bool) (*reconcile.I
 	return inquiry, nil
 }
 
-func planLookUp(from start, key string, fix bool) plan {
+func (e *Engine) planLookUp(from start, key string, fix bool) plan {
 	return plan{run: from.run, progress: from.progress, scope: check.Scope{
 		Purpose: check.LookUp, Now: from.run.Now, Keys: []string{key},
 		Coverage: from.progress.Coverage, States: from.progress.States, Refused: from.refused, Writes: fix,
-		Replaced: replacements(from.progress.Accounts),
+		Replaced: replacements(from.progress.Accounts), Removed: e.removals(from.progress), WithPayments: withPayments(from.progress.Accounts),
 	}}
 }
 

@@ -66,6 +66,7 @@ func (e *Engine) newPlan(from start, options RunOptions) plan {
 		Providers: options.Providers, Refused: maps.Clone(from.refused), Writes: !options.DryRun, SameShop: options.SameShop,
 		Movements: options.Movements || e.Fees.Month(options.Window) != "", Recall: options.Recall, RecallPayouts: options.RecallPayouts,
 		OpeningKnown: options.OpeningKnown, Replaced: replacements(from.progress.Accounts),
+		Removed: e.removals(from.progress), WithPayments: withPayments(from.progress.Accounts), NewAccounts: options.NewAccounts,
 	}
 	if options.continues() {
 		p.scope.Purpose = check.Continue

@@ -55,8 +55,7 @@ func (e *Engine) adoptAll(ctx context.Context, p reconcile.Progress, accounts []
 // departed are the known accounts of a type that are no longer configured.
 func (e *Engine) departed(p reconcile.Progress, accountType string) (names []string) {
 	for _, name := range slices.Sorted(maps.Keys(p.Accounts)) {
-		configured := slices.ContainsFunc(e.Accounts, func(a reconcile.Account) bool { return a.Name == name })
-		if !configured && p.Accounts[name].Type == accountType {
+		if !e.isConfigured(name) && p.Accounts[name].Type == accountType {
 			names = append(names, name)
 		}
 	}

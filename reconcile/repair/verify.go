@@ -14,7 +14,7 @@ func (r *Repairer) reread(ctx context.Context, route route, fixes []*fix) ([]che
 	if len(fixes) == 0 {
 		return nil, nil
 	}
-	scope := check.Scope{Purpose: check.Reread, Now: r.Now(), Coverage: r.Scope.Coverage, States: r.Scope.States, Refused: r.Scope.Refused}
+	scope := check.Scope{Purpose: check.Reread, Now: r.Now(), Coverage: r.Scope.Coverage, States: r.Scope.States, Refused: r.Scope.Refused, WithPayments: r.Scope.WithPayments}
 	var open []*reconcile.Case
 	for _, f := range fixes {
 		scope.Keys = append(scope.Keys, f.mismatch.Case.OrderIDs...)

@@ -3,6 +3,7 @@ package stripe
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"net/url"
 	"slices"
 	"strings"
@@ -58,9 +59,10 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	if len(earlier.listed) == 0 {
 		parts = min(max((window.To-window.From)/day, 1), firstListingParts)
 	}
+	newest := p.newestCharge(request, window)
 	lists := []step{
 		collectCreated(r, r.addIntent, intentsPath, expand("data.latest_charge"), window.split(parts)...),
-		collectCreated(r, r.addCharge, chargesPath, nil, window.split(parts)...),
+		r.chargesBackTo(&newest, window.split(parts)),
 		collectCreated(r, r.addSession, sessionsPath, nil, window),
 		collectCreated(r, r.addRefund, refundsPath, nil, window),
 		// Disputes are few, and reading on to the present completes those of the window's payments.
@@ -72,6 +74,9 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 		lists = append(lists, r.pendingBareCharges(window.From))
 	}
 	if err := runAll(ctx, lists...); err != nil {
+		return listing, err
+	}
+	if listing.Cursor, err = json.Marshal(newest); err != nil {
 		return listing, err
 	}
 	if err := r.fetchUnloaded(ctx, func(_ string, rec *record) bool { return rec.changedIn(window) }); err != nil {

@@ -25,7 +25,7 @@ type lie struct {
 	statement func(w *world, date time.Time) (goesOn bool)
 }
 
-// longestLie is a night. Two daily runs in a row that get empty lists would lose that time.
+// longestLie is a night.
 const longestLie = 12 * time.Hour
 
 func lies() []lie {
@@ -52,7 +52,7 @@ func lies() []lie {
 			excuses: judge.Excuses{Findings: true, Closing: true},
 		},
 		{name: "swapped-key", tell: func(p *process) { p.setup.stripeKey = pick(p.random, fakestripe.OtherAccountKey, fakestripe.TestKey) }},
-		{name: "empty-lists", tell: func(p *process) { p.getsEmptyLists = true }, excuses: judge.Excuses{Findings: true}},
+		{name: "empty-lists", tell: func(p *process) { p.getsEmptyLists = true }},
 		{name: "wrong-clock", tell: func(p *process) { p.clockLead = pick(p.random, 2*time.Hour, 3*day, -2*time.Hour) }},
 		{name: "explicit-window", tell: (*process).loseStripe, end: (*world).runEarlierDay},
 		{name: "missing-statement", statement: (*world).loseStatement},

@@ -3,6 +3,7 @@ package orders
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"payrecon/reconcile"
@@ -12,9 +13,9 @@ import (
 	"payrecon/reconcile/internal/words"
 )
 
-// paidToFormerAccount doubts the absence of a payment for an order from before its provider was moved to another account.
+// paidToFormerAccount doubts the absence of a payment for an order from before its provider was moved to another account, or removed.
 func (s *snapshot) paidToFormerAccount(c *compare.Comparison, kind reconcile.Kind) *check.Doubt {
-	if len(c.Group.Payments) > 0 || !c.Tally.RestsOnAbsence(kind) {
+	if c.Tally.Captured.Positive() || !c.Tally.RestsOnAbsence(kind) {
 		return nil
 	}
 	created, _ := s.life(&c.Group)
@@ -22,6 +23,12 @@ func (s *snapshot) paidToFormerAccount(c *compare.Comparison, kind reconcile.Kin
 		if replaced, found := s.scope.Replaced[p.name()]; found && created.Before(replaced) && s.concerns(p, &c.Group) {
 			return &check.Doubt{Provider: p.name(), Cause: check.Unseen, Reason: "was another account until " + words.Date(replaced) +
 				", which may have the payment; add that account as a second provider"}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.scope.Removed)) {
+		mayBeThere := slices.ContainsFunc(c.Group.Orders, func(o reconcile.Order) bool { return o.Provider == "" })
+		if mayBeThere && created.Before(s.scope.Removed[name]) {
+			return &check.Doubt{Provider: name, Cause: check.Unseen, Reason: "is no longer configured, and may have the payment; configure it again"}
 		}
 	}
 	return nil
@@ -52,7 +59,12 @@ func (c *Checker) HasEarlierPayments(ctx context.Context, scope *check.Scope, op
 	if err != nil {
 		return reconcile.CouldNotCheck, fmt.Errorf("its account cannot be confirmed without the shop's orders: %w", err)
 	}
-	paid = slices.DeleteFunc(paid, func(o reconcile.Order) bool { return !account.MayBe(o.Provider) })
+	return c.hasPaymentFor(ctx, account, paid, len(ofCases) > 0)
+}
+
+// hasPaymentFor is No if the account has a payment for none of the paid orders, and no other account explains that or it lacksOthers too.
+func (c *Checker) hasPaymentFor(ctx context.Context, account reconcile.Account, paid []reconcile.Order, lacksOthers bool) (reconcile.Reply, error) {
+	paid = slices.DeleteFunc(slices.Clone(paid), func(o reconcile.Order) bool { return !account.MayBe(o.Provider) })
 	unpaid, found, err := withoutPaymentAt(ctx, account, paid)
 	if err != nil {
 		return reconcile.CouldNotCheck, err
@@ -61,7 +73,7 @@ func (c *Checker) HasEarlierPayments(ctx context.Context, scope *check.Scope, op
 		return reconcile.Yes, nil
 	}
 	for _, other := range c.Accounts {
-		if other.Name == account.Name || len(ofCases) > 0 {
+		if other.Name == account.Name || lacksOthers {
 			continue
 		}
 		if other.Provider.Abilities().FromFiles {
@@ -71,7 +83,7 @@ func (c *Checker) HasEarlierPayments(ctx context.Context, scope *check.Scope, op
 			return reconcile.CouldNotCheck, fmt.Errorf("its account cannot be confirmed while %s cannot be read: %w", other.Name, err)
 		}
 	}
-	if len(ofCases)+len(unpaid) > 0 {
+	if lacksOthers || len(unpaid) > 0 {
 		return reconcile.No, nil
 	}
 	return reconcile.CouldNotCheck, nil

@@ -44,6 +44,7 @@ func (c *Checker) checkKeys(ctx context.Context, scope *check.Scope, before stat
 		s.readOrdersAgain(ctx, cases)
 	}
 	s.focus(ctx)
+	s.probeSilentAccounts(ctx)
 	s.checkClock()
 	s.haltOn(c.checkShopIsThere(ctx, s, before.Identity))
 	if s.storeErr != nil {

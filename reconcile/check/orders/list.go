@@ -47,6 +47,9 @@ func (c *Checker) list(ctx context.Context, s *snapshot, shop shopCheck, before 
 		return listed, nil
 	}
 	listed.orders = orders
+	if slices.ContainsFunc(s.providers, s.hasUnprovenKey) {
+		listed.oldPaid = newestPaid(orders, listed.window.From)
+	}
 	if !s.scope.Continues() && shop.allGone && orders.Len() == 0 {
 		// A run that continues finds this out from its sweep.
 		s.haltOn(shopFailure(errEmptyShop))

@@ -18,7 +18,8 @@ func (s *snapshot) reads(ordersWindow reconcile.Window) []check.Read {
 	reads := []check.Read{shop}
 	for _, p := range s.providers {
 		read := check.Read{Source: reconcile.Source{Topic: topic, Provider: p.name()}, Asked: p.asked, Relisted: p.relisted, Rechecked: p.rechecked, Err: p.err}
-		read.PaysOrder = s.keyInDoubt(p.name()) && len(s.samples()[p.name()].PaymentIDs) > 0
+		read.PaysOrder = p.paysOldOrders == reconcile.Yes || s.keyInDoubt(p.name()) && len(s.samples()[p.name()].PaymentIDs) > 0
+		read.LacksOrders = p.paysOldOrders == reconcile.No
 		switch {
 		case p.listing == nil:
 		case s.scope.Purpose == check.Step && p.abilities.FromFiles:

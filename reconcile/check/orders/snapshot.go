@@ -63,6 +63,9 @@ type provider struct {
 	// A group created from this time on needs no look-up while it agrees.
 	since time.Time
 
+	// paysOldOrders is set only for a new credential that has shown no payment; see checkNewKeys.
+	paysOldOrders reconcile.Reply
+
 	// dataEnd is that of its latest answer.
 	dataEnd time.Time
 	caveats caveats

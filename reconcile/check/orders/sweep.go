@@ -29,6 +29,8 @@ type shopListing struct {
 	asked, window reconcile.Window
 	// orders are those to judge.
 	orders *reconcile.Orders
+	// oldPaid are a few paid orders from before the window, for a run that has a new credential to check.
+	oldPaid []reconcile.Order
 	// lost are the paid orders that the shop no longer shows, and overwritten the rows that it has given another payment id.
 	lost, overwritten []match.KnownOrder
 

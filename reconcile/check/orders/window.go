@@ -63,6 +63,8 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 	s.workOffBacklog(ctx, backlog)
 	s.dropBystanders()
 	s.checkEmptyListings()
+	s.probeSilentAccounts(ctx)
+	c.checkNewKeys(ctx, s, listed.oldPaid)
 	if s.storeErr != nil {
 		return check.Result{}, s.storeErr
 	}
