@@ -12,13 +12,13 @@ import (
 
 // An account that returns no payment may only be quiet. It may also answer wrongly, or not be the shop's.
 
-// isSilent reports whether the provider has answered, and has returned no payment in this check.
+// isSilent reports whether the provider has answered, and has shown no money in this check.
 func (s *snapshot) isSilent(p *provider) bool {
 	if p.err != nil || s.stopped() {
 		return false
 	}
 	for n := range s.records.Size() {
-		if from := s.records.Origin(n); from.Payments != nil && from.Provider == p.name() && !from.Remembered {
+		if from := s.records.Origin(n); from.Payments != nil && from.Provider == p.name() && !from.Remembered && s.records.Payment(n).Captured.Positive() {
 			return false
 		}
 	}
@@ -28,13 +28,13 @@ func (s *snapshot) isSilent(p *provider) bool {
 // probeSilentAccounts fails a provider that has had payments and now cannot name one of any age.
 // The runs between the daily ones have no request to spare for it.
 func (s *snapshot) probeSilentAccounts(ctx context.Context) {
-	if s.scope.TrustsEvidence() {
+	if s.scope.Continues() && !s.scope.Daily {
 		return
 	}
 	parallel.Each(s.providers, func(_ int, p *provider) {
 		sampler, samples := p.account.Provider.(reconcile.Sampler)
 		// The data of test mode can be deleted.
-		if !samples || p.account.TestMode || !s.scope.WithPayments[p.name()] || !p.wasAsked() || !s.isSilent(p) {
+		if !samples || p.account.TestMode || !s.scope.WithPayments[p.name()] || !s.mayListNothing(p) {
 			return
 		}
 		id, err := sampler.AnyPayment(ctx)
@@ -45,8 +45,12 @@ func (s *snapshot) probeSilentAccounts(ctx context.Context) {
 	})
 }
 
-func (p *provider) wasAsked() bool {
-	return p.listing != nil || len(p.askedKeys.orderRefs)+len(p.askedKeys.paymentIDs) > 0
+// mayListNothing allows for a declined attempt in a look-up, which may have been read by its id.
+func (s *snapshot) mayListNothing(p *provider) bool {
+	if s.scope.ByKeys() {
+		return len(p.askedKeys.orderRefs)+len(p.askedKeys.paymentIDs) > 0 && s.isSilent(p)
+	}
+	return p.listing != nil && !hasPayments(p.listing) && p.err == nil && !s.stopped()
 }
 
 // hasUnprovenKey reports whether this is the first plain run to list with the credential, and no payment of its account is known.

@@ -37,6 +37,7 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 		return check.Result{}, err
 	}
 	s.checkClock()
+	s.probeSilentAccounts(ctx)
 	s.earliest = times.Earlier(s.earliest, listed.window.From)
 
 	// Bring in what earlier runs left open.
@@ -63,7 +64,6 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 	s.workOffBacklog(ctx, backlog)
 	s.dropBystanders()
 	s.checkEmptyListings()
-	s.probeSilentAccounts(ctx)
 	c.checkNewKeys(ctx, s, listed.oldPaid)
 	if s.storeErr != nil {
 		return check.Result{}, s.storeErr
