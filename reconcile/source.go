@@ -81,6 +81,7 @@ type Clocked interface {
 var ErrListsNothing = errors.New("its list of payments is empty, although earlier runs read some from it")
 
 // Sampler is a Provider that can name a payment of any age, by which an account without recent ones is told from another.
+// Its listing's cursor names only its newest payment, and no place to continue from.
 type Sampler interface {
 	// AnyPayment returns an id that Lookup finds, or blank if the account never had a payment.
 	AnyPayment(ctx context.Context) (id string, err error)

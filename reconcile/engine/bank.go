@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -64,6 +65,13 @@ func (c *ordersWithBank) Check(ctx context.Context, scope check.Scope, open []*r
 	result, err := ordersChecker.Check(ctx, scope, open)
 	if err != nil {
 		return check.Result{}, err
+	}
+	if withPayouts && slices.ContainsFunc(result.Reads, func(r check.Read) bool {
+		return errors.Is(r.Err, reconcile.ErrListsNothing) && scope.Refused[r.Source.Provider] == nil
+	}) {
+		// The provider's list of payouts was as wrong, and the bank's lines were sorted by it.
+		scope.Refused = withFailed(scope.Refused, result.Reads)
+		return c.Check(ctx, scope, open)
 	}
 	current := open
 	if scope.Purpose == check.LookUp {

@@ -41,11 +41,18 @@ func (e *Engine) startOfReport(p plan) (int64, reconcile.Coverage) {
 		}
 		if !checkpoint.Reached.Before(then.Reached) {
 			checkpoint.Reached = then.Reached
-			checkpoint.Cursor = then.Cursor
+			if !e.samples(source.Provider) {
+				checkpoint.Cursor = then.Cursor
+			}
 		}
 		coverage = with(coverage, source, checkpoint)
 	}
 	return recap.Run, coverage
+}
+
+// samples reports whether the provider is a Sampler, whose cursor holds for a window that begins earlier too.
+func (e *Engine) samples(provider string) bool {
+	return slices.ContainsFunc(check.AccountsThat[reconcile.Sampler](e.Accounts), func(a reconcile.Account) bool { return a.Name == provider })
 }
 
 // newRecap is where the orders and payments stand. A source without a checkpoint stands where this run's first window begins.

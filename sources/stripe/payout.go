@@ -134,7 +134,8 @@ func isCharge(id string) bool { return strings.HasPrefix(id, "ch_") || strings.H
 func (p *Provider) payoutItems(ctx context.Context, po *payout, currency reconcile.Currency) ([]reconcile.PayoutItem, error) {
 	query, ever := url.Values{"payout": {po.ID}}, span{0, p.env.Now().Unix() + day}
 	transactions, err := listCreated[*balanceTransaction](ctx, p, transactionsPath, query, ever)
-	if err != nil {
+	// A payout is made of something, so an empty list leaves its items unknown.
+	if err != nil || len(transactions) == 0 {
 		return nil, err
 	}
 	var types []string
