@@ -193,3 +193,17 @@ func TestUnreadablePayoutsCloseNothing(t *testing.T) {
 	must(w.db.ExecContext(t.Context(), "ALTER TABLE former RENAME TO bank_receipts"))
 	w.run().finds(meanwhile.ID() + " payout_not_recorded 98.25 open")
 }
+
+func TestEmptyListOfAPayoutsItemsIsNotKept(t *testing.T) {
+	w := newOffice(t)
+	w.sell("1")
+	w.book(w.payOut().ID(), "98.25", "EUR")
+	w.stripe.SetHook(func(reply http.ResponseWriter, r *http.Request) bool {
+		return r.URL.Path == "/v1/balance_transactions" && fakestripe.EmptyLists(reply, r)
+	})
+	w.run().finds().proofs("98.25 not itemized")
+
+	w.stripe.SetHook(nil)
+	w.wait(hour)
+	w.run("--since", "7d").finds().proofs("98.25 balances {Payments:100.00 Refunds:0.00 Disputes:0.00 Adjustments:0.00 Gross:100.00 Fees:1.75 Net:98.25}")
+}
