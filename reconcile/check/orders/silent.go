@@ -77,7 +77,8 @@ func newestPaid(orders *reconcile.Orders, before time.Time) (newest []reconcile.
 		if o.OutOfScope() || !o.Collected().Positive() || !o.CreatedAt.Before(before) {
 			continue
 		}
-		few := append(byProvider[o.Provider], *o)
+		few := byProvider[o.Provider]
+		few = append(few, *o)
 		slices.SortFunc(few, func(a, b reconcile.Order) int { return b.CreatedAt.Compare(a.CreatedAt) })
 		byProvider[o.Provider] = few[:min(len(few), samplesPerProvider)]
 	}
