@@ -6,11 +6,11 @@ import (
 	"payrecon/internal/sandbox"
 )
 
-// loseOrder lets some days pass, so that the next order of that number is clearly a later one.
-func (w *world) loseOrder(number string) {
+// loseOrderSeven lets some days pass first, so that the next order of that number is clearly a later one.
+func (w *world) loseOrderSeven() {
 	w.Helper()
 	w.wait(2 * day)
-	w.check(w.shop.Delete(w.Context(), number))
+	w.check(w.shop.Delete(w.Context(), "7"))
 }
 
 func TestAcceptingAnEarlierBuyersPaymentDoesNotWaiveTheNewOrder(t *testing.T) {
@@ -21,7 +21,7 @@ func TestAcceptingAnEarlierBuyersPaymentDoesNotWaiveTheNewOrder(t *testing.T) {
 			w.order("7", sandbox.Paid)
 			w.pay("7", 10000)
 			w.run().finds()
-			w.loseOrder("7")
+			w.loseOrderSeven()
 			w.order("7", state, total("900.00", "EUR"))
 
 			earlier := w.run().ofKind("missing_order")[0]
@@ -40,7 +40,7 @@ func TestAcceptanceDoesNotPassToTheNextOrderOfThatNumber(t *testing.T) {
 	w.order("7", sandbox.Paid)
 	w.run().finds("7 paid_without_payment -100.00 open")
 	w.command("cases", "accept", "C-1", "--reason", "paid in cash")
-	w.loseOrder("7")
+	w.loseOrderSeven()
 	w.order("7", sandbox.Paid)
 	for range 2 {
 		equal(t, "the case", w.run().finds("7 paid_without_payment -100.00 open").Findings[0].Case, "C-2")
@@ -59,7 +59,7 @@ func TestNewOrderDoesNotClearTheCaseOfALostOne(t *testing.T) {
 				w.pay("7", 10000)
 			}
 			w.run()
-			w.loseOrder("7")
+			w.loseOrderSeven()
 			w.order("7", sandbox.Paid)
 			w.pay("7", 10000)
 			for range 3 {
@@ -78,7 +78,7 @@ func TestNewOrderOfAReusedNumberIsCompletedByItsOwnPayment(t *testing.T) {
 	w.order("7", sandbox.Paid)
 	earlier := w.pay("7", 10000)
 	w.run()
-	w.loseOrder("7")
+	w.loseOrderSeven()
 	w.order("7", sandbox.AwaitingPayment)
 	own := w.pay("7", 10000)
 	r := w.run()
@@ -94,7 +94,7 @@ func TestEarlierBuyersRefundIsNotPutOnTheNewOrder(t *testing.T) {
 	w.order("7", sandbox.Paid)
 	earlier := w.pay("7", 10000)
 	w.run()
-	w.loseOrder("7")
+	w.loseOrderSeven()
 	w.order("7", sandbox.Paid)
 	w.run()
 	earlier.Refund(w.now(), 10000)
@@ -130,7 +130,7 @@ func TestRewrittenCreationTimeMovesNoMoney(t *testing.T) {
 	w.order("7", sandbox.Paid)
 	w.pay("7", 10000)
 	w.run().finds()
-	w.loseOrder("7")
+	w.loseOrderSeven()
 	w.order("7", sandbox.Paid)
 	w.run().finds("7 missing_order 0.00 open").movesNoMoney("created_at was rewritten")
 	w.command("cases", "accept", "C-1", "--reason", "a migration")
