@@ -200,6 +200,11 @@ func (p *Provider) faults(ctx context.Context, a *archive, breaks []link, span r
 			faults = append(faults, l.complaint())
 		}
 	}
+	for _, step := range p.ledgerBreaks(a) {
+		if touches(step.doubted()) {
+			faults = append(faults, step.complaint())
+		}
+	}
 	if len(faults) > maxFaultsNamed {
 		faults = append(faults[:maxFaultsNamed], fmt.Sprintf("the statements' balances disagree in %d more places", len(faults)-maxFaultsNamed))
 	}
@@ -249,6 +254,10 @@ func (p *Provider) wholeSpans(a *archive) []reconcile.Window {
 	}
 	for _, l := range chain.breaks {
 		first, last := l.doubted()
+		spans = p.without(spans, first, last+1)
+	}
+	for _, step := range p.ledgerBreaks(a) {
+		first, last := step.doubted()
 		spans = p.without(spans, first, last+1)
 	}
 	return spans

@@ -124,15 +124,12 @@ func (e *entry) split() []entry {
 func sightingsOf(one dayEntries, batches map[reconcile.Money][]batch) (sightings []sighting) {
 	sightings = make([]sighting, 0, len(one.entries))
 	alike := make(map[string]int, len(one.entries))
-	seen := make(map[[2]string]bool, len(one.entries))
 	add := func(e *entry) {
-		digest := e.digest(one.in.Account)
-		// Without balances to say otherwise, a row that is repeated with its reference is one payment.
-		repeat := [2]string{digest, e.reference}
-		if e.amount.IsZero() || e.reference != "" && !one.in.Proved && seen[repeat] {
+		if e.amount.IsZero() {
 			return
 		}
-		seen[repeat] = true
+		// Entries that are alike count apart even with one reference, since some banks make that of the day and the amount.
+		digest := e.digest(one.in.Account)
 		alike[digest]++
 		if n := alike[digest]; n > 1 {
 			digest = fmt.Sprintf("%s-%d", digest, n)

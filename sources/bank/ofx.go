@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"html"
 	"iter"
+	"slices"
 	"strings"
 
 	"payrecon/reconcile"
@@ -46,10 +47,10 @@ func nextTag(text string) int {
 	return len(text)
 }
 
-// ofxStatement holds the first value of each tag: of the statement itself, and of each of its transactions.
+// ofxStatement holds the first value of each tag: of the statement itself, of its ledger balance, and of each of its transactions.
 type ofxStatement struct {
-	values       map[string]string
-	transactions []ofxTransaction
+	values, ledger map[string]string
+	transactions   []ofxTransaction
 }
 
 type ofxTransaction struct {
@@ -77,7 +78,12 @@ func parseOFX(text string, currency reconcile.Currency) ([]*accountStatement, er
 			}
 			values = map[string]string{}
 			open.transactions = append(open.transactions, ofxTransaction{values, tag == "STMTTRNP"})
-		case "/STMTTRN", "/STMTTRNP":
+		case "LEDGERBAL":
+			if open != nil {
+				open.ledger = map[string]string{}
+				values = open.ledger
+			}
+		case "/STMTTRN", "/STMTTRNP", "/LEDGERBAL", "AVAILBAL":
 			values = nil
 		default:
 			if values != nil && value != "" && values[tag] == "" {
@@ -101,7 +107,6 @@ func parseOFX(text string, currency reconcile.Currency) ([]*accountStatement, er
 	return statements, nil
 }
 
-// statement takes no balance: the only one in OFX is that of the download, which need not be the period's end.
 func (o *ofxStatement) statement(fallback reconcile.Currency) (*accountStatement, error) {
 	s := &accountStatement{summary: &summary{Format: ofx}, accountName: tidy(o.values["ACCTID"])}
 	s.First = parseDay(ofxDate, o.values["DTSTART"])
@@ -113,7 +118,37 @@ func (o *ofxStatement) statement(fallback reconcile.Currency) (*accountStatement
 		}
 		s.entries = append(s.entries, e)
 	}
+	s.Ledger = o.ledgerAfter(s.entries)
 	return s, nil
+}
+
+// ledgerAfter returns the ledger balance if its time shows that it has the entries and no others.
+// Many banks give the balance at the download, which may be long after the period.
+func (o *ofxStatement) ledgerAfter(entries []entry) *reconcile.Money {
+	asOf, end := o.ledger["DTASOF"], o.values["DTEND"]
+	asOfDay := parseDay(ofxDate, asOf)
+	if asOfDay == 0 || parseDay(ofxDate, end) == 0 || isLaterOFXTime(asOf, end) {
+		return nil
+	}
+	currency, err := reconcile.ParseCurrency(o.values["CURDEF"])
+	if err != nil || slices.ContainsFunc(entries, func(e entry) bool { return !e.pending && e.day > asOfDay }) {
+		return nil
+	}
+	amount, err := parseOFXAmount(o.ledger["BALAMT"])
+	if err != nil {
+		return nil
+	}
+	return &reconcile.Money{Currency: currency, Amount: amount}
+}
+
+// isLaterOFXTime compares two times as far as both go, which may be only to the day.
+func isLaterOFXTime(a, b string) bool {
+	length := min(len(digitRuns(a, 1)[0]), len(digitRuns(b, 1)[0]))
+	return a[:length] > b[:length]
+}
+
+func parseOFXAmount(text string) (reconcile.Amount, error) {
+	return reconcile.ParseAmount(strings.Replace(strings.TrimPrefix(text, "+"), ",", ".", 1))
 }
 
 func (t ofxTransaction) entry(code string) (e entry, err error) {
@@ -131,8 +166,7 @@ func (t ofxTransaction) entry(code string) (e entry, err error) {
 	if e.currency, err = reconcile.ParseCurrency(cmp.Or(code, t.values["CURSYM"])); err != nil {
 		return entry{}, errors.New("CURDEF names no currency; set currency, such as currency: USD")
 	}
-	amount := strings.Replace(strings.TrimPrefix(t.values["TRNAMT"], "+"), ",", ".", 1)
-	if e.amount, err = reconcile.ParseAmount(amount); err != nil {
+	if e.amount, err = parseOFXAmount(t.values["TRNAMT"]); err != nil {
 		return entry{}, fmt.Errorf("TRNAMT: %w", err)
 	}
 	if e.day == 0 && !e.pending {

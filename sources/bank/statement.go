@@ -120,6 +120,8 @@ type summary struct {
 
 	Balances *balances `json:"balances,omitzero"`
 	Proved   bool      `json:"proved,omitzero"`
+	// Ledger is the balance after the entries of an OFX statement, which has no opening one.
+	Ledger *reconcile.Money `json:"ledger,omitzero"`
 	// Fault says how the entries fail to lead from the opening balance to the closing one.
 	Fault string `json:"fault,omitzero"`
 
@@ -191,6 +193,7 @@ func (s *accountStatement) complete(file *statement.File, location *time.Locatio
 		s.Days = append(s.Days, dayTotal{d, nets[d]})
 	}
 	s.prove()
+	s.noteRepeats()
 	s.Coverage = s.cover(file, booked, location)
 	return nil
 }
@@ -208,6 +211,25 @@ func (s *accountStatement) dropRowNumbers() {
 	}
 	for i := range s.entries {
 		s.entries[i].reference = ""
+	}
+}
+
+// noteRepeats tells of entries that are alike even in their reference, if no balance proves that each is a payment.
+func (s *accountStatement) noteRepeats() {
+	if s.Proved {
+		return
+	}
+	first := map[string]*entry{}
+	for i := range s.entries {
+		e := &s.entries[i]
+		if e.reference == "" || e.pending {
+			continue
+		}
+		if other := first[e.reference]; other != nil && other.digest(s.Account) == e.digest(s.Account) {
+			s.Notes = append(s.Notes, fmt.Sprintf("%s has a line twice on %s, with one reference; both count, so look at the account before you send one back", s.Place, e.day))
+			return
+		}
+		first[e.reference] = e
 	}
 }
 
