@@ -22,13 +22,21 @@ type carriage struct {
 }
 
 // sender tells the senders of lines apart. Where the statement names none, the first words of the title must do.
+// Words with digits are left out, since some banks add a new number to the name each time.
 func (l *line) sender() string {
+	if name := wordsWithoutDigits(l.Counterparty); l.CounterpartyAccount == "" && len(name) > 0 {
+		return reconcile.FoldReference(strings.Join(name, ""))
+	}
 	if party := l.party(); party != "" {
 		return party
 	}
 	const mostWords = 2
-	words := slices.DeleteFunc(wordsOf(l.Title), func(word string) bool { return strings.ContainsFunc(word, unicode.IsDigit) })
+	words := wordsWithoutDigits(l.Title)
 	return strings.Join(words[:min(len(words), mostWords)], " ")
+}
+
+func wordsWithoutDigits(text string) []string {
+	return slices.DeleteFunc(wordsOf(text), func(word string) bool { return strings.ContainsFunc(word, unicode.IsDigit) })
 }
 
 // findCarriers goes by the lines that are tied so far, and by the free ones that have the amount of a payout without a line.
@@ -36,10 +44,10 @@ func (s *Sorted) findCarriers(t ties, free []*line, payouts []reconcile.Payout) 
 	known := carriers{}
 	for i := range payouts {
 		p := &payouts[i]
-		lines := slices.DeleteFunc(t.withOnlyAmountOf(p, free), s.looksLikeBuyers)
+		lines := slices.DeleteFunc(t.withOnlyAmountOf(p, free), func(l *line) bool { return !s.mayCarry(l, p) })
 		if tied := t[keyOf(p)]; tied != nil {
 			for _, r := range tied.Received {
-				lines = append(lines, s.byID[reconcile.Keyed{Provider: r.Bank, ID: r.LineID}])
+				lines = append(lines, s.lineOf(r))
 			}
 		}
 		for _, l := range lines {
@@ -48,6 +56,11 @@ func (s *Sorted) findCarriers(t ties, free []*line, payouts []reconcile.Payout) 
 		}
 	}
 	return known
+}
+
+// mayCarry is false for a line that looks like a buyer's. The provider's name in its title outweighs only an order of the same amount.
+func (s *Sorted) mayCarry(l *line, p *reconcile.Payout) bool {
+	return named(l.hinted, p.Provider) && !s.speaksOfOrder(l) || !s.looksLikeBuyers(l)
 }
 
 func (c carriers) vouchFor(l *line, p *reconcile.Payout) bool {

@@ -3,7 +3,6 @@ package bank
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"sync"
 
 	"payrecon/reconcile"
@@ -29,7 +28,7 @@ const (
 	buyers                // a payment for orders, or a refund of one
 	paidOut               // tied to a payout
 	contested             // one of several that a payout could be
-	deposit               // from a provider that shows payouts, and none of them
+	deposit               // from or to a provider that shows payouts, and none of them
 	untraced              // from a provider that shows no payouts
 	withheld              // unplaced while some provider's payouts are not known
 	other
@@ -118,6 +117,7 @@ func Sort(in Input) *Sorted {
 	s.applyLinks(in.Links)
 	s.placeByTitle()
 	s.unlinkTypos()
+	s.doubtNamesInTitles()
 	s.Ties = s.tie(in.Payouts)
 	s.sortTheRest(in.PayoutsIncomplete)
 	s.attachRefunds()
@@ -210,10 +210,12 @@ func (s *Sorted) sortTheRest(payoutsIncomplete bool) {
 	for _, l := range s.lines {
 		switch {
 		case l.role != unplaced:
-		case !l.credit() || l.undoneBy != nil:
+		case l.undoneBy != nil:
 			l.role = other
-		case slices.ContainsFunc(l.senders, showsPayouts) || l.Purpose == reconcile.ProviderPayout && len(l.senders) == 0:
+		case l.shouldBePayout():
 			l.role = deposit
+		case !l.credit():
+			l.role = other
 		case len(l.senders) > 0:
 			l.role = untraced
 		case l.Reversal:
@@ -228,62 +230,4 @@ func (s *Sorted) sortTheRest(payoutsIncomplete bool) {
 func showsPayouts(account *reconcile.Account) bool {
 	_, ok := account.Provider.(reconcile.Payer)
 	return ok
-}
-
-// providerNames are the words by which a statement may name each provider.
-type providerNames []providerName
-
-type providerName struct {
-	word    string
-	account *reconcile.Account
-}
-
-// companies are the providers whose money comes from a company of another name.
-var companies = map[string]string{"przelewy24": "paypro"}
-
-func namesOf(accounts []reconcile.Account) (names providerNames) {
-	for i := range accounts {
-		account := &accounts[i]
-		switch {
-		case account.IsBank():
-		case account.Type == "statement":
-			// Only its name says whose files they are, as in mollie or dhl_cod.
-			names = append(names, providerName{append(wordsOf(account.Name), "")[0], account})
-		default:
-			names = append(names, providerName{account.Type, account}, providerName{companies[account.Type], account})
-		}
-	}
-	return names
-}
-
-func wordsOf(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(text), func(c rune) bool { return c < 0x80 && (c < 'a' || c > 'z') && (c < '0' || c > '9') })
-}
-
-// in returns the providers that a line comes from, and those that it merely speaks of.
-// Where a statement has no counterparty, the title must do.
-func (names providerNames) in(l *reconcile.BankLine) (senders, hinted []*reconcile.Account) {
-	if len(names) == 0 {
-		return nil, nil
-	}
-	const shortest = 3
-	counterparty, title := wordsOf(l.Counterparty), wordsOf(l.Title)
-	for _, name := range names {
-		inTitle := len(name.word) >= shortest && slices.Contains(title, name.word)
-		switch {
-		case l.PayoutOf != "":
-			if name.account.Name == l.PayoutOf {
-				return []*reconcile.Account{name.account}, nil
-			}
-		case len(name.word) >= shortest && slices.Contains(counterparty, name.word), inTitle && len(counterparty) == 0:
-			senders = append(senders, name.account)
-		case inTitle:
-			hinted = append(hinted, name.account)
-		}
-	}
-	return senders, hinted
-}
-
-func named(accounts []*reconcile.Account, provider string) bool {
-	return slices.ContainsFunc(accounts, func(a *reconcile.Account) bool { return a.Name == provider })
 }

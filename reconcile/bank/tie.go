@@ -48,17 +48,18 @@ type fit struct {
 	applies func(*line, *reconcile.Payout) bool
 }
 
-// namingFit is for the lines that name the provider. One that has the name only in its title may be a buyer's.
-func (s *Sorted) namingFit(within time.Duration) fit {
+// senderFit is for the lines that come from the provider.
+func senderFit(within time.Duration) fit {
 	return fit{reconcile.TiedByAmount, within, func(l *line, p *reconcile.Payout) bool {
-		return l.Amount == p.Amount && (named(l.senders, p.Provider) || len(l.senders) == 0 && named(l.hinted, p.Provider) && !s.speaksOfOrder(l))
+		return l.Amount == p.Amount && named(l.senders, p.Provider)
 	}}
 }
 
-// carrierFit is for the lines that name no provider, and whose sender is known to pay for this one.
-func (s *Sorted) carrierFit(known carriers) fit {
-	return fit{reconcile.TiedByAmount, DueWithin, func(l *line, p *reconcile.Payout) bool {
-		return l.hasOnlyAmountOf(p) && known.vouchFor(l, p) && !s.looksLikeBuyers(l)
+// carrierFit is for the lines of another sender, who is known to pay for the provider.
+// The provider's name in the title is not enough, since a buyer may write it.
+func (s *Sorted) carrierFit(known carriers, within time.Duration) fit {
+	return fit{reconcile.TiedByAmount, within, func(l *line, p *reconcile.Payout) bool {
+		return l.hasOnlyAmountOf(p) && known.vouchFor(l, p) && s.mayCarry(l, p)
 	}}
 }
 
@@ -67,8 +68,10 @@ var feeFit = fit{reconcile.TiedByName, DueWithin, func(l *line, p *reconcile.Pay
 	return named(l.senders, p.Provider) && within(l.Amount, p.Amount, 10)
 }}
 
+// hasOnlyAmountOf is for a line that comes from no provider. After the due days its title must at least name the payout's.
 func (l *line) hasOnlyAmountOf(p *reconcile.Payout) bool {
-	return l.Amount == p.Amount && len(l.senders) == 0
+	inTime := l.BookedAt.Sub(p.PaidAt) <= DueWithin || named(l.hinted, p.Provider)
+	return l.Amount == p.Amount && len(l.senders) == 0 && inTime
 }
 
 // looksLikeBuyers reports whether a credit speaks of an order, known or not, or has the amount that an order awaits.
@@ -106,6 +109,8 @@ func (s *Sorted) tie(payouts []reconcile.Payout) map[reconcile.Keyed]*Tied {
 	t := ties{}
 	ids := newPayoutIDs(payouts)
 	var free []*line
+	// A line that goes against the payout which it names is added last, so that the payout still finds the line that brought it.
+	against := ties{}
 	for _, l := range s.lines {
 		mayBePayout := l.role == unplaced && l.undoneBy == nil && l.Purpose != reconcile.BuyersMoney
 		switch {
@@ -114,7 +119,12 @@ func (s *Sorted) tie(payouts []reconcile.Payout) map[reconcile.Keyed]*Tied {
 			payout := t.of(&reconcile.Payout{Provider: l.link.Payout.Provider, ID: l.link.Payout.ID})
 			payout.Received = append(payout.Received, l.receipt(reconcile.TiedByPerson))
 		case mayBePayout:
-			t.addByID(l, ids.in(l))
+			found := ids.in(l)
+			if slices.ContainsFunc(found, l.goesWith) {
+				t.addByID(l, found)
+			} else {
+				against.addByID(l, found)
+			}
 		}
 		if mayBePayout && l.role == unplaced {
 			free = append(free, l)
@@ -124,39 +134,20 @@ func (s *Sorted) tie(payouts []reconcile.Payout) map[reconcile.Keyed]*Tied {
 		t.addByFit(f, free, payouts)
 		free = slices.DeleteFunc(free, func(l *line) bool { return l.role != unplaced })
 	}
-	try(s.namingFit(DueWithin))
-	try(s.carrierFit(s.findCarriers(t, free, payouts)))
-	try(s.namingFit(lateBy))
+	try(senderFit(DueWithin))
+	known := s.findCarriers(t, free, payouts)
+	try(s.carrierFit(known, DueWithin))
+	try(senderFit(lateBy))
+	try(s.carrierFit(known, lateBy))
 	try(feeFit)
 	s.addCandidates(t, free, payouts)
-	t.addTakenBack(free, payouts)
-	return t
-}
-
-// addTakenBack gives a payout that failed or was reversed the provider's credit of its amount, and then the debit that took
-// that back. It comes last, since the same amount is often paid out again.
-func (t ties) addTakenBack(free []*line, payouts []reconcile.Payout) {
-	for i := range payouts {
-		p := &payouts[i]
-		if !p.Sent().IsZero() {
-			continue
-		}
-		addOnly := func(amount reconcile.Amount, within time.Duration) {
-			lines := slices.DeleteFunc(slices.Clone(bookedAround(free, p, within)), func(l *line) bool {
-				return l.role != unplaced || l.Currency != p.Currency || l.Amount != amount || !named(l.senders, p.Provider)
-			})
-			if len(lines) == 1 {
-				lines[0].role = paidOut
-				t.of(p).Received = append(t.of(p).Received, lines[0].receipt(reconcile.TiedByAmount))
-			}
-		}
-		if t[keyOf(p)] == nil {
-			addOnly(p.Amount, DueWithin)
-		}
-		if tied := t[keyOf(p)]; tied != nil && len(tied.Received) == 1 {
-			addOnly(tied.Received[0].Amount.Neg(), lateBy)
-		}
+	for key, tied := range against {
+		payout := t.of(&reconcile.Payout{Provider: key.Provider, ID: key.ID})
+		payout.Received = append(payout.Received, tied.Received...)
 	}
+	t.addTakenBack(free, payouts)
+	s.addRecalls(t, free, payouts)
+	return t
 }
 
 // addCandidates offers a payout that has no line those which have only its amount.
@@ -175,12 +166,12 @@ func (s *Sorted) addCandidates(t ties, free []*line, payouts []reconcile.Payout)
 	}
 }
 
-// withOnlyAmountOf returns the lines of a payout's days that have its amount and name no provider, if it has no line yet.
+// withOnlyAmountOf returns the lines that have a payout's amount and come from no provider, if it has no line yet.
 func (t ties) withOnlyAmountOf(p *reconcile.Payout, free []*line) (lines []*line) {
 	if t[keyOf(p)] != nil || p.Sent().IsZero() {
 		return nil
 	}
-	for _, l := range bookedAround(free, p, DueWithin) {
+	for _, l := range bookedAround(free, p, lateBy) {
 		if l.Currency == p.Currency && l.hasOnlyAmountOf(p) {
 			lines = append(lines, l)
 		}
@@ -195,6 +186,9 @@ func bookedAround(lines []*line, p *reconcile.Payout, within time.Duration) []*l
 	return lines[first:end]
 }
 
+// goesWith reports whether the line moves money in the payout's direction.
+func (l *line) goesWith(p *reconcile.Payout) bool { return p.Amount.Positive() == l.credit() }
+
 // addByID shares a line that has several ids out between the payouts. The first gets any difference.
 func (t ties) addByID(l *line, payouts []*reconcile.Payout) {
 	if at := slices.IndexFunc(payouts, func(p *reconcile.Payout) bool { return p.Amount == l.Amount }); at >= 0 {
@@ -206,6 +200,9 @@ func (t ties) addByID(l *line, payouts []*reconcile.Payout) {
 		receipt.Amount = rest
 		if i > 0 {
 			receipt.Amount = p.Amount
+			if !slices.ContainsFunc(payouts, l.goesWith) {
+				receipt.Amount = p.Amount.Neg()
+			}
 		}
 		rest = rest.Sub(receipt.Amount)
 		l.role = paidOut
@@ -280,7 +277,7 @@ func (x payoutIDs) in(l *line) (found []*reconcile.Payout) {
 		p := &x.payouts[m.Order]
 		late := l.BookedAt.Sub(p.PaidAt)
 		fromAnother := len(l.senders) > 0 && !named(l.senders, p.Provider)
-		return fromAnother || late > lateBy || late < -lateBy || m.Strength != titles.Full && p.Amount.Positive() != l.credit()
+		return fromAnother || late > lateBy || late < -lateBy || m.Strength != titles.Full && !l.goesWith(p)
 	})
 	for _, at := range titles.Choose(mentions, l.money(), func(at int) reconcile.Money {
 		return reconcile.Money{Currency: x.payouts[at].Currency, Amount: x.payouts[at].Amount.Abs()}
@@ -296,7 +293,7 @@ func isDistinctive(id string) bool {
 	return len(id) >= long || len(id) >= short && strings.ContainsFunc(id, unicode.IsLetter) && strings.ContainsFunc(id, unicode.IsDigit)
 }
 
-// Deposit is a credit from a provider that is none of its payouts.
+// Deposit is a credit from a provider, or a debit by one, that is none of its payouts.
 type Deposit struct {
 	reconcile.Receipt
 	// Providers are those that it may be from. There are none if only the settings say that it is a payout.
@@ -322,5 +319,5 @@ func (s *Sorted) Deposits() (deposits []Deposit) {
 
 // Shows reports whether the statements still have the line.
 func (s *Sorted) Shows(r reconcile.Receipt) bool {
-	return s.byID[reconcile.Keyed{Provider: r.Bank, ID: r.LineID}] != nil
+	return s.lineOf(r) != nil
 }

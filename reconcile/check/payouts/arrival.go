@@ -25,6 +25,9 @@ const (
 	adviceUnconfirmed = "Read the line on the statement. If it is the payout, run `payrecon cases link CASE LINE`. If not, ask the provider for the payout."
 	adviceOtherSum    = "Ask the bank or the provider for the difference. If it is a fee, book it and accept the case."
 	adviceDeposit     = "Look the deposit up in the provider's panel. If it is of another account there, mark it as other business in the bank's settings."
+	adviceDebit       = "Look the debit up in the provider's panel. If it pays a bill or a purchase, accept the case. " +
+		"To leave such debits out from now on, add words of their title to the bank's `lines`, as in `{counterparty: NAME, text: WORDS, is: other}`."
+	adviceRecalled = "Ask the provider why it took the money back, and whether a later payout has it. If the debit was right, book it and accept the case."
 )
 
 // verdict is for a payout. It has no standing if the bank has nothing to say.
@@ -112,6 +115,9 @@ func notReceived(t *transfer, due time.Time) *check.Disagreement {
 func otherSum(t *transfer) *check.Disagreement {
 	d := againstBank(t, ", but the bank has "+describe(t.payout.Received)+".")
 	d.Advice = adviceOtherSum
+	if slices.ContainsFunc(t.payout.Received, func(r reconcile.Receipt) bool { return r.Amount == t.payout.Amount.Neg() && r.Amount.Negative() }) {
+		d.Advice = adviceRecalled
+	}
 	return d
 }
 
@@ -135,7 +141,7 @@ func describe(receipts []reconcile.Receipt) string {
 	return words.Few(texts)
 }
 
-// depositVerdict is for money from a provider that is none of its payouts. payers are those that it may be from.
+// depositVerdict is for money from or to a provider that is none of its payouts. payers are those that it may be from.
 func (b *arrivals) depositVerdict(t *transfer, payers []*payer) (check.Verdict, *check.Disagreement) {
 	first := t.deposits[0]
 	if first.Pending {
@@ -158,11 +164,16 @@ func (b *arrivals) depositVerdict(t *transfer, payers []*payer) (check.Verdict, 
 	for _, r := range t.deposits {
 		sums.Add(r.Currency, r.Amount)
 	}
-	d.Amount = sums.Of(first.Currency)
+	net, direction := sums.Of(first.Currency), " from "
+	if net.Negative() {
+		direction = " to "
+		d.Advice = adviceDebit
+	}
+	d.Amount = net.Abs()
 	d.Finding = reconcile.Finding{
-		Provider: t.sender, Currency: first.Currency, Difference: d.Amount.Neg(), AtRisk: d.Amount,
+		Provider: t.sender, Currency: first.Currency, Difference: net.Neg(), AtRisk: d.Amount,
 		Charge:      reconcile.Charge{Amount: d.Amount, At: first.BookedAt},
-		Explanation: "The bank has " + describe(t.deposits) + " from " + cmp.Or(t.sender, "a provider") + ", but no payout fits it.",
+		Explanation: "The bank has " + describe(t.deposits) + direction + cmp.Or(t.sender, "a provider") + ", but no payout fits it.",
 	}
 	return mismatch(reconcile.PayoutMismatch), d
 }

@@ -119,11 +119,44 @@ func (b *banked) depositsInScope(scope *check.Scope) (ids []string) {
 		return nil
 	}
 	for _, d := range b.sorted.Deposits() {
-		if b.reading.Decides(d.BookedAt) && (scope.Continues() || scope.Window.Contains(d.BookedAt)) {
+		if b.judges(scope, d.Receipt) {
 			ids = append(ids, d.LineID)
 		}
 	}
 	return ids
+}
+
+func (b *banked) judges(scope *check.Scope, r reconcile.Receipt) bool {
+	return b.reading.Decides(r.BookedAt) && (scope.Continues() || scope.Window.Contains(r.BookedAt))
+}
+
+// recalledInScope are the ids of the payouts that have a debit to judge. They may be too old to be watched, so it has their payers recall them.
+func (b *banked) recalledInScope(ctx context.Context, scope *check.Scope, payers []*payer) (ids []string, err error) {
+	if b == nil || b.sorted == nil || scope.ByKeys() {
+		return nil, nil
+	}
+	isDebit := func(r reconcile.Receipt) bool { return r.Amount.Negative() && b.judges(scope, r) }
+	for _, p := range payers {
+		var unknown []string
+		for key, tied := range b.sorted.Ties {
+			if key.Provider != p.feed.Account.Name || !slices.ContainsFunc(tied.Received, isDebit) {
+				continue
+			}
+			ids = append(ids, key.ID)
+			if p.known[key.ID] == nil {
+				unknown = append(unknown, key.ID)
+			}
+		}
+		if len(unknown) == 0 || p.feed.Read.Failed() {
+			continue
+		}
+		stored, err := recallPayouts(ctx, &p.feed.Account, unknown)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(p.known, stored)
+	}
+	return ids, nil
 }
 
 // attach gives the payouts their lines, and the deposits their transfers.

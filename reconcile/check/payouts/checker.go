@@ -79,7 +79,11 @@ func (c *Checker) Check(ctx context.Context, scope check.Scope, open []*reconcil
 		j.bank = c.readBank(ctx, &scope, payers, q, bankSince(&scope, after))
 		after.ListedFrom = listedSince(before.ListedFrom, widened, feeds)
 	}
-	ids = slices.Concat(ids, j.bank.depositsInScope(&scope))
+	recalled, err := j.bank.recalledInScope(ctx, &scope, payers)
+	if err != nil {
+		return check.Result{}, err
+	}
+	ids = slices.Concat(ids, recalled, j.bank.depositsInScope(&scope))
 	transfers := pair(ids, payers, byID(rows), cases)
 	if err := j.bank.attach(ctx, transfers, payers); err != nil {
 		return check.Result{}, err
