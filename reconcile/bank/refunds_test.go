@@ -52,7 +52,7 @@ func TestADebitIsARefundOnlyWhenItCanBeNothingElse(t *testing.T) {
 		"a refund after 137 days":  {lines{paid, annas("b", 139, -100, "Refund")}, kept + "; b [] refunded -100"},
 		"a recall without a name":  {lines{paid, booked("b", 3, -100, "", "SEPA Recall")}, kept + "; b [] refunded -100"},
 		"an employee's expenses":   {lines{paid, booked("b", 3, -100, "Bob", "Erstattung Reisekosten")}, kept},
-		"a provider's refunds":     {lines{paid, booked("b", 3, -100, "Stripe", "Refunds")}, kept},
+		"a provider's refunds":     {lines{paid, booked("b", 3, -100, "Stripe", "Refunds")}, kept + "; b deposit"},
 		"a buyer of long ago":      {lines{paid, annas("b", 130, -30, "wages")}, kept},
 		"a namesake":               {lines{paid, withAccount(annas("b", 3, -30, "wages"), "DE99")}, kept},
 		"said to be other":         {lines{paid, markedAs(annas("b", 3, -30, "wages"), reconcile.OtherBusiness)}, kept},
