@@ -2,11 +2,15 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strconv"
+
+	"golang.org/x/sync/errgroup"
 
 	"payrecon/internal/database"
 	"payrecon/reconcile"
@@ -82,44 +86,83 @@ func (c *Case) ID() string { return c.Finding.Case }
 const caseColumns = `number, kind, state, severity, provider, currency, at_risk, opened_at, opened_run, closed_at, closed_run,
 	stake, explanation, details, evidence, charged, charged_at, revision, approved, proposed_by`
 
-// eachCase visits the cases that meet a condition. The case is reused, so visit copies what it keeps.
-func (s *Store) eachCase(t tx, visit func(*Case), where string, args ...any) error {
+// readCases returns the cases that meet a condition. Decoding their details takes as long as reading them, so it goes on meanwhile.
+func (s *Store) readCases(t tx, where string, args ...any) ([]*Case, error) {
+	const casesAtATime = 512
 	rows, err := t.QueryContext(t.ctx, t.Rebind("SELECT "+caseColumns+", snoozed_until, assignee FROM cases WHERE shop = ? AND "+where),
 		append([]any{s.shop}, args...)...)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer rows.Close()
+	var cases []*Case
+	var decoders errgroup.Group
+	decoders.SetLimit(runtime.GOMAXPROCS(0))
+	for more := true; more && err == nil; {
+		var some []encodedCase
+		some, err = scanCases(rows, casesAtATime)
+		more = len(some) == casesAtATime
+		for _, row := range some {
+			cases = append(cases, row.Case)
+		}
+		decoders.Go(func() error { return decodeCases(some) })
+	}
+	if err := errors.Join(err, decoders.Wait()); err != nil {
+		return nil, err
+	}
+	return cases, nil
+}
+
+// encodedCase is a case with the columns that are still to be decoded.
+type encodedCase struct {
+	*Case
+	atRisk, charged, details []byte
+}
+
+// scanCases reads up to most rows.
+func scanCases(rows *sql.Rows, most int) ([]encodedCase, error) {
 	var (
+		some                                   []encodedCase
 		c                                      Case
-		atRisk, charged, encoded               []byte
+		row                                    encodedCase
 		opened, closed, chargedAt, snoozedTill int64
 	)
 	into := []any{
-		&c.Number, (*string)(&c.Kind), (*string)(&c.State), (*string)(&c.Severity), &c.Provider, (*string)(&c.Currency), &atRisk,
-		&opened, &c.OpenedRun, &closed, &c.ClosedRun, &c.Stake, &c.Explanation, &encoded, &c.Evidence.Stored, &charged, &chargedAt,
+		&c.Number, (*string)(&c.Kind), (*string)(&c.State), (*string)(&c.Severity), &c.Provider, (*string)(&c.Currency), &row.atRisk,
+		&opened, &c.OpenedRun, &closed, &c.ClosedRun, &c.Stake, &c.Explanation, &row.details, &c.Evidence.Stored, &row.charged, &chargedAt,
 		&c.Revision, &c.Approved, &c.ProposedBy, &snoozedTill, &c.Assignee,
 	}
-	for rows.Next() {
+	for len(some) < most && rows.Next() {
 		if err := rows.Scan(into...); err != nil {
-			return err
+			return nil, err
 		}
 		c.Finding.Case = reconcile.CaseID(c.Number)
 		c.OpenedAt = fromMicros(opened)
 		c.ClosedAt = fromMicros(closed)
 		c.Charge.At = fromMicros(chargedAt)
 		c.SnoozedUntil = fromMicros(snoozedTill)
-		if err := errors.Join(c.AtRisk.UnmarshalText(atRisk), c.Charge.Amount.UnmarshalText(charged), decodeDetails(encoded, &c.Case)); err != nil {
-			return fmt.Errorf("case %s: %w", c.ID(), err)
-		}
-		visit(&c)
+		row.Case = new(c)
+		some = append(some, row)
 	}
-	return rows.Err()
+	return some, rows.Err()
+}
+
+func decodeCases(rows []encodedCase) error {
+	for _, row := range rows {
+		c := &row.Case.Case
+		if err := errors.Join(c.AtRisk.UnmarshalText(row.atRisk), c.Charge.Amount.UnmarshalText(row.charged), decodeDetails(row.details, c)); err != nil {
+			return fmt.Errorf("case %s: %w", row.ID(), err)
+		}
+	}
+	return nil
 }
 
 // cases appends the cases that meet a condition.
 func (s *Store) cases(t tx, cases []*reconcile.Case, where string, args ...any) ([]*reconcile.Case, error) {
-	err := s.eachCase(t, func(c *Case) { cases = append(cases, new(c.Case)) }, where, args...)
+	found, err := s.readCases(t, where, args...)
+	for _, c := range found {
+		cases = append(cases, &c.Case)
+	}
 	return cases, err
 }
 

@@ -87,8 +87,12 @@ func (s *Store) matchingNumbers(t tx, c conditions, offset, limit int) (numbers 
 func (s *Store) casesByNumber(t tx, numbers []int64) (cases []*Case, err error) {
 	found := make(map[int64]*Case, len(numbers))
 	for _, list := range inLists(numbers) {
-		if err := s.eachCase(t, func(c *Case) { found[c.Number] = new(*c) }, "number IN "+list); err != nil {
+		some, err := s.readCases(t, "number IN "+list)
+		if err != nil {
 			return nil, err
+		}
+		for _, c := range some {
+			found[c.Number] = c
 		}
 	}
 	for _, n := range numbers {
@@ -133,7 +137,11 @@ func (s *Store) CountCases(ctx context.Context, f CaseFilter) (total int, err er
 // Case returns nil if there is none with the number.
 func (s *Store) Case(ctx context.Context, number int64) (c *Case, err error) {
 	err = s.read(ctx, "read a case", func(t tx) error {
-		return s.eachCase(t, func(found *Case) { c = new(*found) }, "number = ?", number)
+		found, err := s.readCases(t, "number = ?", number)
+		if len(found) > 0 {
+			c = found[0]
+		}
+		return err
 	})
 	return c, err
 }
