@@ -70,6 +70,9 @@ func (s *snapshot) forEachUnasked(visit func(*compare.Comparison)) {
 // watchesOfDisagreeing goes by the listed payments alone. It also returns the groups of which those may be only a part:
 // a second charge for an old order agrees with it until the first is read.
 func (s *snapshot) watchesOfDisagreeing(cases []*reconcile.Case) (watches []watch) {
+	if s.records.Size() == 0 {
+		return nil
+	}
 	byPayment := map[string][]*reconcile.Case{}
 	for _, c := range cases {
 		for _, id := range c.PaymentIDs {
