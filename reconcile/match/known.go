@@ -3,7 +3,6 @@ package match
 import (
 	"encoding/binary"
 	"errors"
-	"hash/maphash"
 	"slices"
 	"time"
 
@@ -173,30 +172,10 @@ type Losses struct {
 	Paid int
 }
 
-// The lowest bits of a row's hash say what else is compared of it.
-const (
-	paidBit = 1 << iota
-	excludedBit
-	flagBits = iota
-)
-
 // FindLosses compares the stored lists with orders that were just read. They are all that changed since a time,
 // or, if that is zero, only some: then no order counts as absent.
 func FindLosses(stored []reconcile.OrderList, orders *reconcile.Orders, since time.Time) (Losses, error) {
-	present := make(map[uint64]uint64, orders.Len()) // from the hash of an id to that of its row
-	for o := range orders.All {
-		var row uint64
-		if o.Status != reconcile.Ignored {
-			row = (maphash.String(hashSeed, o.PaymentID) + uint64(o.CreatedAt.Unix())) << flagBits
-		}
-		if o.Collected().Positive() {
-			row |= paidBit
-		}
-		if o.Excluded {
-			row |= excludedBit
-		}
-		present[maphash.String(hashSeed, o.ID)] = row
-	}
+	present := newPresentRows(orders)
 	var losses Losses
 	var absent, differing []KnownOrder
 	for _, list := range stored {
@@ -206,7 +185,7 @@ func FindLosses(stored []reconcile.OrderList, orders *reconcile.Orders, since ti
 			if expected {
 				losses.Paid++
 			}
-			row, found := present[maphash.Bytes(hashSeed, r.texts[0])]
+			row, found := present.find(r.texts[0])
 			if found && r.differsFrom(row) {
 				differing = append(differing, r.order())
 			} else if !found && expected {
@@ -220,11 +199,6 @@ func FindLosses(stored []reconcile.OrderList, orders *reconcile.Orders, since ti
 	losses.Absent = latestOfEach(absent)
 	losses.Replaced, losses.Overwritten = sortOut(latestOfEach(differing), orders)
 	return losses, nil
-}
-
-func (r *knownReader) differsFrom(row uint64) bool {
-	sameKeys := row&^(paidBit|excludedBit) == (maphash.Bytes(hashSeed, r.texts[2])+uint64(r.created))<<flagBits
-	return !sameKeys || r.paid && row&paidBit == 0 || row&excludedBit != 0 && !r.excluded()
 }
 
 // latestOfEach keeps one entry for a row that several runs have listed. One that was ever paid stays so.
