@@ -30,7 +30,7 @@ func (a *app) runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run",
 		Short: "Reconcile, repair and report",
-		Long: "Checks everything since the last complete run; the first run checks 7 days.\n" +
+		Long: "Checks everything since the last complete run; the first run checks 7 days, or all that its files cover.\n" +
 			"A run with an explicit window leaves the checkpoints alone.",
 		Example: "  payrecon run\n  payrecon run --dry-run --month 2026-12 --out december.csv",
 		Args:    cobra.NoArgs,
