@@ -79,3 +79,29 @@ q,2,chargeback,100.00,EUR,2026-11-02 10:00
 		equal(t, "unexplained", total.Unexplained.String(), "0")
 	}
 }
+
+func TestARefundsRowThatHasGoneClosesNoCase(t *testing.T) {
+	w := newFilesWorld(t)
+	w.sale("1", december("14 08:00"))
+	w.sale("2", december("14 20:00"))
+	w.order("canceled", sandbox.Cancelled, createdAt(december("14 09:00")))
+	const (
+		sales = "payment_id,order_id,type,amount,currency,created_at\np,1,sale,100.00,EUR,2026-12-14 08:00\n" +
+			"q,2,sale,100.00,EUR,2026-12-14 20:00\nr,canceled,sale,100.00,EUR,2026-12-14 09:00\n"
+		refunds = "p,1,refund,-5.00,EUR,2026-12-14 12:00\nr,canceled,refund,-100.00,EUR,2026-12-14 15:00\n"
+		missed  = "1 refund_not_recorded -5.00 open"
+	)
+	w.save("1.csv", sales+refunds)
+	w.run().finds(missed)
+
+	w.wait(hour)
+	w.save("1.csv", sales)
+	for range 2 {
+		w.run().finds(missed, "canceled paid_after_cancel 100.00 open")
+	}
+	w.json(exitComplete, "order", "canceled").movesNoMoney("has lost a row")
+
+	w.wait(hour)
+	w.save("1.csv", sales+refunds)
+	w.run().finds(missed)
+}

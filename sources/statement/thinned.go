@@ -31,7 +31,8 @@ func (s *summary) thinnedSince(before *summary) []reconcile.Window {
 		for i, rows := range span.Hours {
 			from := span.First.Truncate(time.Hour).Add(time.Duration(i) * time.Hour)
 			hour := reconcile.Window{From: from, To: from.Add(time.Hour)}
-			if rows > now.rows[hourOf(from)] && s.overlaps(hour) {
+			// A file that keeps only the last weeks drops its oldest rows, but never its newest.
+			if rows > now.rows[hourOf(from)] && !s.Times.Empty() && hour.To.After(s.Times.From) {
 				times = append(times, hour)
 			}
 		}
@@ -53,7 +54,7 @@ func (c coverage) rows() (rows int64) {
 func thinnedCaveat(file *File, during reconcile.Window) reconcile.Caveat {
 	return reconcile.Caveat{
 		During: during,
-		Reason: printable(file.Name) + " was written anew and has lost a row of that time.",
+		Reason: printable(file.Name) + " was written anew and has lost a row that may concern this order.",
 		Advice: "Move no money yet. Export the file again, or look in the provider's panel.",
 	}
 }

@@ -83,9 +83,11 @@ func (s *snapshot) caveatOnRows(g *match.Group, kind reconcile.Kind) *reconcile.
 }
 
 // lackingRow is the caveat of a finding that a row is lacking, if a file has lost one of that time, or it would lie between two files.
-// A payment follows an order's creation, and a payment or a refund goes with its last change.
+// A payment follows an order's creation, and a payment or a refund goes with its last change. A lost refund may be of any later time.
 func (s *snapshot) lackingRow(c *compare.Comparison, f *reconcile.Finding) *reconcile.Caveat {
-	if !c.Tally.RestsOnAbsence(f.Kind) && f.Kind != reconcile.RefundNotSent {
+	lacksPayment := c.Tally.RestsOnAbsence(f.Kind)
+	lacksRefund := f.Kind == reconcile.RefundNotSent || f.Kind == reconcile.PaidAfterCancel || f.Kind == reconcile.DuplicateCharge
+	if !lacksPayment && !lacksRefund {
 		return nil
 	}
 	created, changed := s.life(&c.Group)
@@ -97,12 +99,15 @@ func (s *snapshot) lackingRow(c *compare.Comparison, f *reconcile.Finding) *reco
 			continue
 		}
 		for _, gone := range p.caveats.rowsGone {
+			if lacksRefund && gone.During.To.After(created) {
+				return &reconcile.Caveat{Reason: gone.Reason, Advice: gone.Advice}
+			}
 			if wouldHoldRow(gone.During) {
 				return &reconcile.Caveat{Reason: gone.Reason, Advice: gone.Advice + " If no row is lacking: " + f.NextStep}
 			}
 		}
 		i := slices.IndexFunc(p.caveats.betweenFiles, wouldHoldRow)
-		if i < 0 {
+		if i < 0 || !lacksPayment && f.Kind != reconcile.RefundNotSent {
 			continue
 		}
 		between := p.caveats.betweenFiles[i]

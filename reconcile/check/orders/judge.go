@@ -37,6 +37,9 @@ func (s *snapshot) judge(c *compare.Comparison, n note) check.Verdict {
 	if d := s.forgottenDispute(c, n, kind); d != nil {
 		return check.Verdict{Standing: reconcile.Unchecked, Kind: kind, Doubts: []check.Doubt{*d}}
 	}
+	if d := s.lostRow(c, n.cases, kind); d != nil {
+		return check.Verdict{Standing: reconcile.Unchecked, Kind: kind, Doubts: []check.Doubt{*d}}
+	}
 	if t.Waiting() && (kind == "" || t.MayBeUndone(kind)) {
 		return check.InFlight(kind, "a payment or a refund is still on its way")
 	}
