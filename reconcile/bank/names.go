@@ -81,7 +81,7 @@ func (names providerNames) in(l *reconcile.BankLine) (senders, hinted []*reconci
 			if name.account.Name == l.PayoutOf {
 				return []*reconcile.Account{name.account}, nil
 			}
-		case name.isIn(counterparty), inTitle && len(counterparty) == 0:
+		case name.isIn(counterparty) && name.isNameIn(counterparty), inTitle && len(counterparty) == 0 && name.isSenderIn(title):
 			senders = append(senders, name.account)
 		case inTitle:
 			hinted = append(hinted, name.account)

@@ -35,6 +35,9 @@ func (s *Sorted) place(l *line) {
 		case len(l.senders) > 0:
 			// A courier's lump sum may list the orders that it collected for.
 			return m.Strength != titles.Full || named(l.senders, o.provider)
+		case len(l.hinted) > 0 && l.Counterparty == "":
+			// It may be the provider's all the same, and its digits a reference.
+			return m.Strength == titles.Bare
 		}
 		return m.Strength == titles.Bare && !o.awaits(l)
 	})

@@ -2,7 +2,6 @@ package bank
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"payrecon/reconcile"
@@ -66,18 +65,4 @@ func (l *line) recalls(credit *line, provider string) bool {
 
 func (s *Sorted) lineOf(r reconcile.Receipt) *line {
 	return s.byID[reconcile.Keyed{Provider: r.Bank, ID: r.LineID}]
-}
-
-// shouldBePayout reports whether a line moves money from or to a provider that shows payouts, other than to pay its bill.
-func (l *line) shouldBePayout() bool {
-	ofProvider := slices.ContainsFunc(l.senders, showsPayouts) || l.Purpose == reconcile.ProviderPayout && len(l.senders) == 0
-	return ofProvider && (l.credit() || l.Reversal || !l.isBill())
-}
-
-// billWords are English, German, Dutch and Polish.
-var billWords = strings.Fields(`invoice invoices inv fee fees rechnung gebühr gebühren gebuehr gebuehren entgelt
-	factuur kosten faktura faktury fakturę fv opłata oplata prowizja`)
-
-func (l *line) isBill() bool {
-	return slices.ContainsFunc(wordsOf(l.Title), func(word string) bool { return slices.Contains(billWords, word) })
 }

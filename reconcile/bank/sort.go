@@ -98,6 +98,7 @@ type Sorted struct {
 	lines  []*line // the oldest first
 	byID   map[reconcile.Keyed]*line
 	orders *Orders
+	names  providerNames
 	// paidBy has the credits of each order, and refundedBy the debits that name it.
 	paidBy, refundedBy map[int][]*line
 	loose              looseDebits
@@ -110,16 +111,16 @@ type Sorted struct {
 
 // Sort reads nothing. Each step takes the lines that the steps before it have left.
 func Sort(in Input) *Sorted {
-	s := &Sorted{Statements: in.Statements, orders: in.Orders}
+	s := &Sorted{Statements: in.Statements, orders: in.Orders, names: namesOf(in.Accounts)}
 	s.lines, s.byID = linesOf(in.Statements)
 	s.pairReversals()
-	s.applySettings(in.Accounts)
+	s.applySettings()
 	s.applyLinks(in.Links)
 	s.placeByTitle()
 	s.unlinkTypos()
 	s.doubtNamesInTitles()
 	s.Ties = s.tie(in.Payouts)
-	s.sortTheRest(in.PayoutsIncomplete)
+	s.sortTheRest(in.Payouts, in.PayoutsIncomplete)
 	s.attachRefunds()
 	s.refundedBy = byOrder(s.lines, func(l *line) bool { return !l.credit() })
 	s.loose = looseDebitsOf(s.lines)
@@ -166,7 +167,7 @@ func (s *Sorted) pairReversals() {
 }
 
 // applySettings also sets aside the money that moves between the shop's own accounts, and notes which providers each line names.
-func (s *Sorted) applySettings(accounts []reconcile.Account) {
+func (s *Sorted) applySettings() {
 	own := map[string]bool{}
 	for _, l := range s.lines {
 		own[l.Account] = true
@@ -175,13 +176,12 @@ func (s *Sorted) applySettings(accounts []reconcile.Account) {
 	for account := range own {
 		ownFolded[reconcile.FoldReference(account)] = account != ""
 	}
-	names := namesOf(accounts)
 	for _, l := range s.lines {
 		l.betweenOwn = l.Purpose == "" && l.CounterpartyAccount != l.Account && ownFolded[reconcile.FoldReference(l.CounterpartyAccount)]
 		if l.Purpose == reconcile.OtherBusiness || l.Amount.IsZero() || l.betweenOwn {
 			l.role = other
 		}
-		if senders, hinted := names.in(l.BankLine); l.Purpose != reconcile.BuyersMoney && len(senders)+len(hinted) > 0 {
+		if senders, hinted := s.names.in(l.BankLine); l.Purpose != reconcile.BuyersMoney && len(senders)+len(hinted) > 0 {
 			l.naming = &naming{senders, hinted}
 		}
 	}
@@ -206,13 +206,13 @@ func (s *Sorted) applyLinks(links []reconcile.Link) {
 	}
 }
 
-func (s *Sorted) sortTheRest(payoutsIncomplete bool) {
+func (s *Sorted) sortTheRest(payouts []reconcile.Payout, payoutsIncomplete bool) {
 	for _, l := range s.lines {
 		switch {
 		case l.role != unplaced:
 		case l.undoneBy != nil:
 			l.role = other
-		case l.shouldBePayout():
+		case l.shouldBePayout(payouts):
 			l.role = deposit
 		case !l.credit():
 			l.role = other

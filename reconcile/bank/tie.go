@@ -145,6 +145,7 @@ func (s *Sorted) tie(payouts []reconcile.Payout) map[reconcile.Keyed]*Tied {
 		payout := t.of(&reconcile.Payout{Provider: key.Provider, ID: key.ID})
 		payout.Received = append(payout.Received, tied.Received...)
 	}
+	s.addDebitsOfCarriers(known, free)
 	t.addTakenBack(free, payouts)
 	s.addRecalls(t, free, payouts)
 	return t
