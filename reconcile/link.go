@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -13,6 +14,10 @@ type Link struct {
 	Payment Keyed    `json:"payment"`
 	Orders  []string `json:"orders,omitempty"` // their ids
 	Payout  Keyed    `json:"payout,omitzero"`
+	// Share is the payout's amount, which is its part of a line that pays several.
+	Share Money `json:"share,omitzero"`
+	// Earlier are the links of the same line to other payouts, the oldest first.
+	Earlier []Link `json:"earlier,omitempty"`
 
 	// The rest is blank unless a person made the link.
 	By     string    `json:"by,omitempty"`
@@ -27,6 +32,20 @@ type Link struct {
 
 // Undone is true of a link that a person has taken back. It is kept so that the next run judges its records again.
 func (l *Link) Undone() bool { return len(l.Orders) == 0 && l.Payout == Keyed{} }
+
+// Parts has a link for each payout of the line, the oldest first. Any other link is its own only part.
+func (l *Link) Parts() []Link {
+	last := *l
+	last.Earlier = nil
+	return append(slices.Clone(l.Earlier), last)
+}
+
+// JoinLinks is the reverse of Parts.
+func JoinLinks(parts []Link) Link {
+	last := parts[len(parts)-1]
+	last.Earlier = parts[:len(parts)-1]
+	return last
+}
 
 // People's links are facts in the store's memory of this name, all under one key.
 const LinksMemory, LinksKey = "/links", "links"

@@ -20,7 +20,7 @@ type Tie string
 
 const (
 	TiedByID     Tie = "id"     // the line's text has one of the payout's ids
-	TiedByAmount Tie = "amount" // no other line and no other payout of those days has the amount
+	TiedByAmount Tie = "amount" // no other line and no other payout of those days has the amount, or the line is the only sum of several
 	TiedByName   Tie = "name"   // the amounts differ a little, and it is the provider's only line of those days
 	TiedByPerson Tie = "person"
 )

@@ -76,11 +76,17 @@ func (d *Desk) Unlink(ctx context.Context, by Person, request Linking) (what str
 // LinksOf are the links that were made in a case and still stand.
 func (d *Desk) LinksOf(ctx context.Context, c *store.Case) ([]reconcile.Link, error) {
 	stored, err := d.Store.Links(ctx)
-	return linksMadeIn(c, stored), err
+	var parts []reconcile.Link
+	for _, l := range stored {
+		parts = append(parts, l.Parts()...)
+	}
+	return linksMadeIn(c, parts), err
 }
 
 func linksMadeIn(c *store.Case, stored []reconcile.Link) []reconcile.Link {
-	return slices.DeleteFunc(stored, func(l reconcile.Link) bool { return l.Case != c.Number || l.Undone() })
+	return slices.DeleteFunc(stored, func(l reconcile.Link) bool {
+		return l.Undone() || !slices.ContainsFunc(l.Parts(), func(part reconcile.Link) bool { return part.Case == c.Number })
+	})
 }
 
 func (d *Desk) editLinks(ctx context.Context, number int64, edit func(*store.Case, []reconcile.Link) ([]reconcile.Link, error)) error {
@@ -120,18 +126,17 @@ func (d *Desk) CheckMayLink(by Person, file *File) error {
 		return refuse(Forbidden, "a viewer cannot change cases")
 	case file.State == reconcile.CaseClosed:
 		return refuse(Conflict, "%s is closed; it opens again by itself if the data disagree", file.ID())
-	case file.Sides.Payout != nil && len(file.Sides.Deposits) == 0:
+	case file.Sides.Payout != nil && len(file.Sides.Deposits)+len(d.Banks) == 0:
 		return refuse(Conflict, "no line of a bank statement could be the payout of %s", file.ID())
-	case file.Sides.Payout == nil && len(file.Sides.Payments) == 0:
+	case file.Sides.Payout == nil && len(file.Sides.Payments)+len(file.Sides.Deposits) == 0:
 		return refuse(Conflict, "%s has no payment to link; use the case of the payment that lacks its order", file.ID())
 	}
 	return nil
 }
 
 func (d *Desk) newLinks(ctx context.Context, file *File, paymentID string, targets []string) ([]reconcile.Link, string, error) {
-	if payout := file.Sides.Payout; payout != nil {
-		links, err := linksToPayout(file, targets)
-		return links, "Payout " + payout.ID + " is linked to the bank's " + strings.Join(targets, ", ") + ".", err
+	if file.Sides.Payout != nil {
+		return d.linksToPayout(ctx, file, targets)
 	}
 	payment, err := paymentToLink(file, paymentID)
 	if err != nil {
@@ -147,6 +152,12 @@ func paymentToLink(file *File, id string) (reconcile.Keyed, error) {
 	for _, p := range file.Sides.Payments {
 		if id == "" || p.HasID(id) {
 			fitting = append(fitting, reconcile.Keyed{Provider: p.Provider, ID: p.ID})
+		}
+	}
+	// A buyer may have the very name of a provider.
+	for _, r := range file.Sides.Deposits {
+		if id == "" || r.LineID == id {
+			fitting = append(fitting, reconcile.Keyed{Provider: r.Bank, ID: r.LineID})
 		}
 	}
 	if len(fitting) != 1 {
@@ -179,16 +190,4 @@ func (d *Desk) orderIDs(ctx context.Context, keys []string) (ids []string, err e
 		ids = slices.Concat(ids, byID, byReference)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(ids))), nil
-}
-
-func linksToPayout(file *File, lineIDs []string) (links []reconcile.Link, err error) {
-	payout := reconcile.Keyed{Provider: file.Sides.Payout.Provider, ID: file.Sides.Payout.ID}
-	for _, id := range lineIDs {
-		at := slices.IndexFunc(file.Sides.Deposits, func(r reconcile.Receipt) bool { return r.LineID == id })
-		if at < 0 {
-			return nil, refuse(NotFound, "%q is none of the bank's lines that %s names, such as %s", report.Clip(id, 80), file.ID(), file.Sides.Deposits[0].LineID)
-		}
-		links = append(links, reconcile.Link{Payment: reconcile.Keyed{Provider: file.Sides.Deposits[at].Bank, ID: id}, Payout: payout})
-	}
-	return links, nil
 }

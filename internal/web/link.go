@@ -53,7 +53,9 @@ func (p *Pages) linkForm(req *request, file *desk.File) (linkForm, error) {
 	}
 	f := linkForm{Possible: p.Desk.CheckMayLink(req.person, file) == nil, OfPayout: file.Sides.Payout != nil, Suggested: file.Lookalikes, Typed: postedLinking(req)}
 	for _, line := range file.Sides.Deposits {
-		f.Suggested = append(f.Suggested, line.LineID)
+		if f.OfPayout {
+			f.Suggested = append(f.Suggested, line.LineID)
+		}
 	}
 	if len(file.PaymentIDs) > 1 {
 		f.Payments = file.PaymentIDs

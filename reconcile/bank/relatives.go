@@ -42,7 +42,7 @@ func (q Question) withLinesOfPayouts(links []reconcile.Link) Question {
 		}
 	}
 	for _, l := range links {
-		if asked[l.Payout] {
+		if slices.ContainsFunc(l.Parts(), func(part reconcile.Link) bool { return asked[part.Payout] }) {
 			q.LineIDs = append(q.LineIDs, l.Payment.ID)
 		}
 	}

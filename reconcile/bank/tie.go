@@ -3,9 +3,7 @@ package bank
 import (
 	"slices"
 	"sort"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/shopspring/decimal"
 
@@ -32,6 +30,8 @@ type Tied struct {
 	Received, Candidates []reconcile.Receipt
 	// FromStranger is set if the only candidate has the amount, and nothing shows that its sender pays for the provider.
 	FromStranger bool
+	// LateAndUnequal is set if the only candidate is the provider's, but has neither the amount nor came when it was due.
+	LateAndUnequal bool
 }
 
 func (l *line) receipt(by reconcile.Tie) reconcile.Receipt {
@@ -115,9 +115,7 @@ func (s *Sorted) tie(payouts []reconcile.Payout) map[reconcile.Keyed]*Tied {
 		mayBePayout := l.role == unplaced && l.undoneBy == nil && l.Purpose != reconcile.BuyersMoney
 		switch {
 		case l.link != nil && l.role == unplaced && l.undoneBy == nil:
-			l.role = paidOut
-			payout := t.of(&reconcile.Payout{Provider: l.link.Payout.Provider, ID: l.link.Payout.ID})
-			payout.Received = append(payout.Received, l.receipt(reconcile.TiedByPerson))
+			t.share(l, l.linkedPayouts(), reconcile.TiedByPerson)
 		case mayBePayout:
 			found := ids.in(l)
 			if slices.ContainsFunc(found, l.goesWith) {
@@ -130,17 +128,19 @@ func (s *Sorted) tie(payouts []reconcile.Payout) map[reconcile.Keyed]*Tied {
 			free = append(free, l)
 		}
 	}
-	try := func(f fit) {
-		t.addByFit(f, free, payouts)
-		free = slices.DeleteFunc(free, func(l *line) bool { return l.role != unplaced })
+	try := func(add func(fit, []*line, []reconcile.Payout), fits ...fit) {
+		for _, f := range fits {
+			add(f, free, payouts)
+			free = slices.DeleteFunc(free, func(l *line) bool { return l.role != unplaced })
+		}
 	}
-	try(senderFit(DueWithin))
+	try(t.addByFit, senderFit(DueWithin))
 	known := s.findCarriers(t, free, payouts)
-	try(s.carrierFit(known, DueWithin))
-	try(senderFit(lateBy))
-	try(s.carrierFit(known, lateBy))
-	try(feeFit)
+	try(t.addByFit, s.carrierFit(known, DueWithin), senderFit(lateBy), s.carrierFit(known, lateBy))
+	try(t.addBySum, senderFit(DueWithin), s.carrierFit(known, DueWithin), senderFit(lateBy))
+	try(t.addByFit, feeFit)
 	s.addCandidates(t, free, payouts)
+	s.addStrangersSums(t, free, payouts)
 	for key, tied := range against {
 		payout := t.of(&reconcile.Payout{Provider: key.Provider, ID: key.ID})
 		payout.Received = append(payout.Received, tied.Received...)
@@ -148,7 +148,43 @@ func (s *Sorted) tie(payouts []reconcile.Payout) map[reconcile.Keyed]*Tied {
 	s.addDebitsOfCarriers(known, free)
 	t.addTakenBack(free, payouts)
 	s.addRecalls(t, free, payouts)
+	t.addLateAndUnequal(free, payouts)
 	return t
+}
+
+// linkedPayouts have what the link says of them, since they may be of any age.
+func (l *line) linkedPayouts() (payouts []*reconcile.Payout) {
+	for _, part := range l.link.Parts() {
+		p := &reconcile.Payout{Provider: part.Payout.Provider, ID: part.Payout.ID}
+		if part.Share.Currency == l.Currency {
+			p.Amount = part.Share.Amount
+		}
+		payouts = append(payouts, p)
+	}
+	return payouts
+}
+
+// offer leaves it to a person whether a line is the payouts'.
+func (t ties) offer(l *line, payouts ...*reconcile.Payout) {
+	l.role = contested
+	for _, p := range payouts {
+		if tied, r := t.of(p), l.receipt(""); !slices.Contains(tied.Candidates, r) {
+			tied.Candidates = append(tied.Candidates, r)
+		}
+	}
+}
+
+// addLateAndUnequal makes one question of a payout that did not come when it was due, and the provider's later line of nearly its amount.
+func (t ties) addLateAndUnequal(free []*line, payouts []reconcile.Payout) {
+	fitting, claims := t.fitting(fit{within: lateBy, applies: func(l *line, p *reconcile.Payout) bool {
+		return l.role == unplaced && feeFit.applies(l, p) && l.statement.Reach(p.PaidAt, p.PaidAt.Add(DueWithin)) == Covers
+	}}, free, payouts)
+	for i, lines := range fitting {
+		if len(lines) == 1 && claims[lines[0]] == 1 {
+			t.offer(lines[0], &payouts[i])
+			t.of(&payouts[i]).LateAndUnequal = true
+		}
+	}
 }
 
 // addCandidates offers a payout that has no line those which have only its amount.
@@ -190,14 +226,19 @@ func bookedAround(lines []*line, p *reconcile.Payout, within time.Duration) []*l
 // goesWith reports whether the line moves money in the payout's direction.
 func (l *line) goesWith(p *reconcile.Payout) bool { return p.Amount.Positive() == l.credit() }
 
-// addByID shares a line that has several ids out between the payouts. The first gets any difference.
+// addByID gives a line that has several ids to all those payouts, unless it has the amount of one.
 func (t ties) addByID(l *line, payouts []*reconcile.Payout) {
 	if at := slices.IndexFunc(payouts, func(p *reconcile.Payout) bool { return p.Amount == l.Amount }); at >= 0 {
 		payouts = payouts[at : at+1]
 	}
+	t.share(l, payouts, reconcile.TiedByID)
+}
+
+// share divides a line between payouts. The first gets any difference.
+func (t ties) share(l *line, payouts []*reconcile.Payout, by reconcile.Tie) {
 	rest := l.Amount
 	for i, p := range slices.Backward(payouts) {
-		receipt := l.receipt(reconcile.TiedByID)
+		receipt := l.receipt(by)
 		receipt.Amount = rest
 		if i > 0 {
 			receipt.Amount = p.Amount
@@ -211,10 +252,10 @@ func (t ties) addByID(l *line, payouts []*reconcile.Payout) {
 	}
 }
 
-// addByFit ties a payout and a line only if neither fits anything else. Otherwise it leaves them to a person.
-func (t ties) addByFit(f fit, free []*line, payouts []reconcile.Payout) {
-	fitting := make([][]*line, len(payouts))
-	claims := map[*line]int{}
+// fitting returns the lines that fit each payout which has none yet, and how many payouts each line fits.
+func (t ties) fitting(f fit, free []*line, payouts []reconcile.Payout) (fitting [][]*line, claims map[*line]int) {
+	fitting = make([][]*line, len(payouts))
+	claims = map[*line]int{}
 	for i := range payouts {
 		p := &payouts[i]
 		if t[keyOf(p)] != nil || p.Sent().IsZero() {
@@ -227,6 +268,12 @@ func (t ties) addByFit(f fit, free []*line, payouts []reconcile.Payout) {
 			}
 		}
 	}
+	return fitting, claims
+}
+
+// addByFit ties a payout and a line only if neither fits anything else. Otherwise it leaves them to a person.
+func (t ties) addByFit(f fit, free []*line, payouts []reconcile.Payout) {
+	fitting, claims := t.fitting(f, free, payouts)
 	for i, lines := range fitting {
 		if len(lines) == 1 && claims[lines[0]] == 1 {
 			lines[0].role = paidOut
@@ -234,64 +281,9 @@ func (t ties) addByFit(f fit, free []*line, payouts []reconcile.Payout) {
 			continue
 		}
 		for _, l := range lines {
-			l.role = contested
-			t.of(&payouts[i]).Candidates = append(t.of(&payouts[i]).Candidates, l.receipt(""))
+			t.offer(l, &payouts[i])
 		}
 	}
-}
-
-// payoutIDs finds payouts' ids in a line's texts, as orders' numbers are found.
-type payoutIDs struct {
-	payouts []reconcile.Payout
-	index   *titles.Index
-	finder  *titles.Finder
-}
-
-func newPayoutIDs(payouts []reconcile.Payout) payoutIDs {
-	index := titles.NewIndex(len(payouts))
-	for i := range payouts {
-		for _, id := range payouts[i].IDs() {
-			index.Add(id, i)
-		}
-	}
-	return payoutIDs{payouts, index, index.Finder(nil)}
-}
-
-func (x payoutIDs) in(l *line) (found []*reconcile.Payout) {
-	if len(x.payouts) == 0 {
-		return nil
-	}
-	mentions := x.finder.Find(textsOf(l.BankLine))
-	for i, m := range mentions {
-		// Digits alone need the amount, whatever stands before them.
-		if !slices.ContainsFunc(x.payouts[m.Order].IDs(), isDistinctive) {
-			mentions[i].Strength = min(m.Strength, titles.Bare)
-		}
-	}
-	for word := range strings.FieldsSeq(strings.Join([]string{l.Title, l.EndToEndID, l.CreditorRef, l.ID}, " ")) {
-		word = strings.TrimFunc(word, unicode.IsPunct)
-		if at := x.index.Exactly(word); len(at) == 1 && isDistinctive(word) {
-			mentions = append(mentions, titles.Mention{Order: at[0], Strength: titles.Full})
-		}
-	}
-	mentions = slices.DeleteFunc(mentions, func(m titles.Mention) bool {
-		p := &x.payouts[m.Order]
-		late := l.BookedAt.Sub(p.PaidAt)
-		fromAnother := len(l.senders) > 0 && !named(l.senders, p.Provider)
-		return fromAnother || late > lateBy || late < -lateBy || m.Strength != titles.Full && !l.goesWith(p)
-	})
-	for _, at := range titles.Choose(mentions, l.money(), func(at int) reconcile.Money {
-		return reconcile.Money{Currency: x.payouts[at].Currency, Amount: x.payouts[at].Amount.Abs()}
-	}) {
-		found = append(found, &x.payouts[at])
-	}
-	return found
-}
-
-// isDistinctive is true of an id that no title has by chance: it is long, or has both a digit and a letter.
-func isDistinctive(id string) bool {
-	const short, long = 4, 12
-	return len(id) >= long || len(id) >= short && strings.ContainsFunc(id, unicode.IsLetter) && strings.ContainsFunc(id, unicode.IsDigit)
 }
 
 // Deposit is a credit from a provider, or a debit by one, that is none of its payouts.

@@ -17,16 +17,23 @@ func (a Act) Link(c *reconcile.Case, what string, links, stored []reconcile.Link
 			replaced = stored[at]
 		}
 		signed[i] = a.sign(l, replaced, c)
+		if l.Payout.ID != "" && replaced.Payout.ID != "" {
+			// One line may pay several payouts.
+			signed[i].Earlier = slices.DeleteFunc(replaced.Parts(), func(part reconcile.Link) bool { return part.Payout == l.Payout })
+		}
 	}
 	return signed
 }
 
-// Unlink is Link for links that are taken back.
+// Unlink is Link for links that are taken back. A line keeps the payouts that were linked to it in other cases.
 func (a Act) Unlink(c *reconcile.Case, what string, links []reconcile.Link) []reconcile.Link {
 	a.record(c, reconcile.EventUnlinked, what)
 	undone := make([]reconcile.Link, len(links))
 	for i, l := range links {
 		undone[i] = a.sign(reconcile.Link{Payment: l.Payment}, l, c)
+		if kept := slices.DeleteFunc(l.Parts(), func(part reconcile.Link) bool { return part.Case == c.Number }); len(kept) > 0 {
+			undone[i] = reconcile.JoinLinks(kept)
+		}
 	}
 	return undone
 }

@@ -24,8 +24,9 @@ const (
 	adviceAmbiguous   = "Find out which line is the payout, then run `payrecon cases link CASE LINE`. If none is, ask the provider."
 	adviceUnconfirmed = "Read the line on the statement. If it is the payout, run `payrecon cases link CASE LINE`. If not, ask the provider for the payout."
 	adviceOtherSum    = "Ask the bank or the provider for the difference. If it is a fee, book it and accept the case."
-	adviceDeposit     = "Look the deposit up in the provider's panel. If it is of another account there, mark it as other business in the bank's settings."
-	adviceDebit       = "Look the debit up in the provider's panel. If it pays a bill or a purchase, accept the case. " +
+	adviceDeposit     = "Look the deposit up in the provider's panel. If it is of another account there, mark it as other business in the bank's settings. " +
+		"If it pays payouts that have cases, run `payrecon cases link CASE LINE` for each."
+	adviceDebit = "Look the debit up in the provider's panel. If it pays a bill or a purchase, accept the case. " +
 		"To leave such debits out from now on, add words of their title to the bank's `lines`, as in `{counterparty: NAME, text: WORDS, is: other}`."
 	adviceRecalled = "Ask the provider why it took the money back, and whether a later payout has it. If the debit was right, book it and accept the case."
 )
@@ -39,6 +40,8 @@ func (b *arrivals) verdict(t *transfer) (check.Verdict, *check.Disagreement) {
 		return check.InFlight("", "a line has the payout's amount, but nothing shows yet that it is from the provider"), nil
 	case t.fromStranger:
 		return mismatch(reconcile.PayoutMismatch), unconfirmed(t)
+	case t.lateAndUnequal:
+		return mismatch(reconcile.PayoutMismatch), lateAndUnequal(t)
 	case len(t.deposits) > 0:
 		return mismatch(reconcile.PayoutMismatch), ambiguous(t)
 	case slices.ContainsFunc(p.Received, func(r reconcile.Receipt) bool { return r.Pending }):
@@ -129,6 +132,13 @@ func ambiguous(t *transfer) *check.Disagreement {
 
 func unconfirmed(t *transfer) *check.Disagreement {
 	d := againstBank(t, ". The bank has "+describe(t.deposits)+", but nothing shows that it is from "+t.payout.Provider+", so the payout may be missing.")
+	d.Advice = adviceUnconfirmed
+	return d
+}
+
+func lateAndUnequal(t *transfer) *check.Disagreement {
+	d := againstBank(t, ", and did not arrive when it was due. The bank has the later "+describe(t.deposits)+" from "+t.payout.Provider+", which may be it.")
+	d.Stake = d.Stake.Text(t.deposits[0].LineID)
 	d.Advice = adviceUnconfirmed
 	return d
 }

@@ -239,6 +239,7 @@ func (b *banked) attachReceipts(ctx context.Context, memory reconcile.Memory, tr
 			p.Received = tied.Received
 			t.deposits = tied.Candidates
 			t.fromStranger = tied.FromStranger
+			t.lateAndUnequal = tied.LateAndUnequal
 		case b.arePutAway(before[p.ID]):
 			p.Received = before[p.ID]
 		}

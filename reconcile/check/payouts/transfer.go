@@ -28,6 +28,8 @@ type transfer struct {
 	newlyTied bool
 	// fromStranger is set if its only deposit has its amount, and an unknown sender.
 	fromStranger bool
+	// lateAndUnequal is set if its only deposit is the provider's, with nearly its amount, from after its due days.
+	lateAndUnequal bool
 }
 
 func (t *transfer) subject() check.Subject {
