@@ -18,7 +18,7 @@ linters:
     - wastedassign
   settings:
     misspell:
-      ignore-rules: [cancelled] # a status in many shops
+      ignore-rules: [cancelled, stichting] # a status in many shops; a Dutch legal form
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -37,8 +37,8 @@ func (t ties) batches(payouts []reconcile.Payout) (all []batch) {
 			continue
 		}
 		key := account{p.Provider, p.Currency}
-		row := append(waiting[key], p)
-		waiting[key] = row
+		waiting[key] = append(waiting[key], p)
+		row := waiting[key]
 		for first := max(0, len(row)-mostInASum); first < len(row)-1; first++ {
 			all = append(all, batch{row[first], p})
 			if len(row)-first > 2 {
