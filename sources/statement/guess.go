@@ -10,7 +10,7 @@ var usualHeaders = map[Field][]string{
 	PaymentID: {"payment_id", "transaction id", "txn id", "charge id", "transaction", "id"},
 	OrderID:   {"order_id", "order", "order number", "order no", "order reference", "merchant reference", "invoice", "invoice number", "reference"},
 	Status:    {"status", "state", "payment status", "transaction status"},
-	Type:      {"type", "transaction type", "event type", "kind"},
+	Type:      {"type", "transaction type", "txn type", "event type", "entry type", "record type", "operation type", "kind"},
 	Amount:    {"amount", "gross", "gross amount", "total", "total amount"},
 	Currency:  {"currency", "currency code"},
 	CreatedAt: {"created_at", "created", "date", "transaction date", "payment date", "timestamp"},

@@ -74,7 +74,7 @@ func (r *Row) line() *Line {
 	case r.header.isLedger() && r.header.Signs == SignsByRule && r.Effect >= Capture:
 		debit = r.Effect.takesMoney()
 	case r.header.isLedger():
-	case r.Effect.isOtherBusiness():
+	case r.Effect.isOtherBusiness() || r.typing == typeUnknown:
 		debit = r.Amount.Negative()
 	case r.Fragment && len(r.Disputes) > 0:
 		l.Effect, debit = Chargeback, true

@@ -13,19 +13,22 @@ import (
 
 // In a generic file each row is a payment. But some exports give a refund a row of its own, without a minus sign.
 
-var errNoPayment = errors.New("not a payment; if each row is a movement, set columns.type and types")
+var errNoPayment = errors.New(`not known as a payment; if each row is a movement, set columns.type and types, ` +
+	`and if each is a payment, set columns.type to ""`)
 
-// followType reads a row whose column of types says that it is no payment. Other words there, such as card, mean nothing.
+// followType reads a row by its column of types. The status says only that the row took place, be it a sale or a void.
 func (r *rowReader) followType() {
 	row := &r.row
+	row.typing = typeKnown
 	effect := r.types.Get(row.Text(Type), builtInType).Effect
 	if effect == Capture || progressOf(&row.Payment).hasFailed() || row.Status == reconcile.Ignored {
 		return
 	}
-	if row.Amount.Negative() && row.readAsMoneyBack() {
+	if effect == Authorize && !row.Status.Paid() || row.Amount.Negative() && row.readAsMoneyBack() {
 		return
 	}
 	if !row.Status.Paid() || effect != Refund && effect != Chargeback {
+		row.typing = typeUnknown
 		r.reject(Type, errNoPayment)
 		return
 	}
@@ -36,12 +39,22 @@ func (r *rowReader) followType() {
 	row.readAsMoneyBack()
 }
 
-// builtInType has no effect for a word that only hints at money going back.
+// paymentTypes say how or what a buyer paid, and may be followed by "payment". Credit, debit and transfer alone may go either way.
+var paymentTypes = byWord(map[Effect]string{
+	Capture: "purchase|sales|online|recurring|subscription|one time|one off|cash|wallet|direct debit|sepa direct debit|" +
+		"card|credit card|debit card|visa|mastercard|maestro|amex|american express|discover|" +
+		"paypal|apple pay|google pay|ideal|bancontact|blik|klarna|sofort",
+	Authorize: "authorization|authorisation|auth",
+})
+
+// builtInType has no effect for a word that is not known. A blank cell leaves it to the status.
 func builtInType(word string) typeWord {
 	rule, known := named(ledgerTypes, word)
-	hints := slices.ContainsFunc([]string{"refund", "chargeback", "reversal"}, func(hint string) bool { return strings.Contains(fold(word), hint) })
-	if !known && !hints {
+	switch {
+	case word == "":
 		rule.Effect = Capture
+	case !known:
+		rule.Effect, _ = named(paymentTypes, strings.TrimSuffix(fold(word), "payment"))
 	}
 	return typeWord{Rule: rule}
 }

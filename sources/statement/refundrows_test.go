@@ -16,8 +16,20 @@ func TestRefundsInAGenericFile(t *testing.T) {
 		{"Transaction Type", sale + "sale\np,A,succeeded,-50" + day2 + "Chargeback", "", "A: 1 hold 0"},
 		{"type", sale + "card\nr,A,refunded,-20" + day2 + "card refund", "", "A: 1 hold 30"},
 		{"type", sale + "sale\nr,A,failed,20" + day2 + "refund", "", "A: 2 hold 50"},
-		{"type", sale + "sale\nr,A,pending,20" + day2 + "refund", "", `invalid: type "refund": not a payment`},
-		{"type", sale + "card\nr,A,succeeded,20" + day2 + "card refund", "", `invalid: type "card refund": not a payment`},
+		{"type", sale + "sale\nr,A,pending,20" + day2 + "refund", "", `invalid: type "refund": not known as a payment`},
+		{"type", sale + "card\nr,A,succeeded,20" + day2 + "card refund", "", `invalid: type "card refund": not known as a payment`},
+		{"type", sale + "Credit Card", "", "A: 1 hold 50"},
+		{"type", sale + "Card payment", "", "A: 1 hold 50"},
+		{"type", sale, "", "A: 1 hold 50"},
+		{"type", sale + "Void", "", `invalid: type "Void": not known as a payment`},
+		{"type", sale + "Authorization", "", `invalid: type "Authorization": not known as a payment`},
+		{"Txn Type", sale + "Return", "", `invalid: type "Return": not known as a payment`},
+		{"type", sale + "sale\np,A,succeeded,50" + day2 + "Credit", "", `invalid: type "Credit": not known as a payment`},
+		{"type", sale + "sale\nr,A,pending,50" + day2 + "Return", "", `invalid: type "Return": not known as a payment`},
+		{"type", sale + "sale\nr,A,canceled,50" + day2 + "Void", "", "A: 2 hold 50"},
+		{"type", "p,A,authorized,50" + day2 + "Authorization", "", "A: 1 hold 0"},
+		{"type", sale + "Gold plan", `columns: {type: ""}`, "A: 1 hold 50"},
+		{"type", sale + "Twint", "columns: {method: type}", "A: 1 hold 50"},
 
 		{"Amount Refunded", sale + "20", "", "A: 1 hold 30"},
 		{"refunded_amount", sale + "50", "", "A: 1 hold 0"},
@@ -62,4 +74,21 @@ func TestTheStatusOfALedgersSale(t *testing.T) {
 			t.Errorf("%sgot %s, want %s", rows, got, want)
 		}
 	}
+}
+
+func TestARowOfAnUnknownTypeIsNotSummedAsCaptured(t *testing.T) {
+	t.Parallel()
+	found := inspected(t, strings.TrimSpace(head)+",type\np,A,succeeded,50,EUR,2026-03-01,sale\nv,B,succeeded,20,EUR,2026-03-01,Void\n")
+	equal(t, found.Totals[0].Captured.String(), "50")
+}
+
+func inspected(t *testing.T, content string) *Inspection {
+	t.Helper()
+	files, err := Glob(filesOf("a", content), "*")(t.Context())
+	check(t, err)
+	found, err := Inspect(t.Context(), files[0], Settings{Layout: byHeader})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return found
 }

@@ -223,6 +223,9 @@ func (p *plan) mapColumns() error {
 		valid[field] = name
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.options.Columns)) {
+		if name == Type.String() && p.options.Columns[name] == "" && !p.isLedger() {
+			continue // it keeps a column of that name from being read
+		}
 		i := slices.Index(valid, name)
 		if i < 0 {
 			return notOneOf("columns."+name, name, valid)
