@@ -85,7 +85,13 @@ func inspectExport(ctx context.Context, file statement.File, given map[string]st
 		return nil, usageError(err)
 	}
 	found, err := statement.Inspect(ctx, file, settings)
-	return &inspection{Inspection: found}, err
+	if err != nil {
+		return nil, err
+	}
+	if given["type"] == "" && found.Settings["columns.amount"] != "" {
+		found.Notes = append(found.Notes, "that this is a provider's export is a guess too; for a bank's file, add --set type=bank")
+	}
+	return &inspection{Inspection: found}, nil
 }
 
 func withSetHint(err error) error {
@@ -239,6 +245,10 @@ func (i *inspection) writeColumns(line func(...string)) {
 	line("Field", "Column")
 	for _, field := range slices.Sorted(maps.Keys(i.Columns)) {
 		line(field, i.Columns[field])
+	}
+	if len(i.Unread) > 0 {
+		line()
+		line(`Columns that are not read: "` + strings.Join(i.Unread, `", "`) + `".`)
 	}
 }
 

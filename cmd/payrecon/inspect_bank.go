@@ -36,6 +36,8 @@ func isBankFile(ctx context.Context, file statement.File, given map[string]strin
 		return false
 	case likeness == bank.Likely:
 		return true
+	case statement.HasHeadersOfExport(ctx, file, asExport):
+		return false
 	}
 	guessed, err := statement.Inspect(ctx, file, asExport)
 	return err != nil || guessed.Payments == 0
@@ -49,6 +51,9 @@ func inspectBankFile(ctx context.Context, file statement.File, given map[string]
 	found, err := bank.Inspect(ctx, file, settings)
 	if err != nil {
 		return nil, err
+	}
+	if given["type"] == "" && len(found.Columns) > 0 {
+		found.Notes = append(found.Notes, "that this is a bank's file is a guess from its headers; for a provider's export, add --set type=statement")
 	}
 	return &inspection{Inspection: &found.Inspection, Balanced: found.Balanced, bankCounts: &bankCounts{found.Statements, found.Pending, found.Reversals}}, nil
 }

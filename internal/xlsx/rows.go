@@ -21,6 +21,8 @@ const (
 
 // Rows reads one sheet.
 type Rows struct {
+	book     *Workbook
+	sheet    Sheet
 	source   io.Closer
 	markup   *markup
 	shared   *sharedTexts
@@ -34,6 +36,7 @@ type Rows struct {
 	isNumber   []bool
 	uncomputed []int
 	scratch    []byte
+	merges     merges
 }
 
 // Rows starts before a sheet's first row. The caller closes the result.
@@ -48,7 +51,7 @@ func (w *Workbook) Rows(sheet Sheet) (*Rows, error) {
 			break
 		}
 	}
-	return &Rows{source: source, markup: m, shared: &w.shared, paddings: w.paddings}, nil
+	return &Rows{book: w, sheet: sheet, source: source, markup: m, shared: &w.shared, paddings: w.paddings}, nil
 }
 
 func (r *Rows) Close() error { return r.source.Close() }

@@ -132,7 +132,7 @@ func describe(contents fileContents) *Inspection {
 	first := contents.statements[0]
 	found := &Inspection{Statements: len(contents.statements), Balanced: new(true), Inspection: statement.Inspection{
 		Format: formatNames[first.Format], Title: formatTitles[first.Format], Columns: map[string]string{}, Settings: map[string]string{},
-		Totals: []statement.Total{}, Skipped: []statement.Count{}, Invalid: []statement.Count{}, Notes: []string{},
+		Totals: []statement.Total{}, Skipped: []statement.Count{}, Invalid: []statement.Count{}, Notes: []string{}, Unread: []string{},
 	}}
 	zeros := 0
 	for _, s := range contents.statements {
@@ -158,13 +158,16 @@ func describe(contents fileContents) *Inspection {
 		if t.isSheet && first.Format == table {
 			found.Format = "xlsx"
 		}
+		unread := slices.Clone(t.header.names)
 		for f, columns := range t.header.columns {
 			var names []string
 			for _, column := range columns {
 				names = append(names, t.header.names[column])
+				unread[column] = ""
 			}
 			found.Columns[string(f)] = strings.Join(names, " + ")
 		}
+		found.Unread = slices.DeleteFunc(unread, func(name string) bool { return name == "" })
 		// A later file of only a month's first days could not show the order of its dates.
 		if t.dateOrder != "" {
 			found.Settings["date_order"] = string(t.dateOrder)

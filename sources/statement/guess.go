@@ -20,16 +20,34 @@ var usualHeaders = map[Field][]string{
 	Fee:       {"fee", "fees"},
 }
 
+// findUsual returns the column that has the likeliest of a field's usual headers, or -1.
+func findUsual(names []string, field Field) int {
+	folded := foldAll(names)
+	for _, header := range usualHeaders[field] {
+		if i := slices.Index(folded, fold(header)); i >= 0 {
+			return i
+		}
+	}
+	return -1
+}
+
+// headsAnExport reports whether a row has headers that a provider's export has, and a bank's table has not.
+// Any bank may have a column Reference.
+func headsAnExport(names []string) bool {
+	has := func(field Field) bool { return findUsual(names, field) >= 0 }
+	order := findUsual(names, OrderID)
+	namesOrder := order >= 0 && fold(names[order]) != "reference"
+	namesRefunds := slices.ContainsFunc(names, func(name string) bool { return slices.ContainsFunc(wordsOf(name), meansMoneyBack) })
+	return has(Amount) && has(CreatedAt) && (has(Status) || has(Type)) && (namesOrder || namesRefunds || has(Status) && has(PaymentID) && has(OrderID))
+}
+
 // guessColumns returns a mapping for the first row that looks like a header, or nil. The user's own columns stand.
 func guessColumns(rows [][]string, settings *Settings) map[string]string {
 	for _, names := range rows {
-		folded, columns := foldAll(names), map[string]string{}
-		for field, headers := range usualHeaders {
-			for _, header := range headers {
-				if i := slices.Index(folded, fold(header)); i >= 0 {
-					columns[field.String()] = names[i]
-					break
-				}
+		columns := map[string]string{}
+		for field := range usualHeaders {
+			if i := findUsual(names, field); i >= 0 {
+				columns[field.String()] = names[i]
 			}
 		}
 		maps.Copy(columns, settings.Columns)

@@ -21,6 +21,8 @@ type Inspection struct {
 	Title  string `json:"title"`
 	// Columns gives each field's header.
 	Columns map[string]string `json:"columns"`
+	// Unread are the headers of the other columns.
+	Unread []string `json:"unread"`
 	// Rows counts all but the header, empty rows and totals.
 	Rows     int       `json:"rows"`
 	From     time.Time `json:"from,omitzero"` // the first row
@@ -94,8 +96,20 @@ func Inspect(ctx context.Context, file File, settings Settings) (*Inspection, er
 		needed["currency"] = ""
 		found, err = inspect(ctx, file, &settings)
 	}
+	unread, guessesRefunds := errors.AsType[*unreadRefundsError](err)
+	if guessesRefunds && unread.mappable {
+		columns := map[string]string{Refunded.String(): unread.column}
+		maps.Copy(columns, settings.Columns)
+		settings.Columns = columns
+		needed["columns.refunded"] = unread.column
+		found, err = inspect(ctx, file, &settings)
+	}
 	if err != nil {
 		return nil, err
+	}
+	if guessesRefunds {
+		found.Notes = append(found.Notes, "column "+quote(unread.column)+" is guessed to hold the refunded amounts, in each row's currency; "+
+			"check that, since a run refuses the file until columns.refunded is set")
 	}
 	if _, unknown := needed["currency"]; unknown {
 		for i := range found.Totals {
@@ -118,6 +132,13 @@ func FitsLayout(ctx context.Context, file File, settings Settings) bool {
 	return !badSetting && (!lacksHeader || missing.nearly)
 }
 
+// HasHeadersOfExport reports whether a file that fits no layout has headers that tell a provider's export from a bank's table.
+func HasHeadersOfExport(ctx context.Context, file File, settings Settings) bool {
+	_, err := inspect(ctx, file, &settings)
+	missing, lacksHeader := errors.AsType[*headerError](err)
+	return lacksHeader && slices.ContainsFunc(missing.rows, headsAnExport)
+}
+
 func inspect(ctx context.Context, file File, settings *Settings) (*Inspection, error) {
 	p, err := settings.open(sources.Env{}, func(context.Context) ([]File, error) { return []File{file}, nil })
 	if err != nil {
@@ -134,6 +155,12 @@ func inspect(ctx context.Context, file File, settings *Settings) (*Inspection, e
 	}
 	found := seen.describe()
 	found.Notes = append(found.Notes, summary.Notes...)
+	for _, name := range summary.unreadSheets {
+		found.Notes = append(found.Notes, "sheet "+quote(name)+" is not read")
+	}
+	if summary.unlabelled > 0 {
+		found.Skipped = append(found.Skipped, Count{"with an amount but no date, id or status, taken for a total", summary.unlabelled})
+	}
 	found.countPayments(listing.Payments)
 	found.sum(seen.lines.distinct())
 	return found, nil
@@ -185,12 +212,19 @@ func (i *inspector) describe() *Inspection {
 		found.Title = "a ledger with a row for each movement"
 	}
 	for field := range Extra {
-		if column := h.columns[field]; column >= 0 {
+		if column := h.columns[field]; h.reads(column) {
 			found.Columns[field.String()] = h.names[column]
 		}
 	}
-	skipped := map[string]int{}
+	skipped, named := map[string]int{}, map[string]bool{}
+	found.Unread = []string{}
 	for _, t := range i.tables {
+		for _, name := range t.unreadColumns() {
+			if !named[name] {
+				found.Unread = append(found.Unread, name)
+			}
+			named[name] = true
+		}
 		found.Rows += t.rows
 		if !t.first.IsZero() {
 			found.From = earlier(cmp.Or(found.From, t.first), t.first)

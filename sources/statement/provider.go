@@ -130,7 +130,7 @@ func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 }
 
 // cursorVersion rises when files must be listed again.
-const cursorVersion = 5
+const cursorVersion = 6
 
 type cursor struct {
 	Version  int                 `json:"version"`

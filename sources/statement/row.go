@@ -98,6 +98,7 @@ type rowReader struct {
 	types      wordcache.Cache[typeWord]
 	methods    wordcache.Cache[string]
 	named      wordcache.Cache[int] // columns, by header
+	readByName []int                // those columns
 }
 
 func (r *rowReader) prepare(place string, rows table, h header) {

@@ -37,6 +37,7 @@ func (p *Provider) read(ctx context.Context, file *File, into sink) (summary, er
 	if err := u.unpack(file.Name, file.Size, file.Open, 0); err != nil {
 		return summary{}, err
 	}
+	all.unreadSheets = u.unreadSheets
 	if !file.Period.Empty() {
 		all.Coverage = coverage{stated(file.Period)}
 	}
@@ -96,6 +97,9 @@ type scan struct {
 	// changed is the latest change of any row, and undated says that a row has no readable date.
 	changed             time.Time
 	undated, hasPayouts bool
+
+	refundColumns refundColumns
+	unlabelled    int // counts the rows with nothing but amounts, which are taken for totals
 }
 
 func (s *scan) start(rows table, plans []*plan, known verdicts) error {
@@ -108,6 +112,7 @@ func (s *scan) start(rows table, plans []*plan, known verdicts) error {
 		return fileError(fmt.Sprintf("%s: row %d", s.name, rows.rowNumber()), err)
 	}
 	s.prepare(s.name, rows, h)
+	s.addRowChecks()
 	s.dates.order.fixed, s.numbers.mark.fixed = max(h.dateOrder, known.dateOrder), max(h.decimal, known.decimal)
 	s.signed = known.signed || h.Signs >= SignsAlways
 	s.twins = h.twins()
@@ -123,6 +128,23 @@ func (s *scan) start(rows table, plans []*plan, known verdicts) error {
 		}
 	}
 	return nil
+}
+
+// addRowChecks puts the checks that few generic tables need in the place of Adjust, so that they cost the others nothing.
+func (s *scan) addRowChecks() {
+	s.refundColumns.all = findRefundColumns(&s.header)
+	ofMoneyBack := s.original == generic && s.sheet != nil && isOfMoneyBack(s.sheet.name)
+	if len(s.refundColumns.all) == 0 && !ofMoneyBack {
+		return
+	}
+	own := *s.plan
+	own.Adjust = func(*Row) {
+		s.watchRefundColumns()
+		if ofMoneyBack {
+			s.rejectSale()
+		}
+	}
+	s.plan = &own
 }
 
 func (s *scan) readRows(ctx context.Context) error {
@@ -155,6 +177,10 @@ func (s *scan) readRows(ctx context.Context) error {
 
 func (s *scan) readRow(cells []string) error {
 	if s.sheet != nil {
+		var err error
+		if cells, err = s.fillMerged(cells); err != nil {
+			return err
+		}
 		if err := s.checkFormulas(cells); err != nil {
 			return err
 		}
@@ -228,7 +254,7 @@ func (s *scan) verdicts() (verdicts, error) {
 	if !ok {
 		return verdicts{}, explain(&s.numbers.mark, "may have three decimals or a thousands separator", "decimal_mark to point or comma")
 	}
-	return verdicts{dateOrder, decimal, s.signed || s.sawDebit && s.sawUnsignedDebit}, nil
+	return verdicts{dateOrder, decimal, s.signed || s.sawDebit && s.sawUnsignedDebit}, s.refundColumns.verdict()
 }
 
 func (s *scan) coverage(file *File) coverage {

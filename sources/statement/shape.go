@@ -44,18 +44,24 @@ func (s *scan) isRemark(cells []string) bool {
 	return len(cells) <= s.columns[CreatedAt] && isTotal(first) || s.repeatsHeader(cells)
 }
 
+// recordFields are those of which a record fills at least one, and in which a total may have its label.
+var recordFields = []Field{PaymentID, AltID, OrderID, Status, Type, CreatedAt}
+
 // isNoData reports whether a row without a readable date is something other than a record, such as a total or a repeated header.
 func (s *scan) isNoData(cells []string) bool {
 	if s.repeatsHeader(cells) {
 		return true
 	}
 	said := false
-	for _, field := range []Field{PaymentID, AltID, OrderID, Status, Type, CreatedAt} {
+	for _, field := range recordFields {
 		if text := s.row.Text(field); isTotal(text) {
 			return true
 		} else if text != "" {
 			said = true
 		}
+	}
+	if !said && !isTotal(cells[0]) && s.row.Text(Amount) != "" {
+		s.unlabelled++
 	}
 	return !said || isTotal(cells[0])
 }

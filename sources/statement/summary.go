@@ -25,6 +25,10 @@ type summary struct {
 	Thinned []reconcile.Window `json:"thinned,omitempty"`
 	// Foreign is all that a Catalog keeps of a file.
 	Foreign json.RawMessage `json:"foreign,omitempty"`
+
+	// These are only for Inspect, and are not stored.
+	unreadSheets []string
+	unlabelled   int
 }
 
 // allTime is wider than any date that a file can hold.
@@ -37,6 +41,7 @@ func (s *summary) add(table summary) {
 	s.HidesHolds = s.HidesHolds || table.HidesHolds
 	s.WithIDs = union(s.WithIDs, table.WithIDs)
 	s.WithoutIDs = union(s.WithoutIDs, table.WithoutIDs)
+	s.unlabelled += table.unlabelled
 	s.Notes = append(s.Notes, table.Notes...)
 	s.Caveats = append(s.Caveats, table.Caveats...)
 }
@@ -81,6 +86,7 @@ func (s *scan) summary(file *File) summary {
 		table.WithoutIDs = table.Times
 	}
 	table.HidesHolds = s.hidesHolds()
+	table.unlabelled = s.unlabelled
 	table.Caveats = slices.Concat(s.layoutCaveats(table.Times), s.unknownDebitCaveats(), s.caveats)
 	if s.undated {
 		table.Times = allTime

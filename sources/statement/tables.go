@@ -60,6 +60,8 @@ func (r *Row) TextUnder(header string) string {
 
 func (r *rowReader) column(header string) int {
 	return *r.named.Get(header, func(header string) int {
-		return slices.IndexFunc(r.names, func(name string) bool { return fold(name) == fold(header) })
+		column := slices.Index(foldAll(r.names), fold(header))
+		r.readByName = append(r.readByName, column)
+		return column
 	})
 }

@@ -54,6 +54,8 @@ type unpacker struct {
 	visit func(part) error
 	// takes, if set, chooses an archive's members by their extension, in place of isTable.
 	takes func(extension string) bool
+	// unreadSheets are the names of the sheets that were left out.
+	unreadSheets []string
 }
 
 func isTable(extension string) bool {

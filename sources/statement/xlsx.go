@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"payrecon/internal/xlsx"
 )
 
 // sheet streams a worksheet's stored values, since the displayed ones are rounded.
 type sheet struct {
+	name     string
 	rows     *xlsx.Rows
 	from1904 bool
 }
@@ -94,14 +94,14 @@ func (u *unpacker) readWorkbook(name string, archive *zip.Reader) error {
 	}
 	var nearest *headerError
 	var read []xlsx.Sheet
-	var headless []*headerError
+	var headless []headlessSheet
 	for _, s := range sheets {
 		err := u.visit(part{name: fmt.Sprintf("%s, sheet %q", name, s.Name), scan: func(visit func(table) error) error {
 			rows, err := book.Rows(s)
 			if err != nil {
 				return fileError(name, err)
 			}
-			return errors.Join(visit(&sheet{rows, book.From1904}), rows.Close())
+			return errors.Join(visit(&sheet{s.Name, rows, book.From1904}), rows.Close())
 		}})
 		var missing *headerError
 		switch {
@@ -115,56 +115,18 @@ func (u *unpacker) readWorkbook(name string, archive *zip.Reader) error {
 		case nearest == nil || missing.score > nearest.score:
 			nearest = missing
 		}
-		headless = append(headless, missing)
+		headless = append(headless, headlessSheet{s, missing})
 	}
 	switch {
 	case len(read) > 0:
-		return u.checkContinuations(book, read[0], headless)
+		for _, s := range book.Sheets {
+			if !slices.Contains(read, s) {
+				u.unreadSheets = append(u.unreadSheets, s.Name)
+			}
+		}
+		return u.checkHeadless(book, read[0], headless)
 	case nearest == nil:
 		return fmt.Errorf("%s: the workbook has no sheet", name)
 	}
 	return nearest
-}
-
-// checkContinuations refuses a sheet that begins with a record in the columns of one that was read. Other sheets are about something else.
-func (u *unpacker) checkContinuations(book *xlsx.Workbook, read xlsx.Sheet, headless []*headerError) error {
-	if len(headless) == 0 {
-		return nil
-	}
-	rows, err := book.Rows(read)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	h, err := findHeader(&sheet{rows, book.From1904}, u.plans)
-	if err != nil {
-		return err
-	}
-	for _, other := range headless {
-		// A title fills fewer cells than a header or a record.
-		first := slices.IndexFunc(other.rows, h.fillsRequiredCells)
-		if first >= 0 && h.hasDateAndAmount(other.rows[first]) {
-			return fmt.Errorf("%s: its rows look like those of sheet %q, but it has no header; copy the header above them, or set sheet to the one to read",
-				other.place, read.Name)
-		}
-	}
-	return nil
-}
-
-func (h *header) fillsRequiredCells(cells []string) bool {
-	return !slices.ContainsFunc([]Field{CreatedAt, Amount, Currency, Status, Type}, func(field Field) bool {
-		column := h.columns[field]
-		return slices.Contains(h.Required, field) && (column >= len(cells) || cells[column] == "")
-	})
-}
-
-func (h *header) hasDateAndAmount(cells []string) bool {
-	cell := func(field Field) string {
-		if column := h.columns[field]; column >= 0 && column < len(cells) {
-			return cells[column]
-		}
-		return ""
-	}
-	_, err := new(dateReader).read(cell(CreatedAt), "", "", time.UTC)
-	return !errors.Is(err, errNotADate) && strings.ContainsAny(cell(Amount), "0123456789")
 }

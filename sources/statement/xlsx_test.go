@@ -104,9 +104,8 @@ func TestASheetThatGoesOnWithoutAHeaderIsRefused(t *testing.T) {
 	record := payment("a", 1, "EUR").rows[2]
 	refused(t, readFile(t, workbook(t, false, march, page{"More", [][]any{{"Page 2"}, record}}), ""), `sheet "More"`, "has no header")
 
-	payouts := page{"Payouts", [][]any{{"payout", "bank", "state", "sum", "in", "on"}, record}}
 	sums := page{"Sums", [][]any{{"2026-03-04", 1}}}
-	equal(t, readFile(t, workbook(t, false, march, payouts, sums), ""), "m 1001 failed EUR 1/0/0 2026-03-04T10:00:01")
+	equal(t, readFile(t, workbook(t, false, march, sums), ""), "m 1001 failed EUR 1/0/0 2026-03-04T10:00:01")
 }
 
 // edited changes the sheet March, whose header is in B2 to H2 and whose payment is in row 4.
