@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"time"
@@ -162,6 +163,15 @@ func (p *Payment) InDispute(state DisputeState) (sum Amount) {
 }
 
 func (p *Payment) LastChange() time.Time { return times.Later(p.CreatedAt, p.ChangedAt) }
+
+// CompareState is positive if p is a later state of a payment than other.
+func (p *Payment) CompareState(other *Payment) int {
+	return cmp.Or(
+		p.LastChange().Compare(other.LastChange()),
+		p.Refunded.Cmp(other.Refunded),
+		cmp.Compare(min(p.Status, Succeeded), min(other.Status, Succeeded)),
+	)
+}
 
 // Contested is the money in open disputes. A file that only has the status disputes the whole payment.
 func (p *Payment) Contested() (sum Amount, open bool) {

@@ -181,10 +181,5 @@ func replaces(now *reconcile.Payment, nowFrom *Origin, before *reconcile.Payment
 	case beforeFrom.Payments.SavedAt.IsZero():
 		return false
 	}
-	return cmp.Or(
-		now.LastChange().Compare(before.LastChange()),
-		now.Refunded.Cmp(before.Refunded),
-		cmp.Compare(min(now.Status, reconcile.Succeeded), min(before.Status, reconcile.Succeeded)),
-		nowFrom.Payments.SavedAt.Compare(beforeFrom.Payments.SavedAt),
-	) >= 0
+	return cmp.Or(now.CompareState(before), nowFrom.Payments.SavedAt.Compare(beforeFrom.Payments.SavedAt)) >= 0
 }

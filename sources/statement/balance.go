@@ -55,10 +55,11 @@ func (p *Provider) Balance(ctx context.Context, request reconcile.BalanceRequest
 func balanceOf(lines []*Line, request reconcile.BalanceRequest) (listing reconcile.BalanceListing) {
 	month := request.Month
 	lines = slices.DeleteFunc(lines, func(l *Line) bool {
-		if l.Invalid != "" && (l.At.IsZero() || month.Contains(l.At)) {
-			listing.Incomplete = fmt.Sprintf("a row of %s is unreadable and left out (%s)", quote(cmp.Or(l.PaymentID, l.ID)), l.Invalid)
+		fault := cmp.Or(l.Invalid, l.doubt)
+		if fault != "" && (l.At.IsZero() || month.Contains(l.At)) {
+			listing.Incomplete = fmt.Sprintf("a row of %s is unreadable and left out (%s)", quote(cmp.Or(l.PaymentID, l.ID)), fault)
 		}
-		return l.Invalid != ""
+		return fault != ""
 	})
 	earlier := map[reconcile.Currency]reconcile.Amount{}
 	first := sort.Search(len(lines), func(i int) bool { return !lines[i].At.Before(month.From) })

@@ -37,6 +37,7 @@ type label struct {
 	typing                        typing
 	debit, ownID, alias, storable bool
 	signed                        bool // of a layout whose signs show the way that the money went
+	hasID, lacksSeconds           bool
 }
 
 type movement struct {
@@ -119,7 +120,7 @@ func (l *ledger) labelOf(row *Row) *label {
 	key := label{
 		word: row.RawStatus, method: row.Method, invalid: row.Invalid, currency: row.Currency, effect: row.Effect, status: row.Status,
 		typing: row.typing, debit: row.Debit, ownID: row.ownID, alias: row.ofParent, storable: row.storable,
-		signed: row.header.Signs != SignsByRule,
+		signed: row.header.Signs != SignsByRule, hasID: row.MovementID != "", lacksSeconds: row.lacksSeconds(),
 	}
 	if l.lastLabel != nil && *l.lastLabel == key {
 		return l.lastLabel

@@ -37,8 +37,15 @@ type Line struct {
 	Invalid string
 
 	payoutKey uint64
-	// restates marks a row that may repeat an earlier one in a later state, and total a sum of refunds that a payment's row gives.
-	restates, total bool
+	// ofPaymentRow is set in a table with a row per payment, where row is the number of that row.
+	ofPaymentRow bool
+	row          int
+	// total marks a sum of refunds or of lost disputes that a payment's row gives.
+	total bool
+	// feeAsWritten is set until the table's sales have shown what the sign of the fee means.
+	feeAsWritten bool
+	// doubt is why a run counts no row of the payment, although this one is readable.
+	doubt string
 }
 
 // Net is what the line added to the balance.
@@ -62,6 +69,15 @@ func (r *Row) movedMoney() bool {
 	return r.Fragment || r.Captured.Positive()
 }
 
+// isVoid reports whether a row says that its movement did not take place. An earlier export may have said that it did.
+func (r *Row) isVoid() bool {
+	isMovement := r.Effect.isOtherBusiness() || r.header.isLedger() && r.Effect >= Capture
+	return (r.Status == reconcile.Failed || r.Status.Abandoned()) && isMovement && !r.Memo && r.Invalid == ""
+}
+
+// isVoid is false of a payout, which counts in any state.
+func (l *Line) isVoid() bool { return l.Status != reconcile.Succeeded && l.Effect != Payout }
+
 // line reads the columns that only lines need.
 func (r *Row) line() *Line {
 	reader := r.reader
@@ -82,12 +98,11 @@ func (r *Row) line() *Line {
 		l.Effect, debit = Refund, true
 	default:
 		l.Effect, l.Amount, debit = Capture, r.Captured, false
-		l.restates = r.Status != reconcile.Succeeded
 	}
 	if l.Effect.isOtherBusiness() {
 		l.ID, l.PaymentID = cmp.Or(l.ID, l.PaymentID), ""
 	}
-	if l.Effect == Payout && r.Status != reconcile.Unknown && !r.Status.Paid() {
+	if l.Effect == Payout && r.Status != reconcile.Unknown && !r.Status.Paid() || r.isVoid() {
 		l.Status = r.Status
 	}
 	currency := reader.currency(cmp.Or(r.Text(SettledIn), string(r.Currency)))
@@ -101,8 +116,7 @@ func (r *Row) line() *Line {
 		l.Gross, l.Amount = l.Gross.Neg(), l.Amount.Neg()
 	}
 	l.Fee, _ = reader.amount(Fee, currency)
-	// Files of unknown origin write fees either way, and a sale never earns one.
-	if r.header.FeesAreNegative || isGeneric(r.header.original) && l.Effect == Capture && l.Fee.Negative() {
+	if r.header.FeesAreNegative {
 		l.Fee = l.Fee.Neg()
 	}
 	l.PayoutAt = reader.optionalTime(PayoutAt)
@@ -122,12 +136,17 @@ type lineTable struct {
 	rank  int
 	lines []*Line
 	// refundRows is set when a table with a row per payment has rows for refunds too, which its totals would repeat.
-	refundRows bool
+	refundRows   bool
+	lacksSeconds bool
+	feeVotes     feeVotes
+	// payments is nil for a ledger.
+	payments *paymentTable
 }
 
 // lineReader is the sink that gathers lines.
 type lineReader struct {
 	tables        []lineTable
+	payments      paymentTables
 	file          *File
 	mark, section int
 }
@@ -139,21 +158,35 @@ func (r *lineReader) begin(file *File, _ *header, again bool) {
 	r.file = file
 	r.mark = len(r.tables)
 	r.section = -1
+	r.payments.begin(file, again)
 }
 
 func (r *lineReader) add(row *Row) {
-	if !row.movedMoney() {
-		return
-	}
 	if row.section != r.section {
 		r.section = row.section
 		r.tables = append(r.tables, lineTable{rank: r.file.rank})
 	}
 	table := &r.tables[len(r.tables)-1]
+	table.lacksSeconds = row.lacksSeconds()
+	isPaymentRow := !row.header.isLedger() && !row.Effect.isOtherBusiness()
+	if isPaymentRow {
+		r.payments.add(row)
+		table.payments = r.payments.all[len(r.payments.all)-1]
+	}
+	if !row.movedMoney() && !row.isVoid() {
+		return
+	}
 	l := row.line()
+	if isGeneric(row.header.original) {
+		table.readGenericFee(row, l)
+	}
 	table.lines = append(table.lines, l)
+	if !isPaymentRow {
+		return
+	}
+	l.ofPaymentRow, l.row = true, table.payments.rows.Len()-1
 	table.refundRows = table.refundRows || row.Fragment
-	if row.header.isLedger() || l.Effect != Capture {
+	if l.Effect != Capture {
 		return
 	}
 	lost := row.Captured.Sub(row.Refunded).Sub(row.Net())
@@ -161,7 +194,8 @@ func (r *lineReader) add(row *Row) {
 		if amount.Positive() {
 			table.lines = append(table.lines, &Line{
 				Effect: Effect(effect), Type: l.Type, PaymentID: l.PaymentID, OrderRef: l.OrderRef, Status: reconcile.Succeeded, //nolint:gosec // an Effect
-				At: row.ChangedAt, Currency: l.Currency, Amount: amount.Neg(), SettledIn: l.Currency, Gross: amount.Neg(), total: true,
+				At: row.ChangedAt, Currency: l.Currency, Amount: amount.Neg(), SettledIn: l.Currency, Gross: amount.Neg(),
+				total: true, ofPaymentRow: true, row: l.row, doubt: l.Invalid,
 			})
 		}
 	}
@@ -190,16 +224,20 @@ func (l *Line) identity() lineIdentity {
 
 // distinct returns each line once, as the latest export has it, in the order of time.
 func (r *lineReader) distinct() []*Line {
-	return withPayouts(withoutRestated(byTime(r.withoutRepeats())))
+	slices.SortStableFunc(r.tables, func(a, b lineTable) int { return cmp.Compare(a.rank, b.rank) })
+	r.settleFeeSigns()
+	r.keepCountedRows()
+	r.restoreSeconds()
+	r.dropCorrected()
+	return withPayouts(byTime(slices.DeleteFunc(r.withoutRepeats(), (*Line).isVoid)))
 }
 
 // withoutRepeats puts the last copy of each line in the place of the first.
 func (r *lineReader) withoutRepeats() (lines []*Line) {
-	slices.SortStableFunc(r.tables, func(a, b lineTable) int { return cmp.Compare(a.rank, b.rank) })
 	at, alike := map[lineIdentity]int{}, map[lineIdentity]int{}
 	for _, table := range r.tables {
 		clear(alike)
-		for _, l := range table.lines {
+		for _, l := range voidLast(table.lines) {
 			if l.total && table.refundRows {
 				continue
 			}
@@ -212,6 +250,10 @@ func (r *lineReader) withoutRepeats() (lines []*Line) {
 			if identity.nth > 0 {
 				alike[identity]++
 				identity.nth = alike[identity]
+			} else if !l.isVoid() {
+				alike[identity] = 1
+			} else if alike[identity] > 0 {
+				continue // a try that failed, beside the one that did not
 			}
 			if i, known := at[identity]; known {
 				lines[i] = l
@@ -222,6 +264,12 @@ func (r *lineReader) withoutRepeats() (lines []*Line) {
 		}
 	}
 	return lines
+}
+
+// voidLast lets the rows that moved money take the places of their copies first.
+func voidLast(lines []*Line) []*Line {
+	void := slices.DeleteFunc(slices.Clone(lines), func(l *Line) bool { return !l.isVoid() })
+	return append(slices.DeleteFunc(lines, (*Line).isVoid), void...)
 }
 
 // byTime keeps the order of lines with the same time. Sorting their places is several times as quick as a stable sort of the lines.
@@ -240,24 +288,6 @@ func byTime(lines []*Line) []*Line {
 		sorted[i] = lines[p.index]
 	}
 	return sorted
-}
-
-func withoutRestated(lines []*Line) []*Line {
-	mayBeRestated := map[string]bool{}
-	for _, l := range lines {
-		if l.restates {
-			mayBeRestated[l.PaymentID] = true
-		}
-	}
-	captured := map[string]reconcile.Amount{}
-	return slices.DeleteFunc(lines, func(l *Line) bool {
-		if l.Effect != Capture || !mayBeRestated[l.PaymentID] {
-			return false
-		}
-		restated := l.restates && captured[l.PaymentID] == l.Amount
-		captured[l.PaymentID] = l.Amount
-		return restated
-	})
 }
 
 // withPayouts is for files that list a payout as a row for each payment that it carried.

@@ -14,6 +14,7 @@ func (l *ledger) link() {
 	if l.linked {
 		return
 	}
+	l.restoreSeconds()
 	const maxChain = 8 // ends a circle of references
 	for i := range l.movements {
 		m := &l.movements[i]

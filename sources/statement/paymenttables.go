@@ -122,11 +122,7 @@ func (t *paymentTables) settled(final bool) []*paymentTable {
 	if t.isSettled {
 		return t.all
 	}
-	slices.SortStableFunc(t.all, func(a, b *paymentTable) int { return cmp.Compare(a.file.rank, b.file.rank) })
-	rows := t.rowsToCompare()
-	byID := separatePayments(rows)
-	dropOutdated(byID)
-	joinMoneyBack(byID, rows)
+	rows, _ := t.compare()
 	revised := map[*paymentTable]map[int]*tableRow{}
 	for _, row := range rows {
 		if revised[row.table] == nil {
@@ -142,6 +138,18 @@ func (t *paymentTables) settled(final bool) []*paymentTable {
 	}
 	t.isSettled = true
 	return t.all
+}
+
+// compare returns the rows that depend on others, as those make them. It also returns each refund's and chargeback's row once.
+func (t *paymentTables) compare() (rows, moneyBack []*tableRow) {
+	slices.SortStableFunc(t.all, func(a, b *paymentTable) int { return cmp.Compare(a.file.rank, b.file.rank) })
+	rows = t.rowsToCompare()
+	t.restoreSeconds(rows)
+	byID := separatePayments(rows)
+	dropOutdated(byID)
+	moneyBack = distinctMoneyBack(rows)
+	joinMoneyBack(byID, moneyBack)
+	return rows, moneyBack
 }
 
 // tableRow is a row that must be compared with others: it shares its id, or a refund's row may refer to it.
@@ -173,14 +181,16 @@ func (t *paymentTable) with(revised map[int]*tableRow) *reconcile.Payments {
 func (t *paymentTables) rowsToCompare() (rows []*tableRow) {
 	doubted := t.idsWithDifferentRows()
 	refunds := t.possibleRefunds()
-	if len(doubted)+len(t.moneyBack)+len(refunds) == 0 {
+	minutes := t.sharedMinutes()
+	if len(doubted)+len(t.moneyBack)+len(refunds)+len(minutes) == 0 {
 		return nil
 	}
 	for _, table := range t.all {
 		number := 0
 		for p := range table.rows.All {
 			table.noteTime(p.CreatedAt)
-			if doubted[quickHash(p.ID)] || t.moneyBack[idKey(p.ID)] || t.moneyBack[refKey(p.OrderRef)] || refunds[p.ID] != "" {
+			repeats := doubted[quickHash(p.ID)] || len(minutes) > 0 && minutes[table.minuteKeyOf(p)]
+			if repeats || t.moneyBack[idKey(p.ID)] || t.moneyBack[refKey(p.OrderRef)] || refunds[p.ID] != "" {
 				row := &tableRow{Payment: *p, table: table, number: number}
 				row.AltIDs = slices.Clone(p.AltIDs)
 				row.Invalid = cmp.Or(row.Invalid, refunds[p.ID])
@@ -213,14 +223,19 @@ func (o *occurrence) plainlyFollows(before *occurrence) bool {
 	return o.progress == before.progress || o.table.export.isSurelyNewerThan(before.table.export) && !o.progress.isBehind(before.progress)
 }
 
-func (t *paymentTables) idsWithDifferentRows() map[uint64]bool {
+// repeatedIDs has the quick hashes of the ids that are in several rows.
+func (t *paymentTables) repeatedIDs() map[uint64]bool {
 	var ids keyList
 	for _, table := range t.all {
 		if !table.uniqueIDs || len(t.all) > 1 {
 			ids = append(ids, table.ids...)
 		}
 	}
-	repeated := ids.repeated()
+	return ids.repeated()
+}
+
+func (t *paymentTables) idsWithDifferentRows() map[uint64]bool {
+	repeated := t.repeatedIDs()
 	if len(repeated) == 0 {
 		return nil
 	}

@@ -178,7 +178,7 @@ func rejectAll(rows []*tableRow) {
 
 // joinMoneyBack takes each row that is a refund or a chargeback off its payment: one with its id, or else one of its order.
 // Those that find none become a fragment.
-func joinMoneyBack(byID map[string][]states, rows []*tableRow) {
+func joinMoneyBack(byID map[string][]states, moneyBack []*tableRow) {
 	var payments []states
 	ofID, ofOrder := map[string][]*sale{}, map[string][]*sale{}
 	for id, sameID := range byID {
@@ -192,7 +192,7 @@ func joinMoneyBack(byID map[string][]states, rows []*tableRow) {
 		}
 	}
 	fragments := map[string]states{}
-	for _, back := range distinctMoneyBack(rows) {
+	for _, back := range moneyBack {
 		sales := ofID[back.ID]
 		if len(sales) == 0 && reconcile.IsKey(back.OrderRef) {
 			sales = ofOrder[back.OrderRef]
@@ -225,6 +225,7 @@ func distinctMoneyBack(rows []*tableRow) (distinct []*tableRow) {
 	back := slices.DeleteFunc(slices.Clone(rows), func(row *tableRow) bool { return !row.Fragment || row.Invalid != "" })
 	for _, alike := range groupBy(back, func(row *tableRow) identity { return identity{row.ID, likeness(&row.Payment), row.Status} }) {
 		inTables := groupBy(alike, func(row *tableRow) *paymentTable { return row.table })
+		slices.Reverse(inTables) // the latest export may have filled in the payout
 		distinct = append(distinct, slices.MaxFunc(inTables, func(a, b states) int { return cmp.Compare(len(a), len(b)) })...)
 	}
 	for _, row := range back {
