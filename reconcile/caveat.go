@@ -23,12 +23,15 @@ type Caveat struct {
 	// Reason is added to the explanation, and Advice replaces the next step. Both are whole sentences.
 	Reason string `json:"reason"`
 	Advice string `json:"advice"`
+	// Rivals names two files whose rows may be the same money.
+	Rivals string `json:"-"`
 }
 
 // RivalExports is the caveat of a payment that two files may show in different ways, without an id that would tell.
 func RivalExports(paymentID, older, newer string) Caveat {
 	return Caveat{
 		PaymentID: paymentID,
+		Rivals:    older + " and " + newer,
 		Reason:    older + " and " + newer + " cover the same time with different rows for the order, and without ids these may be the same money.",
 		Advice: "Move no money yet. Find out whether " + older + " or " + newer + " is right, and take the other out of the folder. " +
 			"If both are, the provider's panel shows both rows.",

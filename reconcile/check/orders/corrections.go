@@ -146,20 +146,22 @@ func (s *snapshot) rivalExports(g *match.Group) *reconcile.Caveat {
 	const mostCompared = 50
 	rows := g.Relevant()
 	rows = rows[:min(len(rows), mostCompared)]
-	fileOf := func(p *reconcile.Payment) *reconcile.Payments {
-		return s.records.Origin(s.records.FindPayment(p.Provider, p.ID)).Payments
-	}
 	for i := range rows {
 		for j := range rows {
 			a, b := &rows[i], &rows[j]
 			if i == j || a.Provider != b.Provider || !a.HasDerivedID() || !b.HasDerivedID() {
 				continue
 			}
-			first, second := fileOf(a), fileOf(b)
+			first, second := s.fileOf(a), s.fileOf(b)
 			if first.File != "" && first.File != second.File && !first.SavedAt.After(second.SavedAt) && second.FileTimes.Contains(a.CreatedAt) {
 				return new(reconcile.RivalExports(a.ID, first.File, second.File))
 			}
 		}
 	}
 	return nil
+}
+
+// fileOf is the batch that a payment was read in. It names a file only if that has a row for each payment.
+func (s *snapshot) fileOf(p *reconcile.Payment) *reconcile.Payments {
+	return s.records.Origin(s.records.FindPayment(p.Provider, p.ID)).Payments
 }

@@ -19,7 +19,7 @@ func (s *snapshot) movements(w reconcile.Window) (all []reconcile.Movement, cave
 	unsure := map[string][]string{}
 	var g match.Group
 	for root := range s.records.RootsWithout(match.Discarded) {
-		s.records.Load(root, &g)
+		s.loadForMonth(root, &g)
 		for _, o := range g.Orders {
 			if o.Currency != "" && !o.Collected().IsZero() && w.Contains(o.CreatedAt) {
 				all = append(all, reconcile.NewMovement("", o.ID, reconcile.LineOrdered, o.Currency, o.Collected(), o.CreatedAt))
@@ -27,7 +27,7 @@ func (s *snapshot) movements(w reconcile.Window) (all []reconcile.Movement, cave
 		}
 		for _, p := range append(g.Payments, g.Renewals...) {
 			all = appendMovements(all, &p, w)
-			if caveat := caveatOf(&p, w); caveat != "" {
+			if caveat := cmp.Or(caveatOf(&p, w), s.caveatOfRivals(&g, &p, w)); caveat != "" {
 				caveat = p.Provider + ": " + caveat
 				unsure[caveat] = append(unsure[caveat], strings.Clone(p.ID))
 			}
@@ -37,6 +37,39 @@ func (s *snapshot) movements(w reconcile.Window) (all []reconcile.Movement, cave
 		caveats = append(caveats, caveat+" ("+words.Few(slices.Sorted(slices.Values(unsure[caveat])))+")")
 	}
 	return all, caveats
+}
+
+// loadForMonth takes the money off the rows that were rejected. Such a row may be a payout, a fee or a refund, and the journal leaves it out too.
+// A ledger's payment has only the money of its readable rows anyway.
+func (s *snapshot) loadForMonth(root match.Node, g *match.Group) {
+	s.records.Load(root, g)
+	for i := range g.Payments {
+		if p := &g.Payments[i]; p.Invalid != "" && s.fileOf(p).File != "" {
+			p.Captured, p.Refunded = reconcile.Amount{}, reconcile.Amount{}
+			p.Captures, p.Refunds, p.Disputes = nil, nil, nil
+		}
+	}
+}
+
+// caveatOfRivals is for a payment that two exports may show in different ways, so that both count.
+func (s *snapshot) caveatOfRivals(g *match.Group, p *reconcile.Payment, w reconcile.Window) string {
+	from := s.provider(p.Provider)
+	if from == nil || !from.abilities.FromFiles || !changedIn(p, w) {
+		return ""
+	}
+	caveat := from.caveats.byPayment[p.ID]
+	if len(g.Payments) > 1 && p.HasDerivedID() {
+		caveat = *cmp.Or(s.rivalExports(g), &caveat)
+	}
+	if caveat.Rivals == "" {
+		return ""
+	}
+	return "the figures and the journal may count money twice, since " + caveat.Rivals + " have different rows for it; take the wrong file out, and close the month again"
+}
+
+// changedIn is also true of a payment whose date is unreadable.
+func changedIn(p *reconcile.Payment, w reconcile.Window) bool {
+	return p.CreatedAt.IsZero() || p.CreatedAt.Before(w.To) && !p.LastChange().Before(w.From)
 }
 
 func appendMovements(all []reconcile.Movement, p *reconcile.Payment, w reconcile.Window) []reconcile.Movement {
@@ -87,7 +120,7 @@ func caveatOf(p *reconcile.Payment, w reconcile.Window) string {
 	undatedLoss := func(d reconcile.Dispute) bool { return d.State == reconcile.DisputeLost && d.At.IsZero() }
 	unclear := func(d reconcile.Dispute) bool { return d.Unclear != "" && w.Contains(d.At) }
 	switch {
-	case !p.CreatedAt.Before(w.To) || !p.CreatedAt.IsZero() && p.LastChange().Before(w.From):
+	case !changedIn(p, w):
 		return ""
 	case p.Invalid != "" || p.Unmeasured || slices.ContainsFunc(p.Disputes, unclear):
 		return "the figures may lack money that could not be read"

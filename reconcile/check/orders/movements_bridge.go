@@ -20,7 +20,7 @@ func (s *snapshot) monthDetails(w reconcile.Window, assessments []check.Assessme
 	details.Owners = make(map[reconcile.Keyed]*reconcile.Owner, s.records.Size()/2)
 	var g match.Group
 	for root := range s.records.RootsWithout(match.Discarded) {
-		s.records.Load(root, &g)
+		s.loadForMonth(root, &g)
 		g.Sort()
 		addOwners(details.Owners, &g)
 		for cause, m := range monthDifferences(&g, w, causeOf(verdicts[idOf(&g)])) {
