@@ -1,6 +1,7 @@
 package statement
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -99,7 +100,7 @@ type scan struct {
 	undated, hasPayouts bool
 
 	refundColumns refundColumns
-	unlabelled    int // counts the rows with nothing but amounts, which are taken for totals
+	unlabelled    unlabelledRows
 }
 
 func (s *scan) start(rows table, plans []*plan, known verdicts) error {
@@ -254,7 +255,7 @@ func (s *scan) verdicts() (verdicts, error) {
 	if !ok {
 		return verdicts{}, explain(&s.numbers.mark, "may have three decimals or a thousands separator", "decimal_mark to point or comma")
 	}
-	return verdicts{dateOrder, decimal, s.signed || s.sawDebit && s.sawUnsignedDebit}, s.refundColumns.verdict()
+	return verdicts{dateOrder, decimal, s.signed || s.sawDebit && s.sawUnsignedDebit}, cmp.Or(s.unlabelled.verdict(s.name), s.refundColumns.verdict())
 }
 
 func (s *scan) coverage(file *File) coverage {

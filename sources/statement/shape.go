@@ -60,8 +60,8 @@ func (s *scan) isNoData(cells []string) bool {
 			said = true
 		}
 	}
-	if !said && !isTotal(cells[0]) && s.row.Text(Amount) != "" {
-		s.unlabelled++
+	if !said {
+		s.noteUnlabelled(cells)
 	}
 	return !said || isTotal(cells[0])
 }

@@ -86,7 +86,7 @@ func (s *scan) summary(file *File) summary {
 		table.WithoutIDs = table.Times
 	}
 	table.HidesHolds = s.hidesHolds()
-	table.unlabelled = s.unlabelled
+	table.unlabelled = s.unlabelled.count
 	table.Caveats = slices.Concat(s.layoutCaveats(table.Times), s.unknownDebitCaveats(), s.caveats)
 	if s.undated {
 		table.Times = allTime
