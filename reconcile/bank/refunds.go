@@ -20,7 +20,7 @@ func (s *Sorted) attachRefunds() {
 			payers.add(l)
 		}
 	}
-	var unexplained []*line
+	var unexplained, unnamed []*line
 	for _, l := range s.lines {
 		switch {
 		case !l.Amount.Negative() || l.partOf != nil:
@@ -31,9 +31,16 @@ func (s *Sorted) attachRefunds() {
 			if l.role == unplaced && len(l.mayRefund) == 0 {
 				unexplained = append(unexplained, l)
 			}
+			if l.role == other && l.party() == "" {
+				unnamed = append(unnamed, l)
+			}
 		}
 	}
-	s.suggestRefunded(unexplained)
+	if len(unexplained)+len(unnamed) > 0 {
+		credits := s.creditsOfOrders()
+		suggestRefunded(unexplained, credits)
+		doubtUnnamed(unnamed, credits)
+	}
 }
 
 func (l *line) mayGoToBuyer() bool {
@@ -139,17 +146,33 @@ func (s *Sorted) attachByParty(debit *line, credits []*line) {
 	}
 }
 
-// suggestRefunded gives each debit the orders that its title hints at, or else the few whose recent credits have its amount and may be from its payee.
-func (s *Sorted) suggestRefunded(debits []*line) {
-	if len(debits) == 0 {
-		return
-	}
+func (s *Sorted) creditsOfOrders() byAmount {
 	credits := byAmount{}
 	for _, l := range s.lines {
 		if l.credit() && len(l.orders) > 0 {
 			credits.add(l)
 		}
 	}
+	return credits
+}
+
+// doubtUnnamed is for debits without a party, whose title may have the name. One that has a recent credit's amount and name goes to a person.
+func doubtUnnamed(debits []*line, credits byAmount) {
+	for _, debit := range debits {
+		var orders []int
+		for _, credit := range credits.before(debit, surroundings) {
+			if debit.mayPayBack(credit) && debit.mayHaveNameOf(credit) {
+				orders = append(orders, credit.orders...)
+			}
+		}
+		if len(orders) > 0 {
+			debit.leaveToPerson("only its amount and some words of its title speak for a refund", slices.Compact(slices.Sorted(slices.Values(orders))))
+		}
+	}
+}
+
+// suggestRefunded gives each debit the orders that its title hints at, or else the few whose recent credits have its amount and may be from its payee.
+func suggestRefunded(debits []*line, credits byAmount) {
 	for _, debit := range debits {
 		var orders []int
 		for _, m := range debit.mentions {

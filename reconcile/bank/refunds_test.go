@@ -47,6 +47,15 @@ func TestADebitIsARefundOnlyWhenItCanBeNothingElse(t *testing.T) {
 		"a refund, and no payer's name": {
 			lines{booked("a", 2, 100, "", "ORD-5001"), booked("b", 3, -80, "Anna", "Refund ORD-5001")}, "a [ORD-5001] partially_refunded 20",
 		},
+		"the name only in the titles": {
+			lines{booked("a", 2, 100, "", "DEPOSIT Anna Berg ORD-5001"), booked("b", 3, -100, "", "ONLINE TRANSFER BERG ANNA")}, kept + "; b [] refunded -100",
+		},
+		"another name in the title": {
+			lines{booked("a", 2, 100, "", "ONLINE TRANSFER Anna Berg ORD-5001"), booked("b", 3, -100, "", "ONLINE TRANSFER Anna Kurz")}, kept,
+		},
+		"two names after the bank's words": {
+			lines{booked("a", 2, 100, "TRANSFER Anna", "ORD-5001"), booked("b", 3, -100, "TRANSFER Paper", "ORD-5001")}, kept + "; b [] refunded -100",
+		},
 		"a part of a card's order": {lines{annas("b", 3, -80, "ORD-7333")}, "b [] refunded -80"},
 		"other money for a buyer":  {lines{paid, annas("b", 3, -42, "Auslagen Porto")}, kept + "; b [] refunded -42"},
 		"a refund after 137 days":  {lines{paid, annas("b", 139, -100, "Refund")}, kept + "; b [] refunded -100"},

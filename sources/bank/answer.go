@@ -43,6 +43,10 @@ func (p *Provider) answer(ctx context.Context, a *archive, chosen []*line) ([]re
 		if i := slices.IndexFunc(p.rules, func(rule LineRule) bool { return rule.fits(&made) }); i >= 0 {
 			made.Purpose, made.PayoutOf = p.rules[i].Is, p.rules[i].Provider
 		}
+		// A rule may ask for a bank's word such as "DEPOSIT", but all lines that have it are not one person's.
+		if !isName(made.Counterparty) {
+			made.Counterparty = ""
+		}
 		lines = append(lines, made)
 	}
 	return lines, nil
@@ -169,7 +173,9 @@ func (l *line) bankLine(ids []string, location *time.Location) reconcile.BankLin
 		made.Account = cmp.Or(made.Account, s.in.accountName)
 		made.CreditorRef = cmp.Or(made.CreditorRef, s.creditorRef)
 		made.EndToEndID = cmp.Or(made.EndToEndID, s.endToEndID)
-		made.Counterparty = cmp.Or(made.Counterparty, s.counterparty)
+		if made.Counterparty == "" || isName(s.counterparty) && !isName(made.Counterparty) {
+			made.Counterparty = s.counterparty
+		}
 		made.CounterpartyAccount = cmp.Or(made.CounterpartyAccount, s.counterpartyAccount)
 		made.Proved = made.Proved || s.in.Proved && !s.pending
 		// A statement may have only the bank's own words, and leave the title to a notification.
@@ -179,3 +185,5 @@ func (l *line) bankLine(ids []string, location *time.Location) reconcile.BankLin
 	}
 	return made
 }
+
+func isName(counterparty string) bool { return len(reconcile.NameWords(counterparty)) > 0 }
