@@ -99,6 +99,8 @@ type Abilities struct {
 	Reading uint32
 	// RefundsWithin is how long after the shop has recorded a refund the provider may take to show it.
 	RefundsWithin time.Duration
+	// MovesRefunds is set if a refund may later turn out to be another payment's, as a debit at a bank may.
+	MovesRefunds bool
 	// WatchUnpaid has unpaid orders asked about again until the horizon, for a provider that would not list a late payment.
 	WatchUnpaid bool
 	// WatchPaid does the same with paid orders, for a provider that shows a refund only when it is asked about the payment.

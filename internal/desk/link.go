@@ -138,7 +138,7 @@ func (d *Desk) newLinks(ctx context.Context, file *File, paymentID string, targe
 	if file.Sides.Payout != nil {
 		return d.linksToPayout(ctx, file, targets)
 	}
-	payment, err := paymentToLink(file, paymentID)
+	payment, err := d.paymentToLink(file, paymentID)
 	if err != nil {
 		return nil, "", err
 	}
@@ -147,10 +147,15 @@ func (d *Desk) newLinks(ctx context.Context, file *File, paymentID string, targe
 	return []reconcile.Link{{Payment: payment, Orders: ids}}, what, err
 }
 
-func paymentToLink(file *File, id string) (reconcile.Keyed, error) {
+func (d *Desk) paymentToLink(file *File, id string) (reconcile.Keyed, error) {
+	debits := d.debitsOf(file)
+	if at := slices.IndexFunc(debits, func(debit reconcile.Keyed) bool { return debit.ID == id }); at >= 0 {
+		return debits[at], nil
+	}
 	var fitting []reconcile.Keyed
 	for _, p := range file.Sides.Payments {
-		if id == "" || p.HasID(id) {
+		// The other ids of a bank's payment are also those of its refunds and reversals, which are lines of their own.
+		if id == "" || p.ID == id || p.HasID(id) && !slices.Contains(d.Banks, p.Provider) {
 			fitting = append(fitting, reconcile.Keyed{Provider: p.Provider, ID: p.ID})
 		}
 	}
@@ -161,9 +166,30 @@ func paymentToLink(file *File, id string) (reconcile.Keyed, error) {
 		}
 	}
 	if len(fitting) != 1 {
-		return reconcile.Keyed{}, refuse(Invalid, "say with --payment which payment of %s to link: %s", file.ID(), report.Clip(strings.Join(file.PaymentIDs, ", "), 1000))
+		return reconcile.Keyed{}, refuse(Invalid, "say with --payment which payment of %s to link: %s", file.ID(), report.Clip(strings.Join(d.Linkable(file), ", "), 1000))
 	}
 	return fitting[0], nil
+}
+
+// Linkable are the ids of what a link in the case can be about: its payments, and the debits that refund them at a bank.
+func (d *Desk) Linkable(file *File) []string {
+	ids := slices.Clone(file.PaymentIDs)
+	for _, debit := range d.debitsOf(file) {
+		ids = append(ids, debit.ID)
+	}
+	return ids
+}
+
+// debitsOf are the bank's lines that were taken for refunds of the case's credits.
+func (d *Desk) debitsOf(file *File) (debits []reconcile.Keyed) {
+	for _, p := range file.Sides.Payments {
+		for _, refund := range p.Refunds {
+			if slices.Contains(d.Banks, p.Provider) && refund.ID != p.ID {
+				debits = append(debits, reconcile.Keyed{Provider: p.Provider, ID: refund.ID})
+			}
+		}
+	}
+	return debits
 }
 
 // orderIDs asks the shop, so that a typo is refused now. One order's reference may be another's id, and is then refused too.

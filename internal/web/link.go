@@ -57,8 +57,8 @@ func (p *Pages) linkForm(req *request, file *desk.File) (linkForm, error) {
 			f.Suggested = append(f.Suggested, line.LineID)
 		}
 	}
-	if len(file.PaymentIDs) > 1 {
-		f.Payments = file.PaymentIDs
+	if ids := p.Desk.Linkable(file); len(ids) > 1 {
+		f.Payments = ids
 	}
 	var err error
 	f.Links, err = p.Desk.LinksOf(req.Context(), file.Case)

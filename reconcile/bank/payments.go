@@ -116,6 +116,12 @@ func (s *Sorted) Proved(key reconcile.Keyed) bool {
 	return l != nil && !slices.ContainsFunc(l.parts(), func(part *line) bool { return !part.Proved })
 }
 
+// HasRefunds reports whether any debit is taken for a refund of the payment.
+func (s *Sorted) HasRefunds(key reconcile.Keyed) bool {
+	l := s.byID[key]
+	return l != nil && len(l.refunds) > 0
+}
+
 // PayoutOf is the payout that a line is tied to, or could be. Without one it is the line's own id, if it is a provider's deposit.
 func (s *Sorted) PayoutOf(key reconcile.Keyed) (ids []string) {
 	l := s.byID[key]

@@ -20,20 +20,24 @@ func (s *Sorted) attachRefunds() {
 			payers.add(l)
 		}
 	}
-	var unexplained, unnamed []*line
+	// The debits that name an order come first, so that the others see which recorded refunds are still due.
+	var withoutOrder, unexplained, unnamed []*line
 	for _, l := range s.lines {
 		switch {
 		case !l.Amount.Negative() || l.partOf != nil:
 		case l.role == buyers && len(l.orders) > 0:
 			s.attachByOrder(l)
 		case l.role == other && l.mayGoToBuyer():
-			s.attachByParty(l, payers.of(l))
-			if l.role == unplaced && len(l.mayRefund) == 0 {
-				unexplained = append(unexplained, l)
-			}
-			if l.role == other && l.party() == "" {
-				unnamed = append(unnamed, l)
-			}
+			withoutOrder = append(withoutOrder, l)
+		}
+	}
+	for _, l := range withoutOrder {
+		s.attachByParty(l, payers.of(l))
+		switch {
+		case l.role == unplaced && len(l.mayRefund) == 0:
+			unexplained = append(unexplained, l)
+		case l.role == other && l.party() == "":
+			unnamed = append(unnamed, l)
 		}
 	}
 	if len(unexplained)+len(unnamed) > 0 {
@@ -114,13 +118,24 @@ func (s *Sorted) doubtAboutRefund(debit *line) string {
 		return "that is more than was paid in this currency for the order that it names"
 	case !payee[sameParty] && debit.Amount.Abs() != paid.Of(debit.Currency) && !debit.saysRefund() && !s.isRecorded(debit, debit.orders):
 		return "only a number in its title speaks for a refund"
+	case !payee[sameParty] && !s.goesToCustomer(debit) && s.mayHaveOtherPurpose(debit):
+		return "its title says more than the order's number, and nothing shows that it went to the buyer"
 	}
 	return ""
 }
 
+func (s *Sorted) goesToCustomer(debit *line) bool {
+	return slices.ContainsFunc(debit.orders, func(at int) bool { return debit.isFromCustomerOf(s.orders.get(at)) })
+}
+
+// mayHaveOtherPurpose reports whether a debit's title has words of its own, such as "invoice" or "freight", and none for a refund.
+func (s *Sorted) mayHaveOtherPurpose(debit *line) bool {
+	return !debit.saysRefund() && !s.hasPlainTexts(debit)
+}
+
 // attachByParty is for a debit that names no order. credits are those that came from its payee.
 func (s *Sorted) attachByParty(debit *line, credits []*line) {
-	if credit := creditOfParty(debit, credits); credit != nil {
+	if credit := s.creditOfParty(debit, credits); credit != nil {
 		debit.refundOf(credit)
 		return
 	}
@@ -136,7 +151,7 @@ func (s *Sorted) attachByParty(debit *line, credits []*line) {
 		return debit.mayPayBack(credit) && !debit.Amount.Abs().Exceeds(credit.notRefunded())
 	})
 	switch {
-	case len(orders) == 1 && withRoom >= 0 && (debit.saysRefund() || s.isRecorded(debit, orders)):
+	case len(orders) == 1 && withRoom >= 0 && (debit.saysRefund() || s.isRecorded(debit, orders)) && !s.restsOnName(debit, recent[withRoom]):
 		debit.refundOf(recent[withRoom])
 	case len(orders) > 0:
 		debit.leaveToPerson("it went to a recent buyer, and is not certainly the refund of one payment", orders)
@@ -217,25 +232,70 @@ func (s *Sorted) creditOfOrder(debit *line) (found *line) {
 	return found
 }
 
-// creditOfParty finds what a debit pays back to the account that it came from. The debit has the order's number in some form, or the
-// credit's amount. If that fits the credits of several orders, it is none.
-func creditOfParty(debit *line, credits []*line) (found *line) {
-	for _, byNumber := range [...]bool{true, false} {
-		for _, credit := range credits {
-			fits := credit.money() == debit.money() && len(credit.refunds) == 0 && debit.BookedAt.Sub(credit.BookedAt) <= longestWait
-			if byNumber {
-				fits = slices.ContainsFunc(debit.mentions, func(m titles.Mention) bool { return slices.Contains(credit.orders, m.Order) })
+// creditOfParty finds what a debit pays back to the party that it came from. The debit has the order's number in some form, or else
+// its amount decides. If that fits the credits of several orders, it is none.
+func (s *Sorted) creditOfParty(debit *line, credits []*line) *line {
+	credits = only(credits, debit.mayPayBack)
+	mentioned := only(credits, func(credit *line) bool {
+		return slices.ContainsFunc(debit.mentions, func(m titles.Mention) bool { return slices.Contains(credit.orders, m.Order) })
+	})
+	if len(mentioned) > 0 {
+		return lastOfOnePurchase(mentioned)
+	}
+	recent := only(credits, func(credit *line) bool { return debit.BookedAt.Sub(credit.BookedAt) <= longestWait })
+	found := s.creditByAmount(debit, recent)
+	if found == nil || len(found.orders) > 0 && s.restsOnName(debit, found) {
+		return nil
+	}
+	return found
+}
+
+// creditByAmount goes by the refunds that the shop has recorded. Only where none of them could be the debit does a credit's own amount decide.
+func (s *Sorted) creditByAmount(debit *line, credits []*line) *line {
+	amount := debit.Amount.Abs()
+	isWhole := func(credit *line) bool { return credit.Amount == amount && credit.notRefunded() == amount }
+	recorded := only(credits, func(credit *line) bool { return !amount.Exceeds(s.refundDue(credit)) })
+	if len(recorded) == 0 {
+		return lastOfOnePurchase(only(credits, isWhole))
+	}
+	return lastOfOnePurchase(only(recorded, func(credit *line) bool {
+		return isWhole(credit) || s.refundDue(credit) == amount && !amount.Exceeds(credit.notRefunded())
+	}))
+}
+
+// refundDue is what the shop shows as refunded on a credit's orders, less what has gone back so far.
+func (s *Sorted) refundDue(credit *line) (due reconcile.Amount) {
+	counted := map[*line]bool{}
+	for _, at := range credit.orders {
+		due = due.Add(s.orders.get(at).paidBack)
+		for _, paid := range s.firstCredits(at) {
+			if !counted[paid] {
+				due = due.Sub(paid.Amount.Sub(paid.notRefunded()))
 			}
-			if !fits || !debit.mayPayBack(credit) {
-				continue
-			}
-			if found != nil && !slices.Equal(found.orders, credit.orders) {
-				return nil
-			}
-			found = credit
+			counted[paid] = true
 		}
-		if found != nil {
-			break
+	}
+	return due
+}
+
+// restsOnName reports whether a name is all that ties a debit to a credit, and its title may say otherwise.
+// The name may be a namesake's, or a word that the bank puts on many lines.
+func (s *Sorted) restsOnName(debit, credit *line) bool {
+	return (debit.CounterpartyAccount == "" || credit.CounterpartyAccount == "") && s.mayHaveOtherPurpose(debit)
+}
+
+// lastOfOnePurchase is nil unless all the credits are for the same orders.
+func lastOfOnePurchase(credits []*line) *line {
+	if len(credits) == 0 || slices.ContainsFunc(credits, func(credit *line) bool { return !slices.Equal(credit.orders, credits[0].orders) }) {
+		return nil
+	}
+	return credits[len(credits)-1]
+}
+
+func only(lines []*line, wanted func(*line) bool) (found []*line) {
+	for _, l := range lines {
+		if wanted(l) {
+			found = append(found, l)
 		}
 	}
 	return found

@@ -1,6 +1,7 @@
 package bank
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -55,6 +56,15 @@ func TestADebitIsARefundOnlyWhenItCanBeNothingElse(t *testing.T) {
 		},
 		"two names after the bank's words": {
 			lines{booked("a", 2, 100, "TRANSFER Anna", "ORD-5001"), booked("b", 3, -100, "TRANSFER Paper", "ORD-5001")}, kept + "; b [] refunded -100",
+		},
+		"a supplier quotes a card's order": {lines{booked("b", 3, -100, "Paper GmbH", "Invoice 5521 your ref ORD-7333")}, "b [] refunded -100"},
+		"a supplier quotes a nameless payer's order": {
+			lines{booked("a", 2, 100, "", "ORD-5001"), booked("b", 3, -100, "Paper GmbH", "Freight for ORD-5001")}, kept + "; b [] refunded -100",
+		},
+		"a card's order, said to be refunded": {lines{booked("b", 3, -100, "Anna", "Refund for shoes ORD-7333")}, "b [ORD-7333] refunded -100"},
+		"more words, to the order's customer": {lines{booked("b", 3, -100, "Anna Nowak", "shoes ORD-6112")}, "b [ORD-6112] refunded -100"},
+		"only a name, and another purpose": {
+			lines{booked("a", 2, 100, "TEF", "ORD-5001"), booked("b", 3, -100, "TEF", "Acme Supplies")}, kept + "; b [] refunded -100",
 		},
 		"a part of a card's order": {lines{annas("b", 3, -80, "ORD-7333")}, "b [] refunded -80"},
 		"other money for a buyer":  {lines{paid, annas("b", 3, -42, "Auslagen Porto")}, kept + "; b [] refunded -42"},
@@ -129,6 +139,36 @@ func TestWhichOrdersAnUnplacedDebitMayRefund(t *testing.T) {
 		explanation, orders := sortLines(lines{smiths, others, c.debit}, nil).ExplainUnplaced(reconcile.Keyed{Provider: "bank", ID: "b"})
 		if got := strings.Join(orders, " "); got != c.want || explanation == "" {
 			t.Errorf("%s: got %q in %q, want %q", name, got, explanation, c.want)
+		}
+	}
+}
+
+func TestTheShopsRecordSaysWhichOrderOfABuyerIsRefunded(t *testing.T) {
+	t.Parallel()
+	const first, second, neither = "[ORD-5001]", "[ORD-6112]", "[]"
+	for name, c := range map[string]struct {
+		recorded [2]int64
+		more     lines
+		want     string
+	}{
+		"nothing is recorded":       {want: second},
+		"a part of the dearer one":  {recorded: [2]int64{30, 0}, want: first},
+		"all of the cheaper one":    {recorded: [2]int64{0, 30}, want: second},
+		"both":                      {recorded: [2]int64{30, 30}, want: neither},
+		"more than the debit":       {recorded: [2]int64{50, 0}, want: neither},
+		"less than the debit":       {recorded: [2]int64{10, 0}, want: second},
+		"a later debit has paid it": {recorded: [2]int64{30, 0}, more: lines{booked("d", 4, -30, "Anna", "ORD-5001")}, want: second},
+	} {
+		var orders reconcile.Orders
+		for i, o := range []reconcile.Order{{ID: "ORD-5001", Amount: whole(50)}, {ID: "ORD-6112", Amount: whole(30)}} {
+			o.Provider, o.Currency, o.Status, o.CreatedAt = "bank", "EUR", reconcile.Succeeded, day(1)
+			o.Refunded = whole(c.recorded[i])
+			orders.Add(&o)
+		}
+		all := append(lines{booked("a", 2, 50, "Anna", "ORD-5001"), booked("b", 2, 30, "Anna", "ORD-6112"), booked("c", 3, -30, "Anna", "Refund")}, c.more...)
+		s := Sort(Input{Statements: Statements{{Bank: "bank", Lines: all}}, Orders: NewOrders(&orders, []string{"bank"})})
+		if got := fmt.Sprint(s.OrdersOf(reconcile.Keyed{Provider: "bank", ID: "c"})); got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}
 }

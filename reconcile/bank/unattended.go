@@ -121,7 +121,11 @@ func (s *Sorted) saysMore(l *line) bool {
 		return false
 	}
 	qualified := slices.ContainsFunc(l.mentions, func(m titles.Mention) bool { return m.Qualified && slices.Contains(l.orders, m.Order) })
-	return qualified || !s.orders.index.Finder(l.statement.Pattern).IsPlain(textsOf(l.BankLine), l.Counterparty)
+	return qualified || !s.hasPlainTexts(l)
+}
+
+func (s *Sorted) hasPlainTexts(l *line) bool {
+	return s.orders.index.Finder(l.statement.Pattern).IsPlain(textsOf(l.BankLine), l.Counterparty)
 }
 
 // twinsOf are the rivals that fit a credit just as well as an order that it names.

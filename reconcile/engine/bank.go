@@ -172,6 +172,8 @@ func withBanksAdvice(a check.Assessment, sorted *bank.Sorted, lacking []string) 
 		return a
 	}
 	key := func(id string) reconcile.Keyed { return reconcile.Keyed{Provider: found.Provider, ID: id} }
+	// A link, or a refund that the shop records on another order, can give a debit to another credit.
+	found.Stale = found.Stale || slices.ContainsFunc(found.PaymentIDs, func(id string) bool { return sorted.HasRefunds(key(id)) })
 	if a.Kind == reconcile.MissedCompletion {
 		a.Reservation = sorted.Reservation(found.Provider, found.PaymentIDs)
 	}

@@ -34,7 +34,7 @@ type Provider struct {
 
 func (p *Provider) Abilities() reconcile.Abilities {
 	// A transfer that is ordered before a long weekend is booked after it.
-	return reconcile.Abilities{Lists: true, FromFiles: true, RefundsWithin: 5 * 24 * time.Hour}
+	return reconcile.Abilities{Lists: true, FromFiles: true, MovesRefunds: true, RefundsWithin: 5 * 24 * time.Hour}
 }
 
 func (p *Provider) OrderPattern() *regexp.Regexp { return p.pattern }

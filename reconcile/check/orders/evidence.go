@@ -149,6 +149,10 @@ func (s *snapshot) readEvidence(cases []*reconcile.Case, newShop, newReading boo
 			case s.mayBeCorrected(c, p, payment):
 				r.doubted = append(r.doubted, stray{c, payment})
 			default:
+				if p.abilities.MovesRefunds && len(payment.Refunds) > 0 {
+					// Its refunds' ids would join it to another payment that one of them has since moved to.
+					payment.AltIDs = nil
+				}
 				r.payments[p.name()].Add(payment)
 			}
 		}
