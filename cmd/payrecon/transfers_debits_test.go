@@ -37,3 +37,15 @@ func TestADebitIsLinkedApartFromItsCredit(t *testing.T) {
 	w.check(w.shop.Update(w.Context(), "ORD-1101", func(o *sandbox.Order) { o.State, o.Refunded = sandbox.PartiallyRefunded, "100.00" }))
 	w.nextRun(hour).finds()
 }
+
+func TestARefundThatCameBackIsStillOwed(t *testing.T) {
+	w := newBankWorld(t)
+	w.transferOrder("ORD-1101", "refunded")
+	w.transfer(5, 10000, "Anna Berg", "ORD-1101")
+	w.transfer(4, -10000, "Anna Berg", "Refund ORD-1101")
+	w.nextRun(0).finds()
+	w.transfer(0, 10000, "", "RETURNED PAYMENT account closed Refund ORD-1101")
+	w.nextRun(day).finds("ORD-1101 refund_not_sent 100.00 open").explains("failed")
+	w.transfer(0, -10000, "Anna Berg", "Refund")
+	w.nextRun(day).finds()
+}

@@ -69,7 +69,7 @@ type naming struct {
 }
 
 type doubts struct {
-	// doubt is why a debit is left to a person, and mayRefund are the orders that it may be for.
+	// doubt is why a line is left to a person, and mayRefund are the orders that a debit may be for.
 	doubt     string
 	mayRefund []int
 	// rivals are the orders for whose sake a credit was unlinked.
@@ -117,7 +117,9 @@ func Sort(in Input) *Sorted {
 	s.applySettings()
 	s.applyLinks(in.Links)
 	s.placeByTitle()
+	s.pairReturnedRefunds()
 	s.unlinkTypos()
+	s.unlinkReturns()
 	s.doubtNamesInTitles()
 	s.Ties = s.tie(in.Payouts)
 	s.sortTheRest(in.Payouts, in.PayoutsIncomplete)
@@ -160,10 +162,15 @@ func (s *Sorted) pairReversals() {
 		if l.Reverses == "" || original == nil || original == l || original.undoneBy != nil || original.partOf != nil {
 			continue
 		}
-		original.undoneBy = l
-		l.partOf = original
-		l.role = other
+		l.undo(original)
 	}
+}
+
+func (l *line) undo(original *line) {
+	original.undoneBy = l
+	l.partOf = original
+	l.role = other
+	l.orders = nil
 }
 
 // applySettings also sets aside the money that moves between the shop's own accounts, and notes which providers each line names.
@@ -218,7 +225,7 @@ func (s *Sorted) sortTheRest(payouts []reconcile.Payout, payoutsIncomplete bool)
 			l.role = other
 		case len(l.senders) > 0:
 			l.role = untraced
-		case l.Reversal:
+		case l.Reversal && l.doubt == "":
 			// A transfer of the shop's own has come back.
 			l.role = other
 		case payoutsIncomplete && l.Purpose == "":

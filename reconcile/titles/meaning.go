@@ -9,6 +9,9 @@ var (
 	refundWords = labels("refund recall chargeback reversal returned. erstatt rückerstatt rueckerstatt ruckerstatt rückzahl rueckzahl " +
 		"rücküberw rueckueberw rückbuch rueckbuch rückruf rueckruf retoure. widerruf storno zwrot terugbetal terugstort restitutie " +
 		"rembours reembols devoluc rimbors vratk vrácen vracen")
+	// returnWords are how banks say that a transfer could not be delivered.
+	returnWords = labels("return. rtn. bounced. rejected. undeliver unapplied. closed. rückgabe rueckgabe rückläuf ruecklaeuf erloschen aufgelöst aufgeloest " +
+		"retour. geweigerd opgeheven odrzuc zamknięt zamkniet rejet clôtur clotur devuelt rechazad respint")
 	// businessWords name what a business pays back to others than its buyers: expenses, loans, taxes and deposits.
 	businessWords = labels("expense travel mileage loan. tax. reisekost fahrtkost auslage spesen darlehen kredit. steuer kaution " +
 		"delegac kosztów. kosztow. pożyczk pozyczk podatk kaucj onkosten lening frais. prêt. pret. gastos. préstamo prestamo spese. prestito půjčk pujck")
@@ -29,6 +32,13 @@ func SpeaksOfRefund(title string) bool {
 	var t text
 	t.read(title)
 	return t.hasWord(refundWords) && !t.hasWord(businessWords)
+}
+
+// SpeaksOfReturn reports whether a credit's title says that it is money which comes back.
+func SpeaksOfReturn(title string) bool {
+	var t text
+	t.read(title)
+	return t.hasWord(refundWords) || t.hasWord(returnWords)
 }
 
 // IsPlain reports whether a transfer says nothing but orders' numbers, other digits, its sender's name, and words such as "payment for order".

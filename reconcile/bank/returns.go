@@ -1,0 +1,61 @@
+package bank
+
+import (
+	"slices"
+
+	"payrecon/reconcile/titles"
+)
+
+// A refund that the buyer's bank cannot deliver comes back as a credit that repeats its title. Many statements do not mark it as a
+// reversal, and it must not be taken for a further payment.
+
+// pairReturnedRefunds lets such a credit undo the latest debit that has its amount and mentions its order.
+func (s *Sorted) pairReturnedRefunds() {
+	debits := map[int][]*line{}
+	for _, l := range s.lines {
+		if l.partOf != nil || l.undoneBy != nil || l.Pending || !l.mayGoToBuyer() {
+			continue
+		}
+		if l.Amount.Negative() && !l.Reversal {
+			for _, at := range l.concerns() {
+				debits[at] = append(debits[at], l)
+			}
+		}
+	}
+	if len(debits) == 0 {
+		return
+	}
+	for _, l := range s.lines {
+		if !l.credit() || l.Pending || l.link != nil || l.partOf != nil || l.undoneBy != nil {
+			continue
+		}
+		if debit := l.returnedDebit(debits); debit != nil {
+			l.undo(debit)
+		}
+	}
+}
+
+func (l *line) returnedDebit(debitsByOrder map[int][]*line) *line {
+	for _, at := range l.concerns() {
+		debits := debitsByOrder[at]
+		for _, debit := range slices.Backward(debits[max(0, len(debits)-mostCompared):]) {
+			sameMoney := debit.statement == l.statement && debit.money() == l.money() && !debit.hasOtherAccount(l)
+			if sameMoney && debit.undoneBy == nil && !debit.BookedAt.After(l.BookedAt) && l.saysReturned() {
+				return debit
+			}
+		}
+	}
+	return nil
+}
+
+func (l *line) saysReturned() bool { return l.Reversal || titles.SpeaksOfReturn(l.Title) }
+
+// unlinkReturns is for the rest, such as a refund that was sent in a batch or came back less a fee. Their orders need no such payment.
+func (s *Sorted) unlinkReturns() {
+	for _, l := range s.lines {
+		if l.suspect && l.role == buyers && l.saysReturned() {
+			s.unlink(l)
+			l.doubts = &doubts{doubt: "it may be a refund that came back, which the buyer would then still be owed"}
+		}
+	}
+}
