@@ -3,7 +3,9 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"payrecon/internal/sandbox"
 )
@@ -36,6 +38,52 @@ func TestADebitIsLinkedApartFromItsCredit(t *testing.T) {
 	w.wait(hour)
 	w.check(w.shop.Update(w.Context(), "ORD-1101", func(o *sandbox.Order) { o.State, o.Refunded = sandbox.PartiallyRefunded, "100.00" }))
 	w.nextRun(hour).finds()
+}
+
+func TestNoCardRefundIsAdvisedWhileADebitMayBeIt(t *testing.T) {
+	const linkFirst = "Move no money yet"
+	w := newBankWorld(t)
+	paid := w.ago(6 * day)
+	w.order("ORD-1101", "refunded", createdAt(paid), storing(w.start("ORD-1101", paid, 10000).Succeed(paid).ID()))
+	debit := w.transfer(2, -10000, "Anna Berg", "Refund")
+	w.deliver()
+	contains(w, w.command("order", "ORD-1101").stdout, linkFirst, debit.Reference)
+	var lone string
+	for _, after := range []time.Duration{0, 9 * day} {
+		r := w.nextRun(after).finds("ORD-1101 refund_not_sent 100.00 open", "refund_not_recorded -100.00 open")
+		lone = r.caseOf("refund_not_recorded")
+		contains(w, w.expect(0, "cases", "show", r.caseOf("refund_not_sent")), linkFirst)
+		contains(w, w.command("order", "ORD-1101").stdout, linkFirst, lone)
+	}
+	w.expect(0, "cases", "accept", lone, "--reason", "A deposit")
+	owed := w.nextRun(hour).finds("ORD-1101 refund_not_sent 100.00 open").caseOf("refund_not_sent")
+	for _, said := range []string{w.expect(0, "cases", "show", owed), w.command("order", "ORD-1101").stdout} {
+		equal(w, "the refund must wait", strings.Contains(said, linkFirst), false)
+	}
+}
+
+func TestNothingIsSafeToShipAfterAPossibleRecall(t *testing.T) {
+	const unsure, safe = `"safe_to_ship": "could_not_check"`, `"safe_to_ship": "yes"`
+	w := newBankWorld(t)
+	answer := func(order string) string { return w.command("order", order, "--format", "json").stdout }
+	w.transferOrder("ORD-1101", "awaiting_payment", total("70.00", "EUR"))
+	w.transferOrder("ORD-2202", "paid")
+	w.transferOrder("ORD-3303", "paid")
+	w.transfer(5, 7000, "Anna Berg", "ORD-1101")
+	silent := w.transfer(4, -7000, "", "")
+	w.transfer(3, 10000, "Eva Kurz", "ORD-2202")
+	w.deliver()
+	contains(w, answer("ORD-1101"), unsure, "may have gone back in "+silent.Reference)
+	contains(w, answer("ORD-2202"), safe)
+
+	w.transfer(0, -10500, "", "SEPA Recall")
+	w.wait(day)
+	w.transfer(0, 10000, "Tom Maier", "ORD-3303")
+	recall := w.nextRun(day).finds("ORD-1101 missed_completion 70.00 open", "refund_not_recorded -105.00 open").caseOf("refund_not_recorded")
+	contains(w, answer("ORD-2202"), unsure, recall)
+	contains(w, answer("ORD-3303"), safe)
+	w.expect(0, "cases", "accept", recall, "--reason", "A supplier")
+	contains(w, answer("ORD-2202"), safe)
 }
 
 func TestARefundThatCameBackIsStillOwed(t *testing.T) {

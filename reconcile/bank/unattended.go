@@ -1,8 +1,9 @@
 package bank
 
 import (
-	"cmp"
+	"iter"
 	"slices"
+	"time"
 
 	"payrecon/reconcile"
 	"payrecon/reconcile/titles"
@@ -48,16 +49,25 @@ func (d looseDebits) mayTakeBack(credit *line) *line {
 			return debit
 		}
 	}
-	ofItsAmount := firstAfter(credit, d.byAmount[credit.money()], func(debit *line) bool {
-		// A bank that recalls a transfer may name itself as the payee.
-		mayBeRecall := debit.role == unplaced && len(debit.mentions) == 0 && titles.SpeaksOfRefund(debit.Title)
-		return mayBeRecall || debit.mayShareParty(credit)
-	})
+	for _, debits := range [...][]*line{d.byAmount[credit.money()], d.refunds} {
+		for debit := range fittingSince(credit.BookedAt, debits, func(debit *line) bool { return debit.mayRecall(credit) }) {
+			return debit
+		}
+	}
+	return nil
+}
+
+// mayRecall reports whether a debit that names neither a credit's order nor its sender could have taken it back all the same.
+func (l *line) mayRecall(credit *line) bool {
+	// A bank that recalls a transfer may name itself as the payee.
+	mayNameBank := l.role == unplaced && len(l.mentions) == 0 && titles.SpeaksOfRefund(l.Title)
+	if l.money() == credit.money() && (mayNameBank || l.mayShareParty(credit)) {
+		return true
+	}
 	// The amount of a refund decides nothing, since banks add fees and keep some.
-	return cmp.Or(ofItsAmount, firstAfter(credit, d.refunds, func(debit *line) bool {
-		byBank := debit.Reversal && !debit.hasOtherAccount(credit)
-		return debit.statement == credit.statement && debit.Currency == credit.Currency && (byBank || debit.mayShareParty(credit))
-	}))
+	isRefund := l.role == unplaced && l.saysRefund() && l.statement == credit.statement && l.Currency == credit.Currency
+	byBank := l.Reversal && !l.hasOtherAccount(credit)
+	return isRefund && (byBank || l.mayShareParty(credit))
 }
 
 func (d looseDebits) takingBack(lines []*line) (debits []*line) {
@@ -75,14 +85,19 @@ func (d looseDebits) takingBack(lines []*line) (debits []*line) {
 // mostLaterDebits bounds the debits that a credit is compared with.
 const mostLaterDebits = 100
 
-// firstAfter returns the first debit since the credit that fits, or nil. Where there are too many to compare, the first of the rest counts as fitting.
-func firstAfter(credit *line, debits []*line, fits func(*line) bool) *line {
-	for i, debit := range bookedSince(debits, credit.BookedAt) {
-		if i == mostLaterDebits || fits(debit) {
-			return debit
+// fittingSince yields the debits that fit. Where there are too many to compare, the first of the rest counts as fitting.
+func fittingSince(since time.Time, debits []*line, fits func(*line) bool) iter.Seq[*line] {
+	return func(yield func(*line) bool) {
+		for i, debit := range bookedSince(debits, since) {
+			if i == mostLaterDebits {
+				yield(debit)
+				return
+			}
+			if fits(debit) && !yield(debit) {
+				return
+			}
 		}
 	}
-	return nil
 }
 
 // Reservation is why a person must look at one of a bank's payments before its order is completed. It is blank if nobody need.

@@ -177,6 +177,10 @@ func withBanksAdvice(a check.Assessment, sorted *bank.Sorted, lacking []string) 
 	if a.Kind == reconcile.MissedCompletion {
 		a.Reservation = sorted.Reservation(found.Provider, found.PaymentIDs)
 	}
+	if a.Reservation != "" {
+		a.Advice = a.Reservation + ", so check the statement first. " + a.Advice
+		found.NextStep = a.Advice
+	}
 	a.Proved = len(lacking) == 0 && a.Reservation == "" && !slices.ContainsFunc(found.PaymentIDs, func(id string) bool { return !sorted.Proved(key(id)) })
 	if len(found.OrderIDs) == 0 && len(found.PaymentIDs) == 1 {
 		// The shop cannot be told of a transfer without being told its order.

@@ -40,7 +40,9 @@ func (e *Engine) dossiers(ctx context.Context, assessments []check.Assessment, m
 			}
 		}
 		slices.SortStableFunc(d.Timeline, func(a, b reconcile.Moment) int { return a.At.Compare(b.At) })
-		all = append(all, inZone(e.withItems(ctx, withUnplaced(withVerdict(d, a.Verdict, c, own))), e.zone()))
+		d = withVerdict(d, a.Verdict, c, own)
+		d = withUnplaced(withReservation(d, a.Reservation))
+		all = append(all, inZone(e.withItems(ctx, d), e.zone()))
 	}
 	return all, nil
 }

@@ -17,14 +17,14 @@ import (
 // withUnplacedLines gives the orders' findings the debits that may be theirs, and a look-up's answers the credits too.
 // current are the open and accepted cases.
 func withUnplacedLines(ctx context.Context, result check.Result, reading *bank.Reading, current []*reconcile.Case) check.Result {
-	var orders []string
+	var enquiries []bank.Enquiry
 	for i := range result.Assessments {
-		orders = append(orders, ordersOf(&result.Assessments[i])...)
+		enquiries = append(enquiries, enquiriesOf(&result.Assessments[i], reading)...)
 	}
-	if len(orders) == 0 {
+	if len(enquiries) == 0 {
 		return result
 	}
-	byOrder := unplacedLines(ctx, reading, orders, current)
+	byOrder := unplacedLines(ctx, reading, enquiries, current)
 	for i := range result.Assessments {
 		a := &result.Assessments[i]
 		var lines []reconcile.UnplacedLine
@@ -66,22 +66,68 @@ func ordersOf(a *check.Assessment) (ids []string) {
 	return ids
 }
 
+// enquiriesOf has one for each order. The first also asks about the money of the whole group.
+func enquiriesOf(a *check.Assessment, reading *bank.Reading) (enquiries []bank.Enquiry) {
+	for _, order := range ordersOf(a) {
+		enquiries = append(enquiries, bank.Enquiry{Order: order})
+	}
+	if len(enquiries) == 0 {
+		return nil
+	}
+	first := &enquiries[0]
+	first.Credits = creditsOf(a, reading)
+	first.Recalls = a.Dossier != nil || a.Kind == reconcile.MissedCompletion
+	if a.Found != nil && leadsToRefund(a.Kind) && a.Found.Difference.Positive() {
+		first.Owed = reconcile.Money{Currency: a.Found.Currency, Amount: a.Found.Difference}
+		first.PaidAt = a.Found.Charge.At
+	}
+	return enquiries
+}
+
+// leadsToRefund is true of the kinds whose advice is to send back what is held beyond the shop's figure.
+func leadsToRefund(kind reconcile.Kind) bool {
+	return slices.Contains([]reconcile.Kind{reconcile.RefundNotSent, reconcile.DuplicateCharge, reconcile.PaidAfterCancel, reconcile.AmountMismatch}, kind)
+}
+
+func creditsOf(a *check.Assessment, reading *bank.Reading) (keys []reconcile.Keyed) {
+	switch {
+	case a.Dossier != nil:
+		for i := range a.Dossier.Payments {
+			if p := &a.Dossier.Payments[i]; reading.IsBank(p.Provider) && p.Net().Positive() {
+				keys = append(keys, reconcile.Keyed{Provider: p.Provider, ID: p.ID})
+			}
+		}
+	case reading.IsBank(a.Found.Provider):
+		for _, id := range a.Found.PaymentIDs {
+			keys = append(keys, reconcile.Keyed{Provider: a.Found.Provider, ID: id})
+		}
+	}
+	return keys
+}
+
 // unplacedLines takes them from the open cases, and from the debits that have been read and have no case yet.
 // If the statements cannot be read it has none, and the bank's own listing or look-up reports the error.
-func unplacedLines(ctx context.Context, reading *bank.Reading, orders []string, current []*reconcile.Case) map[string][]reconcile.UnplacedLine {
+func unplacedLines(ctx context.Context, reading *bank.Reading, enquiries []bank.Enquiry, current []*reconcile.Case) map[string][]reconcile.UnplacedLine {
 	cases := map[reconcile.Keyed]*reconcile.Case{}
 	suggested := map[string][]reconcile.Keyed{}
+	ofDebits := bank.DebitCases{}
 	for _, c := range current {
 		if len(c.OrderIDs) > 0 || len(c.PaymentIDs) != 1 || !reading.IsBank(c.Provider) {
 			continue
 		}
 		key := reconcile.Keyed{Provider: c.Provider, ID: c.PaymentIDs[0]}
 		cases[key] = c
+		if c.Kind == reconcile.RefundNotRecorded {
+			ofDebits[key] = c.State
+		}
 		for _, order := range c.Lookalikes {
 			suggested[order] = append(suggested[order], key)
 		}
 	}
-	byOrder, _ := reading.Unplaced(ctx, orders, suggested)
+	for i := range enquiries {
+		enquiries[i].Suggested = suggested[enquiries[i].Order]
+	}
+	byOrder, _ := reading.Unplaced(ctx, enquiries, ofDebits)
 	for order, lines := range byOrder {
 		var open []reconcile.UnplacedLine
 		for _, l := range lines {
@@ -127,6 +173,18 @@ func adviceLinkFirst(lines []reconcile.UnplacedLine) string {
 	}
 	return "Move no money yet. First read " + words.Few(ids) + " on the statement: link what is this order's with `payrecon cases link CASE ORDER`, " +
 		"and link or accept the rest."
+}
+
+// withReservation gives a look-up the reason for which a run would not complete the order. Once a person has, it no longer counts.
+func withReservation(d reconcile.Dossier, reservation string) reconcile.Dossier {
+	if reservation == "" || d.Finding == nil || d.Finding.Outcome == reconcile.Fixed || d.Waiver != nil {
+		return d
+	}
+	d.Summary += " " + reservation + "."
+	if d.SafeToShip == reconcile.Yes {
+		d.SafeToShip = reconcile.CouldNotCheck
+	}
+	return d
 }
 
 // withUnplaced takes back what an answer says for certain, where one of its unplaced lines could make that wrong.
