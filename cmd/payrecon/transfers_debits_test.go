@@ -97,3 +97,16 @@ func TestARefundThatCameBackIsStillOwed(t *testing.T) {
 	w.transfer(0, -10000, "Anna Berg", "Refund")
 	w.nextRun(day).finds()
 }
+
+func TestANewDebitPutsAnOldOneOfItsBuyerInQuestion(t *testing.T) {
+	w := newBankWorld(t)
+	w.opened = w.ago(62 * day)
+	w.transferOrder("ORD-1101", "refunded", createdAt(w.ago(21*day)))
+	w.transferOrder("ORD-2202", "paid", createdAt(w.ago(21*day)))
+	w.transfer(20, 10000, buyersName, "ORD-1101")
+	w.transfer(20, 10000, buyersName, "ORD-2202")
+	w.transfer(15, -10000, buyersName, "Refund")
+	w.nextRun(0).finds()
+	w.transfer(0, -10000, buyersName, "Refund ORD-1101")
+	w.nextRun(day).finds("ORD-2202 refund_not_recorded -100.00 open")
+}

@@ -93,8 +93,7 @@ func (p *provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 		})
 		notes := slices.Concat(listed.Notes, untracedNotes(lines))
 		if request.Resume && !p.reading.excerpt.isWhole() {
-			// A new line can show that an older one may have a typo.
-			lines = append(lines, slices.DeleteFunc(s.related(lines), func(l *line) bool { return isOthers(l) || !l.suspect || l.role == buyers })...)
+			lines = append(lines, slices.DeleteFunc(s.related(lines), func(l *line) bool { return isOthers(l) || !l.restsOnOtherLines() })...)
 		}
 		answer := s.answer(slices.DeleteFunc(lines, func(l *line) bool { return l.head().role == withheld }), p.newBatch())
 		encoded, _ := json.Marshal(after) // these types always encode
@@ -103,6 +102,15 @@ func (p *provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 			Covered: listed.Covered, Gaps: listed.Gaps, Cursor: encoded, Notes: notes, Lacking: listed.Lacking,
 		}
 	})
+}
+
+// restsOnOtherLines reports whether a new line may have changed what this one is: by showing that a credit may have a typo,
+// or by being the refund that a debit without a number was taken for.
+func (l *line) restsOnOtherLines() bool {
+	if l.credit() {
+		return l.suspect && l.role != buyers
+	}
+	return len(l.orders) == 0 && (l.role == buyers || l.role == unplaced)
 }
 
 // decided are the lines of the days that questions have asked for. The caller holds the mutex.
