@@ -67,3 +67,11 @@ f,,fee,succeeded,-3.00,EUR,2026-10-21 10:00:00
 `)
 	contains(t, w.closesOctoberWith(t, "200"), "the figures may lack money that could not be read (f and po)")
 }
+
+func TestAMonthIsNotClosedOnSwappedDates(t *testing.T) {
+	w := newOctoberWorld(t)
+	w.sale("3", instant("2026-10-03 10:00"))
+	w.export("1.csv", "p,1,succeeded,100.00,EUR,2026-10-10 10:00\nq,2,succeeded,100.00,EUR,20/10/2026 10:00:17\nr,3,succeeded,100.00,EUR,2026-03-10 10:00\n")
+	o := w.command("close", "2026-10", "--by", "ann")
+	contains(t, o.stderr, "2026-10 cannot be closed", "10 March 2026", "day and month swapped")
+}

@@ -44,8 +44,12 @@ func (p *Provider) Balance(ctx context.Context, request reconcile.BalanceRequest
 	if !request.OpeningKnown {
 		around.From = time.Unix(0, 0)
 	}
-	lines, err := p.Lines(ctx, around)
+	r := p.newRun()
+	lines, err := r.lines(ctx, around)
 	if err != nil {
+		return reconcile.BalanceListing{}, err
+	}
+	if err := r.checkDates(month); err != nil {
 		return reconcile.BalanceListing{}, err
 	}
 	return balanceOf(lines, request), nil

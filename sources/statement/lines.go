@@ -36,7 +36,8 @@ type Line struct {
 	// Invalid names an unreadable cell.
 	Invalid string
 
-	payoutKey uint64
+	payoutKey    uint64
+	lacksSeconds bool
 	// ofPaymentRow is set in a table with a row per payment, where row is the number of that row.
 	ofPaymentRow bool
 	row          int
@@ -136,9 +137,8 @@ type lineTable struct {
 	rank  int
 	lines []*Line
 	// refundRows is set when a table with a row per payment has rows for refunds too, which its totals would repeat.
-	refundRows   bool
-	lacksSeconds bool
-	feeVotes     feeVotes
+	refundRows bool
+	feeVotes   feeVotes
 	// payments is nil for a ledger.
 	payments *paymentTable
 }
@@ -149,6 +149,8 @@ type lineReader struct {
 	payments      paymentTables
 	file          *File
 	mark, section int
+
+	someLackSeconds, someHaveSeconds bool
 }
 
 func (r *lineReader) begin(file *File, _ *header, again bool) {
@@ -167,7 +169,6 @@ func (r *lineReader) add(row *Row) {
 		r.tables = append(r.tables, lineTable{rank: r.file.rank})
 	}
 	table := &r.tables[len(r.tables)-1]
-	table.lacksSeconds = row.lacksSeconds()
 	isPaymentRow := !row.header.isLedger() && !row.Effect.isOtherBusiness()
 	if isPaymentRow {
 		r.payments.add(row)
@@ -177,6 +178,9 @@ func (r *lineReader) add(row *Row) {
 		return
 	}
 	l := row.line()
+	l.lacksSeconds = row.lacksSeconds()
+	r.someLackSeconds = r.someLackSeconds || l.lacksSeconds
+	r.someHaveSeconds = r.someHaveSeconds || !l.lacksSeconds
 	if isGeneric(row.header.original) {
 		table.readGenericFee(row, l)
 	}
@@ -309,7 +313,10 @@ func withPayouts(lines []*Line) []*Line {
 // Lines returns the rows of a window that moved money, each once however the exports overlap, in the order of time.
 // A row whose date is unreadable is in every window.
 func (p *Provider) Lines(ctx context.Context, w reconcile.Window) ([]*Line, error) {
-	r := p.newRun()
+	return p.newRun().lines(ctx, w)
+}
+
+func (r *run) lines(ctx context.Context, w reconcile.Window) ([]*Line, error) {
 	if err := r.findFiles(ctx); err != nil {
 		return nil, err
 	}

@@ -59,6 +59,7 @@ func TestTheRunAndTheLinesAgreeOnOverlappingExports(t *testing.T) {
 		"one of them in the older only": {noIDs, "A,succeeded,50,@:17", "A,succeeded,50,@ A,succeeded,50,@", "100 less 0"},
 		"a failed try in the minute":    {noIDs, "A,failed,50,@:17 A,succeeded,50,@:40", "A,succeeded,50,@ A,failed,50,@", "50 less 0"},
 		"other seconds are other money": {noIDs, "A,succeeded,50,@:17", "A,succeeded,50,@:40", "100 less 0"},
+		"only a later row lost them":    {noIDs, "A,succeeded,50,@:17 B,succeeded,5,@:40", "A,succeeded,50,@:17 B,succeeded,5,@", "55 less 0"},
 		"paid became failed":            {table, "p,A,succeeded,50,@:17", "p,A,failed,50,@:17", "0 less 0"},
 		"a refund taken back":           {table, "p,A,refunded,50,@:17", "p,A,succeeded,50,@:17", "50 less 0"},
 		"a smaller refund":              {totals, "p,A,succeeded,50,20,@:17", "p,A,succeeded,50,5,@:17", "50 less 5"},
@@ -67,6 +68,7 @@ func TestTheRunAndTheLinesAgreeOnOverlappingExports(t *testing.T) {
 		"a row twice in one file":       {table, "p,A,succeeded,50,@:17 p,A,succeeded,50,@:17", "q,B,succeeded,1,@:17", "51 less 0"},
 
 		"a ledger's lost seconds":        {ledger, "p,A,sale,50,@:17 p,A,refund,-5,@:40", "p,A,sale,50,@ p,A,refund,-5,@", "50 less 5"},
+		"only some rows lost them":       {ledger, "p,A,sale,50,@:17 p,A,refund,-5,@:40", "p,A,sale,50,@:17 p,A,refund,-5,@", "50 less 5"},
 		"with an id for each row":        {ledger, "p,A,sale,50,@:17 r,A,refund,-5,@:40", "p,A,sale,50,@ r,A,refund,-5,@", "50 less 5"},
 		"without any id":                 {bare, "A,sale,50,@ A,refund,-5,@", "A,sale,50,@:17 A,refund,-5,@:40", "50 less 5"},
 		"two refunds in the minute":      {ledger, "p,A,sale,50,@:01 p,A,refund,-5,@:17 p,A,refund,-5,@:40", "p,A,refund,-5,@ p,A,refund,-5,@", "50 less 10"},

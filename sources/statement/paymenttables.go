@@ -23,6 +23,8 @@ type paymentTable struct {
 	first, last           time.Time
 	precision             time.Duration
 	derivedIDs, uniqueIDs bool
+	// someLackSeconds is known only of the rows that nothing but their time tells apart.
+	someLackSeconds bool
 }
 
 var quickSeed = maphash.MakeSeed()
@@ -69,6 +71,9 @@ func (t *paymentTables) add(row *Row) {
 	table.ids.add(quickHash(row.ID))
 	if row.mayBeRefund() {
 		table.refunded = append(table.refunded, rowHashes{quickHash(row.OrderRef), quickHash(row.ID)})
+	}
+	if row.Fragment || table.derivedIDs {
+		table.someLackSeconds = table.someLackSeconds || row.lacksSeconds()
 	}
 	if row.Fragment {
 		if t.moneyBack == nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"payrecon/reconcile"
@@ -87,7 +88,10 @@ func onlySome[T any](items []T, lacksSeconds func(T) bool) bool {
 	return slices.ContainsFunc(items, lacksSeconds) && slices.ContainsFunc(items, func(item T) bool { return !lacksSeconds(item) })
 }
 
-func (r *Row) lacksSeconds() bool { return r.reader.precision == time.Minute }
+// lacksSeconds is asked of each row, because a spreadsheet leaves those dates alone that it cannot read.
+func (r *Row) lacksSeconds() bool {
+	return r.CreatedAt.Second() == 0 && strings.Count(r.Text(CreatedAt), ":")+strings.Count(r.Text(Time), ":") == 1
+}
 
 // nameInFile is the order of a row whose id was made of its time.
 func nameInFile(id, order string) string {
@@ -120,7 +124,7 @@ func (l *ledger) restoreSeconds() {
 	})
 }
 
-func (t *paymentTable) lacksSeconds() bool { return t.precision == time.Minute }
+func (t *paymentTable) lacksSeconds() bool { return t.precision == time.Minute || t.someLackSeconds }
 
 // minuteKeyOf leaves out the amount of a payment that has an id, since the other export may have corrected it.
 func (t *paymentTable) minuteKeyOf(p *reconcile.Payment) minuteKey {
@@ -171,7 +175,8 @@ func (t *paymentTables) restoreSeconds(compared []*tableRow) {
 	}
 	rows := func(yield func(timedRow[*tableRow]) bool) {
 		for _, r := range compared {
-			if !yield(timedRow[*tableRow]{r, r.table.minuteKeyOf(&r.Payment), numbers[r.table], r.CreatedAt.Unix(), r.Status, r.table.lacksSeconds()}) {
+			lacksSeconds := r.table.lacksSeconds() && r.CreatedAt.Second() == 0
+			if !yield(timedRow[*tableRow]{r, r.table.minuteKeyOf(&r.Payment), numbers[r.table], r.CreatedAt.Unix(), r.Status, lacksSeconds}) {
 				return
 			}
 		}
@@ -187,7 +192,7 @@ func (t *paymentTables) restoreSeconds(compared []*tableRow) {
 
 // restoreSeconds leaves out the lines of rows that are payments, whose tables have done that.
 func (r *lineReader) restoreSeconds() {
-	if !onlySome(r.tables, func(t lineTable) bool { return t.lacksSeconds }) {
+	if len(r.tables) == 1 || !r.someLackSeconds || !r.someHaveSeconds {
 		return
 	}
 	rows := func(yield func(timedRow[*Line]) bool) {
@@ -197,7 +202,7 @@ func (r *lineReader) restoreSeconds() {
 				if l.ID == "" {
 					key.name, key.money = nameInFile(l.PaymentID, l.OrderRef), reconcile.Money{Currency: l.Currency, Amount: l.Amount}
 				}
-				if !l.ofPaymentRow && !yield(timedRow[*Line]{l, key, i, l.At.Unix(), l.Status, table.lacksSeconds}) {
+				if !l.ofPaymentRow && !yield(timedRow[*Line]{l, key, i, l.At.Unix(), l.Status, l.lacksSeconds}) {
 					return
 				}
 			}

@@ -23,6 +23,8 @@ type summary struct {
 	WithoutIDs reconcile.Window `json:"without_ids,omitzero"`
 	// Thinned are the times in which an earlier version of the file had more rows.
 	Thinned []reconcile.Window `json:"thinned,omitempty"`
+	// SwappedDate is a date that seems to have its day and month swapped, if several do.
+	SwappedDate time.Time `json:"swapped_date,omitzero"`
 	// Foreign is all that a Catalog keeps of a file.
 	Foreign json.RawMessage `json:"foreign,omitempty"`
 
@@ -39,6 +41,7 @@ func (s *summary) add(table summary) {
 	s.Times = union(s.Times, table.Times)
 	s.ShowsPayouts = s.ShowsPayouts || table.ShowsPayouts
 	s.HidesHolds = s.HidesHolds || table.HidesHolds
+	s.SwappedDate = later(s.SwappedDate, table.SwappedDate)
 	s.WithIDs = union(s.WithIDs, table.WithIDs)
 	s.WithoutIDs = union(s.WithoutIDs, table.WithoutIDs)
 	s.unlabelled += table.unlabelled
@@ -87,6 +90,7 @@ func (s *scan) summary(file *File) summary {
 	}
 	table.HidesHolds = s.hidesHolds()
 	table.unlabelled = s.unlabelled.count
+	table.SwappedDate = s.swappedDate()
 	table.Caveats = slices.Concat(s.layoutCaveats(table.Times), s.unknownDebitCaveats(), s.caveats)
 	if s.undated {
 		table.Times = allTime
