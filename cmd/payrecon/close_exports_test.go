@@ -75,3 +75,18 @@ func TestAMonthIsNotClosedOnSwappedDates(t *testing.T) {
 	o := w.command("close", "2026-10", "--by", "ann")
 	contains(t, o.stderr, "2026-10 cannot be closed", "10 March 2026", "day and month swapped")
 }
+
+func TestAJournalHasTheNewerExportsRowsAndCreditsAReturnedFee(t *testing.T) {
+	w := newOctoberWorld(t)
+	const rows = "payment_id,order_id,type,status,amount,fee,currency,created_at\n" +
+		"p,1,sale,paid,100.00,-3.00,EUR,2026-10-10 10:00:17\np,1,refund,paid,-50.00,1.50,EUR,2026-10-11 10:00:17\n"
+	w.readFiles("period: {from: 2026-10-01, to: 2026-12-14}", "types: {sale: capture}")
+	w.save("1.csv", rows+"q,2,sale,paid,100.00,-3.00,EUR,2026-10-20 10:00:17\n")
+	w.wait(day)
+	w.save("2.csv", rows+"q,2,sale,failed,100.00,,EUR,2026-10-20 10:00:17\nz,,sale,failed,1.00,,EUR,2026-12-15 20:00:17\n")
+	contains(t, string(w.balances("2026-10").Balances), `"captured": "100.00"`, `"fees": "1.50"`)
+	journal := w.journal("2026-10", "--as", "hledger", "--by", "payment")
+	w.check(journaltest.Check(t, "hledger", []byte(journal)))
+	contains(t, strings.Join(strings.Fields(journal), " "), "expenses:fees:bank -1.50 EUR")
+	omits(t, journal, "order 2")
+}

@@ -251,12 +251,13 @@ func (r *lineReader) withoutRepeats() (lines []*Line) {
 				lines = append(lines, l)
 				continue
 			}
-			if identity.nth > 0 {
+			switch {
+			case identity.nth > 0:
 				alike[identity]++
 				identity.nth = alike[identity]
-			} else if !l.isVoid() {
+			case !l.isVoid():
 				alike[identity] = 1
-			} else if alike[identity] > 0 {
+			case alike[identity] > 0:
 				continue // a try that failed, beside the one that did not
 			}
 			if i, known := at[identity]; known {

@@ -2,8 +2,11 @@ package statement
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	"payrecon/reconcile"
 )
@@ -127,4 +130,41 @@ func TestTheSignOfAFeeFollowsThatOfTheSales(t *testing.T) {
 			t.Errorf("%s: the fees are %s, want %s", name, fees, c.want)
 		}
 	}
+}
+
+func TestExportsOfTheSameRowsAddNothing(t *testing.T) {
+	t.Parallel()
+	headers := []string{"payment_id,order_id,type", "note,order_id,type", "payment_id,order_id,status", "note,order_id,status"}
+	rapid.Check(t, func(r *rapid.T) {
+		header := rapid.SampledFrom(headers).Draw(r, "header")
+		sale, refund := "succeeded", "refunded"
+		if strings.HasSuffix(header, "type") {
+			sale, refund = "sale", "refund"
+		}
+		var rows []string
+		captured, refunded := 0, 0
+		for order := range rapid.IntRange(1, 3).Draw(r, "orders") {
+			row := func(word string, amount, second int) string {
+				return fmt.Sprintf("p%d,%[1]d,%s,%d,2026-03-01 10:00:%02d\n", order+1, word, amount, second)
+			}
+			rows = append(rows, row(sale, 50, rapid.IntRange(0, 1).Draw(r, "second")))
+			captured += 50
+			for _, second := range rapid.SliceOfN(rapid.IntRange(1, 3), 0, 3).Draw(r, "refunds") {
+				rows = append(rows, row(refund, -5, second))
+				refunded += 5
+			}
+		}
+		files := filesOf()
+		for i := range rapid.IntRange(2, 4).Draw(r, "files") {
+			content := strings.Join(rapid.Permutation(rows).Draw(r, "rows"), "")
+			if rapid.Bool().Draw(r, "saved by a spreadsheet") {
+				content = regexp.MustCompile(`:\d\d\n`).ReplaceAllString(content, "\n")
+			}
+			save(files, fmt.Sprint(i), header+",amount,created_at\n"+content)
+		}
+		p, want := open(t, files, "currency: EUR"), fmt.Sprint(captured, " less ", refunded)
+		if run, lines := counted(t, p), booked(t, p); run != want || lines != want {
+			r.Fatalf("the run has %s and the lines %s, want %s", run, lines, want)
+		}
+	})
 }
