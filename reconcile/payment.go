@@ -57,13 +57,16 @@ type Details struct {
 	InReview bool `json:"in_review,omitzero"`
 	// MayBePartial is set when Captured is the authorized amount, because the provider does not say how much of it was captured.
 	MayBePartial bool `json:"may_be_partial,omitzero"`
+	// Lacks is set when the provider names a record of the payment and does not return it. It completes "Payment 1 …".
+	// It is true only of one reading, so it is not stored.
+	Lacks string `json:"-"`
 	// Captures are the parts of Captured that were collected well after CreatedAt. Only a close needs them.
 	Captures []Capture `json:"-"`
 }
 
 // IsZero reports whether there is nothing to keep.
 func (d *Details) IsZero() bool {
-	return len(d.Refunds)+len(d.Disputes)+len(d.Attempts)+len(d.Captures)+len(d.Link) == 0 && d.CaptureBy.IsZero() && !d.InReview && !d.MayBePartial
+	return len(d.Refunds)+len(d.Disputes)+len(d.Attempts)+len(d.Captures)+len(d.Link)+len(d.Lacks) == 0 && d.CaptureBy.IsZero() && !d.InReview && !d.MayBePartial
 }
 
 // Capture is money that was collected at a time, or taken back if it is negative.

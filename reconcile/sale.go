@@ -64,7 +64,7 @@ func (b *Payments) ReadSale(r Record, sale *Sale) bool {
 	}
 	if flags&flagDetails != 0 {
 		details := &b.details[r.number()]
-		return len(details.Refunds)+len(details.Disputes) == 0 && !details.InReview
+		return len(details.Refunds)+len(details.Disputes)+len(details.Lacks) == 0 && !details.InReview
 	}
 	return true
 }

@@ -165,6 +165,9 @@ type Query struct {
 	Listed bool
 	// StoredIDFound is set when a payment id that an order stores is left out, because this provider has already answered for it.
 	StoredIDFound bool
+	// PaidBy is set when the shop had the order as paid by that time, and an earlier run may have matched a payment that is not at hand.
+	// A provider whose search does not find one should then look in another way.
+	PaidBy time.Time
 }
 
 type Answer struct {

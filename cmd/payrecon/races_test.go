@@ -106,12 +106,14 @@ func TestWhileSearchLagsOnlyWhatRestsOnItWaits(t *testing.T) {
 	w.wait(40 * time.Minute)
 	w.order("1", sandbox.Cancelled, createdAt(w.ago(58*time.Minute)))
 	w.start("1", w.ago(20*time.Minute), 10000).Succeed(w.ago(20 * time.Minute))
-	// The first of these two payments lies before the window, so only the search could show it.
+	// The first of these two payments lies before the window, and is found by listing the order's time.
 	w.order("2", sandbox.Paid, createdAt(w.ago(58*time.Minute)), func(o *sandbox.Order) { o.UpdatedAt = w.ago(50 * time.Minute) })
 	w.start("2", w.ago(58*time.Minute), 6000).Succeed(w.ago(58 * time.Minute))
 	w.start("2", w.ago(50*time.Minute), 4000).Succeed(w.ago(50 * time.Minute))
+	// This one has no payment that a list shows, so it waits for the search.
+	w.order("3", sandbox.Paid, createdAt(w.ago(58*time.Minute)), func(o *sandbox.Order) { o.UpdatedAt = w.ago(50 * time.Minute) })
 	w.searchFindsNothing()
-	w.run().finds("1 paid_after_cancel 100.00 open").counts(0, 1, 0)
+	w.run().finds("1 paid_after_cancel 100.00 open").counts(1, 1, 0)
 }
 
 func (w *world) searchFindsNothing() {

@@ -23,6 +23,9 @@ func (r Run) Update(assessments []check.Assessment) (known []Mismatch, unknown [
 		a := &assessments[i]
 		for _, c := range a.Overtaken {
 			markStale(c)
+			if a.InterimAdvice != "" && c.State == reconcile.CaseOpen {
+				r.SetOutcome(c, c.Outcome, a.InterimAdvice)
+			}
 		}
 		switch {
 		case a.Settled() && !a.Blind:

@@ -114,6 +114,9 @@ func (l *lookup) doubt(q reconcile.Query, subscribed map[string]bool) reconcile.
 		return reconcile.Doubt{}
 	case l.searchFailure != "":
 		return reconcile.Doubt{Reason: "Stripe would not search this account (" + l.searchFailure + "); run with a window that covers the order"}
+	case l.isUnconfirmed(q):
+		return reconcile.Doubt{Reason: "Stripe's search finds no payment, and the order's time has too many to confirm that by listing them; " +
+			"run with --from the day it was created"}
 	case !l.searchSuffices() && q.Created.IsZero():
 		return reconcile.Doubt{Reason: "Stripe cannot search where this shop puts its order ids, and no order says when to look; use the payment's id"}
 	case len(l.settings.OrderID.metadataKeys()) > 0 && q.Created.Unix() > l.env.Now().Unix()-searchLagSeconds:

@@ -23,13 +23,14 @@ const (
 	firstListingParts = 4
 )
 
-// changeEvents report the changes that create no object. charge.succeeded is left out: it would double the
-// pages read, and adds only the settling of a charge without an intent, which the engine asks about anyway.
+// changeEvents report the changes that create no object, and new refunds and disputes, in case their own list is wrong.
+// charge.succeeded is left out: it would double the pages read, and adds only the settling of a charge without an intent,
+// which the engine asks about anyway.
 var changeEvents = []string{
 	"payment_intent.succeeded", "payment_intent.payment_failed", "payment_intent.canceled",
 	"payment_intent.amount_capturable_updated", "charge.captured", "charge.expired",
 	"refund.updated", "refund.failed", "charge.refund.updated", "charge.dispute.updated", "charge.dispute.closed",
-	reviewClosed,
+	"charge.refunded", "charge.dispute.created", reviewClosed,
 }
 
 func (e *event) paymentID() string {
@@ -75,6 +76,9 @@ func (p *Provider) List(ctx context.Context, request reconcile.ListRequest) (rec
 	}
 	if err := runAll(ctx, lists...); err != nil {
 		return listing, err
+	}
+	if r.lacksEvents(span{logged.From, min(logged.To, now)}) {
+		return listing, errNoEvents
 	}
 	if listing.Cursor, err = json.Marshal(newest); err != nil {
 		return listing, err

@@ -202,6 +202,7 @@ func (r *loader) details(listed span) (steps []step) {
 			steps = append(steps, collectAll(r, func(f *refund) { rec.refunds = append(rec.refunds, f) }, refundsPath, query))
 		}
 		if known := len(rec.disputes) > 0; known && !listed.contains(c.Created) || !known && c.Disputed {
+			c.Disputed = true // A dispute that was listed says so too, should the next list be empty.
 			rec.disputes = nil
 			query := url.Values{"charge": {c.ID}}
 			steps = append(steps, collectAll(r, func(d *dispute) { rec.disputes = append(rec.disputes, d) }, disputesPath, query))

@@ -22,6 +22,8 @@ type lookup struct {
 	listedUntil int64
 	// searchFailure is why Stripe would not search, if it would not.
 	searchFailure string
+	// unconfirmed are the spans that were to be listed for an expected payment, and had too many charges.
+	unconfirmed []span
 }
 
 // Lookup always asks Stripe. Memory only says which payments to ask for.
@@ -33,7 +35,7 @@ func (p *Provider) Lookup(ctx context.Context, queries []reconcile.Query) (recon
 func (p *Provider) lookup(ctx context.Context, queries []reconcile.Query, latest span, captured captureTimes) (reconcile.Answer, error) {
 	l := &lookup{loader: p.newLoader(), queries: queries, refs: map[string]bool{}, ids: map[string]bool{}, listedUntil: latest.To}
 	l.captured = captured
-	for _, phase := range []step{l.recall, l.find, l.findNewest, l.firstPayments, l.complete} {
+	for _, phase := range []step{l.recall, l.find, l.findUnsearched, l.firstPayments, l.complete} {
 		if err := phase(ctx); err != nil {
 			return reconcile.Answer{}, err
 		}
@@ -101,9 +103,14 @@ func (l *lookup) find(ctx context.Context) error {
 	return runAll(ctx, steps...)
 }
 
-// findNewest lists the intents that Stripe's search may not show yet, if an older order has none that took money.
-// A buyer may pay long after ordering, and would otherwise be asked to pay again.
-func (l *lookup) findNewest(ctx context.Context) error {
+// findUnsearched lists the payments that the search may have left out.
+func (l *lookup) findUnsearched(ctx context.Context) error {
+	return runAll(ctx, append(l.newestIntents(), l.expectedCharges()...)...)
+}
+
+// newestIntents returns the step that lists the intents that Stripe's search may not show yet, if an older order has none
+// that took money. A buyer may pay long after ordering, and would otherwise be asked to pay again.
+func (l *lookup) newestIntents() []step {
 	now := l.env.Now().Unix()
 	newest := span{max(now-searchLagSeconds, l.listedUntil), now + 1}
 	if newest.From > now-justListedSeconds || len(l.settings.OrderID.metadataKeys()) == 0 {
@@ -124,7 +131,7 @@ func (l *lookup) findNewest(ctx context.Context) error {
 	if !slices.ContainsFunc(l.queries, lacksPayment) {
 		return nil
 	}
-	return collectCreated(l.loader, l.addIntent, intentsPath, expand("data.latest_charge"), newest)(ctx)
+	return []step{collectCreated(l.loader, l.addIntent, intentsPath, expand("data.latest_charge"), newest)}
 }
 
 // attemptsAndSession returns the steps that read what an intent does not bring along: earlier attempts, and its session.

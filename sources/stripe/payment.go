@@ -85,6 +85,7 @@ func (r *record) payment(settings *Settings) reconcile.Payment {
 		}
 		r.addReversals(&p)
 	}
+	p.Lacks = r.lacks(p.OrderRef)
 	return p
 }
 

@@ -111,7 +111,7 @@ func (r *record) addReversals(p *reconcile.Payment) {
 	}
 	switch {
 	case p.Status != reconcile.Succeeded:
-	case slices.ContainsFunc(p.Disputes, func(d reconcile.Dispute) bool { return d.State != reconcile.DisputeWon }):
+	case r.lacksDispute() || slices.ContainsFunc(p.Disputes, func(d reconcile.Dispute) bool { return d.State != reconcile.DisputeWon }):
 		p.Status = reconcile.Disputed
 	case p.Refunded.Positive() && p.Captured.Exceeds(p.Refunded):
 		p.Status = reconcile.PartiallyRefunded

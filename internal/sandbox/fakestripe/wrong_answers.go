@@ -47,3 +47,10 @@ func EmptyLists(w http.ResponseWriter, r *http.Request) bool {
 	writeJSON(w, http.StatusOK, []byte(`{"object":"`+object+`","data":[],"has_more":false,"url":"`+r.URL.Path+`"}`))
 	return true
 }
+
+// EmptyAt is EmptyLists for only the paths that end in the suffix, such as "/disputes" or "/search".
+func EmptyAt(suffix string) Hook {
+	return func(w http.ResponseWriter, r *http.Request) bool {
+		return strings.HasSuffix(r.URL.Path, suffix) && EmptyLists(w, r)
+	}
+}

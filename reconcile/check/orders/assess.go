@@ -109,6 +109,7 @@ func (s *snapshot) assess(c *compare.Comparison, evidence func() reconcile.Sides
 		// This run was to ask about every case again, so the next one must.
 		a.Overtaken = a.Cases
 	}
+	a = withdrawAdviceIfLacking(g, a)
 	w := s.nextWatch(c, &a, n.watch)
 	if w != nil {
 		a.Since = w.Since

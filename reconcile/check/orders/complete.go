@@ -60,7 +60,7 @@ func (s *snapshot) unsettled() []match.Node {
 func (s *snapshot) plainlyAgrees(c *compare.Comparison) bool {
 	g, t := &c.Group, &c.Tally
 	special := len(g.Noted)+len(g.SetAside)+len(g.Renewals)+len(g.OrdersCorrection)+len(g.ProviderCorrection) > 0
-	if special || !t.HasOrder || t.Waiting() || t.Fragment || !t.FilledIn.IsZero() {
+	if special || !t.HasOrder || t.Waiting() || t.Fragment || !t.FilledIn.IsZero() || lackingPayment(g) != nil {
 		return false
 	}
 	return t.Kind() == "" && !s.predatesListings(g) && !s.paidBeforeOrdered(g) && !s.newerThanAnyListing(c)
@@ -241,6 +241,7 @@ func (s *snapshot) query(p *provider, g *match.Group) (query reconcile.Query) {
 		query.Changed = times.Later(query.Changed, due)
 	}
 	query.Listed = s.listingCovers(p, g)
+	query.PaidBy = s.paidBy(p, g)
 	for row := range g.AllRows {
 		for _, ref := range [...]string{row.ID, row.Reference} {
 			if reconcile.IsKey(ref) {

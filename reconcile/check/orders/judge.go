@@ -37,6 +37,9 @@ func (s *snapshot) judge(c *compare.Comparison, n note) check.Verdict {
 	if d := s.forgottenDispute(c, n, kind); d != nil {
 		return check.Verdict{Standing: reconcile.Unchecked, Kind: kind, Doubts: []check.Doubt{*d}}
 	}
+	if p := lackingPayment(&c.Group); p != nil {
+		return check.Unchecked(kind, p.Provider, check.Unseen, "payment "+p.ID+" "+p.Lacks)
+	}
 	if d := s.lostRow(c, n.cases, kind); d != nil {
 		return check.Verdict{Standing: reconcile.Unchecked, Kind: kind, Doubts: []check.Doubt{*d}}
 	}

@@ -90,6 +90,9 @@ func (s *snapshot) isBack(k *match.KnownOrder) bool {
 // lostQuery repeats a key that was asked before: that was for the order which now has the number, and for its time.
 func lostQuery(p *provider, k *match.KnownOrder) reconcile.Query {
 	query := reconcile.Query{Created: k.CreatedAt, Changed: k.ChangedAt}
+	if k.Paid && !k.Excluded {
+		query.PaidBy = k.ChangedAt
+	}
 	for _, ref := range [...]string{k.ID, k.Reference} {
 		if reconcile.IsKey(ref) {
 			query.OrderRefs = append(query.OrderRefs, ref)
