@@ -49,9 +49,6 @@ func (p *Provider) Balance(ctx context.Context, request reconcile.BalanceRequest
 	if err != nil {
 		return reconcile.BalanceListing{}, err
 	}
-	if err := r.checkDates(month); err != nil {
-		return reconcile.BalanceListing{}, err
-	}
 	return balanceOf(lines, request), nil
 }
 

@@ -160,6 +160,9 @@ func (r *run) load(ctx context.Context, files []*File) error {
 	if err := r.index.enter(ctx, news, r.files); err != nil {
 		return err
 	}
+	if err := r.checkDates(); err != nil {
+		return err
+	}
 	return r.checkIDs()
 }
 

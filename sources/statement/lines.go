@@ -342,5 +342,5 @@ func (r *run) readLines(ctx context.Context, into *lineReader, files []*File) er
 		}
 		r.note(file, s)
 	}
-	return nil
+	return r.checkDates()
 }

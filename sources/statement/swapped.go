@@ -60,13 +60,13 @@ func strayDates(dates []time.Time) (strays []time.Time) {
 	return strays
 }
 
-// checkDates refuses a month that a file with swapped dates may have given rows of another, or taken some from.
-// The file may seem to end in the month before, if it reaches only into this month's first days.
-func (r *run) checkDates(month reconcile.Window) error {
+// checkDates refuses a file with swapped dates. Its rows would count in the wrong months, and it would seem to cover
+// time for which it has no payments, so that the orders of that time would look unpaid.
+func (r *run) checkDates() error {
 	for _, file := range r.files {
-		if s := r.summaries[file]; !s.SwappedDate.IsZero() && s.overlaps(reconcile.Window{From: month.From.AddDate(0, -1, 0), To: month.To}) {
-			return fmt.Errorf("%s: some dates, such as %s, seem to have their day and month swapped by a spreadsheet, so rows would count in the wrong month; "+
-				"use the original export, or set date_order if the dates are right", file.Name, s.SwappedDate.Format("2 January 2006"))
+		if date := r.summaries[file].SwappedDate; !date.IsZero() {
+			return fmt.Errorf("%s: some dates, such as %s, seem to have their day and month swapped by a spreadsheet; "+
+				"use the original export, or set date_order if the dates are right", file.Name, date.Format("2 January 2006"))
 		}
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 	"payrecon/reconcile"
 )
 
-func TestSwappedDatesGiveNoBalance(t *testing.T) {
+func TestSwappedDatesAreRefused(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
 		dates, config string
@@ -29,9 +29,14 @@ func TestSwappedDatesGiveNoBalance(t *testing.T) {
 			content += fmt.Sprintf("p%d,%[1]d,succeeded,5,EUR,%s 10:00\n", i, date)
 		}
 		november := reconcile.Window{From: at("2026-11-01 00:00"), To: at("2026-12-01 00:00")}
-		_, err := open(t, filesOf("a", content), c.config).Balance(t.Context(), reconcile.BalanceRequest{Month: november})
-		if refused := err != nil; refused != c.refused || refused && !strings.Contains(err.Error(), "day and month swapped") {
-			t.Errorf("%s: got %v", name, err)
+		p := open(t, filesOf("a", content), c.config)
+		_, closeErr := p.Balance(t.Context(), reconcile.BalanceRequest{Month: november})
+		_, runErr := p.List(t.Context(), reconcile.ListRequest{Window: november, Resume: true})
+		_, lookupErr := p.Lookup(t.Context(), []reconcile.Query{{Keys: reconcile.Keys{PaymentIDs: []string{"p0"}}}})
+		for reader, err := range map[string]error{"a close": closeErr, "a run": runErr, "a look-up": lookupErr} {
+			if refused := err != nil; refused != c.refused || refused && !strings.Contains(err.Error(), "day and month swapped") {
+				t.Errorf("%s, in %s: got %v", name, reader, err)
+			}
 		}
 	}
 }
