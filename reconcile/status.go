@@ -57,3 +57,8 @@ func (s Status) Paid() bool { return s >= Succeeded && s <= Disputed || s == Pai
 
 // Abandoned reports whether no money is wanted any more.
 func (s Status) Abandoned() bool { return s == Canceled || s == Expired }
+
+// AwaitsPayment is true of an order that a fix could complete.
+func (s Status) AwaitsPayment() bool {
+	return !s.Paid() && !s.Abandoned() && s != Ignored && s != Unknown
+}

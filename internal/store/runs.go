@@ -104,7 +104,9 @@ func (s *Store) saveOrderLists(t tx, lists reconcile.OrderLists) error {
 		if err := t.exec("DELETE FROM fingerprints WHERE shop = ?", s.shop); err != nil {
 			return err
 		}
-		// An empty list is stored even if there are no orders, so that the next sweep has something to compare with.
+	}
+	if lists.Replace && lists.Orders == 0 {
+		// An empty list is stored if there are no orders, so that the next sweep has something to compare with.
 		if err := insert(reconcile.OrderList{}); err != nil {
 			return err
 		}

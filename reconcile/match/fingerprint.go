@@ -98,3 +98,31 @@ func Changed(stored []reconcile.OrderList, orders *reconcile.Orders) map[string]
 	}
 	return changed
 }
+
+// Uncanceled returns those of the orders that await payment, and that the stored fingerprints show as canceled.
+// That takes no storage: it tries what each row would have been, also before its buyer chose a way to pay.
+func Uncanceled(stored []reconcile.OrderList, awaiting []reconcile.Order) (rows []KnownOrder) {
+	if len(awaiting) == 0 {
+		return nil
+	}
+	ifCanceled := map[uint64]KnownOrder{}
+	for _, asItIs := range awaiting {
+		withoutID := asItIs
+		withoutID.PaymentID = ""
+		withoutProvider := withoutID
+		withoutProvider.Provider = ""
+		for _, o := range [...]reconcile.Order{asItIs, withoutID, withoutProvider} {
+			for _, o.Status = range [...]reconcile.Status{reconcile.Canceled, reconcile.Expired} {
+				ifCanceled[fingerprint(&o)] = KnownOrder{ID: o.ID, CreatedAt: o.CreatedAt, Canceled: true}
+			}
+		}
+	}
+	for _, list := range stored {
+		for data := list.Fingerprints; len(data) >= fingerprintSize; data = data[fingerprintSize:] {
+			if k, found := ifCanceled[binary.LittleEndian.Uint64(data)]; found {
+				rows = append(rows, k)
+			}
+		}
+	}
+	return latestOfEach(rows)
+}

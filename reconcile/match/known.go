@@ -1,6 +1,7 @@
 package match
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"slices"
@@ -10,7 +11,7 @@ import (
 	"payrecon/reconcile/internal/times"
 )
 
-// KnownOrder is a row that a run has seen paid, or with a payment's id. It has enough to find the
+// KnownOrder is a row that a run has seen paid, canceled, or with a payment's id. It has enough to find the
 // payment again after the shop has lost the row or written another id into it. It is stored as JSON.
 type KnownOrder struct {
 	ID        string    `json:"id"`
@@ -22,15 +23,29 @@ type KnownOrder struct {
 	ChangedAt time.Time `json:"changed_at,omitzero"`
 	// Excluded is set for a row whose provider was an unmapped word, so that it may have no payment at all.
 	Excluded bool `json:"excluded,omitzero"`
-	// Canceled is set for a row that was canceled, and now awaits payment without a later time of change.
+	// Partly is set for a Paid row that had collected money, and whose status still awaited the rest.
+	Partly bool `json:"partly,omitzero"`
+	// Canceled is set for a row that was canceled or had expired.
 	Canceled bool `json:"canceled,omitzero"`
-	// Restored is set once a run has seen the order go back from this row without a later time of change.
+	// Restored is set once a run has seen the order go back from this row to one with an earlier time of change.
 	Restored bool `json:"restored,omitzero"`
 	// Charged is set for a row that did not read as paid, and whose case had a payment.
 	Charged bool `json:"charged,omitzero"`
 	// NumberReused is set when another order had the number by the time that a run missed this one.
 	NumberReused bool `json:"number_reused,omitzero"`
 }
+
+// Known is what there is to remember of a row.
+func Known(o *reconcile.Order) KnownOrder {
+	paid := o.Collected().Positive()
+	return KnownOrder{
+		ID: o.ID, Reference: o.Reference, PaymentID: o.PaymentID, Provider: o.Provider, CreatedAt: o.CreatedAt, ChangedAt: o.ChangedAt(),
+		Paid: paid, Partly: paid && o.Status.AwaitsPayment(), Canceled: o.Status.Abandoned(),
+	}
+}
+
+// Concluded reports whether the row no longer awaited payment.
+func (k *KnownOrder) Concluded() bool { return k.Canceled || k.Paid && !k.Partly }
 
 // Is reports whether the row is this order, and not a later one that was given its number.
 func (k *KnownOrder) Is(o *reconcile.Order) bool {
@@ -60,6 +75,9 @@ func SameMoment(a, b time.Time) bool {
 // row before, and the seconds until its last change, doubled, plus one if it is paid. A text is the length of the start
 // that it shares with the row before, the length of the rest, and the rest. All numbers are varints.
 type knownWriter struct {
+	// allCanceled also has canceled rows written that store no payment's id. Other lists leave those to their fingerprints.
+	allCanceled bool
+
 	data    []byte
 	texts   [4]string
 	created int64
@@ -68,14 +86,26 @@ type knownWriter struct {
 // unmappedProvider is stored as the provider of an excluded order. No provider can have this name.
 const unmappedProvider = "?"
 
+// One of these bytes follows the provider of a row that is canceled, or only partly paid. No provider's name has them.
+const (
+	canceledSuffix = "\x01"
+	partlySuffix   = "\x02"
+)
+
 func (w *knownWriter) add(o *reconcile.Order) {
 	paid := o.Collected().Positive()
-	if o.OutOfScope() && !o.MayBeMisnamed() || !paid && !reconcile.IsKey(o.PaymentID) {
+	wanted := paid || reconcile.IsKey(o.PaymentID) || w.allCanceled && o.Status.Abandoned()
+	if !wanted || o.OutOfScope() && !o.MayBeMisnamed() {
 		return
 	}
 	provider := o.Provider
 	if o.Excluded {
 		provider = unmappedProvider
+	}
+	if o.Status.Abandoned() {
+		provider += canceledSuffix
+	} else if paid && o.Status.AwaitsPayment() {
+		provider += partlySuffix
 	}
 	data := appendChange(w.data, &w.texts[0], o.ID)
 	data = appendChange(data, &w.texts[1], o.Reference)
@@ -116,6 +146,9 @@ type knownReader struct {
 	texts            [4][]byte
 	created, changed int64
 	paid             bool
+	// provider is the last text without its suffix.
+	provider         []byte
+	canceled, partly bool
 }
 
 func (r *knownReader) number() uint64 {
@@ -144,15 +177,19 @@ func (r *knownReader) next() bool {
 	r.created += step
 	r.changed = r.created + int64(rest/2)
 	r.paid = rest%2 == 1
+	r.provider, r.canceled = bytes.CutSuffix(r.texts[3], []byte(canceledSuffix))
+	r.provider, r.partly = bytes.CutSuffix(r.provider, []byte(partlySuffix))
 	return !r.damaged
 }
 
-func (r *knownReader) excluded() bool { return string(r.texts[3]) == unmappedProvider }
+func (r *knownReader) excluded() bool { return string(r.provider) == unmappedProvider }
+
+func (r *knownReader) concluded() bool { return r.canceled || r.paid && !r.partly }
 
 func (r *knownReader) order() KnownOrder {
 	k := KnownOrder{
-		ID: string(r.texts[0]), Reference: string(r.texts[1]), PaymentID: string(r.texts[2]), Provider: string(r.texts[3]),
-		Paid: r.paid, CreatedAt: time.Unix(r.created, 0).UTC(), ChangedAt: time.Unix(r.changed, 0).UTC(),
+		ID: string(r.texts[0]), Reference: string(r.texts[1]), PaymentID: string(r.texts[2]), Provider: string(r.provider),
+		Paid: r.paid, Partly: r.partly, Canceled: r.canceled, CreatedAt: time.Unix(r.created, 0).UTC(), ChangedAt: time.Unix(r.changed, 0).UTC(),
 	}
 	if r.excluded() {
 		k.Provider, k.Excluded = "", true
@@ -166,7 +203,7 @@ type Losses struct {
 	Absent []KnownOrder
 	// Replaced are the paid orders that are now out of scope, or whose number another order has.
 	Replaced []KnownOrder
-	// Overwritten are the rows whose order no longer stores their payment id, or no longer reads as paid.
+	// Overwritten are the rows whose order no longer stores their payment id, no longer reads as paid, or awaits payment again.
 	Overwritten []KnownOrder
 	// Paid counts the stored rows of paid orders that should have been read again.
 	Paid int
@@ -201,7 +238,7 @@ func FindLosses(stored []reconcile.OrderList, orders *reconcile.Orders, since ti
 	return losses, nil
 }
 
-// latestOfEach keeps one entry for a row that several runs have listed. One that was ever paid stays so.
+// latestOfEach keeps one entry for a row that several runs have listed. One that was ever paid or canceled stays so.
 func latestOfEach(rows []KnownOrder) (latest []KnownOrder) {
 	type key struct {
 		id, paymentID string
@@ -211,7 +248,11 @@ func latestOfEach(rows []KnownOrder) (latest []KnownOrder) {
 	for _, row := range rows {
 		k := key{row.ID, row.PaymentID, row.CreatedAt.Unix()}
 		if at, seen := places[k]; seen {
-			row.Paid = row.Paid || latest[at].Paid
+			earlier := &latest[at]
+			paidInFull := row.Paid && !row.Partly || earlier.Paid && !earlier.Partly
+			row.Paid = row.Paid || earlier.Paid
+			row.Partly = row.Paid && !paidInFull
+			row.Canceled = row.Canceled || earlier.Canceled
 			latest[at] = row
 		} else {
 			places[k] = len(latest)
@@ -240,13 +281,14 @@ func sortOut(differing []KnownOrder, orders *reconcile.Orders) (replaced, overwr
 		same := slices.ContainsFunc(now, func(o reconcile.Order) bool { return k.Is(&o) })
 		kept := slices.ContainsFunc(now, func(o reconcile.Order) bool { return o.PaymentID == k.PaymentID })
 		paid := slices.ContainsFunc(now, func(o reconcile.Order) bool { return o.Collected().Positive() })
+		reopened := k.Concluded() && slices.ContainsFunc(now, func(o reconcile.Order) bool { return o.Status.AwaitsPayment() })
 		switch {
 		case !same && k.Paid:
 			k.NumberReused = len(now) > 0
 			replaced = append(replaced, k)
-		case same && (!kept && reconcile.IsKey(k.PaymentID) || k.Paid && !paid):
-			changedSince := slices.ContainsFunc(rows[k.ID], func(o reconcile.Order) bool { return o.ChangedAt().Unix() > k.ChangedAt.Unix() })
-			k.Restored = k.Paid && !paid && !changedSince
+		case same && (!kept && reconcile.IsKey(k.PaymentID) || k.Paid && !paid || reopened):
+			asRecent := slices.ContainsFunc(rows[k.ID], func(o reconcile.Order) bool { return o.ChangedAt().Unix() >= k.ChangedAt.Unix() })
+			k.Restored = k.Paid && !paid && !asRecent
 			overwritten = append(overwritten, k)
 		}
 	}

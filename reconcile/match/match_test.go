@@ -127,9 +127,7 @@ func TestKnownOrdersAreReadAsTheyWereWritten(t *testing.T) {
 		for _, o := range rapid.SliceOfN(rapid.Custom(recordtest.DrawOrder), 1, 20).Draw(t, "orders") {
 			w.add(&o)
 			if isPaid := o.Collected().Positive(); !o.OutOfScope() && (isPaid || reconcile.IsKey(o.PaymentID)) {
-				want = append(want, KnownOrder{
-					ID: o.ID, Reference: o.Reference, PaymentID: o.PaymentID, Provider: o.Provider, Paid: isPaid, CreatedAt: o.CreatedAt, ChangedAt: o.ChangedAt(),
-				})
+				want = append(want, Known(&o))
 			}
 		}
 		r := knownReader{data: w.data}

@@ -10,6 +10,7 @@ import (
 const (
 	paidBit = 1 << iota
 	excludedBit
+	awaitsBit
 	flagBits = iota
 )
 
@@ -40,8 +41,10 @@ func (p *presentRows) place(idHash uint64) Node {
 	return p.ids.find(idHash, func(n Node) bool { return p.rows[n].idHash == idHash })
 }
 
+func (p *presentRows) placeOf(orderID []byte) Node { return p.place(maphash.Bytes(hashSeed, orderID)) }
+
 func (p *presentRows) find(orderID []byte) (hash uint64, found bool) {
-	n := p.place(maphash.Bytes(hashSeed, orderID))
+	n := p.placeOf(orderID)
 	if n == None {
 		return 0, false
 	}
@@ -55,6 +58,9 @@ func hashOfRow(o *reconcile.Order) (hash uint64) {
 	if o.Collected().Positive() {
 		hash |= paidBit
 	}
+	if o.Status.AwaitsPayment() {
+		hash |= awaitsBit
+	}
 	if o.Excluded {
 		hash |= excludedBit
 	}
@@ -62,6 +68,6 @@ func hashOfRow(o *reconcile.Order) (hash uint64) {
 }
 
 func (r *knownReader) differsFrom(row uint64) bool {
-	sameKeys := row&^(paidBit|excludedBit) == (maphash.Bytes(hashSeed, r.texts[2])+uint64(r.created))<<flagBits
-	return !sameKeys || r.paid && row&paidBit == 0 || row&excludedBit != 0 && !r.excluded()
+	sameKeys := row&^(paidBit|excludedBit|awaitsBit) == (maphash.Bytes(hashSeed, r.texts[2])+uint64(r.created))<<flagBits
+	return !sameKeys || r.paid && row&paidBit == 0 || row&excludedBit != 0 && !r.excluded() || row&awaitsBit != 0 && r.concluded()
 }

@@ -53,6 +53,8 @@ type state struct {
 	Earliest time.Time `json:"earliest,omitzero"`
 	// LinksSeen is the latest change of a link whose records a run has judged.
 	LinksSeen int64 `json:"links_seen,omitzero"`
+	// FixesFrom is the first run whose fixed orders no check has read again.
+	FixesFrom int64 `json:"fixes_from,omitzero"`
 	// HasHistory is set once the memory has any earlier order. Until then nothing needs to be recalled.
 	HasHistory bool `json:"has_history,omitzero"`
 }

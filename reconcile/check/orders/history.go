@@ -43,18 +43,29 @@ func (h *history) remember(ctx context.Context, rows []match.KnownOrder) error {
 		if reconcile.IsKey(k.PaymentID) {
 			keys = append(keys, paymentKey+k.PaymentID)
 		}
-		name := k.ID + "/" + strconv.FormatInt(k.CreatedAt.Unix(), 10) + "/" + k.PaymentID
-		if k.Restored {
-			// No later row of the order may replace this one.
-			name += "/restored/" + strconv.FormatInt(k.ChangedAt.Unix(), 10)
-		}
 		for _, key := range keys {
-			facts = append(facts, reconcile.Fact{Key: key, Name: name, Value: value})
+			facts = append(facts, reconcile.Fact{Key: key, Name: factName(&k), Value: value})
 			h.rows[key] = append(h.rows[key], k)
 		}
 		h.exists = true
 	}
 	return h.memory.Remember(ctx, facts)
+}
+
+// factName keeps a later row of an order from replacing one that tells more.
+func factName(k *match.KnownOrder) string {
+	name := k.ID + "/" + strconv.FormatInt(k.CreatedAt.Unix(), 10) + "/" + k.PaymentID
+	switch {
+	case k.Restored:
+		return name + "/restored/" + strconv.FormatInt(k.ChangedAt.Unix(), 10)
+	case k.Charged || k.Paid && !k.Partly:
+		return name
+	case k.Canceled:
+		return name + "/canceled"
+	case k.Partly:
+		return name + "/partly"
+	}
+	return name + "/unpaid"
 }
 
 // recallHistory reads what is remembered of the groups' orders and payments.
@@ -76,17 +87,25 @@ func (s *snapshot) recallHistory(ctx context.Context, roots []match.Node) {
 			}
 		}
 	}
+	if err := h.recall(ctx, keys); err != nil {
+		s.storeErr = err
+	}
+}
+
+func (h *history) recall(ctx context.Context, keys []string) error {
 	facts, err := h.memory.Recall(ctx, keys)
 	if err != nil {
-		s.storeErr = err
+		return err
 	}
 	for _, fact := range facts {
 		var k match.KnownOrder
 		if err := json.Unmarshal(fact.Value, &k); err != nil {
-			s.storeErr = fmt.Errorf("read the stored %s: %w", fact.Key, err)
+			return fmt.Errorf("read the stored %s: %w", fact.Key, err)
 		}
 		h.rows[fact.Key] = append(h.rows[fact.Key], k)
+		h.exists = true
 	}
+	return nil
 }
 
 // formerPaymentIDs are the ids that the group's orders once stored for the provider.

@@ -34,6 +34,9 @@ func (c *Checker) checkKeys(ctx context.Context, scope *check.Scope, before stat
 			return check.Result{}, err
 		}
 	}
+	if err := s.history.remember(ctx, s.reopenedOrders(cases, before.Watches)); err != nil {
+		return check.Result{}, err
+	}
 	// As in a run, a case's payments count although their file was put away.
 	evidence, err := s.attachCases(ctx, cases, false, before.Reading)
 	if err != nil {
@@ -57,6 +60,9 @@ func (c *Checker) checkKeys(ctx context.Context, scope *check.Scope, before stat
 	}
 	if scope.Purpose == check.LookUp {
 		s.unlessShopChanged(ctx, before.Stall).doubtShop(result.Assessments)
+		if err := c.guardCompletions(ctx, s, result.Assessments, false); err != nil {
+			return check.Result{}, err
+		}
 	}
 	result.Assessments = append(result.Assessments, s.assessOrphans(evidence)...)
 	result.Renamed = evidence.renamed

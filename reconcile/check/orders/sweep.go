@@ -31,7 +31,7 @@ type shopListing struct {
 	orders *reconcile.Orders
 	// oldPaid are a few paid orders from before the window, for a run that has a new credential to check.
 	oldPaid []reconcile.Order
-	// lost are the paid orders that the shop no longer shows, and overwritten the rows that it has given another payment id.
+	// lost are the paid orders that the shop no longer shows, and overwritten the rows that it has given another payment id or set back.
 	lost, overwritten []match.KnownOrder
 
 	toKeep reconcile.OrderLists
@@ -55,21 +55,22 @@ func (c *Checker) compareWithStored(ctx context.Context, s *snapshot, listed sho
 	if err != nil {
 		return listed, err
 	}
-	listed.orders = newOrChanged(all, stored, listed.window)
 	if len(stored) == 0 {
+		listed.orders = newOrChanged(all, nil, listed.window, nil)
 		return listed, nil
 	}
 	losses, err := match.FindLosses(stored, all, since)
 	if err != nil {
 		return listed, err
 	}
+	listed.orders = newOrChanged(all, stored, listed.window, losses.Overwritten)
 	absent, moved, err := c.confirmAbsent(ctx, losses.Absent)
 	if err != nil {
 		s.haltOn(shopFailure(err))
 		return listed, nil
 	}
 	listed.lost = slices.Concat(absent, losses.Replaced)
-	listed.overwritten = losses.Overwritten
+	listed.overwritten = slices.Concat(losses.Overwritten, match.Uncanceled(stored, awaitingPayment(listed.orders, s.scope.Coverage[shopSource].Reached)))
 	emptied := sweeps && all.Len()+moved == 0 && last.Orders > 0 && last.Newest.After(since)
 	if err := lossError(emptied, len(listed.lost), losses.Paid); err != nil && !s.scope.SameShop {
 		s.haltOn(shopFailure(err))
@@ -79,15 +80,20 @@ func (c *Checker) compareWithStored(ctx context.Context, s *snapshot, listed sho
 }
 
 // newOrChanged leaves out the older orders whose compared values are as a run last saw them, whatever their updated_at says.
-func newOrChanged(orders *reconcile.Orders, stored []reconcile.OrderList, window reconcile.Window) *reconcile.Orders {
+// It keeps the overwritten ones, which may have gone back to just the row that a plain run last saw.
+func newOrChanged(orders *reconcile.Orders, stored []reconcile.OrderList, window reconcile.Window, overwritten []match.KnownOrder) *reconcile.Orders {
 	if oldest, newest := orders.Created(); orders.Len() == 0 || window.Contains(oldest) && window.Contains(newest) {
 		return orders
 	}
-	changed := func(o *reconcile.Order) bool { return !o.ChangedAt().Before(window.From) }
-	if len(stored) > 0 {
-		ids := match.Changed(stored, orders)
-		changed = func(o *reconcile.Order) bool { return ids[o.ID] }
+	ids := map[string]bool{}
+	compares := match.HasFingerprints(stored)
+	if compares {
+		ids = match.Changed(stored, orders)
 	}
+	for _, k := range overwritten {
+		ids[k.ID] = true
+	}
+	changed := func(o *reconcile.Order) bool { return ids[o.ID] || !compares && !o.ChangedAt().Before(window.From) }
 	var kept reconcile.Orders
 	for o := range orders.All {
 		if o.CreatedAt.IsZero() || window.Contains(o.CreatedAt) || changed(o) {
@@ -95,6 +101,16 @@ func newOrChanged(orders *reconcile.Orders, stored []reconcile.OrderList, window
 		}
 	}
 	return &kept
+}
+
+// awaitingPayment are the orders that do, and that were created by a time.
+func awaitingPayment(orders *reconcile.Orders, createdBy time.Time) (awaiting []reconcile.Order) {
+	for o := range orders.All {
+		if o.Status.AwaitsPayment() && !o.CreatedAt.After(createdBy) {
+			awaiting = append(awaiting, *o)
+		}
+	}
+	return awaiting
 }
 
 // confirmAbsent asks for the orders by id, since one may only have been given an earlier date. moved counts those.

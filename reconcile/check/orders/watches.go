@@ -23,6 +23,9 @@ type watch struct {
 	// Due is when to look again. It is zero for the next run.
 	Due time.Time `json:"due,omitzero"`
 
+	// Rows are its paid and canceled orders while it is in flight or unchecked, in case the shop loses them.
+	Rows []reconcile.Order `json:"rows,omitempty"`
+
 	Ignored *ignored `json:"ignored,omitempty"`
 	// Historic is set for one of the many old orders that share a case.
 	Historic bool `json:"historic,omitzero"`
@@ -93,13 +96,17 @@ func watchesOfClosed(cases []*reconcile.Case) (watches []watch) {
 		if c.Outcome == reconcile.Fixed || c.Topic() != topic || c.Kind == reconcile.NotChecked {
 			continue
 		}
-		w := watch{Orders: c.OrderIDs, Kind: c.Kind, Since: c.OpenedAt}
-		for _, id := range c.PaymentIDs {
-			w.Payments = append(w.Payments, reconcile.Keyed{Provider: c.Provider, ID: id})
-		}
-		watches = append(watches, w)
+		watches = append(watches, watchOfCase(c))
 	}
 	return watches
+}
+
+func watchOfCase(c *reconcile.Case) watch {
+	w := watch{Orders: c.OrderIDs, Kind: c.Kind, Since: c.OpenedAt}
+	for _, id := range c.PaymentIDs {
+		w.Payments = append(w.Payments, reconcile.Keyed{Provider: c.Provider, ID: id})
+	}
+	return w
 }
 
 // advanceWatches makes due the ignored findings of which a record was read anyway. Alone, that record might seem to agree.
@@ -223,6 +230,8 @@ func (s *snapshot) nextWatch(c *compare.Comparison, a *check.Assessment, before 
 	w.Historic = a.HasCause(check.Historic)
 	if a.HasCause(check.Unmapped) {
 		w.Orders = []string{a.ID}
+	} else if (a.Standing == reconcile.InFlight || a.Standing == reconcile.Unchecked) && !w.Historic {
+		w.Rows = slices.DeleteFunc(slices.Clone(c.Group.Orders), func(o reconcile.Order) bool { return !o.Status.Paid() && !o.Status.Abandoned() })
 	}
 	if a.Standing == reconcile.Matched && !a.Blind && s.mayBeRefunded(c) {
 		// The orders lead to their payments, and an order alone is asked about only after the run's new trade.

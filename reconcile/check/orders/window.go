@@ -1,6 +1,7 @@
 package orders
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -25,6 +26,17 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 	}
 	s.addLinks(links)
 
+	// The store comes first, since a source that hangs uses up the deadline.
+	fixesFrom := cmp.Or(before.FixesFrom, before.Run)
+	fixes, err := c.readRecentFixes(ctx, s, fixesFrom)
+	if err != nil {
+		return check.Result{}, err
+	}
+	stored, err := c.listsForWindow(ctx, scope)
+	if err != nil {
+		return check.Result{}, err
+	}
+
 	// Read both sides.
 	watches, err := c.loadWatches(ctx, scope, before)
 	if err != nil {
@@ -44,11 +56,13 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 	watches = append(s.advanceWatches(watches), watchesOfLost(listed.lost, s.now)...)
 	relinked, linksSeen := watchesOfNewLinks(links, before.LinksSeen, s.now)
 	watches = append(watches, relinked...)
+	watches = append(watches, fixes.watches...)
 	movers, moverNotes := c.unlistedMovers(ctx, s)
 	s.askForOpenItems(ctx, slices.Concat(scope.Recall, movers), cases, watches)
-	if err := s.history.remember(ctx, slices.Concat(listed.lost, listed.overwritten, s.uncanceled(cases))); err != nil {
+	if err := s.history.remember(ctx, slices.Concat(listed.lost, listed.overwritten, fixes.undone, s.reopenedOrders(cases, watches))); err != nil {
 		return check.Result{}, err
 	}
+	watches = append(watches, watchesOfLost(s.lostUnfunded(watches), s.now)...)
 	evidence, err := s.attachCases(ctx, cases, shop.changed, before.Reading)
 	if err != nil {
 		return check.Result{}, err
@@ -74,6 +88,10 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 	if s.storeErr != nil {
 		return check.Result{}, s.storeErr
 	}
+	result.Assessments, next = s.assessUnfunded(result.Assessments, next, watches, shop.changed)
+	if err := c.guardCompletions(ctx, s, result.Assessments, listed.toKeep.Replace); err != nil {
+		return check.Result{}, err
+	}
 	known := shop.identity.withWitnesses(listed.orders)
 	stalled := s.findStall(ctx, result.Assessments, known.Witnesses)
 	stalled.doubtShop(result.Assessments)
@@ -83,7 +101,7 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 	}
 	result.Window = listed.window
 	result.Renamed = evidence.renamed
-	result.Orders = listed.toKeep
+	result.Orders = s.listsToKeep(listed, stored, fixes.paid)
 	result.Reads = append(s.reads(listed.asked), inboxReads...)
 	result.UsualNotes = slices.Concat(result.UsualNotes, s.blindSpots(), c.sweepNote(scope, listed.sweep))
 	result.Notes = slices.Concat(s.listingNotes(), inboxNotes, result.UsualNotes)
@@ -100,12 +118,13 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 	}
 
 	after := state{
-		Run: scope.Run, Watches: next.except(result.Assessments), Identity: known, Stall: stalled,
+		Run: scope.Run, FixesFrom: scope.Run, Watches: next.except(result.Assessments), Identity: known, Stall: stalled,
 		Reading: evidence.reading, Sweep: listed.sweep, Census: listed.census, HasHistory: s.history.exists, LinksSeen: linksSeen, Words: s.words, Earliest: s.earliest,
 	}
 	after.Words.Since = times.Earlier(after.Words.Since, s.now)
 	if scope.Purpose == check.Step {
-		// The earlier watches are left to the run that ends the backfill.
+		// The earlier watches and fixes are left to the run that ends the backfill.
+		after.FixesFrom = fixesFrom
 		after.Watches = slices.Concat(before.Watches, after.Watches)
 	}
 	result.States, err = check.KeepState(topic, after)
