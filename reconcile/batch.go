@@ -148,7 +148,8 @@ func (b *Payments) Add(p *Payment) {
 		b.refundFailed = b.refundFailed || slices.ContainsFunc(p.Refunds, func(r Refund) bool { return r.Status == Failed })
 		w = w.number(uint64(len(b.details)))
 		b.details = append(b.details, Details{
-			slices.Clone(p.Refunds), slices.Clone(p.Disputes), slices.Clone(p.Attempts), p.CaptureBy, p.Link, p.InReview, p.MayBePartial, p.Lacks, slices.Clone(p.Captures),
+			slices.Clone(p.Refunds), slices.Clone(p.Disputes), slices.Clone(p.Attempts), p.CaptureBy, p.Link, p.InReview, p.MayBePartial, p.Lacks,
+			slices.Clone(p.Captures), p.SubmittedAt,
 		})
 	}
 	b.commit(w)

@@ -62,11 +62,14 @@ type Details struct {
 	Lacks string `json:"-"`
 	// Captures are the parts of Captured that were collected well after CreatedAt. Only a close needs them.
 	Captures []Capture `json:"-"`
+	// SubmittedAt is when the buyer made the last attempt, if that was after CreatedAt. A checkout may be opened long before.
+	SubmittedAt time.Time `json:"submitted_at,omitzero"`
 }
 
 // IsZero reports whether there is nothing to keep.
 func (d *Details) IsZero() bool {
-	return len(d.Refunds)+len(d.Disputes)+len(d.Attempts)+len(d.Captures)+len(d.Link)+len(d.Lacks) == 0 && d.CaptureBy.IsZero() && !d.InReview && !d.MayBePartial
+	return len(d.Refunds)+len(d.Disputes)+len(d.Attempts)+len(d.Captures)+len(d.Link)+len(d.Lacks) == 0 &&
+		d.CaptureBy.IsZero() && d.SubmittedAt.IsZero() && !d.InReview && !d.MayBePartial
 }
 
 // Capture is money that was collected at a time, or taken back if it is negative.
@@ -164,6 +167,9 @@ func (p *Payment) InDispute(state DisputeState) (sum Amount) {
 	}
 	return sum
 }
+
+// Began is when the buyer paid. A debit settles, a hold is captured and a fraud review ends some time after that.
+func (p *Payment) Began() time.Time { return times.Later(p.CreatedAt, p.SubmittedAt) }
 
 func (p *Payment) LastChange() time.Time { return times.Later(p.CreatedAt, p.ChangedAt) }
 

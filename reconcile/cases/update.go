@@ -23,9 +23,9 @@ func (r Run) Update(assessments []check.Assessment) (known []Mismatch, unknown [
 		a := &assessments[i]
 		for _, c := range a.Overtaken {
 			markStale(c)
-			if a.InterimAdvice != "" && c.State == reconcile.CaseOpen {
-				r.SetOutcome(c, c.Outcome, a.InterimAdvice)
-			}
+		}
+		for _, wait := range a.Waits {
+			r.wait(wait)
 		}
 		switch {
 		case a.Settled() && !a.Blind:
@@ -57,6 +57,23 @@ func markStale(c *reconcile.Case) {
 		c.Stale = true
 		c.Dirty = true
 	}
+}
+
+// wait replaces a case's advice until a run can judge it again. Its amounts stay, and so does what people have decided of them.
+func (r Run) wait(w check.Wait) {
+	c := w.Case
+	markStale(c)
+	r.SetOutcome(c, c.Outcome, w.Advice)
+	if w.Latest == nil || c.State != reconcile.CaseOpen || c.Explanation == w.Latest.Explanation {
+		return
+	}
+	c.Explanation = w.Latest.Explanation
+	c.Evidence = w.Latest.Evidence
+	// A case without an order is known by its payment.
+	if len(c.OrderIDs) > 0 {
+		c.PaymentIDs = w.Latest.PaymentIDs
+	}
+	Record(c, r.Now, reconcile.EventChanged, c.Explanation)
 }
 
 func (r Run) clearOthers(a *check.Assessment, keep *reconcile.Case, why string) {

@@ -72,8 +72,8 @@ type Assessment struct {
 	Cases []*reconcile.Case
 	// Overtaken are those of them whose records have changed and cannot be judged yet. No later listing shows that change again.
 	Overtaken []*reconcile.Case
-	// InterimAdvice, if set, replaces the advice of the open ones, which may do harm until the records can be judged.
-	InterimAdvice string
+	// Waits are for those of them whose advice must not be followed for now.
+	Waits []Wait
 	// Blind is set when a source that bears on it failed, so that its cases must not close.
 	Blind bool
 	// Applied is set when the shop shows what a fix would have told it.

@@ -41,6 +41,11 @@ func InvalidRow(topic reconcile.Topic, id, fault string) *Disagreement {
 // Assess needs the disagreement only if the verdict is a mismatch.
 func (s Subject) Assess(v Verdict, d *Disagreement, rules reconcile.Classifier, now time.Time) Assessment {
 	a := Assessment{Verdict: v, Topic: s.Topic, ID: s.ID, Cases: s.Cases}
+	for _, c := range s.Cases {
+		if v.Standing == reconcile.InFlight && MustWait(c) {
+			a.Waits = append(a.Waits, Wait{Case: c, Advice: v.AdviceToWait()})
+		}
+	}
 	if v.Standing != reconcile.Mismatched {
 		return a
 	}

@@ -43,7 +43,6 @@ const (
 	adviceMoneyIsRight    = "Correct the amounts that the order records. The buyer has paid what is owed, so move no money."
 	adviceNothingToSend   = "Correct the refund that the order records. The provider holds no more than the buyer owes, so send none."
 	adviceRefundPending   = "A refund is already on its way. Wait for it, or ask the provider what holds it up, before you move any money."
-	advicePaymentPending  = "A payment is already on its way. Wait for it, or ask the provider what holds it up, before you move any money."
 	adviceRound           = "The difference is less than the currency's smallest unit, so move no money. In orders.query, round the amounts as the checkout does."
 	adviceOwnNumbers      = "Move no money yet. If these are different orders, have the query return an order_id that is unique to each. " +
 		"If they are one, have it return the order's own created_at and customer_id in every row."
@@ -52,6 +51,8 @@ const (
 	adviceDisputeFirst = "Answer the dispute at the provider, and send no refund while it is open. Then find out from the payment what it was for."
 	adviceDisputeLost  = "The dispute is lost, and the buyer has the money. Record that on the order without sending a refund, or accept the case."
 	adviceNoDispute    = "The provider shows no open dispute. Record on the order how it ended."
+	// AdvicePaymentPending stands in for advice to collect money.
+	AdvicePaymentPending = "A payment is already on its way. Wait for it, or ask the provider what holds it up, before you move any money."
 	// AdviceFindOwner is for a payment that may be another order's.
 	AdviceFindOwner = "Move no money yet. Find out in the provider's panel whose payment it is."
 )
@@ -82,7 +83,7 @@ func (t *Tally) ownerIsInDoubt(kind reconcile.Kind) bool {
 	case reconcile.MissedCompletion:
 		return r.paidTooEarly != "" || r.rivalOrder != "" || r.otherCustomer != ""
 	case reconcile.DuplicateCharge, reconcile.PaidAfterCancel, reconcile.AmountMismatch, reconcile.RefundNotSent, reconcile.CurrencyMismatch:
-		return r.paidTooEarly != ""
+		return r.paidTooEarly != "" || r.otherCustomer != "" || r.otherPayer != ""
 	}
 	return false
 }
@@ -105,6 +106,10 @@ func (t *Tally) adviceOnMoney(kind reconcile.Kind) string {
 		return adviceDisputeLost
 	case kind == reconcile.DisputeKind && !t.OpenDispute:
 		return adviceNoDispute
+	case kind == reconcile.CurrencyMismatch && (t.refundingElsewhere || t.refunding.Add(t.stuckRefunds).Positive()):
+		return adviceRefundPending
+	case kind == reconcile.CurrencyMismatch && t.incoming.Add(t.stuck).Positive():
+		return AdvicePaymentPending
 	}
 	switch kind {
 	case reconcile.MissingOrder, reconcile.DuplicateCharge, reconcile.PaidAfterCancel, reconcile.RefundNotSent,
@@ -118,7 +123,7 @@ func (t *Tally) adviceOnMoney(kind reconcile.Kind) string {
 	case t.refunding.Add(t.stuckRefunds).Positive():
 		return adviceRefundPending
 	case asksForMoney && t.incoming.Add(t.stuck).Positive():
-		return advicePaymentPending
+		return AdvicePaymentPending
 	case t.mayBePartial && (kind == reconcile.AmountMismatch && !t.Owed().Exceeds(t.Held()) || kind == reconcile.RefundNotSent && t.Refunded.Positive()):
 		return adviceCheckCapture
 	case measured && kind == reconcile.RefundNotSent && !t.refundUnstated && !t.Held().Exceeds(t.Owed()):

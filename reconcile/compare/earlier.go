@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"slices"
 
 	"payrecon/reconcile"
@@ -60,8 +61,5 @@ func mayBeOwn(g *match.Group, t *Tally, earlier []*reconcile.Payment) bool {
 
 // inDoubt is the id of the payment that may be an earlier order's, or blank.
 func (r *references) inDoubt() string {
-	if r.earlierPayment != "" {
-		return r.earlierPayment
-	}
-	return r.paidTooEarly
+	return cmp.Or(r.earlierPayment, r.paidTooEarly, r.otherPayer)
 }

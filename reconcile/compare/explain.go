@@ -60,12 +60,7 @@ func (c *Comparison) sayRest(said []reconcile.Kind) (sentences []string) {
 	if !slices.Contains(said, reconcile.DisputeKind) {
 		sentences = append(sentences, c.disputes(false)...)
 	}
-	if t.refunding.Positive() {
-		sentences = append(sentences, "A refund of "+c.money(t.refunding)+" is on its way.")
-	}
-	if t.incoming.Positive() {
-		sentences = append(sentences, "A payment of "+c.money(t.incoming)+" is on its way.")
-	}
+	sentences = append(sentences, c.sayUnderWay()...)
 	if t.Unread.Positive() {
 		sentences = append(sentences, "The payment itself is in none of the files.")
 	}

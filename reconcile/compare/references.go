@@ -13,6 +13,7 @@ import (
 type references struct {
 	strangeID     string // that an order stores, although it is not the order's payment
 	otherCustomer string
+	otherPayer    string // has another customer than a second payment, and together they hold too much
 	paidTooEarly  string
 	otherAccount  string // the name of the account that has the money
 	rivalOrder    string // the id of an order outside the group that the payment may just as well be for
@@ -33,8 +34,14 @@ const unpaidLead = 5 * time.Second
 // It holds for a paid order that only its id ties to the payment.
 const paidLead = 4 * times.Day
 
+// roughLead allows for a payment that has a date and no time, in a zone that may be unknown.
+const roughLead = 2 * times.Day
+
 func compareReferences(g *match.Group, t *Tally, context *Context) references {
 	r := references{strangeID: findStrangeID(g), otherCustomer: findOtherCustomer(g)}
+	if r.otherCustomer == "" && t.holders > 1 && t.Held().Exceeds(t.Worth) {
+		r.otherPayer = findOtherPayer(g)
+	}
 	if misplaced := findMisplacedIDs(g, t); len(misplaced) > 0 {
 		r.misplaced = misplaced[0]
 	}
@@ -65,8 +72,34 @@ func compareReferences(g *match.Group, t *Tally, context *Context) references {
 
 func tookMoney(p *reconcile.Payment) bool { return p.Net().Positive() || p.Unverified }
 
-// paidTooEarly reports whether the payment ended before any of the orders existed, as when order numbers are used again.
+// paidTooEarly reports whether the payment was made before any of the orders existed, as when order numbers are used again.
 func paidTooEarly(g *match.Group, t *Tally, p *reconcile.Payment, created time.Time, context *Context) bool {
+	return beganTooEarly(g, t, p, created, context) || endedTooEarly(g, t, p, created, context)
+}
+
+// beganTooEarly goes by when the buyer paid, however much later the money arrived.
+func beganTooEarly(g *match.Group, t *Tally, p *reconcile.Payment, created time.Time, context *Context) bool {
+	began := p.Began()
+	if began.IsZero() || !began.Before(created) || g.Stores(p) {
+		return false
+	}
+	lead := created.Sub(began)
+	// The next step would complete an order or give money back, so the payment must be beyond doubt.
+	wouldBeActedOn := t.Unpaid && !t.Paid || t.Held().Exceeds(t.Wanted)
+	switch {
+	case wouldBeActedOn && context.account(p.Provider).RoughTimes:
+		return lead > roughLead
+	case wouldBeActedOn:
+		return lead > match.UsualLead
+	}
+	// A shop may create a paid order only when a debit settles. The time of that is lost once a refund or a dispute follows.
+	reversed := p.Refunded.Positive() || len(p.Refunds)+len(p.Disputes) > 0
+	arrivedAfterOrder := !reversed && p.LastChange().Sub(created) > match.UsualLead
+	return arrivedAfterOrder && (lead > match.LongestLead || lead > paidLead && namesOrderID(g, p))
+}
+
+// endedTooEarly goes by the payment's last change, after which a shop has little reason to wait with its order.
+func endedTooEarly(g *match.Group, t *Tally, p *reconcile.Payment, created time.Time, context *Context) bool {
 	ended := p.LastChange()
 	if ended.IsZero() || !ended.Before(created) {
 		return false
@@ -78,13 +111,17 @@ func paidTooEarly(g *match.Group, t *Tally, p *reconcile.Payment, created time.T
 	case g.Stores(p):
 		return false
 	case t.Paid:
-		return lead > paidLead && slices.ContainsFunc(g.Orders, func(o reconcile.Order) bool { return o.ID == p.OrderRef })
+		return lead > paidLead && namesOrderID(g, p)
 	case !t.Unpaid:
 		return false
 	case context.account(p.Provider).RoughTimes:
-		return lead > 2*times.Day
+		return lead > roughLead
 	}
 	return lead > unpaidLead
+}
+
+func namesOrderID(g *match.Group, p *reconcile.Payment) bool {
+	return slices.ContainsFunc(g.Orders, func(o reconcile.Order) bool { return o.ID == p.OrderRef })
 }
 
 // paidToOtherAccount reports whether the orders name only other accounts, and one at the company that has the payment.
@@ -165,6 +202,25 @@ func findOtherCustomer(g *match.Group) string {
 		p := &g.Payments[i]
 		if _, same := slices.BinarySearch(customers, p.CustomerID); !same && tookMoney(p) && reconcile.IsKey(p.CustomerID) {
 			return p.ID
+		}
+	}
+	return ""
+}
+
+// findOtherPayer finds a payment whose customer is not that of another. It prefers one whose id no order stores.
+func findOtherPayer(g *match.Group) string {
+	var first *reconcile.Payment
+	for i := range g.Payments {
+		p := &g.Payments[i]
+		switch {
+		case !tookMoney(p) || !reconcile.IsKey(p.CustomerID):
+		case first == nil:
+			first = p
+		case p.CustomerID == first.CustomerID:
+		case g.Stores(first):
+			return p.ID
+		default:
+			return first.ID
 		}
 	}
 	return ""

@@ -259,6 +259,9 @@ func (c *Comparison) sayReferences() string {
 	if r.otherCustomer != "" {
 		sentences = append(sentences, "Payment "+r.otherCustomer+" has another customer than "+c.order()+".")
 	}
+	if r.otherPayer != "" {
+		sentences = append(sentences, "The payments have different customers, so "+r.otherPayer+" may be another buyer's.")
+	}
 	if r.paidTooEarly != "" {
 		sentences = append(sentences, "Payment "+r.paidTooEarly+" was made before "+c.order()+" existed, so it may be for an earlier order of that number.")
 	}

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"payrecon/reconcile"
@@ -58,6 +59,7 @@ type Tally struct {
 	// Elsewhere is provider minus shop in other currencies.
 	Elsewhere                 reconcile.Sums
 	heldElsewhere, paidAbroad bool
+	refundingElsewhere        bool
 
 	references references
 }
@@ -141,6 +143,7 @@ func (t *Tally) countPayment(p *reconcile.Payment, now time.Time) {
 		t.Elsewhere.Add(p.Currency, net)
 		t.heldElsewhere = t.heldElsewhere || !net.IsZero() || underWay
 		t.paidAbroad = t.paidAbroad || p.Captured.Positive()
+		t.refundingElsewhere = t.refundingElsewhere || slices.ContainsFunc(p.Refunds, func(r reconcile.Refund) bool { return r.Status == reconcile.Pending })
 		return
 	}
 	t.Captured = t.Captured.Add(p.Captured)

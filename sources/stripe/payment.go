@@ -80,6 +80,9 @@ func (r *record) payment(settings *Settings) reconcile.Payment {
 	}
 	if r.charge != nil {
 		p.Method = r.charge.Method.Type
+		if r.charge.Created > s.Created {
+			p.SubmittedAt = unixTime(r.charge.Created)
+		}
 		if p.Status == reconcile.Authorized {
 			p.CaptureBy = unixTime(r.charge.Method.Card.CaptureBefore)
 		}

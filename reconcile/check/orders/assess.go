@@ -104,6 +104,7 @@ func (s *snapshot) assess(c *compare.Comparison, evidence func() reconcile.Sides
 	if len(a.Cases) > 0 && (a.Blind || a.Standing == reconcile.InFlight || a.Standing == reconcile.Unchecked) {
 		_, digest := c.Digests()
 		a.Overtaken = slices.DeleteFunc(slices.Clone(a.Cases), func(old *reconcile.Case) bool { return old.Digest == digest })
+		a.Waits = waitsOf(c, &a, evidence)
 	}
 	if a.Blind && s.scope.Daily {
 		// This run was to ask about every case again, so the next one must.

@@ -1,6 +1,7 @@
 package orders
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -95,19 +96,20 @@ func (s *snapshot) predatesListings(g *match.Group) bool {
 	return false
 }
 
-// paidBeforeOrdered reports whether a payment ended so long before the group's orders that it may be an earlier order's.
+// paidBeforeOrdered reports whether a payment began so long before the group's orders that it may be an earlier order's.
 func (s *snapshot) paidBeforeOrdered(g *match.Group) bool {
 	created, _ := s.life(g)
 	for i := range g.Payments {
 		p := &g.Payments[i]
-		if !p.LastChange().Before(created) || !p.Captured.Positive() {
+		began := cmp.Or(p.Began(), p.LastChange())
+		if !began.Before(created) || !p.Captured.Positive() {
 			continue
 		}
 		allowed := match.UsualLead
 		if abilities := &s.provider(p.Provider).abilities; abilities.FromFiles || abilities.RoughTimes {
 			allowed = 2 * times.Day
 		}
-		if created.Sub(p.LastChange()) > allowed {
+		if created.Sub(began) > allowed {
 			return true
 		}
 	}

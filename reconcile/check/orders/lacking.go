@@ -20,7 +20,13 @@ func lackingPayment(g *match.Group) *reconcile.Payment {
 func withdrawAdviceIfLacking(g *match.Group, a check.Assessment) check.Assessment {
 	if p := lackingPayment(g); p != nil && a.Standing == reconcile.Unchecked {
 		a.Overtaken = a.Cases
-		a.InterimAdvice = "Move no money yet. Payment " + p.ID + " " + p.Lacks + ", so look at it in the provider's panel."
+		advice := "Move no money yet. Payment " + p.ID + " " + p.Lacks + ", so look at it in the provider's panel."
+		a.Waits = nil
+		for _, c := range a.Cases {
+			if c.State == reconcile.CaseOpen {
+				a.Waits = append(a.Waits, check.Wait{Case: c, Advice: advice})
+			}
+		}
 	}
 	return a
 }

@@ -81,7 +81,11 @@ func (j judge) verdict(r *renewal) (check.Verdict, *check.Disagreement) {
 	if reason := j.paymentMayCome(r, covered, beyond); reason != "" && !check.HasKind(r.cases, reconcile.AccessNotPaid) {
 		return check.InFlight(reconcile.AccessNotPaid, reason), nil
 	}
-	return mismatch(reconcile.AccessNotPaid), r.notPaid(covered, beyond)
+	d := r.notPaid(covered, beyond)
+	if beyond != nil && beyond.State == reconcile.PeriodProcessing {
+		d.Advice = compare.AdvicePaymentPending
+	}
+	return mismatch(reconcile.AccessNotPaid), d
 }
 
 // missesReversal reports whether the last paid period only counts because a refund or dispute that its case saw is no longer listed.
