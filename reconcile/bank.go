@@ -48,7 +48,9 @@ type BankQuery struct {
 	Texts []string
 	// CreditsFrom and DebitsTo are other parties' accounts after FoldReference, or their names after FoldName.
 	CreditsFrom, DebitsTo []string
-	// Since, if set, lets the search for texts and parties leave out lines that were booked before it.
+	// DebitsOf are amounts, without their sign.
+	DebitsOf []Money
+	// Since, if set, lets the search for texts, parties and amounts leave out lines that were booked before it.
 	Since time.Time
 }
 

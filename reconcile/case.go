@@ -158,6 +158,8 @@ type Sides struct {
 	Payout  *Payout `json:"payout,omitempty"`
 	// Deposits are the bank's lines that could be the payout's or, without a payout, the one that lacks it.
 	Deposits []Receipt `json:"deposits,omitempty"`
+	// Debits are the bank's lines that are linked to no order, and could be the refund of these.
+	Debits []Keyed `json:"debits,omitempty"`
 }
 
 func (s Sides) Empty() bool {

@@ -128,7 +128,7 @@ func (d *Desk) CheckMayLink(by Person, file *File) error {
 		return refuse(Conflict, "%s is closed; it opens again by itself if the data disagree", file.ID())
 	case file.Sides.Payout != nil && len(file.Sides.Deposits)+len(d.Banks) == 0:
 		return refuse(Conflict, "no line of a bank statement could be the payout of %s", file.ID())
-	case file.Sides.Payout == nil && len(file.Sides.Payments)+len(file.Sides.Deposits) == 0:
+	case file.Sides.Payout == nil && len(file.Sides.Payments)+len(file.Sides.Deposits)+len(file.Sides.Debits) == 0:
 		return refuse(Conflict, "%s has no payment to link; use the case of the payment that lacks its order", file.ID())
 	}
 	return nil
@@ -180,7 +180,7 @@ func (d *Desk) Linkable(file *File) []string {
 	return ids
 }
 
-// debitsOf are the bank's lines that were taken for refunds of the case's credits.
+// debitsOf are the bank's lines that were taken for refunds of the case's credits, and those that may be its orders' refunds.
 func (d *Desk) debitsOf(file *File) (debits []reconcile.Keyed) {
 	for _, p := range file.Sides.Payments {
 		for _, refund := range p.Refunds {
@@ -189,7 +189,7 @@ func (d *Desk) debitsOf(file *File) (debits []reconcile.Keyed) {
 			}
 		}
 	}
-	return debits
+	return append(debits, file.Sides.Debits...)
 }
 
 // orderIDs asks the shop, so that a typo is refused now. One order's reference may be another's id, and is then refused too.

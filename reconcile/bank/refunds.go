@@ -150,6 +150,7 @@ func (s *Sorted) attachByParty(debit *line, credits []*line) {
 	withRoom := slices.IndexFunc(recent, func(credit *line) bool {
 		return debit.mayPayBack(credit) && !debit.Amount.Abs().Exceeds(credit.notRefunded())
 	})
+	hinted := s.hintedRefunds(debit)
 	switch {
 	case len(orders) == 1 && withRoom >= 0 && (debit.saysRefund() || s.isRecorded(debit, orders)) && !s.restsOnName(debit, recent[withRoom]):
 		debit.refundOf(recent[withRoom])
@@ -158,7 +159,27 @@ func (s *Sorted) attachByParty(debit *line, credits []*line) {
 	case debit.saysRefund():
 		// A buyer's money has gone back, and nothing says whose.
 		debit.leaveToPerson("", nil)
+	case len(hinted) > 0:
+		debit.leaveToPerson("only its amount and some digits in its title speak for a refund", hinted)
 	}
+}
+
+// hintedRefunds are the orders whose digits a debit has, and whose buyers are owed about its amount, however they paid.
+func (s *Sorted) hintedRefunds(debit *line) (orders []int) {
+	// A shop may keep the postage.
+	const parts = 5
+	for _, m := range debit.mentions {
+		o := s.orders.get(m.Order)
+		owed := o.paidBack
+		if owed.IsZero() && o.status.Abandoned() {
+			owed = o.price.Amount
+		}
+		fits := debit.Amount.Abs() == owed || m.Strength > titles.Hint && within(debit.Amount.Abs(), owed, parts)
+		if fits && o.existedAt(debit) && o.price.Currency == debit.Currency && !slices.Contains(orders, m.Order) {
+			orders = append(orders, m.Order)
+		}
+	}
+	return orders
 }
 
 func (s *Sorted) creditsOfOrders() byAmount {

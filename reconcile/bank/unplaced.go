@@ -125,7 +125,7 @@ func (r *Reading) creditsInQuestion(ctx context.Context, enquiries []Enquiry) (m
 
 // unsortedLines all count as unplaced. They show which lines are worth sorting, which takes the weeks around each.
 func (r *Reading) unsortedLines(ctx context.Context, query reconcile.BankQuery) (lines []*line, err error) {
-	if len(query.IDs)+len(query.Spans) == 0 {
+	if len(query.IDs)+len(query.Spans)+len(query.DebitsOf) == 0 {
 		return nil, nil
 	}
 	for _, s := range r.Statements(ctx).readable() {

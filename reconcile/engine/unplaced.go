@@ -25,6 +25,8 @@ func withUnplacedLines(ctx context.Context, result check.Result, reading *bank.R
 		return result
 	}
 	byOrder := unplacedLines(ctx, reading, enquiries, current)
+	// If the statements cannot be read, the bank's own listing or look-up reports the error.
+	ofOwedAmount, _ := reading.DebitsOfOwedAmount(ctx, enquiries, casesOfDebits(current, reading))
 	for i := range result.Assessments {
 		a := &result.Assessments[i]
 		var lines []reconcile.UnplacedLine
@@ -38,15 +40,33 @@ func withUnplacedLines(ctx context.Context, result check.Result, reading *bank.R
 		if a.Dossier != nil {
 			a.Dossier.Unplaced = lines
 		}
-		if debits := debitsOf(lines); len(debits) > 0 && a.Found != nil && !cannotWait(a.Kind) {
-			found := *a.Found
-			found.Explanation = withMentionOf(debits, found.Explanation)
-			found.NextStep = adviceLinkFirst(debits)
-			a.Found = &found
-			a.Advice = found.NextStep
+		if a.Found == nil || cannotWait(a.Kind) {
+			continue
+		}
+		if debits := debitsOf(lines); len(debits) > 0 {
+			*a = withDebits(*a, debits, adviceLinkFirst(debits))
+		} else if debits := ofOwedAmount[words.First(ordersOf(a))]; len(debits) > 0 {
+			*a = withDebits(*a, debits, adviceReadFirst(debits, a.Advice))
 		}
 	}
 	return result
+}
+
+// withDebits names them in the finding, and keeps them in its evidence so that a person can link one there.
+func withDebits(a check.Assessment, debits []reconcile.UnplacedLine, advice string) check.Assessment {
+	found := *a.Found
+	found.Explanation = withMentionOf(debits, found.Explanation)
+	found.NextStep = advice
+	if sides, err := found.Sides(); err == nil {
+		sides.Debits = nil
+		for _, l := range debits {
+			sides.Debits = append(sides.Debits, l.Keyed)
+		}
+		found.Evidence = sides.Evidence()
+	}
+	a.Found = &found
+	a.Advice = advice
+	return a
 }
 
 // cannotWait is true of the kinds whose advice stands whatever the line turns out to be.
@@ -110,16 +130,12 @@ func creditsOf(a *check.Assessment, reading *bank.Reading) (keys []reconcile.Key
 func unplacedLines(ctx context.Context, reading *bank.Reading, enquiries []bank.Enquiry, current []*reconcile.Case) map[string][]reconcile.UnplacedLine {
 	cases := map[reconcile.Keyed]*reconcile.Case{}
 	suggested := map[string][]reconcile.Keyed{}
-	ofDebits := bank.DebitCases{}
 	for _, c := range current {
-		if len(c.OrderIDs) > 0 || len(c.PaymentIDs) != 1 || !reading.IsBank(c.Provider) {
+		if !isOfOneLine(c, reading) {
 			continue
 		}
 		key := reconcile.Keyed{Provider: c.Provider, ID: c.PaymentIDs[0]}
 		cases[key] = c
-		if c.Kind == reconcile.RefundNotRecorded {
-			ofDebits[key] = c.State
-		}
 		for _, order := range c.Lookalikes {
 			suggested[order] = append(suggested[order], key)
 		}
@@ -127,7 +143,7 @@ func unplacedLines(ctx context.Context, reading *bank.Reading, enquiries []bank.
 	for i := range enquiries {
 		enquiries[i].Suggested = suggested[enquiries[i].Order]
 	}
-	byOrder, _ := reading.Unplaced(ctx, enquiries, ofDebits)
+	byOrder, _ := reading.Unplaced(ctx, enquiries, casesOfDebits(current, reading))
 	for order, lines := range byOrder {
 		var open []reconcile.UnplacedLine
 		for _, l := range lines {
@@ -143,6 +159,20 @@ func unplacedLines(ctx context.Context, reading *bank.Reading, enquiries []bank.
 		byOrder[order] = open
 	}
 	return byOrder
+}
+
+func isOfOneLine(c *reconcile.Case, reading *bank.Reading) bool {
+	return len(c.OrderIDs) == 0 && len(c.PaymentIDs) == 1 && reading.IsBank(c.Provider)
+}
+
+func casesOfDebits(current []*reconcile.Case, reading *bank.Reading) bank.DebitCases {
+	states := bank.DebitCases{}
+	for _, c := range current {
+		if c.Kind == reconcile.RefundNotRecorded && isOfOneLine(c, reading) {
+			states[reconcile.Keyed{Provider: c.Provider, ID: c.PaymentIDs[0]}] = c.State
+		}
+	}
+	return states
 }
 
 func debitsOf(lines []reconcile.UnplacedLine) []reconcile.UnplacedLine {
@@ -166,12 +196,22 @@ func withMentionOf(lines []reconcile.UnplacedLine, text string) string {
 	return text
 }
 
-func adviceLinkFirst(lines []reconcile.UnplacedLine) string {
+func fewIDs(lines []reconcile.UnplacedLine) string {
 	var ids []string
 	for _, l := range lines {
 		ids = append(ids, l.ID)
 	}
-	return "Move no money yet. First read " + words.Few(ids) + " on the statement: link what is this order's with `payrecon cases link CASE ORDER`, " +
+	return words.Few(ids)
+}
+
+// adviceReadFirst is for debits that have no case. Nobody can accept them, so it must also say what to do if they are something else.
+func adviceReadFirst(debits []reconcile.UnplacedLine, otherwise string) string {
+	return "Move no money yet. First read " + fewIDs(debits) + " on the statement, and link this order's refund with " +
+		"`payrecon cases link CASE ORDER --payment LINE`. Only if it is not there: " + otherwise
+}
+
+func adviceLinkFirst(lines []reconcile.UnplacedLine) string {
+	return "Move no money yet. First read " + fewIDs(lines) + " on the statement: link what is this order's with `payrecon cases link CASE ORDER`, " +
 		"and link or accept the rest."
 }
 

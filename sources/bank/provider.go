@@ -103,7 +103,7 @@ func (p *Provider) FindLines(ctx context.Context, query reconcile.BankQuery) (re
 	}
 	p.recent = a
 	var found []*line
-	for _, find := range []func(context.Context, *archive, reconcile.BankQuery) ([]*line, error){p.findByID, p.findBySpan, p.findByText, p.findByParty} {
+	for _, find := range []func(context.Context, *archive, reconcile.BankQuery) ([]*line, error){p.findByID, p.findBySpan, p.findByText, p.findByParty, p.findByAmount} {
 		lines, err := find(ctx, a, query)
 		if err != nil {
 			return reconcile.BankAnswer{}, err
