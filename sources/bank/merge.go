@@ -200,6 +200,7 @@ func joinLines(byMoney map[reconcile.Money][]*line, sightings []sighting) []sigh
 	} {
 		sightings = joinByKey(byMoney, sightings, key)
 	}
+	sightings = joinByBalance(byMoney, sightings)
 	for _, fits := range []func(a, b sighting) bool{
 		func(a, b sighting) bool { return !a.contradicts(b.entry) },
 		// Two proved statements of one account hold the same lines, however they word them.
@@ -213,7 +214,7 @@ func joinLines(byMoney map[reconcile.Money][]*line, sightings []sighting) []sigh
 			})
 		})
 	}
-	return sightings
+	return joinByDaysBalances(byMoney, sightings)
 }
 
 func joinByKey(byMoney map[reconcile.Money][]*line, sightings []sighting, key func(sighting) string) []sighting {

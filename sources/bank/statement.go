@@ -62,6 +62,8 @@ type entry struct {
 	currency          reconcile.Currency
 	amount            reconcile.Amount
 	pending, reversal bool
+	// balance is the account's after it, if a table says so.
+	balance *reconcile.Amount
 
 	title, creditorRef, endToEndID    string
 	counterparty, counterpartyAccount string

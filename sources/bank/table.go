@@ -30,7 +30,6 @@ type tableRow struct {
 	number  int
 	account string
 	fee     reconcile.Amount
-	balance *reconcile.Amount // after it
 	// opens and closes are set if it calls itself a balance, which it is only at either end of the table.
 	opens, closes bool
 }
