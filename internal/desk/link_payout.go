@@ -45,7 +45,7 @@ func (d *Desk) linksToPayout(ctx context.Context, file *File, lineIDs []string) 
 // linesToLink are those of the cases, and those that a person has given to a payout, which may pay another too.
 func (d *Desk) linesToLink(current []*reconcile.Case, stored []reconcile.Link) (lines []reconcile.Keyed) {
 	for _, c := range current {
-		if c.Topic() == reconcile.PayoutTopic || len(c.OrderIDs) == 0 && slices.Contains(d.Banks, c.Provider) {
+		if c.Topic() == reconcile.PayoutTopic || c.Kind == reconcile.DuplicateCharge || slices.Contains(d.Banks, c.Provider) {
 			sides, _ := c.Sides() // Evidence that cannot be read offers no line.
 			lines = append(lines, d.linesOf(&sides)...)
 		}

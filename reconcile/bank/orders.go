@@ -29,6 +29,8 @@ type order struct {
 	byTransfer bool
 	// excluded is set if its way of payment is none of the providers.
 	excluded bool
+	// providerWord is the shop's word for that way, unless the settings ignore it.
+	providerWord string
 }
 
 // number is what a payment calls the order.
@@ -157,7 +159,7 @@ func (s *Orders) get(at int) order {
 	return order{
 		at: at, id: o.ID, reference: o.Reference, provider: o.Provider, customer: o.CustomerID,
 		price: reconcile.Money{Currency: o.Currency, Amount: o.Amount}, paidBack: o.PaidBack(),
-		created: o.CreatedAt, status: o.Status, byTransfer: s.byTransfer(at), excluded: o.Excluded,
+		created: o.CreatedAt, status: o.Status, byTransfer: s.byTransfer(at), excluded: o.Excluded, providerWord: o.Unmapped.Text,
 	}
 }
 

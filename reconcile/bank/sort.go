@@ -74,6 +74,9 @@ type doubts struct {
 	mayRefund []int
 	// rivals are the orders for whose sake a credit was unlinked.
 	rivals []int
+	// choices, if set, are the only orders to suggest for a credit, and advice is what a person does about it.
+	choices []int
+	advice  string
 }
 
 func (l *line) key() reconcile.Keyed { return reconcile.Keyed{Provider: l.statement.Bank, ID: l.ID} }
@@ -117,9 +120,12 @@ func Sort(in Input) *Sorted {
 	s.applySettings()
 	s.applyLinks(in.Links)
 	s.placeByTitle()
+	s.findRemittances()
 	s.pairReturnedRefunds()
 	s.unlinkTypos()
 	s.unlinkReturns()
+	s.unlinkReorders()
+	s.unlinkSecondPayments()
 	s.doubtNamesInTitles()
 	s.Ties = s.tie(in.Payouts)
 	s.sortTheRest(in.Payouts, in.PayoutsIncomplete)

@@ -60,6 +60,10 @@ func (s *Sorted) newLikeness() likeness {
 // customersOf are those whose orders the line's sender has paid in the months before.
 func (s *Sorted) customersOf(l *line) (customers []string) {
 	for _, credit := range s.likeness.payers.of(l) {
+		if len(credit.orders) == 0 {
+			// It has since turned out to be a courier's remittance.
+			continue
+		}
 		customer := s.orders.get(credit.orders[0]).customer
 		if l.BookedAt.Sub(credit.BookedAt) <= longestWait && len(customers) < mostSuggestions && !slices.Contains(customers, customer) {
 			customers = append(customers, customer)
@@ -82,6 +86,8 @@ type signs struct {
 	amount, number, similar, sender bool
 	// free is set for an order that awaits a transfer and has none.
 	free bool
+	// sameBuyer is set for another order of the customer whose order the title names.
+	sameBuyer bool
 }
 
 // weight ranks them. A similar number says little where the shop counts its orders up, unless the amount agrees too.
@@ -102,7 +108,10 @@ func (g signs) why() string {
 	for _, sign := range [...]struct {
 		holds  bool
 		reason string
-	}{{g.amount, "same amount"}, {g.number, "its number is in the title"}, {g.similar, "a similar number is in the title"}, {g.sender, "the sender fits its customer"}} {
+	}{
+		{g.amount, "same amount"}, {g.number, "its number is in the title"}, {g.similar, "a similar number is in the title"},
+		{g.sender, "the sender fits its customer"}, {g.sameBuyer, "the same buyer's, and unpaid"},
+	} {
 		if sign.holds {
 			reasons = append(reasons, sign.reason)
 		}
@@ -129,7 +138,27 @@ func (s *Sorted) suggested(l *line) (orders []int) {
 	return orders
 }
 
+// signsOfChoices keeps their order.
+func (s *Sorted) signsOfChoices(l *line) (all []signs) {
+	for _, at := range l.choices {
+		isRival := slices.Contains(l.rivals, at)
+		all = append(all, signs{at: at, amount: s.orders.get(at).price == l.money(), number: !isRival, sameBuyer: isRival})
+	}
+	return all
+}
+
+// AdviceOnUnplaced is blank unless the reason for which a credit was unlinked rules out the usual advice.
+func (s *Sorted) AdviceOnUnplaced(key reconcile.Keyed) string {
+	if l := s.byID[key]; l != nil {
+		return l.advice
+	}
+	return ""
+}
+
 func (s *Sorted) rank(l *line) []signs {
+	if len(l.choices) > 0 {
+		return s.signsOfChoices(l)
+	}
 	s.indexing.Do(func() { s.likeness = s.newLikeness() })
 	similar := s.orders.index.Finder(nil).Mistyped(l.Title + " " + l.CreditorRef)
 	customers, name := s.customersOf(l), wordsOf(l.Counterparty)

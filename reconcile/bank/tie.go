@@ -149,6 +149,7 @@ func (s *Sorted) tie(payouts []reconcile.Payout) map[reconcile.Keyed]*Tied {
 	t.addTakenBack(free, payouts)
 	s.addRecalls(t, free, payouts)
 	t.addLateAndUnequal(free, payouts)
+	s.addRemittances(t, known, payouts)
 	return t
 }
 

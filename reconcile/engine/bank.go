@@ -190,8 +190,10 @@ func withBanksAdvice(a check.Assessment, sorted *bank.Sorted, lacking []string) 
 			found.Lookalikes = orders
 			if a.Kind == reconcile.RefundNotRecorded {
 				a.Advice = bank.UnplacedDebitAdvice
-				found.NextStep = a.Advice
+			} else if advice := sorted.AdviceOnUnplaced(key(found.PaymentIDs[0])); advice != "" {
+				a.Advice = advice
 			}
+			found.NextStep = a.Advice
 		}
 	}
 	return a
