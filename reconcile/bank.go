@@ -63,6 +63,8 @@ type BankAnswer struct {
 	Currencies []Currency
 	// Covered are the spans of time, in order, of which no line is missing from the statements. Outside them absence proves nothing.
 	Covered []Window
+	// Gaps are the rest of the time from the first statement to the last: a statement is missing there, or does not add up.
+	Gaps []Window
 }
 
 // BankLine is one movement on a bank account. A batch is split into a line for each of its parts.

@@ -246,6 +246,8 @@ type Dossier struct {
 	UnseenAt []string
 	// Unplaced are the lines at a bank that may be its own.
 	Unplaced []UnplacedLine
+	// Gap is a sentence on bank statements that are lacking, and could have a line of its own.
+	Gap string
 	// Obstacle is why an order must not ship even if its difference is waived.
 	Obstacle string
 	Waiver   *Waiver

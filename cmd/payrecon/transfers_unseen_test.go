@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -36,6 +38,76 @@ func TestARefundByTransferOfAnOrderThatWasPaidOtherwise(t *testing.T) {
 			w.expect(0, "cases", "link", r.caseOf("refund_not_sent"), "ORD-20111", "--payment", debit.Reference, "--reason", "The refund")
 			w.nextRun(hour).finds()
 			w.nextRun(day).finds()
+		})
+	}
+}
+
+// statementOf is the path of the file that has a day's statement.
+func (w *bankWorld) statementOf(daysAgo int) string {
+	w.Helper()
+	paths, err := filepath.Glob(filepath.Join(w.dir, "bank", "*"+w.now().AddDate(0, 0, -daysAgo).Format("2006-01-02")+"*"))
+	w.check(err)
+	equal(w, "files of the day", len(paths), 1)
+	return paths[0]
+}
+
+func TestNoMoneyMovesWhileAStatementIsMissing(t *testing.T) {
+	w := newBankWorld(t)
+	w.transferOrder("ORD-1101", "canceled")
+	w.transferOrder("ORD-2202", "paid")
+	w.transferOrder("ORD-3303", "paid")
+	w.transferOrder("ORD-4404", "paid", createdAt(w.ago(2*day)))
+	w.transfer(5, 10000, "Anna Kurz", "ORD-1101")
+	w.transfer(5, 6000, "Carl Dorn", "ORD-2202")
+	w.transfer(5, 10000, "Eva Roth", "ORD-3303")
+	w.transfer(4, -10000, "Anna Kurz", "Refund ORD-1101")
+	w.transfer(4, 4000, "Carl Dorn", "ORD-2202")
+	w.transfer(2, 10000, "Tom Maier", "ORD-4404")
+	w.transfer(2, 10000, "Tom Maier", "ORD-4404")
+	w.deliver()
+	w.check(os.Remove(w.statementOf(4)))
+	r := w.incompleteRun("mbank")
+	for kind, order := range map[string]string{"paid_after_cancel": "ORD-1101", "amount_mismatch": "ORD-2202"} {
+		for _, said := range w.saidOf(r, kind, order) {
+			contains(w, said, moveNoMoney, "statements of mbank have a gap")
+		}
+	}
+	contains(w, w.command("order", "ORD-3303").stdout, "statements of mbank have a gap")
+	for _, said := range w.saidOf(r, "duplicate_charge", "ORD-4404") {
+		contains(w, said, "send one back")
+	}
+	w.nextRun(hour).finds("ORD-4404 duplicate_charge 100.00 open")
+}
+
+func TestNoMoneyMovesWhileTheStatementsCannotBeRead(t *testing.T) {
+	for name, damage := range map[string]func(string) string{
+		"cut short":       func(text string) string { return text[:len(text)/2] },
+		"does not add up": func(text string) string { return strings.Replace(text, ">7.77<", ">7.78<", 1) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newBankWorld(t)
+			paid := w.ago(6 * day)
+			w.order("ORD-2202", "refunded", createdAt(paid), storing(w.start("ORD-2202", paid, 10000).Succeed(paid).ID()))
+			w.transferOrder("ORD-1101", "canceled")
+			w.transfer(5, 10000, "Anna Kurz", "ORD-1101")
+			w.transfer(1, -777, "The bank", "Fees")
+			first := w.nextRun(0)
+			path := w.statementOf(1)
+			whole, err := os.ReadFile(path)
+			w.check(err)
+			name := filepath.Join("bank", filepath.Base(path))
+			w.write(name, damage(string(whole)))
+			w.wait(hour)
+			w.incompleteRun("mbank")
+			for kind, order := range map[string]string{"paid_after_cancel": "ORD-1101", "refund_not_sent": "ORD-2202"} {
+				for _, said := range w.saidOf(first, kind, order) {
+					contains(w, said, moveNoMoney, "statements of mbank")
+				}
+			}
+			w.write(name, string(whole))
+			w.nextRun(hour)
+			contains(w, w.expect(0, "cases", "show", first.caseOf("paid_after_cancel")), "Next", "Send the money back")
+			contains(w, w.command("order", "ORD-2202").stdout, "send the refund")
 		})
 	}
 }

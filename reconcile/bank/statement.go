@@ -20,6 +20,7 @@ type Statement struct {
 
 	source     reconcile.Bank
 	booked     reconcile.Window
+	gaps       []reconcile.Window
 	currencies []reconcile.Currency
 }
 
@@ -35,7 +36,7 @@ func openStatement(ctx context.Context, account reconcile.Account) *Statement {
 	}
 	s := &Statement{
 		Bank: account.Name, Covered: answer.Covered,
-		source: source, booked: answer.Booked, currencies: answer.Currencies,
+		source: source, booked: answer.Booked, gaps: answer.Gaps, currencies: answer.Currencies,
 	}
 	if patterned, ok := account.Provider.(reconcile.Patterned); ok {
 		s.Pattern = patterned.OrderPattern()

@@ -80,6 +80,7 @@ func (c *ordersWithBank) Check(ctx context.Context, scope check.Scope, open []*r
 		}
 	}
 	result = withUnplacedLines(ctx, withBanksWords(ctx, result, reading), reading, current)
+	result = withGaps(ctx, result, reading)
 	switch {
 	case !withPayouts:
 		return result, nil

@@ -41,7 +41,7 @@ func (e *Engine) dossiers(ctx context.Context, assessments []check.Assessment, m
 		}
 		slices.SortStableFunc(d.Timeline, func(a, b reconcile.Moment) int { return a.At.Compare(b.At) })
 		d = withVerdict(d, a.Verdict, c, own)
-		d = withUnplaced(withReservation(d, a.Reservation))
+		d = withUnplaced(withReservation(withGap(d), a.Reservation))
 		all = append(all, inZone(e.withItems(ctx, d), e.zone()))
 	}
 	return all, nil

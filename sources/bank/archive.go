@@ -25,8 +25,8 @@ type archive struct {
 	statements []*summary
 	filesOn    map[day][]*archivedFile
 	linesOn    map[day][]*line
-	// covered are its wholeSpans.
-	covered []reconcile.Window
+	// covered and gaps are its wholeSpans.
+	covered, gaps []reconcile.Window
 }
 
 type archivedFile struct {
@@ -81,7 +81,7 @@ func (p *Provider) openArchive(ctx context.Context, earlier *archive) (*archive,
 		}
 	}
 	a.identifyTables()
-	a.covered = p.wholeSpans(a)
+	a.covered, a.gaps = p.wholeSpans(a)
 	return a, nil
 }
 

@@ -240,13 +240,17 @@ func notesOn(listed []*archivedFile, latest []*summary) (notes []string) {
 }
 
 // wholeSpans are the times that the statements cover, without the days of which a broken proof leaves a doubt.
-func (p *Provider) wholeSpans(a *archive) []reconcile.Window {
+// gaps are those days, and the days between two statements that neither covers.
+func (p *Provider) wholeSpans(a *archive) (spans, gaps []reconcile.Window) {
 	chain := p.follow(a, cursor{})
 	var all statement.Coverage
 	for _, file := range a.files {
 		all = append(all, chain.files[fileKey(file)].Coverage...)
 	}
-	spans := p.arrivalsFor(a).Windows(all)
+	spans = p.arrivalsFor(a).Windows(all)
+	if len(spans) > 0 {
+		gaps = []reconcile.Window{{From: spans[0].From, To: spans[len(spans)-1].To}}
+	}
 	for _, s := range a.statements {
 		if s.Fault != "" {
 			spans = p.without(spans, s.First, s.Last+1)
@@ -260,7 +264,10 @@ func (p *Provider) wholeSpans(a *archive) []reconcile.Window {
 		first, last := step.doubted()
 		spans = p.without(spans, first, last+1)
 	}
-	return spans
+	for _, span := range spans {
+		gaps = reconcile.Without(gaps, span)
+	}
+	return spans, gaps
 }
 
 // without keeps the times in UTC.

@@ -111,7 +111,7 @@ func (p *Provider) FindLines(ctx context.Context, query reconcile.BankQuery) (re
 		found = append(found, lines...)
 	}
 	lines, err := p.answer(ctx, a, found)
-	answer := reconcile.BankAnswer{Lines: lines, Covered: a.covered}
+	answer := reconcile.BankAnswer{Lines: lines, Covered: a.covered, Gaps: a.gaps}
 	if days := slices.Collect(maps.Keys(a.filesOn)); len(days) > 0 {
 		answer.Booked = p.window(slices.Min(days), slices.Max(days)+1)
 	}
