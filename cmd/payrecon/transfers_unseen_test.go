@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"payrecon/internal/sandbox"
 )
 
 const moveNoMoney = "Move no money yet"
@@ -108,6 +110,36 @@ func TestNoMoneyMovesWhileTheStatementsCannotBeRead(t *testing.T) {
 			w.nextRun(hour)
 			contains(w, w.expect(0, "cases", "show", first.caseOf("paid_after_cancel")), "Next", "Send the money back")
 			contains(w, w.command("order", "ORD-2202").stdout, "send the refund")
+		})
+	}
+}
+
+func TestARecordedRefundOfASecondPaymentIsNotAdvisedAgain(t *testing.T) {
+	for name, known := range map[string]bool{"before the first run": false, "while the case is open": true} {
+		t.Run(name, func(t *testing.T) {
+			w := newBankWorld(t)
+			w.transferOrder("ORD-1101", "paid")
+			w.transfer(5, 10000, "Anna Kurz", "ORD-1101")
+			w.transfer(4, 10000, "Anna Kurz", "ORD-1101")
+			var open []string
+			if known {
+				open = []string{"ORD-1101 duplicate_charge 100.00 open"}
+				w.nextRun(0).finds(open...)
+				open = []string{"ORD-1101 duplicate_charge 200.00 open"}
+				w.wait(hour)
+			}
+			w.check(w.shop.Update(w.Context(), "ORD-1101", func(o *sandbox.Order) { o.Refunded = "100.00" }))
+			for range 2 {
+				r := w.nextRun(day).finds(open...)
+				contains(w, w.command("order", "ORD-1101").stdout, "Wait")
+				if known {
+					contains(w, w.expect(0, "cases", "show", r.caseOf("duplicate_charge")), moveNoMoney)
+				}
+			}
+			r := w.nextRun(6 * day).finds("ORD-1101 duplicate_charge 200.00 open")
+			for _, said := range w.saidOf(r, "duplicate_charge", "ORD-1101") {
+				contains(w, said, "Find out whether it was transferred")
+			}
 		})
 	}
 }

@@ -143,7 +143,7 @@ func (s *snapshot) describeMismatch(c *compare.Comparison, a *check.Assessment, 
 	// Without a source the evidence may lack a payment, so the next run must not take the group for unchanged.
 	found := reconcile.Case{Finding: c.Finding(a.Kind, onlyProvider, s.settings.Rules, s.now), State: reconcile.CaseOpen, Stale: a.Blind}
 	found.Stake, found.Digest = c.Digests()
-	found = s.withCaveat(found, c)
+	found = s.withCaveat(s.withRecordedRefund(found, c), c)
 	if doubt := s.doubtOfEarlierPayment(c); doubt != "" {
 		found.NextStep = doubt + " " + compare.AdviceFindOwner
 		found.Stale = true // The evidence does not keep that payment, so the next run must ask for it again.

@@ -213,7 +213,7 @@ func (s *snapshot) questionProviders(q *questions, c *compare.Comparison) {
 		concerned := t.HasOrder && s.concerns(p, g)
 		switch {
 		case remembered || concerned && (kind != "" || created.Before(p.since)):
-			q.add(p, g.Root, p.withTimeForRefund(s.query(p, g), kind, changed))
+			q.add(p, g.Root, p.withTimeForRefund(s.query(p, g), c, kind, changed))
 		case !p.abilities.FromFiles && s.newerThanListing(p, c):
 			// A payment can be read by its id before it is listed.
 			var query reconcile.Query

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"payrecon/reconcile"
+	"payrecon/reconcile/compare"
 	"payrecon/reconcile/internal/times"
 	"payrecon/reconcile/match"
 )
@@ -24,8 +25,9 @@ func (p *provider) dueAt(g *match.Group) (due time.Time) {
 }
 
 // withTimeForRefund calls a refund missing only if the provider's data reach the day on which it was due.
-func (p *provider) withTimeForRefund(query reconcile.Query, kind reconcile.Kind, changed time.Time) reconcile.Query {
-	if kind == reconcile.RefundNotSent && p.abilities.RefundsWithin > 0 && !query.Created.IsZero() {
+func (p *provider) withTimeForRefund(query reconcile.Query, c *compare.Comparison, kind reconcile.Kind, changed time.Time) reconcile.Query {
+	lacksRefund := kind == reconcile.RefundNotSent && p.abilities.RefundsWithin > 0 || p.lacksRecordedRefund(c, kind)
+	if lacksRefund && !query.Created.IsZero() {
 		query.Changed = times.Later(query.Changed, changed.Add(p.abilities.RefundsWithin))
 	}
 	return query

@@ -224,7 +224,7 @@ func (s *snapshot) doubtsThatMatter(c *compare.Comparison, kind reconcile.Kind, 
 		// The shop would have stored the id of a payment, had there been one. The stored id of
 		// an attempt elsewhere does not tell: each provider has its own code in the shop.
 		neverBegan := d.NoID && d.EarlyIDs
-		behind := compare.AwaitsNews(kind) && hasPayment && (d.Lagging && !d.Current || d.from.abilities.FromFiles)
+		behind := compare.AwaitsNews(kind) && hasPayment && (d.Lagging && !d.Current || d.from.abilities.FromFiles) || d.awaitsRecordedRefund(c, kind)
 		if kind == "" && t.NoMoney() && !neverBegan || behind || short && d.from.err != nil || t.RestsOnAbsence(kind) {
 			doubts = append(doubts, s.asDoubt(d))
 			lagging = lagging && d.Lagging
