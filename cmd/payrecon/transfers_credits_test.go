@@ -1,6 +1,7 @@
 package main
 
 import (
+	"strings"
 	"testing"
 
 	"payrecon/internal/sandbox"
@@ -56,4 +57,21 @@ func TestAPayoutIsLinkedToALineThatWasTakenForABuyers(t *testing.T) {
 	r.caseOf("duplicate_charge")
 	w.expect(0, "cases", "link", r.caseOf("payout_not_received"), line.Reference, "--reason", "It lists its order")
 	w.nextRun(hour).finds()
+}
+
+func TestOneTransferPaysAGoodOrderAndACanceledOne(t *testing.T) {
+	w := newBankWorld(t)
+	w.transferOrder("ORD-1101", "paid")
+	w.transferOrder("ORD-2202", "canceled", total("31.00", "EUR"))
+	w.transfer(5, 13100, "Anna Kurz", "ORD-1101 ORD-2202")
+	shown := w.expect(0, "cases", "show", w.nextRun(0).caseOf("paid_after_cancel"))
+	contains(w, strings.Join(strings.Fields(shown), " "), "Send back only EUR 31.00")
+
+	w.transfer(0, -3100, "Anna Kurz", "Refund ORD-2202")
+	w.nextRun(2 * day).finds()
+	for _, state := range []string{"canceled", "refunded"} {
+		w.check(w.shop.Update(w.Context(), "ORD-2202", func(o *sandbox.Order) { o.State = state }))
+		contains(w, w.command("order", "ORD-1101", "--format", "json").stdout, `"safe_to_ship": "yes"`)
+		contains(w, w.command("order", "ORD-2202", "--format", "json").stdout, `"safe_to_ship": "no"`)
+	}
 }

@@ -130,6 +130,8 @@ func (t *Tally) adviceOnMoney(kind reconcile.Kind) string {
 		return adviceNothingToSend
 	case measured && kind == reconcile.RefundNotSent && t.returnedSurplus().Positive() && !t.PaidBack.Exceeds(t.Refunded):
 		return adviceSurplusRecorded
+	case kind == reconcile.PaidAfterCancel && t.isPartlyCanceled():
+		return t.adviceOnCanceledPart()
 	case kind == reconcile.AmountMismatch && t.overpaid().Positive():
 		return adviceOverpaid
 	case measured && asksForMoney && t.Held() == t.Owed() && t.Unverified.IsZero():

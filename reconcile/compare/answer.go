@@ -69,7 +69,7 @@ func (t *Tally) paidFor() bool {
 	r := t.references
 	held := t.Held().Sub(r.earlierHeld)
 	switch {
-	case !t.HasOrder || t.Invalid != "" || t.Abandoned || t.heldElsewhere:
+	case !t.HasOrder || t.Invalid != "" || t.Abandoned || t.refundedOrder != "" || t.heldElsewhere:
 		return false
 	case t.OpenDispute || t.disputed || t.Lost.Positive() || t.refunding.Add(t.stuckRefunds).Positive():
 		return false
@@ -78,14 +78,20 @@ func (t *Tally) paidFor() bool {
 	case t.Collected.Positive() && !t.ShopNet().Positive():
 		// All was given back. Some shops then lower the price to nothing, as if the order were free.
 		return false
+	case t.paidBackOfAbandoned.Positive() && t.Wanted.Above(t.paidBackOfWanted).Exceeds(held):
+		// A canceled order's refund does not lower what the others cost.
+		return false
 	case t.Unpaid:
 		return !t.Wanted.Exceeds(held)
 	}
-	return !t.Owed().Exceeds(held) && (t.Owed().Positive() || t.Wanted.IsZero())
+	owesSomething := t.Owed().Positive() || t.paidBackOfAbandoned.Positive()
+	return !t.Owed().Exceeds(held) && (owesSomething || t.Wanted.IsZero())
 }
 
 func (c *Comparison) sayAgreement() string {
 	switch t := &c.Tally; {
+	case t.Held().Positive() && t.refundedOrder != "":
+		return c.holding() + ", and the shop agrees, but order " + t.refundedOrder + " is refunded in full."
 	case t.Held().Positive() && t.onHold:
 		return c.holding() + ", and the shop agrees, but it has put the order on hold."
 	case t.Held().Positive() && c.inReview():

@@ -38,6 +38,8 @@ func (c *Comparison) follows(other, finding reconcile.Kind) bool {
 	case t.references.earlierOrder != "":
 		// The sums mix two buyers' money.
 		return other != reconcile.DisputeKind && other != reconcile.CurrencyMismatch
+	case other == reconcile.AmountMismatch && finding == reconcile.PaidAfterCancel && t.isPartlyCanceled() && c.kept() == t.Worth:
+		return true
 	case other == reconcile.AmountMismatch:
 		rightAmount := c.kept() == c.price() && (c.kept() == t.Collected || !t.Paid)
 		return !t.HasOrder || t.Captured.IsZero() || rightAmount || finding == reconcile.DuplicateCharge

@@ -148,12 +148,16 @@ func TestEveryAmountIsTrueAndEveryDifferenceIsNamed(t *testing.T) {
 		if f.hasPaid && kept < f.price {
 			owed = f.paidOrders
 		}
+		leftOver := f.held() - f.wanted
+		if f.captured == f.price {
+			leftOver += min(f.refunded, max(f.shopRefunded-max(f.shopCaptured-f.paidOrders, 0), 0))
+		}
 		truths := map[string][]int64{
 			"% is held": {f.held()}, "% was collected": {kept}, "% was paid in": {f.captured},
 			`\d of %[.:]`: {owed}, "% short": {owed - kept}, "% too much": {kept - owed}, `\(%\)`: {f.wanted},
 			"provider refunded %": {f.refunded}, "% of it was paid beyond": {surplus}, "shop shows % refunded": {f.shopRefunded},
 			"shop shows % captured": {f.shopCaptured}, "shop counts %": {f.shopCaptured - f.shopRefunded},
-			"is now %": {f.price}, "% is owed back": {f.held() - f.price},
+			"is now %": {f.price}, "% is owed back": {f.held() - f.price}, "leaves % over": {leftOver},
 			"dispute of %": f.disputes, "refund of % is on": {f.refunding}, "payment of % is on": {f.incoming},
 		}
 		checked := 0
@@ -186,7 +190,7 @@ func TestEveryAmountIsTrueAndEveryDifferenceIsNamed(t *testing.T) {
 }
 
 func TestNoAdviceMovesMoneyThatIsRightOrOnItsWay(t *testing.T) {
-	refunds := regexp.MustCompile(`(?i)^refund|or refund|send the refund`)
+	refunds := regexp.MustCompile(`(?i)^refund|or refund|send the refund|^send back`)
 	collects := regexp.MustCompile(`(?i)^collect|ask the buyer to pay`)
 	right := 0
 	rapid.Check(t, func(t *rapid.T) {

@@ -30,7 +30,7 @@ var rules = []rule{
 		return t.HasOrder && t.holders > max(t.billed, 1) && t.Held().Exceeds(t.Worth)
 	}},
 	{reconcile.PaidAfterCancel, func(t *Tally) bool {
-		return t.Abandoned && (t.Held().Exceeds(t.Wanted) || t.Unmeasured && t.Wanted.IsZero())
+		return t.Abandoned && (t.heldForCanceled().Positive() || t.Unmeasured && t.Wanted.IsZero())
 	}},
 	{reconcile.RefundNotSent, func(t *Tally) bool {
 		sent := t.refundedOfPrice().Add(t.Lost).Add(t.stuckRefunds)
@@ -124,7 +124,7 @@ func (t *Tally) AtRisk(kind reconcile.Kind) reconcile.Amount {
 	case reconcile.StuckPending:
 		return t.stuck.Add(t.stuckRefunds)
 	case reconcile.PaidAfterCancel:
-		return t.Held().Above(t.Wanted)
+		return t.heldForCanceled()
 	case reconcile.DuplicateCharge:
 		return t.Held().Above(t.Worth)
 	case reconcile.PaidWithoutPayment:

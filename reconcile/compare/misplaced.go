@@ -86,9 +86,14 @@ func (c *Comparison) unpaidSharers() map[string]bool {
 	return sharers
 }
 
-// About narrows a group to what support asked for by the keys: an order that only has another's payment id or reference
-// stands alone and without money, and the other orders stand without it. Any other group is returned whole.
+// About narrows a group to what support asked for by the keys.
 func (c *Comparison) About(keys []string, context *Context) *Comparison {
+	return c.withoutStrangers(keys, context).forShipping(keys)
+}
+
+// withoutStrangers lets an order that only has another's payment id or reference stand alone and without money,
+// and the other orders without it. Any other group is returned whole.
+func (c *Comparison) withoutStrangers(keys []string, context *Context) *Comparison {
 	g := &c.Group
 	sharers := c.unpaidSharers()
 	apart := maps.Clone(sharers)

@@ -23,7 +23,7 @@ func (c *Comparison) ShippingObstacle() string {
 		return "the payment may be an earlier order's"
 	case t.refunding.Add(t.stuckRefunds).Positive():
 		return "a refund is on its way"
-	case t.Collected.Positive() && !t.ShopNet().Positive():
+	case t.refundedOrder != "", t.Collected.Positive() && !t.ShopNet().Positive():
 		return "the order is refunded"
 	case t.Captured.Positive() && !t.Held().Positive():
 		return "all the money has gone back"

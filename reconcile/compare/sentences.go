@@ -24,7 +24,7 @@ func (c *Comparison) say(kind reconcile.Kind) string {
 	case reconcile.DuplicateCharge:
 		return c.holding() + ", for " + c.order() + " of " + c.money(t.Worth) + "."
 	case reconcile.PaidAfterCancel:
-		return c.holding() + ", but " + c.state() + "."
+		return c.sayPaidAfterCancel()
 	case reconcile.RefundNotSent, reconcile.RefundNotRecorded:
 		return c.sayRefunds()
 	case reconcile.NotCaptured:

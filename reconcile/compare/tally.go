@@ -30,6 +30,10 @@ type Tally struct {
 	Wanted              reconcile.Amount // of those not canceled or expired
 	Collected, PaidBack reconcile.Amount
 	uncollected         reconcile.Amount // of the price of orders that read as paid
+	// What the shop shows as refunded on canceled or expired orders, and of the price of the others.
+	paidBackOfAbandoned, paidBackOfWanted reconcile.Amount
+	// refundedOrder is one of several that was asked about and is refunded in full; see forShipping.
+	refundedOrder string
 	// Whether any order is in that state.
 	Paid, Unpaid, Abandoned bool
 	awaitsCapture, disputed bool
@@ -110,7 +114,11 @@ func (t *Tally) countOrder(o *reconcile.Order) {
 	t.PaidBack = t.PaidBack.Add(o.PaidBack())
 	if o.Status.Abandoned() {
 		t.Abandoned = true
+		t.paidBackOfAbandoned = t.paidBackOfAbandoned.Add(o.PaidBack())
 		return
+	}
+	if o.PaidBack().Positive() {
+		t.paidBackOfWanted = t.paidBackOfWanted.Add(refundedOfItsPrice(o))
 	}
 	t.Wanted = t.Wanted.Add(o.Amount)
 	// Nothing is owed on a free order, whatever its status.
