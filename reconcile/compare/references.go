@@ -74,7 +74,18 @@ func tookMoney(p *reconcile.Payment) bool { return p.Net().Positive() || p.Unver
 
 // paidTooEarly reports whether the payment was made before any of the orders existed, as when order numbers are used again.
 func paidTooEarly(g *match.Group, t *Tally, p *reconcile.Payment, created time.Time, context *Context) bool {
-	return beganTooEarly(g, t, p, created, context) || endedTooEarly(g, t, p, created, context)
+	return beganTooEarly(g, t, p, created, context) || endedTooEarly(g, t, p, created, context) || openedForAnother(g, t, p, created, context)
+}
+
+// openedForAnother reports whether a checkout is older than an unpaid order that has a checkout of its own.
+// Its age alone says nothing, since many shops open the checkout with the cart.
+func openedForAnother(g *match.Group, t *Tally, p *reconcile.Payment, created time.Time, context *Context) bool {
+	if !t.Unpaid || t.Paid || p.CreatedAt.IsZero() || context.account(p.Provider).RoughTimes || g.Stores(p) {
+		return false
+	}
+	earliest := created.Add(-match.UsualLead)
+	ordersOwn := func(other reconcile.Payment) bool { return other.CreatedAt.After(earliest) }
+	return p.CreatedAt.Before(earliest) && slices.ContainsFunc(g.Payments, ordersOwn)
 }
 
 // beganTooEarly goes by when the buyer paid, however much later the money arrived.

@@ -82,3 +82,24 @@ func TestOnlyOldSightingsAreDropped(t *testing.T) {
 		t.Errorf("beside a plain run's list: kept %q, worth it: %v", kept, worthIt)
 	}
 }
+
+func TestOnlyALaterRowOfTheSameOrderShowsThatItWentBack(t *testing.T) {
+	now := paid("7", "pi_1")
+	now.UpdatedAt = now.CreatedAt.Add(time.Hour)
+	for name, c := range map[string]struct {
+		created, updated time.Duration // of the stored row, after those of the present one
+		later            int
+	}{
+		"the same row":                {},
+		"an earlier row":              {updated: -time.Minute},
+		"a later row":                 {updated: time.Minute, later: 1},
+		"another order of its number": {created: time.Minute, updated: time.Minute},
+	} {
+		was := now
+		was.CreatedAt = now.CreatedAt.Add(c.created)
+		was.UpdatedAt = now.UpdatedAt.Add(c.updated)
+		if got := LaterRows(stored(was), map[string]reconcile.Order{"7": now}); len(got) != c.later {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}

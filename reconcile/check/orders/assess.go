@@ -22,6 +22,9 @@ func (s *snapshot) assessAll(ctx context.Context, watches []watch, lost []unfoun
 		roots, ofExcluded = s.rootsToAssess()
 		assessments, byAssessment, corrections = s.assessGroups(roots)
 	}
+	if s.scope.Purpose != check.Reread && s.learnOlderRows(ctx, assessments, roots) {
+		assessments, byAssessment, corrections = s.assessGroups(roots)
+	}
 	next.byAssessment = byAssessment
 	s.addLookalikes(assessments, roots)
 	s.addInboxTrails(ctx, assessments, roots)
@@ -143,7 +146,11 @@ func (s *snapshot) describeMismatch(c *compare.Comparison, a *check.Assessment, 
 	// Without a source the evidence may lack a payment, so the next run must not take the group for unchanged.
 	found := reconcile.Case{Finding: c.Finding(a.Kind, onlyProvider, s.settings.Rules, s.now), State: reconcile.CaseOpen, Stale: a.Blind}
 	found.Stake, found.Digest = c.Digests()
-	found = s.withCaveat(s.withRecordedRefund(found, c), c)
+	found = s.withRecordedRefund(found, c)
+	found = s.withCaveat(found, c)
+	if advisesMovingMoney(a.Kind) {
+		found.NextStep = s.history.doubtOfOlderRow(c.Group.Orders) + found.NextStep
+	}
 	if doubt := s.doubtOfEarlierPayment(c); doubt != "" {
 		found.NextStep = doubt + " " + compare.AdviceFindOwner
 		found.Stale = true // The evidence does not keep that payment, so the next run must ask for it again.

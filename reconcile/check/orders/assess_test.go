@@ -18,8 +18,12 @@ import (
 
 func TestMain(m *testing.M) { recordtest.Main(m) }
 
+type storeWithoutLists struct{ Store }
+
+func (storeWithoutLists) OrderLists(context.Context) ([]reconcile.OrderList, error) { return nil, nil }
+
 func testSnapshot() *snapshot {
-	c := Checker{Settings: check.Settings{
+	c := Checker{Store: storeWithoutLists{}, Settings: check.Settings{
 		Rules: recordtest.Review{}, Settle: 15 * time.Minute, Horizon: 90 * times.Day, Redact: func(text string) string { return text },
 	}}
 	s := c.newSnapshot(&check.Scope{Now: recordtest.Now}, state{})

@@ -201,6 +201,9 @@ func (s *snapshot) addDossiers(ctx context.Context, assessments []check.Assessme
 			d.Summary = doubt
 			d.NextStep = compare.AdviceFindOwner
 		}
+		if s.history.hazardOf(asked.Group.Orders) != "" {
+			holdAsRestored(d)
+		}
 		if a.Blind {
 			d.Obstacle = "a source could not be read"
 		}

@@ -123,8 +123,19 @@ func (c *Checker) guardCompletions(ctx context.Context, s *snapshot, assessments
 	}
 	for _, a := range exposed {
 		a.Hazard = s.history.hazardOf(a.Completion.Order.Orders)
+		if a.Hazard != "" && a.Dossier != nil {
+			holdAsRestored(a.Dossier)
+		}
 	}
 	return nil
+}
+
+// holdAsRestored keeps back the goods of an order that may have been canceled, or shipped already.
+func holdAsRestored(d *reconcile.Dossier) {
+	d.Obstacle = "the shop may have been restored"
+	if d.SafeToShip == reconcile.Yes {
+		d.SafeToShip = reconcile.No
+	}
 }
 
 // listedRowsOf returns the rows from which the stored lists show the orders to have changed.

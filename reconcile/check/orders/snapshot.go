@@ -23,6 +23,7 @@ type snapshot struct {
 	records   *match.Set
 	notes     map[match.Node]*note
 	providers []*provider
+	store     Store
 	history   *history
 	words     knownWords
 
@@ -92,7 +93,7 @@ type doubt struct {
 
 func (c *Checker) newSnapshot(scope *check.Scope, before state) *snapshot {
 	s := &snapshot{
-		settings: &c.Settings, scope: scope, shop: c.Shop, now: scope.Now,
+		settings: &c.Settings, scope: scope, shop: c.Shop, store: c.Store, now: scope.Now,
 		records: &match.Set{}, notes: map[match.Node]*note{}, history: newHistory(c.Memory, before.HasHistory), words: before.Words,
 		parted: map[string]match.Node{}, historic: historicOrders(before.Watches), earliest: times.Earlier(before.Earliest, scope.Coverage[shopSource].Since),
 	}
