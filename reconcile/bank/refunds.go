@@ -166,20 +166,24 @@ func (s *Sorted) attachByParty(debit *line, credits []*line) {
 
 // hintedRefunds are the orders whose digits a debit has, and whose buyers are owed about its amount, however they paid.
 func (s *Sorted) hintedRefunds(debit *line) (orders []int) {
-	// A shop may keep the postage.
-	const parts = 5
 	for _, m := range debit.mentions {
 		o := s.orders.get(m.Order)
 		owed := o.paidBack
 		if owed.IsZero() && o.status.Abandoned() {
 			owed = o.price.Amount
 		}
-		fits := debit.Amount.Abs() == owed || m.Strength > titles.Hint && within(debit.Amount.Abs(), owed, parts)
+		fits := debit.Amount.Abs() == owed || m.Strength > titles.Hint && isAbout(debit.Amount.Abs(), owed)
 		if fits && o.existedAt(debit) && o.price.Currency == debit.Currency && !slices.Contains(orders, m.Order) {
 			orders = append(orders, m.Order)
 		}
 	}
 	return orders
+}
+
+// isAbout allows a fifth for postage that a shop keeps, or a bank's fee.
+func isAbout(amount, expected reconcile.Amount) bool {
+	const parts = 5
+	return within(amount, expected, parts)
 }
 
 func (s *Sorted) creditsOfOrders() byAmount {

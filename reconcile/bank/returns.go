@@ -9,6 +9,8 @@ import (
 // A refund that the buyer's bank cannot deliver comes back as a credit that repeats its title. Many statements do not mark it as a
 // reversal, and it must not be taken for a further payment.
 
+const mayBeReturned = "it may be a refund that came back, which the buyer would then still be owed"
+
 // pairReturnedRefunds lets such a credit undo the latest debit that has its amount and mentions its order.
 func (s *Sorted) pairReturnedRefunds() {
 	debits := map[int][]*line{}
@@ -55,7 +57,39 @@ func (s *Sorted) unlinkReturns() {
 	for _, l := range s.lines {
 		if l.suspect && l.role == buyers && l.saysReturned() {
 			s.unlink(l)
-			l.doubts = &doubts{doubt: "it may be a refund that came back, which the buyer would then still be owed"}
+			l.doubts = &doubts{doubt: mayBeReturned}
 		}
 	}
+}
+
+// doubtReversedCredits is for the transfers that came back and show no line that they undo. One that fits a recent refund goes to a person.
+func (s *Sorted) doubtReversedCredits() {
+	returned := only(s.lines, func(l *line) bool {
+		return l.Reversal && l.credit() && l.role == other && l.partOf == nil && l.undoneBy == nil && l.mayGoToBuyer()
+	})
+	if len(returned) == 0 {
+		return
+	}
+	refunds := only(s.lines, func(l *line) bool {
+		return l.Amount.Negative() && (l.role == buyers || l.role == unplaced) && l.undoneBy == nil
+	})
+	for _, l := range returned {
+		fitting := only(bookedSince(refunds, l.BookedAt.Add(-surroundings)), l.mayReturn)
+		var orders []int
+		for _, refund := range fitting {
+			orders = slices.Concat(orders, refund.head().orders, refund.mayRefund)
+		}
+		if len(fitting) > 0 {
+			l.leaveToPerson(mayBeReturned, slices.Compact(slices.Sorted(slices.Values(orders))))
+		}
+	}
+}
+
+// mayReturn reports whether a credit could be the refund coming back. A bank may name itself as the sender, and keep a fee.
+func (l *line) mayReturn(refund *line) bool {
+	if refund.statement != l.statement || refund.Currency != l.Currency || refund.BookedAt.After(l.BookedAt) || l.Amount.Exceeds(refund.Amount.Abs()) {
+		return false
+	}
+	party := l.compareParty(refund)
+	return l.money() == refund.money() || party == sameParty || party == partyUnknown && isAbout(l.Amount, refund.Amount.Abs())
 }

@@ -1,6 +1,10 @@
 package bank
 
-import "testing"
+import (
+	"testing"
+
+	"payrecon/reconcile"
+)
 
 func TestARefundThatCameBackIsNoPayment(t *testing.T) {
 	t.Parallel()
@@ -27,6 +31,26 @@ func TestARefundThatCameBackIsNoPayment(t *testing.T) {
 		"a first payment":    {lines{booked("a", 2, 100, "Anna", "ORD-5001 for the returned shoes"), refund}, refunded},
 	} {
 		if got := summary(sortLines(c.lines, nil)); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestAReversalThatFoundNoLineMayBeARefundComingBack(t *testing.T) {
+	t.Parallel()
+	const refunded = "a [ORD-5001] refunded 0"
+	paid, refund := booked("a", 2, 100, "Anna Kurz", "ORD-5001"), booked("b", 3, -100, "Anna Kurz", "Refund ORD-5001")
+	for name, c := range map[string]struct {
+		back reconcile.BankLine
+		want string
+	}{
+		"in the bank's name":    {booked("c", 12, 100, "Sparkasse", "Konto erloschen"), refunded + "; c [] succeeded 100"},
+		"the buyer, less a fee": {booked("c", 12, 95, "Anna Kurz", "Konto erloschen"), refunded + "; c [] succeeded 95"},
+		"nobody, less a fee":    {booked("c", 12, 95, "", "Konto erloschen"), refunded + "; c [] succeeded 95"},
+		"a supplier's":          {booked("c", 12, 95, "Paper GmbH", "Konto erloschen"), refunded},
+		"before the refund":     {booked("c", 2, 100, "Sparkasse", "Konto erloschen"), refunded},
+	} {
+		if got := summary(sortLines(lines{paid, refund, reversing(c.back, "")}, nil)); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}

@@ -130,6 +130,7 @@ func Sort(in Input) *Sorted {
 	s.Ties = s.tie(in.Payouts)
 	s.sortTheRest(in.Payouts, in.PayoutsIncomplete)
 	s.attachRefunds()
+	s.doubtReversedCredits()
 	s.refundedBy = byOrder(s.lines, func(l *line) bool { return !l.credit() })
 	s.loose = looseDebitsOf(s.lines)
 	return s

@@ -88,12 +88,15 @@ func (a *archive) counterparts(lines []*line, reversals bool, among func(*summar
 	var keys []uint64
 	for _, l := range lines {
 		if best := l.best(); best.reversal != reversals {
-			keys = append(keys, best.reversalKeys(reversals)...)
+			keys = append(keys, best.pairingKeys(reversals)...)
+			if name := reconcile.FoldName(best.counterparty); name != "" {
+				keys = append(keys, partyKey(name, best.amount.Negative()))
+			}
 		}
 	}
 	sought := setOf(keys)
 	return search{a.others, keys, among, func(e *entry) bool {
-		return e.reversal == reversals && slices.ContainsFunc(e.reversalKeys(reversals), func(key uint64) bool { return sought[key] })
+		return e.reversal == reversals && slices.ContainsFunc(e.pairingKeys(reversals), func(key uint64) bool { return sought[key] })
 	}}
 }
 

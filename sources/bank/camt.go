@@ -310,6 +310,13 @@ func (c *camtEntry) parts(batch entry, ownAccount string) []entry {
 	return parts
 }
 
+func (d *camtDetails) party(debtor bool) (camtParty, camtAccount) {
+	if debtor {
+		return d.Debtor, d.DebtorAccount
+	}
+	return d.Creditor, d.CreditorAccount
+}
+
 // describe returns the entry with the details' texts and counterparty.
 func (d *camtDetails) describe(e entry, ownAccount string) entry {
 	const ustrdWidth = 140
@@ -322,9 +329,12 @@ func (d *camtDetails) describe(e entry, ownAccount string) entry {
 	if ownAccount != "" && d.DebtorAccount != d.CreditorAccount {
 		fromDebtor = d.CreditorAccount.number() == ownAccount || fromDebtor && d.DebtorAccount.number() != ownAccount
 	}
-	party, account := d.Creditor, d.CreditorAccount
-	if fromDebtor {
-		party, account = d.Debtor, d.DebtorAccount
+	party, account := d.party(fromDebtor)
+	if e.reversal && party == (camtParty{}) && account.number() == "" {
+		// Some banks name only the other party, in whichever role.
+		if only, its := d.party(!fromDebtor); its.number() == "" || its.number() != ownAccount {
+			party, account = only, its
+		}
 	}
 	e.counterparty = tidy(cmp.Or(party.Name, party.OlderName))
 	e.counterpartyAccount = account.number()

@@ -15,7 +15,7 @@ import (
 
 const (
 	// cursorVersion rises when files must be read and listed again.
-	cursorVersion = 4
+	cursorVersion = 5
 	// daysOfInterest is how long before the first run a missing statement still matters, and how long an account may go without one.
 	daysOfInterest = 35
 	// maxFaultsNamed keeps a report short.

@@ -4,6 +4,10 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"payrecon/reconcile"
 )
 
 // reversalSigns show that a reversal undoes an entry, the surest first.
@@ -26,8 +30,34 @@ var reversalSigns = []func(reversal, original *entry) bool{
 		return r.amount == o.amount.Neg() && r.counterpartyAccount != "" && strings.EqualFold(r.counterpartyAccount, o.counterpartyAccount) && !r.contradicts(o)
 	},
 	func(r, o *entry) bool {
-		return r.amount == o.amount.Neg() && r.day-o.day <= daysToCancel && !r.contradicts(o)
+		name := reconcile.FoldName(r.counterparty)
+		return r.amount == o.amount.Neg() && name != "" && name == reconcile.FoldName(o.counterparty) && !r.contradicts(o)
 	},
+	func(r, o *entry) bool {
+		return r.amount == o.amount.Neg() && r.day-o.day <= daysToCancel && !r.contradicts(o) && !r.hasOtherName(o)
+	},
+}
+
+// hasOtherName allows for a name that is shortened or missing.
+func (e *entry) hasOtherName(than *entry) bool {
+	a, b := reconcile.NameWords(e.counterparty), reconcile.NameWords(than.counterparty)
+	return !shortens(a, b) && !shortens(b, a)
+}
+
+// shortens reports whether each word of a name begins a word of the full one.
+func shortens(name, full []string) bool {
+	return !slices.ContainsFunc(name, func(word string) bool {
+		return !slices.ContainsFunc(full, func(whole string) bool { return strings.HasPrefix(whole, word) })
+	})
+}
+
+// pairingKeys are the reversalKeys, and one for the name and the amount. The index has no such key, so that one is sought by its partyKey.
+func (e *entry) pairingKeys(ofReversal bool) []uint64 {
+	keys := e.reversalKeys(ofReversal)
+	if name := reconcile.FoldName(e.counterparty); name != "" {
+		keys = append(keys, xxhash.Sum64String("name"+e.amount.Abs().String()+" "+name))
+	}
+	return keys
 }
 
 // linkReversals returns the line that each reversal undoes, where no other could be meant. The lines are in order of time.
@@ -40,7 +70,7 @@ func linkReversals(lines []*line) map[*line]*line {
 	for i, l := range lines {
 		place[l] = i
 		if best := l.best(); !best.reversal && !best.pending {
-			for _, key := range best.reversalKeys(false) {
+			for _, key := range best.pairingKeys(false) {
 				byKey[key] = append(byKey[key], l)
 			}
 		}
@@ -52,7 +82,7 @@ func linkReversals(lines []*line) map[*line]*line {
 			continue
 		}
 		var candidates []*line
-		for _, key := range r.reversalKeys(false) {
+		for _, key := range r.pairingKeys(false) {
 			candidates = append(candidates, byKey[key]...)
 		}
 		slices.SortFunc(candidates, func(a, b *line) int { return cmp.Compare(place[a], place[b]) })
