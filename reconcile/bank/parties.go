@@ -2,8 +2,6 @@ package bank
 
 import (
 	"slices"
-	"strings"
-	"unicode"
 
 	"payrecon/reconcile"
 )
@@ -68,16 +66,6 @@ func (l *line) compareParty(with *line) sameness {
 func (l *line) sharesName(with *line) bool {
 	a, b := reconcile.NameWords(l.Counterparty), reconcile.NameWords(with.Counterparty)
 	return slices.ContainsFunc(a, func(word string) bool { return (len(word) > 1 || len(a) == 1) && slices.Contains(b, word) })
-}
-
-// mayHaveNameOf reports whether the line's title has two words of the other line's name or title, as a first and a last name would be.
-func (l *line) mayHaveNameOf(other *line) bool {
-	const wordsOfAName = 2
-	others := slices.Concat(reconcile.NameWords(other.Counterparty), reconcile.NameWords(other.Title))
-	shared := slices.DeleteFunc(slices.Compact(reconcile.NameWords(l.Title)), func(word string) bool {
-		return len(word) == 1 || strings.ContainsFunc(word, unicode.IsDigit) || !slices.Contains(others, word)
-	})
-	return len(shared) >= wordsOfAName
 }
 
 // mayShareParty allows for a person who has two accounts.

@@ -36,14 +36,14 @@ func (s *Sorted) attachRefunds() {
 		switch {
 		case l.role == unplaced && len(l.mayRefund) == 0:
 			unexplained = append(unexplained, l)
-		case l.role == other && l.party() == "":
+		case l.role == other && (l.party() == "" || l.mayUndoCredit()):
 			unnamed = append(unnamed, l)
 		}
 	}
 	if len(unexplained)+len(unnamed) > 0 {
 		credits := s.creditsOfOrders()
 		suggestRefunded(unexplained, credits)
-		doubtUnnamed(unnamed, credits)
+		s.doubtUnnamed(unnamed, credits)
 	}
 }
 
@@ -194,21 +194,6 @@ func (s *Sorted) creditsOfOrders() byAmount {
 		}
 	}
 	return credits
-}
-
-// doubtUnnamed is for debits without a party, whose title may have the name. One that has a recent credit's amount and name goes to a person.
-func doubtUnnamed(debits []*line, credits byAmount) {
-	for _, debit := range debits {
-		var orders []int
-		for _, credit := range credits.before(debit, surroundings) {
-			if debit.mayPayBack(credit) && debit.mayHaveNameOf(credit) {
-				orders = append(orders, credit.orders...)
-			}
-		}
-		if len(orders) > 0 {
-			debit.leaveToPerson("only its amount and some words of its title speak for a refund", slices.Compact(slices.Sorted(slices.Values(orders))))
-		}
-	}
 }
 
 // suggestRefunded gives each debit the orders that its title hints at, or else the few whose recent credits have its amount and may be from its payee.

@@ -12,6 +12,11 @@ var (
 	// returnWords are how banks say that a transfer could not be delivered.
 	returnWords = labels("return. rtn. bounced. rejected. undeliver unapplied. closed. rückgabe rueckgabe rückläuf ruecklaeuf erloschen aufgelöst aufgeloest " +
 		"retour. geweigerd opgeheven odrzuc zamknięt zamkniet rejet clôtur clotur devuelt rechazad respint")
+	// unpaidWords say that a deposit was not honoured, and correctionWords that the bank has changed a booking.
+	unpaidWords     = labels("return. rtn. ret. retd. rtd. nsf. unpaid. dishono bounced. chgbk. chgback. rücklast ruecklast rückscheck rueckscheck impay")
+	correctionWords = labels("correct corr. adjust adj. reversed. rev. korrektur berichtig fehlbuch korekt rectific rettific")
+	depositWords    = labels("dep. deposit")
+	feeWords        = labels("fee. fees. charge. gebühr gebuehr entgelt")
 	// businessWords name what a business pays back to others than its buyers: expenses, loans, taxes and deposits.
 	businessWords = labels("expense travel mileage loan. tax. reisekost fahrtkost auslage spesen darlehen kredit. steuer kaution " +
 		"delegac kosztów. kosztow. pożyczk pozyczk podatk kaucj onkosten lening frais. prêt. pret. gastos. préstamo prestamo spese. prestito půjčk pujck")
@@ -31,7 +36,15 @@ var (
 func SpeaksOfRefund(title string) bool {
 	var t text
 	t.read(title)
-	return t.hasWord(refundWords) && !t.hasWord(businessWords)
+	unpaidDeposit := t.hasWord(unpaidWords) && t.hasWord(depositWords) && !t.hasWord(feeWords)
+	return (t.hasWord(refundWords) || unpaidDeposit) && !t.hasWord(businessWords)
+}
+
+// MayUndoCredit reports whether a debit's text has a word with which banks take a credit back. Other business has such words too.
+func MayUndoCredit(written string) bool {
+	var t text
+	t.read(written)
+	return (t.hasWord(unpaidWords) || t.hasWord(correctionWords)) && !t.hasWord(businessWords) && !t.hasWord(feeWords)
 }
 
 // SpeaksOfReturn reports whether a credit's title says that it is money which comes back.
