@@ -31,7 +31,9 @@ func (s *Sorted) pairReturnedRefunds() {
 		if !l.credit() || l.Pending || l.link != nil || l.partOf != nil || l.undoneBy != nil {
 			continue
 		}
-		if debit := l.returnedDebit(debits); debit != nil {
+		if replacements := s.replacementsPaidBy(l, debits); len(replacements) > 0 {
+			l.orders = replacements
+		} else if debit := l.returnedDebit(debits); debit != nil {
 			l.undo(debit)
 		}
 	}
@@ -42,7 +44,7 @@ func (l *line) returnedDebit(debitsByOrder map[int][]*line) *line {
 		debits := debitsByOrder[at]
 		for _, debit := range slices.Backward(debits[max(0, len(debits)-mostCompared):]) {
 			sameMoney := debit.statement == l.statement && debit.money() == l.money() && !debit.hasOtherAccount(l)
-			if sameMoney && debit.undoneBy == nil && !debit.BookedAt.After(l.BookedAt) && l.saysReturned() {
+			if sameMoney && debit.undoneBy == nil && !debit.BookedAt.After(l.BookedAt) && l.certainlyReturns(debit) {
 				return debit
 			}
 		}
@@ -55,7 +57,7 @@ func (l *line) saysReturned() bool { return l.Reversal || titles.SpeaksOfReturn(
 // unlinkReturns is for the rest, such as a refund that was sent in a batch or came back less a fee. Their orders need no such payment.
 func (s *Sorted) unlinkReturns() {
 	for _, l := range s.lines {
-		if l.suspect && l.role == buyers && l.saysReturned() {
+		if l.suspect && l.role == buyers && l.saysReturned() && !s.paysForKeptGoods(l) {
 			s.unlink(l)
 			l.doubts = &doubts{doubt: mayBeReturned}
 		}

@@ -12,6 +12,8 @@ var (
 	// returnWords are how banks say that a transfer could not be delivered.
 	returnWords = labels("return. rtn. bounced. rejected. undeliver unapplied. closed. rückgabe rueckgabe rückläuf ruecklaeuf erloschen aufgelöst aufgeloest " +
 		"retour. geweigerd opgeheven odrzuc zamknięt zamkniet rejet clôtur clotur devuelt rechazad respint")
+	// goodsWords are those of both lists that buyers also write of goods which they have sent back.
+	goodsWords = labels("retoure. retour. return. returned. widerruf storno zwrot devoluc vratk")
 	// unpaidWords say that a deposit was not honoured, and correctionWords that the bank has changed a booking.
 	unpaidWords     = labels("return. rtn. ret. retd. rtd. nsf. unpaid. dishono bounced. chgbk. chgback. rücklast ruecklast rückscheck rueckscheck impay")
 	correctionWords = labels("correct corr. adjust adj. reversed. rev. korrektur berichtig fehlbuch korekt rectific rettific")
@@ -52,6 +54,26 @@ func SpeaksOfReturn(title string) bool {
 	var t text
 	t.read(title)
 	return t.hasWord(refundWords) || t.hasWord(returnWords)
+}
+
+// MaySpeakOfGoods reports whether a title's only words for a return may be a buyer's, as in "replacement for return".
+// A bank that writes no more than "returned payment" has no words of its own beside them.
+func MaySpeakOfGoods(title string) bool {
+	var t text
+	t.read(title)
+	var ofGoods, saysMore bool
+	for word := t.runAfter(0); word.length() > 0; word = t.runAfter(word.to) {
+		switch {
+		case t.digit[word.from] || t.isOneOf(word, plainWords):
+		case t.isOneOf(word, goodsWords):
+			ofGoods = true
+		case t.isOneOf(word, refundWords) || t.isOneOf(word, returnWords):
+			return false
+		default:
+			saysMore = true
+		}
+	}
+	return ofGoods && saysMore
 }
 
 // IsPlain reports whether a transfer says nothing but orders' numbers, other digits, its sender's name, and words such as "payment for order".
