@@ -143,3 +143,19 @@ func TestARecordedRefundOfASecondPaymentIsNotAdvisedAgain(t *testing.T) {
 		})
 	}
 }
+
+func TestARefundComesBackBesideABillOfItsAmount(t *testing.T) {
+	w := newBankWorld(t)
+	w.transferOrder("ORD-1101", "refunded")
+	w.transfer(5, 10000, "Anna Kurz", "ORD-1101")
+	refund := w.transfer(4, -10000, "Anna Kurz", "Erstattung ORD-1101")
+	bill := w.transfer(1, -10000, "Telekom", "Rechnung 1")
+	w.nextRun(0).finds()
+	refund.Title = "Konto erloschen"
+	w.account.Reverse(refund, w.now())
+	r := w.nextRun(day).finds("ORD-1101 refund_not_sent 100.00 open")
+	for _, said := range w.saidOf(r, "refund_not_sent", "ORD-1101") {
+		contains(w, said, refund.Reference)
+		equal(w, "the bill is named", strings.Contains(said, bill.Reference), false)
+	}
+}

@@ -30,10 +30,17 @@ func (r *Reading) DebitsOfOwedAmount(ctx context.Context, enquiries []Enquiry, c
 	for _, l := range found {
 		debits.add(l)
 	}
+	if len(debits) == 0 {
+		return nil, nil
+	}
+	credits, err := r.creditsInQuestion(ctx, enquiries)
+	if err != nil {
+		return nil, err
+	}
 	candidates := map[string][]*line{}
 	var q Question
 	for _, e := range enquiries {
-		later := bookedSince(debits[e.Owed], e.PaidAt.Add(-longestLead))
+		later := only(bookedSince(debits[e.Owed], e.PaidAt.Add(-longestLead)), func(l *line) bool { return e.mayBeBuyer(l, credits) })
 		for _, l := range later[:min(len(later), mostLaterDebits)] {
 			candidates[e.Order] = append(candidates[e.Order], l)
 			q.LineIDs = append(q.LineIDs, l.ID)
@@ -53,6 +60,13 @@ func (r *Reading) DebitsOfOwedAmount(ctx context.Context, enquiries []Enquiry, c
 			}
 		}
 		return byOrder
+	})
+}
+
+// mayBeBuyer is true of any payee unless the order was paid by transfer, which shows who its buyer is.
+func (e *Enquiry) mayBeBuyer(debit *line, credits map[reconcile.Keyed]*line) bool {
+	return len(e.Credits) == 0 || slices.ContainsFunc(e.Credits, func(key reconcile.Keyed) bool {
+		return credits[key] == nil || debit.mayShareParty(credits[key])
 	})
 }
 
