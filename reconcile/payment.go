@@ -93,6 +93,8 @@ type Refund struct {
 	Status Status    `json:"status,omitzero"`
 	Amount Amount    `json:"amount"`
 	At     time.Time `json:"at,omitzero"`
+	// Canceled is set for a Failed refund that the shop itself took back.
+	Canceled bool `json:"canceled,omitzero"`
 	// ReversedAt is when the money of a Failed refund came back, if it had left. Only a close needs it.
 	ReversedAt time.Time `json:"-"`
 }

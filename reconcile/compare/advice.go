@@ -48,6 +48,10 @@ const (
 		"If they are one, have it return the order's own created_at and customer_id in every row."
 	adviceSurplusRecorded = "Send no refund yet. The order may be recording the refund of what was paid above its price, which was sent. " +
 		"If so, correct the order or accept the case. Send another only if the buyer is owed it besides."
+	adviceRefundFailed = "The refund did not reach the buyer. Check that the buyer is still owed it and was not repaid in another way, " +
+		"then send it again and record it on the order. Otherwise accept the case."
+	adviceRefundLater  = "Keep the refund on the order: the payment is still on its way. Wait for it, or ask the provider what holds it up. The refund is owed once it arrives."
+	adviceReleaseHold  = "The money is only authorized, so send no refund. Capture no more than the buyer still owes and release the rest, then correct the order."
 	adviceDisputeFirst = "Answer the dispute at the provider, and send no refund while it is open. Then find out from the payment what it was for."
 	adviceDisputeLost  = "The dispute is lost, and the buyer has the money. Record that on the order without sending a refund, or accept the case."
 	adviceNoDispute    = "The provider shows no open dispute. Record on the order how it ended."
@@ -122,6 +126,12 @@ func (t *Tally) adviceOnMoney(kind reconcile.Kind) string {
 	switch {
 	case t.refunding.Add(t.stuckRefunds).Positive():
 		return adviceRefundPending
+	case kind == reconcile.RefundNotSent && t.unrecordedFailure().Positive():
+		return adviceRefundFailed
+	case kind == reconcile.RefundNotSent && t.nothingToRefundYet() && t.incoming.Add(t.stuck).Positive():
+		return adviceRefundLater
+	case kind == reconcile.RefundNotSent && t.nothingToRefundYet() && t.lapsing.Positive():
+		return adviceReleaseHold
 	case asksForMoney && t.incoming.Add(t.stuck).Positive():
 		return AdvicePaymentPending
 	case t.mayBePartial && (kind == reconcile.AmountMismatch && !t.Owed().Exceeds(t.Held()) || kind == reconcile.RefundNotSent && t.Refunded.Positive()):

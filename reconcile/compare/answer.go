@@ -40,7 +40,7 @@ func (c *Comparison) charged(standing reconcile.Standing, unsure bool) reconcile
 		return reconcile.Yes
 	case unsure || t.Invalid != "" && len(c.Group.Payments) > 0:
 		return reconcile.CouldNotCheck
-	case standing == reconcile.InFlight || t.lapsing.Positive() || t.stuck.Positive():
+	case standing == reconcile.InFlight || t.incoming.Positive() || t.lapsing.Positive() || t.stuck.Positive():
 		return reconcile.NotYet
 	}
 	return reconcile.No
@@ -71,7 +71,7 @@ func (t *Tally) paidFor() bool {
 	switch {
 	case !t.HasOrder || t.Invalid != "" || t.Abandoned || t.refundedOrder != "" || t.heldElsewhere:
 		return false
-	case t.OpenDispute || t.disputed || t.Lost.Positive() || t.refunding.Add(t.stuckRefunds).Positive():
+	case t.OpenDispute || t.disputed || t.Lost.Positive() || t.refunding.Add(t.stuckRefunds).Positive() || t.wholeRefundFailed() && t.unrecordedFailure().Positive():
 		return false
 	case r.otherCustomer != "" || r.rivalOrder != "" || r.paidTooEarly != "" && r.paidTooEarly != r.earlierPayment:
 		return false

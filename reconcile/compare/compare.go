@@ -79,6 +79,9 @@ func (c *Comparison) Digests() (stake, digest int64) {
 			}
 		}
 	}
+	if failure := t.unrecordedFailure(); failure.Positive() {
+		d = d.Text("failed refund").Amount(failure)
+	}
 	stake = int64(d.Sum())
 	for i := range c.Group.Orders {
 		o := &c.Group.Orders[i]

@@ -51,7 +51,7 @@ func (c *Comparison) follows(other, finding reconcile.Kind) bool {
 func (c *Comparison) sayRest(said []reconcile.Kind) (sentences []string) {
 	t := &c.Tally
 	refundsSaid := slices.Contains(said, reconcile.RefundNotSent) || slices.Contains(said, reconcile.RefundNotRecorded)
-	if !refundsSaid && t.Refunded.Add(t.PaidBack).Positive() {
+	if !refundsSaid && t.Refunded.Add(t.PaidBack).Add(t.unreplaced).Positive() {
 		sentences = append(sentences, c.sayRefunds())
 	}
 	for _, p := range c.Group.Relevant() {

@@ -34,7 +34,7 @@ var rules = []rule{
 	}},
 	{reconcile.RefundNotSent, func(t *Tally) bool {
 		sent := t.refundedOfPrice().Add(t.Lost).Add(t.stuckRefunds)
-		return t.refundUnstated && sent.IsZero() || t.PaidBack.Exceeds(sent) && !t.netsAgree()
+		return t.refundUnstated && sent.IsZero() || t.PaidBack.Exceeds(sent) && !t.netsAgree() || t.unrecordedFailure().Positive()
 	}},
 	{reconcile.RefundNotRecorded, func(t *Tally) bool {
 		return t.Refunded.Positive() && t.refundedOfPrice().Exceeds(t.PaidBack) && !t.netsAgree()
@@ -121,6 +121,8 @@ func (t *Tally) AtRisk(kind reconcile.Kind) reconcile.Amount {
 	case reconcile.NotCaptured:
 		authorized := t.lapsing.Add(t.Unverified)
 		return t.Wanted.Add(authorized.Above(t.Wanted)).Above(t.Captured)
+	case reconcile.RefundNotSent:
+		return stake.Add(t.unrecordedFailure())
 	case reconcile.StuckPending:
 		return t.stuck.Add(t.stuckRefunds)
 	case reconcile.PaidAfterCancel:

@@ -153,14 +153,15 @@ func (c *Comparison) sayRefunds() string {
 	if t.HasOrder {
 		sentence += "; the shop shows " + c.shownRefund() + " refunded on " + c.order()
 	}
+	var lastFailure string
 	for _, p := range c.Group.Relevant() {
 		for _, refund := range p.Refunds {
-			if refund.Status == reconcile.Failed {
-				return sentence + ". " + refundName(refund.ID) + " of " + reconcile.Money{Currency: p.Currency, Amount: refund.Amount}.String() + " failed."
+			if refund.Status == reconcile.Failed && (lastFailure == "" || !refund.Canceled) {
+				lastFailure = " " + refundName(refund.ID) + " of " + reconcile.Money{Currency: p.Currency, Amount: refund.Amount}.String() + " failed."
 			}
 		}
 	}
-	return sentence + "."
+	return sentence + "." + lastFailure
 }
 
 // shownRefund is the shop's own figure, without what the tally filled in.

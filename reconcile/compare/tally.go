@@ -59,6 +59,9 @@ type Tally struct {
 	incoming, refunding          reconcile.Amount
 	incomingCount                int
 	lapsing, stuck, stuckRefunds reconcile.Amount
+	// unreplaced is what a failed refund was to give back, and no later refund has.
+	unreplaced   reconcile.Amount
+	refundFailed bool
 
 	// Elsewhere is provider minus shop in other currencies.
 	Elsewhere                 reconcile.Sums
@@ -75,6 +78,9 @@ func (t *Tally) count(g *match.Group, now time.Time) {
 	}
 	for i := range g.Payments {
 		t.countPayment(&g.Payments[i], now)
+	}
+	if t.refundFailed {
+		t.unreplaced = unreplacedRefund(g.Payments, t.Currency)
 	}
 	if t.Fragment {
 		t.Unread = t.Collected.Above(t.Captured)
@@ -178,6 +184,8 @@ func (t *Tally) countPayment(p *reconcile.Payment, now time.Time) {
 	}
 	for _, refund := range p.Refunds {
 		switch {
+		case refund.Status == reconcile.Failed:
+			t.refundFailed = true
 		case refund.Status != reconcile.Pending:
 		case overdue(p, times.Later(refund.At, p.CreatedAt), now):
 			t.stuckRefunds = t.stuckRefunds.Add(refund.Amount)
@@ -276,11 +284,19 @@ func (t *Tally) Waiting() bool { return t.incomingCount > 0 || t.refunding.Posit
 // MayBeUndone reports whether the money on its way could end a finding of the kind, or make it one of another kind.
 // A paid order stays short of its price if too little is on its way.
 func (t *Tally) MayBeUndone(kind reconcile.Kind) bool {
+	if kind == reconcile.RefundNotSent && t.incoming.Positive() && t.nothingToRefundYet() {
+		return true
+	}
 	arrived := t.Arrived()
 	if kind == reconcile.PaidWithoutPayment && arrived.Kind() == reconcile.AmountMismatch && arrived.Owed().Exceeds(arrived.Held().Add(t.stuck).Add(t.lapsing)) {
 		return false
 	}
 	return arrived.Kind() != kind
+}
+
+// nothingToRefundYet reports whether the providers hold no more than the buyer owes, so that a refund would have to come from money that is still to arrive.
+func (t *Tally) nothingToRefundYet() bool {
+	return t.HasOrder && !t.Unmeasured && !t.Held().Exceeds(t.Owed())
 }
 
 // Arrived is the tally once all money on its way has got there.

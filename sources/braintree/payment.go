@@ -130,6 +130,8 @@ func (d *paymentBuilder) addRefund(n *node) {
 		d.Refunded = d.Refunded.Add(refund.Amount)
 	case reconcile.Pending, reconcile.Authorized:
 		refund.Status = reconcile.Pending
+	case reconcile.Canceled:
+		refund.Canceled = true
 	default:
 	}
 	d.Refunds = append(d.Refunds, refund)

@@ -187,7 +187,7 @@ func (f *folder) apply(m *movement) {
 			p.DateCapture(m.amount, m.time())
 		}
 	case m.effect == Refund:
-		refund := reconcile.Refund{ID: m.id, Status: reconcile.Failed, Amount: m.amount, At: m.time()}
+		refund := reconcile.Refund{ID: m.id, Status: reconcile.Failed, Amount: m.amount, At: m.time(), Canceled: m.status == reconcile.Canceled}
 		if done {
 			refund.Status = reconcile.Succeeded
 			p.Refunded = p.Refunded.Add(m.amount)

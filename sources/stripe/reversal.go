@@ -85,6 +85,7 @@ func (r *record) addReversals(p *reconcile.Payment) {
 			continue
 		}
 		refund := reconcile.Refund{ID: f.ID, Status: refundStatuses[f.Status], Amount: money(&f.reversal), At: unixTime(f.Created)}
+		refund.Canceled = f.Status == "canceled"
 		switch refund.Status {
 		case reconcile.Unknown:
 			p.Invalid = fmt.Sprintf("status %q of %s: not a status of a Stripe refund", f.Status, f.ID)

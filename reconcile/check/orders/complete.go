@@ -163,6 +163,7 @@ func (s *snapshot) questionsFor(roots []match.Node, holdBack func(*compare.Compa
 			held = append(held, root)
 		default:
 			s.questionProviders(q, &c)
+			s.questionFailedRefunds(q, g)
 		}
 	}
 	return q, held

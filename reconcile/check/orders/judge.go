@@ -37,6 +37,9 @@ func (s *snapshot) judge(c *compare.Comparison, n note) check.Verdict {
 	if d := s.forgottenDispute(c, n, kind); d != nil {
 		return check.Verdict{Standing: reconcile.Unchecked, Kind: kind, Doubts: []check.Doubt{*d}}
 	}
+	if lacking := s.lackingFailedRefunds(&c.Group, n.cases); len(lacking) > 0 {
+		return check.Unchecked(kind, lacking[0].Provider, check.Vanished, "no longer shows the failed refund of payment "+lacking[0].ID)
+	}
 	if p := lackingPayment(&c.Group); p != nil {
 		return check.Unchecked(kind, p.Provider, check.Unseen, "payment "+p.ID+" "+p.Lacks)
 	}
