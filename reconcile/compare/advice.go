@@ -72,6 +72,8 @@ func (t *Tally) Advice(kind reconcile.Kind) string {
 		return AdviceFindOwner + " Only if it is this order's, complete the order by hand."
 	case t.ownerIsInDoubt(kind):
 		return AdviceFindOwner + " Only if it is this order's: " + t.adviceOnMoney(kind)
+	case t.retry.found && (kind == reconcile.MissedCompletion || kind == reconcile.AmountMismatch && !t.Waiting()):
+		return t.retry.advice(kind)
 	case t.differsByRounding(kind):
 		return adviceRound
 	case kind == reconcile.RefundNotRecorded && t.overRefunded().Positive():

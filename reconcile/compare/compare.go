@@ -52,6 +52,7 @@ func (c *Comparison) Count(context *Context) {
 	t := &c.Tally
 	t.count(&c.Group, context.Now)
 	if t.HasOrder && (t.Captured.Positive() || t.Unverified.Positive()) {
+		t.retry = findRetry(&c.Group, t)
 		t.references = compareReferences(&c.Group, t, context)
 		t.references.rivalOrder = c.findRivalOrder(context)
 	}

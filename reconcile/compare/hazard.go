@@ -17,6 +17,8 @@ func (c *Comparison) Hazard() string {
 		return "the payment is older than the order"
 	case t.references.otherAccount != "":
 		return "the order names another account than the one that has the money"
+	case t.retry.found:
+		return "the orders share a payment that covers only one of them"
 	case t.PaidBack.Positive():
 		return "the shop shows a refund"
 	case t.Waiting():

@@ -1,6 +1,10 @@
 package compare
 
-import "payrecon/reconcile"
+import (
+	"cmp"
+
+	"payrecon/reconcile"
+)
 
 // rule is one way to disagree.
 type rule struct {
@@ -73,7 +77,9 @@ func (t *Tally) netsAgree() bool {
 }
 
 // completes reports whether exactly the price came in for an order that does not know it.
-func (t *Tally) completes() bool { return t.Unpaid && t.Held().Add(t.Unverified) == t.Wanted }
+func (t *Tally) completes() bool {
+	return t.Unpaid && t.Held().Add(t.Unverified) == cmp.Or(t.retry.price, t.Wanted)
+}
 
 // RestsOnAbsence reports whether a payment that was not found could undo the finding.
 func (t *Tally) RestsOnAbsence(kind reconcile.Kind) bool {

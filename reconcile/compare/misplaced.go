@@ -13,10 +13,13 @@ type misplacedID struct {
 	order, payment string
 	// named is set if the payment names that order all the same, so that it is unclear whose money it is.
 	named bool
+	// onlyNamed is set if the order does not store the id, and a paid order does.
+	onlyNamed bool
 }
 
 func findMisplacedIDs(g *match.Group, t *Tally) (found []misplacedID) {
-	if len(g.Orders) < 2 || !t.Unpaid && !t.Abandoned {
+	unclearRetry := t.retry.found && t.retry.order == ""
+	if len(g.Orders) < 2 || !t.Unpaid && !t.Abandoned || unclearRetry {
 		return nil
 	}
 	var charged, priceOfPaid reconcile.Amount
@@ -51,35 +54,55 @@ func findMisplacedIDs(g *match.Group, t *Tally) (found []misplacedID) {
 		if p == nil || row.Status.Paid() || row.Collected().Positive() || !row.Amount.Positive() {
 			continue
 		}
-		named := reconcile.IsKey(p.OrderRef) && (p.OrderRef == row.ID || p.OrderRef == row.Reference)
+		named := names(p, row)
 		allForAnother := !named && !t.Captured.Exceeds(prices[p.OrderRef])
 		if allForAnother || t.Captured == priceOfPaid {
-			found = append(found, misplacedID{row.ID, p.ID, named})
+			found = append(found, misplacedID{order: row.ID, payment: p.ID, named: named})
 		}
+	}
+	if len(found) == 0 && t.Captured == priceOfPaid {
+		return findNamedAndWaiting(g)
 	}
 	return found
 }
 
-// unpaidSharers are the orders without money that share a reference with a paid one, while all of the money is for the paid orders.
+// findNamedAndWaiting finds an order that still waits for a payment that names it, while a paid order stores that payment's id.
+// If the shop has the named order as failed or canceled, the paid one is its retry.
+func findNamedAndWaiting(g *match.Group) []misplacedID {
+	for i := range g.Payments {
+		p := &g.Payments[i]
+		named := slices.IndexFunc(g.Orders, func(o reconcile.Order) bool { return o.ID == p.OrderRef })
+		if named < 0 || !tookMoney(p) || !g.Stores(p) {
+			continue
+		}
+		o := &g.Orders[named]
+		if holdsNothing(o) && o.Amount.Positive() && o.Status != reconcile.Failed && !o.Status.Abandoned() {
+			return []misplacedID{{order: o.ID, payment: p.ID, named: true, onlyNamed: true}}
+		}
+	}
+	return nil
+}
+
+func holdsNothing(o *reconcile.Order) bool {
+	return !o.Status.Paid() && o.Status != reconcile.Underpaid && o.Collected().IsZero()
+}
+
+// unpaidSharers are the orders without money that share a reference or a payment with a paid one, while all of the money is for the paid orders.
 // A buyer who checks out one cart twice leaves such an order behind.
 func (c *Comparison) unpaidSharers() map[string]bool {
 	g, t := &c.Group, &c.Tally
 	sharers := map[string]bool{}
-	if len(g.Orders) < 2 || t.Kind() != "" || t.Waiting() {
+	if len(g.Orders) < 2 || !t.Paid || t.Kind() != "" || t.Waiting() {
 		return sharers
-	}
-	ofPaid := map[string]bool{}
-	for row := range g.AllRows {
-		if row.Status.Paid() && reconcile.IsKey(row.Reference) {
-			ofPaid[row.Reference] = true
-		}
 	}
 	for i := range g.Orders {
 		o := &g.Orders[i]
 		named := slices.ContainsFunc(g.Payments, func(p reconcile.Payment) bool {
 			return p.Captured.Positive() && (p.OrderRef == o.ID || p.HasID(o.PaymentID))
 		})
-		if ofPaid[o.Reference] && !o.Status.Paid() && o.Status != reconcile.Underpaid && o.Collected().IsZero() && !named {
+		// It may have had a payment of its own, which has gone back.
+		wasCharged := named && t.Captured.Exceeds(t.Collected)
+		if holdsNothing(o) && !wasCharged {
 			sharers[o.ID] = true
 		}
 	}
@@ -110,7 +133,8 @@ func (c *Comparison) withoutStrangers(keys []string, context *Context) *Comparis
 	if asked < 0 {
 		asked = slices.IndexFunc(g.Orders, func(o reconcile.Order) bool { return slices.Contains(keys, o.Reference) })
 	}
-	if asked >= 0 && !slices.Contains(keys, g.Orders[asked].ID) && sharers[g.Orders[asked].ID] {
+	isPaidOrders := slices.ContainsFunc(g.Orders, func(o reconcile.Order) bool { return o.Status.Paid() && slices.Contains(keys, o.Reference) })
+	if asked >= 0 && !slices.Contains(keys, g.Orders[asked].ID) && sharers[g.Orders[asked].ID] && isPaidOrders {
 		// The reference is the paid order's too.
 		asked = -1
 	}

@@ -251,7 +251,9 @@ func (c *Comparison) sayReferences() string {
 	if r.strangeID != "" {
 		sentences = append(sentences, "The shop stores the payment id "+r.strangeID+" for "+c.order()+", but the money is in "+c.paymentsThat(collected)+".")
 	}
-	if m := r.misplaced; m.order != "" {
+	if m := r.misplaced; m.onlyNamed {
+		sentences = append(sentences, "Payment "+m.payment+" names order "+m.order+", which is not paid, but the shop counts that money for "+c.otherOrders(m.order)+".")
+	} else if m.order != "" {
 		sentences = append(sentences, "Order "+m.order+" is not paid and stores the id of "+m.payment+", but that money covers only "+c.otherOrders(m.order)+".")
 	}
 	if r.rivalOrder != "" {

@@ -69,6 +69,7 @@ type Tally struct {
 	refundingElsewhere        bool
 
 	references references
+	retry      retry
 }
 
 func (t *Tally) count(g *match.Group, now time.Time) {
