@@ -45,7 +45,7 @@ func (l *lookup) unlistedSpans(q reconcile.Query) (toList []span, complete bool)
 }
 
 // listingsAroundOrders returns the steps that list the time around the orders, for references that cannot be searched.
-func (l *lookup) listingsAroundOrders() (steps []step) {
+func (l *lookup) listingsAroundOrders() []step {
 	var spans []span
 	for _, q := range l.queries {
 		if needsMoreThanListing(q) && !q.Created.IsZero() {
@@ -53,6 +53,11 @@ func (l *lookup) listingsAroundOrders() (steps []step) {
 			spans = append(spans, toList...)
 		}
 	}
+	return l.listUnsearchable(spans)
+}
+
+// listUnsearchable returns the steps that list, in the spans, the objects whose references cannot be searched.
+func (l *lookup) listUnsearchable(spans []span) (steps []step) {
 	for _, s := range merged(spans) {
 		if l.checkout {
 			steps = append(steps, collectCreated(l.loader, l.addSession, sessionsPath, nil, s))
@@ -125,6 +130,9 @@ func (l *lookup) doubt(q reconcile.Query, subscribed map[string]bool) reconcile.
 	if _, complete := l.unlistedSpans(q); !l.searchSuffices() && !complete {
 		return reconcile.Doubt{Reason: "Stripe cannot search where this shop puts its order ids, and no run has listed the order's whole life; " +
 			"run with --from the day it was created"}
+	}
+	if tooLongToList(l.sinceLastListing(q)) {
+		return reconcile.Doubt{Reason: "Stripe cannot search where this shop puts its order ids, and no run has listed the last 7 days; let a run finish first"}
 	}
 	return reconcile.Doubt{}
 }

@@ -18,6 +18,8 @@ type lookup struct {
 	history
 	queries   []reconcile.Query
 	refs, ids map[string]bool // all that were asked for
+	// linkedIDs has, for each reference, the payments that runs have seen it on.
+	linkedIDs map[string][]string
 	// listedUntil is the end of the listing that this look-up follows, or zero.
 	listedUntil int64
 	// searchFailure is why Stripe would not search, if it would not.
@@ -68,8 +70,10 @@ func (l *lookup) recall(ctx context.Context) (err error) {
 	}
 	l.checkout = l.checkout || slices.Contains(l.settings.OrderID, clientReference)
 	links, err := l.links.OfOrders(ctx, slices.Collect(maps.Keys(l.refs)))
+	l.linkedIDs = map[string][]string{}
 	for _, link := range links {
 		l.ids[link.PaymentID] = true
+		l.linkedIDs[link.OrderRef] = append(l.linkedIDs[link.OrderRef], link.PaymentID)
 	}
 	return err
 }
@@ -105,7 +109,7 @@ func (l *lookup) find(ctx context.Context) error {
 
 // findUnsearched lists the payments that the search may have left out.
 func (l *lookup) findUnsearched(ctx context.Context) error {
-	return runAll(ctx, append(l.newestIntents(), l.expectedCharges()...)...)
+	return runAll(ctx, slices.Concat(l.newestIntents(), l.latePayments(), l.expectedCharges())...)
 }
 
 // newestIntents returns the step that lists the intents that Stripe's search may not show yet, if an older order has none
