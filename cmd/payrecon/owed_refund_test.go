@@ -17,7 +17,8 @@ func TestRefundOfADebitThatIsStillProcessingWaitsForIt(t *testing.T) {
 	lands := debit("lands")
 	debit("stuck")
 	w.run().finds().counts(0, 2, 0)
-	equal(t, "whether it was charged", w.json(exitComplete, "order", "lands").Groups[0].Charged, "not_yet")
+	group := w.json(exitComplete, "order", "lands").Groups[0]
+	equal(t, "charged and safe to ship", group.Charged+" "+group.SafeToShip, "not_yet no")
 
 	w.wait(day)
 	lands.Succeed(w.ago(hour))

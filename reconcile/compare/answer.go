@@ -52,6 +52,9 @@ func (c *Comparison) safeToShip(standing reconcile.Standing, unsure bool) reconc
 		return reconcile.CouldNotCheck
 	case c.Tally.onHold:
 		return reconcile.No
+	case c.Tally.incoming.Positive() && c.Tally.PaidBack.Positive() && c.Tally.Owed().IsZero():
+		// The order is refunded, whether or not its payment arrives.
+		return reconcile.No
 	case c.Tally.paidFor() && !c.inReview():
 		return reconcile.Yes
 	case standing == reconcile.InFlight && !c.Tally.Abandoned:
