@@ -2,10 +2,14 @@ package main
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -17,6 +21,12 @@ import (
 var binFolder string
 
 func TestMain(m *testing.M) {
+	// The tests often wait for a server, so a few more than there are processors keep those busy.
+	if err := flag.Set("test.parallel", strconv.Itoa(runtime.GOMAXPROCS(0)+3)); err != nil {
+		panic(err)
+	}
+	// They allocate much and keep little, and by default a quarter of their time would go to collecting garbage.
+	debug.SetGCPercent(600)
 	binFolder = must(os.MkdirTemp("", "payrecon-bin"))
 	defer os.RemoveAll(binFolder)
 	m.Run()
