@@ -98,7 +98,9 @@ func TestOnlyALaterRowOfTheSameOrderShowsThatItWentBack(t *testing.T) {
 		was := now
 		was.CreatedAt = now.CreatedAt.Add(c.created)
 		was.UpdatedAt = now.UpdatedAt.Add(c.updated)
-		if got := LaterRows(stored(was), map[string]reconcile.Order{"7": now}); len(got) != c.later {
+		present := LastChanges{}
+		present.Add(&now)
+		if got := LaterRows(stored(was), present); len(got) != c.later {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -18,11 +19,20 @@ func (b *bench) journal() {
 			return func() usage { return j.command("journal", "2025-11", "--as", "hledger", "--by", by) }
 		}
 		took := b.medians(of(small), of(large))
-		closing := fmt.Sprintf(" = %d.00 EUR\n", 9*b.rows)
-		expect("whether the journal ends with the closing balance", strings.HasSuffix(string(must(os.ReadFile(b.outputFile()))), closing), true)
+		expect("the euros booked to the clearing account", eurosCleared(string(must(os.ReadFile(b.outputFile())))), 9*b.rows)
 		b.show(fmt.Sprintf("%d movements by %s", b.rows, by), took[1].String())
 		b.atMost("  times the memory of a tenth as many", took[1].timesTheMemoryOf(took[0]), 1.5)
 	}
+}
+
+// eurosCleared sums the clearing account's postings, which are all of whole euros.
+func eurosCleared(journal string) (sum int) {
+	for line := range strings.Lines(journal) {
+		if fields := strings.Fields(line); len(fields) > 1 && fields[0] == "assets:clearing:files" {
+			sum += must(strconv.Atoi(strings.TrimSuffix(fields[1], ".00")))
+		}
+	}
+	return sum
 }
 
 func (b *bench) closedMonth(rows int) job {

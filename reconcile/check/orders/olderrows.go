@@ -23,21 +23,14 @@ func advisesMovingMoney(kind reconcile.Kind) bool {
 
 // learnOlderRows remembers the orders of new findings that an earlier run saw with a later time of change, and reports whether there are any.
 func (s *snapshot) learnOlderRows(ctx context.Context, assessments []check.Assessment, roots []match.Node) (found bool) {
-	orders := map[string]reconcile.Order{}
-	var g match.Group
+	var news []match.Node
 	for i := range assessments {
 		a := &assessments[i]
-		if a.Standing != reconcile.Mismatched || !advisesMovingMoney(a.Kind) || check.CaseOfKind(a.Cases, a.Kind) != nil {
-			continue
-		}
-		s.records.Load(roots[i], &g)
-		for row := range g.AllRows {
-			if newest, seen := orders[row.ID]; !seen || row.ChangedAt().After(newest.ChangedAt()) {
-				orders[row.ID] = *row
-			}
+		if a.Standing == reconcile.Mismatched && advisesMovingMoney(a.Kind) && !check.HasKind(a.Cases, a.Kind) {
+			news = append(news, roots[i])
 		}
 	}
-	if len(orders) == 0 {
+	if len(news) == 0 {
 		return false
 	}
 	// The cases are still opened past the deadline, so their advice must be right then too.
@@ -45,7 +38,17 @@ func (s *snapshot) learnOlderRows(ctx context.Context, assessments []check.Asses
 	stored, err := s.store.OrderLists(ctx)
 	if err != nil {
 		s.storeErr = err
+	}
+	if len(stored) == 0 {
 		return false
+	}
+	orders := match.LastChanges{}
+	var g match.Group
+	for _, root := range news {
+		s.records.Load(root, &g)
+		for row := range g.AllRows {
+			orders.Add(row)
+		}
 	}
 	later := match.LaterRows(stored, orders)
 	for i := range later {
