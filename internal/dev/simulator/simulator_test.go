@@ -52,12 +52,21 @@ func TestAFewSeeds(t *testing.T) {
 	}
 }
 
+func soakOptions() Options { return Options{Faulty: 100, Sound: 55, Lies: Lies(), RunsShown: *shown} }
+
+// In these seeds a run is cut off between storing the case of a shipped order that has gone, and dropping its watch.
+func TestCaseOfALostOrderIsOpenedOnce(t *testing.T) {
+	if totals := simulate(t, []uint64{583, 764}, soakOptions()); totals.Found[string(reconcile.PaidWithoutPayment)] == 0 {
+		t.Error("no order was found paid without a payment")
+	}
+}
+
 func TestSoak(t *testing.T) {
 	if *seeds == 0 {
 		t.Skip("run by `make soak`")
 	}
 	defer debug.SetGCPercent(debug.SetGCPercent(800))
-	options := Options{Faulty: 100, Sound: 55, Lies: Lies(), RunsShown: *shown}
+	options := soakOptions()
 	if *only != "" {
 		if *only != "none" && !slices.Contains(options.Lies, *only) {
 			t.Fatalf("there is no lie %q; choose none or one of %q", *only, options.Lies)

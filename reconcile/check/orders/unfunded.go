@@ -64,7 +64,7 @@ func (s *snapshot) lostUnfunded(watches []watch) (lost []match.KnownOrder) {
 
 // assessUnfunded gives a finding to each unfunded order whose money can no longer come, and keeps the watches of those that must wait.
 // newShop is set when the orders' settings have changed, so that an order may only have another id.
-func (s *snapshot) assessUnfunded(assessments []check.Assessment, next nextWatches, watches []watch, newShop bool) ([]check.Assessment, nextWatches) {
+func (s *snapshot) assessUnfunded(assessments []check.Assessment, next nextWatches, watches []watch, cases []*reconcile.Case, newShop bool) ([]check.Assessment, nextWatches) {
 	all := s.withPayments(s.findUnfunded(watches))
 	if len(all) == 0 {
 		return assessments, next
@@ -72,6 +72,13 @@ func (s *snapshot) assessUnfunded(assessments []check.Assessment, next nextWatch
 	places := map[string]int{}
 	for i := range assessments {
 		places[assessments[i].ID] = i
+	}
+	// A run that was cut off may have stored the case and not yet dropped the watch.
+	reported := map[string]bool{}
+	for _, c := range cases {
+		if c.Kind == reconcile.PaidWithoutPayment {
+			reported[c.OrderID()] = true
+		}
 	}
 	taken := map[string]bool{}
 	var waiting []watch
@@ -86,7 +93,7 @@ func (s *snapshot) assessUnfunded(assessments []check.Assessment, next nextWatch
 				related = append(related, at)
 			}
 		}
-		hasCase := slices.ContainsFunc(related, func(at int) bool { return check.HasKind(assessments[at].Cases, reconcile.PaidWithoutPayment) })
+		hasCase := reported[u.row().ID] || slices.ContainsFunc(related, func(at int) bool { return check.HasKind(assessments[at].Cases, reconcile.PaidWithoutPayment) })
 		unsettled := slices.ContainsFunc(related, func(at int) bool { return !assessments[at].Settled() })
 		switch {
 		case c.Tally.Captured.Positive() || hasCase || newShop && s.mayBeRenumbered(&u):

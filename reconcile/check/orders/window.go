@@ -88,7 +88,7 @@ func (c *Checker) checkWindow(ctx context.Context, scope *check.Scope, before st
 	if s.storeErr != nil {
 		return check.Result{}, s.storeErr
 	}
-	result.Assessments, next = s.assessUnfunded(result.Assessments, next, watches, shop.changed)
+	result.Assessments, next = s.assessUnfunded(result.Assessments, next, watches, cases, shop.changed)
 	if err := c.guardCompletions(ctx, s, result.Assessments, listed.toKeep.Replace); err != nil {
 		return check.Result{}, err
 	}
