@@ -30,6 +30,9 @@ type RunOptions struct {
 	OpeningKnown map[string]bool
 	// Close, if set, has a balance that differs open a case.
 	Close *Closing
+
+	// repeats counts how often a dry run has begun again.
+	repeats int
 }
 
 // Closing is a month that is being closed.
@@ -78,7 +81,7 @@ func (e *Engine) Run(ctx context.Context, options RunOptions) (*reconcile.Report
 	}
 	report.Duration = time.Since(started)
 	if options.DryRun {
-		return report.Report, nil
+		return e.unlessOvertaken(ctx, s, plan, report.Report)
 	}
 	if err := e.commit(s, plan, progress, checked.result.Orders, report); err != nil {
 		return nil, err

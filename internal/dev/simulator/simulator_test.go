@@ -61,6 +61,13 @@ func TestCaseOfALostOrderIsOpenedOnce(t *testing.T) {
 	}
 }
 
+// In this seed a dry run stalls while a real one finishes.
+func TestOvertakenDryRunMissesNothing(t *testing.T) {
+	if totals := simulate(t, []uint64{405}, soakOptions()); totals.Found[string(reconcile.InvalidRecord)] == 0 {
+		t.Error("no invalid record was found")
+	}
+}
+
 func TestSoak(t *testing.T) {
 	if *seeds == 0 {
 		t.Skip("run by `make soak`")
