@@ -16,7 +16,7 @@ var usualAdvice = map[reconcile.Kind]string{
 	reconcile.RefundNotRecorded:  adviceRecordRefund,
 	reconcile.NotCaptured:        "Capture the payment at the provider, or ask the buyer to pay again.",
 	reconcile.StuckPending:       "Ask the provider what holds the money up.",
-	reconcile.PaidWithoutPayment: "Find the payment, or ask the buyer to pay. Until then, send nothing that has not shipped yet.",
+	reconcile.PaidWithoutPayment: "Find the payment, or ask the buyer to pay. " + AdviceHoldGoods,
 	reconcile.AmountMismatch:     "Collect or refund the difference, or accept it.",
 	reconcile.MissedCompletion:   "Resend the payment's notification from the provider's panel, or complete the order by hand.",
 	reconcile.ReferenceMismatch:  "Check that the payment belongs to this order, and correct the order.",
@@ -57,6 +57,8 @@ const (
 	adviceNoDispute    = "The provider shows no open dispute. Record on the order how it ended."
 	// AdvicePaymentPending stands in for advice to collect money.
 	AdvicePaymentPending = "A payment is already on its way. Wait for it, or ask the provider what holds it up, before you move any money."
+	// AdviceHoldGoods ends any advice on an order that is paid without a payment.
+	AdviceHoldGoods = "Until then, send nothing that has not shipped yet."
 	// AdviceFindOwner is for a payment that may be another order's.
 	AdviceFindOwner = "Move no money yet. Find out in the provider's panel whose payment it is."
 )

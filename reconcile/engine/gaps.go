@@ -8,6 +8,7 @@ import (
 	"payrecon/reconcile"
 	"payrecon/reconcile/bank"
 	"payrecon/reconcile/check"
+	"payrecon/reconcile/compare"
 	"payrecon/reconcile/internal/times"
 )
 
@@ -85,7 +86,7 @@ func adviceInGap(gaps []bank.Gap, c *reconcile.Case, reading *bank.Reading) stri
 	advice := "Move no money yet. " + gap + " " + adviceMendStatements
 	switch {
 	case c.Kind == reconcile.PaidWithoutPayment:
-		advice += " Until then, send nothing that has not shipped yet."
+		advice += " " + compare.AdviceHoldGoods
 	case isOfOneLine(c, reading):
 		advice += " If you know this transfer's order, run `payrecon cases link CASE ORDER`."
 	}

@@ -24,9 +24,10 @@ func withUnplacedLines(ctx context.Context, result check.Result, reading *bank.R
 	if len(enquiries) == 0 {
 		return result
 	}
-	byOrder := unplacedLines(ctx, reading, enquiries, current)
+	ofDebits := casesOfDebits(current, reading)
+	byOrder := unplacedLines(ctx, reading, enquiries, current, ofDebits)
 	// If the statements cannot be read, the bank's own listing or look-up reports the error.
-	ofOwedAmount, _ := reading.DebitsOfOwedAmount(ctx, enquiries, casesOfDebits(current, reading))
+	ofOwedAmount, _ := reading.DebitsOfOwedAmount(ctx, enquiries, ofDebits)
 	for i := range result.Assessments {
 		a := &result.Assessments[i]
 		var lines []reconcile.UnplacedLine
@@ -127,7 +128,7 @@ func creditsOf(a *check.Assessment, reading *bank.Reading) (keys []reconcile.Key
 
 // unplacedLines takes them from the open cases, and from the debits that have been read and have no case yet.
 // If the statements cannot be read it has none, and the bank's own listing or look-up reports the error.
-func unplacedLines(ctx context.Context, reading *bank.Reading, enquiries []bank.Enquiry, current []*reconcile.Case) map[string][]reconcile.UnplacedLine {
+func unplacedLines(ctx context.Context, reading *bank.Reading, enquiries []bank.Enquiry, current []*reconcile.Case, ofDebits bank.DebitCases) map[string][]reconcile.UnplacedLine {
 	cases := map[reconcile.Keyed]*reconcile.Case{}
 	suggested := map[string][]reconcile.Keyed{}
 	for _, c := range current {
@@ -143,7 +144,7 @@ func unplacedLines(ctx context.Context, reading *bank.Reading, enquiries []bank.
 	for i := range enquiries {
 		enquiries[i].Suggested = suggested[enquiries[i].Order]
 	}
-	byOrder, _ := reading.Unplaced(ctx, enquiries, casesOfDebits(current, reading))
+	byOrder, _ := reading.Unplaced(ctx, enquiries, ofDebits)
 	for order, lines := range byOrder {
 		var open []reconcile.UnplacedLine
 		for _, l := range lines {

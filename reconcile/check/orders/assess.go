@@ -163,7 +163,7 @@ func (s *snapshot) describeMismatch(c *compare.Comparison, a *check.Assessment, 
 	old := check.CaseOfKind(a.Cases, a.Kind)
 	found = keepAcceptance(found, old, c)
 	if a.Kind.Fixable() || found.IsLonePayment() {
-		a.Hazard = cmp.Or(c.Hazard(), s.history.rollbackHazard(&c.Group), s.linkHazard(&c.Group))
+		a.Hazard = cmp.Or(c.Hazard(), s.history.rollbackHazard(c.Group.Orders), s.linkHazard(&c.Group))
 	}
 	// A lone payment is fixed only on a person's word, and a run may have very many.
 	if a.Kind.Fixable() || found.IsLonePayment() && (s.scope.ByKeys() || old != nil && old.Approved) {

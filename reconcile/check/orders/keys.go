@@ -201,7 +201,7 @@ func (s *snapshot) addDossiers(ctx context.Context, assessments []check.Assessme
 			d.Summary = doubt
 			d.NextStep = compare.AdviceFindOwner
 		}
-		if s.history.hazardOf(asked.Group.Orders) != "" {
+		if s.history.rollbackHazard(asked.Group.Orders) != "" {
 			holdAsRestored(d)
 		}
 		if a.Blind {

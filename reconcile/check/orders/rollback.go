@@ -54,10 +54,8 @@ func (s *snapshot) awaitsPayment(orderID string) bool {
 }
 
 // rollbackHazard is why an order that was once further along must not be completed without a person, or blank.
-func (h *history) rollbackHazard(g *match.Group) string { return h.hazardOf(g.Orders) }
-
-// hazardOf takes no account of updated_at, since a restore may write a new one.
-func (h *history) hazardOf(orders []reconcile.Order) string {
+// It takes no account of updated_at, since a restore may write a new one.
+func (h *history) rollbackHazard(orders []reconcile.Order) string {
 	for i := range orders {
 		o := &orders[i]
 		for _, k := range h.rows[orderKey+o.ID] {
@@ -122,7 +120,7 @@ func (c *Checker) guardCompletions(ctx context.Context, s *snapshot, assessments
 		return err
 	}
 	for _, a := range exposed {
-		a.Hazard = s.history.hazardOf(a.Completion.Order.Orders)
+		a.Hazard = s.history.rollbackHazard(a.Completion.Order.Orders)
 		if a.Hazard != "" && a.Dossier != nil {
 			holdAsRestored(a.Dossier)
 		}

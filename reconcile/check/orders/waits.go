@@ -20,7 +20,7 @@ func waitsOf(c *compare.Comparison, a *check.Assessment, evidence func() reconci
 		}
 		wait := check.Wait{Case: old, Advice: cmp.Or(underWay, a.AdviceToWait())}
 		if old.Kind == reconcile.PaidWithoutPayment {
-			wait.Advice += " Until then, send nothing that has not shipped yet."
+			wait.Advice += " " + compare.AdviceHoldGoods
 		}
 		// A group that is unchecked may lack a record, which the case's evidence must keep.
 		if inFlight && old.Kind == a.Kind {
